@@ -1,0 +1,1 @@
+//! Internal to Vermilion: nir to AMD GPU machine code.

@@ -1,0 +1,1 @@
+//! Presents the simulated GPU as a render node of the amdgpu kernel driver.

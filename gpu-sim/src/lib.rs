@@ -1,0 +1,1 @@
+//! Internal to Vermilion: a simulated AMD GPU that takes bytes.

@@ -1,0 +1,1 @@
+//! Internal to Vermilion: the SSA IR and its passes.

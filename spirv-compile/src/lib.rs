@@ -1,0 +1,1 @@
+//! Compiles SPIR-V shaders to AMD GPU machine code.

@@ -1,0 +1,1 @@
+//! Internal to Vermilion: SPIR-V to nir, and reflection.

@@ -1,0 +1,3 @@
+//! Internal to Vermilion: end-to-end tests and benchmarks.
+
+pub mod environment;

@@ -1,0 +1,1 @@
+//! The Vermilion Vulkan driver.
