@@ -1,6 +1,10 @@
 //! Internal to Vermilion: facts about AMD GPUs, as tables. Knows no IR.
 
+pub mod descriptor;
+mod field;
+pub mod format;
 pub mod isa;
+pub mod surface;
 mod target;
 
 pub use target::{Generation, Target};

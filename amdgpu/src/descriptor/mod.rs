@@ -1,0 +1,69 @@
+//! The gfx9 descriptors that shaders hand to memory instructions, to and from their words.
+//!
+//! Field positions are those of `SQ_BUF_RSRC_WORD*`, `SQ_IMG_RSRC_WORD*` and `SQ_IMG_SAMP_WORD*`
+//! in Mesa's register tables. They are public, for shaders that read a descriptor themselves.
+
+mod buffer;
+mod image;
+mod sampler;
+
+pub use crate::field::WordField;
+pub use buffer::BufferDescriptor;
+pub use image::{BorderSwizzle, ImageDescriptor, ImageType};
+pub use sampler::{
+    AddressMode, BorderColor, CompareFunc, Filter, MipFilter, Reduction, SamplerDescriptor,
+};
+
+use crate::format::{Channel, Swizzle};
+
+/// A field holds a value that is reserved, or that Vermilion does not model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("descriptor field {field} has the unsupported value {value}")]
+pub struct DescriptorError {
+    pub field: &'static str,
+    pub value: u32,
+}
+
+/// Levels of detail are fixed-point numbers with this many steps to a level.
+pub const LOD_STEPS: f32 = 256.0;
+
+fn read_enum<T>(
+    words: &[u32],
+    (field, name): (WordField, &'static str),
+    from_bits: fn(u32) -> Option<T>,
+) -> Result<T, DescriptorError> {
+    let value = field.get(words);
+    from_bits(value).ok_or(DescriptorError { field: name, value })
+}
+
+/// Buffers and images keep their swizzle in the same place.
+const DST_SEL: [WordField; 4] = [
+    WordField::new(3, 0, 2),
+    WordField::new(3, 3, 5),
+    WordField::new(3, 6, 8),
+    WordField::new(3, 9, 11),
+];
+
+fn read_swizzle(words: &[u32]) -> Result<Swizzle, DescriptorError> {
+    let channel = |i: usize| read_enum(words, (DST_SEL[i], "DST_SEL"), Channel::from_bits);
+    Ok([channel(0)?, channel(1)?, channel(2)?, channel(3)?])
+}
+
+fn pack<const N: usize>(fields: &[(WordField, u32)]) -> [u32; N] {
+    let mut words = [0; N];
+    for &(field, value) in fields {
+        field.set(&mut words, value);
+    }
+    words
+}
+
+fn with_swizzle<const N: usize>(mut words: [u32; N], swizzle: Swizzle) -> [u32; N] {
+    for (field, channel) in DST_SEL.into_iter().zip(swizzle) {
+        field.set(&mut words, channel.bits());
+    }
+    words
+}
+
+fn encode_lod(lod: f32) -> u32 {
+    (lod.clamp(0.0, 15.0) * LOD_STEPS) as u32
+}
