@@ -1,1 +1,5 @@
-//! Internal to Vermilion: nir to AMD GPU machine code.
+//! Internal to Vermilion: `nir` to AMD GPU machine code. Knows neither SPIR-V nor Vulkan.
+
+mod interface;
+
+pub use interface::*;

@@ -1,1 +1,35 @@
-//! Internal to Vermilion: the SSA IR and its passes.
+//! Internal to Vermilion: the SSA IR and its passes. Knows neither SPIR-V nor AMD opcodes.
+//!
+//! A [`Shader`] is one function: an arena of instructions, and a list that orders them. Control
+//! flow is structured, and written into that list as brackets:
+//!
+//! ```text
+//! if c ... else ... end_if   phi*       a phi takes a value for each arm that falls through
+//! loop phi* ... end_loop     phi*       header phis: the entry value, then one for each `continue`;
+//!                                       exit phis: one for each `break`
+//! ```
+//!
+//! - Every `if` has an `else`. `break` and `continue` name the innermost loop, and are the last
+//!   instruction of their arm or loop body. So is an `if` of which neither arm falls through.
+//! - A loop's body never falls through. A loop without `continue` runs once, and one without
+//!   `break` is endless: what follows it is legal but never runs.
+//! - Each arm and each loop body is a scope. A value is visible from its definition to the end of
+//!   its scope, and leaves only through a phi. That is all there is to dominance, and it puts
+//!   loops in closed form for the divergence analysis.
+//! - Constants, `undef` and [`Value::NONE`] are in the arena but not in the list, and are visible
+//!   everywhere.
+//! - Arithmetic is scalar. Vectors exist only to go to and from memory and images.
+
+mod builder;
+mod data;
+mod divergence;
+mod info;
+mod op;
+mod shader;
+
+pub use builder::Builder;
+pub use data::*;
+pub use divergence::Divergence;
+pub use info::*;
+pub use op::{Op, OpInfo, Properties, ResultType};
+pub use shader::*;

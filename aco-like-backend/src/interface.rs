@@ -1,0 +1,115 @@
+//! What goes into the back end, and what comes out.
+
+use amdgpu::Target;
+use amdgpu::isa::{Inst, Reg};
+
+/// The kind of wave that runs the code, which need not be the API's stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HardwareStage {
+    Vertex,
+    Pixel,
+    Compute,
+}
+
+/// The wave that the code will run in.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub target: Target,
+    pub stage: HardwareStage,
+    /// The first register of each `uniform_argument` and `lane_argument`, by its index. Those that
+    /// the shader does not read may be missing.
+    pub arguments: Vec<Option<Reg>>,
+    /// The SGPR pair with the scratch ring's address. Read only if the code needs scratch.
+    pub scratch_base: Reg,
+    /// The SGPR with this wave's offset in the ring. Read only if the code needs scratch.
+    pub scratch_wave_offset: Reg,
+    /// How many SGPRs and VGPRs the hardware writes before the wave starts, used or not.
+    pub initial_sgprs: u32,
+    pub initial_vgprs: u32,
+    /// The attributes that a pixel wave interpolates, which take LDS.
+    pub interpolants: u32,
+}
+
+/// Switches for finding faults. Each gives code that is slower but as right, except the `omit`s,
+/// which exist to show that the tests notice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Switches {
+    /// Validate the IR between passes, and check the register allocation.
+    pub validate: bool,
+    pub no_combining: bool,
+    pub no_scheduling: bool,
+    /// Allocate within very few registers.
+    pub force_spills: bool,
+    /// Wait for every memory operation at once.
+    pub force_waits: bool,
+    pub omit_waits: bool,
+    pub omit_hazards: bool,
+    pub omit_memory_legalizer: bool,
+}
+
+/// What to keep besides the code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Keep {
+    pub listing: bool,
+    /// The back end's IR as text, before register allocation.
+    pub ir: bool,
+    /// The control-flow graphs, for Graphviz.
+    pub cfg: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Binary {
+    /// The instructions, and after them the constant data.
+    pub words: Vec<u32>,
+    /// How many of the words are instructions.
+    pub code_words: u32,
+    pub resources: Resources,
+    /// The `FLOAT_MODE` field that the wave must start with.
+    pub float_mode: u8,
+    pub listing: Vec<Listed>,
+    pub ir: String,
+    pub cfg: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Resources {
+    pub instructions: u32,
+    /// As allocated: rounded up to the granule, with VCC and the scratch base.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    pub scratch_bytes_per_lane: u32,
+    pub waves_per_simd: u32,
+}
+
+/// An instruction of the finished code.
+#[derive(Clone, Copy, Debug)]
+pub struct Listed {
+    /// Its index in [`Binary::words`].
+    pub word: u32,
+    pub inst: Inst,
+    pub line: nir::Line,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    #[error("{0}")]
+    Limit(String),
+    /// A fault in the compiler, which a validator found.
+    #[error("internal error after {pass}: {message}")]
+    Internal { pass: &'static str, message: String },
+}
+
+/// Compiles a shader whose inputs, outputs, descriptors and variables have been lowered.
+pub fn compile(
+    shader: &nir::Shader,
+    launch: &Launch,
+    switches: Switches,
+    keep: Keep,
+) -> Result<Binary, Error> {
+    let _ = (shader, launch, switches, keep);
+    Err(Error::Unsupported("code generation".into()))
+}

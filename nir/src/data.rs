@@ -1,0 +1,318 @@
+//! What an instruction holds besides its arguments.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Data {
+    None,
+    /// Zero-extended. Only on [`Op::Const`](crate::Op::Const).
+    Constant(u64),
+    Index(u32),
+    Slot(Slot),
+    Memory(Memory),
+    Binding(Binding),
+    Image(Image),
+    Barrier(Barrier),
+    Reduction(Reduction),
+    System(SystemValue, u8),
+    Varying(Varying),
+    Barycentric(Barycentric),
+    Export(Export),
+    Fetch(Fetch),
+}
+
+macro_rules! accessors {
+    ($($name:ident: $variant:ident($ty:ty),)*) => {
+        /// Each panics on other data, which the validator rules out.
+        impl Data {$(
+            #[inline]
+            #[track_caller]
+            pub fn $name(self) -> $ty {
+                match self {
+                    Self::$variant(inner) => inner,
+                    other => panic!("{other:?} is no {}", stringify!($variant)),
+                }
+            }
+        )*}
+    };
+}
+
+accessors! {
+    index: Index(u32),
+    slot: Slot(Slot),
+    memory: Memory(Memory),
+    binding: Binding(Binding),
+    image: Image(Image),
+    barrier: Barrier(Barrier),
+    reduction: Reduction(Reduction),
+    varying: Varying(Varying),
+    barycentric: Barycentric(Barycentric),
+    export: Export(Export),
+    fetch: Fetch(Fetch),
+}
+
+/// A column of a [`Variable`](crate::Variable).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub variable: u32,
+    pub column: u8,
+}
+
+/// Where a load, store or atomic goes, and so what its `base` argument is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// `base` is a buffer descriptor.
+    Buffer,
+    /// `base` is a 64-bit address, and the offset is unsigned.
+    Global,
+    Shared,
+    Push,
+    /// [`Shader::constant_data`](crate::Shader::constant_data).
+    Constant,
+    Scratch,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Access: u8 {
+        /// Nothing writes this memory while the shader runs, so loads may be merged and moved.
+        const READ_ONLY = 1;
+        /// Reads and writes are visible to the whole device. Atomic loads and stores have it.
+        const COHERENT = 2;
+        /// Never removed, merged or moved. Atomic loads and stores have it.
+        const VOLATILE = 4;
+        const NON_TEMPORAL = 8;
+        /// No other descriptor or address reaches this memory.
+        const RESTRICT = 16;
+        /// The load cannot fault, whatever path it runs on.
+        const SPECULATABLE = 32;
+        /// Range checks must be exact, so merged accesses and folded offsets must not change them.
+        const ROBUST = 64;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    pub space: Space,
+    pub access: Access,
+    /// The whole address is a multiple of this many bytes: a power of two.
+    pub align: u8,
+    /// Only for [`Op::Atomic`](crate::Op::Atomic).
+    pub atomic: AtomicOp,
+    /// Added to the offset argument. Their sum does not wrap.
+    pub offset: u32,
+}
+
+impl Memory {
+    pub const fn new(space: Space, access: Access, align: u8) -> Self {
+        Self { space, access, align, atomic: AtomicOp::Exchange, offset: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Exchange,
+    CompareExchange,
+    Add,
+    Sub,
+    SMin,
+    UMin,
+    SMax,
+    UMax,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub set: u8,
+    pub kind: DescriptorKind,
+    pub binding: u32,
+}
+
+/// An image's descriptor is eight dwords, and the others are four.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DescriptorKind {
+    UniformBuffer,
+    StorageBuffer,
+    TexelBuffer,
+    Image,
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dim {
+    D1,
+    D2,
+    D3,
+    Cube,
+    Buffer,
+    /// An input attachment: the coordinates are an offset from the fragment.
+    Subpass,
+}
+
+/// How the bits of a component are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Numeric {
+    Float,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image {
+    pub dim: Dim,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// The result has one more component, last: the residency code, zero if resident.
+    pub sparse: bool,
+    pub numeric: Numeric,
+    pub access: Access,
+    /// Only for [`Op::ImageAtomic`](crate::Op::ImageAtomic).
+    pub atomic: AtomicOp,
+    /// The texel's channels that the result or the stored data holds, packed in order. A gather
+    /// has one bit set and four results.
+    pub channels: u8,
+}
+
+/// The argument positions of every image operation. What is absent is `Value::NONE`.
+pub mod image_arg {
+    pub const IMAGE: usize = 0;
+    pub const SAMPLER: usize = 1;
+    /// A scalar or vector, the layer last. Projection has been divided out.
+    pub const COORDINATES: usize = 2;
+    /// The level, or the sample of a multisampled image.
+    pub const LOD: usize = 3;
+    pub const BIAS: usize = 4;
+    pub const REFERENCE: usize = 5;
+    pub const OFFSET: usize = 6;
+    pub const DDX: usize = 7;
+    pub const DDY: usize = 8;
+    pub const MIN_LOD: usize = 9;
+    pub const DATA: usize = 10;
+    pub const COMPARAND: usize = 11;
+    pub const COUNT: usize = 12;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    Invocation,
+    Subgroup,
+    Workgroup,
+    Device,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Storage: u8 {
+        /// Buffers and global memory.
+        const BUFFER = 1;
+        const IMAGE = 2;
+        const SHARED = 4;
+    }
+}
+
+/// Release makes earlier writes available, and acquire makes others' writes visible. An ordered
+/// atomic is a relaxed one with a release barrier before it and an acquire barrier after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Barrier {
+    /// Who waits for whom; `Invocation` if nobody does.
+    pub execution: Scope,
+    pub memory: Scope,
+    pub storage: Storage,
+    pub acquire: bool,
+    pub release: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reduction {
+    /// One of `IAdd IMul SMin UMin SMax UMax And Or Xor FAdd FMul FMin FMax`.
+    pub op: crate::Op,
+    /// Lanes in a cluster, a power of two; the subgroup size for the whole.
+    pub cluster: u8,
+}
+
+/// Read one 32-bit component at a time, except `FrontFacing`, a boolean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SystemValue {
+    VertexIndex,
+    InstanceIndex,
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    ViewIndex,
+    FragCoord,
+    FrontFacing,
+    SampleId,
+    SamplePosition,
+    SampleMask,
+    LocalInvocationId,
+    LocalInvocationIndex,
+    WorkgroupId,
+    NumWorkgroups,
+    SubgroupId,
+    SubgroupInvocation,
+}
+
+/// One component of what passes between stages and to and from fixed function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Varying {
+    pub location: Location,
+    /// In dwords, 0 to 3: a 64-bit value has been split, and a 16-bit one takes a whole component.
+    pub component: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Location {
+    /// A vertex attribute, a user varying or a colour target.
+    Generic(u8),
+    /// The second source of dual-source blending.
+    SecondColor,
+    Position,
+    PointSize,
+    /// Clip distances and then cull distances, four in each of two slots.
+    ClipCull(u8),
+    Layer,
+    ViewportIndex,
+    PrimitiveId,
+    PointCoord,
+    Depth,
+    Stencil,
+    SampleMask,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Barycentric {
+    pub perspective: bool,
+    pub at: SamplePoint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SamplePoint {
+    Center,
+    Centroid,
+    /// The sample being shaded, or the one that the first argument names.
+    Sample,
+    /// The centre, moved by the two arguments.
+    Offset,
+}
+
+/// Output to fixed function. Output lowering sets `done` and `valid_mask`, and nothing changes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Export {
+    pub target: u8,
+    /// The first two arguments each hold two 16-bit channels.
+    pub compressed: bool,
+    pub done: bool,
+    pub valid_mask: bool,
+}
+
+/// A load that converts from a format, in the target's own numbering.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fetch {
+    pub data_format: u8,
+    pub number_format: u8,
+    pub offset: u32,
+}

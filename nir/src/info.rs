@@ -1,0 +1,66 @@
+//! Facts about a shader as a whole.
+
+/// The API's stage, which need not be the hardware's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Info {
+    pub stage: Stage,
+    pub workgroup_size: [u32; 3],
+    pub subgroup_size: u32,
+    pub shared_bytes: u32,
+    pub scratch_bytes: u32,
+    /// For 16, 32 and 64 bits.
+    pub float_modes: [FloatMode; 3],
+}
+
+impl Info {
+    pub fn new(stage: Stage) -> Self {
+        Self {
+            stage,
+            workgroup_size: [1; 3],
+            subgroup_size: 64,
+            shared_bytes: 0,
+            scratch_bytes: 0,
+            float_modes: [FloatMode::default(); 3],
+        }
+    }
+
+    pub fn float_mode(&self, bits: u8) -> FloatMode {
+        self.float_modes[usize::from(bits / 32)]
+    }
+
+    pub fn workgroup_invocations(&self) -> u32 {
+        self.workgroup_size.iter().fold(1, |product, &size| product.saturating_mul(size))
+    }
+}
+
+/// What the shader demands of floats of one size.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FloatMode {
+    pub denormals: Denormals,
+    pub rounding: Rounding,
+    /// Signed zeros, infinities and NaNs must come out right, so no inexact rule applies.
+    pub preserve_specials: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Denormals {
+    #[default]
+    Any,
+    Preserve,
+    Flush,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    #[default]
+    Any,
+    NearestEven,
+    TowardZero,
+}

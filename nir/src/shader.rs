@@ -1,0 +1,213 @@
+//! Instructions, and the shader that holds them.
+
+use std::ops::Index;
+
+use crate::{Data, Info, Op};
+
+/// An instruction, and the value that it defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub u32);
+
+impl Value {
+    /// Stands for an absent argument. It is a real instruction, so passes need no case for it.
+    pub const NONE: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// `None` for [`Value::NONE`].
+    pub fn present(self) -> Option<Self> {
+        (self != Self::NONE).then_some(self)
+    }
+}
+
+/// A size in bits and a number of components. Whether bits are a float is up to the operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    pub bits: u8,
+    pub count: u8,
+}
+
+impl Type {
+    pub const VOID: Self = Self { bits: 0, count: 0 };
+    pub const BOOL: Self = Self::scalar(1);
+    pub const B8: Self = Self::scalar(8);
+    pub const B16: Self = Self::scalar(16);
+    pub const B32: Self = Self::scalar(32);
+    pub const B64: Self = Self::scalar(64);
+
+    pub const fn scalar(bits: u8) -> Self {
+        Self { bits, count: 1 }
+    }
+
+    pub const fn vector(bits: u8, count: u8) -> Self {
+        Self { bits, count }
+    }
+
+    pub const fn component(self) -> Self {
+        Self::scalar(self.bits)
+    }
+
+    pub const fn bytes(self) -> u32 {
+        (self.bits as u32 * self.count as u32).div_ceil(8)
+    }
+
+    /// The bits of one component, all set.
+    pub const fn mask(self) -> u64 {
+        if self.bits == 0 { 0 } else { u64::MAX >> (64 - self.bits) }
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u8 {
+        /// No inexact rule or contraction may touch this float operation.
+        const EXACT = 1;
+        /// The sum, product or shift does not wrap as an unsigned number.
+        const NO_WRAP = 2;
+        /// This descriptor may differ between lanes.
+        const NON_UNIFORM = 4;
+        /// On `if` and `loop`: the source asks for no branch (flatten, unroll).
+        const FLATTEN = 8;
+        /// On `if` and `loop`: the source asks to keep the branch.
+        const KEEP_BRANCH = 16;
+    }
+}
+
+/// An index into [`Shader::locations`], counted from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Line(pub u32);
+
+impl Line {
+    pub const UNKNOWN: Self = Self(0);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLocation {
+    /// An index into [`Shader::files`].
+    pub file: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub line: Line,
+    pub data: Data,
+    first_arg: u32,
+    arg_count: u32,
+}
+
+impl Inst {
+    pub const fn new(op: Op, ty: Type, data: Data) -> Self {
+        Self {
+            op,
+            ty,
+            flags: Flags::empty(),
+            line: Line::UNKNOWN,
+            data,
+            first_arg: 0,
+            arg_count: 0,
+        }
+    }
+
+    pub const fn with_flags(self, flags: Flags) -> Self {
+        Self { flags, ..self }
+    }
+}
+
+/// Private storage: a table of scalars. An access names a constant column and any row. It starts
+/// undefined; a row out of range reads any value, and writes nothing outside the variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub element: Type,
+    pub rows: u32,
+    pub columns: u8,
+}
+
+#[derive(Clone, Debug)]
+pub struct Shader {
+    pub info: Info,
+    /// The instructions that run, in order.
+    pub body: Vec<Value>,
+    pub variables: Vec<Variable>,
+    /// What loads from [`Space::Constant`](crate::Space::Constant) read.
+    pub constant_data: Vec<u8>,
+    pub files: Vec<String>,
+    pub locations: Vec<SourceLocation>,
+    insts: Vec<Inst>,
+    args: Vec<Value>,
+}
+
+impl Shader {
+    pub fn new(info: Info) -> Self {
+        Self {
+            info,
+            body: Vec::new(),
+            variables: Vec::new(),
+            constant_data: Vec::new(),
+            files: Vec::new(),
+            locations: Vec::new(),
+            insts: vec![Inst::new(Op::None, Type::VOID, Data::None)],
+            args: Vec::new(),
+        }
+    }
+
+    /// The length of a table indexed by [`Value`].
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// Adds an instruction to the arena, but not to the body.
+    #[inline]
+    pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
+        let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
+        self.args.extend_from_slice(args);
+        self.insts.push(Inst { first_arg, arg_count, ..inst });
+        Value(self.insts.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self[value];
+        &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    #[inline]
+    pub fn args_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &self.insts[value.index()];
+        &mut self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    /// Gives an instruction other arguments, in any number.
+    pub fn set_args(&mut self, value: Value, args: &[Value]) {
+        let inst = &mut self.insts[value.index()];
+        (inst.first_arg, inst.arg_count) = (self.args.len() as u32, args.len() as u32);
+        self.args.extend_from_slice(args);
+    }
+
+    pub fn inst_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.insts[value.index()]
+    }
+
+    /// The bits of a constant, zero-extended.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        match self[value].data {
+            Data::Constant(bits) => Some(bits),
+            _ => None,
+        }
+    }
+}
+
+impl Index<Value> for Shader {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
