@@ -1,8 +1,355 @@
-//! The opcode table.
+//! What is known about each opcode.
 
-/// An operation, named by LLVM's mnemonic without an encoding suffix.
-#[allow(non_camel_case_types)]
+use bitflags::bitflags;
+
+use super::table::TABLE;
+use super::{Opcode, OperandType};
+use crate::{Generation, Target};
+
+/// An opcode's native encoding. VOP1, VOP2 and VOPC opcodes also have VOP3, SDWA and DPP forms,
+/// unless their flags say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Opcode {
-    s_endpgm,
+pub enum Format {
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3p,
+    /// The 16-bit opcodes take two dwords, and those with a second source have it in `srcs[1]`.
+    Vintrp,
+    Ds,
+    Mubuf,
+    Mtbuf,
+    Mimg,
+    Flat,
+    Global,
+    Scratch,
+    Exp,
+}
+
+impl Format {
+    const COUNT: usize = Self::Exp as usize + 1;
+
+    /// Scalar ALU, without the program control of SOPP.
+    pub const fn is_salu(self) -> bool {
+        matches!(self, Self::Sop1 | Self::Sop2 | Self::Sopk | Self::Sopc)
+    }
+
+    /// Vector ALU, interpolation included.
+    pub const fn is_valu(self) -> bool {
+        matches!(
+            self,
+            Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p | Self::Vintrp
+        )
+    }
+
+    /// Vector memory: buffers, images, and flat, global and scratch addresses.
+    pub const fn is_vmem(self) -> bool {
+        matches!(self, Self::Mubuf | Self::Mtbuf | Self::Mimg) || self.is_flat_like()
+    }
+
+    pub const fn is_flat_like(self) -> bool {
+        matches!(self, Self::Flat | Self::Global | Self::Scratch)
+    }
+
+    /// Whether it runs once for the wave, and not for each lane in EXEC.
+    pub const fn is_scalar(self) -> bool {
+        self.is_salu() || matches!(self, Self::Sopp | Self::Smem)
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct OpcodeFlags: u64 {
+        const WRITES_SCC = 1 << 0;
+        const READS_SCC = 1 << 1;
+        /// On scalar opcodes only: vector ones read EXEC unless they have `IGNORES_EXEC`.
+        const READS_EXEC = 1 << 2;
+        const WRITES_EXEC = 1 << 3;
+        const IGNORES_EXEC = 1 << 4;
+        const READS_M0 = 1 << 5;
+        const WRITES_M0 = 1 << 6;
+        const READS_VCC = 1 << 7;
+        /// `src2` is the result's register.
+        const ACCUMULATES = 1 << 8;
+        /// The result depends on what its register held, which no source need name.
+        const PRESERVES = 1 << 9;
+        /// A vector opcode whose result is an SGPR, but no lane mask.
+        const SCALAR_RESULT = 1 << 10;
+        /// The first two sources may change places. Comparisons have [`Opcode::swapped`] alone.
+        const COMMUTES = 1 << 11;
+        const TRANSCENDENTAL = 1 << 12;
+        /// Each source is a float of 32 bits, or of 16 where `op_sel_hi` says so.
+        const MIX = 1 << 13;
+
+        /// Its immediate is a branch offset.
+        const BRANCH = 1 << 14;
+        /// Goes to an address in registers.
+        const JUMP = 1 << 15;
+        /// Ends the wave.
+        const ENDS = 1 << 16;
+        /// Has some other effect that its operands do not show.
+        const CONTROL = 1 << 17;
+
+        const NO_VOP3 = 1 << 18;
+        const NO_SDWA = 1 << 19;
+        const NO_DPP = 1 << 20;
+        /// Its 64-bit encoding takes `clamp`.
+        const CLAMP = 1 << 21;
+        /// Its VOP3 encoding takes an output modifier.
+        const OMOD = 1 << 22;
+        /// Its VOP3 encoding takes `op_sel`. A 16-bit result keeps the register's other half,
+        /// which other 16-bit opcodes clear.
+        const OP_SEL = 1 << 23;
+
+        const NEEDS_DOT = 1 << 24;
+        const NEEDS_FMA_MIX = 1 << 25;
+        const NEEDS_MAD_MIX = 1 << 26;
+
+        const LOAD = 1 << 27;
+        const STORE = 1 << 28;
+        /// Reads and writes memory. Outside DS, it has a result only with `glc`.
+        const ATOMIC = 1 << 29;
+        /// Values take half a register each.
+        const D16 = 1 << 30;
+        const HIGH_HALF = 1 << 31;
+        const TWO_ADDRESSES = 1 << 32;
+        /// Its two offsets count 64 elements each.
+        const STRIDE_64 = 1 << 33;
+        const GDS_ONLY = 1 << 34;
+
+        const SAMPLER = 1 << 35;
+        const GATHER = 1 << 36;
+        /// Takes derivatives across each quad.
+        const IMPLICIT_LOD = 1 << 37;
+        const LOD_ZERO = 1 << 38;
+        // What an image address holds, in this order, with the coordinates before `LOD`.
+        const OFFSET = 1 << 39;
+        const BIAS = 1 << 40;
+        const COMPARE = 1 << 41;
+        const GRADIENTS = 1 << 42;
+        const LOD = 1 << 43;
+        const LOD_CLAMP = 1 << 44;
+    }
+}
+
+/// What a memory opcode moves for each address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Data {
+    None,
+    U8,
+    I8,
+    U16,
+    I16,
+    /// As many as its data operand has.
+    Dwords,
+    /// This many channels, converted by a format.
+    Channels(u8),
+    Atomic(AtomicOp),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Swap,
+    /// DS takes the value to compare with first; the others take the new value first.
+    CompareSwap,
+    Add,
+    Sub,
+    ReverseSub,
+    SMin,
+    UMin,
+    SMax,
+    UMax,
+    And,
+    Or,
+    Xor,
+    MaskOr,
+    Inc,
+    Dec,
+    Wrap,
+    FAdd,
+    FMin,
+    FMax,
+    FCompareSwap,
+}
+
+const GENERATIONS: usize = Generation::Gfx9 as usize + 1;
+
+#[derive(Debug)]
+pub struct OpcodeInfo {
+    pub name: &'static str,
+    pub format: Format,
+    /// Its number in its native format, by generation.
+    pub numbers: [u16; GENERATIONS],
+    /// A type for each slot of [`Inst::defs`](super::Inst) up to the last that it uses.
+    pub defs: &'static [OperandType],
+    /// Likewise for the sources.
+    pub srcs: &'static [OperandType],
+    pub data: Data,
+    pub flags: OpcodeFlags,
+}
+
+/// No opcode's number reaches this.
+const NUMBERS: usize = 0x2c0;
+
+/// The gfx9 opcodes by format and number. The two sets of mix opcodes share their numbers, and
+/// this has the fused ones.
+static BY_NUMBER: [[Option<Opcode>; NUMBERS]; Format::COUNT] = {
+    let mut table = [[None; NUMBERS]; Format::COUNT];
+    let mut index = 0;
+    while index < Opcode::COUNT {
+        let info = &TABLE[index];
+        if !info.flags.contains(OpcodeFlags::NEEDS_MAD_MIX) {
+            table[info.format as usize][info.numbers[0] as usize] = Some(Opcode::ALL[index]);
+        }
+        index += 1;
+    }
+    table
+};
+
+/// A comparison's number is a base plus a bit for each outcome that makes it true.
+mod outcome {
+    pub const LESS: u16 = 1;
+    pub const GREATER: u16 = 4;
+    pub const ANY_INTEGER: u16 = 7;
+    pub const ANY_FLOAT: u16 = 15;
+}
+
+impl Opcode {
+    #[inline]
+    pub const fn info(self) -> &'static OpcodeInfo {
+        &TABLE[self as usize]
+    }
+
+    #[inline]
+    pub const fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    #[inline]
+    pub const fn format(self) -> Format {
+        self.info().format
+    }
+
+    /// Whether it has any of these flags.
+    #[inline]
+    pub const fn has(self, flags: OpcodeFlags) -> bool {
+        self.info().flags.intersects(flags)
+    }
+
+    #[inline]
+    pub const fn number(self, target: &Target) -> u16 {
+        self.info().numbers[target.generation as usize]
+    }
+
+    pub fn by_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|opcode| opcode.name() == name)
+    }
+
+    pub fn by_number(format: Format, number: u32, target: &Target) -> Option<Self> {
+        let opcode = match (*BY_NUMBER[format as usize].get(number as usize)?)? {
+            Self::v_fma_mix_f32 if !target.has_fma_mix => Self::v_mad_mix_f32,
+            Self::v_fma_mixlo_f16 if !target.has_fma_mix => Self::v_mad_mixlo_f16,
+            Self::v_fma_mixhi_f16 if !target.has_fma_mix => Self::v_mad_mixhi_f16,
+            opcode => opcode,
+        };
+        opcode.available(target).then_some(opcode)
+    }
+
+    #[inline]
+    pub fn available(self, target: &Target) -> bool {
+        let lacking = if target.has_fma_mix {
+            OpcodeFlags::NEEDS_MAD_MIX
+        } else {
+            OpcodeFlags::NEEDS_FMA_MIX
+        };
+        !self.has(lacking) && (target.has_dot_products || !self.has(OpcodeFlags::NEEDS_DOT))
+    }
+
+    /// The opcode that gives the same result with the first two sources exchanged.
+    pub fn swapped(self) -> Option<Self> {
+        use Opcode::*;
+        const PAIRS: [(Opcode, Opcode); 10] = [
+            (v_sub_f32, v_subrev_f32),
+            (v_sub_f16, v_subrev_f16),
+            (v_sub_u32, v_subrev_u32),
+            (v_sub_u16, v_subrev_u16),
+            (v_sub_co_u32, v_subrev_co_u32),
+            (v_subb_co_u32, v_subbrev_co_u32),
+            (s_cmp_gt_i32, s_cmp_lt_i32),
+            (s_cmp_ge_i32, s_cmp_le_i32),
+            (s_cmp_gt_u32, s_cmp_lt_u32),
+            (s_cmp_ge_u32, s_cmp_le_u32),
+        ];
+        if self.has(OpcodeFlags::COMMUTES) {
+            return Some(self);
+        }
+        let Some(outcomes) = self.true_outcomes() else {
+            return partner(self, &PAIRS);
+        };
+        let both = outcome::LESS | outcome::GREATER;
+        let one_sided = (u16::from(outcomes) & both).count_ones() == 1;
+        self.with_outcomes_flipped(if one_sided { both } else { 0 })
+    }
+
+    /// The comparison that gives the opposite result, for NaNs too.
+    pub fn inverted(self) -> Option<Self> {
+        use Opcode::*;
+        const PAIRS: [(Opcode, Opcode); 18] = [
+            (s_cmp_eq_i32, s_cmp_lg_i32),
+            (s_cmp_gt_i32, s_cmp_le_i32),
+            (s_cmp_ge_i32, s_cmp_lt_i32),
+            (s_cmp_eq_u32, s_cmp_lg_u32),
+            (s_cmp_gt_u32, s_cmp_le_u32),
+            (s_cmp_ge_u32, s_cmp_lt_u32),
+            (s_cmp_eq_u64, s_cmp_lg_u64),
+            (s_cmpk_eq_i32, s_cmpk_lg_i32),
+            (s_cmpk_gt_i32, s_cmpk_le_i32),
+            (s_cmpk_ge_i32, s_cmpk_lt_i32),
+            (s_cmpk_eq_u32, s_cmpk_lg_u32),
+            (s_cmpk_gt_u32, s_cmpk_le_u32),
+            (s_cmpk_ge_u32, s_cmpk_lt_u32),
+            (s_bitcmp0_b32, s_bitcmp1_b32),
+            (s_bitcmp0_b64, s_bitcmp1_b64),
+            (s_cbranch_scc0, s_cbranch_scc1),
+            (s_cbranch_vccz, s_cbranch_vccnz),
+            (s_cbranch_execz, s_cbranch_execnz),
+        ];
+        match self.true_outcomes() {
+            Some(_) => self.with_outcomes_flipped(self.all_outcomes()),
+            None => partner(self, &PAIRS),
+        }
+    }
+
+    /// For a vector comparison of two values, the outcomes for which it is true: less in bit 0,
+    /// then equal, greater and unordered.
+    pub fn true_outcomes(self) -> Option<u8> {
+        let info = self.info();
+        let compares = info.format == Format::Vopc && info.srcs[0] == info.srcs[1];
+        compares.then(|| (info.numbers[0] & self.all_outcomes()) as u8)
+    }
+
+    fn all_outcomes(self) -> u16 {
+        if self.info().srcs[0].is_float() { outcome::ANY_FLOAT } else { outcome::ANY_INTEGER }
+    }
+
+    fn with_outcomes_flipped(self, outcomes: u16) -> Option<Self> {
+        BY_NUMBER[Format::Vopc as usize][usize::from(self.info().numbers[0] ^ outcomes)]
+    }
+}
+
+fn partner(opcode: Opcode, pairs: &[(Opcode, Opcode)]) -> Option<Opcode> {
+    pairs.iter().find_map(|&(a, b)| (a == opcode).then_some(b).or((b == opcode).then_some(a)))
+}
+
+impl std::fmt::Display for Opcode {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.pad(self.name())
+    }
 }

@@ -1,0 +1,101 @@
+//! Image opcodes, and the export.
+
+macro_rules! image {
+    ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
+        Mimg {
+            0 image_load [Any] [B256 Any] LOAD;
+            1 image_load_mip [Any] [B256 Any] LOAD LOD;
+            2 image_load_pck [Any] [B256 Any] LOAD;
+            3 image_load_pck_sgn [Any] [B256 Any] LOAD;
+            4 image_load_mip_pck [Any] [B256 Any] LOAD LOD;
+            5 image_load_mip_pck_sgn [Any] [B256 Any] LOAD LOD;
+            8 image_store [] [B256 Any None Any] STORE;
+            9 image_store_mip [] [B256 Any None Any] STORE LOD;
+            10 image_store_pck [] [B256 Any None Any] STORE;
+            11 image_store_mip_pck [] [B256 Any None Any] STORE LOD;
+            14 image_get_resinfo [Any] [B256 Any] LOAD;
+            16 image_atomic_swap [Any] [B256 Any None Any] (Atomic(Swap)) ATOMIC;
+            17 image_atomic_cmpswap [Any] [B256 Any None Any] (Atomic(CompareSwap)) ATOMIC;
+            18 image_atomic_add [Any] [B256 Any None Any] (Atomic(Add)) ATOMIC;
+            19 image_atomic_sub [Any] [B256 Any None Any] (Atomic(Sub)) ATOMIC;
+            20 image_atomic_smin [Any] [B256 Any None Any] (Atomic(SMin)) ATOMIC;
+            21 image_atomic_umin [Any] [B256 Any None Any] (Atomic(UMin)) ATOMIC;
+            22 image_atomic_smax [Any] [B256 Any None Any] (Atomic(SMax)) ATOMIC;
+            23 image_atomic_umax [Any] [B256 Any None Any] (Atomic(UMax)) ATOMIC;
+            24 image_atomic_and [Any] [B256 Any None Any] (Atomic(And)) ATOMIC;
+            25 image_atomic_or [Any] [B256 Any None Any] (Atomic(Or)) ATOMIC;
+            26 image_atomic_xor [Any] [B256 Any None Any] (Atomic(Xor)) ATOMIC;
+            27 image_atomic_inc [Any] [B256 Any None Any] (Atomic(Inc)) ATOMIC;
+            28 image_atomic_dec [Any] [B256 Any None Any] (Atomic(Dec)) ATOMIC;
+            32 image_sample [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD;
+            33 image_sample_cl [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD LOD_CLAMP;
+            34 image_sample_d [Any] [B256 Any B128] LOAD SAMPLER GRADIENTS;
+            35 image_sample_d_cl [Any] [B256 Any B128] LOAD SAMPLER GRADIENTS LOD_CLAMP;
+            36 image_sample_l [Any] [B256 Any B128] LOAD SAMPLER LOD;
+            37 image_sample_b [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD BIAS;
+            38 image_sample_b_cl [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD BIAS LOD_CLAMP;
+            39 image_sample_lz [Any] [B256 Any B128] LOAD SAMPLER LOD_ZERO;
+            40 image_sample_c [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD COMPARE;
+            41 image_sample_c_cl [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD COMPARE LOD_CLAMP;
+            42 image_sample_c_d [Any] [B256 Any B128] LOAD SAMPLER COMPARE GRADIENTS;
+            43 image_sample_c_d_cl [Any] [B256 Any B128] LOAD SAMPLER COMPARE GRADIENTS LOD_CLAMP;
+            44 image_sample_c_l [Any] [B256 Any B128] LOAD SAMPLER COMPARE LOD;
+            45 image_sample_c_b [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD BIAS COMPARE;
+            46 image_sample_c_b_cl [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD BIAS COMPARE LOD_CLAMP;
+            47 image_sample_c_lz [Any] [B256 Any B128] LOAD SAMPLER COMPARE LOD_ZERO;
+            48 image_sample_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET;
+            49 image_sample_cl_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET LOD_CLAMP;
+            50 image_sample_d_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET GRADIENTS;
+            51 image_sample_d_cl_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET GRADIENTS LOD_CLAMP;
+            52 image_sample_l_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET LOD;
+            53 image_sample_b_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET BIAS;
+            54 image_sample_b_cl_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET BIAS LOD_CLAMP;
+            55 image_sample_lz_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET LOD_ZERO;
+            56 image_sample_c_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET COMPARE;
+            57 image_sample_c_cl_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET COMPARE LOD_CLAMP;
+            58 image_sample_c_d_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS;
+            59 image_sample_c_d_cl_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS LOD_CLAMP;
+            60 image_sample_c_l_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE LOD;
+            61 image_sample_c_b_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET BIAS COMPARE;
+            62 image_sample_c_b_cl_o [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD OFFSET BIAS COMPARE LOD_CLAMP;
+            63 image_sample_c_lz_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE LOD_ZERO;
+            64 image_gather4 [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD;
+            65 image_gather4_cl [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD LOD_CLAMP;
+            66 image_gather4h [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD;
+            68 image_gather4_l [Any] [B256 Any B128] LOAD SAMPLER GATHER LOD;
+            69 image_gather4_b [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD BIAS;
+            70 image_gather4_b_cl [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD BIAS LOD_CLAMP;
+            71 image_gather4_lz [Any] [B256 Any B128] LOAD SAMPLER GATHER LOD_ZERO;
+            72 image_gather4_c [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD COMPARE;
+            73 image_gather4_c_cl [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD COMPARE LOD_CLAMP;
+            76 image_gather4_c_l [Any] [B256 Any B128] LOAD SAMPLER GATHER COMPARE LOD;
+            77 image_gather4_c_b [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD BIAS COMPARE;
+            78 image_gather4_c_b_cl [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD BIAS COMPARE LOD_CLAMP;
+            79 image_gather4_c_lz [Any] [B256 Any B128] LOAD SAMPLER GATHER COMPARE LOD_ZERO;
+            80 image_gather4_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET;
+            81 image_gather4_cl_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET LOD_CLAMP;
+            84 image_gather4_l_o [Any] [B256 Any B128] LOAD SAMPLER GATHER OFFSET LOD;
+            85 image_gather4_b_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET BIAS;
+            86 image_gather4_b_cl_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET BIAS LOD_CLAMP;
+            87 image_gather4_lz_o [Any] [B256 Any B128] LOAD SAMPLER GATHER OFFSET LOD_ZERO;
+            88 image_gather4_c_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET COMPARE;
+            89 image_gather4_c_cl_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET COMPARE LOD_CLAMP;
+            92 image_gather4_c_l_o [Any] [B256 Any B128] LOAD SAMPLER GATHER OFFSET COMPARE LOD;
+            93 image_gather4_c_b_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET BIAS COMPARE;
+            94 image_gather4_c_b_cl_o [Any] [B256 Any B128] LOAD SAMPLER GATHER IMPLICIT_LOD OFFSET BIAS COMPARE LOD_CLAMP;
+            95 image_gather4_c_lz_o [Any] [B256 Any B128] LOAD SAMPLER GATHER OFFSET COMPARE LOD_ZERO;
+            96 image_get_lod [Any] [B256 Any B128] LOAD SAMPLER IMPLICIT_LOD;
+            104 image_sample_cd [Any] [B256 Any B128] LOAD SAMPLER GRADIENTS;
+            105 image_sample_cd_cl [Any] [B256 Any B128] LOAD SAMPLER GRADIENTS LOD_CLAMP;
+            106 image_sample_c_cd [Any] [B256 Any B128] LOAD SAMPLER COMPARE GRADIENTS;
+            107 image_sample_c_cd_cl [Any] [B256 Any B128] LOAD SAMPLER COMPARE GRADIENTS LOD_CLAMP;
+            108 image_sample_cd_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET GRADIENTS;
+            109 image_sample_cd_cl_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET GRADIENTS LOD_CLAMP;
+            110 image_sample_c_cd_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS;
+            111 image_sample_c_cd_cl_o [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS LOD_CLAMP;
+        }
+        Exp {
+            0 exp [] [I32 I32 I32 I32] CONTROL;
+        }
+    }};
+}
