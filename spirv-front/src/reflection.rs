@@ -1,0 +1,105 @@
+//! What a pipeline must know about an entry point, beside its code.
+
+use nir::Numeric;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reflection {
+    /// The descriptors that the entry point uses, by set and then binding.
+    pub descriptors: Vec<Descriptor>,
+    /// Where the push constant block ends; 0 if none is used.
+    pub push_constant_bytes: u32,
+    /// The interface as it is declared, used or not, without built-ins.
+    pub inputs: Vec<InterfaceSlot>,
+    pub outputs: Vec<InterfaceSlot>,
+    /// By id.
+    pub specialization_constants: Vec<SpecializationConstant>,
+    /// The lengths of the built-in arrays that are used, which share `Location::ClipCull`.
+    pub clip_distances: u8,
+    pub cull_distances: u8,
+    /// There is a store or an atomic to a buffer, an address or an image.
+    pub writes_memory: bool,
+    pub fragment: FragmentModes,
+    /// How a compute shader forms quads. The built-ins in its code already follow it.
+    pub derivative_group: Option<DerivativeGroup>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+    pub ty: DescriptorType,
+    /// `None` for an array whose length the module leaves open.
+    pub count: Option<u32>,
+    /// For an input attachment, the index of the first element.
+    pub input_attachment_index: Option<u32>,
+}
+
+/// An image and a sampler on one binding, as HLSL and Slang declare them, count as combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorType {
+    Sampler,
+    CombinedImageSampler,
+    SampledImage,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+    UniformBuffer,
+    StorageBuffer,
+    InputAttachment,
+}
+
+/// One scalar or vector of a stage's interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InterfaceSlot {
+    pub location: u32,
+    /// In dwords.
+    pub component: u32,
+    /// 1 for the second source of dual-source blending.
+    pub index: u32,
+    pub numeric: Numeric,
+    pub bits: u8,
+    pub count: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SpecializationConstant {
+    pub id: u32,
+    pub numeric: Numeric,
+    /// 1 for a boolean.
+    pub bits: u8,
+    pub default: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FragmentModes {
+    pub early_tests: bool,
+    pub post_depth_coverage: bool,
+    pub depth_replacing: bool,
+    pub depth_bound: Option<DepthBound>,
+    /// It uses `SampleId`, `SamplePosition` or a `Sample` input, so it runs once for each sample.
+    pub sample_shading: bool,
+    pub interlock: Option<Interlock>,
+    /// Helper lanes must run from the start (`RequireFullQuadsKHR`).
+    pub full_quads: bool,
+}
+
+/// How the depth written compares with the interpolated one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthBound {
+    Greater,
+    Less,
+    Unchanged,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interlock {
+    /// Fragments overlap only if they share a sample, and not merely a pixel.
+    pub per_sample: bool,
+    pub ordered: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DerivativeGroup {
+    Quads,
+    Linear,
+}
