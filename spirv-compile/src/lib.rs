@@ -1,1 +1,41 @@
 //! Compiles SPIR-V shaders to AMD GPU machine code.
+//!
+//! ```no_run
+//! use spirv_compile::{Options, Source};
+//!
+//! let spirv = std::fs::read("shader.spv")?;
+//! let shader = spirv_compile::compile(&Source::new(&spirv), &Options::default())?;
+//! println!("{} instructions", shader.statistics.instructions);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A shader alone needs no more: its resources are laid out from reflection. A driver sets
+//! [`Options::layout`] and [`Options::state`], links stages with [`compile_pair`], and finds in
+//! [`Shader::interface`] how to launch the code.
+
+mod error;
+mod interface;
+mod layout;
+mod options;
+mod pipeline;
+mod shader;
+mod state;
+
+pub use amdgpu::Target;
+pub use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
+pub use error::{Error, ErrorKind};
+pub use interface::*;
+pub use layout::*;
+pub use options::*;
+pub use pipeline::{compile, compile_pair};
+pub use shader::*;
+pub use state::*;
+
+/// What a module declares.
+pub mod reflection {
+    pub use nir::Numeric;
+    pub use spirv_front::{
+        DepthBound, DerivativeGroup, Descriptor, DescriptorType, FragmentModes, InterfaceSlot,
+        Interlock, Reflection, SpecializationConstant,
+    };
+}

@@ -1,0 +1,57 @@
+//! Why a shader was not compiled.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is not valid SPIR-V for Vulkan, or does not fit the layout or the state.
+    Invalid,
+    /// It needs what the compiler or the chip lacks.
+    Unsupported,
+    /// It is past a limit of the compiler or the chip.
+    TooLarge,
+    /// A fault in the compiler.
+    Internal,
+}
+
+/// Displays as one line that names the cause.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl From<spirv_front::Error> for Error {
+    fn from(error: spirv_front::Error) -> Self {
+        let kind = match error.kind() {
+            spirv_front::ErrorKind::Invalid => ErrorKind::Invalid,
+            spirv_front::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            spirv_front::ErrorKind::TooLarge => ErrorKind::TooLarge,
+        };
+        Self::new(kind, error)
+    }
+}
+
+impl From<aco_like_backend::Error> for Error {
+    fn from(error: aco_like_backend::Error) -> Self {
+        let kind = match error {
+            aco_like_backend::Error::Unsupported(_) => ErrorKind::Unsupported,
+            aco_like_backend::Error::Limit(_) => ErrorKind::TooLarge,
+            aco_like_backend::Error::Internal { .. } => ErrorKind::Internal,
+        };
+        Self::new(kind, error)
+    }
+}

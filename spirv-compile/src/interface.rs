@@ -1,0 +1,153 @@
+//! What a driver must set up to launch a shader.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ExportFormat, MAX_COLOR_TARGETS};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Interface {
+    /// The user SGPRs that the code reads, in order. There may be gaps.
+    pub user_data: Vec<UserArgument>,
+    /// `USER_SGPR`: the system SGPRs start here.
+    pub user_sgprs: u32,
+    /// `FLOAT_MODE`. The code also expects `DX10_CLAMP` on and `IEEE_MODE` off.
+    pub float_mode: u8,
+    pub stage: StageInterface,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct UserArgument {
+    pub data: UserData,
+    /// The first register.
+    pub sgpr: u8,
+}
+
+/// What a driver writes to user SGPRs. An address takes two, the low half first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum UserData {
+    /// The address of the scratch ring.
+    ScratchRing,
+    /// The descriptor of the vertex buffer at this binding: four registers.
+    VertexBuffer(u8),
+    /// The address of the vertex buffers' descriptors, indexed by binding.
+    VertexBuffers,
+    /// The address of this descriptor set.
+    Set(u8),
+    /// The address of the sets' 64-bit addresses, indexed by set.
+    Sets,
+    /// The address of the dynamic buffers' descriptors, their offsets applied.
+    DynamicBuffers,
+    /// The address of the push constants.
+    PushConstants,
+    /// The address of the dispatch's three workgroup counts.
+    NumWorkgroups,
+    /// `vertexOffset` or `firstVertex`. Every vertex shader has it, for indirect draws to write.
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    ViewIndex,
+    /// This dword of the push constants.
+    PushConstant(u8),
+}
+
+impl UserData {
+    /// How many registers it takes.
+    pub const fn dwords(self) -> u8 {
+        use UserData::*;
+        match self {
+            VertexBuffer(_) => 4,
+            ScratchRing | VertexBuffers | Set(_) | Sets | DynamicBuffers | PushConstants
+            | NumWorkgroups => 2,
+            BaseVertex | BaseInstance | DrawIndex | ViewIndex | PushConstant(_) => 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StageInterface {
+    Vertex(VertexInterface),
+    Fragment(FragmentInterface),
+    Compute(ComputeInterface),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ComputeInterface {
+    pub workgroup_size: [u32; 3],
+    /// `TGID_X_EN`, `TGID_Y_EN` and `TGID_Z_EN`.
+    pub workgroup_id: [bool; 3],
+    /// `TG_SIZE_EN`.
+    pub workgroup_info: bool,
+    /// `TIDIG_COMP_CNT`: the last component of the local id that is loaded.
+    pub last_local_id: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VertexInterface {
+    /// `VGPR_COMP_CNT`: the last of vertex id, instance id and primitive id that is loaded. The
+    /// instance id needs `VGT_INSTANCE_STEP_RATE_0` to be 1.
+    pub last_input: u32,
+    /// `VGT_PRIMITIVEID_EN`.
+    pub primitive_id: bool,
+    /// How many positions are exported: at least one.
+    pub positions: u32,
+    /// What each parameter export holds. There may be none.
+    pub parameters: Vec<Varying>,
+    pub point_size: bool,
+    pub layer: bool,
+    pub viewport_index: bool,
+    /// Which of the eight distances clip, and which cull.
+    pub clip_mask: u8,
+    pub cull_mask: u8,
+}
+
+/// Four components that pass from the vertex to the fragment shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Varying {
+    /// By location. Linking renumbers them.
+    Generic(u8),
+    ClipCull(u8),
+    ViewportIndex,
+    PrimitiveId,
+    /// Made by the rasteriser (`PT_SPRITE_TEX`).
+    PointCoord,
+}
+
+/// One `SPI_PS_INPUT_CNTL`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interpolant {
+    /// Its position in [`VertexInterface::parameters`] is the `OFFSET`. If it has none, it reads zeros.
+    pub varying: Varying,
+    pub flat: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FragmentInterface {
+    /// Both `SPI_PS_INPUT_ENA` and `SPI_PS_INPUT_ADDR`. The face is expected as a float
+    /// (`FRONT_FACE_ALL_BITS` off), and the position at the sample if `sample_shading`.
+    pub inputs: u32,
+    pub interpolants: Vec<Interpolant>,
+    /// `SPI_SHADER_COL_FORMAT`, which has no gaps: export `n` goes to the `n`th target that has
+    /// channels in `color_channels`. A shader that kills has a format even if it has no output.
+    pub color_formats: [ExportFormat; MAX_COLOR_TARGETS],
+    /// `CB_SHADER_MASK`: four bits for each target.
+    pub color_channels: u32,
+    /// `SPI_SHADER_Z_FORMAT`.
+    pub depth_format: ExportFormat,
+    pub writes_depth: bool,
+    pub writes_stencil: bool,
+    pub writes_sample_mask: bool,
+    /// `CONSERVATIVE_Z_EXPORT`.
+    pub conservative_depth: u32,
+    pub kills: bool,
+    pub writes_memory: bool,
+    pub early_tests: bool,
+    pub post_depth_coverage: bool,
+    /// It must run once for each sample.
+    pub sample_shading: bool,
+    /// It needs primitive-ordered pixel shading, and `LOAD_COLLISION_WAVEID`.
+    pub interlock: bool,
+}

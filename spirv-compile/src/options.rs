@@ -1,0 +1,107 @@
+//! What to compile, and how.
+
+use amdgpu::Target;
+
+use crate::{Layout, Stage, State};
+
+/// An entry point of a module.
+#[derive(Clone, Copy, Debug, Hash)]
+#[non_exhaustive]
+pub struct Source<'a> {
+    /// In either byte order.
+    pub spirv: &'a [u8],
+    /// The name and the stage may be left out while what remains picks one entry point.
+    pub entry: Option<&'a str>,
+    pub stage: Option<Stage>,
+    /// Specialization ids and their bits. Any value but 0 is a true boolean.
+    pub specialization: &'a [(u32, u64)],
+}
+
+impl<'a> Source<'a> {
+    pub fn new(spirv: &'a [u8]) -> Self {
+        Self { spirv, entry: None, stage: None, specialization: &[] }
+    }
+}
+
+/// Equal sources and options give equal code, so their hash can key a cache.
+#[derive(Clone, Copy, Debug, Hash)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    pub target: Target,
+    /// If absent, [`Layout::reflected`].
+    pub layout: Option<&'a Layout>,
+    /// If absent, [`State::reflected`]. Compute shaders need none.
+    pub state: Option<&'a State>,
+    /// Buffer accesses may be out of range (`robustBufferAccess`).
+    pub robust_buffers: bool,
+    /// Descriptors may be all zeros, and queries of them give zero (`nullDescriptor`).
+    pub null_descriptors: bool,
+    pub keep: Keep,
+    #[doc(hidden)]
+    pub debug: Debug,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            target: Target::GFX900,
+            layout: None,
+            state: None,
+            robust_buffers: false,
+            null_descriptors: false,
+            keep: Keep::default(),
+            debug: Debug::default(),
+        }
+    }
+}
+
+/// Which of the [`Listings`](crate::Listings) to write. Each costs time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Keep {
+    pub assembly: bool,
+    pub nir: bool,
+    pub backend: bool,
+    pub cfg: bool,
+}
+
+/// Switches for tests and for finding faults.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Debug {
+    pub no_optimization: bool,
+    /// `validate` covers `nir` too.
+    pub switches: aco_like_backend::Switches,
+}
+
+impl Debug {
+    pub const NAMES: [&'static str; 9] = [
+        "validate",
+        "no-opt",
+        "no-combining",
+        "no-scheduling",
+        "force-spills",
+        "force-waits",
+        "omit-waits",
+        "omit-hazards",
+        "omit-memory-legalizer",
+    ];
+
+    /// Turns on the switch of that name, and says whether there is one.
+    pub fn enable(&mut self, name: &str) -> bool {
+        let switches = &mut self.switches;
+        let flags = [
+            &mut switches.validate,
+            &mut self.no_optimization,
+            &mut switches.no_combining,
+            &mut switches.no_scheduling,
+            &mut switches.force_spills,
+            &mut switches.force_waits,
+            &mut switches.omit_waits,
+            &mut switches.omit_hazards,
+            &mut switches.omit_memory_legalizer,
+        ];
+        let named = Self::NAMES.into_iter().zip(flags).find(|(known, _)| *known == name);
+        named.map(|(_, flag)| *flag = true).is_some()
+    }
+}

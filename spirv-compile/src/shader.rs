@@ -1,0 +1,63 @@
+//! A compiled shader.
+
+use serde::{Deserialize, Serialize};
+use spirv_front::Reflection;
+
+use crate::Interface;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Stage {
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+/// Serialising keeps what it takes to run the code, and drops reflection and listings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Shader {
+    pub entry: String,
+    pub stage: Stage,
+    /// The instructions, and after them the constant data. It runs at any multiple of 256 bytes.
+    pub code: Vec<u32>,
+    pub statistics: Statistics,
+    pub interface: Interface,
+    #[serde(skip)]
+    pub reflection: Reflection,
+    #[serde(skip)]
+    pub listings: Listings,
+}
+
+/// Registers and memory are as the hardware allocates them, rounded up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Statistics {
+    pub instructions: u32,
+    /// Without the constant data.
+    pub code_bytes: u32,
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    /// For a wave: a multiple of 1024.
+    pub scratch_bytes: u32,
+    /// For a workgroup.
+    pub lds_bytes: u32,
+    pub waves_per_simd: u32,
+    pub wave_size: u32,
+}
+
+/// Each is empty unless [`Keep`](crate::Keep) asked for it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Listings {
+    /// What `llvm-mc` assembles to [`Shader::code`].
+    pub assembly: String,
+    /// As the back end takes it.
+    pub nir: String,
+    /// The back end's IR before register allocation.
+    pub backend: String,
+    /// The control-flow graphs, for Graphviz.
+    pub cfg: String,
+}
