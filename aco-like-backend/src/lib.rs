@@ -1,5 +1,7 @@
 //! Internal to Vermilion: `nir` to AMD GPU machine code. Knows neither SPIR-V nor Vulkan.
 
 mod interface;
+mod ir;
+mod select;
 
 pub use interface::*;

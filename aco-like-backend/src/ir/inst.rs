@@ -1,0 +1,100 @@
+//! Instructions: the chip's own, and those that later passes expand.
+
+use amdgpu::isa::{Fields, Opcode};
+use nir::{Access, Barrier, Line, Storage};
+use smallvec::SmallVec;
+
+use super::Operand;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Op {
+    /// Operands take the slots of [`amdgpu::isa::Inst`]. A vector ALU instruction with
+    /// `Fields::None` has no modifiers, and gets its shortest encoding after allocation.
+    Machine(Opcode),
+    /// Defines the arguments, each in the register that it already names. The first instruction.
+    Arguments,
+    /// Copies every source to its destination at once. A VGPR is never copied to an SGPR.
+    Copy,
+    /// The sources one after another, as one tuple.
+    Vector,
+    /// The destinations are the source's consecutive parts.
+    Split,
+    /// The memory legalizer turns this into waits, `s_barrier` and cache invalidation.
+    Barrier(Barrier),
+    /// A bundle: `v1 = tuple[index]`, from a VGPR tuple and an SGPR index in range. Clobbers M0.
+    ExtractIndexed,
+    /// A bundle: `tuple, index, value`, tied to the tuple. Clobbers M0.
+    InsertIndexed,
+    /// A bundle: `s2 =` the address of the constant data. Clobbers SCC.
+    ConstantAddress,
+    /// Leaves through the early-exit block if SCC is clear.
+    ExitIfNoneLive,
+    /// Writes the source to a spill slot of its bank.
+    Spill(u32),
+    Reload(u32),
+    /// A copy that the allocator added. Unlike [`Op::Copy`], it defines no new value.
+    Move,
+}
+
+/// What the scheduler and the memory legalizer must know of an access.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MemoryUse {
+    /// Empty for scratch and for memory that nothing writes.
+    pub storage: Storage,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub defs: SmallVec<[Operand; 2]>,
+    pub srcs: SmallVec<[Operand; 4]>,
+    pub fields: Fields,
+    pub memory: MemoryUse,
+    /// The source, as large as the first destination, whose registers that destination must take.
+    pub tied: Option<u8>,
+    /// No destination may share a register with a source.
+    pub early_clobber: bool,
+    /// Helper lanes must not run this. The mask of live lanes is an extra source, the last.
+    pub exact: bool,
+    pub line: Line,
+}
+
+impl Inst {
+    #[inline]
+    pub fn new(op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> Self {
+        Self {
+            op: op.into(),
+            defs: SmallVec::from_slice(defs),
+            srcs: SmallVec::from_slice(srcs),
+            fields: Fields::None,
+            memory: MemoryUse::default(),
+            tied: None,
+            early_clobber: false,
+            exact: false,
+            line: Line::UNKNOWN,
+        }
+    }
+
+    pub fn with_fields(self, fields: Fields) -> Self {
+        Self { fields, ..self }
+    }
+
+    #[inline]
+    pub fn opcode(&self) -> Option<Opcode> {
+        match self.op {
+            Op::Machine(opcode) => Some(opcode),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, opcode: Opcode) -> bool {
+        self.op == Op::Machine(opcode)
+    }
+}
+
+impl From<Opcode> for Op {
+    fn from(opcode: Opcode) -> Self {
+        Self::Machine(opcode)
+    }
+}

@@ -1,0 +1,227 @@
+//! Temporaries, and what instructions read and write.
+
+use amdgpu::isa::{self, Reg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    Scalar,
+    Vector,
+}
+
+impl Bank {
+    pub const BOTH: [Self; 2] = [Self::Scalar, Self::Vector];
+}
+
+/// The registers that a temporary needs. A value under 32 bits takes a whole register, whose upper
+/// bits are unspecified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Class {
+    pub bank: Bank,
+    pub dwords: u8,
+    /// A bit for each lane. Those of inactive lanes are unspecified.
+    pub is_lane_mask: bool,
+}
+
+impl Class {
+    pub const S1: Self = Self::new(Bank::Scalar, 1);
+    pub const S2: Self = Self::new(Bank::Scalar, 2);
+    pub const V1: Self = Self::new(Bank::Vector, 1);
+    pub const V2: Self = Self::new(Bank::Vector, 2);
+
+    pub const fn new(bank: Bank, dwords: u8) -> Self {
+        Self { bank, dwords, is_lane_mask: false }
+    }
+
+    /// The first register's number is a multiple of this.
+    pub fn alignment(self) -> u32 {
+        match (self.bank, self.dwords) {
+            (Bank::Vector, _) | (_, 1) => 1,
+            (_, 2) => 2,
+            _ => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Temp(pub u32);
+
+impl Temp {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// An unused slot.
+    None,
+    /// Any value will do. Only in phis, copies and vectors.
+    Undefined,
+    Temp(Temp),
+    /// A constant by its source field, so what it means depends on the type of the source.
+    Inline(u8),
+    Literal(u32),
+    /// A register that is not allocated, such as EXEC or M0.
+    Fixed,
+    /// One of the VGPRs set aside for code that runs on inactive lanes too.
+    WaveVgpr(u8),
+}
+
+/// A source or a destination. A source may be a part of a temporary; a destination is all of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub kind: Kind,
+    pub bank: Bank,
+    pub dwords: u8,
+    /// Where in the temporary the part starts, in dwords.
+    pub offset: u8,
+    /// Set by liveness: nothing reads the temporary after this instruction.
+    pub dies: bool,
+    /// The part's first register, once there is one.
+    pub reg: Reg,
+}
+
+impl Operand {
+    pub const NONE: Self = Self::of(Kind::None, Bank::Scalar, 0);
+    pub const ZERO: Self = Self::integer(0, 1);
+    pub const M0: Self = Self::fixed(Reg::M0, 1);
+
+    const fn of(kind: Kind, bank: Bank, dwords: u8) -> Self {
+        Self { kind, bank, dwords, offset: 0, dies: false, reg: Reg(0) }
+    }
+
+    pub const fn whole(temp: Temp, class: Class) -> Self {
+        Self::of(Kind::Temp(temp), class.bank, class.dwords)
+    }
+
+    pub const fn undefined(class: Class) -> Self {
+        Self::of(Kind::Undefined, class.bank, class.dwords)
+    }
+
+    pub const fn fixed(reg: Reg, dwords: u8) -> Self {
+        let bank = if reg.is_vgpr() { Bank::Vector } else { Bank::Scalar };
+        Self { reg, ..Self::of(Kind::Fixed, bank, dwords) }
+    }
+
+    pub const fn wave_vgpr(index: u8, dwords: u8) -> Self {
+        Self::of(Kind::WaveVgpr(index), Bank::Vector, dwords)
+    }
+
+    /// An integer from -16 to 64, sign-extended to any size.
+    pub const fn integer(value: i8, dwords: u8) -> Self {
+        assert!(value >= -16 && value <= 64);
+        let field = if value >= 0 { 128 + value as u8 } else { 192 + value.unsigned_abs() };
+        Self::inline(field, dwords)
+    }
+
+    pub const fn inline(field: u8, dwords: u8) -> Self {
+        Self::of(Kind::Inline(field), Bank::Scalar, dwords)
+    }
+
+    pub const fn literal(bits: u32) -> Self {
+        Self::of(Kind::Literal(bits), Bank::Scalar, 1)
+    }
+
+    /// A constant for a 32-bit source, inline if it can be.
+    pub fn constant(bits: u32) -> Self {
+        if (-16..=64).contains(&(bits as i32)) {
+            return Self::integer(bits as i8, 1);
+        }
+        match INLINE_FLOATS.iter().position(|float| float.to_bits() == bits) {
+            Some(index) => Self::inline(FIRST_INLINE_FLOAT + index as u8, 1),
+            None => Self::literal(bits),
+        }
+    }
+
+    /// What a 32-bit source reads, if this is a constant.
+    pub fn constant_bits(self) -> Option<u32> {
+        Some(match self.kind {
+            Kind::Literal(bits) => bits,
+            Kind::Inline(field @ ..=192) => u32::from(field) - 128,
+            Kind::Inline(field @ ..FIRST_INLINE_FLOAT) => 192u32.wrapping_sub(field.into()),
+            Kind::Inline(field) => INLINE_FLOATS[usize::from(field - FIRST_INLINE_FLOAT)].to_bits(),
+            _ => return None,
+        })
+    }
+
+    /// `dwords` of this operand, starting `offset` dwords in.
+    pub fn part(self, offset: u8, dwords: u8) -> Self {
+        debug_assert!(offset + dwords <= self.dwords);
+        match self.kind {
+            _ if dwords == self.dwords => self,
+            Kind::Inline(field) => {
+                let bits = self.constant_bits().unwrap_or(0);
+                let wide = match field {
+                    ..FIRST_INLINE_FLOAT => i64::from(bits as i32) as u64,
+                    INLINE_INVERSE_TAU => INVERSE_TAU_64,
+                    _ => f64::from(f32::from_bits(bits)).to_bits(),
+                };
+                Self::constant((wide >> (32 * offset)) as u32)
+            }
+            Kind::WaveVgpr(index) => Self {
+                reg: self.reg.plus(offset.into()),
+                ..Self::wave_vgpr(index + offset, dwords)
+            },
+            _ => Self {
+                dwords,
+                offset: self.offset + offset,
+                reg: self.reg.plus(offset.into()),
+                ..self
+            },
+        }
+    }
+
+    #[inline]
+    pub fn temp(self) -> Option<Temp> {
+        match self.kind {
+            Kind::Temp(temp) => Some(temp),
+            _ => None,
+        }
+    }
+
+    pub fn is_constant(self) -> bool {
+        matches!(self.kind, Kind::Inline(_) | Kind::Literal(_))
+    }
+
+    pub fn is_literal(self) -> bool {
+        matches!(self.kind, Kind::Literal(_))
+    }
+
+    #[inline]
+    pub fn is_register(self) -> bool {
+        matches!(self.kind, Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_))
+    }
+
+    pub fn is_vgpr(self) -> bool {
+        self.is_register() && self.bank == Bank::Vector
+    }
+
+    pub fn is_sgpr(self) -> bool {
+        self.is_register() && self.bank == Bank::Scalar
+    }
+
+    /// The numbers of its registers, after allocation. Empty for a constant.
+    #[inline]
+    pub fn registers(self) -> std::ops::Range<usize> {
+        let dwords = if self.is_register() { self.dwords } else { 0 };
+        self.reg.index()..self.reg.index() + usize::from(dwords)
+    }
+
+    /// The operand as the encoder takes it, after allocation.
+    pub fn to_isa(self) -> isa::Operand {
+        match self.kind {
+            Kind::None | Kind::Undefined => isa::Operand::None,
+            Kind::Inline(field) => isa::Operand::Inline(field),
+            Kind::Literal(bits) => isa::Operand::Literal(bits),
+            Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) => {
+                isa::Operand::Reg(self.reg, self.dwords)
+            }
+        }
+    }
+}
+
+const FIRST_INLINE_FLOAT: u8 = 240;
+const INLINE_INVERSE_TAU: u8 = 248;
+const INVERSE_TAU_64: u64 = 0x3fc4_5f30_6dc9_c882;
+const INLINE_FLOATS: [f32; 9] =
+    [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f32::from_bits(0x3e22_f983)];

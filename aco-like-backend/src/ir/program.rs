@@ -1,0 +1,192 @@
+//! Blocks, and the program that holds them.
+
+use amdgpu::Target;
+use amdgpu::isa::Reg;
+use nir::Line;
+use smallvec::SmallVec;
+
+use super::{Bank, Class, Inst, Op, Operand, Temp};
+
+/// An index into [`Program::blocks`], which are in the order of the code.
+pub type BlockId = u32;
+
+pub type Edges = SmallVec<[BlockId; 4]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    SccClear,
+    SccSet,
+    ExecEmpty,
+    ExecNotEmpty,
+}
+
+impl Condition {
+    pub fn inverted(self) -> Self {
+        match self {
+            Self::SccClear => Self::SccSet,
+            Self::SccSet => Self::SccClear,
+            Self::ExecEmpty => Self::ExecNotEmpty,
+            Self::ExecNotEmpty => Self::ExecEmpty,
+        }
+    }
+}
+
+/// Where the wave goes after a block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    #[default]
+    End,
+    Jump(BlockId),
+    Branch {
+        when: Condition,
+        taken: BlockId,
+        otherwise: BlockId,
+    },
+}
+
+impl Exit {
+    pub fn targets(self) -> impl Iterator<Item = BlockId> {
+        match self {
+            Self::End => [None, None],
+            Self::Jump(target) => [Some(target), None],
+            Self::Branch { taken, otherwise, .. } => [Some(taken), Some(otherwise)],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn reads_scc(self) -> bool {
+        matches!(self, Self::Branch { when: Condition::SccClear | Condition::SccSet, .. })
+    }
+}
+
+/// Has a source for each of its block's predecessors in the graph of its bank: a constant, or a
+/// temporary of that bank.
+#[derive(Clone, Debug)]
+pub struct Phi {
+    pub def: Operand,
+    pub srcs: SmallVec<[Operand; 2]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub phis: Vec<Phi>,
+    pub insts: Vec<Inst>,
+    pub exit: Exit,
+    pub linear_preds: Edges,
+    pub logical_preds: Edges,
+    pub logical_succs: Edges,
+    pub loop_depth: u32,
+}
+
+impl Block {
+    pub fn preds(&self, bank: Bank) -> &[BlockId] {
+        match bank {
+            Bank::Scalar => &self.linear_preds,
+            Bank::Vector => &self.logical_preds,
+        }
+    }
+
+    pub fn succs(&self, bank: Bank) -> Edges {
+        match bank {
+            Bank::Scalar => self.exit.targets().collect(),
+            Bank::Vector => self.logical_succs.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub target: Target,
+    pub blocks: Vec<Block>,
+    /// How many [`Kind::WaveVgpr`](super::Kind::WaveVgpr)s the code names.
+    pub wave_vgprs: u32,
+    /// Given to each instruction that [`Program::push`] appends.
+    pub line: Line,
+    classes: Vec<Class>,
+    accumulators: Vec<bool>,
+}
+
+impl Program {
+    /// A program of one empty block.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            blocks: vec![Block::default()],
+            wave_vgprs: 0,
+            line: Line::UNKNOWN,
+            classes: Vec::new(),
+            accumulators: Vec::new(),
+        }
+    }
+
+    pub fn lane_mask_class(&self) -> Class {
+        Class {
+            bank: Bank::Scalar,
+            dwords: self.target.lane_mask_dwords() as u8,
+            is_lane_mask: true,
+        }
+    }
+
+    pub fn exec(&self) -> Operand {
+        Operand::fixed(Reg::EXEC, self.lane_mask_class().dwords)
+    }
+
+    /// A new temporary, whole.
+    #[inline]
+    pub fn temp(&mut self, class: Class) -> Operand {
+        self.classes.push(class);
+        self.accumulators.push(false);
+        Operand::whole(Temp(self.classes.len() as u32 - 1), class)
+    }
+
+    /// A new lane mask that may be defined again.
+    pub fn accumulator(&mut self) -> Operand {
+        let mask = self.temp(self.lane_mask_class());
+        self.accumulators[self.classes.len() - 1] = true;
+        mask
+    }
+
+    pub fn is_accumulator(&self, temp: Temp) -> bool {
+        self.accumulators[temp.index()]
+    }
+
+    #[inline]
+    pub fn class(&self, temp: Temp) -> Class {
+        self.classes[temp.index()]
+    }
+
+    /// The length of a table indexed by [`Temp`].
+    pub fn temp_count(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id as usize]
+    }
+
+    pub fn block_mut(&mut self, id: BlockId) -> &mut Block {
+        &mut self.blocks[id as usize]
+    }
+
+    /// The last block, which is the one being filled.
+    pub fn current(&self) -> BlockId {
+        self.blocks.len() as BlockId - 1
+    }
+
+    /// Appends to the last block.
+    #[inline]
+    pub fn push(&mut self, mut inst: Inst) -> &mut Inst {
+        inst.line = self.line;
+        let current = self.current();
+        self.block_mut(current).insts.push_mut(inst)
+    }
+
+    /// Appends an instruction with one new result.
+    #[inline]
+    pub fn emit(&mut self, op: impl Into<Op>, class: Class, srcs: &[Operand]) -> Operand {
+        let def = self.temp(class);
+        self.push(Inst::new(op, &[def], srcs));
+        def
+    }
+}
