@@ -1,3 +1,6 @@
 //! Internal to Vermilion: end-to-end tests and benchmarks.
 
+pub mod cases;
 pub mod environment;
+pub mod shaders;
+pub mod vulkan;

@@ -1,0 +1,119 @@
+//! A descriptor set made from a list of resources.
+
+use anyhow::Result;
+use ash::vk;
+
+use super::{Buffer, Gpu, Image, Owned};
+
+/// Every pipeline here has the push constants that Vulkan guarantees.
+const PUSH_CONSTANT_BYTES: u32 = 128;
+
+/// What is bound in set 0. Its place in the list is its binding number.
+#[derive(Clone, Copy)]
+pub enum Resource<'a> {
+    Storage(&'a Buffer<'a>),
+    Uniform(&'a Buffer<'a>),
+    Sampled(&'a Image<'a>, vk::Sampler),
+    StorageImage(&'a Image<'a>),
+    InputAttachment(&'a Image<'a>),
+}
+
+impl Resource<'_> {
+    fn kind(self) -> vk::DescriptorType {
+        match self {
+            Self::Storage(_) => vk::DescriptorType::STORAGE_BUFFER,
+            Self::Uniform(_) => vk::DescriptorType::UNIFORM_BUFFER,
+            Self::Sampled(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+            Self::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
+            Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
+        }
+    }
+
+    fn stages(self) -> vk::ShaderStageFlags {
+        match self {
+            Self::InputAttachment(_) => vk::ShaderStageFlags::FRAGMENT,
+            _ => vk::ShaderStageFlags::ALL,
+        }
+    }
+
+    fn write(self, device: &ash::Device, set: vk::DescriptorSet, binding: u32) {
+        let mut buffer = [vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)];
+        let mut image = [vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
+        match self {
+            Self::Storage(b) | Self::Uniform(b) => buffer[0].buffer = *b.handle,
+            Self::Sampled(i, sampler) => image[0] = image[0].image_view(*i.view).sampler(sampler),
+            Self::StorageImage(i) | Self::InputAttachment(i) => image[0].image_view = *i.view,
+        }
+        let write = vk::WriteDescriptorSet::default()
+            .dst_set(set)
+            .dst_binding(binding)
+            .descriptor_type(self.kind())
+            .buffer_info(&buffer)
+            .image_info(&image);
+        // SAFETY: the set has this binding, and the array that its type reads is filled.
+        unsafe { device.update_descriptor_sets(&[write], &[]) };
+    }
+}
+
+/// One filled descriptor set, and the pipeline layout that takes it.
+pub struct Bindings<'g> {
+    pub layout: Owned<'g, vk::PipelineLayout>,
+    set: vk::DescriptorSet,
+    gpu: &'g Gpu,
+    _pool: Owned<'g, vk::DescriptorPool>,
+    _set_layout: Owned<'g, vk::DescriptorSetLayout>,
+}
+
+impl Gpu {
+    pub fn bindings(&self, resources: &[Resource]) -> Result<Bindings<'_>> {
+        let describe = |(binding, resource): (u32, &Resource)| {
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(binding)
+                .descriptor_type(resource.kind())
+                .descriptor_count(1)
+                .stage_flags(resource.stages())
+        };
+        let bindings: Vec<_> = (0..).zip(resources).map(describe).collect();
+        // A pool may not be empty.
+        let kinds = resources.iter().map(|r| r.kind()).chain([vk::DescriptorType::SAMPLER]);
+        let sizes: Vec<_> =
+            kinds.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+        let push = [vk::PushConstantRange::default()
+            .stage_flags(vk::ShaderStageFlags::ALL)
+            .size(PUSH_CONSTANT_BYTES)];
+        let device = &self.device;
+        // SAFETY: each structure outlives the call that reads it.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let set_layout = self.own(device.create_descriptor_set_layout(&info, None)?);
+            let set_layouts = [*set_layout];
+            let info = vk::PipelineLayoutCreateInfo::default()
+                .set_layouts(&set_layouts)
+                .push_constant_ranges(&push);
+            let layout = self.own(device.create_pipeline_layout(&info, None)?);
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let pool = self.own(device.create_descriptor_pool(&info, None)?);
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(*pool)
+                .set_layouts(&set_layouts);
+            let set = device.allocate_descriptor_sets(&info)?[0];
+            (0..).zip(resources).for_each(|(binding, r)| r.write(device, set, binding));
+            Ok(Bindings { layout, set, gpu: self, _pool: pool, _set_layout: set_layout })
+        }
+    }
+}
+
+impl Bindings<'_> {
+    /// Binds the set, and sets the first push constants.
+    pub fn bind(&self, commands: vk::CommandBuffer, point: vk::PipelineBindPoint, push: &[u32]) {
+        let (device, layout) = (&self.gpu.device, *self.layout);
+        // SAFETY: the command buffer is being recorded, and the set was made for the layout.
+        unsafe {
+            device.cmd_bind_descriptor_sets(commands, point, layout, 0, &[self.set], &[]);
+            if !push.is_empty() {
+                let bytes = bytemuck::cast_slice(push);
+                device.cmd_push_constants(commands, layout, vk::ShaderStageFlags::ALL, 0, bytes);
+            }
+        }
+    }
+}

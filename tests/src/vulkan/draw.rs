@@ -1,0 +1,206 @@
+//! Drawing with a vertex and a fragment shader.
+
+use anyhow::{Context, Result};
+use ash::vk;
+
+use super::{Gpu, Image, ImageInfo, Owned, Resource};
+
+const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
+
+/// A draw into one colour target, cleared to `background`, and a depth buffer, cleared to 1.
+/// Nothing is culled or blended.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    pub vertex: &'a [u32],
+    pub fragment: &'a [u32],
+    pub resources: &'a [Resource<'a>],
+    pub push: &'a [u32],
+    /// The vertex buffers, and the attributes read from them.
+    pub buffers: &'a [vk::VertexInputBindingDescription],
+    pub attributes: &'a [vk::VertexInputAttributeDescription],
+    pub topology: vk::PrimitiveTopology,
+    pub vertices: u32,
+    pub size: [u32; 2],
+    /// For [`Gpu::draw`], a format with four channels of 32 bits.
+    pub format: vk::Format,
+    pub background: [u32; 4],
+    pub depth_compare: vk::CompareOp,
+    pub samples: vk::SampleCountFlags,
+    pub view_mask: u32,
+    /// State that the caller sets.
+    pub dynamic: &'a [vk::DynamicState],
+    /// The subpass to make the pipeline for, in place of dynamic rendering.
+    pub subpass: (vk::RenderPass, u32),
+}
+
+impl Default for Draw<'_> {
+    fn default() -> Self {
+        Self {
+            vertex: &[],
+            fragment: &[],
+            resources: &[],
+            push: &[],
+            buffers: &[],
+            attributes: &[],
+            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            vertices: 3,
+            size: [8, 8],
+            format: vk::Format::R32G32B32A32_UINT,
+            background: [0; 4],
+            depth_compare: vk::CompareOp::ALWAYS,
+            samples: vk::SampleCountFlags::TYPE_1,
+            view_mask: 0,
+            dynamic: &[],
+            subpass: (vk::RenderPass::null(), 0),
+        }
+    }
+}
+
+impl Draw<'_> {
+    pub fn area(&self) -> vk::Rect2D {
+        vk::Extent2D { width: self.size[0], height: self.size[1] }.into()
+    }
+
+    fn layers(&self) -> u32 {
+        (u32::BITS - self.view_mask.leading_zeros()).max(1)
+    }
+}
+
+/// What a draw left, row by row from the top, and then view by view.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub colours: Vec<[u32; 4]>,
+    pub depths: Vec<f32>,
+    /// The result of a precise occlusion query.
+    pub samples_passed: u64,
+}
+
+impl Gpu {
+    /// Compiles, draws `draw.vertices` vertices and reads back.
+    pub fn draw(&self, draw: &Draw) -> Result<Frame> {
+        // SAFETY: a pipeline and its resources are bound.
+        self.draw_with(draw, |device, commands| unsafe {
+            device.cmd_draw(commands, draw.vertices, 1, 0, 0)
+        })
+    }
+
+    /// As [`Self::draw`], but `record` gives the commands, with the pipeline already bound.
+    pub fn draw_with(
+        &self,
+        draw: &Draw,
+        record: impl FnOnce(&ash::Device, vk::CommandBuffer),
+    ) -> Result<Frame> {
+        let bindings = self.bindings(draw.resources)?;
+        let pipeline = self.graphics_pipeline(draw, *bindings.layout)?;
+        let target = |format, usage| {
+            self.image(ImageInfo {
+                layers: draw.layers(),
+                ..ImageInfo::new(format, draw.size, usage)
+            })
+        };
+        let colour = target(draw.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
+        let depth = target(DEPTH_FORMAT, vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)?;
+        let background = vk::ClearColorValue { uint32: draw.background };
+        let far = vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 };
+        let colours = [cleared(&colour, vk::ClearValue { color: background })];
+        let depths = cleared(&depth, vk::ClearValue { depth_stencil: far });
+        let rendering = vk::RenderingInfo::default()
+            .render_area(draw.area())
+            .layer_count(1)
+            .view_mask(draw.view_mask)
+            .color_attachments(&colours)
+            .depth_attachment(&depths);
+        // A query takes one slot for each view.
+        let mut counts = vec![0u64; draw.view_mask.count_ones().max(1) as usize];
+        let info = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::OCCLUSION)
+            .query_count(counts.len() as u32);
+        // SAFETY: each object outlives the submission, and each structure the call that reads it.
+        unsafe {
+            let queries = self.own(self.device.create_query_pool(&info, None)?);
+            self.submit(|device, commands| {
+                device.cmd_reset_query_pool(commands, *queries, 0, info.query_count);
+                device.cmd_begin_rendering(commands, &rendering);
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline);
+                bindings.bind(commands, vk::PipelineBindPoint::GRAPHICS, draw.push);
+                device.cmd_begin_query(commands, *queries, 0, vk::QueryControlFlags::PRECISE);
+                record(device, commands);
+                device.cmd_end_query(commands, *queries, 0);
+                device.cmd_end_rendering(commands);
+            })
+            .context("drawing")?;
+            let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+            self.device.get_query_pool_results(*queries, 0, &mut counts, flags)?;
+        }
+        Ok(Frame {
+            colours: colour.read(4)?.as_chunks().0.to_vec(),
+            depths: depth.read(1)?.into_iter().map(f32::from_bits).collect(),
+            samples_passed: counts.iter().sum(),
+        })
+    }
+
+    pub fn graphics_pipeline(
+        &self,
+        draw: &Draw,
+        layout: vk::PipelineLayout,
+    ) -> Result<Owned<'_, vk::Pipeline>> {
+        let (vertex, fragment) = (self.shader(draw.vertex)?, self.shader(draw.fragment)?);
+        let stage = vk::PipelineShaderStageCreateInfo::default().name(c"main");
+        let stages = [
+            stage.stage(vk::ShaderStageFlags::VERTEX).module(*vertex),
+            stage.stage(vk::ShaderStageFlags::FRAGMENT).module(*fragment),
+        ];
+        let input = vk::PipelineVertexInputStateCreateInfo::default()
+            .vertex_binding_descriptions(draw.buffers)
+            .vertex_attribute_descriptions(draw.attributes);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(draw.topology);
+        let [width, height] = draw.size.map(|size| size as f32);
+        let viewports = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
+        let scissors = [draw.area()];
+        let viewport = vk::PipelineViewportStateCreateInfo::default()
+            .viewports(&viewports)
+            .scissors(&scissors);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let multisample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(draw.samples);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(true)
+            .depth_write_enable(true)
+            .depth_compare_op(draw.depth_compare);
+        let targets = [vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(draw.dynamic);
+        let formats = [draw.format];
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .view_mask(draw.view_mask)
+            .color_attachment_formats(&formats)
+            .depth_attachment_format(DEPTH_FORMAT);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(layout)
+            .render_pass(draw.subpass.0)
+            .subpass(draw.subpass.1)
+            .push_next(&mut rendering);
+        // SAFETY: all that `info` points to outlives the call.
+        let made =
+            unsafe { self.device.create_graphics_pipelines(Default::default(), &[info], None) };
+        Ok(self.own(made.map_err(|(_, error)| error).context("compiling")?[0]))
+    }
+}
+
+fn cleared(image: &Image, value: vk::ClearValue) -> vk::RenderingAttachmentInfo<'static> {
+    vk::RenderingAttachmentInfo::default()
+        .image_view(*image.view)
+        .image_layout(vk::ImageLayout::GENERAL)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .clear_value(value)
+}

@@ -1,0 +1,91 @@
+//! Finding a driver, and pointing the loader at it.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use crate::environment::{repository, required};
+
+const DRIVER_FILES: &str = "VK_DRIVER_FILES";
+const OLD_DRIVER_FILES: &str = "VK_ICD_FILENAMES";
+const SYSTEM_DRIVERS: &str = "/usr/share/vulkan/icd.d";
+const DEBUG: &str = "VERMILION_DEBUG";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Driver {
+    /// Ours, built on first use in the profile of the running program.
+    #[default]
+    Vermilion,
+    Lavapipe,
+    /// Whichever the environment chooses, such as RADV under `scripts/with-radv`.
+    Environment,
+}
+
+impl Driver {
+    /// The variables that make the loader use this driver, or nothing if it is not installed.
+    /// `VERMILION_DEBUG` keeps what the user put in it, and `debug` is added.
+    pub fn variables(self, debug: &str) -> Option<[(&'static str, OsString); 2]> {
+        static INHERITED: LazyLock<[OsString; 2]> = LazyLock::new(|| {
+            let files = env::var_os(DRIVER_FILES).or_else(|| env::var_os(OLD_DRIVER_FILES));
+            [files.unwrap_or(SYSTEM_DRIVERS.into()), env::var_os(DEBUG).unwrap_or_default()]
+        });
+        static OURS: LazyLock<PathBuf> = LazyLock::new(write_manifest);
+        let [inherited_files, mut flags] = INHERITED.clone();
+        let files = match self {
+            Self::Vermilion => OURS.clone().into(),
+            Self::Lavapipe => {
+                let path = format!("{SYSTEM_DRIVERS}/lvp_icd.{}.json", env::consts::ARCH);
+                required(Path::new(&path).exists().then_some(path), "lavapipe")?.into()
+            }
+            Self::Environment => inherited_files,
+        };
+        if !flags.is_empty() && !debug.is_empty() {
+            flags.push(",");
+        }
+        flags.push(debug);
+        Some([(DRIVER_FILES, files), (DEBUG, flags)])
+    }
+
+    /// Runs `create`, which makes an instance, with the loader pointed at this driver.
+    pub(super) fn select<T>(self, debug: &str, create: impl FnOnce() -> T) -> Option<T> {
+        static TURN: Mutex<()> = Mutex::new(());
+        let variables = self.variables(debug)?;
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        for (name, value) in variables {
+            // SAFETY: Rust's readers take the standard library's lock. C's readers (the loader and
+            // the drivers) first run after both names exist, and glibc then only swaps a pointer.
+            unsafe { env::set_var(name, value) };
+        }
+        Some(create())
+    }
+}
+
+/// Builds `target` (Cargo's arguments, such as `-p vk-icd`) in the profile of the running program,
+/// and gives the path of `file` in that profile's folder.
+pub fn built(target: &[&str], file: &str) -> PathBuf {
+    let program = env::current_exe().expect("the running program has a path");
+    let is_profile = |folder: &&Path| folder.join("deps").is_dir();
+    let folder = program.ancestors().find(is_profile).expect("Cargo built the running program");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(repository()).args(["build", "--quiet"]).args(target);
+    if folder.ends_with("release") {
+        cargo.arg("--release");
+    }
+    assert!(cargo.status().is_ok_and(|status| status.success()), "cannot build {target:?}");
+    folder.join(file)
+}
+
+fn write_manifest() -> PathBuf {
+    let library = built(&["-p", "vk-icd"], "libvulkan_vermilion.so");
+    let text = fs::read_to_string(repository().join("vk-icd/vermilion_icd.json"));
+    let text = text.expect("the manifest is in the repository");
+    let manifest = library.with_file_name("vermilion_icd.json");
+    // Another test program may be reading it.
+    if !fs::read_to_string(&manifest).is_ok_and(|old| old == text) {
+        fs::write(&manifest, text).expect("the build folder is writable");
+    }
+    manifest
+}

@@ -1,0 +1,240 @@
+//! An instance, a device with all its core features on, and its queue.
+
+use std::ffi::{CStr, c_void};
+use std::sync::{Arc, LazyLock, Mutex};
+
+use anyhow::{Context, Result, ensure};
+use ash::{ext, khr, vk};
+
+use super::{Driver, Owned};
+use crate::environment::required;
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+const INSTANCE_EXTENSIONS: [&CStr; 3] =
+    [ext::debug_utils::NAME, khr::surface::NAME, ext::headless_surface::NAME];
+const DEVICE_EXTENSIONS: [&CStr; 3] =
+    [khr::swapchain::NAME, khr::push_descriptor::NAME, khr::pipeline_executable_properties::NAME];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    pub driver: Driver,
+    /// Words for `VERMILION_DEBUG`, separated by commas.
+    pub debug: &'a str,
+    /// Whether [`Gpu::submit`] fails once the Khronos validation layer has found an error.
+    pub validate: bool,
+    /// Whether robust buffer and image access are on.
+    pub robust: bool,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { driver: Driver::Vermilion, debug: "strict", validate: false, robust: false }
+    }
+}
+
+type Complaints = Mutex<Vec<String>>;
+
+pub struct Gpu {
+    pub entry: ash::Entry,
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub device: ash::Device,
+    pub queue: Mutex<vk::Queue>,
+    messenger: vk::DebugUtilsMessengerEXT,
+    complaints: Arc<Complaints>,
+}
+
+impl Gpu {
+    /// Opens `driver` in strict mode. Gives nothing if the test is to be skipped.
+    pub fn open(driver: Driver) -> Option<Self> {
+        Self::open_with(Options { driver, ..Options::default() })
+    }
+
+    pub fn open_with(options: Options) -> Option<Self> {
+        // SAFETY: the Khronos loader is sound to load, and stays loaded.
+        static LOADER: LazyLock<Option<ash::Entry>> =
+            LazyLock::new(|| unsafe { ash::Entry::load().ok() });
+        let entry = required(LOADER.clone(), "the Vulkan loader")?;
+        let opened = options.driver.select(options.debug, || {
+            if options.validate {
+                // SAFETY: the call has no requirements.
+                let layers = unsafe { entry.enumerate_instance_layer_properties() }.ok()?;
+                let layer = layers.iter().find(|l| l.layer_name_as_c_str() == Ok(VALIDATION_LAYER));
+                required(layer, "the validation layer")?;
+            }
+            Some(Self::create(entry, options))
+        })??;
+        Some(opened.unwrap_or_else(|error| panic!("cannot open {:?}: {error:#}", options.driver)))
+    }
+
+    fn create(entry: ash::Entry, options: Options) -> Result<Self> {
+        let complaints = Arc::new(Complaints::default());
+        // SAFETY: each structure outlives the call that reads it, and `complaints` the messenger.
+        unsafe {
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+            let offered = entry.enumerate_instance_extension_properties(None)?;
+            let extensions = available(&INSTANCE_EXTENSIONS, &offered);
+            let layers = Vec::from_iter(options.validate.then_some(VALIDATION_LAYER.as_ptr()));
+            let info = vk::InstanceCreateInfo::default()
+                .application_info(&application)
+                .enabled_layer_names(&layers)
+                .enabled_extension_names(&extensions);
+            let instance = entry.create_instance(&info, None)?;
+            let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+                .message_severity(vk::DebugUtilsMessageSeverityFlagsEXT::ERROR)
+                .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+                .pfn_user_callback(Some(complain))
+                .user_data(Arc::as_ptr(&complaints).cast_mut().cast());
+            let messenger = ext::debug_utils::Instance::new(&entry, &instance)
+                .create_debug_utils_messenger(&info, None)?;
+            let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
+            let device = create_device(&instance, physical, options.robust)?;
+            let queue = Mutex::new(device.get_device_queue(0, 0));
+            Ok(Self { entry, instance, physical, device, queue, messenger, complaints })
+        }
+    }
+
+    pub fn properties(&self) -> vk::PhysicalDeviceProperties {
+        // SAFETY: the physical device is the instance's.
+        unsafe { self.instance.get_physical_device_properties(self.physical) }
+    }
+
+    pub fn name(&self) -> String {
+        self.properties().device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub fn subgroup_size(&self) -> u32 {
+        let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+        // SAFETY: the physical device is the instance's.
+        unsafe { self.instance.get_physical_device_properties2(self.physical, &mut all) };
+        subgroups.subgroup_size
+    }
+
+    pub fn shader(&self, spirv: &[u32]) -> Result<Owned<'_, vk::ShaderModule>> {
+        let info = vk::ShaderModuleCreateInfo::default().code(spirv);
+        // SAFETY: `info` outlives the call.
+        Ok(self.own(unsafe { self.device.create_shader_module(&info, None)? }))
+    }
+
+    /// A command buffer, which lives as long as the pool beside it.
+    pub fn command_buffer(
+        &self,
+        level: vk::CommandBufferLevel,
+    ) -> Result<(Owned<'_, vk::CommandPool>, vk::CommandBuffer)> {
+        // SAFETY: each structure outlives the call that reads it.
+        unsafe {
+            let pool = self.own(self.device.create_command_pool(&Default::default(), None)?);
+            let info = vk::CommandBufferAllocateInfo::default()
+                .command_pool(*pool)
+                .level(level)
+                .command_buffer_count(1);
+            let commands = self.device.allocate_command_buffers(&info)?[0];
+            Ok((pool, commands))
+        }
+    }
+
+    /// Records commands, runs them and waits. The host and later commands see what they wrote.
+    pub fn submit(&self, record: impl FnOnce(&ash::Device, vk::CommandBuffer)) -> Result<()> {
+        let (_pool, commands) = self.command_buffer(vk::CommandBufferLevel::PRIMARY)?;
+        // SAFETY: each structure outlives the call that reads it, and the queue is locked.
+        unsafe {
+            self.device.begin_command_buffer(commands, &Default::default())?;
+            record(&self.device, commands);
+            self.barrier(commands);
+            self.device.end_command_buffer(commands)?;
+            let fence = self.own(self.device.create_fence(&Default::default(), None)?);
+            let info = vk::SubmitInfo::default().command_buffers(std::slice::from_ref(&commands));
+            self.device.queue_submit(*self.queue.lock().expect("not poisoned"), &[info], *fence)?;
+            self.device.wait_for_fences(&[*fence], true, u64::MAX)?;
+        }
+        self.check_valid()
+    }
+
+    /// Fails if the validation layer has found an error.
+    pub fn check_valid(&self) -> Result<()> {
+        let complaints = self.complaints.lock().expect("not poisoned");
+        ensure!(complaints.is_empty(), "the validation layer says:\n{}", complaints.join("\n"));
+        Ok(())
+    }
+
+    /// Makes everything before it visible to everything after it.
+    pub fn barrier(&self, commands: vk::CommandBuffer) {
+        let (stages, access) =
+            (vk::PipelineStageFlags2::ALL_COMMANDS, vk::AccessFlags2::MEMORY_WRITE);
+        let barriers = [vk::MemoryBarrier2::default()
+            .src_stage_mask(stages)
+            .src_access_mask(access)
+            .dst_stage_mask(stages | vk::PipelineStageFlags2::HOST)
+            .dst_access_mask(access | vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::HOST_READ)];
+        let info = vk::DependencyInfo::default().memory_barriers(&barriers);
+        // SAFETY: the command buffer is being recorded.
+        unsafe { self.device.cmd_pipeline_barrier2(commands, &info) };
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: every object made from the device borrows it, and so is gone.
+        unsafe {
+            self.device.destroy_device(None);
+            ext::debug_utils::Instance::new(&self.entry, &self.instance)
+                .destroy_debug_utils_messenger(self.messenger, None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}
+
+fn available(
+    wanted: &[&CStr],
+    offered: &[vk::ExtensionProperties],
+) -> Vec<*const std::ffi::c_char> {
+    let has = |name: &CStr| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
+    wanted.iter().filter(|name| has(name)).map(|name| name.as_ptr()).collect()
+}
+
+fn create_device(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    robust: bool,
+) -> Result<ash::Device> {
+    let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+    let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+    let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
+    let mut executables = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default()
+        .push_next(&mut v11)
+        .push_next(&mut v12)
+        .push_next(&mut executables)
+        .push_next(&mut v13);
+    // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.
+    unsafe {
+        instance.get_physical_device_features2(physical, &mut all);
+        all.features.robust_buffer_access = robust.into();
+        (*all.p_next.cast::<vk::PhysicalDeviceVulkan13Features>()).robust_image_access =
+            robust.into();
+        let offered = instance.enumerate_device_extension_properties(physical)?;
+        let extensions = available(&DEVICE_EXTENSIONS, &offered);
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&extensions)
+            .push_next(&mut all);
+        Ok(instance.create_device(physical, &info, None)?)
+    }
+}
+
+unsafe extern "system" fn complain(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT,
+    complaints: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes a valid message, and the pointer that `Gpu::create` gave it.
+    let (message, complaints) =
+        unsafe { ((*data).message_as_c_str(), &*complaints.cast::<Complaints>()) };
+    if let (Some(message), Ok(mut complaints)) = (message, complaints.lock()) {
+        complaints.push(message.to_string_lossy().into());
+    }
+    vk::FALSE
+}

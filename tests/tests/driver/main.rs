@@ -1,0 +1,3 @@
+//! The Vulkan driver, through the loader.
+
+mod harness;
