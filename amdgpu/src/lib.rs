@@ -4,6 +4,8 @@ pub mod descriptor;
 mod field;
 pub mod format;
 pub mod isa;
+pub mod pm4;
+pub mod registers;
 pub mod surface;
 mod target;
 

@@ -1,1 +1,15 @@
 //! Internal to Vermilion: a simulated AMD GPU that takes bytes.
+
+mod command;
+mod device;
+mod fault;
+pub mod memory;
+mod options;
+mod queue;
+
+pub use device::{
+    ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, RENDER_BACKENDS,
+    TIMESTAMP_FREQUENCY, Window,
+};
+pub use fault::{Fault, FaultKind, Result};
+pub use options::Options;

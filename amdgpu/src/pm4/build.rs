@@ -1,0 +1,219 @@
+//! Packets to words.
+
+use super::layout::{opcode::*, *};
+use super::{CopyDestination, CopySource, DmaSource, DrawIndirect, PADDING, Packet, ReleaseData};
+use crate::registers::{IA_MULTI_VGT_PARAM, Register, Space, VGT_INDEX_TYPE, VGT_PRIMITIVE_TYPE};
+
+/// A command buffer being written.
+#[derive(Clone, Debug, Default)]
+pub struct CommandStream {
+    words: Vec<u32>,
+}
+
+fn halves(value: u64) -> [u32; 2] {
+    [value as u32, (value >> 32) as u32]
+}
+
+/// A register's space, and its offset there in words.
+fn locate(register: Register) -> (Space, u32) {
+    let space = register.space().unwrap_or_else(|| panic!("no packet sets {register}"));
+    (space, (register.address() - space.start()) / 4)
+}
+
+impl CommandStream {
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    pub fn clear(&mut self) {
+        self.words.clear();
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.words.extend_from_slice(&other.words);
+    }
+
+    /// Pads to a multiple of `dwords`.
+    pub fn align(&mut self, dwords: usize) {
+        self.words.resize(self.words.len().next_multiple_of(dwords), PADDING);
+    }
+
+    pub fn set(&mut self, register: Register, value: u32) {
+        self.set_many(register, &[value]);
+    }
+
+    /// Sets consecutive registers.
+    pub fn set_many(&mut self, first: Register, values: &[u32]) {
+        if values.is_empty() {
+            return;
+        }
+        let (space, offset) = locate(first);
+        // The firmware keeps copies of these three, and is told which one this is.
+        let copied = [(VGT_PRIMITIVE_TYPE, 1), (VGT_INDEX_TYPE, 2), (IA_MULTI_VGT_PARAM, 4)];
+        let index: u32 = copied.iter().find(|(register, _)| *register == first).map_or(0, |c| c.1);
+        let opcode = match space {
+            Space::Shader => SET_SH_REG,
+            Space::Context => SET_CONTEXT_REG,
+            Space::UserConfig if index == 0 => SET_UCONFIG_REG,
+            Space::UserConfig => SET_UCONFIG_REG_INDEX,
+        };
+        self.emit(opcode, &[&[offset | set_register::INDEX.of(index)], values]);
+    }
+
+    pub fn push(&mut self, packet: Packet) {
+        match packet {
+            Packet::Nop => self.words.push(PADDING),
+            Packet::ClearState => self.emit(CLEAR_STATE, &[&[0]]),
+            Packet::ContextControl => {
+                self.emit(CONTEXT_CONTROL, &[&[context_control::UPDATE_ENABLES; 2]]);
+            }
+            Packet::PfpSyncMe => self.emit(PFP_SYNC_ME, &[&[0]]),
+            Packet::SetRegisters { first, values } => self.set_many(first, values),
+            Packet::LoadRegisters { first, count, address } => {
+                let (space, offset) = locate(first);
+                let opcode =
+                    if space == Space::Shader { LOAD_SH_REG_INDEX } else { LOAD_CONTEXT_REG_INDEX };
+                self.emit(opcode, &[&halves(address), &[offset, count]]);
+            }
+            Packet::ModifyRegister { register, mask, value } => {
+                self.emit(CONTEXT_REG_RMW, &[&[locate(register).1, mask, value]]);
+            }
+            Packet::IndirectBuffer { address, dwords, chain } => {
+                use indirect_buffer::*;
+                let control = SIZE.of(dwords) | CHAIN.of(chain) | VALID.of(true);
+                self.emit(INDIRECT_BUFFER, &[&halves(address), &[control]]);
+            }
+            Packet::ConditionalExecute { address, dwords } => {
+                self.emit(COND_EXEC, &[&halves(address), &[0, dwords]]);
+            }
+            Packet::SetPredication { address, run_if_set } => {
+                use predication::*;
+                let operation = OPERATION.of(address.map_or(CLEAR, |_| BOOL64));
+                let control = operation | DRAW_VISIBLE.of(run_if_set);
+                self.emit(SET_PREDICATION, &[&[control], &halves(address.unwrap_or(0))]);
+            }
+            Packet::SetBase { address } => {
+                self.emit(SET_BASE, &[&[set_base::INDIRECT_ARGUMENTS], &halves(address)]);
+            }
+            Packet::DispatchDirect { end, initiator } => {
+                self.emit(DISPATCH_DIRECT, &[&end, &[initiator]]);
+            }
+            Packet::DispatchIndirect { offset, initiator } => {
+                self.emit(DISPATCH_INDIRECT, &[&[offset, initiator]]);
+            }
+            Packet::IndexBase { address } => self.emit(INDEX_BASE, &[&halves(address)]),
+            Packet::IndexBufferSize { indices } => self.emit(INDEX_BUFFER_SIZE, &[&[indices]]),
+            Packet::NumInstances { count } => self.emit(NUM_INSTANCES, &[&[count]]),
+            Packet::DrawIndexAuto { count, initiator } => {
+                self.emit(DRAW_INDEX_AUTO, &[&[count, initiator]]);
+            }
+            Packet::DrawIndex2 { address, max_indices, count, initiator } => {
+                self.emit(DRAW_INDEX_2, &[&[max_indices], &halves(address), &[count, initiator]]);
+            }
+            Packet::DrawIndexOffset2 { first_index, max_indices, count, initiator } => {
+                self.emit(DRAW_INDEX_OFFSET_2, &[&[max_indices, first_index, count, initiator]]);
+            }
+            Packet::DrawIndirect(draw) => self.draw_indirect(&draw),
+            Packet::WriteData { address, values } => {
+                let control = data::DESTINATION.of(data::TO_MEMORY) | data::CONFIRM.of(true);
+                self.emit(WRITE_DATA, &[&[control], &halves(address), values]);
+            }
+            Packet::CopyData { source, destination, wide } => self.copy(source, destination, wide),
+            Packet::DmaData { source, destination, bytes, sync } => {
+                self.dma(source, destination, bytes, sync);
+            }
+            Packet::WaitMemory { address, compare, reference, mask } => {
+                use wait::*;
+                let control = FUNCTION.of(compare as u32) | SPACE.of(MEMORY);
+                let condition = [reference, mask, POLL_INTERVAL];
+                self.emit(WAIT_REG_MEM, &[&[control], &halves(address), &condition]);
+            }
+            Packet::EventWrite { event, address: None } => {
+                self.emit(EVENT_WRITE, &[&[event_word(event)]]);
+            }
+            Packet::EventWrite { event, address: Some(address) } => {
+                self.emit(EVENT_WRITE, &[&[event_word(event)], &halves(address)]);
+            }
+            Packet::ReleaseMem { event, cache_actions, address, data } => {
+                self.release(event_word(event) | cache_actions, address, data);
+            }
+            Packet::AcquireMem { control } => {
+                use acquire::*;
+                self.emit(ACQUIRE_MEM, &[&[control], &EVERYTHING, &[POLL_INTERVAL]]);
+            }
+        }
+    }
+
+    fn draw_indirect(&mut self, draw: &DrawIndirect) {
+        use draw_indirect::*;
+        let place = |register: Option<Register>| register.map_or(0, |register| locate(register).1);
+        let control = place(draw.draw_index)
+            | DRAW_INDEX.of(draw.draw_index.is_some())
+            | COUNT_INDIRECT.of(draw.count_address.is_some());
+        self.emit(
+            if draw.indexed { DRAW_INDEX_INDIRECT_MULTI } else { DRAW_INDIRECT_MULTI },
+            &[
+                &[draw.offset, place(draw.base_vertex), place(draw.start_instance)],
+                &[control, draw.count],
+                &halves(draw.count_address.unwrap_or(0)),
+                &[draw.stride, draw.initiator],
+            ],
+        );
+    }
+
+    fn copy(&mut self, source: CopySource, destination: CopyDestination, wide: bool) {
+        use data::*;
+        let (from, source) = match source {
+            CopySource::Memory(address) => (MEMORY, address),
+            CopySource::Register(register) => (REGISTER, u64::from(register.address() / 4)),
+            CopySource::Immediate(value) => (FROM_IMMEDIATE, value),
+            CopySource::Timestamp => (FROM_TIMESTAMP, 0),
+        };
+        let (to, destination) = match destination {
+            CopyDestination::Memory(address) => (TO_MEMORY, address),
+            CopyDestination::Register(register) => (REGISTER, u64::from(register.address() / 4)),
+        };
+        let control = SOURCE.of(from) | DESTINATION.of(to) | COPY_WIDE.of(wide) | CONFIRM.of(true);
+        self.emit(COPY_DATA, &[&[control], &halves(source), &halves(destination)]);
+    }
+
+    fn dma(&mut self, source: DmaSource, destination: Option<u64>, bytes: u32, sync: bool) {
+        use dma_data::*;
+        let (from, source) = match source {
+            DmaSource::Memory(address) => (L2, address),
+            DmaSource::Fill(word) => (FROM_DATA, u64::from(word)),
+        };
+        let to = destination.map_or(TO_NOWHERE, |_| L2);
+        let control = SOURCE.of(from) | DESTINATION.of(to) | SYNC.of(sync);
+        let command = BYTE_COUNT.of(bytes) | WAIT_FOR_WRITES.of(true);
+        let destination = halves(destination.unwrap_or(source));
+        self.emit(DMA_DATA, &[&[control], &halves(source), &destination, &[command]]);
+    }
+
+    fn release(&mut self, operation: u32, address: u64, data: ReleaseData) {
+        use event::*;
+        let (kind, value) = match data {
+            ReleaseData::None => (DATA_NONE, 0),
+            ReleaseData::Word(value) => (DATA_WORD, u64::from(value)),
+            ReleaseData::DoubleWord(value) => (DATA_DOUBLE_WORD, value),
+            ReleaseData::Timestamp => (DATA_TIMESTAMP, 0),
+        };
+        let confirm = if kind == DATA_NONE { 0 } else { INTERRUPT.of(AFTER_WRITE_CONFIRM) };
+        let control = [operation, DATA.of(kind) | confirm];
+        self.emit(RELEASE_MEM, &[&control, &halves(address), &halves(value), &[0]]);
+    }
+
+    fn emit(&mut self, opcode: u32, body: &[&[u32]]) {
+        use header::*;
+        let count = body.iter().map(|part| part.len()).sum::<usize>() - 1;
+        assert!(count < COUNT.max() as usize, "a packet is too long");
+        let compute = COMPUTE.of(matches!(opcode, DISPATCH_DIRECT | DISPATCH_INDIRECT));
+        self.words
+            .push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | compute);
+        body.iter().for_each(|part| self.words.extend_from_slice(part));
+    }
+}
+
+fn event_word(event: u32) -> u32 {
+    event::TYPE.of(event) | event::INDEX.of(event::index(event))
+}

@@ -1,0 +1,144 @@
+//! The device as a driver sees it: allocate, map, submit, wait.
+
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crate::memory::{ADDRESS_MASK, Block, Memory, PAGE_SIZE, Span};
+use crate::queue::Queue;
+use crate::{Options, Result};
+
+/// The upper half of every address in [`Window::Address32`], as the amdgpu kernel driver has it.
+pub const ADDRESS32_HIGH: u32 = 0xffff_8000;
+/// Timestamps count at this rate, in Hz.
+pub const TIMESTAMP_FREQUENCY: u64 = 100_000_000;
+/// The number of pairs of 64-bit counters that a `ZPASS_DONE` event writes one half of.
+pub const RENDER_BACKENDS: u32 = 16;
+/// Every buffer's address is a multiple of this, which suits any surface.
+pub const BUFFER_ALIGNMENT: u64 = 64 * 1024;
+
+/// Where in the address space a buffer goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Window {
+    Anywhere,
+    /// The 4 GiB that shaders reach through 32-bit pointers.
+    Address32,
+}
+
+impl Window {
+    fn range(self) -> std::ops::Range<u64> {
+        match self {
+            Self::Anywhere => 1 << 32..1 << 47,
+            Self::Address32 => {
+                let base = (u64::from(ADDRESS32_HIGH) << 32) & ADDRESS_MASK;
+                base + BUFFER_ALIGNMENT..base + (1 << 32)
+            }
+        }
+    }
+}
+
+/// PM4 packets in GPU memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IndirectBuffer {
+    pub address: u64,
+    pub dwords: u32,
+}
+
+/// A simulated Vega10 with one queue, which runs on threads of its own.
+pub struct Device {
+    queue: Arc<Queue>,
+    processor: Option<JoinHandle<()>>,
+}
+
+impl Device {
+    pub fn new(options: Options) -> io::Result<Self> {
+        let queue = Arc::new(Queue::new(options));
+        let served = queue.clone();
+        let thread = thread::Builder::new().name("gpu-sim".into());
+        Ok(Self { queue, processor: Some(thread.spawn(move || served.serve())?) })
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.queue.options
+    }
+
+    /// Zeroed memory, mapped for both the GPU and the host until it is dropped.
+    pub fn allocate(&self, size: u64, window: Window) -> io::Result<Buffer> {
+        let block = Arc::new(Block::new(size)?);
+        let size = block.size();
+        let address = self.change_mappings(|memory| {
+            // An unmapped page on each side turns an overrun into a fault.
+            let mut address = window.range().start;
+            while let Some(end) = memory.end_of_overlap(address - PAGE_SIZE, size + 2 * PAGE_SIZE) {
+                address = (end + PAGE_SIZE).next_multiple_of(BUFFER_ALIGNMENT);
+            }
+            let fits = address + size <= window.range().end;
+            (fits && memory.map(address, block.clone(), 0, size).is_ok()).then_some(address)
+        });
+        let address = address.ok_or(io::ErrorKind::OutOfMemory)?;
+        Ok(Buffer { queue: self.queue.clone(), block, address })
+    }
+
+    /// For a client that lays out the address space itself. Work that is running sees the change
+    /// after its next wait on memory.
+    pub fn change_mappings<T>(&self, change: impl FnOnce(&mut Memory) -> T) -> T {
+        self.queue.change_mappings(change)
+    }
+
+    /// Queues buffers to run in order, and returns the submission's number, counted from 1.
+    /// All caches are invalid when a submission starts, and written back when it ends.
+    pub fn submit(&self, buffers: &[IndirectBuffer]) -> Result<u64> {
+        self.queue.submit(buffers.to_vec())
+    }
+
+    /// Whether a submission, and so each before it, ended in time. An error is a lost device.
+    pub fn wait(&self, submission: u64, timeout: Duration) -> Result<bool> {
+        self.queue.wait(submission, timeout)
+    }
+
+    /// The clock that packets write as timestamps.
+    pub fn timestamp(&self) -> u64 {
+        self.queue.timestamp()
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        self.queue.close();
+        if let Some(processor) = self.processor.take() {
+            // It reports its own panics, as faults.
+            let _ = processor.join();
+        }
+    }
+}
+
+/// GPU memory from [`Device::allocate`].
+pub struct Buffer {
+    queue: Arc<Queue>,
+    block: Arc<Block>,
+    address: u64,
+}
+
+impl Buffer {
+    /// The GPU address, with its 48 bits sign-extended.
+    pub fn address(&self) -> u64 {
+        ((self.address << 16) as i64 >> 16) as u64
+    }
+
+    /// The size asked for, rounded up to pages.
+    pub fn size(&self) -> u64 {
+        self.block.size()
+    }
+
+    /// The host's view, which is coherent.
+    pub fn map(&self) -> Span<'_> {
+        self.block.span()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.queue.change_mappings(|memory| memory.unmap(self.address, self.block.size()));
+    }
+}

@@ -1,0 +1,110 @@
+//! What the driver's threads and the command processor's thread share.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::command::Processor;
+use crate::memory::Memory;
+use crate::{Fault, IndirectBuffer, Options, Result, TIMESTAMP_FREQUENCY};
+
+pub(crate) struct Queue {
+    pub options: Options,
+    memory: Mutex<Arc<Memory>>,
+    state: Mutex<State>,
+    changed: Condvar,
+    created: Instant,
+}
+
+#[derive(Default)]
+struct State {
+    pending: VecDeque<Vec<IndirectBuffer>>,
+    submitted: u64,
+    completed: u64,
+    lost: Option<Fault>,
+    closed: bool,
+}
+
+/// A panic becomes a fault, so the data behind a poisoned lock is never trusted for results.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Queue {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            memory: Mutex::default(),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            created: Instant::now(),
+        }
+    }
+
+    /// The address space as it is now.
+    pub fn memory(&self) -> Arc<Memory> {
+        lock(&self.memory).clone()
+    }
+
+    pub fn change_mappings<T>(&self, change: impl FnOnce(&mut Memory) -> T) -> T {
+        change(Arc::make_mut(&mut lock(&self.memory)))
+    }
+
+    pub fn timestamp(&self) -> u64 {
+        self.created.elapsed().as_nanos() as u64 / (1_000_000_000 / TIMESTAMP_FREQUENCY)
+    }
+
+    pub fn submit(&self, buffers: Vec<IndirectBuffer>) -> Result<u64> {
+        let mut state = lock(&self.state);
+        if let Some(fault) = &state.lost {
+            return Err(fault.clone());
+        }
+        state.pending.push_back(buffers);
+        state.submitted += 1;
+        self.changed.notify_all();
+        Ok(state.submitted)
+    }
+
+    pub fn wait(&self, submission: u64, timeout: Duration) -> Result<bool> {
+        let running = |state: &mut State| state.completed < submission && state.lost.is_none();
+        let waited = self.changed.wait_timeout_while(lock(&self.state), timeout, running);
+        let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        state.lost.clone().map_or(Ok(state.completed >= submission), Err)
+    }
+
+    pub fn close(&self) {
+        lock(&self.state).closed = true;
+        self.changed.notify_all();
+    }
+
+    pub fn is_closed(&self) -> bool {
+        lock(&self.state).closed
+    }
+
+    /// Runs submissions until the queue is closed or the device is lost.
+    pub fn serve(&self) {
+        let served = catch_unwind(AssertUnwindSafe(|| {
+            let mut processor = Processor::new(self)?;
+            while let Some(buffers) = self.next_submission() {
+                processor.run(&buffers)?;
+                lock(&self.state).completed += 1;
+                self.changed.notify_all();
+            }
+            Ok(())
+        }));
+        if let Err(fault) = served.unwrap_or_else(|_| Err(Fault::invalid("the simulator panicked")))
+        {
+            log::error!("device lost: {fault}");
+            lock(&self.state).lost = Some(fault);
+            self.changed.notify_all();
+        }
+    }
+
+    fn next_submission(&self) -> Option<Vec<IndirectBuffer>> {
+        let idle = |state: &mut State| state.pending.is_empty() && !state.closed;
+        let waited = self.changed.wait_while(lock(&self.state), idle);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
+        state.pending.pop_front().filter(|_| !state.closed)
+    }
+}
