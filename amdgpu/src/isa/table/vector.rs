@@ -3,11 +3,11 @@
 macro_rules! vector {
     ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
         Vop1 {
-            0 v_nop [] [] NO_SDWA;
+            0 v_nop [] [] NO_SDWA NO_DPP;
             1 v_mov_b32 [I32] [I32];
             2 v_readfirstlane_b32 [I32] [I32] SCALAR_RESULT NO_VOP3 NO_SDWA NO_DPP;
             3 v_cvt_i32_f64 [I32] [F64] CLAMP OMOD NO_SDWA NO_DPP;
-            4 v_cvt_f64_i32 [F64] [I32] CLAMP OMOD NO_SDWA;
+            4 v_cvt_f64_i32 [F64] [I32] CLAMP OMOD NO_SDWA NO_DPP;
             5 v_cvt_f32_i32 [F32] [I32] CLAMP OMOD;
             6 v_cvt_f32_u32 [F32] [I32] CLAMP OMOD;
             7 v_cvt_u32_f32 [I32] [F32] CLAMP OMOD;
@@ -18,13 +18,13 @@ macro_rules! vector {
             13 v_cvt_flr_i32_f32 [I32] [F32] CLAMP;
             14 v_cvt_off_f32_i4 [F32] [I32] CLAMP OMOD;
             15 v_cvt_f32_f64 [F32] [F64] CLAMP OMOD NO_SDWA NO_DPP;
-            16 v_cvt_f64_f32 [F64] [F32] CLAMP OMOD NO_SDWA;
+            16 v_cvt_f64_f32 [F64] [F32] CLAMP OMOD NO_SDWA NO_DPP;
             17 v_cvt_f32_ubyte0 [F32] [I32] CLAMP OMOD;
             18 v_cvt_f32_ubyte1 [F32] [I32] CLAMP OMOD;
             19 v_cvt_f32_ubyte2 [F32] [I32] CLAMP OMOD;
             20 v_cvt_f32_ubyte3 [F32] [I32] CLAMP OMOD;
             21 v_cvt_u32_f64 [I32] [F64] CLAMP OMOD NO_SDWA NO_DPP;
-            22 v_cvt_f64_u32 [F64] [I32] CLAMP OMOD NO_SDWA;
+            22 v_cvt_f64_u32 [F64] [I32] CLAMP OMOD NO_SDWA NO_DPP;
             23 v_trunc_f64 [F64] [F64] CLAMP OMOD NO_SDWA NO_DPP;
             24 v_ceil_f64 [F64] [F64] CLAMP OMOD NO_SDWA NO_DPP;
             25 v_rndne_f64 [F64] [F64] CLAMP OMOD NO_SDWA NO_DPP;

@@ -1,0 +1,185 @@
+//! Where each format keeps its fields on gfx9. An instruction is one `u64`, first dword lowest.
+
+use super::{DppControl, Format, OutputModifier, Select, Unused};
+
+/// The lowest bit, and the width.
+#[derive(Clone, Copy)]
+pub struct Field(u32, u32);
+
+impl Field {
+    pub const fn get(self, bits: u64) -> u32 {
+        ((bits >> self.0) & self.mask()) as u32
+    }
+
+    pub const fn byte(self, bits: u64) -> u8 {
+        self.get(bits) as u8
+    }
+
+    pub const fn flag(self, bits: u64) -> bool {
+        self.get(bits) != 0
+    }
+
+    pub const fn signed(self, bits: u64) -> i32 {
+        (self.get(bits) << (32 - self.1)) as i32 >> (32 - self.1)
+    }
+
+    /// The value in its place, cut to the field's width.
+    #[inline]
+    pub fn put(self, value: impl Into<i64>) -> u64 {
+        (value.into() as u64 & self.mask()) << self.0
+    }
+
+    pub fn holds(self, value: impl Into<i64>) -> bool {
+        value.into() as u64 <= self.mask()
+    }
+
+    pub fn holds_signed(self, value: impl Into<i64>) -> bool {
+        self.holds(value.into() + (1 << (self.1 - 1)))
+    }
+
+    const fn mask(self) -> u64 {
+        (1 << self.1) - 1
+    }
+}
+
+macro_rules! fields {
+    ($($format:ident { $($name:ident $low:literal $width:literal),* })*) => {
+        $(pub mod $format {
+            $(pub const $name: super::Field = super::Field($low, $width);)*
+        })*
+    };
+}
+
+fields! {
+    sop { SRC0 0 8, SRC1 8 8, DST 16 7, IMM 0 16 }
+    smem { BASE 0 6, DATA 6 7, SOFFSET_ENABLE 14 1, GLC 16 1, IMM 17 1, OFFSET 32 21, SOFFSET 57 7 }
+    vop { SRC0 0 9, SRC1 9 8, DST 17 8 }
+    vop3 {
+        DST 0 8, ABS 8 3, SDST 8 7, OP_SEL 11 4, CLAMP 15 1,
+        SRC0 32 9, SRC1 41 9, SRC2 50 9, OMOD 59 2, NEG 61 3
+    }
+    vop3p { NEG_HI 8 3, OP_SEL 11 3, OP_SEL_HI2 14 1, OP_SEL_HI 59 2 }
+    sdwa {
+        SRC0 32 8, DST_SEL 40 3, DST_UNUSED 43 2, CLAMP 45 1, OMOD 46 2, SDST 40 7, HAS_SDST 47 1,
+        SEL0 48 3, SEXT0 51 1, NEG0 52 1, ABS0 53 1, SCALAR0 55 1,
+        SEL1 56 3, SEXT1 59 1, NEG1 60 1, ABS1 61 1, SCALAR1 63 1
+    }
+    dpp {
+        SRC0 32 8, CONTROL 40 9, BOUND_CTRL 51 1, NEG0 52 1, ABS0 53 1, NEG1 54 1, ABS1 55 1,
+        BANK_MASK 56 4, ROW_MASK 60 4
+    }
+    vintrp { SRC 0 8, CHANNEL 8 2, ATTRIBUTE 10 6, DST 18 8 }
+    vintrp16 { ATTRIBUTE 32 6, CHANNEL 38 2, HIGH 40 1 }
+    ds { OFFSET 0 16, GDS 16 1, ADDRESS 32 8, DATA0 40 8, DATA1 48 8, DST 56 8 }
+    buffer {
+        OFFSET 0 12, OFFEN 12 1, IDXEN 13 1, GLC 14 1,
+        ADDRESS 32 8, DATA 40 8, RESOURCE 48 5, TFE 55 1, SOFFSET 56 8
+    }
+    mubuf { LDS 16 1, SLC 17 1 }
+    mtbuf { DATA_FORMAT 19 4, NUMBER_FORMAT 23 3, SLC 54 1 }
+    mimg {
+        DMASK 8 4, UNORM 12 1, GLC 13 1, DA 14 1, A16 15 1, TFE 16 1, LWE 17 1, SLC 25 1,
+        ADDRESS 32 8, DATA 40 8, RESOURCE 48 5, SAMPLER 53 5, D16 63 1
+    }
+    flat {
+        OFFSET 0 13, LDS 13 1, SEGMENT 14 2, GLC 16 1, SLC 17 1,
+        ADDRESS 32 8, DATA 40 8, SADDR 48 7, DST 56 8
+    }
+    exp { ENABLE 0 4, TARGET 4 6, COMPRESSED 10 1, DONE 11 1, VALID_MASK 12 1, SOURCES 32 32 }
+}
+
+/// The dword after a 32-bit instruction.
+pub const LITERAL: Field = Field(32, 32);
+
+// Source field values that announce a second dword.
+pub const SOURCE_SDWA: u32 = 249;
+pub const SOURCE_DPP: u32 = 250;
+pub const SOURCE_LITERAL: u32 = 255;
+pub const NO_SADDR: u32 = 0x7f;
+
+/// The VOP3 numbers of VOPC, VOP2 and VOP1 opcodes, and of VINTRP's, start at these.
+pub const VOP3_BASES: [(Format, u32); 3] =
+    [(Format::Vop1, 0x140), (Format::Vop2, 0x100), (Format::Vopc, 0)];
+pub const VOP3_VINTRP_BASE: u32 = 0x270;
+
+/// The bits that mark a format, how many leading bits of the dword those are, and its opcode field.
+pub const fn signature(format: Format) -> (u32, u32, Field) {
+    match format {
+        Format::Sop1 => (0xbe80_0000, 9, Field(8, 8)),
+        Format::Sopc => (0xbf00_0000, 9, Field(16, 7)),
+        Format::Sopp => (0xbf80_0000, 9, Field(16, 7)),
+        Format::Sopk => (0xb000_0000, 4, Field(23, 5)),
+        Format::Sop2 => (0x8000_0000, 2, Field(23, 7)),
+        Format::Smem => (0xc000_0000, 6, Field(18, 8)),
+        Format::Vop1 => (0x7e00_0000, 7, Field(9, 8)),
+        Format::Vopc => (0x7c00_0000, 7, Field(17, 8)),
+        Format::Vop2 => (0, 1, Field(25, 6)),
+        Format::Vop3p => (0xd380_0000, 9, Field(16, 7)),
+        Format::Vop3 => (0xd000_0000, 6, Field(16, 10)),
+        Format::Vintrp => (0xd400_0000, 6, Field(16, 2)),
+        Format::Ds => (0xd800_0000, 6, Field(17, 8)),
+        Format::Flat => (0xdc00_0000, 6, Field(18, 7)),
+        Format::Scratch => (0xdc00_4000, 6, Field(18, 7)),
+        Format::Global => (0xdc00_8000, 6, Field(18, 7)),
+        Format::Mubuf => (0xe000_0000, 6, Field(18, 7)),
+        Format::Mtbuf => (0xe800_0000, 6, Field(15, 4)),
+        Format::Mimg => (0xf000_0000, 6, Field(18, 7)),
+        Format::Exp => (0xc400_0000, 6, Field(0, 0)),
+    }
+}
+
+/// The format of the instruction that starts with this dword.
+pub fn format_of(word: u32) -> Option<Format> {
+    use Format::*;
+    // Longer marks come before the shorter ones that they extend.
+    const ORDER: [Format; 18] = [
+        Vop1, Vopc, Vop2, Sop1, Sopc, Sopp, Sopk, Sop2, Smem, Vop3p, Vop3, Vintrp, Ds, Flat, Mubuf,
+        Mtbuf, Mimg, Exp,
+    ];
+    let marks = |format: &Format| {
+        let (mark, bits, _) = signature(*format);
+        (word ^ mark).leading_zeros() >= bits
+    };
+    match ORDER.into_iter().find(marks)? {
+        Flat => [Flat, Scratch, Global].get(flat::SEGMENT.get(word.into()) as usize).copied(),
+        format => Some(format),
+    }
+}
+
+// Enums in the order of their field values.
+pub const OUTPUT_MODIFIERS: [OutputModifier; 4] =
+    [OutputModifier::None, OutputModifier::Times2, OutputModifier::Times4, OutputModifier::Half];
+pub const UNUSED: [Unused; 3] = [Unused::Pad, Unused::SignExtend, Unused::Preserve];
+pub const SELECTS: [Select; 7] = {
+    use Select::*;
+    [Byte0, Byte1, Byte2, Byte3, Word0, Word1, Dword]
+};
+
+impl DppControl {
+    pub(super) fn bits(self) -> Option<u32> {
+        let by = |base, lanes: u8| (1..16).contains(&lanes).then_some(base + u32::from(lanes));
+        Some(match self {
+            Self::QuadPerm(lanes) => lanes.into(),
+            Self::RowShl(lanes) => by(0x100, lanes)?,
+            Self::RowShr(lanes) => by(0x110, lanes)?,
+            Self::RowRor(lanes) => by(0x120, lanes)?,
+            Self::WaveShl => 0x130,
+            Self::WaveRol => 0x134,
+            Self::WaveShr => 0x138,
+            Self::WaveRor => 0x13c,
+            Self::RowMirror => 0x140,
+            Self::RowHalfMirror => 0x141,
+            Self::RowBcast15 => 0x142,
+            Self::RowBcast31 => 0x143,
+        })
+    }
+
+    pub(super) fn from_bits(bits: u32) -> Option<Self> {
+        use DppControl::*;
+        let lanes = bits as u8 & 0xf;
+        let with_operand = [QuadPerm(bits as u8), RowShl(lanes), RowShr(lanes), RowRor(lanes)];
+        let fixed =
+            [WaveShl, WaveRol, WaveShr, WaveRor, RowMirror, RowHalfMirror, RowBcast15, RowBcast31];
+        with_operand.into_iter().chain(fixed).find(|control| control.bits() == Some(bits))
+    }
+}
