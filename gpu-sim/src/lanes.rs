@@ -1,0 +1,93 @@
+//! Loops over all lanes of a wave, for the fixed-function units.
+//!
+//! Each loop is compiled once for each vector extension and picked at run time. The scalar helpers
+//! stand in for standard methods whose handling of NaN and overflow keeps a loop from vectorising.
+
+#![allow(unsafe_code)]
+
+use multiversion::multiversion;
+
+pub const LANES: usize = 64;
+
+/// One value for each lane.
+pub type Lanes<T = u32> = [T; LANES];
+
+/// Runs `kernel`, which must be `#[inline(always)]`, with the host's best vector instructions.
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi2",
+    "x86_64+avx2+fma+bmi2"
+))]
+pub fn vectorized<R, F: FnOnce() -> R>(kernel: F) -> R {
+    kernel()
+}
+
+/// The array of `value(index)`, for use inside a [`vectorized`] kernel.
+#[inline(always)]
+pub fn fill<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
+    let mut result = [T::default(); N];
+    for (index, slot) in result.iter_mut().enumerate() {
+        *slot = value(index);
+    }
+    result
+}
+
+/// The array of `value(lane)`, computed with vector instructions.
+#[inline(always)]
+pub fn per_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> Lanes<T> {
+    vectorized(
+        #[inline(always)]
+        || fill(value),
+    )
+}
+
+/// The mask of the lanes for which `test` holds.
+#[inline(always)]
+pub fn mask_of(test: impl Fn(usize) -> bool) -> u64 {
+    vectorized(
+        #[inline(always)]
+        || {
+            let half = |first: usize| (0..32).fold(0, |mask, bit| mask | u32::from(test(first + bit)) << bit);
+            u64::from(half(0)) | u64::from(half(32)) << 32
+        },
+    )
+}
+
+#[inline(always)]
+pub fn has_lane(mask: u64, lane: usize) -> bool {
+    mask >> lane & 1 != 0
+}
+
+/// The lanes of a mask, in order.
+pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % LANES);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// `b` if either is NaN.
+#[inline(always)]
+pub fn min(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// `b` if either is NaN.
+#[inline(always)]
+pub fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+/// NaN gives `low`.
+#[inline(always)]
+pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
+    min(max(value, low), high)
+}
+
+/// Rounds towards zero and saturates at ±2³⁰, which leaves room to add; NaN gives the lower limit.
+#[inline(always)]
+pub fn to_int(value: f32) -> i32 {
+    const LIMIT: f32 = (1 << 30) as f32;
+    // SAFETY: the clamped value is not NaN and lies within the range of `i32`.
+    unsafe { clamp(value, -LIMIT, LIMIT).to_int_unchecked() }
+}

@@ -1,0 +1,164 @@
+//! Converts between elements in memory and values in registers.
+//!
+//! A raw element is up to four little-endian dwords. Its values are the channels X, Y, Z and W,
+//! each the bits of a float or an integer.
+
+mod field;
+mod small_float;
+mod srgb;
+
+use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
+
+use crate::lanes::{LANES, Lanes, per_lane};
+pub(crate) use field::Field;
+use field::Kind;
+use small_float::{decode_shared_exponent, encode_shared_exponent};
+
+/// The conversions of one uncompressed format.
+#[derive(Clone, Copy, Debug)]
+pub struct Codec {
+    data: DataFormat,
+    number: NumberFormat,
+    fields: [Field; 4],
+    channels: u8,
+    bytes: u8,
+}
+
+impl Codec {
+    /// `None` if the format is invalid or compressed, or its channels cannot hold such numbers.
+    pub fn new(data: DataFormat, number: NumberFormat) -> Option<Self> {
+        let widths = data.channel_bits();
+        let mut fields = [Field::default(); 4];
+        let mut position = 0;
+        for (channel, &bits) in widths.iter().enumerate() {
+            let kind = match (number, bits) {
+                (NumberFormat::Float, _) if data == DataFormat::D5_9_9_9 => Kind::Uint,
+                (_, _) if data == DataFormat::D5_9_9_9 => return None,
+                (NumberFormat::Float | NumberFormat::Uint | NumberFormat::Sint, 32) => Kind::Uint,
+                (NumberFormat::Float, 16) => Kind::Half,
+                (NumberFormat::Float, 10 | 11) => Kind::UnsignedFloat,
+                (NumberFormat::Srgb, 8) if channel < 3 => Kind::Srgb,
+                (NumberFormat::Srgb, 8) => Kind::Unorm,
+                (NumberFormat::Float | NumberFormat::Srgb, _) | (_, 32) => return None,
+                (NumberFormat::Unorm, _) => Kind::Unorm,
+                (NumberFormat::Snorm, _) => Kind::Snorm,
+                (NumberFormat::Uscaled, _) => Kind::Uscaled,
+                (NumberFormat::Sscaled, _) => Kind::Sscaled,
+                (NumberFormat::Uint, _) => Kind::Uint,
+                (NumberFormat::Sint, _) => Kind::Sint,
+            };
+            fields[channel] = Field { kind, word: position / 32, shift: position % 32, bits };
+            position += bits;
+        }
+        let (channels, bytes) = (widths.len() as u8, position.div_ceil(8));
+        (channels > 0).then_some(Self { data, number, fields, channels, bytes })
+    }
+
+    /// The size of an element.
+    pub fn bytes(&self) -> u32 {
+        self.bytes.into()
+    }
+
+    pub fn number_format(&self) -> NumberFormat {
+        self.number
+    }
+
+    pub(crate) fn fields(&self) -> &[Field] {
+        &self.fields[..self.channels.into()]
+    }
+
+    /// The number 1 as this format's values have it.
+    pub fn one(&self) -> u32 {
+        if self.number.is_integer() { 1 } else { 1f32.to_bits() }
+    }
+
+    /// The values that a normalised format holds.
+    pub(crate) fn range(&self) -> Option<[f32; 2]> {
+        match self.number {
+            NumberFormat::Unorm | NumberFormat::Srgb => Some([0.0, 1.0]),
+            NumberFormat::Snorm => Some([-1.0, 1.0]),
+            _ => None,
+        }
+    }
+
+    /// Channels that the format lacks are those of (0, 0, 0, 1).
+    pub fn decode(&self, raw: [u32; 4]) -> [u32; 4] {
+        let mut values = [0, 0, 0, self.one()];
+        for (channel, field) in self.fields().iter().enumerate() {
+            values[channel] = match self.data {
+                DataFormat::D5_9_9_9 => decode_shared_exponent(raw[0], channel).to_bits(),
+                _ => field.decode(raw[usize::from(field.word)]),
+            };
+        }
+        values
+    }
+
+    /// Rounds to the nearest value that the format holds.
+    pub fn encode(&self, values: [u32; 4]) -> [u32; 4] {
+        let mut raw = [0; 4];
+        if self.data == DataFormat::D5_9_9_9 {
+            raw[0] = encode_shared_exponent([0, 1, 2].map(|i| f32::from_bits(values[i])));
+            return raw;
+        }
+        for (field, value) in self.fields().iter().zip(values) {
+            raw[usize::from(field.word)] |= field.encode(value);
+        }
+        raw
+    }
+
+    /// [`Self::decode`] for a whole wave.
+    pub fn decode_lanes(&self, raw: &[Lanes; 4], values: &mut [Lanes; 4]) {
+        for (channel, values) in values.iter_mut().enumerate() {
+            match self.fields().get(channel) {
+                None => *values = [if channel == 3 { self.one() } else { 0 }; LANES],
+                Some(_) if self.data == DataFormat::D5_9_9_9 => {
+                    *values = per_lane(|i| decode_shared_exponent(raw[0][i], channel).to_bits());
+                }
+                Some(field) => field.decode_lanes(&raw[usize::from(field.word)], values),
+            }
+        }
+    }
+
+    /// [`Self::encode`] for a whole wave. Only the dwords of an element are written.
+    pub fn encode_lanes(&self, values: [&Lanes; 4], raw: &mut [Lanes; 4]) {
+        if self.data == DataFormat::D5_9_9_9 {
+            raw[0] = std::array::from_fn(|i| self.encode(values.map(|lanes| lanes[i]))[0]);
+            return;
+        }
+        raw[..self.bytes().div_ceil(4) as usize].fill([0; LANES]);
+        for (field, values) in self.fields().iter().zip(values) {
+            field.encode_lanes(values, &mut raw[usize::from(field.word)]);
+        }
+    }
+
+    /// Applies a descriptor's `DST_SEL` to decoded values.
+    pub fn swizzle(&self, values: [u32; 4], swizzle: Swizzle) -> [u32; 4] {
+        swizzle.map(|channel| channel.index().map_or(self.constant(channel), |i| values[i]))
+    }
+
+    /// The value of [`Channel::Zero`] or [`Channel::One`].
+    pub(crate) fn constant(&self, channel: Channel) -> u32 {
+        if channel == Channel::One { self.one() } else { 0 }
+    }
+
+    /// A value as a `d16` load returns it.
+    #[inline]
+    pub fn narrow(&self, value: u32) -> u16 {
+        if self.number.is_integer() { value as u16 } else { f32_to_half(f32::from_bits(value)) as u16 }
+    }
+
+    /// The value that the data of a `d16` store stands for.
+    #[inline]
+    pub fn widen(&self, value: u16) -> u32 {
+        match self.number {
+            NumberFormat::Uint => value.into(),
+            NumberFormat::Sint => value as i16 as u32,
+            _ => half_to_f32(value.into()).to_bits(),
+        }
+    }
+}
+
+pub(crate) use small_float::{f32_to_half, half_to_f32};
+
+#[cfg(test)]
+mod tests;
