@@ -4,8 +4,10 @@ mod command;
 mod device;
 mod fault;
 pub mod memory;
+mod lanes;
 mod options;
 mod queue;
+pub mod texel;
 
 pub use device::{
     ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, RENDER_BACKENDS,

@@ -13,14 +13,15 @@ pub enum Usage {
 impl Surface {
     /// The layout with the largest tiles that cost at most half as much again as the next smaller.
     pub fn preferred(shape: SurfaceShape, usage: Usage) -> Result<Self, SurfaceError> {
-        let mut best: Option<Self> = None;
+        let mut best: Result<Self, _> = Err(SurfaceError::OutOfRange);
         for mode in candidates(&shape, usage) {
-            let surface = Self::new(shape, mode)?;
-            if best.as_ref().is_none_or(|best| surface.size() * 2 <= best.size() * 3) {
-                best = Some(surface);
-            }
+            best = match (best, Self::new(shape, mode)) {
+                (Ok(best), Ok(larger)) if larger.size() * 2 > best.size() * 3 => Ok(best),
+                (Ok(best), Err(_)) => Ok(best),
+                (_, larger) => larger,
+            };
         }
-        best.ok_or(SurfaceError::OutOfRange)
+        best
     }
 }
 

@@ -16,7 +16,8 @@ impl Surface {
     pub(super) fn stack_linear_levels(&mut self) {
         let mut rows = 0;
         for level in 0..self.shape.levels {
-            self.levels[level as usize].offset = u64::from(rows) * self.row_bytes();
+            let offset = u64::from(rows) * self.row_bytes();
+self.levels[level as usize] = Level::new(offset, self.tile_log2[X], 0);
             rows += self.shape.height.div_ceil(1 << level);
         }
         self.grid[Y] = rows;
@@ -67,16 +68,14 @@ impl Surface {
                 let axis = if matches!(level, 1 | 3) { outwards } else { longest };
                 offset += u64::from(tiles(level - 1)[axis]) * strides[axis];
             }
-            self.levels[level as usize].offset = offset;
-            if let Some(index) = level.checked_sub(self.first_tail_level) {
-                let row_shift =
-                    self.shape.element_bytes.ilog2() + tail_log2[X].saturating_sub(index);
-                self.levels[level as usize] = Level {
-                    offset: offset + u64::from(tail_offset(self.tile_bytes, index)),
-                    row_shift,
-                    plane_shift: row_shift + tail_log2[Y].saturating_sub(index),
-                };
-            }
+            self.levels[level as usize] = match level.checked_sub(self.first_tail_level) {
+                None => Level::new(offset, self.tile_log2[X], self.tile_log2[Y]),
+                Some(index) => Level::new(
+                    offset + u64::from(tail_offset(self.tile_bytes, index)),
+                    tail_log2[X].saturating_sub(index),
+                    tail_log2[Y].saturating_sub(index),
+                ),
+            };
         }
     }
 }

@@ -2,17 +2,20 @@
 //!
 //! A slice is a grid of tiles, row after row, that holds every level. Tile shapes, the places of
 //! levels in the grid and in the mip tail, and so all sizes, are gfx9's. The order inside a tile is
-//! not: it is plain row-major here, plane after plane for samples and for the slices of a thick
-//! tile. That makes an element's offset a sum with one term for each coordinate.
+//! our own, and [`Addressing`] describes it.
 
+mod addressing;
 mod choice;
 mod mip_chain;
 mod swizzle_mode;
 
+pub use addressing::{Addressing, Level};
 pub use choice::Usage;
 pub use swizzle_mode::SwizzleMode;
 
 pub const MAX_LEVELS: usize = 16;
+/// The largest surface, so that offsets fit in 32 bits.
+pub const MAX_BYTES: u64 = 1 << 31;
 
 /// What a layout depends on. Sizes are in elements: texels, or blocks of a compressed format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +34,8 @@ pub struct SurfaceShape {
 pub enum SurfaceError {
     #[error("a surface's size, level count, sample count or element size is out of range")]
     OutOfRange,
+    #[error("a surface of {0} bytes is larger than 2 GiB")]
+    TooLarge(u64),
     #[error("a multisampled surface cannot be linear, a volume or mipmapped")]
     Multisampled,
     #[error("a surface of 12-byte elements must be linear")]
@@ -39,14 +44,6 @@ pub enum SurfaceError {
     SmallTiles,
     #[error("the surface's pitch is {given}, but its shape needs {needed}")]
     Pitch { given: u32, needed: u32 },
-}
-
-/// Where one level starts, and how far apart its rows and planes are inside a tile.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Level {
-    pub offset: u64,
-    pub row_shift: u32,
-    pub plane_shift: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,19 +67,13 @@ impl Surface {
         shape.check(mode)?;
         let tile_log2 = shape.tile_log2(mode);
         let [width, height, _] = tile_log2;
-        let element_log2 = shape.element_bytes.ilog2();
-        let whole_tiles = Level {
-            offset: 0,
-            row_shift: element_log2 + width,
-            plane_shift: element_log2 + width + height,
-        };
         let mut surface = Self {
             shape,
             mode,
             tile_log2,
             tile_bytes: (shape.element_bytes * shape.samples) << tile_log2.iter().sum::<u32>(),
             grid: [shape.width.div_ceil(1 << width), shape.height.div_ceil(1 << height)],
-            levels: [whole_tiles; MAX_LEVELS],
+            levels: [Level::new(0, width, height); MAX_LEVELS],
             first_tail_level: shape.levels,
             grows_down: false,
         };
@@ -91,7 +82,7 @@ impl Surface {
             (_, SwizzleMode::Linear) => surface.stack_linear_levels(),
             _ => surface.place_tiled_levels(),
         }
-        Ok(surface)
+        surface.within_limit()
     }
 
     /// The layout as the chip finds it from a descriptor or registers, which also give the
@@ -109,7 +100,11 @@ impl Surface {
         } else if pitch != needed {
             return Err(SurfaceError::Pitch { given: pitch, needed });
         }
-        Ok(surface)
+        surface.within_limit()
+    }
+
+    fn within_limit(self) -> Result<Self, SurfaceError> {
+        if self.size() > MAX_BYTES { Err(SurfaceError::TooLarge(self.size())) } else { Ok(self) }
     }
 
     /// What the `PITCH` and `EPITCH` fields count: the grid's extent in elements, in the direction
@@ -133,21 +128,19 @@ impl Surface {
         self.slab_bytes() * u64::from(self.shape.slices.div_ceil(1 << self.tile_log2[2]))
     }
 
+    pub fn addressing(&self) -> Addressing {
+        Addressing {
+            element_bytes: self.shape.element_bytes,
+            tile_log2: self.tile_log2,
+            tile_bytes: self.tile_bytes,
+            row_bytes: self.row_bytes() as u32,
+            slab_bytes: self.slab_bytes() as u32,
+        }
+    }
+
     /// The offset in bytes of one sample of the element at (x, y, slice).
-    pub fn offset(&self, level: u32, [x, y, slice]: [u32; 3], sample: u32) -> u64 {
-        let level = self.levels[level as usize];
-        let split = |value: u32, log2: u32| {
-            (u64::from(value >> log2), u64::from(value & ((1 << log2) - 1)))
-        };
-        let (column, x) = split(x, self.tile_log2[0]);
-        let (row, y) = split(y, self.tile_log2[1]);
-        let (slab, plane) = split(slice, self.tile_log2[2]);
-        let tile =
-            slab * self.slab_bytes() + row * self.row_bytes() + column * u64::from(self.tile_bytes);
-        let inside = ((plane + u64::from(sample)) << level.plane_shift)
-            + (y << level.row_shift)
-            + x * u64::from(self.shape.element_bytes);
-        level.offset + tile + inside
+    pub fn offset(&self, level: u32, position: [u32; 3], sample: u32) -> u64 {
+        self.addressing().offset(self.levels[level as usize], position, sample).into()
     }
 }
 
