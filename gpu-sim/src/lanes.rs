@@ -46,7 +46,9 @@ pub fn mask_of(test: impl Fn(usize) -> bool) -> u64 {
     vectorized(
         #[inline(always)]
         || {
-            let half = |first: usize| (0..32).fold(0, |mask, bit| mask | u32::from(test(first + bit)) << bit);
+            let half = |first: usize| {
+                (0..32).fold(0, |mask, bit| mask | u32::from(test(first + bit)) << bit)
+            };
             u64::from(half(0)) | u64::from(half(32)) << 32
         },
     )

@@ -3,8 +3,8 @@
 mod command;
 mod device;
 mod fault;
-pub mod memory;
 mod lanes;
+pub mod memory;
 mod options;
 mod queue;
 pub mod texel;

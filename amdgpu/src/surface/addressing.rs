@@ -72,12 +72,18 @@ impl Addressing {
     #[inline(always)]
     pub fn plane(self, level: Level, slice: u32, sample: u32) -> u32 {
         let (slab, plane) = split(slice, self.tile_log2[2]);
-        self.term(slab, self.slab_bytes, (plane | sample) << (level.width_log2() + level.height_log2()))
+        self.term(
+            slab,
+            self.slab_bytes,
+            (plane | sample) << (level.width_log2() + level.height_log2()),
+        )
     }
 
     #[inline(always)]
     pub fn offset(self, level: Level, [x, y, slice]: [u32; 3], sample: u32) -> u32 {
-        self.column(level, x).wrapping_add(self.row(level, y)).wrapping_add(self.plane(level, slice, sample))
+        self.column(level, x)
+            .wrapping_add(self.row(level, y))
+            .wrapping_add(self.plane(level, slice, sample))
     }
 
     #[inline(always)]

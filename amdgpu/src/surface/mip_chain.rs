@@ -17,7 +17,7 @@ impl Surface {
         let mut rows = 0;
         for level in 0..self.shape.levels {
             let offset = u64::from(rows) * self.row_bytes();
-self.levels[level as usize] = Level::new(offset, self.tile_log2[X], 0);
+            self.levels[level as usize] = Level::new(offset, self.tile_log2[X], 0);
             rows += self.shape.height.div_ceil(1 << level);
         }
         self.grid[Y] = rows;

@@ -144,7 +144,11 @@ impl Codec {
     /// A value as a `d16` load returns it.
     #[inline]
     pub fn narrow(&self, value: u32) -> u16 {
-        if self.number.is_integer() { value as u16 } else { f32_to_half(f32::from_bits(value)) as u16 }
+        if self.number.is_integer() {
+            value as u16
+        } else {
+            f32_to_half(f32::from_bits(value)) as u16
+        }
     }
 
     /// The value that the data of a `d16` store stands for.

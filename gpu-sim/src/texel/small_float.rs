@@ -72,14 +72,16 @@ fn shared_unit(exponent: u32) -> f32 {
 
 #[inline(always)]
 pub fn decode_shared_exponent(word: u32, channel: usize) -> f32 {
-    let mantissa = word >> (SHARED_MANTISSA_BITS * channel as u32) & ((1 << SHARED_MANTISSA_BITS) - 1);
+    let mantissa =
+        word >> (SHARED_MANTISSA_BITS * channel as u32) & ((1 << SHARED_MANTISSA_BITS) - 1);
     mantissa as i32 as f32 * shared_unit(word >> (3 * SHARED_MANTISSA_BITS))
 }
 
 /// Takes the smallest exponent with which every mantissa fits.
 pub fn encode_shared_exponent(color: [f32; 3]) -> u32 {
     let largest_mantissa = (1 << SHARED_MANTISSA_BITS) - 1;
-    let color = color.map(|value| clamp(value, 0.0, largest_mantissa as f32 * shared_unit(MAX_EXPONENT)));
+    let color =
+        color.map(|value| clamp(value, 0.0, largest_mantissa as f32 * shared_unit(MAX_EXPONENT)));
     let mantissas = |exponent| color.map(|value| (value / shared_unit(exponent)).round() as u32);
     let fits = |&exponent: &u32| mantissas(exponent).iter().all(|&m| m <= largest_mantissa);
     let exponent = (0..MAX_EXPONENT).find(fits).unwrap_or(MAX_EXPONENT);

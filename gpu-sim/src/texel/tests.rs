@@ -25,7 +25,10 @@ fn known_encodings() {
 #[test]
 fn absent_channels_are_padded() {
     assert_eq!(Codec::new(D8, Sint).unwrap().decode([0x80, 0, 0, 0]), [-128i32 as u32, 0, 0, 1]);
-    assert_eq!(Codec::new(D8, Snorm).unwrap().decode([0x80, 0, 0, 0]), floats([-1.0, 0.0, 0.0, 1.0]));
+    assert_eq!(
+        Codec::new(D8, Snorm).unwrap().decode([0x80, 0, 0, 0]),
+        floats([-1.0, 0.0, 0.0, 1.0])
+    );
 }
 
 #[test]
@@ -48,18 +51,22 @@ fn halves_agree_with_the_half_crate() {
 fn every_format_round_trips_by_lane_and_by_wave() {
     let word = |seed: usize| (seed as u32).wrapping_mul(0x9e37_79b9).rotate_left(seed as u32);
     let raw: [Lanes; 4] = std::array::from_fn(|w| std::array::from_fn(|i| word(w * LANES + i)));
-    let codecs = DataFormat::ALL
-        .iter()
-        .flat_map(|&data| NumberFormat::ALL.iter().filter_map(move |&number| Codec::new(data, number)));
-    for codec in codecs.filter(|codec| codec.number != Snorm || codec.fields().iter().all(|f| f.bits > 1)) {
+    let codecs = DataFormat::ALL.iter().flat_map(|&data| {
+        NumberFormat::ALL.iter().filter_map(move |&number| Codec::new(data, number))
+    });
+    for codec in
+        codecs.filter(|codec| codec.number != Snorm || codec.fields().iter().all(|f| f.bits > 1))
+    {
         let (mut values, mut encoded) = ([[0; LANES]; 4], [[0; LANES]; 4]);
         codec.decode_lanes(&raw, &mut values);
         codec.encode_lanes(values.each_ref(), &mut encoded);
         for lane in 0..LANES {
-            let [raw, values, encoded] = [&raw, &values, &encoded].map(|all| all.each_ref().map(|l| l[lane]));
+            let [raw, values, encoded] =
+                [&raw, &values, &encoded].map(|all| all.each_ref().map(|l| l[lane]));
             assert_eq!(codec.decode(raw), values, "{codec:?}");
             assert_eq!(codec.encode(values), encoded, "{codec:?}");
-            if !values.iter().any(|&value| codec.number == Float && f32::from_bits(value).is_nan()) {
+            if !values.iter().any(|&value| codec.number == Float && f32::from_bits(value).is_nan())
+            {
                 assert_eq!(codec.decode(encoded), values, "{codec:?}");
             }
         }
