@@ -19,21 +19,23 @@ unsafe impl Sync for Block {}
 
 impl Block {
     pub fn new(size: u64) -> io::Result<Self> {
-        Self::map(size, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1)
+        Self::map(size, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0)
     }
 
-    /// The start of a file that is at least that long, shared with its other mappings.
-    pub fn of_file(file: BorrowedFd, size: u64) -> io::Result<Self> {
-        Self::map(size, libc::MAP_SHARED, file.as_raw_fd())
+    /// Part of a file, which must reach that far, shared with its other mappings.
+    pub fn of_file(file: BorrowedFd, offset: u64, size: u64) -> io::Result<Self> {
+        let offset = offset.try_into().map_err(|_| io::ErrorKind::InvalidInput)?;
+        Self::map(size, libc::MAP_SHARED, file.as_raw_fd(), offset)
     }
 
-    fn map(size: u64, flags: i32, file: i32) -> io::Result<Self> {
+    fn map(size: u64, flags: i32, file: i32, offset: libc::off_t) -> io::Result<Self> {
         let size =
             size.max(1).checked_next_multiple_of(PAGE_SIZE).ok_or(io::ErrorKind::OutOfMemory)?;
         let length = usize::try_from(size).map_err(|_| io::ErrorKind::OutOfMemory)?;
         let access = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: with no fixed address, the kernel picks pages that nothing else uses.
-        let pointer = unsafe { libc::mmap(std::ptr::null_mut(), length, access, flags, file, 0) };
+        let pointer =
+            unsafe { libc::mmap(std::ptr::null_mut(), length, access, flags, file, offset) };
         if pointer == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }

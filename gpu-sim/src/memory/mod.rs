@@ -86,6 +86,11 @@ impl Memory {
         self.mappings.splice(first..last, below.into_iter().chain(above));
     }
 
+    /// Removes every mapping of a block.
+    pub fn unmap_block(&mut self, block: &Arc<Block>) {
+        self.mappings.retain(|mapping| !Arc::ptr_eq(&mapping.block, block));
+    }
+
     /// The end of the first mapping that has any of these bytes.
     pub fn end_of_overlap(&self, address: u64, size: u64) -> Option<u64> {
         let address = address & ADDRESS_MASK;

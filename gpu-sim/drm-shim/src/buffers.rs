@@ -1,0 +1,123 @@
+//! Buffer objects, and their mappings in the GPU's address space.
+
+use std::collections::VecDeque;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+
+use gpu_sim::memory::{Block, PAGE_SIZE};
+
+use crate::info::HEAP_SIZE;
+use crate::node::{Handles, Node};
+use crate::{Errno, Result, abi, system};
+
+pub struct Buffer {
+    pub block: Arc<Block>,
+    /// Where it is in the node's file.
+    offset: u64,
+    metadata: [u32; 70],
+}
+
+#[derive(Default)]
+pub struct Buffers {
+    pub handles: Handles<Buffer>,
+    /// The size of all that are alive.
+    pub bytes: u64,
+    /// Offsets are never used twice, so a new buffer is always zero.
+    file_size: u64,
+    /// What to do once each submission has ended, oldest first.
+    pub deferred: VecDeque<(u64, Deferred)>,
+}
+
+pub enum Deferred {
+    Free(Buffer),
+    /// Writes the submission's number at an offset.
+    WriteFence(Arc<Block>, u64),
+}
+
+impl Node {
+    pub fn create_buffer(&self, request: abi::GemCreate) -> Result<[u32; 2]> {
+        if request.domains & !abi::MEMORY_DOMAINS != 0 {
+            return Err(Errno::unsupported("buffers in GDS, GWS or OA"));
+        }
+        if request.size > HEAP_SIZE {
+            return Err(Errno(libc::ENOMEM));
+        }
+        let buffers = &mut self.state().buffers;
+        let (offset, size) = (buffers.file_size, request.size.max(1).next_multiple_of(PAGE_SIZE));
+        self.file.set_len(offset + size)?;
+        let block = Arc::new(Block::of_file(self.file.as_fd(), offset, size)?);
+        buffers.file_size += size;
+        buffers.bytes += size;
+        Ok([buffers.handles.insert(Buffer { block, offset, metadata: [0; _] }), 0])
+    }
+
+    pub fn close_buffer(&self, handle: u32) -> Result<()> {
+        let state = &mut *self.state();
+        let buffer = state.buffers.handles.remove(handle)?;
+        state.buffers.deferred.push_back((state.last_submission, Deferred::Free(buffer)));
+        Ok(())
+    }
+
+    /// Does what waited for submissions that have now ended.
+    pub fn retire(&self) {
+        let buffers = &mut self.state().buffers;
+        while let Some((submission, work)) =
+            buffers.deferred.pop_front_if(|(submission, _)| self.has_ended(*submission))
+        {
+            match work {
+                Deferred::Free(Buffer { block, offset, .. }) => {
+                    self.device.change_mappings(|memory| memory.unmap_block(&block));
+                    system::release_pages(&self.file, offset, block.size());
+                    buffers.bytes -= block.size();
+                }
+                Deferred::WriteFence(block, offset) => {
+                    // The submission checked the offset.
+                    let _ = block.span().store(offset, submission);
+                }
+            }
+        }
+    }
+
+    /// The offset to give to `mmap`.
+    pub fn buffer_offset(&self, handle: u32) -> Result<u64> {
+        Ok(self.state().buffers.handles.get(handle)?.offset)
+    }
+
+    pub fn buffer_metadata(&self, request: &mut abi::GemMetadata) -> Result<()> {
+        let mut state = self.state();
+        let buffer = state.buffers.handles.get(request.handle)?;
+        match request.operation {
+            abi::METADATA_SET => buffer.metadata = request.data,
+            abi::METADATA_GET => request.data = buffer.metadata,
+            _ => return Err(Errno::INVALID),
+        }
+        Ok(())
+    }
+
+    /// Returns whether the buffer is still busy. Any submission may be using it.
+    pub fn wait_for_buffer(&self, request: abi::GemWaitIdle) -> Result<[u32; 2]> {
+        self.state().buffers.handles.get(request.handle)?;
+        let last = self.state().last_submission;
+        Ok([u32::from(!self.wait(last, system::time_until(request.deadline))), 0])
+    }
+
+    pub fn change_mapping(&self, request: abi::GemVa) -> Result<()> {
+        let abi::GemVa { handle, operation, flags, address, offset, size, .. } = request;
+        if flags & abi::VA_PARTIALLY_RESIDENT != 0 {
+            return Err(Errno::unsupported("partially resident mappings"));
+        }
+        let mut state = self.state();
+        self.device.change_mappings(|memory| match operation {
+            abi::VA_MAP if memory.end_of_overlap(address, size).is_some() => Err(Errno::INVALID),
+            abi::VA_MAP | abi::VA_REPLACE => {
+                let block = state.buffers.handles.get(handle)?.block.clone();
+                memory.map(address, block, offset, size).map_err(|_| Errno::INVALID)
+            }
+            abi::VA_UNMAP | abi::VA_CLEAR => {
+                memory.unmap(address, size);
+                Ok(())
+            }
+            _ => Err(Errno::INVALID),
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! What the kernel says about a Radeon RX Vega 64.
+
+use bytemuck::{Zeroable, bytes_of};
+use gpu_sim::memory::PAGE_SIZE;
+use gpu_sim::{ADDRESS32_HIGH, RENDER_BACKENDS, TIMESTAMP_FREQUENCY};
+
+use crate::abi::{self, query::*};
+use crate::node::Node;
+use crate::system::Caller;
+use crate::{Errno, Result};
+
+/// Each heap is this large, and no buffer is larger.
+pub const HEAP_SIZE: u64 = 4 << 30;
+
+const FAMILY_AI: u32 = 141;
+const VRAM_TYPE_HBM: u32 = 6;
+/// `GB_ADDR_CONFIG`, by its address in words, and its value. Surface layouts follow from it.
+const ADDRESS_CONFIG: (u32, u32) = (0x263e, 0x2a11_4042);
+const FIRMWARE_FEATURES: u32 = 53;
+
+impl Node {
+    pub fn info(&self, caller: Caller, request: abi::Info) -> Result<()> {
+        let reply = |bytes: &[u8]| {
+            caller.write(request.pointer, &bytes[..bytes.len().min(request.size as usize)])
+        };
+        let usage = self.state().buffers.bytes;
+        match (request.query, request.arguments) {
+            (ACCEL_WORKING, _) => reply(bytes_of(&1_u32)),
+            (DEV_INFO, _) => reply(bytes_of(&device())),
+            (HW_IP_INFO, [abi::ENGINE_GFX, ..]) => reply(bytes_of(&graphics_engine())),
+            (HW_IP_INFO, _) => reply(bytes_of(&abi::EngineInfo::zeroed())),
+            (HW_IP_COUNT, [engine, ..]) => reply(bytes_of(&u32::from(engine == abi::ENGINE_GFX))),
+            (FW_VERSION, [FW_ME, ..]) => reply(bytes_of(&[166, FIRMWARE_FEATURES])),
+            (FW_VERSION, [FW_PFP, ..]) => reply(bytes_of(&[194, FIRMWARE_FEATURES])),
+            (FW_VERSION, [FW_MEC, ..]) => reply(bytes_of(&[468, FIRMWARE_FEATURES])),
+            (TIMESTAMP, _) => reply(bytes_of(&self.device.timestamp())),
+            (READ_MMR_REG, [register, 1, ..]) if register == ADDRESS_CONFIG.0 => {
+                reply(bytes_of(&ADDRESS_CONFIG.1))
+            }
+            (VRAM_USAGE | VIS_VRAM_USAGE | GTT_USAGE, _) => reply(bytes_of(&usage)),
+            (MEMORY, _) => {
+                let size = HEAP_SIZE;
+                let heap = abi::HeapInfo { total: size, usable: size, usage, max_allocation: size };
+                reply(bytes_of(&[heap; 3]))
+            }
+            // There is no video engine, and this version of the kernel has no such query.
+            (VIDEO_CAPS | MAX_IBS, _) => Err(Errno::INVALID),
+            (query, arguments) => {
+                Err(Errno::unsupported(format_args!("AMDGPU_INFO query {query:#x} {arguments:x?}")))
+            }
+        }
+    }
+}
+
+fn graphics_engine() -> abi::EngineInfo {
+    abi::EngineInfo {
+        version: [9, 0],
+        capabilities: 0,
+        ib_start_alignment: 32,
+        ib_size_alignment: 32,
+        available_rings: 1,
+        discovery_version: 0x09_00_01,
+    }
+}
+
+fn device() -> abi::DeviceInfo {
+    let compute_units = [[0xffff, 0, 0, 0]; 4];
+    let reserved = 2 << 20;
+    abi::DeviceInfo {
+        device_id: 0x687f,
+        chip_rev: 1,
+        external_rev: 1,
+        pci_rev: 0xc1,
+        family: FAMILY_AI,
+        num_shader_engines: 4,
+        num_shader_arrays_per_engine: 1,
+        gpu_counter_freq: (TIMESTAMP_FREQUENCY / 1000) as u32,
+        max_engine_clock: 1_630_000,
+        max_memory_clock: 945_000,
+        cu_active_number: 64,
+        cu_ao_mask: u32::MAX,
+        cu_bitmap: compute_units,
+        cu_ao_bitmap: compute_units,
+        enabled_rb_pipes_mask: (1 << RENDER_BACKENDS) - 1,
+        num_rb_pipes: RENDER_BACKENDS,
+        num_hw_gfx_contexts: 8,
+        virtual_address_offset: reserved,
+        virtual_address_max: 1 << 47,
+        high_va_offset: u64::from(ADDRESS32_HIGH) << 32,
+        high_va_max: reserved.wrapping_neg(),
+        virtual_address_alignment: PAGE_SIZE as u32,
+        pte_fragment_size: 2 << 20,
+        gart_page_size: PAGE_SIZE as u32,
+        vram_type: VRAM_TYPE_HBM,
+        vram_bit_width: 2048,
+        gc_double_offchip_lds_buf: 1,
+        wave_front_size: 64,
+        num_shader_visible_vgprs: 256,
+        num_cu_per_sh: 16,
+        num_tcc_blocks: 16,
+        gs_vgt_table_depth: 32,
+        gs_prim_buffer_depth: 1792,
+        max_gs_waves_per_vgt: 32,
+        ..Zeroable::zeroed()
+    }
+}
