@@ -12,6 +12,7 @@
 mod inst;
 mod operand;
 mod program;
+mod properties;
 
 pub use inst::*;
 pub use operand::*;

@@ -55,6 +55,21 @@ impl Exit {
         .flatten()
     }
 
+    /// Sends what went to `old` to `new`.
+    pub fn retarget(&mut self, old: BlockId, new: BlockId) {
+        self.map_targets(|target| if target == old { new } else { target });
+    }
+
+    pub fn map_targets(&mut self, mut map: impl FnMut(BlockId) -> BlockId) {
+        match self {
+            Self::End => {}
+            Self::Jump(target) => *target = map(*target),
+            Self::Branch { taken, otherwise, .. } => {
+                (*taken, *otherwise) = (map(*taken), map(*otherwise));
+            }
+        }
+    }
+
     pub fn reads_scc(self) -> bool {
         matches!(self, Self::Branch { when: Condition::SccClear | Condition::SccSet, .. })
     }
@@ -92,6 +107,22 @@ impl Block {
             Bank::Scalar => self.exit.targets().collect(),
             Bank::Vector => self.logical_succs.clone(),
         }
+    }
+
+    /// Each phi of a bank, as its destination and its source from one predecessor.
+    pub fn phi_sources(
+        &self,
+        bank: Bank,
+        pred: BlockId,
+    ) -> impl Iterator<Item = (Operand, Operand)> {
+        let phis = self.phis.iter().filter(move |phi| phi.def.bank == bank);
+        let mut edge = None;
+        phis.map(move |phi| (phi.def, phi.srcs[*edge.get_or_insert_with(|| self.edge(bank, pred))]))
+    }
+
+    /// Which of the block's predecessors this is.
+    pub fn edge(&self, bank: Bank, pred: BlockId) -> usize {
+        self.preds(bank).iter().position(|&other| other == pred).expect("it is a predecessor")
     }
 }
 
@@ -147,6 +178,18 @@ impl Program {
         mask
     }
 
+    pub fn accumulators(&self) -> impl Iterator<Item = Temp> {
+        (0..self.temp_count() as u32).map(Temp).filter(|&temp| self.is_accumulator(temp))
+    }
+
+    /// Every source of every phi and instruction.
+    pub fn sources(&self) -> impl Iterator<Item = &Operand> {
+        self.blocks.iter().flat_map(|block| {
+            let phis = block.phis.iter().flat_map(|phi| &phi.srcs);
+            phis.chain(block.insts.iter().flat_map(|inst| &inst.srcs))
+        })
+    }
+
     pub fn is_accumulator(&self, temp: Temp) -> bool {
         self.accumulators[temp.index()]
     }
@@ -189,4 +232,20 @@ impl Program {
         self.push(Inst::new(op, &[def], srcs));
         def
     }
+}
+
+/// Moves each of `additions`, which are in order, in front of the instruction at its index.
+pub fn insert_all(insts: &mut Vec<Inst>, additions: &mut Vec<(usize, Inst)>) {
+    if additions.is_empty() {
+        return;
+    }
+    let merged = Vec::with_capacity(insts.len() + additions.len());
+    let mut old = std::mem::replace(insts, merged).into_iter();
+    let mut done = 0;
+    for (at, inst) in additions.drain(..) {
+        insts.extend(old.by_ref().take(at - done));
+        insts.push(inst);
+        done = at;
+    }
+    insts.extend(old);
 }

@@ -1,0 +1,50 @@
+//! Removes instructions and phis whose results nothing reads.
+
+use crate::ir::{Block, Inst, Operand, Program};
+
+pub fn remove(program: &mut Program) {
+    let mut used = vec![false; program.temp_count()];
+    // Keeping every header phi makes one sweep enough; nir has removed the dead ones.
+    for (id, block) in (0..).zip(&program.blocks) {
+        if block.linear_preds.iter().chain(&block.logical_preds).any(|&pred| pred >= id) {
+            block.phis.iter().for_each(|phi| mark(&mut used, &[phi.def]));
+            block.phis.iter().for_each(|phi| mark(&mut used, &phi.srcs));
+        }
+    }
+    for temp in program.accumulators() {
+        used[temp.index()] = true;
+    }
+    let mut keep = Vec::new();
+    for block in program.blocks.iter_mut().rev() {
+        sweep(block, &mut used, &mut keep);
+    }
+}
+
+fn sweep(block: &mut Block, used: &mut [bool], keep: &mut Vec<bool>) {
+    let mut scc_is_read = block.exit.reads_scc();
+    for inst in block.insts.iter().rev() {
+        let needed = is_needed(inst, used) || (scc_is_read && inst.writes_scc());
+        if needed {
+            mark(used, &inst.srcs);
+            scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+        }
+        keep.push(needed);
+    }
+    block.insts.retain(|_| keep.pop() == Some(true));
+    block.phis.retain(|phi| is_used(phi.def, used));
+    block.phis.iter().for_each(|phi| mark(used, &phi.srcs));
+}
+
+fn is_needed(inst: &Inst, used: &[bool]) -> bool {
+    inst.defs.iter().any(|&def| is_used(def, used)) || inst.has_effect()
+}
+
+fn is_used(def: Operand, used: &[bool]) -> bool {
+    def.temp().is_some_and(|temp| used[temp.index()])
+}
+
+fn mark(used: &mut [bool], operands: &[Operand]) {
+    for temp in operands.iter().filter_map(|operand| operand.temp()) {
+        used[temp.index()] = true;
+    }
+}

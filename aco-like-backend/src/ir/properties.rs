@@ -1,0 +1,79 @@
+//! What an instruction does besides writing its destinations.
+
+use amdgpu::isa::{Format, OpcodeFlags, Reg};
+use nir::Access;
+
+use super::{Inst, Kind, Op, Operand};
+
+impl Inst {
+    /// Whether it is a machine instruction with any of these flags.
+    #[inline]
+    pub fn has(&self, flags: OpcodeFlags) -> bool {
+        self.opcode().is_some_and(|opcode| opcode.has(flags))
+    }
+
+    #[inline]
+    pub fn format(&self) -> Option<Format> {
+        self.opcode().map(|opcode| opcode.format())
+    }
+
+    #[inline]
+    pub fn is_valu(&self) -> bool {
+        self.format().is_some_and(Format::is_valu) || self.is_indexed()
+    }
+
+    pub fn is_indexed(&self) -> bool {
+        matches!(self.op, Op::ExtractIndexed | Op::InsertIndexed)
+    }
+
+    pub fn accesses_memory(&self) -> bool {
+        self.has(OpcodeFlags::LOAD | OpcodeFlags::STORE | OpcodeFlags::ATOMIC)
+    }
+
+    pub fn reads_scc(&self) -> bool {
+        self.has(OpcodeFlags::READS_SCC) || self.op == Op::ExitIfNoneLive
+    }
+
+    pub fn writes_scc(&self) -> bool {
+        self.has(OpcodeFlags::WRITES_SCC) || self.op == Op::ConstantAddress || self.exact
+    }
+
+    pub fn reads_exec(&self) -> bool {
+        let by_kind = match self.op {
+            Op::Machine(opcode) if opcode.format().is_scalar() => {
+                opcode.has(OpcodeFlags::READS_EXEC)
+            }
+            Op::Machine(opcode) => !opcode.has(OpcodeFlags::IGNORES_EXEC),
+            _ => self.defs.iter().chain(&self.srcs).any(|operand| operand.is_vgpr()),
+        };
+        by_kind || names(&self.srcs, Reg::EXEC)
+    }
+
+    pub fn writes_exec(&self) -> bool {
+        self.has(OpcodeFlags::WRITES_EXEC) || names(&self.defs, Reg::EXEC)
+    }
+
+    pub fn writes_m0(&self) -> bool {
+        self.has(OpcodeFlags::WRITES_M0) || self.is_indexed() || names(&self.defs, Reg::M0)
+    }
+
+    /// Whether it must stay even if no temporary that it defines is read, SCC aside.
+    pub fn has_effect(&self) -> bool {
+        let by_kind = match self.op {
+            Op::Machine(opcode) => {
+                use OpcodeFlags as F;
+                opcode.has(F::STORE | F::ATOMIC | F::CONTROL | F::WRITES_EXEC | F::WRITES_M0)
+                    || opcode.format() == Format::Exp
+                    || self.memory.access.contains(Access::VOLATILE)
+            }
+            Op::Arguments | Op::Barrier(_) | Op::ExitIfNoneLive | Op::Spill(_) => true,
+            _ => false,
+        };
+        by_kind || self.defs.iter().any(|def| matches!(def.kind, Kind::Fixed | Kind::WaveVgpr(_)))
+    }
+}
+
+/// Whether an operand is the fixed lane mask or register that starts at `reg`, or a half of it.
+fn names(operands: &[Operand], reg: Reg) -> bool {
+    operands.iter().any(|operand| operand.kind == Kind::Fixed && operand.reg.0 & !1 == reg.0)
+}
