@@ -49,6 +49,18 @@ accessors! {
     fetch: Fetch(Fetch),
 }
 
+impl Data {
+    /// How memory or an image is accessed. Empty for other data.
+    #[inline]
+    pub fn access(self) -> Access {
+        match self {
+            Self::Memory(memory) => memory.access,
+            Self::Image(image) => image.access,
+            _ => Access::empty(),
+        }
+    }
+}
+
 /// A column of a [`Variable`](crate::Variable).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot {

@@ -20,16 +20,26 @@
 //!   everywhere.
 //! - Arithmetic is scalar. Vectors exist only to go to and from memory and images.
 
+mod analysis;
 mod builder;
 mod data;
-mod divergence;
+pub mod fold;
 mod info;
 mod op;
+mod pipeline;
+mod rebuild;
+mod rules;
 mod shader;
+mod text;
+mod validate;
 
-pub use builder::Builder;
+pub use analysis::{Assumption, Bound, Bounds, Divergence};
+pub use builder::{Builder, Values};
 pub use data::*;
-pub use divergence::Divergence;
 pub use info::*;
 pub use op::{Op, OpInfo, Properties, ResultType};
+pub use pipeline::{Options, finalize, optimize};
+pub use rebuild::{Rebuilder, rebuild};
 pub use shader::*;
+pub use text::{ParseError, parse};
+pub use validate::{Invalid, validate};

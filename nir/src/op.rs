@@ -74,6 +74,11 @@ impl Op {
     pub fn is(self, properties: Properties) -> bool {
         self.info().properties.contains(properties)
     }
+
+    /// Whether the second argument has 32 bits, whatever the size of the first.
+    pub fn takes_count(self) -> bool {
+        matches!(self, Self::Shl | Self::UShr | Self::SShr | Self::FLdexp)
+    }
 }
 
 operations! {

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Data, Info, Op};
+use crate::{Access, Assumption, Data, Info, Op, Properties, image_arg};
 
 /// An instruction, and the value that it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,6 +117,41 @@ impl Inst {
     pub const fn with_flags(self, flags: Flags) -> Self {
         Self { flags, ..self }
     }
+
+    /// Whether this is a sample that takes derivatives.
+    pub fn has_implicit_lod(&self, args: &[Value]) -> bool {
+        self.op == Op::ImageSample
+            && args[image_arg::LOD] == Value::NONE
+            && args[image_arg::DDX] == Value::NONE
+    }
+
+    #[inline]
+    pub fn mobility(&self, args: &[Value]) -> Mobility {
+        let properties = self.op.info().properties;
+        if properties.contains(Properties::PURE) {
+            Mobility::Free
+        } else if properties.contains(Properties::EFFECT) {
+            Mobility::Fixed
+        } else if properties.contains(Properties::CONVERGENT) {
+            Mobility::SameLanes
+        } else if self.data.access() & (Access::READ_ONLY | Access::VOLATILE) != Access::READ_ONLY {
+            Mobility::Fixed
+        } else if self.has_implicit_lod(args) {
+            Mobility::SameLanes
+        } else {
+            Mobility::Free
+        }
+    }
+}
+
+/// Where else an instruction would give the same result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mobility {
+    /// Wherever its arguments are visible, though a load may fault where it did not run before.
+    Free,
+    /// Wherever the same lanes are active.
+    SameLanes,
+    Fixed,
 }
 
 /// Private storage: a table of scalars. An access names a constant column and any row. It starts
@@ -138,6 +173,7 @@ pub struct Shader {
     pub constant_data: Vec<u8>,
     pub files: Vec<String>,
     pub locations: Vec<SourceLocation>,
+    pub assumptions: Vec<Assumption>,
     insts: Vec<Inst>,
     args: Vec<Value>,
 }
@@ -151,9 +187,33 @@ impl Shader {
             constant_data: Vec::new(),
             files: Vec::new(),
             locations: Vec::new(),
+            assumptions: Vec::new(),
             insts: vec![Inst::new(Op::None, Type::VOID, Data::None)],
             args: Vec::new(),
         }
+    }
+
+    /// A shader with all of this one but its instructions and variables.
+    pub(crate) fn without_code(&self) -> Self {
+        Self {
+            constant_data: self.constant_data.clone(),
+            files: self.files.clone(),
+            locations: self.locations.clone(),
+            assumptions: self.assumptions.clone(),
+            ..Self::new(self.info.clone())
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, values: usize) {
+        self.body.reserve(values);
+        self.insts.reserve(values);
+        self.args.reserve(values * 2);
+    }
+
+    /// The phis that follow the bracket at this position of the body.
+    pub fn phis_after(&self, position: usize) -> &[Value] {
+        let rest = &self.body[position + 1..];
+        &rest[..rest.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
     }
 
     /// The length of a table indexed by [`Value`].

@@ -1,0 +1,195 @@
+//! Which values may differ between the lanes of a subgroup.
+//!
+//! Divergence spreads along the edges of a graph: from arguments to results, from a condition to
+//! the phis after its `if` and to the jumps within it, and from jumps to their loop's phis. One
+//! sweep settles everything outside loops. Within them an instruction that is uniform so far
+//! leaves edges behind, which are followed if a back edge makes their source divergent later.
+
+use crate::{Data, Dim, Flags, Inst, Op, Shader, Space, SystemValue, Value};
+
+pub struct Divergence {
+    divergent: Vec<bool>,
+}
+
+impl Divergence {
+    pub fn analyze(shader: &Shader) -> Self {
+        let mut graph = Graph::new(shader.value_count());
+        // The node that is divergent if an `if` between here and the nearest loop is.
+        let mut guard = Value::NONE;
+        let mut ifs: Vec<(Value, Value)> = Vec::new();
+        let mut loops: Vec<OpenLoop> = Vec::new();
+        // The node that makes the phis after the last bracket divergent.
+        let mut merge = Value::NONE;
+        for &value in &shader.body {
+            let (inst, args) = (&shader[value], shader.args(value));
+            match inst.op {
+                Op::If => {
+                    graph.depend(value, args);
+                    ifs.push((value, guard));
+                    guard = graph.any_of(&[guard, value]);
+                }
+                Op::EndIf => (merge, guard) = ifs.pop().expect("brackets are balanced"),
+                Op::Loop => {
+                    graph.in_loop = true;
+                    let [header, exit, guarded_continue] = [(); 3].map(|()| graph.any_of(&[]));
+                    let outer_guard = std::mem::replace(&mut guard, Value::NONE);
+                    loops.push(OpenLoop {
+                        value,
+                        header,
+                        exit,
+                        guarded_continue,
+                        outer_guard,
+                        last_jump: Value::NONE,
+                        continues: 0,
+                    });
+                    merge = header;
+                }
+                Op::Break | Op::Continue => {
+                    let open = loops.last_mut().expect("a jump is in a loop");
+                    graph.depend(value, &[guard, open.last_jump]);
+                    graph.depend(open.value, &[value]);
+                    open.last_jump = value;
+                    if inst.op == Op::Break {
+                        graph.depend(open.exit, &[value]);
+                    } else {
+                        graph.depend(open.guarded_continue, &[guard]);
+                        open.continues += 1;
+                    }
+                }
+                Op::EndLoop => {
+                    let open = loops.pop().expect("brackets are balanced");
+                    if open.continues > 1 {
+                        graph.depend(open.header, &[open.guarded_continue]);
+                    }
+                    (merge, guard) = (open.exit, open.outer_guard);
+                    graph.in_loop = !loops.is_empty();
+                }
+                Op::Phi => {
+                    graph.depend(value, &[merge]);
+                    graph.depend(value, args);
+                }
+                _ => match rule(shader, inst) {
+                    Rule::Uniform => {}
+                    Rule::Divergent => graph.mark(value),
+                    Rule::LikeArguments => graph.depend(value, args),
+                    Rule::LikeFirstArgument => graph.depend(value, &args[..1]),
+                },
+            }
+        }
+        Self { divergent: graph.divergent }
+    }
+
+    /// For a value: whether the active lanes may disagree on it. For `if`: whether they may take
+    /// both arms. For `break` and `continue`: whether some lanes that began this iteration may
+    /// take it while others do not. For `loop`: whether that is so of any of its jumps.
+    #[inline]
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.divergent[value.index()]
+    }
+}
+
+struct OpenLoop {
+    value: Value,
+    /// Divergent if lanes may come around by different `continue`s.
+    header: Value,
+    /// Divergent if lanes may leave at different times or places.
+    exit: Value,
+    guarded_continue: Value,
+    outer_guard: Value,
+    last_jump: Value,
+    continues: u32,
+}
+
+enum Rule {
+    Uniform,
+    Divergent,
+    LikeArguments,
+    LikeFirstArgument,
+}
+
+#[inline]
+fn rule(shader: &Shader, inst: &Inst) -> Rule {
+    use SystemValue::*;
+    match (inst.op, inst.data) {
+        (Op::Ballot | Op::ReadFirst | Op::ReadLane, _) => Rule::Uniform,
+        (Op::Descriptor, _) if !inst.flags.contains(Flags::NON_UNIFORM) => Rule::Uniform,
+        (Op::Reduce, Data::Reduction(reduction))
+            if u32::from(reduction.cluster) >= shader.info.subgroup_size =>
+        {
+            Rule::Uniform
+        }
+        (
+            _,
+            Data::System(
+                BaseVertex | BaseInstance | DrawIndex | ViewIndex | WorkgroupId | NumWorkgroups
+                | SubgroupId,
+                _,
+            ),
+        ) => Rule::Uniform,
+        (Op::Shuffle, _) => Rule::LikeFirstArgument,
+        (_, Data::Memory(memory)) if memory.space == Space::Scratch => Rule::Divergent,
+        (_, Data::Image(image)) if image.dim == Dim::Subpass => Rule::Divergent,
+        (_, Data::System(..) | Data::Varying(_) | Data::Barycentric(_) | Data::Reduction(_))
+        | (Op::LaneArgument | Op::LoadVariable | Op::Atomic | Op::ImageAtomic, _)
+        | (Op::InverseBallot | Op::CountBelow | Op::Elect | Op::IsHelper, _) => Rule::Divergent,
+        _ => Rule::LikeArguments,
+    }
+}
+
+/// Nodes are the shader's values, and after them those of [`Graph::any_of`].
+struct Graph {
+    divergent: Vec<bool>,
+    in_loop: bool,
+    /// For each node the head of a list in `edges`, whose entry 0 ends every list.
+    heads: Vec<u32>,
+    edges: Vec<(Value, u32)>,
+    pending: Vec<Value>,
+}
+
+impl Graph {
+    fn new(values: usize) -> Self {
+        Self {
+            divergent: vec![false; values],
+            in_loop: false,
+            heads: vec![0; values],
+            edges: vec![(Value::NONE, 0)],
+            pending: Vec::new(),
+        }
+    }
+
+    fn any_of(&mut self, sources: &[Value]) -> Value {
+        let node = Value(self.divergent.len() as u32);
+        self.divergent.push(false);
+        self.heads.push(0);
+        self.depend(node, sources);
+        node
+    }
+
+    #[inline]
+    fn depend(&mut self, node: Value, sources: &[Value]) {
+        if sources.iter().any(|source| self.divergent[source.index()]) {
+            self.mark(node);
+        } else if self.in_loop {
+            for source in sources {
+                let head = &mut self.heads[source.index()];
+                self.edges.push((node, *head));
+                *head = self.edges.len() as u32 - 1;
+            }
+        }
+    }
+
+    #[inline]
+    fn mark(&mut self, first: Value) {
+        let mut next = Some(first);
+        while let Some(node) = next {
+            self.divergent[node.index()] = true;
+            let mut edge = std::mem::take(&mut self.heads[node.index()]);
+            while edge != 0 {
+                let (user, rest) = self.edges[edge as usize];
+                self.pending.push(user);
+                edge = rest;
+            }
+            next = self.pending.pop();
+        }
+    }
+}

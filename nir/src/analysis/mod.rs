@@ -1,0 +1,11 @@
+//! What can be learnt about a shader without changing it.
+
+mod bounds;
+mod divergence;
+mod liveness;
+mod structure;
+
+pub use bounds::{Assumption, Bound, Bounds};
+pub use divergence::Divergence;
+pub(crate) use liveness::Liveness;
+pub(crate) use structure::Structure;

@@ -1,0 +1,126 @@
+//! The tree of ifs and loops that the brackets in a body describe.
+
+use std::ops::{Index, Range};
+
+use smallvec::SmallVec;
+
+use crate::{Op, Shader, Value};
+
+/// An `if` or a `loop`. Positions are indices into the body.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Construct {
+    pub is_loop: bool,
+    pub start: usize,
+    /// The `else`.
+    pub middle: usize,
+    pub end: usize,
+    pub parent: usize,
+    /// The loop that a jump directly inside would name, or the root.
+    pub nearest_loop: usize,
+    /// Whether each arm of an `if` falls through.
+    pub falls: [bool; 2],
+    /// Whether an `if` holds a `break` of the loop around it.
+    pub has_break: bool,
+    /// Whether each arm holds a `continue` of that loop.
+    pub has_continue: [bool; 2],
+    /// Whether each arm terminates all lanes that enter it.
+    pub terminates: [bool; 2],
+    /// The positions of a loop's jumps.
+    pub breaks: SmallVec<[usize; 2]>,
+    pub continues: SmallVec<[usize; 2]>,
+}
+
+impl Construct {
+    /// The positions within an arm of an `if`.
+    pub fn arm(&self, arm: usize) -> Range<usize> {
+        if arm == 0 { self.start + 1..self.middle } else { self.middle + 1..self.end }
+    }
+
+    /// While the tree is built: the arm that is open.
+    fn open_arm(&self) -> usize {
+        usize::from(self.middle != 0)
+    }
+}
+
+pub(crate) struct Structure {
+    /// In order of their starts, after the root, which stands for the whole body.
+    pub constructs: Vec<Construct>,
+    owners: Vec<u32>,
+}
+
+impl Structure {
+    pub const ROOT: usize = 0;
+
+    pub fn analyze(shader: &Shader) -> Self {
+        let mut constructs = vec![Construct { end: shader.body.len(), ..Construct::default() }];
+        let mut owners = vec![0; shader.value_count()];
+        let (mut open, mut last_bracket) = (Self::ROOT, Self::ROOT);
+        for (position, &value) in shader.body.iter().enumerate() {
+            let op = shader[value].op;
+            let mut owner = open;
+            match op {
+                Op::Phi => owner = last_bracket,
+                Op::If | Op::Loop => {
+                    let is_loop = op == Op::Loop;
+                    owner = constructs.len();
+                    constructs.push(Construct {
+                        is_loop,
+                        start: position,
+                        parent: open,
+                        nearest_loop: if is_loop { owner } else { constructs[open].nearest_loop },
+                        falls: [true; 2],
+                        ..Construct::default()
+                    });
+                    (open, last_bracket) = (owner, owner);
+                }
+                Op::Else => constructs[open].middle = position,
+                Op::EndIf | Op::EndLoop => {
+                    constructs[open].end = position;
+                    (open, last_bracket) = (constructs[open].parent, open);
+                    if let Ok([inner, outer]) = constructs.get_disjoint_mut([owner, open])
+                        && op == Op::EndIf
+                    {
+                        let arm = outer.open_arm();
+                        outer.falls[arm] &= inner.falls != [false; 2];
+                        outer.has_break |= inner.has_break;
+                        outer.has_continue[arm] |= inner.has_continue != [false; 2];
+                    }
+                }
+                Op::Break | Op::Continue => {
+                    let construct = &mut constructs[open];
+                    let (arm, target) = (construct.open_arm(), construct.nearest_loop);
+                    construct.falls[arm] = false;
+                    if op == Op::Break {
+                        construct.has_break = true;
+                        constructs[target].breaks.push(position);
+                    } else {
+                        construct.has_continue[arm] = true;
+                        constructs[target].continues.push(position);
+                    }
+                }
+                Op::Terminate if shader.constant(shader.args(value)[0]) == Some(1) => {
+                    let construct = &mut constructs[open];
+                    construct.terminates[construct.open_arm()] = true;
+                }
+                _ => {}
+            }
+            owners[value.index()] = owner as u32;
+        }
+        Self { constructs, owners }
+    }
+
+    /// The construct that a bracket or a phi belongs to, or the innermost around anything else.
+    #[inline]
+    pub fn owner(&self, value: Value) -> usize {
+        self.owners[value.index()] as usize
+    }
+}
+
+impl Index<usize> for Structure {
+    type Output = Construct;
+
+    #[inline]
+    fn index(&self, index: usize) -> &Construct {
+        &self.constructs[index]
+    }
+}

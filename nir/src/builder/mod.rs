@@ -1,0 +1,263 @@
+//! Appends instructions to a shader, simplifying them on the way.
+//!
+//! An instruction is folded if its arguments are constant, rewritten if a rule matches, and
+//! replaced by an earlier one that computes the same if that is visible. The builder follows the
+//! brackets that pass through it to know what is.
+
+mod numbering;
+mod simplify;
+
+use smallvec::SmallVec;
+
+use self::numbering::Numbering;
+use crate::{
+    Assumption, Bound, Data, Flags, Inst, Line, Mobility, Op, Properties, ResultType, Shader, Type,
+    Value, Variable, fold,
+};
+
+/// The arguments of an instruction, or the components of a vector.
+pub type Values = SmallVec<[Value; 16]>;
+
+#[derive(Clone, Copy)]
+struct Facts {
+    bound: Bound,
+    scope: u32,
+}
+
+/// For values that were put into the shader behind the builder's back.
+const NO_FACTS: Facts = Facts { bound: Bound::at_most(u64::MAX), scope: 0 };
+
+pub struct Builder {
+    shader: Shader,
+    /// Given to each new instruction.
+    pub line: Line,
+    /// Given to each new ALU instruction.
+    pub flags: Flags,
+    numbering: Numbering,
+    facts: Vec<Facts>,
+    /// Whether each scope so far is still open.
+    is_open: Vec<bool>,
+    scope: u32,
+    outer_scopes: Vec<u32>,
+    /// The last instruction that may have changed which lanes are active.
+    lanes_changed: Value,
+    rule_depth: u8,
+}
+
+impl Builder {
+    pub fn new(shader: Shader) -> Self {
+        Self::with_capacity(shader, 0)
+    }
+
+    /// With room for this many values.
+    pub fn with_capacity(mut shader: Shader, values: usize) -> Self {
+        shader.reserve(values);
+        Self {
+            shader,
+            line: Line::UNKNOWN,
+            flags: Flags::empty(),
+            numbering: Numbering::with_capacity(values),
+            facts: Vec::with_capacity(values),
+            is_open: vec![true],
+            scope: 0,
+            outer_scopes: Vec::new(),
+            lanes_changed: Value::NONE,
+            rule_depth: 0,
+        }
+    }
+
+    pub fn finish(self) -> Shader {
+        self.shader
+    }
+
+    pub fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
+    pub fn shader_mut(&mut self) -> &mut Shader {
+        &mut self.shader
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.shader[value].ty
+    }
+
+    #[inline]
+    pub fn bound(&self, value: Value) -> Bound {
+        self.facts.get(value.index()).unwrap_or(&NO_FACTS).bound
+    }
+
+    /// Whether the next instruction may use this value.
+    #[inline]
+    pub fn is_visible(&self, value: Value) -> bool {
+        self.is_open[self.facts.get(value.index()).unwrap_or(&NO_FACTS).scope as usize]
+    }
+
+    /// Promises that an argument or a system value never exceeds `max`.
+    pub fn assume_at_most(&mut self, value: Value, max: u64) {
+        let Inst { op, data, .. } = self.shader[value];
+        if let Some(facts) = self.facts.get_mut(value.index())
+            && max < facts.bound.max
+        {
+            facts.bound.max = max;
+            self.shader.assumptions.push(Assumption { op, data, max });
+        }
+    }
+
+    /// Appends any instruction, control flow included. What comes back may be an older or a
+    /// simpler value that means the same.
+    pub fn push(&mut self, inst: Inst, args: &[Value]) -> Value {
+        if inst.op.is(Properties::ALU) {
+            return self.push_alu(inst, args);
+        }
+        if let Some(simpler) = self.shortcut(&inst, args) {
+            return simpler;
+        }
+        match inst.mobility(args) {
+            Mobility::Free => self.number(inst, args, Value::NONE),
+            Mobility::SameLanes => self.number(inst, args, self.lanes_changed),
+            Mobility::Fixed => {
+                let bound = self.bound_of(&inst, args);
+                let value = self.append(inst, args, bound);
+                self.follow_control(inst.op, value);
+                value
+            }
+        }
+    }
+
+    /// A visible value newer than `after` that computes the same, or else a new one.
+    #[inline]
+    fn number(&mut self, inst: Inst, args: &[Value], after: Value) -> Value {
+        let (place, found) = self.numbering.find(&self.shader, &inst, args);
+        if let Some(earlier) = found.filter(|&it| it > after && self.is_visible(it)) {
+            return earlier;
+        }
+        let bound = self.bound_of(&inst, args);
+        if bound.max == 0 && inst.op != Op::Const && inst.ty.count == 1 {
+            return self.constant(inst.ty, 0);
+        }
+        let value = self.append(inst, args, bound);
+        self.numbering.record(place, value);
+        value
+    }
+
+    #[inline]
+    fn bound_of(&self, inst: &Inst, args: &[Value]) -> Bound {
+        Bound::of(&self.shader, (inst.op, inst.ty, inst.data), args, |arg| self.bound(arg))
+    }
+
+    #[inline]
+    fn append(&mut self, mut inst: Inst, args: &[Value], bound: Bound) -> Value {
+        inst.line = self.line;
+        let value = self.shader.create(inst, args);
+        let everywhere = matches!(inst.op, Op::Const | Op::Undef);
+        if !everywhere {
+            self.shader.body.push(value);
+        }
+        if self.facts.len() < value.index() {
+            self.facts.resize(value.index(), NO_FACTS);
+        }
+        self.facts.push(Facts { bound, scope: if everywhere { 0 } else { self.scope } });
+        value
+    }
+
+    fn follow_control(&mut self, op: Op, value: Value) {
+        if op.is(Properties::CONTROL) || matches!(op, Op::Terminate | Op::Demote) {
+            self.lanes_changed = value;
+        }
+        if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)
+            && let Some(outer) = self.outer_scopes.pop()
+        {
+            self.is_open[self.scope as usize] = false;
+            self.scope = outer;
+        }
+        if matches!(op, Op::If | Op::Else | Op::Loop) {
+            self.outer_scopes.push(self.scope);
+            self.scope = self.is_open.len() as u32;
+            self.is_open.push(true);
+        }
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.number(Inst::new(Op::Const, ty, Data::Constant(bits & ty.mask())), &[], Value::NONE)
+    }
+
+    pub fn u32(&mut self, value: u32) -> Value {
+        self.constant(Type::B32, value.into())
+    }
+
+    pub fn bool(&mut self, value: bool) -> Value {
+        self.constant(Type::BOOL, value.into())
+    }
+
+    /// `value`, rounded to a float of this type.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.constant(ty, fold::encode_float(value, ty.bits))
+    }
+
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.number(Inst::new(Op::Undef, ty, Data::None), &[], Value::NONE)
+    }
+
+    /// An operation without data, whose type follows from its arguments.
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = match op.info().result {
+            ResultType::Void => Type::VOID,
+            ResultType::Bool => Type::BOOL,
+            ResultType::B32 => Type::B32,
+            ResultType::Arg(index) => self.ty(args[usize::from(index)]),
+            ResultType::Given => panic!("{op:?} needs a type"),
+        };
+        self.typed(op, ty, args)
+    }
+
+    /// An operation without data that gives this type.
+    pub fn typed(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let flags = if op.is(Properties::ALU) { self.flags } else { Flags::empty() };
+        self.push(Inst::new(op, ty, Data::None).with_flags(flags), args)
+    }
+
+    /// An operation on a value and a constant of its type, or of 32 bits for a shift.
+    pub fn op_imm(&mut self, op: Op, value: Value, constant: u64) -> Value {
+        let ty = if op.takes_count() { Type::B32 } else { self.ty(value) };
+        let constant = self.constant(ty, constant);
+        self.op(op, &[value, constant])
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.op(Op::Select, &[condition, if_true, if_false])
+    }
+
+    /// Zero-extends or truncates, if need be.
+    pub fn resize(&mut self, value: Value, ty: Type) -> Value {
+        self.typed(Op::UResize, ty, &[value])
+    }
+
+    pub fn components(&mut self, vector: Value) -> Values {
+        (0..self.ty(vector).count).map(|index| self.extract(vector, index.into())).collect()
+    }
+
+    /// A vector of the components, or the only one.
+    pub fn vector(&mut self, components: &[Value]) -> Value {
+        match components {
+            [only] => *only,
+            _ => {
+                let ty = Type::vector(self.ty(components[0]).bits, components.len() as u8);
+                self.typed(Op::Vector, ty, components)
+            }
+        }
+    }
+
+    /// A component of a vector. A scalar is its own component 0.
+    pub fn extract(&mut self, vector: Value, index: u32) -> Value {
+        match self.ty(vector) {
+            Type { count: 1, .. } => vector,
+            ty => self.push(Inst::new(Op::Extract, ty.component(), Data::Index(index)), &[vector]),
+        }
+    }
+
+    pub fn variable(&mut self, variable: Variable) -> u32 {
+        self.shader.variables.push(variable);
+        self.shader.variables.len() as u32 - 1
+    }
+}

@@ -1,0 +1,119 @@
+//! What the builder tries before it appends an instruction.
+
+use super::Builder;
+use crate::{Access, Bound, Data, Flags, Inst, Op, Properties, Type, Value, fold, rules};
+
+/// How deep rules may go in simplifying what other rules build.
+const MAX_RULE_DEPTH: u8 = 12;
+
+impl Builder {
+    /// Folds, orders the arguments, and applies the algebraic rules.
+    pub(super) fn push_alu(&mut self, mut inst: Inst, given: &[Value]) -> Value {
+        let mut args = [Value::NONE; 3];
+        let args = &mut args[..given.len()];
+        let mut constants = [0; 3];
+        let mut constant_mask = 0;
+        for (index, &arg) in given.iter().enumerate() {
+            args[index] = arg;
+            let source = &self.shader[arg];
+            if let Data::Constant(bits) = source.data {
+                constants[index] = bits;
+                constant_mask |= 1 << index;
+            } else if source.op == Op::Undef {
+                if inst.op == Op::Select && index > 0 {
+                    return given[3 - index];
+                }
+                args[index] = self.constant(source.ty, 0);
+                constant_mask |= 1 << index;
+            }
+        }
+        if constant_mask + 1 == 1 << args.len() {
+            let source = self.ty(args[0]);
+            let bits = fold::evaluate(inst.op, inst.ty, source, &constants, &self.shader.info);
+            return self.constant(inst.ty, bits);
+        }
+        if inst.op.is(Properties::COMMUTATIVE)
+            && (constant_mask & 1, args[0]) > (constant_mask >> 1 & 1, args[1])
+        {
+            args.swap(0, 1);
+        }
+        inst.flags = self.relevant_flags(&inst, args);
+
+        if self.rule_depth < MAX_RULE_DEPTH {
+            self.rule_depth += 1;
+            let simpler = rules::apply(self, &inst, args);
+            self.rule_depth -= 1;
+            if let Some(simpler) = simpler {
+                return simpler;
+            }
+        }
+        self.number(inst, args, Value::NONE)
+    }
+
+    /// Flags that mean nothing on an operation would only keep it from being merged.
+    fn relevant_flags(&self, inst: &Inst, args: &[Value]) -> Flags {
+        match inst.op {
+            Op::IAdd | Op::IMul | Op::Shl => {
+                match Bound::unwrapped(inst.op, inst.ty, self.bound(args[0]), self.bound(args[1])) {
+                    Some(_) => Flags::NO_WRAP,
+                    None => inst.flags & Flags::NO_WRAP,
+                }
+            }
+            Op::FNeg | Op::FAbs => Flags::empty(),
+            op if op.is(Properties::FLOAT) => inst.flags & Flags::EXACT,
+            _ => Flags::empty(),
+        }
+    }
+
+    /// A value that makes an instruction other than ALU needless.
+    #[inline]
+    pub(super) fn shortcut(&mut self, inst: &Inst, args: &[Value]) -> Option<Value> {
+        let shader = &self.shader;
+        match inst.op {
+            Op::Extract => match shader[args[0]].op {
+                Op::Vector => Some(shader.args(args[0])[inst.data.index() as usize]),
+                Op::Undef => Some(self.undef(inst.ty)),
+                _ => None,
+            },
+            Op::Vector if args.iter().all(|&arg| shader[arg].op == Op::Undef) => {
+                Some(self.undef(inst.ty))
+            }
+            Op::Vector => self.whole_vector(inst.ty, args),
+            Op::ExtractIndexed => {
+                let index = shader.constant(args[1])?.min(u64::from(self.ty(args[0]).count) - 1);
+                Some(self.extract(args[0], index as u32))
+            }
+            Op::InsertIndexed => {
+                let index = shader.constant(args[1])?;
+                let mut components = self.components(args[0]);
+                if let Some(component) = components.get_mut(index as usize) {
+                    *component = args[2];
+                }
+                Some(self.vector(&components))
+            }
+            Op::Store => {
+                let needless = shader[args[2]].op == Op::Undef
+                    && !inst.data.access().contains(Access::VOLATILE);
+                needless.then_some(Value::NONE)
+            }
+            Op::Terminate | Op::Demote => (shader.constant(args[0])? == 0).then_some(Value::NONE),
+            Op::Ballot => (shader.constant(args[0])? == 0).then(|| self.constant(inst.ty, 0)),
+            Op::ReadFirst | Op::ReadLane | Op::Shuffle | Op::QuadSwizzle => {
+                shader.constant(args[0]).map(|_| args[0])
+            }
+            _ => None,
+        }
+    }
+
+    /// The vector of which these are all the components, in order.
+    fn whole_vector(&self, ty: Type, components: &[Value]) -> Option<Value> {
+        let &source = self.shader.args(components[0]).first()?;
+        let in_place = |(index, &component): (u32, &Value)| {
+            let inst = &self.shader[component];
+            inst.op == Op::Extract
+                && inst.data == Data::Index(index)
+                && self.shader.args(component)[0] == source
+        };
+        (self.ty(source) == ty && (0..).zip(components).all(in_place)).then_some(source)
+    }
+}

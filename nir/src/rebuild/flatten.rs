@@ -1,0 +1,65 @@
+//! Chooses the ifs that become selects: those whose arms are cheap, and harmless in any lane.
+
+use super::Rebuilder;
+use crate::{Access, Flags, Inst, Mobility, Op, Properties, Space, Value};
+
+/// What both arms together may cost, in instructions. A branch takes about six of its own.
+const MAX_COST: u32 = 8;
+/// The same where the source asks for no branch.
+const MAX_COST_ON_REQUEST: u32 = 256;
+const NEVER: u32 = u32::MAX;
+
+impl Rebuilder<'_> {
+    /// Makes the rebuild turn small ifs into selects.
+    pub(crate) fn flatten_ifs(&mut self) {
+        let (old, structure) = (self.old, &self.structure);
+        if structure.constructs.len() == 1 {
+            return;
+        }
+        let mut costs = vec![0u32; structure.constructs.len()];
+        self.flattened = vec![false; costs.len()];
+        for &value in old.body.iter().filter(|&&value| self.liveness.is_live(value)) {
+            let mut owner = structure.owner(value);
+            let construct = &structure[owner];
+            let cost = match old[value].op {
+                Op::If | Op::Else => 0,
+                Op::EndIf | Op::EndLoop => {
+                    let flags = old[old.body[construct.start]].flags;
+                    let limit =
+                        if flags.contains(Flags::FLATTEN) { MAX_COST_ON_REQUEST } else { MAX_COST };
+                    let inner = costs[owner];
+                    let flatten =
+                        inner <= limit && (inner == 0 || !flags.contains(Flags::KEEP_BRANCH));
+                    self.flattened[owner] = flatten;
+                    owner = construct.parent;
+                    if flatten { inner } else { NEVER }
+                }
+                Op::Phi => {
+                    owner = construct.parent;
+                    old[value].ty.count.into()
+                }
+                _ => cost(&old[value], old.args(value)),
+            };
+            costs[owner] = costs[owner].saturating_add(cost);
+        }
+    }
+}
+
+fn cost(inst: &Inst, args: &[Value]) -> u32 {
+    match inst.op {
+        Op::Terminate | Op::Demote | Op::Vector | Op::Extract | Op::FNeg | Op::FAbs => 0,
+        Op::System | Op::UniformArgument | Op::LaneArgument | Op::Barycentric => 0,
+        Op::Input | Op::InterpolatedInput | Op::Interpolate | Op::InterpolateFlat => 1,
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => MAX_COST,
+        Op::Load if inst.mobility(args) == Mobility::Free => {
+            let memory = inst.data.memory();
+            match memory.space {
+                Space::Push => 1,
+                _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,
+                _ => NEVER,
+            }
+        }
+        op if op.is(Properties::ALU) => 1,
+        _ => NEVER,
+    }
+}

@@ -1,0 +1,148 @@
+//! Chooses the loops to unroll, by running the part of them that decides when they end.
+//!
+//! The decision is made when the walk reaches the loop, so a bound that comes from an outer loop
+//! being unrolled is a constant by then. The builder folds the same operations on the same
+//! constants, so the walk leaves the loop in the iteration that was foreseen here.
+
+use smallvec::SmallVec;
+
+use super::Rebuilder;
+use crate::{Data, Flags, Op, Properties, Value, fold};
+
+const MAX_TRIPS: usize = 32;
+/// The most instructions that a loop may have once unrolled.
+const MAX_SIZE: usize = MAX_TRIPS * 26;
+/// The same where the source asks for unrolling, or where it may free a variable from indexing.
+const MAX_TRIPS_ON_REQUEST: usize = 256;
+const MAX_SIZE_ON_REQUEST: usize = 16 * 1024;
+/// The most operations that may decide when a loop ends.
+const MAX_SLICE: usize = 24;
+/// The most exits of one loop that are tried.
+const MAX_EXITS: usize = 8;
+
+/// The instructions that compute a condition, in order, each with its present value.
+type Slice = SmallVec<[(Value, u64); MAX_SLICE]>;
+
+impl Rebuilder<'_> {
+    /// Makes the rebuild unroll loops. Its hook must leave ALU instructions alone.
+    pub(crate) fn unroll_loops(&mut self) {
+        self.unroll_budget = 4 * MAX_SIZE_ON_REQUEST + 8 * self.old.body.len();
+    }
+
+    /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.
+    pub(super) fn trips_to_unroll(&mut self, index: usize) -> Option<usize> {
+        let (old, construct) = (self.old, &self.structure[index]);
+        let flags = old[old.body[construct.start]].flags;
+        if self.unroll_budget == 0
+            || flags.contains(Flags::KEEP_BRANCH)
+            || *construct.continues != [construct.end - 1]
+            || construct.end - construct.start > MAX_SIZE_ON_REQUEST
+        {
+            return None;
+        }
+        let exits = construct.breaks.iter().take(MAX_EXITS);
+        let trips = exits.filter_map(|&position| self.trips_until(index, position)).min()?;
+
+        let (mut size, mut frees_variable, mut has_loop) = (0, false, false);
+        for &value in &old.body[construct.start + 1..construct.end] {
+            let inst = &old[value];
+            match inst.op {
+                _ if !self.liveness.is_live(value) => {}
+                Op::Loop => {
+                    has_loop |= !self.structure[self.structure.owner(value)].continues.is_empty()
+                }
+                Op::Phi | Op::Extract | Op::Vector | Op::Descriptor => {}
+                op if op.is(Properties::CONTROL) => {}
+                _ => size += 1,
+            }
+            if let Data::Slot(slot) = inst.data {
+                frees_variable |= old.variables[slot.variable as usize].rows as usize >= trips
+                    && self
+                        .slice(index, old.args(value)[0])
+                        .is_some_and(|it| it.iter().any(|it| old[it.0].op == Op::Phi));
+            }
+        }
+        let size = size * trips;
+        let worthwhile = if flags.contains(Flags::FLATTEN) || (frees_variable && trips <= MAX_TRIPS)
+        {
+            size <= MAX_SIZE_ON_REQUEST
+        } else {
+            trips <= 1 || (trips <= MAX_TRIPS && size <= MAX_SIZE && !has_loop)
+        };
+        let growth = (construct.end - construct.start) * trips;
+        self.unroll_budget = self.unroll_budget.checked_sub(growth).filter(|_| worthwhile)?;
+        Some(trips)
+    }
+
+    /// How often the loop continues before it takes the `break` at `position`, at the latest.
+    fn trips_until(&self, index: usize, position: usize) -> Option<usize> {
+        let old = self.old;
+        let exit = &self.structure[self.structure.owner(old.body[position])];
+        if exit.is_loop || exit.parent != index {
+            return None;
+        }
+        let leaves_on = u64::from(position < exit.middle);
+        let condition = old.args(old.body[exit.start])[0];
+        let mut slice = self.slice(index, condition)?;
+        let read =
+            |slice: &Slice, value| slice.iter().find(|it| it.0 == value).map_or(0, |it| it.1);
+        for trips in 0..=MAX_TRIPS_ON_REQUEST {
+            for at in 0..slice.len() {
+                let (inst, args) = (&old[slice[at].0], old.args(slice[at].0));
+                if inst.op.is(Properties::ALU) && self.is_within(index, slice[at].0) {
+                    let bits: SmallVec<[u64; 3]> =
+                        args.iter().map(|&arg| read(&slice, arg)).collect();
+                    slice[at].1 =
+                        fold::evaluate(inst.op, inst.ty, old[args[0]].ty, &bits, &old.info);
+                }
+            }
+            if read(&slice, condition) == leaves_on {
+                return Some(trips);
+            }
+            let before = slice.clone();
+            for (value, bits) in &mut slice {
+                if old[*value].op == Op::Phi && self.is_within(index, *value) {
+                    *bits = read(&before, old.args(*value)[1]);
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether a value that is visible in a loop is defined inside it.
+    fn is_within(&self, index: usize, value: Value) -> bool {
+        self.structure.owner(value) >= index
+    }
+
+    /// All that a value in a loop depends on, if that is arithmetic on constants.
+    fn slice(&self, index: usize, root: Value) -> Option<Slice> {
+        let old = self.old;
+        let present = |value: Value| {
+            old.constant(value).or(self.builder.shader().constant(self.slots.get(value.0)))
+        };
+        let mut slice = Slice::new();
+        let mut pending: SmallVec<[Value; MAX_SLICE]> = SmallVec::from_elem(root, 1);
+        while let Some(value) = pending.pop() {
+            if slice.iter().any(|it| it.0 == value) {
+                continue;
+            }
+            let bits = match old[value].op {
+                _ if slice.len() == MAX_SLICE => return None,
+                _ if !self.is_within(index, value) => present(value)?,
+                Op::Phi if self.structure.owner(value) == index => {
+                    pending.push(old.args(value)[1]);
+                    present(value)?
+                }
+                op if op.is(Properties::ALU) => {
+                    pending.extend_from_slice(old.args(value));
+                    0
+                }
+                _ => return None,
+            };
+            slice.push((value, bits));
+        }
+        // The shader came from a builder, so its values are numbered in order.
+        slice.sort_unstable();
+        Some(slice)
+    }
+}

@@ -1,0 +1,8 @@
+//! The text form, which `docs/ir.md` describes.
+
+mod fields;
+mod parse;
+mod print;
+
+pub(crate) use fields::blank_data;
+pub use parse::{ParseError, parse};
