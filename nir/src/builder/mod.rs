@@ -42,6 +42,7 @@ pub struct Builder {
     /// The last instruction that may have changed which lanes are active.
     lanes_changed: Value,
     rule_depth: u8,
+    is_detached: bool,
 }
 
 impl Builder {
@@ -63,6 +64,7 @@ impl Builder {
             outer_scopes: Vec::new(),
             lanes_changed: Value::NONE,
             rule_depth: 0,
+            is_detached: false,
         }
     }
 
@@ -125,9 +127,22 @@ impl Builder {
         }
     }
 
+    /// Builds code that is to be moved elsewhere in the body, and returns it instead of appending
+    /// it. It reuses no instruction, and none that follows reuses it.
+    pub fn detached(&mut self, build: impl FnOnce(&mut Self)) -> std::vec::Drain<'_, Value> {
+        let start = self.shader.body.len();
+        let was_detached = std::mem::replace(&mut self.is_detached, true);
+        build(self);
+        self.is_detached = was_detached;
+        self.shader.body.drain(start..)
+    }
+
     /// A visible value newer than `after` that computes the same, or else a new one.
     #[inline]
     fn number(&mut self, inst: Inst, args: &[Value], after: Value) -> Value {
+        if self.is_detached && !matches!(inst.op, Op::Const | Op::Undef) {
+            return self.append(inst, args, self.bound_of(&inst, args));
+        }
         let (place, found) = self.numbering.find(&self.shader, &inst, args);
         if let Some(earlier) = found.filter(|&it| it > after && self.is_visible(it)) {
             return earlier;

@@ -1,7 +1,9 @@
 //! What the builder tries before it appends an instruction.
 
 use super::Builder;
-use crate::{Access, Bound, Data, Flags, Inst, Op, Properties, Type, Value, fold, rules};
+use crate::{
+    Access, Bound, Data, Flags, Inst, Op, Properties, Space, Type, Value, Values, fold, rules,
+};
 
 /// How deep rules may go in simplifying what other rules build.
 const MAX_RULE_DEPTH: u8 = 12;
@@ -91,6 +93,10 @@ impl Builder {
                 }
                 Some(self.vector(&components))
             }
+            Op::Load if inst.data.memory().space == Space::Constant => {
+                let offset = shader.constant(args[1])? + u64::from(inst.data.memory().offset);
+                self.read_constant_data(inst.ty, offset as usize)
+            }
             Op::Store => {
                 let needless = shader[args[2]].op == Op::Undef
                     && !inst.data.access().contains(Access::VOLATILE);
@@ -103,6 +109,17 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    fn read_constant_data(&mut self, ty: Type, offset: usize) -> Option<Value> {
+        let size = ty.component().bytes() as usize;
+        let mut components = Values::new();
+        for start in (offset..).step_by(size).take(ty.count.into()) {
+            let bytes = self.shader.constant_data.get(start..start + size)?;
+            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            components.push(self.constant(ty.component(), bits));
+        }
+        Some(self.vector(&components))
     }
 
     /// The vector of which these are all the components, in order.
