@@ -184,6 +184,18 @@ pub fn padded_swizzle(channels: usize) -> Swizzle {
     std::array::from_fn(|i| if i < channels { XYZW[i] } else { padding[i] })
 }
 
+/// The component (0 for red to 3 for alpha) that each channel of a colour target holds, for a
+/// value of `CB_COLOR_INFO.COMP_SWAP`.
+pub fn swapped_components(channels: usize, swap: u32) -> &'static [usize] {
+    const SWAPS: [[&[usize]; 4]; 4] = [
+        [&[0], &[1], &[2], &[3]],
+        [&[0, 1], &[0, 3], &[1, 0], &[3, 0]],
+        [&[0, 1, 2], &[0, 1, 3], &[2, 1, 0], &[3, 1, 0]],
+        [&[0, 1, 2, 3], &[2, 1, 0, 3], &[3, 2, 1, 0], &[3, 0, 1, 2]],
+    ];
+    SWAPS[channels.clamp(1, 4) - 1][swap as usize % 4]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

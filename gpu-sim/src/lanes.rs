@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+use amdgpu::descriptor::CompareFunc;
 use multiversion::multiversion;
 
 pub const LANES: usize = 64;
@@ -92,4 +93,22 @@ pub fn to_int(value: f32) -> i32 {
     const LIMIT: f32 = (1 << 30) as f32;
     // SAFETY: the clamped value is not NaN and lies within the range of `i32`.
     unsafe { clamp(value, -LIMIT, LIMIT).to_int_unchecked() }
+}
+
+/// Whether `a` and `b` pass a comparison, whose number has a bit for less, equal and greater.
+#[inline(always)]
+pub fn compare<T: PartialOrd>(func: CompareFunc, a: T, b: T) -> bool {
+    let passes = |outcome: CompareFunc| func.bits() & outcome.bits() == outcome.bits();
+    (a < b) & passes(CompareFunc::Less)
+        | (a == b) & passes(CompareFunc::Equal)
+        | (a > b) & passes(CompareFunc::Greater)
+        | (a != b) & passes(CompareFunc::NotEqual)
+}
+
+pub fn as_floats(lanes: &Lanes) -> &Lanes<f32> {
+    bytemuck::cast_ref(lanes)
+}
+
+pub fn as_bits(lanes: &Lanes<f32>) -> &Lanes {
+    bytemuck::cast_ref(lanes)
 }

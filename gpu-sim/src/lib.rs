@@ -1,13 +1,16 @@
 //! Internal to Vermilion: a simulated AMD GPU that takes bytes.
 
+pub mod backend;
 mod command;
 mod device;
+mod elements;
 mod fault;
 mod lanes;
 pub mod memory;
 mod options;
 mod queue;
 pub mod texel;
+pub mod texture;
 
 pub use device::{
     ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, RENDER_BACKENDS,

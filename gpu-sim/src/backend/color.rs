@@ -1,0 +1,320 @@
+//! The colour back end: takes a pixel wave's exports to the colour targets.
+
+use amdgpu::format::{DataFormat, NumberFormat};
+use amdgpu::isa::Export;
+use amdgpu::registers::*;
+use amdgpu::surface::{SurfaceShape, SwizzleMode};
+
+use super::attachment::{Attachment, Description, Pixels};
+use super::blend::{Blend, Inputs, LogicOp};
+use super::export::{Color, ExportFormat};
+use super::{Quads, decode, require_off};
+use crate::elements::{NO_RAW, Raw};
+use crate::lanes::{LANES, Lanes, as_floats, per_lane};
+use crate::memory::Memory;
+use crate::texel::Codec;
+use crate::{Fault, Result};
+
+const MAX_TARGETS: u32 = 8;
+const NO_COLOR: Color = [[0; LANES]; 4];
+const RESOURCE_TYPE_3D: u32 = 2;
+
+/// The colour targets that a draw writes.
+#[derive(Default)]
+pub struct ColorTargets<'m> {
+    targets: Vec<Target<'m>>,
+    /// In place of any export, the first surface is averaged into the second.
+    resolve: Option<[ColorSurface<'m>; 2]>,
+}
+
+struct ColorSurface<'m> {
+    attachment: Attachment<'m>,
+    codec: Codec,
+    /// The component (red to alpha) that each channel holds.
+    components: &'static [usize],
+    opaque: bool,
+}
+
+struct Target<'m> {
+    surface: ColorSurface<'m>,
+    /// The export that feeds it, and then the second source's if it blends with one.
+    exports: Vec<(u8, ExportFormat)>,
+    blend: Option<Blend>,
+    logic_op: LogicOp,
+    /// The bits of an element's dwords that the write mask protects.
+    kept_bits: [u32; 4],
+}
+
+impl<'m> ColorTargets<'m> {
+    pub fn new(registers: &RegisterFile, memory: &'m Memory, strict: bool) -> Result<Self> {
+        let surface = |target| ColorSurface::new(registers, target, memory, strict);
+        match registers.field(CB_COLOR_CONTROL::MODE) {
+            CBMode::CB_NORMAL => {}
+            CBMode::CB_DISABLE => return Ok(Self::default()),
+            CBMode::CB_RESOLVE => {
+                return Ok(Self { resolve: Some([surface(0)?, surface(1)?]), ..Self::default() });
+            }
+            mode => {
+                return Err(Fault::unsupported_value(CB_COLOR_CONTROL::MODE, CBMode::name(mode)));
+            }
+        }
+        let nibble = |register, index: u32| registers.get(register) >> (4 * index) & 0xf;
+        let export = |index: u32| {
+            let format = nibble(SPI_SHADER_COL_FORMAT, index);
+            let unknown = || {
+                Fault::unsupported(format_args!(
+                    "{SPI_SHADER_COL_FORMAT} = {format} for export {index}"
+                ))
+            };
+            Ok::<_, Fault>((
+                Export::MRT0 + index as u8,
+                ExportFormat::from_bits(format).ok_or_else(unknown)?,
+            ))
+        };
+        let mut targets = Vec::new();
+        // Exports are numbered without gaps, and go to the targets that the shader mask names.
+        let fed = (0..MAX_TARGETS).filter(|&target| nibble(CB_SHADER_MASK, target) != 0);
+        for (index, target) in (0..).zip(fed) {
+            let write_mask = nibble(CB_TARGET_MASK, target) & nibble(CB_SHADER_MASK, target);
+            let is_bound = registers.flag(CB_COLOR0_INFO::FORMAT.nth(target));
+            if write_mask == 0 || !is_bound || nibble(SPI_SHADER_COL_FORMAT, index) == 0 {
+                continue;
+            }
+            let mut decoded = Target::new(registers, target, surface(target)?, write_mask)?;
+            decoded.exports.push(export(index)?);
+            let has_two_sources = decoded.blend.as_ref().is_some_and(Blend::has_two_sources);
+            if has_two_sources && target != 0 {
+                return Err(Fault::invalid(format_args!(
+                    "colour target {target} blends with two sources"
+                )));
+            }
+            if has_two_sources {
+                decoded.exports.push(export(index + 1)?);
+            }
+            targets.push(decoded);
+            if has_two_sources {
+                break;
+            }
+        }
+        Ok(Self { targets, resolve: None })
+    }
+
+    /// Whether nothing is written.
+    pub fn is_empty(&self) -> bool {
+        self.targets.is_empty() && self.resolve.is_none()
+    }
+
+    /// `coverage` has a lane mask for each sample, and `export` gives what went to an export target.
+    pub fn write<'w>(
+        &self,
+        quads: &Quads,
+        coverage: &[u64],
+        export: impl Fn(u8) -> Option<&'w [Lanes; 4]>,
+    ) -> Result<()> {
+        let covered = coverage.iter().fold(0, |all, mask| all | mask);
+        if covered == 0 {
+            return Ok(());
+        }
+        if let Some([source, destination]) = &self.resolve {
+            return resolve(source, destination, quads, covered);
+        }
+        for target in &self.targets {
+            let exported =
+                |source: usize| target.exports.get(source).and_then(|&(index, _)| export(index));
+            match (exported(0), target.exports.len()) {
+                (None, _) => {}
+                (Some(first), 1) => target.write(quads, coverage, [first])?,
+                (Some(first), _) => {
+                    target.write(quads, coverage, [first, exported(1).unwrap_or(&NO_COLOR)])?
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'m> ColorSurface<'m> {
+    fn new(
+        registers: &RegisterFile,
+        target: u32,
+        memory: &'m Memory,
+        strict: bool,
+    ) -> Result<Self> {
+        use CB_COLOR0_INFO::*;
+        let field = |field: Field| registers.field(field.nth(target));
+        require_off(
+            registers,
+            [ENDIAN, FAST_CLEAR, COMPRESSION, DCC_ENABLE].map(|field| field.nth(target)),
+        )?;
+        require_off(registers, [CB_COLOR_CONTROL::DEGAMMA_ENABLE])?;
+        let data = decode(registers, FORMAT.nth(target), DataFormat::from_bits)?;
+        let codec = decode(registers, NUMBER_TYPE.nth(target), |number| match number {
+            SurfaceNumber::NUMBER_SRGB => Codec::new(data, NumberFormat::Srgb),
+            _ => Codec::new(data, NumberFormat::from_bits(number)?),
+        })?;
+        let fragments = field(CB_COLOR0_ATTRIB::NUM_FRAGMENTS);
+        let samples = decode(registers, CB_COLOR0_ATTRIB::NUM_SAMPLES.nth(target), |log2| {
+            (log2 == fragments).then_some(1 << log2)
+        })?;
+        let slices = [field(CB_COLOR0_VIEW::SLICE_START), field(CB_COLOR0_VIEW::SLICE_MAX)];
+        let is_volume = field(CB_COLOR0_ATTRIB::RESOURCE_TYPE) == RESOURCE_TYPE_3D;
+        let description = Description {
+            address: registers.address(CB_COLOR0_BASE.nth(target), CB_COLOR0_BASE_EXT.nth(target)),
+            shape: SurfaceShape {
+                width: field(CB_COLOR0_ATTRIB2::MIP0_WIDTH) + 1,
+                height: field(CB_COLOR0_ATTRIB2::MIP0_HEIGHT) + 1,
+                slices: if is_volume { field(CB_COLOR0_ATTRIB::MIP0_DEPTH) } else { slices[1] } + 1,
+                levels: field(CB_COLOR0_ATTRIB2::MAX_MIP) + 1,
+                samples,
+                element_bytes: codec.bytes(),
+                is_volume,
+            },
+            mode: decode(
+                registers,
+                CB_COLOR0_ATTRIB::COLOR_SW_MODE.nth(target),
+                SwizzleMode::from_bits,
+            )?,
+            pitch: field(CB_MRT0_EPITCH::EPITCH) + 1,
+            level: field(CB_COLOR0_VIEW::MIP_LEVEL),
+            slices,
+        };
+        Ok(Self {
+            attachment: Attachment::new(description, memory, strict)?,
+            codec,
+            components: amdgpu::format::swapped_components(data.channels(), field(COMP_SWAP)),
+            opaque: field(CB_COLOR0_ATTRIB::FORCE_DST_ALPHA_1) != 0,
+        })
+    }
+
+    /// Red, green, blue and alpha, out of decoded channels.
+    fn to_components<'a>(&self, channels: &'a Color) -> [&'a Lanes; 4] {
+        const ONES: Lanes = [1f32.to_bits(); LANES];
+        let mut components = [&NO_COLOR[0], &NO_COLOR[0], &NO_COLOR[0], &ONES];
+        for (&component, values) in self.components.iter().zip(channels) {
+            if component < 3 || !self.opaque {
+                components[component] = values;
+            }
+        }
+        components
+    }
+}
+
+impl<'m> Target<'m> {
+    fn new(
+        registers: &RegisterFile,
+        target: u32,
+        surface: ColorSurface<'m>,
+        write_mask: u32,
+    ) -> Result<Self> {
+        let number = surface.codec.number_format();
+        let blend =
+            match registers.flag(CB_COLOR0_INFO::BLEND_BYPASS.nth(target)) || number.is_integer() {
+                true => None,
+                false => {
+                    let clamps = registers.flag(CB_COLOR0_INFO::BLEND_CLAMP.nth(target));
+                    Blend::new(registers, target, surface.codec.range().filter(|_| clamps))?
+                }
+            };
+        let logic_op = match number {
+            NumberFormat::Float | NumberFormat::Srgb => LogicOp::COPY,
+            _ => LogicOp::new(registers, target)?,
+        };
+        let mut kept_bits = [0; 4];
+        for (field, component) in surface.codec.fields().iter().zip(surface.components) {
+            if write_mask >> component & 1 == 0 {
+                kept_bits[usize::from(field.word)] |= field.mask();
+            }
+        }
+        Ok(Self { surface, exports: Vec::new(), blend, logic_op, kept_bits })
+    }
+
+    fn write<const SOURCES: usize>(
+        &self,
+        quads: &Quads,
+        coverage: &[u64],
+        exported: [&[Lanes; 4]; SOURCES],
+    ) -> Result<()> {
+        let ColorSurface { attachment, codec, components, .. } = &self.surface;
+        let mut sources = [NO_COLOR; SOURCES];
+        for ((source, exported), (_, format)) in sources.iter_mut().zip(exported).zip(&self.exports)
+        {
+            format.unpack(exported, source);
+            self.blend.iter().for_each(|blend| blend.clamp_source(source));
+        }
+        let mut encoded = NO_RAW;
+        if self.blend.is_none() {
+            let channel =
+                |channel: usize| &sources[0][components.get(channel).copied().unwrap_or(0)];
+            codec.encode_lanes([0, 1, 2, 3].map(channel), &mut encoded);
+        }
+        let merges = self.logic_op != LogicOp::COPY || self.kept_bits != [0; 4];
+        let located = attachment.locate(Pixels::Quads(quads));
+        for sample in 0..attachment.samples {
+            // Without multisampled rasterisation, a pixel's one bit covers all its samples.
+            let mask = coverage[sample as usize % coverage.len()];
+            if mask == 0 {
+                continue;
+            }
+            if self.blend.is_none() && !merges {
+                located.store(sample, mask, &encoded)?;
+                continue;
+            }
+            let mut stored = NO_RAW;
+            located.load(sample, &mut stored)?;
+            if let Some(blend) = &self.blend {
+                self.blend(blend, &sources, &stored, &mut encoded);
+            }
+            if merges {
+                self.merge(&encoded, &mut stored);
+            }
+            located.store(sample, mask, if merges { &stored } else { &encoded })?;
+        }
+        Ok(())
+    }
+
+    fn blend(&self, blend: &Blend, sources: &[Color], stored: &Raw, encoded: &mut Raw) {
+        let (mut channels, mut blended) = (NO_COLOR, NO_COLOR);
+        self.surface.codec.decode_lanes(stored, &mut channels);
+        let inputs = Inputs { sources, destination: self.surface.to_components(&channels) };
+        for (blended, &component) in blended.iter_mut().zip(self.surface.components) {
+            *blended = blend.apply(&inputs, component);
+        }
+        self.surface.codec.encode_lanes(blended.each_ref(), encoded);
+    }
+
+    /// Applies the logic operation and the write mask.
+    fn merge(&self, encoded: &Raw, stored: &mut Raw) {
+        let words = stored.iter_mut().zip(encoded).zip(self.kept_bits);
+        for ((old, new), kept) in words.take(self.surface.attachment.words()) {
+            *old = per_lane(|i| old[i] & kept | self.logic_op.apply(new[i], old[i]) & !kept);
+        }
+    }
+}
+
+/// Averages the samples of `source`; of integers it takes the first.
+fn resolve(
+    source: &ColorSurface,
+    destination: &ColorSurface,
+    quads: &Quads,
+    mask: u64,
+) -> Result<()> {
+    let located = source.attachment.locate(Pixels::Quads(quads));
+    let samples =
+        if source.codec.number_format().is_integer() { 1 } else { source.attachment.samples };
+    let (mut raw, mut channels, mut mean) = (NO_RAW, NO_COLOR, NO_COLOR);
+    for sample in 0..samples {
+        located.load(sample, &mut raw)?;
+        source.codec.decode_lanes(&raw, &mut channels);
+        if samples == 1 {
+            mean = channels;
+            break;
+        }
+        for (mean, values) in mean.iter_mut().zip(&channels) {
+            *mean = per_lane(|i| {
+                (as_floats(mean)[i] + as_floats(values)[i] / samples as f32).to_bits()
+            });
+        }
+    }
+    destination.codec.encode_lanes(mean.each_ref(), &mut raw);
+    destination.attachment.locate(Pixels::Quads(quads)).store(0, mask & located.inside, &raw)
+}

@@ -1,0 +1,203 @@
+//! Moves a wave's worth of a surface's elements between memory and lanes of raw dwords.
+
+#![allow(unsafe_code)]
+
+use amdgpu::surface::{
+    Addressing, Level, MAX_LEVELS, Surface, SurfaceError, SurfaceShape, SwizzleMode,
+};
+use bytemuck::Pod;
+
+use crate::lanes::{LANES, Lanes, lanes_of, vectorized};
+use crate::memory::{Memory, Span};
+use crate::{Fault, Result};
+
+/// The dwords of an element for each lane. Those past the element's size are not used.
+pub type Raw = [Lanes; 4];
+
+pub const NO_RAW: Raw = [[0; LANES]; 4];
+
+/// A surface at its address.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    address: u64,
+    size: u64,
+    pub addressing: Addressing,
+    pub levels: [Level; MAX_LEVELS],
+}
+
+impl Placed {
+    pub fn new(address: u64, shape: SurfaceShape, mode: SwizzleMode, pitch: u32) -> Result<Self> {
+        let surface = Surface::with_pitch(shape, mode, pitch).map_err(|error| match error {
+            SurfaceError::TooLarge(_) => Fault::unsupported(error),
+            _ => Fault::invalid(error),
+        })?;
+        Ok(Self {
+            address: address & !(mode.alignment() - 1),
+            size: surface.size(),
+            addressing: surface.addressing(),
+            levels: surface.levels,
+        })
+    }
+
+    pub fn elements<'m>(&self, memory: &'m Memory) -> Result<Elements<'m>> {
+        Ok(Elements {
+            span: memory.span(self.address, self.size)?,
+            bytes: self.addressing.element_bytes,
+        })
+    }
+}
+
+/// The memory of a surface.
+#[derive(Clone, Copy)]
+pub struct Elements<'m> {
+    pub span: Span<'m>,
+    bytes: u32,
+}
+
+trait Element: Pod {
+    const WORDS: usize = size_of::<Self>().div_ceil(4);
+    fn word(self, index: usize) -> u32;
+    fn from_words(word: impl Fn(usize) -> u32) -> Self;
+}
+
+macro_rules! small_elements {
+    ($($type:ty),*) => {$(
+        impl Element for $type {
+            #[inline(always)]
+            fn word(self, _: usize) -> u32 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn from_words(word: impl Fn(usize) -> u32) -> Self {
+                word(0) as Self
+            }
+        }
+    )*};
+}
+small_elements!(u8, u16, u32);
+
+impl<const N: usize> Element for [u32; N]
+where
+    Self: Pod,
+{
+    #[inline(always)]
+    fn word(self, index: usize) -> u32 {
+        self[index]
+    }
+
+    #[inline(always)]
+    fn from_words(word: impl Fn(usize) -> u32) -> Self {
+        crate::lanes::fill(word)
+    }
+}
+
+/// Evaluates `$body` with `$E` the type of an element of `$bytes` bytes.
+macro_rules! with_element {
+    ($bytes:expr, $E:ident => $body:expr) => {
+        with_element!($bytes, $E, $body, 1 u8, 2 u16, 4 u32, 8 [u32; 2], 12 [u32; 3], _ [u32; 4])
+    };
+    ($bytes:expr, $E:ident, $body:expr, $($size:tt $type:ty),*) => {
+        match $bytes {
+            $($size => {
+                type $E = $type;
+                $body
+            })*
+        }
+    };
+}
+
+impl Elements<'_> {
+    /// The dwords in an element.
+    pub fn words(self) -> usize {
+        self.bytes.div_ceil(4) as usize
+    }
+
+    /// The memory from `offset` on.
+    #[inline]
+    pub fn skip(self, offset: u32) -> Result<Self> {
+        let rest = self.span.size().saturating_sub(offset.into());
+        Ok(Self { span: self.span.slice(offset.into(), rest)?, ..self })
+    }
+
+    /// Loads every lane. A lane whose offset is out of range gets the last element.
+    pub fn gather(self, offsets: &Lanes, raw: &mut [Lanes]) {
+        with_element!(self.bytes, E => self.gather_as::<E>(offsets, &mut raw[..E::WORDS]))
+    }
+
+    fn gather_as<E: Element>(self, offsets: &Lanes, raw: &mut [Lanes]) {
+        let Some(last) = self.span.size().checked_sub(size_of::<E>() as u64) else { return };
+        let (base, last) = (self.span.as_ptr(), last as u32);
+        vectorized(
+            #[inline(always)]
+            move || {
+                let offsets: Lanes = crate::lanes::fill(|lane| offsets[lane].min(last));
+                let raw = &mut raw[..E::WORDS];
+                for (lane, offset) in offsets.into_iter().enumerate() {
+                    // SAFETY: an element at `last` or below is in the span, and is plain data.
+                    let element = unsafe { base.add(offset as usize).cast::<E>().read_unaligned() };
+                    for (index, words) in raw.iter_mut().enumerate() {
+                        words[lane] = element.word(index);
+                    }
+                }
+            },
+        )
+    }
+
+    /// Stores the lanes of `mask`.
+    pub fn scatter(self, offsets: &Lanes, mask: u64, raw: &[Lanes]) -> Result<()> {
+        with_element!(self.bytes, E => lanes_of(mask).try_for_each(|lane| {
+            self.span.store(offsets[lane].into(), E::from_words(|index| raw[index][lane]))
+        }))
+    }
+
+    /// Loads `RUN` consecutive elements from each offset into consecutive lanes.
+    pub fn load_runs<const RUN: usize>(self, offsets: &[u32], raw: &mut [Lanes]) -> Result<()> {
+        with_element!(self.bytes, E => vectorized(#[inline(always)] move || {
+            let raw = &mut raw[..E::WORDS];
+            for (run, &offset) in offsets.iter().take(LANES / RUN).enumerate() {
+                let elements = self.load_run::<E, RUN>(offset)?;
+                for (index, words) in raw.iter_mut().enumerate() {
+                    for (i, element) in elements.iter().enumerate() {
+                        words[run * RUN + i] = element.word(index);
+                    }
+                }
+            }
+            Ok(())
+        }))
+    }
+
+    /// The reverse of [`Self::load_runs`], for the lanes of `mask`. It stores whole runs, so no
+    /// other thread may use them.
+    pub fn store_runs<const RUN: usize>(
+        self,
+        offsets: &[u32],
+        mask: u64,
+        raw: &[Lanes],
+    ) -> Result<()> {
+        let whole_run = u64::MAX >> (LANES - RUN);
+        with_element!(self.bytes, E => vectorized(#[inline(always)] move || {
+            let raw = &raw[..E::WORDS];
+            for (run, &offset) in offsets.iter().take(LANES / RUN).enumerate() {
+                let mask = mask >> (run * RUN) & whole_run;
+                if mask == 0 {
+                    continue;
+                }
+                let mut elements = self.load_run::<E, RUN>(offset)?;
+                for (i, element) in elements.iter_mut().enumerate() {
+                    let new = E::from_words(|index| raw[index][run * RUN + i]);
+                    *element = if mask >> i & 1 != 0 { new } else { *element };
+                }
+                self.span.write(offset.into(), bytemuck::cast_slice(&elements))?;
+            }
+            Ok(())
+        }))
+    }
+
+    #[inline(always)]
+    fn load_run<E: Element, const RUN: usize>(self, offset: u32) -> Result<[E; RUN]> {
+        let mut elements = [E::zeroed(); RUN];
+        self.span.read(offset.into(), bytemuck::cast_slice_mut(&mut elements))?;
+        Ok(elements)
+    }
+}

@@ -1,0 +1,306 @@
+//! Fetches the texels around a point of one level, and adds them to a weighted sum.
+//!
+//! In general each texel is decoded, replaced if it lies in the border or past a cube's edge, and
+//! compared, before it is weighted. Most textures need none of that, and pack unsigned normalised
+//! channels in a dword: their integers are weighted as they are, and the sum is scaled once.
+
+use amdgpu::descriptor::{Reduction, SamplerDescriptor};
+use amdgpu::format::NumberFormat;
+use amdgpu::surface::Level;
+
+use super::axis::{Axis, Taps};
+use super::view::{Positions, Texture, View, minify};
+use super::{NO_TEXELS, Texels, cube};
+use crate::lanes::{
+    LANES, Lanes, as_floats, clamp, compare, lanes_of, mask_of, max, min, per_lane, vectorized,
+};
+
+/// The texels around a point in a slice: upper left, upper right, lower left, lower right.
+type Square = [Texels; 4];
+
+pub type Sum = [Lanes<f32>; 4];
+
+/// A point to filter around, and how much it counts.
+pub struct Probe<'a> {
+    pub coordinates: [&'a Lanes<f32>; 3],
+    pub levels: &'a Lanes,
+    pub weights: &'a Lanes<f32>,
+}
+
+pub struct Filter<'a> {
+    pub sampler: &'a SamplerDescriptor,
+    pub axes: [Axis<'a>; 3],
+    /// Otherwise each axis has just its first tap.
+    pub any_linear: bool,
+    /// Not used for a volume.
+    pub slices: &'a Lanes,
+    pub reference: Option<&'a Lanes<f32>>,
+    pub border: [u32; 4],
+    pub exec: u64,
+}
+
+/// A probe's texels along each axis.
+struct Footprint<'a> {
+    levels: &'a Lanes,
+    places: Lanes<Level>,
+    taps: [Taps; 3],
+}
+
+impl Filter<'_> {
+    /// The sum of no texels.
+    pub fn start(&self, view: &View) -> Sum {
+        let neutral = match self.sampler.reduction {
+            _ if view.codec.number_format().is_integer() => 0.0,
+            Reduction::Blend => -0.0,
+            Reduction::Min => f32::INFINITY,
+            Reduction::Max => f32::NEG_INFINITY,
+        };
+        [[neutral; LANES]; 4]
+    }
+
+    pub fn add(&self, texture: &mut Texture, probe: &Probe, sum: &mut Sum) {
+        let view = texture.view;
+        let mut footprint = Footprint {
+            levels: probe.levels,
+            places: view.places(probe.levels),
+            taps: [Taps::NONE; 3],
+        };
+        self.resolve(view, probe, &mut footprint);
+        if self.weighs_integers(view) {
+            return self.add_packed(texture, &footprint, probe.weights, sum);
+        }
+        let [x, y, z] = &footprint.taps;
+        let mut square = [NO_TEXELS; 4];
+        for layer in 0..if view.is_volume() { self.taps_per_axis() } else { 1 } {
+            self.fetch_square(texture, &footprint, layer, &mut square);
+            for (tap, texels) in square.iter().enumerate().take(self.taps_per_axis().pow(2)) {
+                let weights = per_lane(|i| {
+                    probe.weights[i]
+                        * x.weight(tap % 2, i)
+                        * y.weight(tap / 2, i)
+                        * z.weight(layer, i)
+                });
+                for (sum, values) in sum.iter_mut().zip(texels).take(view.codec.fields().len()) {
+                    self.combine(view, &weights, as_floats(values), sum);
+                }
+            }
+        }
+    }
+
+    /// The filtered channels.
+    pub fn finish<'s>(&self, view: &View, sum: &'s mut Sum) -> &'s Texels {
+        let fields = view.codec.fields();
+        if self.weighs_integers(view) {
+            for (sum, field) in sum.iter_mut().zip(fields) {
+                let largest = field.max() as f32;
+                vectorized(
+                    #[inline(always)]
+                    move || sum.iter_mut().for_each(|value| *value /= largest),
+                );
+            }
+        }
+        for (channel, sum) in sum.iter_mut().enumerate().skip(fields.len()) {
+            *sum = [f32::from_bits(if channel == 3 { view.codec.one() } else { 0 }); LANES];
+        }
+        bytemuck::cast_ref(sum)
+    }
+
+    /// The four texels that a bilinear filter would weigh.
+    pub fn gather(&self, texture: &mut Texture, probe: &Probe) -> Square {
+        let view = texture.view;
+        let mut footprint = Footprint {
+            levels: probe.levels,
+            places: view.places(probe.levels),
+            taps: [Taps::NONE; 3],
+        };
+        self.resolve(view, probe, &mut footprint);
+        let mut square = [NO_TEXELS; 4];
+        self.fetch_square(texture, &footprint, 0, &mut square);
+        square
+    }
+
+    fn taps_per_axis(&self) -> usize {
+        if self.any_linear { 2 } else { 1 }
+    }
+
+    fn resolve(&self, view: &View, probe: &Probe, footprint: &mut Footprint) {
+        for axis in 0..if view.is_volume() { 3 } else { 2 } {
+            self.axes[axis].resolve(
+                probe.coordinates[axis],
+                probe.levels,
+                &mut footprint.taps[axis],
+            );
+        }
+    }
+
+    fn weighs_integers(&self, view: &View) -> bool {
+        view.codec.number_format() == NumberFormat::Unorm
+            && view.descriptor.data_format.bytes() <= 4
+            && !view.is_volume()
+            && !self.axes.iter().any(Axis::has_border)
+            && self.sampler.reduction == Reduction::Blend
+            && self.reference.is_none()
+    }
+
+    fn add_packed(
+        &self,
+        texture: &Texture,
+        footprint: &Footprint,
+        weights: &Lanes<f32>,
+        sum: &mut Sum,
+    ) {
+        let Footprint { places, taps: [x, y, _], .. } = footprint;
+        let (addressing, slices) = (texture.view.surface.addressing, self.slices);
+        let mut offsets = [[0; LANES]; 4];
+        vectorized(
+            #[inline(always)]
+            || {
+                for i in 0..LANES {
+                    let plane = addressing.plane(places[i], slices[i], 0);
+                    let upper = addressing.row(places[i], y.texels[0][i]).wrapping_add(plane);
+                    let lower = addressing.row(places[i], y.texels[1][i]).wrapping_add(plane);
+                    let left = addressing.column(places[i], x.texels[0][i]);
+                    let right = addressing.column(places[i], x.texels[1][i]);
+                    offsets[0][i] = upper.wrapping_add(left);
+                    offsets[1][i] = upper.wrapping_add(right);
+                    offsets[2][i] = lower.wrapping_add(left);
+                    offsets[3][i] = lower.wrapping_add(right);
+                }
+            },
+        );
+        let mut texels = [[0; LANES]; 4];
+        for tap in 0..self.taps_per_axis().pow(2) {
+            texture.elements.gather(&offsets[tap], &mut texels[tap..]);
+        }
+        let (texels, fields) = (&texels, texture.view.codec.fields());
+        vectorized(
+            #[inline(always)]
+            move || {
+                for (sum, field) in sum.iter_mut().zip(fields) {
+                    let (shift, mask) = (field.shift, field.max());
+                    for i in 0..LANES {
+                        let value = |tap: usize| (texels[tap][i] >> shift & mask) as i32 as f32;
+                        let upper = value(0) + (value(1) - value(0)) * x.fraction[i];
+                        let lower = value(2) + (value(3) - value(2)) * x.fraction[i];
+                        sum[i] += (upper + (lower - upper) * y.fraction[i]) * weights[i];
+                    }
+                }
+            },
+        );
+    }
+
+    /// A texel with no weight leaves the sum alone, even if it is infinite.
+    fn combine(
+        &self,
+        view: &View,
+        weights: &Lanes<f32>,
+        values: &Lanes<f32>,
+        sum: &mut Lanes<f32>,
+    ) {
+        macro_rules! with {
+            (|$i:ident| $new:expr) => {
+                per_lane(|$i| if weights[$i] > 0.0 { $new } else { sum[$i] })
+            };
+        }
+        *sum = match self.sampler.reduction {
+            _ if view.codec.number_format().is_integer() => *values,
+            Reduction::Blend => with!(|i| sum[i] + weights[i] * values[i]),
+            Reduction::Min => with!(|i| min(values[i], sum[i])),
+            Reduction::Max => with!(|i| max(values[i], sum[i])),
+        };
+    }
+
+    /// Fetches the taps of one slice; `layer` picks between the two of a volume.
+    fn fetch_square(
+        &self,
+        texture: &mut Texture,
+        footprint: &Footprint,
+        layer: usize,
+        square: &mut Square,
+    ) {
+        let view = texture.view;
+        let Footprint { levels, places, taps: [x, y, z] } = footprint;
+        let slices = if view.is_volume() { &z.texels[layer] } else { self.slices };
+        let mut corners = [0; 4];
+        for (tap, texels) in square.iter_mut().enumerate().take(self.taps_per_axis().pow(2)) {
+            let mut coordinates = [&x.texels[tap % 2], &y.texels[tap / 2], slices];
+            let outside = [0, 1, 2].map(|axis| {
+                let (edge, indices) = (view.extent[axis], coordinates[axis]);
+                if self.axes[axis].has_border() {
+                    mask_of(|i| indices[i] >= minify(edge, levels[i])) & self.exec
+                } else {
+                    0
+                }
+            });
+            let mut in_border = outside[0] | outside[1] | outside[2];
+            let moved;
+            if in_border != 0 && view.is_cube() && !self.sampler.disable_cube_wrap {
+                moved = self.cross_edges(view, levels, coordinates, std::mem::take(&mut in_border));
+                coordinates = moved.each_ref();
+                corners[tap] = outside[0] & outside[1] & mask_of(|i| self.axes[0].linear[i] != 0);
+            }
+            texture.fetch(
+                &Positions { places, coordinates, sample: &[0; LANES] },
+                self.exec,
+                texels,
+            );
+            for lane in lanes_of(in_border) {
+                texels
+                    .iter_mut()
+                    .zip(self.border)
+                    .for_each(|(values, border)| values[lane] = border);
+            }
+            if let Some(reference) = self.reference {
+                let [low, high] = view.codec.range().unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
+                let (func, depths) = (self.sampler.compare, as_floats(&texels[0]));
+                let passes = |i: usize| compare(func, clamp(reference[i], low, high), depths[i]);
+                texels[0] = per_lane(
+                    #[inline(always)]
+                    |i| if passes(i) { 1f32.to_bits() } else { 0 },
+                );
+            }
+        }
+        if !view.codec.number_format().is_integer() {
+            average_corners(corners, square);
+        }
+    }
+
+    /// Moves the taps of `lanes`, which lie past an edge of their face, onto the next face.
+    fn cross_edges(
+        &self,
+        view: &View,
+        levels: &Lanes,
+        coordinates: [&Lanes; 3],
+        lanes: u64,
+    ) -> [Lanes; 3] {
+        let [mut x, mut y, mut slices] = coordinates.map(|lanes| *lanes);
+        for i in lanes_of(lanes) {
+            let size = minify(view.extent[0], levels[i]);
+            let inside = |index: u32| (index as i32).clamp(0, size as i32 - 1);
+            if self.axes[0].linear[i] == 0 {
+                (x[i], y[i]) = (inside(x[i]) as u32, inside(y[i]) as u32);
+                continue;
+            }
+            let face = (slices[i] - view.base_layer) % cube::FACES;
+            let texel = [x[i] as i32, if x[i] < size { y[i] as i32 } else { inside(y[i]) }];
+            let next_face;
+            (next_face, [x[i], y[i]]) = cube::across_edge(face, texel, size);
+            slices[i] = slices[i] - face + next_face;
+        }
+        [x, y, slices]
+    }
+}
+
+/// Only three texels meet at a cube's corner, and their mean stands for the fourth.
+fn average_corners(corners: [u64; 4], square: &mut Square) {
+    for (corner, lanes) in corners.into_iter().enumerate() {
+        for (lane, channel) in
+            lanes_of(lanes).flat_map(|lane| (0..4).map(move |channel| (lane, channel)))
+        {
+            let others = (0..4)
+                .filter(|&tap| tap != corner)
+                .map(|tap| f32::from_bits(square[tap][channel][lane]));
+            square[corner][channel][lane] = (others.sum::<f32>() / 3.0).to_bits();
+        }
+    }
+}

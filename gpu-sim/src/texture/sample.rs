@@ -1,0 +1,250 @@
+//! Instructions with a sampler: picks the levels and probes, and has each one filtered.
+
+use amdgpu::descriptor::{AddressMode, BorderColor, BorderSwizzle, MipFilter, SamplerDescriptor};
+use amdgpu::isa::{Opcode, OpcodeFlags};
+
+use super::address::Address;
+use super::axis::Axis;
+use super::filter::{Filter, Probe};
+use super::lod::{self, Anisotropy};
+use super::view::{Texture, View};
+use super::{NO_TEXELS, Request, Results, cube};
+use crate::lanes::{LANES, Lanes, as_bits, as_floats, clamp, mask_of, max, per_lane, to_int};
+use crate::memory::Memory;
+use crate::{Fault, Result};
+
+pub fn execute(
+    texture: &mut Texture,
+    memory: &Memory,
+    request: &Request,
+    address: &Address,
+    results: &mut Results,
+) -> Result<()> {
+    let view = texture.view;
+    if view.descriptor.image_type.is_multisampled() {
+        return Err(Fault::invalid("a multisampled image is used with a sampler"));
+    }
+    let mut sampler =
+        SamplerDescriptor::from_words(&request.sampler).map_err(Fault::unsupported)?;
+    sampler.unnormalized |= request.fields.unorm;
+    if request.opcode == Opcode::image_get_lod {
+        query_lod(view, &sampler, request, address, results);
+        return Ok(());
+    }
+
+    let gather = request.has(OpcodeFlags::GATHER);
+    let filterable = !view.codec.number_format().is_integer();
+    let [magnify, minify] = [sampler.mag_filter, sampler.min_filter]
+        .map(|filter| gather || filterable && filter.is_linear());
+    let mut anisotropy = None;
+    let lod_matters = view.base_level < view.last_level
+        || magnify != minify
+        || lod::max_probes(view, &sampler, request) > 1;
+    let lod = if lod_matters && !(gather && request.has(OpcodeFlags::LOD_ZERO)) {
+        let lod = lod::unclamped(view, &sampler, request, address, &mut anisotropy);
+        lod::clamped(&lod, &sampler, request, address)
+    } else {
+        [0.0; LANES]
+    };
+    if (gather || !filterable) && sampler.mip_filter == MipFilter::Linear {
+        sampler.mip_filter = MipFilter::Point;
+    }
+    let linear = per_lane(|i| u32::from(if lod[i] > 0.0 { minify } else { magnify }));
+    let levels = levels(view, &sampler, &lod);
+
+    let axes = axes(view, &sampler, address, &linear);
+    let border = match axes.iter().any(Axis::has_border) {
+        true => border_channels(view, &sampler, memory, request.border_table)?,
+        false => [0; 4],
+    };
+    let filter = Filter {
+        sampler: &sampler,
+        axes,
+        any_linear: magnify || minify || sampler.z_filter == MipFilter::Linear,
+        slices: &slices(view, &sampler, as_floats(address.coordinates[2])),
+        reference: address.reference,
+        border,
+        exec: request.exec,
+    };
+    let [s, t, r] = address.coordinates.map(as_floats);
+    let on_face;
+    let coordinates = if view.is_cube() {
+        on_face = [s, t].map(|values| per_lane(|i| values[i] - (cube::CENTER - 0.5)));
+        [&on_face[0], &on_face[1], r]
+    } else {
+        [s, t, r]
+    };
+
+    if gather {
+        let probe = Probe {
+            coordinates,
+            levels: &per_lane(|i| to_int(levels[i]) as u32),
+            weights: &[1.0; LANES],
+        };
+        let taps = filter.gather(texture, &probe);
+        let component = request.enabled().next().unwrap_or(0);
+        // Counterclockwise from the lower left.
+        for (result, tap) in results.iter_mut().zip([2, 3, 1, 0]) {
+            *result = view.component(&taps[tap], component);
+        }
+        return Ok(());
+    }
+    let mut sum = filter.start(view);
+    for_each_probe(coordinates, anisotropy.as_ref(), request.exec, |coordinates, weights| {
+        for_each_level(&levels, weights, request.exec, |levels, weights| {
+            filter.add(texture, &Probe { coordinates, levels, weights }, &mut sum);
+        });
+    });
+    view.swizzle(request, filter.finish(view, &mut sum), results);
+    Ok(())
+}
+
+/// Returns the level that would be sampled, and the level of detail before any clamp.
+fn query_lod(
+    view: &View,
+    sampler: &SamplerDescriptor,
+    request: &Request,
+    address: &Address,
+    results: &mut Results,
+) {
+    let lod = lod::unclamped(view, sampler, request, address, &mut None);
+    let levels = levels(view, sampler, &lod::clamped(&lod, sampler, request, address));
+    let mut components = NO_TEXELS;
+    components[0] = per_lane(|i| (levels[i] - view.base_level as f32).to_bits());
+    components[1] = *as_bits(&lod);
+    request.select(&components, results);
+}
+
+/// Each lane's level of the surface, with the weight of the next as its fraction.
+fn levels(view: &View, sampler: &SamplerDescriptor, lod: &Lanes<f32>) -> Lanes<f32> {
+    let (base, last) = (view.base_level as f32, view.last_level as f32);
+    let lowest = max(view.descriptor.min_lod, base);
+    match sampler.mip_filter {
+        MipFilter::None => [base; LANES],
+        MipFilter::Point => {
+            per_lane(move |i| (clamp(base + lod[i], lowest, last) - 0.5).ceil().abs())
+        }
+        MipFilter::Linear => per_lane(move |i| clamp(base + lod[i], lowest, last)),
+    }
+}
+
+fn for_each_level(
+    levels: &Lanes<f32>,
+    weights: &Lanes<f32>,
+    exec: u64,
+    mut visit: impl FnMut(&Lanes, &Lanes<f32>),
+) {
+    let fraction = |i: usize| levels[i] - levels[i].floor();
+    let first = per_lane(|i| to_int(levels[i]) as u32);
+    if mask_of(|i| fraction(i) > 0.0) & exec == 0 {
+        return visit(&first, weights);
+    }
+    visit(&first, &per_lane(|i| weights[i] * (1.0 - fraction(i))));
+    visit(&per_lane(|i| to_int(levels[i].ceil()) as u32), &per_lane(|i| weights[i] * fraction(i)));
+}
+
+fn for_each_probe(
+    center: [&Lanes<f32>; 3],
+    anisotropy: Option<&Anisotropy>,
+    exec: u64,
+    mut visit: impl FnMut([&Lanes<f32>; 3], &Lanes<f32>),
+) {
+    let Some(Anisotropy { probes, line }) = anisotropy else {
+        return visit(center, &[1.0; LANES]);
+    };
+    for probe in (0..).map(|probe| probe as f32) {
+        if mask_of(|i| probe < probes[i]) & exec == 0 {
+            break;
+        }
+        let share = per_lane(|i| if probe < probes[i] { 1.0 / probes[i] } else { 0.0 });
+        let [s, t] = [0, 1].map(|axis| {
+            let (center, line) = (center[axis], &line[axis]);
+            per_lane(|i| {
+                if probes[i] > 1.0 {
+                    center[i] + line[i] * ((probe + 0.5) * share[i] - 0.5)
+                } else {
+                    center[i]
+                }
+            })
+        });
+        visit([&s, &t, center[2]], &share);
+    }
+}
+
+fn axes<'a>(
+    view: &View,
+    sampler: &SamplerDescriptor,
+    address: &Address<'a>,
+    linear: &'a Lanes,
+) -> [Axis<'a>; 3] {
+    let seamless = view.is_cube() && !sampler.disable_cube_wrap;
+    let z_linear = match sampler.z_filter {
+        MipFilter::Linear if !view.codec.number_format().is_integer() => &[1; LANES],
+        MipFilter::None => linear,
+        _ => &[0; LANES],
+    };
+    [0, 1, 2].map(|index| Axis {
+        mode: match index {
+            2 if !view.is_volume() => AddressMode::ClampToEdge,
+            // What would be the border of a face is taken from the next face.
+            _ if seamless => AddressMode::ClampToBorder,
+            _ => sampler.address_modes[index],
+        },
+        edge: view.extent[index],
+        normalized: !sampler.unnormalized,
+        truncate: sampler.truncate_coordinates,
+        offsets: address.offsets,
+        index: index as u32,
+        linear: if index == 2 { z_linear } else { linear },
+    })
+}
+
+/// The slice of the surface that each lane's layer, or cube and face, names.
+fn slices(view: &View, sampler: &SamplerDescriptor, layers: &Lanes<f32>) -> Lanes {
+    let &View { base_layer, layers: count, .. } = view;
+    if count == 1 {
+        return [base_layer; LANES];
+    }
+    let rounding = if sampler.truncate_coordinates { 0.0 } else { 0.5 };
+    let layer = move |i: usize| to_int(max(layers[i] + rounding, 0.0)) as u32;
+    if !view.is_cube() {
+        return per_lane(move |i| base_layer + layer(i).min(count - 1));
+    }
+    let last_cube = (count / cube::FACES).saturating_sub(1);
+    per_lane(move |i| {
+        let face = (layer(i) % cube::SLICES_PER_CUBE).min(cube::FACES - 1);
+        base_layer + (layer(i) / cube::SLICES_PER_CUBE).min(last_cube) * cube::FACES + face
+    })
+}
+
+/// The border colour as the format's channels.
+fn border_channels(
+    view: &View,
+    sampler: &SamplerDescriptor,
+    memory: &Memory,
+    table: u64,
+) -> Result<[u32; 4]> {
+    let one = view.codec.one();
+    let color = match sampler.border_color {
+        BorderColor::TransparentBlack => [0; 4],
+        BorderColor::OpaqueBlack => [0, 0, 0, one],
+        BorderColor::OpaqueWhite => [one; 4],
+        BorderColor::Table => {
+            let entry = u64::from(sampler.border_index) * size_of::<[u32; 4]>() as u64;
+            let color: [u32; 4] = memory.load(table.wrapping_add(entry))?;
+            let limit = |[low, high]: [f32; 2]| {
+                color.map(|bits| clamp(f32::from_bits(bits), low, high).to_bits())
+            };
+            view.codec.range().map_or(color, limit)
+        }
+    };
+    let components = match view.descriptor.border_swizzle {
+        BorderSwizzle::Xyzw => [0, 1, 2, 3],
+        BorderSwizzle::Xwyz => [0, 3, 1, 2],
+        BorderSwizzle::Wzyx => [3, 2, 1, 0],
+        BorderSwizzle::Wxyz => [3, 0, 1, 2],
+        BorderSwizzle::Zyxw => [2, 1, 0, 3],
+        BorderSwizzle::Yxwz => [1, 0, 3, 2],
+    };
+    Ok(components.map(|component| color[component]))
+}

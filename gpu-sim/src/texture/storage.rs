@@ -1,0 +1,173 @@
+//! Loads, stores and atomics, which name a texel by integers. Out of range, a load gives zeros and
+//! a store does nothing.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use amdgpu::format::NumberFormat;
+use amdgpu::isa::{AtomicOp, Opcode};
+use amdgpu::surface::Level;
+
+use super::address::Address;
+use super::view::{Positions, Texture, View, minify};
+use super::{NO_TEXELS, Request, Results, Texels, registers};
+use crate::elements::NO_RAW;
+use crate::lanes::{LANES, Lanes, lanes_of, mask_of, per_lane};
+use crate::{Fault, Result};
+
+/// The texels that an instruction names.
+struct Target<'a> {
+    address: &'a Address<'a>,
+    places: Lanes<Level>,
+    slices: Lanes,
+    /// The active lanes whose texel exists.
+    inside: u64,
+}
+
+impl<'a> Target<'a> {
+    fn new(view: &View, request: &Request, address: &'a Address) -> Self {
+        let Address { coordinates: [x, y, z], sample, lod, .. } = *address;
+        let &View { extent, base_level, last_level, samples, base_layer, layers, .. } = view;
+        let levels = per_lane(|i| lod[i].wrapping_add(base_level));
+        let inside = mask_of(
+            #[inline(always)]
+            |i| {
+                (lod[i] <= last_level - base_level)
+                    & (x[i] < minify(extent[0], levels[i]))
+                    & (y[i] < minify(extent[1], levels[i]))
+                    & (z[i] < minify(extent[2], levels[i]).max(layers))
+                    & (sample[i] < samples)
+            },
+        );
+        let slices = per_lane(|i| z[i].wrapping_add(base_layer));
+        Self { address, places: view.places(&levels), slices, inside: inside & request.exec }
+    }
+
+    fn positions(&self) -> Positions<'_> {
+        let [x, y, _] = self.address.coordinates;
+        Positions {
+            places: &self.places,
+            coordinates: [x, y, &self.slices],
+            sample: self.address.sample,
+        }
+    }
+}
+
+pub fn load(texture: &mut Texture, request: &Request, address: &Address, results: &mut Results) {
+    use Opcode::*;
+    let view = texture.view;
+    let target = Target::new(view, request, address);
+    let mut raw = texture.fetch_raw(&target.positions(), target.inside);
+    for lane in lanes_of(request.exec & !target.inside) {
+        raw.iter_mut().for_each(|words| words[lane] = 0);
+    }
+    match request.opcode {
+        image_load_pck | image_load_mip_pck => request.select(&raw, results),
+        image_load_pck_sgn | image_load_mip_pck_sgn => {
+            let unused_bits = 32 - 8 * view.codec.bytes().min(4);
+            raw[0] = per_lane(|i| ((raw[0][i] << unused_bits) as i32 >> unused_bits) as u32);
+            request.select(&raw, results);
+        }
+        _ => {
+            let mut channels = NO_TEXELS;
+            view.codec.decode_lanes(&raw, &mut channels);
+            view.swizzle(request, &channels, results);
+        }
+    }
+}
+
+pub fn store(texture: &Texture, request: &Request, address: &Address) -> Result<()> {
+    let view = texture.view;
+    let descriptor = &view.descriptor;
+    if descriptor.data_format.is_compressed() || descriptor.number_format == NumberFormat::Srgb {
+        let (data, number) = (descriptor.data_format, descriptor.number_format);
+        return Err(Fault::invalid(format_args!(
+            "a store to an image of format {data:?} {number:?}"
+        )));
+    }
+    let components = stored_components(view, request)?;
+    let mut raw = NO_RAW;
+    if matches!(request.opcode, Opcode::image_store_pck | Opcode::image_store_mip_pck) {
+        raw = components;
+    } else {
+        // A store undoes the swizzle: each channel takes the first component that would load it.
+        let channels = [0, 1, 2, 3].map(|channel| {
+            let source =
+                descriptor.swizzle.iter().position(|source| source.index() == Some(channel));
+            source.map_or(&NO_TEXELS[0], |component| &components[component])
+        });
+        view.codec.encode_lanes(channels, &mut raw);
+    }
+    let target = Target::new(view, request, address);
+    texture.elements.scatter(&texture.offsets(&target.positions()), target.inside, &raw)
+}
+
+/// Components that `dmask` leaves out are zero.
+fn stored_components(view: &View, request: &Request) -> Result<Texels> {
+    let per_register = if request.fields.d16 { 2 } else { 1 };
+    let data = registers(request.data, request.components().div_ceil(per_register))?;
+    let mut components = NO_TEXELS;
+    for (index, component) in request.enabled().enumerate() {
+        let register = &data[index / per_register];
+        components[component] = match request.fields.d16 {
+            true => per_lane(|i| view.codec.widen((register[i] >> (index % 2 * 16)) as u16)),
+            false => *register,
+        };
+    }
+    Ok(components)
+}
+
+pub fn atomic(
+    texture: &Texture,
+    request: &Request,
+    address: &Address,
+    op: AtomicOp,
+    results: &mut Results,
+) -> Result<()> {
+    let data = registers(request.data, request.components())?;
+    let dwords = if op == AtomicOp::CompareSwap { data.len() / 2 } else { data.len() };
+    let element_bytes = texture.view.descriptor.data_format.bytes();
+    if !matches!((dwords, element_bytes), (1, 4) | (2, 8)) {
+        return Err(Fault::invalid(format_args!(
+            "an atomic of {dwords} dwords on texels of {element_bytes} bytes"
+        )));
+    }
+    let target = Target::new(texture.view, request, address);
+    let offsets = texture.offsets(&target.positions());
+    let span = texture.elements.span;
+    results[..dwords].fill([0; LANES]);
+    for lane in lanes_of(target.inside) {
+        let operand = |words: &[Lanes]| {
+            words.iter().rfold(0, |value, word| value << 32 | u64::from(word[lane]))
+        };
+        let (value, comparand) = (operand(&data[..dwords]), operand(&data[dwords..]));
+        let apply = |old| apply_atomic(op, 32 * dwords as u32, old, value, comparand);
+        let offset = offsets[lane].into();
+        let old = if dwords == 1 {
+            span.atomic_u32(offset)?.update(SeqCst, SeqCst, |old| apply(old.into()) as u32).into()
+        } else {
+            span.atomic_u64(offset)?.update(SeqCst, SeqCst, apply)
+        };
+        (results[0][lane], results[1][lane]) = (old as u32, (old >> 32) as u32);
+    }
+    Ok(())
+}
+
+fn apply_atomic(op: AtomicOp, bits: u32, old: u64, value: u64, comparand: u64) -> u64 {
+    let signed = |&number: &u64| (number << (64 - bits)) as i64;
+    match op {
+        AtomicOp::CompareSwap if old != comparand => old,
+        AtomicOp::Add => old.wrapping_add(value),
+        AtomicOp::Sub => old.wrapping_sub(value),
+        AtomicOp::SMin => std::cmp::min_by_key(old, value, signed),
+        AtomicOp::SMax => std::cmp::max_by_key(old, value, signed),
+        AtomicOp::UMin => old.min(value),
+        AtomicOp::UMax => old.max(value),
+        AtomicOp::And => old & value,
+        AtomicOp::Or => old | value,
+        AtomicOp::Xor => old ^ value,
+        AtomicOp::Inc if old < value => old + 1,
+        AtomicOp::Inc => 0,
+        AtomicOp::Dec if (1..=value).contains(&old) => old - 1,
+        _ => value,
+    }
+}

@@ -1,0 +1,204 @@
+//! An image descriptor, decoded once, and the texels that it gives access to.
+
+use amdgpu::descriptor::{ImageDescriptor, ImageType};
+use amdgpu::surface::{Level, MAX_LEVELS, SurfaceShape};
+
+use super::blocks::{self, BlockCache};
+use super::{Request, Results, Texels};
+use crate::elements::{Elements, NO_RAW, Placed, Raw};
+use crate::lanes::{LANES, Lanes, per_lane};
+use crate::memory::Memory;
+use crate::texel::Codec;
+use crate::{Fault, Result};
+
+pub struct View {
+    pub descriptor: ImageDescriptor,
+    pub surface: Placed,
+    /// For a compressed format, that of its decompressed texels.
+    pub codec: Codec,
+    /// Of the surface's level 0, in texels; the depth is 1 unless it is a volume.
+    pub extent: [u32; 3],
+    pub base_level: u32,
+    pub last_level: u32,
+    pub samples: u32,
+    /// The view's first layer and its number of layers; one for each face of a cube.
+    pub base_layer: u32,
+    pub layers: u32,
+}
+
+impl View {
+    fn new(words: &[u32; 8]) -> Result<Self> {
+        let descriptor = ImageDescriptor::from_words(words).map_err(Fault::unsupported)?;
+        let ImageDescriptor { data_format, number_format, width, height, depth, .. } = descriptor;
+        let codec = match data_format.is_compressed() {
+            true => blocks::codec(data_format, number_format),
+            false => Codec::new(data_format, number_format),
+        };
+        let codec = codec.ok_or_else(|| {
+            Fault::unsupported(format_args!("the image format {data_format:?} {number_format:?}"))
+        })?;
+        let (samples, max_level) = match descriptor.image_type.is_multisampled() {
+            true => (1 << descriptor.last_level, 0),
+            false => (1, descriptor.max_level),
+        };
+        let is_volume = descriptor.image_type == ImageType::D3;
+        let shape = SurfaceShape {
+            width: width.div_ceil(data_format.block_edge()),
+            height: height.div_ceil(data_format.block_edge()),
+            slices: depth,
+            levels: max_level + 1,
+            samples,
+            element_bytes: data_format.bytes(),
+            is_volume,
+        };
+        let base_layer = if is_volume { 0 } else { descriptor.base_layer };
+        let last_level = descriptor.last_level.min(max_level);
+        if descriptor.base_level > last_level || base_layer >= depth {
+            return Err(Fault::invalid("an image descriptor with no levels or no layers"));
+        }
+        Ok(Self {
+            descriptor,
+            surface: Placed::new(
+                descriptor.address,
+                shape,
+                descriptor.swizzle_mode,
+                descriptor.pitch,
+            )?,
+            codec,
+            extent: [width, height, if is_volume { depth } else { 1 }],
+            base_level: descriptor.base_level,
+            last_level,
+            samples,
+            base_layer,
+            layers: if is_volume { 1 } else { depth - base_layer },
+        })
+    }
+
+    pub fn is_volume(&self) -> bool {
+        self.descriptor.image_type == ImageType::D3
+    }
+
+    pub fn is_cube(&self) -> bool {
+        self.descriptor.image_type == ImageType::Cube
+    }
+
+    /// Where each lane's level lies.
+    pub fn places(&self, levels: &Lanes) -> Lanes<Level> {
+        if self.base_level == self.last_level {
+            return [self.surface.levels[self.base_level as usize]; LANES];
+        }
+        per_lane(|lane| self.surface.levels[levels[lane] as usize % MAX_LEVELS])
+    }
+
+    /// The width, height, depth or layers, and levels that `image_get_resinfo` returns.
+    pub fn sizes(&self, levels: &Lanes) -> Texels {
+        let level_count = self.last_level - self.base_level + 1;
+        let edge = |axis: usize| {
+            per_lane(|lane| match levels[lane] {
+                level if level < level_count => minify(self.extent[axis], self.base_level + level),
+                _ => 0,
+            })
+        };
+        let depth = if self.is_volume() { edge(2) } else { [self.layers; LANES] };
+        let height = if self.descriptor.image_type == ImageType::D1Array { depth } else { edge(1) };
+        [edge(0), height, depth, [level_count; LANES]]
+    }
+
+    /// Returns the enabled components of `channels`, through the descriptor's swizzle.
+    pub fn swizzle(&self, request: &Request, channels: &Texels, results: &mut Results) {
+        for (result, component) in results.iter_mut().zip(request.enabled()) {
+            *result = self.component(channels, component);
+        }
+    }
+
+    #[inline]
+    pub fn component(&self, channels: &Texels, component: usize) -> Lanes {
+        let source = self.descriptor.swizzle[component];
+        source.index().map_or([self.codec.constant(source); LANES], |channel| channels[channel])
+    }
+}
+
+#[inline(always)]
+pub fn minify(edge: u32, level: u32) -> u32 {
+    edge.wrapping_shr(level).max(1)
+}
+
+type Slot = Option<([u32; 8], View)>;
+
+/// Recently used descriptors.
+pub struct Views(Box<[Slot]>);
+
+impl Views {
+    const SLOTS_LOG2: u32 = 8;
+
+    pub fn get(&mut self, words: &[u32; 8]) -> Result<&View> {
+        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+        let hash = (words[0] ^ words[3] ^ words[5]).wrapping_mul(GOLDEN_RATIO);
+        let slot = &mut self.0[(hash >> (32 - Self::SLOTS_LOG2)) as usize];
+        slot.take_if(|(cached, _)| cached != words);
+        match slot {
+            Some((_, view)) => Ok(view),
+            None => Ok(&slot.insert((*words, View::new(words)?)).1),
+        }
+    }
+}
+
+impl Default for Views {
+    fn default() -> Self {
+        Self((0..1 << Self::SLOTS_LOG2).map(|_| None).collect())
+    }
+}
+
+/// Texel coordinates for each lane. The slice counts from the surface's first.
+pub struct Positions<'a> {
+    pub places: &'a Lanes<Level>,
+    pub coordinates: [&'a Lanes; 3],
+    pub sample: &'a Lanes,
+}
+
+/// A view with its memory.
+pub struct Texture<'a> {
+    pub view: &'a View,
+    pub elements: Elements<'a>,
+    blocks: &'a mut BlockCache,
+}
+
+impl<'a> Texture<'a> {
+    pub fn new(view: &'a View, memory: &'a Memory, blocks: &'a mut BlockCache) -> Result<Self> {
+        Ok(Self { view, elements: view.surface.elements(memory)?, blocks })
+    }
+
+    /// The offset of the element that holds each texel.
+    pub fn offsets(&self, positions: &Positions) -> Lanes {
+        let &Positions { places, coordinates: [x, y, slice], sample } = positions;
+        let addressing = self.view.surface.addressing;
+        let block_log2 = self.view.descriptor.data_format.block_edge().ilog2();
+        per_lane(
+            #[inline(always)]
+            move |i| {
+                addressing.offset(
+                    places[i],
+                    [x[i] >> block_log2, y[i] >> block_log2, slice[i]],
+                    sample[i],
+                )
+            },
+        )
+    }
+
+    /// The texels' bits, decompressed for the lanes of `wanted`.
+    pub fn fetch_raw(&mut self, positions: &Positions, wanted: u64) -> Raw {
+        let mut raw = NO_RAW;
+        self.elements.gather(&self.offsets(positions), &mut raw);
+        let ImageDescriptor { data_format, number_format, .. } = self.view.descriptor;
+        if data_format.is_compressed() {
+            let [x, y, _] = positions.coordinates;
+            self.blocks.decompress(data_format, number_format, [x, y], wanted, &mut raw);
+        }
+        raw
+    }
+
+    pub fn fetch(&mut self, positions: &Positions, wanted: u64, channels: &mut Texels) {
+        let raw = self.fetch_raw(positions, wanted);
+        self.view.codec.decode_lanes(&raw, channels);
+    }
+}
