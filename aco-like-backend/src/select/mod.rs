@@ -1,13 +1,68 @@
 //! Instruction selection for everything but control flow, which `flow` drives.
+//!
+//! Selection and combining are one walk. Most instructions are emitted where they stand. One that
+//! its users can absorb (a negation, a product that is only added, a byte of a register) is left
+//! *pending*. A user folds the pending values that fit its pattern, and any that does not fit is
+//! emitted when its register is first asked for. So a wrong guess in [`defer`] costs nothing but
+//! order. A few wide patterns also look through values that were emitted, and leave them dead.
 
-use nir::{Divergence, Shader, Value};
+mod atomic;
+mod banks;
+mod boolean;
+mod bytes;
+mod compare;
+mod convert;
+mod copies;
+mod defer;
+mod float;
+mod fuse;
+mod image;
+mod indexed;
+mod integer;
+mod io;
+mod memory;
+mod mode;
+mod packed;
+mod reduce;
+mod salu;
+mod source;
+mod tuples;
+mod usage;
+mod valu;
+mod values;
+mod wave;
+mod wide;
 
-use crate::ir::{Class, Operand, Program};
+use std::cell::OnceCell;
+
+use nir::{Bounds, Divergence, Op, Properties, Shader, Type, Value};
+
+use crate::ir::{Bank, Class, Kind, Operand, Program};
 use crate::{Error, Launch, Switches};
+use copies::Copies;
+pub use mode::float_mode;
+use source::{Field, Input, Source};
+use tuples::Tuples;
+use usage::Usage;
+use valu::Valu;
+use values::{Place, Scopes, Slot};
 
 pub struct Selector<'a> {
     pub program: Program,
     shader: &'a Shader,
+    divergence: &'a Divergence,
+    combine: bool,
+    bounds: OnceCell<Bounds>,
+    /// These three are indexed by value.
+    usage: Vec<Usage>,
+    banks: Vec<Bank>,
+    slots: Vec<Slot>,
+    scopes: Scopes,
+    copies: Copies,
+    tuples: Tuples,
+    conditions: boolean::Conditions,
+    /// What M0 holds, if the shader interpolates.
+    primitive_mask: Option<Value>,
 }
 
 impl<'a> Selector<'a> {
@@ -18,45 +73,188 @@ impl<'a> Selector<'a> {
         launch: &'a Launch,
         switches: Switches,
     ) -> Self {
-        todo!()
+        let mut selector = Self {
+            program: Program::new(launch.target),
+            shader,
+            divergence,
+            combine: !switches.no_combining,
+            bounds: OnceCell::new(),
+            usage: usage::analyze(shader),
+            banks: banks::assign(shader, divergence),
+            slots: vec![Slot::EMPTY; shader.value_count()],
+            scopes: Scopes::default(),
+            copies: Copies::default(),
+            tuples: Tuples::default(),
+            conditions: boolean::Conditions::default(),
+            primitive_mask: None,
+        };
+        selector.receive_arguments(launch);
+        selector
     }
 
     /// Any instruction of the body but control flow, phis, `terminate`, `demote` and `is_helper`.
     pub fn instruction(&mut self, value: Value) -> Result<(), Error> {
-        todo!()
+        let inst = &self.shader[value];
+        self.program.line = inst.line;
+        self.copies.tick();
+        if inst.op.is(Properties::ALU) || matches!(inst.op, Op::Vector | Op::Extract) {
+            self.check_arithmetic(value)?;
+            if !self.defer(value) {
+                self.place(value);
+            }
+            return Ok(());
+        }
+        let place = match inst.op {
+            Op::Load => self.load(value)?,
+            Op::Store => return self.store(value),
+            Op::Atomic => self.atomic(value)?.into(),
+            Op::Barrier => self.barrier(inst.data.barrier()).into(),
+            Op::ExtractIndexed | Op::InsertIndexed => self.indexed(value)?.into(),
+            Op::ImageSample
+            | Op::ImageGather
+            | Op::ImageLod
+            | Op::ImageLoad
+            | Op::ImageStore
+            | Op::ImageAtomic => self.image(value)?.into(),
+            Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => self.reduction(value)?.into(),
+            Op::UniformArgument | Op::LaneArgument if self.is_pending(value) => {
+                return Err(self.unsupported(value, "with no register"));
+            }
+            Op::UniformArgument | Op::LaneArgument | Op::Nop => return Ok(()),
+            Op::Interpolate | Op::InterpolateFlat => self.interpolate(value)?.into(),
+            Op::Fetch => self.fetch(value).into(),
+            Op::Export => self.export(value).into(),
+            _ => match self.across_lanes(value) {
+                Some(result) => result.into(),
+                None => return Err(self.unsupported(value, "in the back end")),
+            },
+        };
+        self.record(value, place);
+        Ok(())
     }
 
     /// The class for a phi, which may be asked before its arguments are selected. Where lanes
     /// arrive at different times (`divergent_join`), it is VGPRs or a lane mask.
     pub fn phi_class(&self, phi: Value, divergent_join: bool) -> Class {
-        todo!()
+        match (self.ty(phi), if divergent_join { Bank::Vector } else { self.bank(phi) }) {
+            (Type::BOOL, Bank::Vector) => self.program.lane_mask_class(),
+            (ty, bank) => Class::new(bank, dwords(ty)),
+        }
     }
 
     /// A value as a constant, `Undefined`, or a temporary (or a part of one) of this class.
     pub fn operand_as(&mut self, value: Value, class: Class) -> Operand {
-        todo!()
+        if self.op(value) == Op::Undef {
+            return Operand::undefined(class);
+        }
+        if class.is_lane_mask {
+            return self.mask(value);
+        }
+        if self.ty(value) == Type::BOOL {
+            let bit = self.boolean_bit(value);
+            return if bit.is_constant() { bit } else { self.copy_to(bit, class.bank) };
+        }
+        match self.shader.constant(value) {
+            Some(_) if class.dwords == 1 => self.operand(value),
+            Some(bits) => self.wide_constant(bits, class.bank),
+            None => match self.operand_in(value, class.bank) {
+                constant if constant.is_constant() => constant,
+                operand => self.copy_to(operand, class.bank),
+            },
+        }
     }
 
     /// Says that a whole temporary holds a value, in the form that its class implies.
     pub fn define(&mut self, value: Value, temp: Operand) {
-        todo!()
-    }
-
-    /// Puts a uniform boolean in SCC, last in the block. True if SCC is then set when it holds.
-    pub fn condition_in_scc(&mut self, value: Value) -> bool {
-        todo!()
+        let is_mask = matches!(temp.kind, Kind::Temp(id) if self.program.class(id).is_lane_mask);
+        self.banks[value.index()] = if is_mask { Bank::Vector } else { temp.bank };
+        self.record(value, temp.into());
     }
 
     /// What is emitted from here to the matching [`Selector::leave_scope`] is not visible after it.
-    pub fn enter_scope(&mut self) {}
+    pub fn enter_scope(&mut self) {
+        self.scopes.enter();
+    }
 
-    pub fn leave_scope(&mut self) {}
-
-    /// The active lanes have changed.
-    pub fn exec_changed(&mut self) {}
+    pub fn leave_scope(&mut self) {
+        self.scopes.leave();
+    }
 
     /// The finished program: combined, without dead code, and within the chip's operand limits.
-    pub fn finish(self) -> Program {
+    pub fn finish(mut self) -> Program {
+        crate::dead_code::remove(&mut self.program);
         self.program
     }
+
+    /// Emits a pure operation.
+    fn arithmetic(&mut self, value: Value) -> Place {
+        let inst = &self.shader[value];
+        match inst.op {
+            Op::Vector => self.vector(value, self.bank(value)).into(),
+            Op::Extract => self.extract(value),
+            _ if inst.ty == Type::BOOL => self.boolean(value).into(),
+            Op::Select => self.select(value).into(),
+            Op::UResize | Op::SResize | Op::Pack | Op::HighHalf => self.resize(value),
+            Op::UToF | Op::SToF | Op::PackUint | Op::PackSint => self.float(value),
+            op if op.is(Properties::FLOAT) => self.float(value),
+            _ if self.bits(self.args(value)[0]) == 64 => self.wide_integer(value).into(),
+            _ => self.integer(value).into(),
+        }
+    }
+
+    /// Refuses what [`Self::arithmetic`] cannot emit, which may run too late to report it.
+    fn check_arithmetic(&self, value: Value) -> Result<(), Error> {
+        let source_bits = || self.bits(self.args(value)[0]);
+        match self.op(value) {
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {}
+            Op::FToU | Op::FToS if self.bits(value) == 64 => {}
+            Op::UToF | Op::SToF if source_bits() == 64 => {}
+            Op::FResizeNearestEven
+                if self.bits(value) < source_bits()
+                    && mode::rounds_toward_zero(&self.shader.info, self.bits(value)) =>
+            {
+                return Err(self.unsupported(value, "in a shader that rounds toward zero"));
+            }
+            _ => return Ok(()),
+        }
+        Err(self.unsupported(value, "in the back end"))
+    }
+
+    fn unsupported(&self, value: Value, circumstance: &str) -> Error {
+        Error::Unsupported(format!("`{}` {circumstance}", self.op(value).info().name))
+    }
+
+    fn op(&self, value: Value) -> Op {
+        self.shader[value].op
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.shader[value].ty
+    }
+
+    fn bits(&self, value: Value) -> u8 {
+        self.shader[value].ty.bits
+    }
+
+    fn args(&self, value: Value) -> &'a [Value] {
+        self.shader.args(value)
+    }
+
+    /// Where a value is computed. For a boolean, `Vector` means a lane mask.
+    fn bank(&self, value: Value) -> Bank {
+        self.banks[value.index()]
+    }
+
+    fn uses(&self, value: Value) -> u32 {
+        self.usage[value.index()].count
+    }
+
+    /// Whether a value is known to be an unsigned number of at most this many bits.
+    fn fits(&self, value: Value, bits: u32) -> bool {
+        self.combine && self.bounds.get_or_init(|| Bounds::analyze(self.shader))[value].fits(bits)
+    }
+}
+
+fn dwords(ty: Type) -> u8 {
+    ty.bytes().div_ceil(4) as u8
 }

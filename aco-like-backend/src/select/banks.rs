@@ -1,0 +1,60 @@
+//! Which unit computes each value.
+//!
+//! A value is scalar if it is uniform, the scalar unit has the operation, and its arguments are
+//! scalar too. Either answer is right for a uniform value, since it can be moved across. So phis
+//! of loops, whose later arguments are not known on the first walk, get only a few more walks.
+
+use nir::{Access, Divergence, Op, Properties, Shader, Space, Type, Value};
+
+use crate::ir::Bank;
+
+const WALKS: usize = 4;
+
+pub fn assign(shader: &Shader, divergence: &Divergence) -> Vec<Bank> {
+    let mut banks = vec![Bank::Scalar; shader.value_count()];
+    let mut scalar_phis = Vec::new();
+    for _ in 0..WALKS {
+        scalar_phis.clear();
+        for &value in &shader.body {
+            if divergence.is_divergent(value) || needs_vector_unit(shader, &banks, value) {
+                banks[value.index()] = Bank::Vector;
+            } else if shader[value].op == Op::Phi {
+                scalar_phis.push(value);
+            }
+        }
+        if !scalar_phis.iter().any(|&phi| needs_vector_unit(shader, &banks, phi)) {
+            break;
+        }
+    }
+    banks
+}
+
+/// For a uniform value.
+fn needs_vector_unit(shader: &Shader, banks: &[Bank], value: Value) -> bool {
+    let (inst, args) = (&shader[value], shader.args(value));
+    let any_vector = |args: &[Value]| args.iter().any(|arg| banks[arg.index()] == Bank::Vector);
+    match inst.op {
+        Op::UniformArgument | Op::Ballot | Op::ReadFirst | Op::ReadLane | Op::Reduce => false,
+        Op::Shuffle => false,
+        Op::Load => {
+            let memory = inst.data.memory();
+            let cached = matches!(memory.space, Space::Buffer | Space::Global)
+                && memory.access.contains(Access::READ_ONLY)
+                && !memory.access.intersects(Access::VOLATILE | Access::COHERENT);
+            !(cached || memory.space == Space::Constant) || memory.align < 4
+        }
+        Op::Phi | Op::Vector | Op::Extract | Op::FNeg | Op::FAbs => any_vector(args),
+        // Testing a mask is cheaper than moving both arms to VGPRs.
+        Op::Select if inst.ty != Type::BOOL => {
+            let both_constant = args[1..].iter().all(|&arm| shader.constant(arm).is_some());
+            any_vector(if both_constant { args } else { &args[1..] })
+        }
+        Op::UToF | Op::SToF | Op::PackUint | Op::PackSint => true,
+        Op::SLt | Op::SGe | Op::ULt | Op::UGe | Op::SMin | Op::SMax | Op::UMin | Op::UMax
+            if shader[args[0]].ty.bits == 64 =>
+        {
+            true
+        }
+        op => !op.is(Properties::ALU) || op.is(Properties::FLOAT) || any_vector(args),
+    }
+}

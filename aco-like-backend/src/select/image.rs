@@ -1,0 +1,324 @@
+//! Samples, and accesses to images and texel buffers.
+
+use amdgpu::isa::Opcode::{self, *};
+use amdgpu::isa::{self, Buffer, Fields, Format, OpcodeFlags};
+use nir::{Access, Dim, Image, Numeric, Op, Rounding, Storage, Value, image_arg as arg};
+use smallvec::SmallVec;
+
+use super::float::float_constant;
+use super::memory::memory_use;
+use super::tuples::Dwords;
+use super::usage::Absorbs;
+use super::{Place, Selector, Source, dwords};
+use crate::Error;
+use crate::ir::{Bank, Class, Inst, Operand};
+
+/// What tells one sampling opcode from another.
+const VARIANT: OpcodeFlags = OpcodeFlags::GATHER
+    .union(OpcodeFlags::LOD_ZERO)
+    .union(OpcodeFlags::OFFSET)
+    .union(OpcodeFlags::BIAS)
+    .union(OpcodeFlags::COMPARE)
+    .union(OpcodeFlags::GRADIENTS)
+    .union(OpcodeFlags::LOD)
+    .union(OpcodeFlags::LOD_CLAMP);
+
+/// The arguments that come before the coordinates, in their order.
+const LEADING: [(usize, OpcodeFlags); 5] = [
+    (arg::OFFSET, OpcodeFlags::OFFSET),
+    (arg::BIAS, OpcodeFlags::BIAS),
+    (arg::REFERENCE, OpcodeFlags::COMPARE),
+    (arg::DDX, OpcodeFlags::GRADIENTS),
+    (arg::DDY, OpcodeFlags::GRADIENTS),
+];
+
+#[rustfmt::skip]
+const TEXEL_LOADS: [[Opcode; 4]; 2] = [
+    [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw],
+    [buffer_load_format_d16_x, buffer_load_format_d16_xy,
+     buffer_load_format_d16_xyz, buffer_load_format_d16_xyzw],
+];
+
+#[rustfmt::skip]
+const TEXEL_STORES: [[Opcode; 4]; 2] = [
+    [buffer_store_format_x, buffer_store_format_xy,
+     buffer_store_format_xyz, buffer_store_format_xyzw],
+    [buffer_store_format_d16_x, buffer_store_format_d16_xy,
+     buffer_store_format_d16_xyz, buffer_store_format_d16_xyzw],
+];
+
+impl Selector<'_> {
+    pub(super) fn image(&mut self, value: Value) -> Result<Operand, Error> {
+        let (op, args, image) = (self.op(value), self.args(value), self.shader[value].data.image());
+        let texel_bits = self.bits(if op == Op::ImageStore { args[arg::DATA] } else { value });
+        match (image.dim, texel_bits) {
+            (Dim::Subpass, _) => {
+                return Err(self.unsupported(value, "of an attachment in the back end"));
+            }
+            (_, 32) => {}
+            (_, 16) if !image.sparse => {}
+            (_, 64) if op == Op::ImageAtomic => {}
+            (_, bits) => return Err(self.unsupported(value, &format!("of {bits}-bit texels"))),
+        }
+        if image.dim == Dim::Buffer {
+            return self.texel_buffer(value, image, texel_bits == 16);
+        }
+        let opcode = self.image_opcode(value, image)?;
+        let (address, a16) = self.image_address(value, opcode);
+        let samples = opcode.has(OpcodeFlags::SAMPLER);
+        let d16 = texel_bits == 16 || self.returns_halves(value);
+        let count = self.ty(value).count;
+        let data = self.image_data(value, image, dwords(self.ty(value)));
+        let result_dwords = if d16 { count.div_ceil(2) } else { dwords(self.ty(value)) };
+        let result = self.image_result(value, data, result_dwords);
+        let fields = isa::Image {
+            dmask: match op {
+                Op::ImageAtomic => (1 << data.dwords) - 1,
+                Op::ImageLod if image.channels.count_ones() != count.into() => (1 << count) - 1,
+                _ => image.channels,
+            },
+            unorm: !samples,
+            glc: op == Op::ImageAtomic && result.is_some(),
+            da: image.arrayed || image.dim == Dim::Cube,
+            a16,
+            d16,
+            tfe: image.sparse,
+            ..isa::Image::default()
+        };
+        let descriptor = self.sgprs(args[arg::IMAGE]);
+        let sampler = if samples { self.sgprs(args[arg::SAMPLER]) } else { Operand::NONE };
+        let inst = Inst::new(opcode, result.as_slice(), &[descriptor, address, sampler]);
+        let access = if samples { image.access | Access::READ_ONLY } else { image.access };
+        Ok(self.push_image(value, inst.with_fields(Fields::Image(fields)), data, access))
+    }
+
+    /// What goes in the slot for stored data. A load that reports residency starts from zeros,
+    /// because it writes only what it finds.
+    fn image_data(&mut self, value: Value, image: Image, result_dwords: u8) -> Operand {
+        let args = self.args(value);
+        match self.op(value) {
+            Op::ImageStore => self.vgprs(args[arg::DATA]),
+            Op::ImageAtomic => {
+                self.atomic_data(image.atomic, args[arg::DATA], args[arg::COMPARAND])
+            }
+            _ if image.sparse => {
+                self.tuple(&Dwords::from_elem(Operand::ZERO, result_dwords.into()), Bank::Vector)
+            }
+            _ => Operand::NONE,
+        }
+    }
+
+    fn image_result(&mut self, value: Value, data: Operand, loaded_dwords: u8) -> Option<Operand> {
+        let dwords = match self.op(value) {
+            Op::ImageStore => return None,
+            Op::ImageAtomic if self.uses(value) == 0 => return None,
+            Op::ImageAtomic => data.dwords,
+            _ => loaded_dwords,
+        };
+        Some(self.program.temp(Class::new(Bank::Vector, dwords)))
+    }
+
+    fn push_image(
+        &mut self,
+        value: Value,
+        mut inst: Inst,
+        data: Operand,
+        access: Access,
+    ) -> Operand {
+        inst.memory = memory_use(Storage::IMAGE, access);
+        let result = inst.defs.first().copied().unwrap_or(Operand::NONE);
+        if data != Operand::NONE {
+            inst.srcs.push(data);
+            inst.tied = (!inst.defs.is_empty()).then_some(3);
+        }
+        if self.op(value) == Op::ImageAtomic {
+            return self.push_in_place(value, inst);
+        }
+        self.program.push(inst);
+        result
+    }
+
+    fn image_opcode(&self, value: Value, image: Image) -> Result<Opcode, Error> {
+        let (op, args) = (self.op(value), self.args(value));
+        let has = |index: usize| args[index] != Value::NONE;
+        let is_zero = |index: usize| self.shader.constant(args[index]) == Some(0);
+        let has_level = has(arg::LOD) && !is_zero(arg::LOD) && !image.multisampled;
+        match op {
+            Op::ImageLod => return Ok(image_get_lod),
+            Op::ImageLoad => return Ok(if has_level { image_load_mip } else { image_load }),
+            Op::ImageStore => return Ok(if has_level { image_store_mip } else { image_store }),
+            Op::ImageAtomic => return self.atomic_opcode(value, Format::Mimg, image.atomic),
+            _ => {}
+        }
+        let mut variant = OpcodeFlags::empty();
+        for (index, flag) in LEADING {
+            let is_idle = matches!(index, arg::OFFSET | arg::BIAS) && is_zero(index);
+            variant.set(flag, has(index) && !is_idle);
+        }
+        let gathers = op == Op::ImageGather;
+        let gathers_base_level = gathers && !has(arg::BIAS) && !has(arg::MIN_LOD);
+        variant.set(OpcodeFlags::GATHER, gathers);
+        variant.set(OpcodeFlags::LOD, has_level);
+        variant.set(OpcodeFlags::LOD_ZERO, !has_level && (has(arg::LOD) || gathers_base_level));
+        variant.set(OpcodeFlags::LOD_CLAMP, has(arg::MIN_LOD));
+        let candidates = &Opcode::ALL[image_sample as usize..=image_gather4_c_lz_o as usize];
+        let opcode = candidates.iter().find(|opcode| opcode.info().flags & VARIANT == variant);
+        opcode.copied().ok_or_else(|| self.unsupported(value, "with these operands"))
+    }
+
+    /// The address tuple, and whether its coordinates have 16 bits.
+    fn image_address(&mut self, value: Value, opcode: Opcode) -> (Operand, bool) {
+        let args = self.args(value);
+        let coordinates = args[arg::COORDINATES];
+        let last = match () {
+            _ if opcode.has(OpcodeFlags::LOD_CLAMP) => args[arg::MIN_LOD].present(),
+            _ if opcode.has(OpcodeFlags::LOD) => args[arg::LOD].present(),
+            _ => args[arg::LOD].present().filter(|_| self.shader[value].data.image().multisampled),
+        };
+        let mut dwords = Dwords::new();
+        for (index, flag) in LEADING {
+            if opcode.has(flag) {
+                self.push_address(args[index], opcode, &mut dwords);
+            }
+        }
+        if let Some(halves) = self.half_coordinates(coordinates, last, opcode) {
+            for pair in halves.chunks(2) {
+                dwords.push(match *pair {
+                    [low, high] => self.join(low, high, 2, Bank::Vector),
+                    _ => self.read_dword(pair[0]),
+                });
+            }
+            return (self.tuple(&dwords, Bank::Vector), true);
+        }
+        if dwords.is_empty() && last.is_none() && self.bits(coordinates) == 32 {
+            // Several accesses may share this tuple.
+            return (self.vgprs(coordinates), false);
+        }
+        for part in [coordinates].into_iter().chain(last) {
+            self.push_address(part, opcode, &mut dwords);
+        }
+        (self.tuple(&dwords, Bank::Vector), false)
+    }
+
+    fn push_address(&mut self, value: Value, opcode: Opcode, dwords: &mut Dwords) {
+        if self.bits(value) != 16 {
+            return self.push_dwords(value, dwords);
+        }
+        let (packed, samples) = (self.dwords_of(value), opcode.has(OpcodeFlags::SAMPLER));
+        for index in 0..self.ty(value).count {
+            let field = super::Field { byte: index % 2 * 2, bytes: 2, signed: !samples };
+            let half = Source::from(packed[usize::from(index / 2)]).with_field(field);
+            dwords.push(if samples {
+                self.valu(v_cvt_f32_f16, (half,))
+            } else {
+                self.read_dword(half)
+            });
+        }
+    }
+
+    /// A sample's coordinates and level as the 16-bit floats that they were widened from. On gfx9
+    /// the bias and the gradients would have to be narrow too.
+    fn half_coordinates(
+        &self,
+        coordinates: Value,
+        last: Option<Value>,
+        opcode: Opcode,
+    ) -> Option<SmallVec<[Source; 4]>> {
+        let eligible = opcode.has(OpcodeFlags::SAMPLER)
+            && !opcode.has(OpcodeFlags::BIAS | OpcodeFlags::GRADIENTS)
+            && self.op(coordinates) == Op::Vector
+            && self.bits(coordinates) == 32;
+        if !self.combine || !eligible {
+            return None;
+        }
+        let components = self.args(coordinates).iter().copied().chain(last);
+        let narrow = |component: Value| match (self.float_value(component), self.args(component)) {
+            (Some(number), _) => {
+                let half = half::f16::from_f64(number);
+                (half.to_f64() == number && (half.is_normal() || number == 0.0))
+                    .then(|| float_constant(16, number))
+            }
+            (_, &[half]) if self.op(component) == Op::FResize && self.bits(half) == 16 => {
+                Some(half.into())
+            }
+            _ => None,
+        };
+        components.map(narrow).collect()
+    }
+
+    /// Whether a 32-bit image result is fetched as 16-bit floats, because nothing else is made of it.
+    /// The texture unit rounds as it likes, so the shader must not have asked for a mode.
+    pub(super) fn returns_halves(&self, value: Value) -> bool {
+        let inst = &self.shader[value];
+        matches!(inst.op, Op::ImageSample | Op::ImageLoad)
+            && self.combine
+            && inst.ty.bits == 32
+            && self.usage[value.index()].absorbs.contains(Absorbs::NARROWING)
+            && self.shader.info.float_mode(16).rounding == Rounding::Any
+            && matches!(inst.data.image(), Image { numeric: Numeric::Float, sparse: false, dim, .. } if dim != Dim::Buffer)
+    }
+
+    /// Whether a conversion's work was done by the texture unit.
+    pub(super) fn is_narrowed(&self, value: Value) -> bool {
+        let (&[channel], Op::FResize) = (self.args(value), self.op(value)) else {
+            return false;
+        };
+        self.returns_halves(if self.op(channel) == Op::Extract {
+            self.args(channel)[0]
+        } else {
+            channel
+        })
+    }
+
+    pub(super) fn already_narrowed(&mut self, value: Value) -> Option<Place> {
+        self.is_narrowed(value).then(|| self.place(self.args(value)[0]))
+    }
+
+    /// These instructions take channels from the first, so a load fetches up to the last one wanted.
+    fn texel_buffer(&mut self, value: Value, image: Image, d16: bool) -> Result<Operand, Error> {
+        let (op, args) = (self.op(value), self.args(value));
+        let channels = image.channels.max(1).ilog2() as u8 + 1;
+        let has_gaps = image.channels.count_ones() != channels.into();
+        let opcode = match op {
+            Op::ImageAtomic => self.atomic_opcode(value, Format::Mubuf, image.atomic)?,
+            Op::ImageLoad => TEXEL_LOADS[usize::from(d16)][usize::from(channels - 1)],
+            Op::ImageStore if !has_gaps => {
+                TEXEL_STORES[usize::from(d16)][usize::from(channels - 1)]
+            }
+            _ => return Err(self.unsupported(value, "of these channels of a texel buffer")),
+        };
+        let loaded_dwords =
+            if d16 { channels.div_ceil(2) } else { channels + u8::from(image.sparse) };
+        let mut index = Dwords::new();
+        self.push_address(args[arg::COORDINATES], opcode, &mut index);
+        let operands =
+            [self.sgprs(args[arg::IMAGE]), self.tuple(&index[..1], Bank::Vector), Operand::ZERO];
+        let data = self.image_data(value, image, loaded_dwords);
+        let result = self.image_result(value, data, loaded_dwords);
+        let glc = op == Op::ImageAtomic && result.is_some();
+        let fields = Buffer { idxen: true, glc, tfe: image.sparse, ..Buffer::default() };
+        let inst =
+            Inst::new(opcode, result.as_slice(), &operands).with_fields(Fields::Buffer(fields));
+        let loaded = self.push_image(value, inst, data, image.access);
+        if op != Op::ImageLoad || !has_gaps {
+            return Ok(loaded);
+        }
+        let wanted = (0..channels).filter(|channel| image.channels >> channel & 1 != 0);
+        let wanted: SmallVec<[u8; 4]> = wanted.chain(image.sparse.then_some(channels)).collect();
+        let half = |channel: u8| {
+            Source::from(loaded.part(channel / 2, 1))
+                .with_field(super::Field::unsigned(channel % 2 * 2, 2))
+        };
+        let dwords: Dwords = match d16 {
+            false => wanted.iter().map(|&channel| loaded.part(channel, 1)).collect(),
+            true => (wanted.chunks(2))
+                .map(|pair| {
+                    let [low, high] =
+                        [pair[0], pair[pair.len() - 1]].map(|it| self.read_dword(half(it)));
+                    self.join(low.into(), high.into(), 2, Bank::Vector)
+                })
+                .collect(),
+        };
+        Ok(self.tuple(&dwords, Bank::Vector))
+    }
+}

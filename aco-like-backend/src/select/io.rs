@@ -1,0 +1,134 @@
+//! What a wave receives and gives: arguments, interpolants, vertex attributes and exports.
+
+use amdgpu::isa::Opcode::{self, *};
+use amdgpu::isa::{Buffer, Export, Fields, Interp};
+use nir::{Access, Location, Op, Storage, Value};
+
+use super::memory::{VECTOR_OFFSETS, memory_use};
+use super::{Selector, dwords};
+use crate::ir::{self, Bank, Class, Inst, Operand};
+use crate::{Error, Launch};
+
+/// The provoking vertex's value, as `v_interp_mov_f32` names it.
+const P0: u8 = 2;
+
+#[rustfmt::skip]
+const FETCHES: [[Opcode; 4]; 2] = [
+    [tbuffer_load_format_x, tbuffer_load_format_xy,
+     tbuffer_load_format_xyz, tbuffer_load_format_xyzw],
+    [tbuffer_load_format_d16_x, tbuffer_load_format_d16_xy,
+     tbuffer_load_format_d16_xyz, tbuffer_load_format_d16_xyzw],
+];
+
+impl Selector<'_> {
+    pub(super) fn receive_arguments(&mut self, launch: &Launch) {
+        let mut readers = Vec::new();
+        let mut sizes = vec![0; launch.arguments.len()];
+        for &value in &self.shader.body {
+            let inst = &self.shader[value];
+            match inst.op {
+                Op::UniformArgument | Op::LaneArgument => {
+                    let index = inst.data.index() as usize;
+                    if launch.arguments.get(index).is_some_and(Option::is_some) {
+                        sizes[index] = sizes[index].max(dwords(inst.ty));
+                        readers.push((value, index));
+                    }
+                }
+                Op::Interpolate | Op::InterpolateFlat => {
+                    self.primitive_mask = self.args(value).last().copied();
+                }
+                _ => {}
+            }
+        }
+        let mut inst = Inst::new(ir::Op::Arguments, &[], &[]);
+        let mut temps = vec![Operand::NONE; sizes.len()];
+        for ((temp, size), reg) in temps.iter_mut().zip(sizes).zip(&launch.arguments) {
+            if let (1.., Some(reg)) = (size, *reg) {
+                let bank = if reg.is_vgpr() { Bank::Vector } else { Bank::Scalar };
+                *temp = self.program.temp(Class::new(bank, size));
+                inst.defs.push(Operand { reg, ..*temp });
+            }
+        }
+        self.program.push(inst);
+        for (value, index) in readers {
+            self.record(value, temps[index].part(0, dwords(self.ty(value))).into());
+        }
+        self.primitive_mask = self.primitive_mask.filter(|&mask| !self.is_pending(mask));
+        self.set_m0();
+    }
+
+    /// Interpolation finds its attributes through M0.
+    pub(super) fn set_m0(&mut self) {
+        if let Some(mask) = self.primitive_mask {
+            let mask = self.sgprs(mask);
+            self.program.push(Inst::new(s_mov_b32, &[Operand::M0], &[mask]));
+        }
+    }
+
+    pub(super) fn interpolate(&mut self, value: Value) -> Result<Operand, Error> {
+        let (args, varying) = (self.args(value), self.shader[value].data.varying());
+        let (Location::Generic(attribute), Some(_)) = (varying.location, self.primitive_mask)
+        else {
+            return Err(self.unsupported(value, "without an attribute slot and a primitive mask"));
+        };
+        let step = |this: &mut Self, opcode, operands: &[Operand]| {
+            let parameter = if opcode == v_interp_mov_f32 { P0 } else { 0 };
+            let fields = Interp { attribute, channel: varying.component, parameter, high: false };
+            let result = this.program.temp(Class::V1);
+            let inst = Inst::new(opcode, &[result], operands).with_fields(Fields::Interp(fields));
+            this.program.push(inst).tied = (opcode == v_interp_p2_f32).then_some(1);
+            result
+        };
+        if self.op(value) == Op::InterpolateFlat {
+            return Ok(step(self, v_interp_mov_f32, &[]));
+        }
+        let (i, j) = (self.vgprs(args[0]), self.vgprs(args[1]));
+        let (first, second) = match self.bits(value) {
+            16 => (v_interp_p1ll_f16, v_interp_p2_f16),
+            _ => (v_interp_p1_f32, v_interp_p2_f32),
+        };
+        let partial = step(self, first, &[i]);
+        Ok(step(self, second, &[j, partial]))
+    }
+
+    pub(super) fn fetch(&mut self, value: Value) -> Operand {
+        let (args, ty, fetch) = (self.args(value), self.ty(value), self.shader[value].data.fetch());
+        let mut address = self.dwords_of(args[1]);
+        let excess = fetch.offset - fetch.offset % VECTOR_OFFSETS;
+        match args[2].present() {
+            Some(offset) => {
+                address.push(self.binary(Op::IAdd, self.bank(offset), offset.into(), excess.into()))
+            }
+            None if excess != 0 => address.push(Operand::constant(excess)),
+            None => {}
+        }
+        let fields = Buffer {
+            offset: (fetch.offset - excess) as u16,
+            idxen: true,
+            offen: address.len() == 2,
+            data_format: fetch.data_format,
+            number_format: fetch.number_format,
+            ..Buffer::default()
+        };
+        let operands = [self.sgprs(args[0]), self.tuple(&address, Bank::Vector), Operand::ZERO];
+        let opcode = FETCHES[usize::from(ty.bits == 16)][usize::from(ty.count - 1)];
+        let result = self.program.temp(Class::new(Bank::Vector, dwords(ty)));
+        let inst = Inst::new(opcode, &[result], &operands).with_fields(Fields::Buffer(fields));
+        self.program.push(inst).memory = memory_use(Storage::empty(), Access::READ_ONLY);
+        result
+    }
+
+    pub(super) fn export(&mut self, value: Value) -> Operand {
+        let nir::Export { target, compressed, done, valid_mask } = self.shader[value].data.export();
+        let (mut channels, mut enable) = ([Operand::NONE; 4], 0);
+        for (index, &channel) in self.args(value).iter().enumerate() {
+            if !self.is_undefined(channel) {
+                channels[index] = self.vgprs(channel);
+                enable |= if compressed { 0b11 << (2 * index) } else { 1 << index };
+            }
+        }
+        let fields = Export { target, enable, compressed, done, valid_mask };
+        self.program.push(Inst::new(exp, &[], &channels).with_fields(Fields::Export(fields)));
+        Operand::NONE
+    }
+}

@@ -1,0 +1,270 @@
+//! Reductions and scans.
+//!
+//! The value is copied to a wave VGPR, EXEC is widened to every lane, and the lanes that were not
+//! active take the operation's identity. Each step then combines every lane with one that DPP
+//! brings from twice as far as in the step before.
+
+use amdgpu::isa::Opcode::{self, *};
+use amdgpu::isa::{DppControl, Ds, Fields, Format};
+use nir::{Op, Type, Value};
+
+use super::float::{float_constant, sized};
+use super::integer::binary_opcodes;
+use super::tuples::Dwords;
+use super::wave::{ALL_ROWS, dpp, quad};
+use super::{Selector, Source, dwords};
+use crate::Error;
+use crate::ir::{Bank, Class, Inst, Operand};
+
+const ROW_LANES: u32 = 16;
+const ODD_ROWS: u8 = 0b1010;
+const UPPER_ROWS: u8 = 0b1100;
+
+/// `ds_swizzle_b32` reads lane `lane & 0x1f ^ 0x10` of each 32.
+const SWAP_ROWS: u16 = 0x1f | 0x10 << 10;
+
+const WITHIN_ROW: [DppControl; 4] =
+    [quad([1, 0, 3, 2]), quad([2, 3, 0, 1]), DppControl::RowHalfMirror, DppControl::RowMirror];
+
+/// A reduction under way, in the wave VGPRs.
+struct Lanes {
+    op: Op,
+    bits: u8,
+    identity: Dwords,
+    total: Operand,
+    /// What a step brings from other lanes.
+    incoming: Operand,
+}
+
+impl Selector<'_> {
+    pub(super) fn reduction(&mut self, value: Value) -> Result<Operand, Error> {
+        let (kind, x) = (self.op(value), self.args(value)[0]);
+        let nir::Reduction { op, cluster } = self.shader[value].data.reduction();
+        let wave_size = self.program.target.wave_size;
+        let cluster = u32::from(cluster).min(wave_size);
+        if self.ty(x) == Type::BOOL || (kind != Op::Reduce && cluster != wave_size) {
+            return Err(self.unsupported(value, "of booleans, or as a scan of clusters"));
+        }
+        if cluster == 1 {
+            return Ok(self.operand(x));
+        }
+        if let Some(result) = self.reduce_uniform(kind, op, x, cluster == wave_size) {
+            return Ok(result);
+        }
+        let (mut lanes, saved) = self.widen(op, x);
+        if kind == Op::Reduce {
+            for control in WITHIN_ROW.into_iter().take(cluster.ilog2() as usize) {
+                self.step(&lanes, control, ALL_ROWS);
+            }
+        } else {
+            if kind == Op::ExclusiveScan {
+                self.bring(&lanes, DppControl::WaveShr, ALL_ROWS);
+                std::mem::swap(&mut lanes.total, &mut lanes.incoming);
+            }
+            for distance in [1, 2, 4, 8] {
+                self.step(&lanes, DppControl::RowShr(distance), ALL_ROWS);
+            }
+        }
+        if cluster == wave_size {
+            self.step(&lanes, DppControl::RowBcast15, ODD_ROWS);
+            if wave_size > 2 * ROW_LANES {
+                self.step(&lanes, DppControl::RowBcast31, UPPER_ROWS);
+            }
+        } else if cluster > ROW_LANES {
+            let fields = Fields::Ds(Ds { offset: SWAP_ROWS, gds: false });
+            self.move_dwords(ds_swizzle_b32, lanes.incoming, lanes.total, fields);
+            self.combine_incoming(&lanes);
+        }
+        let exec = self.program.exec();
+        self.write(self.for_masks([s_mov_b32, s_mov_b64]), exec, &[saved]);
+        let in_last_lane = kind == Op::Reduce && cluster == wave_size;
+        let last = Operand::constant(wave_size - 1);
+        let result: Dwords = (0..lanes.total.dwords)
+            .map(|index| match in_last_lane {
+                true => self.program.emit(
+                    v_readlane_b32,
+                    Class::S1,
+                    &[lanes.total.part(index, 1), last],
+                ),
+                false => self.program.emit(v_mov_b32, Class::V1, &[lanes.total.part(index, 1)]),
+            })
+            .collect();
+        Ok(self.tuple(&result, if in_last_lane { Bank::Scalar } else { Bank::Vector }))
+    }
+
+    /// Where all lanes hold the same value, only their number matters.
+    fn reduce_uniform(&mut self, kind: Op, op: Op, x: Value, whole: bool) -> Option<Operand> {
+        if !self.combine || self.divergence.is_divergent(x) {
+            return None;
+        }
+        match op {
+            Op::IMul | Op::FMul | Op::FAdd => return None,
+            Op::IAdd | Op::Xor if whole => {}
+            _ if matches!(op, Op::IAdd | Op::Xor) || kind == Op::ExclusiveScan => return None,
+            _ => return Some(self.operand(x)),
+        }
+        let exec = self.program.exec();
+        let (bank, mut count) = if kind == Op::Reduce {
+            (Bank::Scalar, self.salu(self.for_masks([s_bcnt1_i32_b32, s_bcnt1_i32_b64]), (exec,)))
+        } else {
+            let halves = [0, exec.dwords - 1].map(|index| exec.part(index, 1).into());
+            (Bank::Vector, self.count_below(halves, u32::from(kind == Op::InclusiveScan)))
+        };
+        if op == Op::Xor {
+            count = self.binary(Op::And, bank, count.into(), 1.into());
+        }
+        if self.bits(x) < 64 {
+            return Some(self.binary(Op::IMul, bank, count.into(), x.into()));
+        }
+        let halves = self.halves(x);
+        let product = self.multiply_wide(bank, halves, [count.into(), 0.into()]);
+        Some(self.tuple(&product, bank))
+    }
+
+    /// For integers under 32 bits, this is the identity of 32, since they are extended.
+    fn identity(&self, op: Op, bits: u8) -> u64 {
+        let float = |number| self.constant_of(float_constant(bits, number), bits.into());
+        let ones = Type::scalar(bits.max(32)).mask();
+        match op {
+            Op::IMul => Some(1),
+            Op::And | Op::UMin => Some(ones),
+            Op::SMin => Some(ones >> 1),
+            Op::SMax => Some(ones ^ ones >> 1),
+            // Adding a positive zero would lose the sign of a negative one.
+            Op::FAdd if self.shader.info.float_mode(bits).preserve_specials => float(-0.0),
+            Op::FMul => float(1.0),
+            Op::FMin => float(f64::INFINITY),
+            Op::FMax => float(f64::NEG_INFINITY),
+            _ => None,
+        }
+        .unwrap_or(0)
+    }
+
+    /// Starts the code that runs on every lane, and gives the EXEC to go back to.
+    fn widen(&mut self, op: Op, x: Value) -> (Lanes, Operand) {
+        let (bits, size) = (self.bits(x), dwords(self.ty(x)));
+        let identity = self.identity(op, bits);
+        let lanes = Lanes {
+            op,
+            bits,
+            identity: (0..size)
+                .map(|index| Operand::constant((identity >> (32 * index)) as u32))
+                .collect(),
+            total: Operand::wave_vgpr(0, size),
+            incoming: Operand::wave_vgpr(size, size),
+        };
+        self.program.wave_vgprs = self.program.wave_vgprs.max(2 * u32::from(size));
+        let sources: &[Source] = match op {
+            _ if size == 2 => &self.halves(x),
+            Op::SMin | Op::SMax => &[self.extended(x, true)],
+            Op::UMin | Op::UMax => &[self.extended(x, false)],
+            _ => &[x.into()],
+        };
+        for (index, &source) in (0..).zip(sources) {
+            let operand = self.read_dword(source);
+            self.write(v_mov_b32, lanes.total.part(index, 1), &[operand]);
+        }
+        let masks = self.program.lane_mask_class();
+        let saved =
+            self.program.emit(s_or_saveexec_b64, masks, &[Operand::integer(-1, masks.dwords)]);
+        for (index, &(mut identity)) in (0..).zip(&lanes.identity) {
+            if identity.is_literal() {
+                self.write(v_mov_b32, lanes.incoming.part(index, 1), &[identity]);
+                identity = lanes.incoming.part(index, 1);
+            }
+            let total = lanes.total.part(index, 1);
+            self.write(v_cndmask_b32, total, &[identity, total, saved]);
+        }
+        (lanes, saved)
+    }
+
+    fn write(&mut self, opcode: Opcode, def: Operand, operands: &[Operand]) -> &mut Inst {
+        self.program.push(Inst::new(opcode, &[def], operands))
+    }
+
+    fn move_dwords(&mut self, opcode: Opcode, to: Operand, from: Operand, fields: Fields) {
+        for index in 0..to.dwords {
+            self.write(opcode, to.part(index, 1), &[from.part(index, 1)]).fields = fields;
+        }
+    }
+
+    /// Lanes that have no source get the identity.
+    fn bring(&mut self, lanes: &Lanes, control: DppControl, rows: u8) {
+        if !WITHIN_ROW.contains(&control) {
+            for (index, &identity) in (0..).zip(&lanes.identity) {
+                self.write(v_mov_b32, lanes.incoming.part(index, 1), &[identity]);
+            }
+        }
+        self.move_dwords(v_mov_b32, lanes.incoming, lanes.total, dpp(control, rows, false));
+    }
+
+    fn step(&mut self, lanes: &Lanes, control: DppControl, rows: u8) {
+        match lanes.opcode().filter(|opcode| opcode.format() == Format::Vop2) {
+            // A lane that has no source is not written, and so keeps its total.
+            Some(opcode) => {
+                for total in (0..lanes.total.dwords).map(|index| lanes.total.part(index, 1)) {
+                    self.write(opcode, total, &[total, total]).fields = dpp(control, rows, false);
+                }
+            }
+            None => {
+                self.bring(lanes, control, rows);
+                self.combine_incoming(lanes);
+            }
+        }
+    }
+
+    fn combine_incoming(&mut self, lanes: &Lanes) {
+        let Lanes { total, incoming, .. } = *lanes;
+        if let Some(opcode) = lanes.opcode() {
+            let size = opcode.info().defs[0].dwords() as u8;
+            for index in (0..total.dwords).step_by(size.into()) {
+                let [total, incoming] = [total, incoming].map(|whole| whole.part(index, size));
+                self.write(opcode, total, &[incoming, total]);
+            }
+            return;
+        }
+        let ([low, high], [other_low, other_high]) =
+            [total, incoming].map(|it| [it.part(0, 1), it.part(1, 1)]).into();
+        let masks = self.program.lane_mask_class();
+        let compare = match lanes.op {
+            Op::IAdd => {
+                let [carry, unused] = [masks; 2].map(|class| self.program.temp(class));
+                self.write(v_add_co_u32, low, &[other_low, low]).defs.push(carry);
+                self.write(v_addc_co_u32, high, &[other_high, high, carry]).defs.push(unused);
+                return;
+            }
+            Op::IMul => {
+                self.write(v_mul_lo_u32, high, &[high, other_low]);
+                self.write(v_mul_lo_u32, other_high, &[other_high, low]);
+                self.write(v_add_u32, high, &[high, other_high]);
+                self.write(v_mul_hi_u32, other_high, &[low, other_low]);
+                self.write(v_add_u32, high, &[high, other_high]);
+                self.write(v_mul_lo_u32, low, &[low, other_low]);
+                return;
+            }
+            Op::SMin => v_cmp_lt_i64,
+            Op::SMax => v_cmp_gt_i64,
+            Op::UMin => v_cmp_lt_u64,
+            _ => v_cmp_gt_u64,
+        };
+        let keep = self.program.emit(compare, masks, &[total, incoming]);
+        self.write(v_cndmask_b32, low, &[other_low, low, keep]);
+        self.write(v_cndmask_b32, high, &[other_high, high, keep]);
+    }
+}
+
+impl Lanes {
+    /// The opcode that does the operation, whole or a dword at a time.
+    fn opcode(&self) -> Option<Opcode> {
+        Some(match self.op {
+            Op::FAdd => sized(self.bits, [v_add_f16, v_add_f32, v_add_f64]),
+            Op::FMul => sized(self.bits, [v_mul_f16, v_mul_f32, v_mul_f64]),
+            Op::FMin => sized(self.bits, [v_min_f16, v_min_f32, v_min_f64]),
+            Op::FMax => sized(self.bits, [v_max_f16, v_max_f32, v_max_f64]),
+            Op::IMul if self.bits < 32 => v_mul_u32_u24,
+            Op::And | Op::Or | Op::Xor => binary_opcodes(self.op).1,
+            _ if self.bits == 64 => return None,
+            op => binary_opcodes(op).1,
+        })
+    }
+}

@@ -1,0 +1,243 @@
+//! Emitting vector ALU instructions within the limits of their encodings.
+//!
+//! An instruction may read one SGPR or literal, and only the 32-bit encodings hold a literal, as
+//! their first source. SDWA and `op_sel` read fields of registers where the opcode has them.
+//! Whatever does not fit is moved or extracted first.
+
+use amdgpu::isa::{
+    self, Fields, Format, Opcode, OpcodeFlags, OperandType, OutputModifier, Sdwa, Vop3, Vop3p,
+};
+
+use super::copies::Key;
+use super::source::{Read, Sources};
+use super::{Field, Input, Selector, Source};
+use crate::ir::{Bank, Class, Inst, Operand};
+
+/// An instruction that a pattern proposes. Making one emits nothing.
+#[derive(Clone, Copy)]
+pub struct Valu {
+    pub opcode: Opcode,
+    pub sources: [Source; 3],
+    pub clamp: bool,
+    pub omod: OutputModifier,
+}
+
+impl Valu {
+    pub fn new(opcode: Opcode, sources: impl Sources) -> Self {
+        Self { opcode, sources: sources.padded(), clamp: false, omod: OutputModifier::None }
+    }
+}
+
+fn has_short_encoding(opcode: Opcode) -> bool {
+    matches!(opcode.format(), Format::Vop1 | Format::Vop2 | Format::Vopc)
+}
+
+/// Carries and `v_cndmask_b32` have SDWA too, but only with their masks in VCC.
+fn has_sdwa(opcode: Opcode) -> bool {
+    let info = opcode.info();
+    has_short_encoding(opcode)
+        && !opcode.has(OpcodeFlags::NO_SDWA)
+        && info.defs.len() == 1
+        && info.srcs.len() <= 2
+        && info.defs[0] != OperandType::F64
+}
+
+fn bit_mask(reads: &[Read], test: impl Fn(&Read) -> bool) -> u8 {
+    reads.iter().rev().fold(0, |mask, read| mask << 1 | u8::from(test(read)))
+}
+
+impl Selector<'_> {
+    pub(super) fn valu(&mut self, opcode: Opcode, sources: impl Sources) -> Operand {
+        self.emit(Valu::new(opcode, sources))
+    }
+
+    pub(super) fn emit(&mut self, valu: Valu) -> Operand {
+        self.emit_with_carry(valu)[0]
+    }
+
+    /// The result, and the carry if the opcode has one.
+    pub(super) fn emit_with_carry(&mut self, valu: Valu) -> [Operand; 2] {
+        let info = valu.opcode.info();
+        let mut reads = [Read::plain(Operand::NONE); 3];
+        let reads = &mut reads[..info.srcs.len()];
+        for ((read, source), &ty) in reads.iter_mut().zip(valu.sources).zip(info.srcs) {
+            *read = self.read(source, ty);
+        }
+        let fields = self.encode_modifiers(&valu, reads);
+        let mut operands = [Operand::NONE; 3];
+        let operands = &mut operands[..reads.len()];
+        for (operand, read) in operands.iter_mut().zip(reads) {
+            *operand = read.operand;
+        }
+        self.push_valu(valu.opcode, operands, fields)
+    }
+
+    pub(super) fn push_valu(
+        &mut self,
+        opcode: Opcode,
+        operands: &mut [Operand],
+        fields: Fields,
+    ) -> [Operand; 2] {
+        self.fit_constant_bus(opcode, operands);
+        let opcode = self.fit_literal(opcode, operands, fields);
+        let types = opcode.info().defs;
+        let mut defs = [Operand::NONE; 2];
+        for (def, &ty) in defs.iter_mut().zip(types) {
+            *def = self.program.temp(match ty {
+                OperandType::Mask => self.program.lane_mask_class(),
+                _ => Class::new(Bank::Vector, ty.dwords() as u8),
+            });
+        }
+        self.program.push(Inst::new(opcode, &defs[..types.len()], operands).with_fields(fields));
+        if opcode.format() == Format::Vopc {
+            self.note_only_active(defs[0]);
+        }
+        defs
+    }
+
+    /// Puts modifiers and fields in the encoding that has them, and extracts the fields that none has.
+    fn encode_modifiers(&mut self, valu: &Valu, reads: &mut [Read]) -> Fields {
+        let Valu { opcode, clamp, omod, .. } = *valu;
+        let (neg, abs) = (bit_mask(reads, |read| read.neg), bit_mask(reads, |read| read.abs));
+        let upper_halves = bit_mask(reads, |read| read.field.byte == 2 && read.field.bytes == 2);
+        if opcode.has(OpcodeFlags::MIX) {
+            let is_half = |source: &Source| source.value().is_some_and(|it| self.bits(it) == 16);
+            let op_sel_hi = valu
+                .sources
+                .iter()
+                .rev()
+                .fold(0, |mask, source| mask << 1 | u8::from(is_half(source)));
+            let op_sel = upper_halves;
+            return Fields::Vop3p(Vop3p { op_sel, op_sel_hi, neg_lo: neg, neg_hi: abs, clamp });
+        }
+        let mut op_sel = 0;
+        if reads.iter().any(|read| !read.field.is_whole()) {
+            if has_sdwa(opcode) && !reads.iter().any(|read| read.operand.is_literal()) {
+                let select =
+                    |index: usize| reads.get(index).map_or(Field::WHOLE, |it| it.field).select();
+                let sext = bit_mask(reads, |read| read.field.signed);
+                let src_sel = [select(0), select(1)];
+                return Fields::Sdwa(Sdwa {
+                    src_sel,
+                    sext,
+                    abs,
+                    neg,
+                    clamp,
+                    omod,
+                    ..Sdwa::default()
+                });
+            }
+            for (index, (read, ty)) in reads.iter_mut().zip(opcode.info().srcs).enumerate() {
+                let bit = 1 << index;
+                if opcode.has(OpcodeFlags::OP_SEL) && ty.bits() == 16 && upper_halves & bit != 0 {
+                    op_sel |= bit;
+                } else {
+                    read.operand = self.extract_field(read.operand, read.field);
+                }
+            }
+        }
+        match (Vop3 { abs, neg, op_sel, clamp, omod }) {
+            _ if opcode.format() == Format::Vop3p => Fields::Vop3p(Vop3p {
+                op_sel_hi: 0b111,
+                neg_lo: neg,
+                neg_hi: neg,
+                clamp,
+                ..Vop3p::default()
+            }),
+            plain if plain == Vop3::default() => Fields::None,
+            modifiers => Fields::Vop3(modifiers),
+        }
+    }
+
+    /// Moves SGPRs and literals to VGPRs until few enough are left. A mask must stay, and after it
+    /// whichever would need a new move.
+    fn fit_constant_bus(&mut self, opcode: Opcode, operands: &mut [Operand]) {
+        let on_bus = |operand: Operand| operand.is_sgpr() || operand.is_literal();
+        let mut room = self.program.target.constant_bus_reads as usize;
+        if operands.iter().filter(|&&operand| on_bus(operand)).count() <= room {
+            return;
+        }
+        let mut data = operands;
+        if opcode.info().srcs.last() == Some(&OperandType::Mask) {
+            room -= 1;
+            data = &mut data[..2];
+        }
+        let mut kept = [Operand::NONE; 3];
+        let mut count = 0;
+        for spare_copies in [true, false] {
+            for &operand in data.iter() {
+                if count < room
+                    && on_bus(operand)
+                    && !kept.contains(&operand)
+                    && !(spare_copies && self.is_reusable(Key::Copy(operand, Bank::Vector)))
+                {
+                    kept[count] = operand;
+                    count += 1;
+                }
+            }
+        }
+        for operand in data.iter_mut().filter(|it| on_bus(**it) && !kept.contains(it)) {
+            *operand = self.copy_to(*operand, Bank::Vector);
+        }
+    }
+
+    /// Puts a literal where the encoding holds one, or else in an SGPR.
+    fn fit_literal(&mut self, opcode: Opcode, operands: &mut [Operand], fields: Fields) -> Opcode {
+        let Some(index) = operands.iter().position(|operand| operand.is_literal()) else {
+            return opcode;
+        };
+        let vgprs = operands.iter().filter(|operand| operand.is_vgpr()).count();
+        if fields == Fields::None && opcode == Opcode::v_mad_f32 {
+            if index == 2 && vgprs > 0 {
+                if !operands[1].is_vgpr() {
+                    operands.swap(0, 1);
+                }
+                return Opcode::v_madak_f32;
+            }
+            if index < 2 && operands[2].is_vgpr() && !operands[1 - index].is_literal() {
+                operands.swap(index, 1);
+                return Opcode::v_madmk_f32;
+            }
+        } else if fields == Fields::None && has_short_encoding(opcode) {
+            if index == 0 && operands.get(1).is_none_or(|second| second.is_vgpr()) {
+                return opcode;
+            }
+            if let Some(swapped) = opcode.swapped().filter(|_| operands[0].is_vgpr()) {
+                operands.swap(0, 1);
+                return swapped;
+            }
+        }
+        for operand in operands.iter_mut().filter(|operand| operand.is_literal()) {
+            *operand = self.copy_to(*operand, Bank::Scalar);
+        }
+        opcode
+    }
+
+    /// How many more instructions than one this would take in a 64-bit encoding.
+    pub(super) fn overhead(&self, valu: &Valu) -> u32 {
+        let (mut moves, mut on_bus) = (0, 0);
+        let types = valu.opcode.info().srcs;
+        for (index, (&source, &ty)) in valu.sources.iter().zip(types).enumerate() {
+            if let Some(bits) = self.constant_of(source, ty.bits()) {
+                let literal = Operand::literal(bits as u32);
+                if isa::Operand::inline(bits, ty).is_some()
+                    || self.is_reusable(Key::Copy(literal, Bank::Vector))
+                {
+                } else if self.is_reusable(Key::Copy(literal, Bank::Scalar)) {
+                    on_bus += 1;
+                } else {
+                    moves += 1;
+                }
+                continue;
+            }
+            let bank = match source.input {
+                Input::Value(value) => self.bank(value),
+                Input::Operand(operand) => operand.bank,
+                Input::Constant(_) => Bank::Scalar,
+            };
+            let repeated = valu.sources[..index].iter().any(|other| other.input == source.input);
+            on_bus += u32::from(bank == Bank::Scalar && !repeated);
+        }
+        moves + on_bus.saturating_sub(self.program.target.constant_bus_reads)
+    }
+}

@@ -1,0 +1,177 @@
+//! Where each value is.
+
+use nir::{Op, Value};
+
+use super::{Field, Selector, Source, dwords};
+use crate::ir::{Bank, Class, Kind, Operand};
+
+/// A value under 32 bits stays where it was found in its register, until something needs it lower.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub operand: Operand,
+    pub byte: u8,
+    /// The value is at byte 0, and the bits above it are zero.
+    pub is_zero_extended: bool,
+}
+
+impl From<Operand> for Place {
+    fn from(operand: Operand) -> Self {
+        Self { operand, byte: 0, is_zero_extended: false }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    place: Place,
+    scope: ScopeId,
+    /// While the value is pending, the longest chain of pending values that ends in it.
+    pub depth: u8,
+}
+
+impl Slot {
+    pub const EMPTY: Self = Self {
+        place: Place { operand: Operand::NONE, byte: 0, is_zero_extended: false },
+        scope: NEVER_OPEN,
+        depth: 0,
+    };
+}
+
+#[derive(Clone, Copy)]
+pub struct ScopeId(u32);
+
+const NEVER_OPEN: ScopeId = ScopeId(0);
+
+/// What was emitted in a scope can be used for as long as that scope is open.
+pub struct Scopes {
+    open: Vec<bool>,
+    current: ScopeId,
+    outer: Vec<ScopeId>,
+}
+
+impl Default for Scopes {
+    fn default() -> Self {
+        Self { open: vec![false, true], current: ScopeId(1), outer: Vec::new() }
+    }
+}
+
+impl Scopes {
+    pub fn enter(&mut self) {
+        self.outer.push(self.current);
+        self.current = ScopeId(self.open.len() as u32);
+        self.open.push(true);
+    }
+
+    pub fn leave(&mut self) {
+        self.open[self.current.0 as usize] = false;
+        self.current = self.outer.pop().expect("scopes are balanced");
+    }
+
+    pub fn current(&self) -> ScopeId {
+        self.current
+    }
+
+    pub fn is_open(&self, scope: ScopeId) -> bool {
+        self.open[scope.0 as usize]
+    }
+}
+
+impl<'a> Selector<'a> {
+    /// Whether a value has no register here. Constants have none.
+    #[inline]
+    pub(super) fn is_pending(&self, value: Value) -> bool {
+        !self.scopes.is_open(self.slots[value.index()].scope)
+    }
+
+    /// The arguments of a value, if it is this operation and is waiting to be absorbed.
+    #[inline]
+    pub(super) fn pending(&self, value: Value, op: Op) -> Option<&'a [Value]> {
+        (self.op(value) == op && self.is_pending(value)).then(|| self.args(value))
+    }
+
+    /// The register that holds a value already.
+    pub(super) fn register_of(&self, value: Value) -> Option<Operand> {
+        let operand = self.slots[value.index()].place.operand;
+        (!self.is_pending(value) && operand.is_register()).then_some(operand)
+    }
+
+    pub(super) fn record(&mut self, value: Value, place: Place) {
+        self.slots[value.index()] = Slot { place, scope: self.scopes.current(), depth: 0 };
+    }
+
+    /// Emits a value if it is pending.
+    #[inline]
+    pub(super) fn place(&mut self, value: Value) -> Place {
+        if self.is_pending(value) {
+            self.emit_pending(value)
+        } else {
+            self.slots[value.index()].place
+        }
+    }
+
+    fn emit_pending(&mut self, value: Value) -> Place {
+        let inst = &self.shader[value];
+        match self.shader.constant(value) {
+            Some(bits) if inst.ty.bits == 64 => {
+                return self.wide_constant(bits, Bank::Scalar).into();
+            }
+            Some(bits) => return Operand::constant(bits as u32).into(),
+            None if matches!(inst.op, Op::Undef | Op::None) => {
+                return Operand::undefined(Class::new(Bank::Scalar, dwords(inst.ty))).into();
+            }
+            None => {}
+        }
+        let line = std::mem::replace(&mut self.program.line, inst.line);
+        let place = self.arithmetic(value);
+        self.program.line = line;
+        self.record(value, place);
+        place
+    }
+
+    /// A value that is no boolean: a constant, `Undefined`, or at the start of some registers.
+    pub(super) fn operand(&mut self, value: Value) -> Operand {
+        let place = self.place(value);
+        match place.byte {
+            0 => place.operand,
+            byte => {
+                let bytes = self.ty(value).bytes() as u8;
+                self.read_dword(
+                    Source::from(place.operand).with_field(Field::unsigned(byte, bytes)),
+                )
+            }
+        }
+    }
+
+    /// Like [`Self::operand`], but a pending vector is built in the bank that will read it.
+    pub(super) fn operand_in(&mut self, value: Value, bank: Bank) -> Operand {
+        if self.pending(value, Op::Vector).is_some() {
+            let tuple = self.vector(value, bank);
+            self.record(value, tuple.into());
+        }
+        self.operand(value)
+    }
+
+    pub(super) fn vgprs(&mut self, value: Value) -> Operand {
+        let operand = self.operand_in(value, Bank::Vector);
+        self.copy_to(operand, Bank::Vector)
+    }
+
+    /// Of a value that is not uniform, this gives the first active lane's.
+    pub(super) fn sgprs(&mut self, value: Value) -> Operand {
+        let operand = self.operand_in(value, Bank::Scalar);
+        self.copy_to(operand, Bank::Scalar)
+    }
+
+    /// A uniform dword as a constant or an SGPR.
+    pub(super) fn scalar(&mut self, source: impl Into<Source>) -> Operand {
+        match self.read_dword(source.into()) {
+            vgpr if vgpr.is_vgpr() => self.copy_to(vgpr, Bank::Scalar),
+            operand => operand,
+        }
+    }
+
+    pub(super) fn is_undefined(&self, value: Value) -> bool {
+        matches!(self.op(value), Op::Undef | Op::None)
+            || (!self.is_pending(value)
+                && self.slots[value.index()].place.operand.kind == Kind::Undefined)
+    }
+}

@@ -1,0 +1,132 @@
+//! Operations across lanes, other than reductions: ballots, lane reads and derivatives.
+
+use amdgpu::isa::Opcode::{self, *};
+use amdgpu::isa::{Dpp, DppControl, Ds, Fields};
+use nir::{Op, Value};
+
+use super::copies::Key;
+use super::{Selector, Source};
+use crate::ir::{self, Bank, Class, Inst, Operand};
+
+/// Each lane of a quad reads the lane given for it.
+pub const fn quad(lanes: [u8; 4]) -> DppControl {
+    DppControl::QuadPerm(lanes[0] | lanes[1] << 2 | lanes[2] << 4 | lanes[3] << 6)
+}
+
+/// In the rows that the mask names, and with `zero_fill` in every lane of them.
+pub fn dpp(control: DppControl, row_mask: u8, zero_fill: bool) -> Fields {
+    Fields::Dpp(Dpp { control, row_mask, bank_mask: 0xf, bound_ctrl: zero_fill, abs: 0, neg: 0 })
+}
+
+pub const ALL_ROWS: u8 = 0xf;
+
+impl Selector<'_> {
+    /// `None` for any other operation.
+    pub(super) fn across_lanes(&mut self, value: Value) -> Option<Operand> {
+        let args = self.args(value);
+        let masks = self.program.lane_mask_class();
+        Some(match self.op(value) {
+            Op::Ballot => {
+                let mask = self.active_mask(args[0]);
+                // EXEC will change, and a lane mask may be merged with others in place.
+                let copy = self.program.emit(
+                    ir::Op::Copy,
+                    Class::new(Bank::Scalar, masks.dwords),
+                    &[mask],
+                );
+                match masks.dwords {
+                    2 => copy,
+                    _ => self.tuple(&[copy, Operand::ZERO], Bank::Scalar),
+                }
+            }
+            Op::InverseBallot => {
+                let bits = self.sgprs(args[0]).part(0, masks.dwords);
+                self.program.emit(ir::Op::Copy, masks, &[bits])
+            }
+            Op::CountBelow => {
+                let mask = self.halves(args[0]);
+                self.count_below(mask, 0)
+            }
+            Op::Elect => {
+                let first = self
+                    .salu(self.for_masks([s_ff1_i32_b32, s_ff1_i32_b64]), (self.program.exec(),));
+                let shift = self.for_masks([s_lshl_b32, s_lshl_b64]);
+                self.program.emit(shift, masks, &[Operand::integer(1, masks.dwords), first])
+            }
+            Op::ReadFirst => self.sgprs(args[0]),
+            Op::Shuffle if self.divergence.is_divergent(args[1]) => {
+                let lane = self.valu(v_lshlrev_b32, (2, args[1]));
+                self.each_dword(args[0], Bank::Vector, |this, dword| {
+                    this.moved_by(ds_bpermute_b32, &[lane, dword], Fields::Ds(Ds::default()))
+                })
+            }
+            Op::ReadLane | Op::Shuffle => {
+                let lane = match self.shader.constant(args[1]) {
+                    Some(lane) => Operand::constant(lane as u32 % self.program.target.wave_size),
+                    None => self.sgprs(args[1]),
+                };
+                self.each_dword(args[0], Bank::Scalar, |this, dword| {
+                    this.program.emit(v_readlane_b32, Class::S1, &[dword, lane])
+                })
+            }
+            Op::QuadSwizzle => {
+                self.swizzled(args[0], DppControl::QuadPerm(self.shader[value].data.index() as u8))
+            }
+            Op::DdxFine => self.derivative(args[0], [0, 0, 2, 2], [1, 1, 3, 3]),
+            Op::DdyFine => self.derivative(args[0], [0, 1, 0, 1], [2, 3, 2, 3]),
+            Op::DdxCoarse => self.derivative(args[0], [0; 4], [1; 4]),
+            Op::DdyCoarse => self.derivative(args[0], [0; 4], [2; 4]),
+            _ => return None,
+        })
+    }
+
+    /// `start`, plus the bits of a mask below each lane's own.
+    pub(super) fn count_below(&mut self, [low, high]: [Source; 2], start: u32) -> Operand {
+        let lower = self.valu(v_mbcnt_lo_u32_b32, (low, start));
+        if self.program.target.wave_size == 32 {
+            lower
+        } else {
+            self.valu(v_mbcnt_hi_u32_b32, (high, lower))
+        }
+    }
+
+    /// Moves each VGPR of a value between lanes. What is not in a VGPR is the same in all of them.
+    fn each_dword(
+        &mut self,
+        value: Value,
+        bank: Bank,
+        mut moved: impl FnMut(&mut Self, Operand) -> Operand,
+    ) -> Operand {
+        let mut dwords = self.dwords_of(value);
+        for dword in dwords.iter_mut().filter(|dword| dword.is_vgpr()) {
+            *dword = moved(self, *dword);
+        }
+        self.tuple(&dwords, bank)
+    }
+
+    fn moved_by(&mut self, opcode: Opcode, operands: &[Operand], fields: Fields) -> Operand {
+        let result = self.program.temp(Class::V1);
+        self.program.push(Inst::new(opcode, &[result], operands).with_fields(fields));
+        result
+    }
+
+    fn swizzled(&mut self, value: Value, control: DppControl) -> Operand {
+        self.each_dword(value, Bank::Vector, |this, dword| {
+            this.moved_by(v_mov_b32, &[dword], dpp(control, ALL_ROWS, true))
+        })
+    }
+
+    fn derivative(&mut self, value: Value, from: [u8; 4], to: [u8; 4]) -> Operand {
+        if self.bits(value) == 64 {
+            let [start, end] = [from, to].map(|lanes| self.swizzled(value, quad(lanes)));
+            return self.valu(v_add_f64, (end, Source::from(start).negated()));
+        }
+        let x = self.vgprs(value);
+        // Both coarse derivatives start from the same lane.
+        let start = self.reuse_or(Key::Swizzle(x, from), |this| {
+            this.moved_by(v_mov_b32, &[x], dpp(quad(from), ALL_ROWS, true))
+        });
+        let subtract = if self.bits(value) == 16 { v_sub_f16 } else { v_sub_f32 };
+        self.moved_by(subtract, &[x, start], dpp(quad(to), ALL_ROWS, true))
+    }
+}
