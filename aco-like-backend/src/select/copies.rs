@@ -22,7 +22,7 @@ pub enum Key {
     OtherForm(Value),
     Sum(Operand, u32),
     Swizzle(Operand, [u8; 4]),
-    ConstantAddress,
+    ConstantData,
 }
 
 struct Entry {

@@ -9,7 +9,7 @@ use super::float::float_constant;
 use super::memory::memory_use;
 use super::tuples::Dwords;
 use super::usage::Absorbs;
-use super::{Place, Selector, Source, dwords};
+use super::{Field, Place, Selector, Source, dwords};
 use crate::Error;
 use crate::ir::{Bank, Class, Inst, Operand};
 
@@ -178,7 +178,7 @@ impl Selector<'_> {
         let mut dwords = Dwords::new();
         for (index, flag) in LEADING {
             if opcode.has(flag) {
-                self.push_address(args[index], opcode, &mut dwords);
+                self.push_dwords(args[index], &mut dwords);
             }
         }
         if let Some(halves) = self.half_coordinates(coordinates, last, opcode) {
@@ -190,30 +190,14 @@ impl Selector<'_> {
             }
             return (self.tuple(&dwords, Bank::Vector), true);
         }
-        if dwords.is_empty() && last.is_none() && self.bits(coordinates) == 32 {
+        if dwords.is_empty() && last.is_none() {
             // Several accesses may share this tuple.
             return (self.vgprs(coordinates), false);
         }
         for part in [coordinates].into_iter().chain(last) {
-            self.push_address(part, opcode, &mut dwords);
+            self.push_dwords(part, &mut dwords);
         }
         (self.tuple(&dwords, Bank::Vector), false)
-    }
-
-    fn push_address(&mut self, value: Value, opcode: Opcode, dwords: &mut Dwords) {
-        if self.bits(value) != 16 {
-            return self.push_dwords(value, dwords);
-        }
-        let (packed, samples) = (self.dwords_of(value), opcode.has(OpcodeFlags::SAMPLER));
-        for index in 0..self.ty(value).count {
-            let field = super::Field { byte: index % 2 * 2, bytes: 2, signed: !samples };
-            let half = Source::from(packed[usize::from(index / 2)]).with_field(field);
-            dwords.push(if samples {
-                self.valu(v_cvt_f32_f16, (half,))
-            } else {
-                self.read_dword(half)
-            });
-        }
     }
 
     /// A sample's coordinates and level as the 16-bit floats that they were widened from. On gfx9
@@ -226,8 +210,7 @@ impl Selector<'_> {
     ) -> Option<SmallVec<[Source; 4]>> {
         let eligible = opcode.has(OpcodeFlags::SAMPLER)
             && !opcode.has(OpcodeFlags::BIAS | OpcodeFlags::GRADIENTS)
-            && self.op(coordinates) == Op::Vector
-            && self.bits(coordinates) == 32;
+            && self.op(coordinates) == Op::Vector;
         if !self.combine || !eligible {
             return None;
         }
@@ -289,10 +272,9 @@ impl Selector<'_> {
         };
         let loaded_dwords =
             if d16 { channels.div_ceil(2) } else { channels + u8::from(image.sparse) };
-        let mut index = Dwords::new();
-        self.push_address(args[arg::COORDINATES], opcode, &mut index);
+
         let operands =
-            [self.sgprs(args[arg::IMAGE]), self.tuple(&index[..1], Bank::Vector), Operand::ZERO];
+            [self.sgprs(args[arg::IMAGE]), self.vgprs(args[arg::COORDINATES]), Operand::ZERO];
         let data = self.image_data(value, image, loaded_dwords);
         let result = self.image_result(value, data, loaded_dwords);
         let glc = op == Op::ImageAtomic && result.is_some();
@@ -307,7 +289,7 @@ impl Selector<'_> {
         let wanted: SmallVec<[u8; 4]> = wanted.chain(image.sparse.then_some(channels)).collect();
         let half = |channel: u8| {
             Source::from(loaded.part(channel / 2, 1))
-                .with_field(super::Field::unsigned(channel % 2 * 2, 2))
+                .with_field(Field::unsigned(channel % 2 * 2, 2))
         };
         let dwords: Dwords = match d16 {
             false => wanted.iter().map(|&channel| loaded.part(channel, 1)).collect(),

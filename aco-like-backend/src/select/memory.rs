@@ -3,6 +3,7 @@
 //! An access is cut into the largest pieces that its alignment allows. They share one address, whose
 //! constant part goes in each instruction's offset field as far as that reaches.
 
+use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Buffer, Ds, Fields, Flat, OpcodeFlags, Smem};
 use nir::{Access, Barrier, Flags, Memory, Op, Scope, Space, Stage, Storage, Value};
@@ -150,6 +151,9 @@ impl Selector<'_> {
         if self.bank(value) == Bank::Scalar {
             return Ok(self.scalar_load(value).into());
         }
+        if let Some(place) = self.paired_load(value) {
+            return Ok(place);
+        }
         let total = self.ty(value).bytes();
         let address = self.address(value, total);
         let (mut dwords, mut start) = (Dwords::new(), 0);
@@ -176,6 +180,9 @@ impl Selector<'_> {
         let (data, space) = (self.args(value)[2], self.shader[value].data.memory().space);
         if matches!(space, Space::Push | Space::Constant) {
             return Err(self.unsupported(value, "to constant memory"));
+        }
+        if self.paired_store(value) {
+            return Ok(());
         }
         let total = self.ty(data).bytes();
         let (dwords, first_byte) = match self.ty(data).count {
@@ -217,7 +224,7 @@ impl Selector<'_> {
     }
 
     /// An access's offset as a value, if any, and a constant.
-    fn split_offset(&self, access: Value) -> (Option<Value>, u32) {
+    pub(super) fn split_offset(&self, access: Value) -> (Option<Value>, u32) {
         let (offset, memory) = (self.args(access)[1], self.shader[access].data.memory());
         if offset == Value::NONE {
             return (None, memory.offset);
@@ -257,10 +264,26 @@ impl Selector<'_> {
         }
     }
 
+    /// The constant data is read as a buffer, so that an index out of range cannot fault.
+    fn memory_of(&self, access: Value) -> Memory {
+        match self.shader[access].data.memory() {
+            table @ Memory { space: Space::Constant, .. } => Memory {
+                space: Space::Buffer,
+                access: table.access | Access::READ_ONLY | Access::ROBUST,
+                ..table
+            },
+            memory => memory,
+        }
+    }
+
     fn base_address(&mut self, access: Value) -> Operand {
         match self.shader[access].data.memory().space {
-            Space::Constant => self.reuse_or(Key::ConstantAddress, |this| {
-                this.program.emit(ir::Op::ConstantAddress, Class::S2, &[])
+            Space::Constant => self.reuse_or(Key::ConstantData, |this| {
+                let address = this.program.emit(ir::Op::ConstantAddress, Class::S2, &[]);
+                let bytes = this.shader.constant_data.len().next_multiple_of(4) as u32;
+                let [.., size, format] =
+                    BufferDescriptor::raw(0, bytes).to_words().map(Operand::constant);
+                this.tuple(&[address.part(0, 1), address.part(1, 1), size, format], Bank::Scalar)
             }),
             _ => self.sgprs(self.args(access)[0]),
         }
@@ -268,7 +291,7 @@ impl Selector<'_> {
 
     /// The address of a vector load, store or atomic.
     pub(super) fn address(&mut self, access: Value, bytes: u32) -> Address {
-        let (base, memory) = (self.args(access)[0], self.shader[access].data.memory());
+        let (base, memory) = (self.args(access)[0], self.memory_of(access));
         let (offset, constant) = self.split_offset(access);
         let limit = if memory.space == Space::Shared { LDS_OFFSETS } else { VECTOR_OFFSETS };
         let (excess, near) = Self::reachable(constant, bytes, limit);
@@ -277,12 +300,16 @@ impl Selector<'_> {
             Space::Shared => &[self.copy_to(offset, Bank::Vector)],
             Space::Scratch if offset.is_vgpr() => &[offset, Operand::NONE],
             Space::Scratch => &[Operand::NONE, self.copy_to(offset, Bank::Scalar)],
-            Space::Buffer if offset == Operand::ZERO => &[self.sgprs(base), Operand::NONE, offset],
+            Space::Buffer if offset == Operand::ZERO => {
+                &[self.base_address(access), Operand::NONE, offset]
+            }
             // The range check may leave out the scalar offset.
             Space::Buffer if offset.is_vgpr() || memory.access.contains(Access::ROBUST) => {
-                &[self.sgprs(base), self.copy_to(offset, Bank::Vector), Operand::ZERO]
+                &[self.base_address(access), self.copy_to(offset, Bank::Vector), Operand::ZERO]
             }
-            Space::Buffer => &[self.sgprs(base), Operand::NONE, self.copy_to(offset, Bank::Scalar)],
+            Space::Buffer => {
+                &[self.base_address(access), Operand::NONE, self.copy_to(offset, Bank::Scalar)]
+            }
             Space::Global
                 if self.divergence.is_divergent(base) || self.bank(base) == Bank::Vector =>
             {
@@ -323,8 +350,7 @@ impl Selector<'_> {
             s_buffer_load_dwordx8,
             s_buffer_load_dwordx16,
         ];
-        let (memory, total) =
-            (self.shader[value].data.memory(), u32::from(super::dwords(self.ty(value))));
+        let (memory, total) = (self.memory_of(value), u32::from(super::dwords(self.ty(value))));
         let (offset, constant) = self.split_offset(value);
         // The unit drops the low two bits of each part of the address, not of their sum.
         let (excess, near) = match constant % 4 {

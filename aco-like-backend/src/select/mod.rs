@@ -20,6 +20,7 @@ mod image;
 mod indexed;
 mod integer;
 mod io;
+mod lds;
 mod memory;
 mod mode;
 mod packed;
@@ -63,6 +64,8 @@ pub struct Selector<'a> {
     conditions: boolean::Conditions,
     /// What M0 holds, if the shader interpolates.
     primitive_mask: Option<Value>,
+    /// Its second store is the next store of the body.
+    waiting_store: Option<lds::Pair>,
 }
 
 impl<'a> Selector<'a> {
@@ -87,6 +90,7 @@ impl<'a> Selector<'a> {
             tuples: Tuples::default(),
             conditions: boolean::Conditions::default(),
             primitive_mask: None,
+            waiting_store: None,
         };
         selector.receive_arguments(launch);
         selector

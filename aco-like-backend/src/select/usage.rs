@@ -21,6 +21,8 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy)]
 pub struct Usage {
+    /// Its place in the body.
+    pub position: u32,
     pub count: u32,
     pub first_user: Value,
     /// What every user absorbs.
@@ -33,6 +35,7 @@ pub struct Usage {
 
 pub fn analyze(shader: &Shader) -> Vec<Usage> {
     let unused = Usage {
+        position: 0,
         count: 0,
         first_user: Value::NONE,
         absorbs: Absorbs::all(),
@@ -47,6 +50,7 @@ pub fn analyze(shader: &Shader) -> Vec<Usage> {
         let (position, op) = (position as u32, shader[user].op);
         let [first, last] = spans[user.index()];
         let own = &mut usage[user.index()];
+        own.position = position;
         own.is_local &= last <= next_control;
         own.distance = first.saturating_sub(position);
         let absorbs = absorbed_by(shader, user, own.absorbs);
