@@ -29,6 +29,14 @@ impl Error {
         Self { kind, message: message.to_string() }
     }
 
+    pub(crate) fn unsupported(what: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Unsupported, format_args!("unsupported: {what}"))
+    }
+
+    pub(crate) fn too_large(what: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::TooLarge, format_args!("too large: {what}"))
+    }
+
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -53,5 +61,11 @@ impl From<aco_like_backend::Error> for Error {
             aco_like_backend::Error::Internal { .. } => ErrorKind::Internal,
         };
         Self::new(kind, error)
+    }
+}
+
+impl From<nir::Invalid> for Error {
+    fn from(nir::Invalid { pass, message }: nir::Invalid) -> Self {
+        Self::new(ErrorKind::Internal, format_args!("internal error after {pass}: {message}"))
     }
 }

@@ -16,6 +16,14 @@ pub struct Interface {
     pub stage: StageInterface,
 }
 
+impl Interface {
+    /// Adds what is known only once there is code.
+    pub(crate) fn complete(&mut self, float_mode: u8, needs_scratch: bool) {
+        self.float_mode = float_mode;
+        self.user_data.retain(|user| needs_scratch || user.data != UserData::ScratchRing);
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UserArgument {
     pub data: UserData,
@@ -145,9 +153,6 @@ pub struct FragmentInterface {
     pub kills: bool,
     pub writes_memory: bool,
     pub early_tests: bool,
-    pub post_depth_coverage: bool,
     /// It must run once for each sample.
     pub sample_shading: bool,
-    /// It needs primitive-ordered pixel shading, and `LOAD_COLLISION_WAVEID`.
-    pub interlock: bool,
 }

@@ -13,22 +13,29 @@
 //! [`Options::layout`] and [`Options::state`], links stages with [`compile_pair`], and finds in
 //! [`Shader::interface`] how to launch the code.
 
+mod assembly;
+mod elf;
 mod error;
 mod interface;
 mod layout;
+mod link;
+mod lower;
 mod options;
 mod pipeline;
 mod shader;
+mod source;
 mod state;
 
 pub use amdgpu::Target;
 pub use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
+pub use elf::write_elf;
 pub use error::{Error, ErrorKind};
 pub use interface::*;
 pub use layout::*;
 pub use options::*;
-pub use pipeline::{compile, compile_pair};
+pub use pipeline::{compile, compile_pair, debug_nir};
 pub use shader::*;
+pub use source::{EntryPoint, Source, entry_points};
 pub use state::*;
 
 /// What a module declares.

@@ -1,27 +1,8 @@
-//! What to compile, and how.
+//! How to compile.
 
 use amdgpu::Target;
 
-use crate::{Layout, Stage, State};
-
-/// An entry point of a module.
-#[derive(Clone, Copy, Debug, Hash)]
-#[non_exhaustive]
-pub struct Source<'a> {
-    /// In either byte order.
-    pub spirv: &'a [u8],
-    /// The name and the stage may be left out while what remains picks one entry point.
-    pub entry: Option<&'a str>,
-    pub stage: Option<Stage>,
-    /// Specialization ids and their bits. Any value but 0 is a true boolean.
-    pub specialization: &'a [(u32, u64)],
-}
-
-impl<'a> Source<'a> {
-    pub fn new(spirv: &'a [u8]) -> Self {
-        Self { spirv, entry: None, stage: None, specialization: &[] }
-    }
-}
+use crate::{Layout, State};
 
 /// Equal sources and options give equal code, so their hash can key a cache.
 #[derive(Clone, Copy, Debug, Hash)]

@@ -1,20 +1,191 @@
 //! The passes, in order.
 
+use std::borrow::Cow;
+use std::time::Instant;
+
+use aco_like_backend::Binary;
+use log::Level;
+use spirv_front::{Reflection, Translation};
+
 use crate::error::Result;
-use crate::{Error, ErrorKind, Options, Shader, Source};
+use crate::link::{self, Linkage};
+use crate::lower::{self, Context};
+use crate::{Error, Layout, Listings, Options, Shader, Source, Stage, State, Statistics, assembly};
+
+/// The unit of a wave's scratch memory (`WAVESIZE`).
+const SCRATCH_GRANULE: u32 = 1024;
 
 /// Compiles one entry point.
-pub fn compile(source: &Source, _options: &Options) -> Result<Shader> {
-    spirv_front::Module::from_bytes(source.spirv)?;
-    Err(Error::new(ErrorKind::Unsupported, "lowering is not written yet"))
+pub fn compile(source: &Source, options: &Options) -> Result<Shader> {
+    let (unit, shader) = Unit::translate(source, options)?;
+    let shader = unit.optimize(shader)?;
+    unit.generate(shader, &Linkage::Separate)
 }
 
-/// Compiles a vertex and a fragment shader that will only run together. Either way they give
-/// equal `Invariant` outputs. Without a fragment shader, the second result does nothing.
+/// Compiles a vertex and a fragment shader that will only run together. Linked or not, a vertex
+/// shader gives equal `Invariant` outputs. Without a fragment shader, the second result does nothing.
 pub fn compile_pair(
     vertex: &Source,
     fragment: Option<&Source>,
     options: &Options,
 ) -> Result<[Shader; 2]> {
-    Ok([compile(vertex, options)?, compile(fragment.unwrap_or(vertex), options)?])
+    let of_stage = |source: &Source, stage| {
+        Unit::translate(&Source { stage: Some(stage), ..*source }, options)
+    };
+    let (producer, mut vertex) = of_stage(vertex, Stage::Vertex)?;
+    let (consumer, fragment) = match fragment {
+        Some(source) => of_stage(source, Stage::Fragment)?,
+        None => Unit::empty_fragment(options),
+    };
+    let mut fragment = consumer.optimize(fragment)?;
+    link::remove_unread_outputs(&mut vertex, &fragment);
+    vertex = producer.optimize(vertex)?;
+    if let Some(simpler) = link::pass_constants_on(&vertex, &fragment) {
+        fragment = consumer.optimize(simpler)?;
+        link::remove_unread_outputs(&mut vertex, &fragment);
+    }
+    let linkage = Linkage::packed(&fragment);
+    Ok([producer.generate(vertex, &linkage)?, consumer.generate(fragment, &linkage)?])
+}
+
+/// For tests: `nir` before lowering, as the front end gives it and after optimisation.
+#[doc(hidden)]
+pub fn debug_nir(source: &Source, options: &Options) -> Result<[nir::Shader; 2]> {
+    let (unit, shader) = Unit::translate(source, options)?;
+    Ok([shader.clone(), unit.optimize(shader)?])
+}
+
+/// A shader on its way through the passes.
+struct Unit<'a> {
+    entry: String,
+    reflection: Reflection,
+    state: Cow<'a, State>,
+    options: &'a Options<'a>,
+}
+
+impl<'a> Unit<'a> {
+    fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
+        let (entry, translation) = timed("translate", || source.translate(options))?;
+        if translation.reflection.fragment.post_depth_coverage {
+            return Err(Error::unsupported("post-depth coverage, which the chip lacks"));
+        }
+        if translation.reflection.fragment.interlock.is_some() {
+            return Err(Error::unsupported("fragment shader interlock"));
+        }
+        let (unit, shader) = Self::new(entry, translation, options);
+        unit.inspect("translate", &shader)?;
+        Ok((unit, shader))
+    }
+
+    fn empty_fragment(options: &'a Options) -> (Self, nir::Shader) {
+        let shader = nir::Shader::new(nir::Info::new(nir::Stage::Fragment));
+        Self::new(String::new(), Translation { shader, reflection: Reflection::default() }, options)
+    }
+
+    fn new(entry: String, translation: Translation, options: &'a Options) -> (Self, nir::Shader) {
+        let Translation { mut shader, reflection } = translation;
+        let reflected = || {
+            let multiview = lower::reads_view_index(&shader);
+            let stage = Stage::of(shader.info.stage);
+            Cow::Owned(State { multiview, ..State::reflected(stage, &reflection) })
+        };
+        let state = options.state.map_or_else(reflected, Cow::Borrowed);
+        lower::remove_ignored_outputs(&mut shader, &state, &reflection);
+        (Self { entry, reflection, state, options }, shader)
+    }
+
+    fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
+        self.pass("optimize", || Ok(nir::optimize(shader, self.nir_options())?))
+    }
+
+    fn generate(self, shader: nir::Shader, linkage: &Linkage) -> Result<Shader> {
+        let options = self.options;
+        let reflected = || Cow::Owned(Layout::reflected(&self.reflection));
+        let layout = options.layout.map_or_else(reflected, Cow::Borrowed);
+        let (state, reflection) = (&*self.state, &self.reflection);
+        let context = Context { options, layout: &layout, state, reflection, linkage };
+
+        let (shader, abi) = timed("lower", || lower::lower(&shader, &context))?;
+        self.inspect("lower", &shader)?;
+        let shader = self.pass("finalize", || Ok(nir::finalize(shader, self.nir_options())?))?;
+        let (launch, mut interface) = abi.assign_registers(&shader, &options.target);
+        let keep = aco_like_backend::Keep {
+            listing: options.keep.assembly,
+            ir: options.keep.backend,
+            cfg: options.keep.cfg,
+        };
+        let switches = options.debug.switches;
+        let binary =
+            timed("back end", || aco_like_backend::compile(&shader, &launch, switches, keep))?;
+
+        interface.complete(binary.float_mode, binary.resources.scratch_bytes_per_lane > 0);
+        let statistics = self.statistics(&shader, &binary);
+        let mut listings = Listings::default();
+        if options.keep.assembly {
+            listings.assembly = assembly::write(&self.entry, &shader, &binary, &options.target);
+        }
+        if options.keep.nir {
+            listings.nir = shader.to_string();
+        }
+        (listings.backend, listings.cfg) = (binary.ir, binary.cfg);
+        Ok(Shader {
+            entry: self.entry,
+            stage: Stage::of(shader.info.stage),
+            code: binary.words,
+            statistics,
+            interface,
+            reflection: self.reflection,
+            listings,
+        })
+    }
+
+    fn statistics(&self, shader: &nir::Shader, binary: &Binary) -> Statistics {
+        let (target, resources) = (&self.options.target, &binary.resources);
+        let scratch_bytes = resources.scratch_bytes_per_lane * target.wave_size;
+        Statistics {
+            instructions: resources.instructions,
+            code_bytes: binary.code_words * 4,
+            sgprs: resources.sgprs,
+            vgprs: resources.vgprs,
+            spilled_sgprs: resources.spilled_sgprs,
+            spilled_vgprs: resources.spilled_vgprs,
+            scratch_bytes: scratch_bytes.next_multiple_of(SCRATCH_GRANULE),
+            lds_bytes: shader.info.shared_bytes.next_multiple_of(target.lds_granule),
+            waves_per_simd: resources.waves_per_simd,
+            wave_size: target.wave_size,
+        }
+    }
+
+    fn nir_options(&self) -> nir::Options {
+        let debug = &self.options.debug;
+        nir::Options { optimize: !debug.no_optimization, validate: debug.switches.validate }
+    }
+
+    fn pass(
+        &self,
+        name: &'static str,
+        run: impl FnOnce() -> Result<nir::Shader>,
+    ) -> Result<nir::Shader> {
+        let shader = timed(name, run)?;
+        self.inspect(name, &shader)?;
+        Ok(shader)
+    }
+
+    /// Dumps and validates what a pass gave, if asked to.
+    fn inspect(&self, pass: &'static str, shader: &nir::Shader) -> Result<()> {
+        log::trace!("after {pass}:\n{shader}");
+        if self.options.debug.switches.validate {
+            nir::validate(shader).map_err(|invalid| nir::Invalid { pass, ..invalid })?;
+        }
+        Ok(())
+    }
+}
+
+fn timed<T>(name: &str, run: impl FnOnce() -> T) -> T {
+    let start = log::log_enabled!(Level::Debug).then(Instant::now);
+    let result = run();
+    if let Some(start) = start {
+        log::debug!("{name}: {:.1} µs", start.elapsed().as_secs_f64() * 1e6);
+    }
+    result
 }

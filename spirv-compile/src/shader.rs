@@ -13,6 +13,16 @@ pub enum Stage {
     Compute,
 }
 
+impl Stage {
+    pub(crate) fn of(stage: nir::Stage) -> Self {
+        match stage {
+            nir::Stage::Vertex => Self::Vertex,
+            nir::Stage::Fragment => Self::Fragment,
+            nir::Stage::Compute => Self::Compute,
+        }
+    }
+}
+
 /// Serialising keeps what it takes to run the code, and drops reflection and listings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -27,6 +37,13 @@ pub struct Shader {
     pub reflection: Reflection,
     #[serde(skip)]
     pub listings: Listings,
+}
+
+impl Shader {
+    /// The code as it lies in the GPU's memory.
+    pub fn bytes(&self) -> Vec<u8> {
+        self.code.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
 }
 
 /// Registers and memory are as the hardware allocates them, rounded up.

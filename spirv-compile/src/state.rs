@@ -117,25 +117,20 @@ impl State {
     /// apart in one buffer; RGBA32 targets; and 4 samples if the shader runs for each.
     pub fn reflected(stage: Stage, reflection: &Reflection) -> Self {
         let mut state = Self::default();
-        state.reflect(stage, reflection);
-        state
-    }
-
-    /// Fills in the part of the state that belongs to this stage.
-    pub(crate) fn reflect(&mut self, stage: Stage, reflection: &Reflection) {
         match stage {
-            Stage::Vertex => self.attributes = reflected_attributes(reflection),
+            Stage::Vertex => state.attributes = reflected_attributes(reflection),
             Stage::Fragment => {
                 for slot in &reflection.outputs {
-                    self.dual_source |= slot.index != 0;
-                    if let Some(target) = self.color_targets.get_mut(slot.location as usize) {
+                    state.dual_source |= slot.index != 0;
+                    if let Some(target) = state.color_targets.get_mut(slot.location as usize) {
                         *target = ColorTarget::new(ExportFormat::Abgr32);
                     }
                 }
-                self.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
+                state.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
             }
             Stage::Compute => {}
         }
+        state
     }
 }
 

@@ -1,0 +1,96 @@
+//! Fits a vertex shader's outputs to a fragment shader's inputs.
+
+use std::collections::BTreeMap;
+
+use nir::{Location, Op, Shader, Value};
+
+use crate::Varying;
+
+/// Where the varyings travel.
+pub(crate) enum Linkage {
+    /// The other stage is unknown, so each keeps its location.
+    Separate,
+    /// What the fragment shader reads, and the place of each.
+    Packed(BTreeMap<nir::Varying, (Varying, u8)>),
+}
+
+impl Linkage {
+    /// Packs the components that are read, without gaps, to save exports and parameter cache.
+    pub(crate) fn packed(fragment: &Shader) -> Self {
+        let read = inputs(fragment);
+        let mut places = BTreeMap::new();
+        let mut next = 0u32;
+        // The chip shades a whole parameter flat or smooth.
+        for flat in [false, true] {
+            next = next.next_multiple_of(4);
+            for (&input, _) in read.iter().filter(|(_, op)| (**op == Op::Input) == flat) {
+                let place = match Self::Separate.place(input) {
+                    Some((Varying::Generic(_), _)) => {
+                        next += 1;
+                        (Varying::Generic(((next - 1) / 4) as u8), ((next - 1) % 4) as u8)
+                    }
+                    Some(built_in) => built_in,
+                    None => continue,
+                };
+                places.insert(input, place);
+            }
+        }
+        Self::Packed(places)
+    }
+
+    /// The parameter and its component. `None` if no parameter carries it.
+    pub(crate) fn place(&self, varying: nir::Varying) -> Option<(Varying, u8)> {
+        let parameter = match (self, varying.location) {
+            (Self::Packed(places), _) => return places.get(&varying).copied(),
+            (_, Location::Generic(location)) => Varying::Generic(location),
+            (_, Location::ClipCull(slot)) => Varying::ClipCull(slot),
+            (_, Location::ViewportIndex) => Varying::ViewportIndex,
+            (_, Location::PrimitiveId) => Varying::PrimitiveId,
+            (_, Location::PointCoord) => Varying::PointCoord,
+            _ => return None,
+        };
+        Some((parameter, varying.component))
+    }
+}
+
+/// What a fragment shader reads, and with which operation.
+fn inputs(fragment: &Shader) -> BTreeMap<nir::Varying, Op> {
+    let insts = fragment.body.iter().map(|&value| &fragment[value]);
+    let reads = insts.filter(|inst| matches!(inst.op, Op::Input | Op::InterpolatedInput));
+    reads.map(|inst| (inst.data.varying(), inst.op)).collect()
+}
+
+fn is_generic(varying: nir::Varying) -> bool {
+    matches!(varying.location, Location::Generic(_))
+}
+
+/// Removes the outputs for which `keep` is false. What fed them is left as dead code.
+pub(crate) fn retain_outputs(shader: &mut Shader, keep: impl Fn(nir::Varying) -> bool) {
+    let mut body = std::mem::take(&mut shader.body);
+    body.retain(|&value| shader[value].op != Op::Output || keep(shader[value].data.varying()));
+    shader.body = body;
+}
+
+pub(crate) fn remove_unread_outputs(vertex: &mut Shader, fragment: &Shader) {
+    let read = inputs(fragment);
+    retain_outputs(vertex, |output| !is_generic(output) || read.contains_key(&output));
+}
+
+/// The fragment shader with constants in place of the inputs that are constant or never written.
+/// `None` if there are none.
+pub(crate) fn pass_constants_on(vertex: &Shader, fragment: &Shader) -> Option<Shader> {
+    let outputs = vertex.body.iter().filter(|&&value| vertex[value].op == Op::Output);
+    let written: BTreeMap<nir::Varying, Value> =
+        outputs.map(|&output| (vertex[output].data.varying(), vertex.args(output)[0])).collect();
+    let constant = |value: Value| {
+        let inst = &fragment[value];
+        let is_input = matches!(inst.op, Op::Input | Op::InterpolatedInput);
+        let varying = is_input.then(|| inst.data.varying()).filter(|&v| is_generic(v))?;
+        match written.get(&varying) {
+            Some(&source) if vertex[source].op != Op::Undef => vertex.constant(source),
+            _ => Some(0),
+        }
+    };
+    fragment.body.iter().find_map(|&value| constant(value))?;
+    Some(nir::rebuild(fragment, |r, old| Some(r.constant(fragment[old].ty, constant(old)?))))
+}

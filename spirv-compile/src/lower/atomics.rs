@@ -1,0 +1,168 @@
+//! Atomics that the chip lacks, and atomics that many lanes aim at one address.
+
+use nir::{AtomicOp, Builder, Data, Inst, Op, Rebuilder, Reduction, Space, Stage, Type, Value};
+
+use super::Lowering;
+
+/// The arguments of `Op::Atomic`.
+const BASE: usize = 0;
+const OFFSET: usize = 1;
+const DATA: usize = 2;
+
+impl Lowering<'_> {
+    pub(super) fn atomic(&mut self, r: &mut Rebuilder, atomic: Value) -> Value {
+        let (inst, old_args) = (self.old[atomic], self.old.args(atomic));
+        let memory = inst.data.memory();
+        let is_uniform = |index: usize| !self.usage.is_divergent(old_args[index]);
+        let combining = integer_operation(memory.atomic)
+            .filter(|_| self.usage.lone_atomics.binary_search(&atomic).is_err())
+            .filter(|_| is_uniform(BASE) && is_uniform(OFFSET))
+            .map(|op| Combining {
+                op,
+                uniform_data: is_uniform(DATA),
+                result_used: self.usage.components(atomic) != 0,
+            });
+        let is_native = memory.space == Space::Shared
+            && (inst.ty == Type::B32 || memory.atomic != AtomicOp::FAdd);
+        let emit =
+            |b: &mut Builder, args: &[Value]| match (combining, float_operation(memory.atomic)) {
+                (Some(combining), _) => {
+                    without_helpers(b, inst.ty, |b| combining.emit(b, inst, args))
+                }
+                (_, Some(op)) if !is_native => {
+                    let swap = nir::Memory { atomic: AtomicOp::CompareExchange, ..memory };
+                    let swap = Inst::new(Op::Atomic, inst.ty, Data::Memory(swap));
+                    compare_and_swap(b, op, args[DATA], |b, new, expected| {
+                        b.push(swap, &[args[BASE], args[OFFSET], new, expected])
+                    })
+                }
+                _ => b.push(inst, args),
+            };
+        let args = r.args(atomic);
+        match memory.space {
+            Space::Buffer => self.with_uniform_descriptors(r, atomic, &args, emit),
+            _ => emit(r, &args),
+        }
+    }
+}
+
+/// gfx9 has these in LDS only, and no 64-bit sum even there.
+pub(super) fn float_operation(atomic: AtomicOp) -> Option<Op> {
+    match atomic {
+        AtomicOp::FAdd => Some(Op::FAdd),
+        AtomicOp::FMin => Some(Op::FMin),
+        AtomicOp::FMax => Some(Op::FMax),
+        _ => None,
+    }
+}
+
+fn integer_operation(atomic: AtomicOp) -> Option<Op> {
+    Some(match atomic {
+        AtomicOp::Add => Op::IAdd,
+        AtomicOp::Sub => Op::ISub,
+        AtomicOp::SMin => Op::SMin,
+        AtomicOp::UMin => Op::UMin,
+        AtomicOp::SMax => Op::SMax,
+        AtomicOp::UMax => Op::UMax,
+        AtomicOp::And => Op::And,
+        AtomicOp::Or => Op::Or,
+        AtomicOp::Xor => Op::Xor,
+        _ => return None,
+    })
+}
+
+/// Applies `op` to memory by trying `swap(new, expected)` until it finds what it expected. The
+/// first try guesses zero, and so stands in for a load.
+pub(super) fn compare_and_swap(
+    b: &mut Builder,
+    op: Op,
+    data: Value,
+    swap: impl FnOnce(&mut Builder, Value, Value) -> Value,
+) -> Value {
+    let ty = b.ty(data);
+    without_helpers(b, ty, |b| {
+        let guess = b.constant(ty, 0);
+        b.op(Op::Loop, &[]);
+        let expected = b.typed(Op::Phi, ty, &[guess, Value::NONE]);
+        let new = b.op(op, &[expected, data]);
+        let found = swap(b, new, expected);
+        b.shader_mut().args_mut(expected)[1] = found;
+        let swapped = b.op(Op::IEq, &[found, expected]);
+        b.op(Op::If, &[swapped]);
+        for op in [Op::Break, Op::Else, Op::EndIf, Op::Continue, Op::EndLoop] {
+            b.op(op, &[]);
+        }
+        b.typed(Op::Phi, ty, &[found])
+    })
+}
+
+/// Helper lanes skip atomics, so they must neither wait on one nor add to another lane's.
+fn without_helpers(b: &mut Builder, ty: Type, emit: impl FnOnce(&mut Builder) -> Value) -> Value {
+    if b.shader().info.stage != Stage::Fragment {
+        return emit(b);
+    }
+    let is_helper = b.op(Op::IsHelper, &[]);
+    let is_live = b.op(Op::Not, &[is_helper]);
+    only_if(b, is_live, ty, emit)
+}
+
+/// What `emit` gives where the condition holds, and elsewhere anything.
+fn only_if(
+    b: &mut Builder,
+    condition: Value,
+    ty: Type,
+    emit: impl FnOnce(&mut Builder) -> Value,
+) -> Value {
+    b.op(Op::If, &[condition]);
+    let arms = [emit(b), b.undef(ty)];
+    b.op(Op::Else, &[]);
+    b.op(Op::EndIf, &[]);
+    b.typed(Op::Phi, ty, &arms)
+}
+
+/// One lane applies the whole subgroup's data. Each then works out what it would have found, had
+/// the lanes gone in order.
+#[derive(Clone, Copy)]
+struct Combining {
+    op: Op,
+    uniform_data: bool,
+    result_used: bool,
+}
+
+impl Combining {
+    fn emit(self, b: &mut Builder, atomic: Inst, args: &[Value]) -> Value {
+        let (ty, data) = (atomic.ty, args[DATA]);
+        let total = self.gather(b, Op::Reduce, data);
+        let is_first = b.op(Op::Elect, &[]);
+        let found = only_if(b, is_first, ty, |b| {
+            b.push(atomic, &[args[BASE], args[OFFSET], total, Value::NONE])
+        });
+        if !self.result_used {
+            return found;
+        }
+        let found = b.op(Op::ReadFirst, &[found]);
+        let earlier = self.gather(b, Op::ExclusiveScan, data);
+        b.op(self.op, &[found, earlier])
+    }
+
+    /// The data of all lanes for `Reduce`, or of the lower ones for `ExclusiveScan`.
+    fn gather(self, b: &mut Builder, across: Op, data: Value) -> Value {
+        let ty = b.ty(data);
+        let op = if self.op == Op::ISub { Op::IAdd } else { self.op };
+        match (op, across) {
+            (Op::IAdd, _) if self.uniform_data => {
+                let always = b.bool(true);
+                let active = b.typed(Op::Ballot, Type::B64, &[always]);
+                let count = if across == Op::Reduce { Op::BitCount } else { Op::CountBelow };
+                let lanes = b.op(count, &[active]);
+                let lanes = b.resize(lanes, ty);
+                b.op(Op::IMul, &[lanes, data])
+            }
+            (_, Op::Reduce) if self.uniform_data && op != Op::Xor => data,
+            _ => {
+                let cluster = b.shader().info.subgroup_size as u8;
+                b.push(Inst::new(across, ty, Data::Reduction(Reduction { op, cluster })), &[data])
+            }
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Descriptors and push constants.
+
+use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor};
+use nir::{
+    Access, Binding, Builder, Data, DescriptorKind, Flags, Inst, Memory, Op, Rebuilder, Space,
+    Type, Value,
+};
+
+use super::Lowering;
+use super::user_data::{push_bytes, push_dwords};
+use crate::{Place, UserData};
+
+pub(super) const BUFFER_BYTES: u32 = BufferDescriptor::BYTES as u32;
+pub(super) const BUFFER: Type = Type::vector(32, (BUFFER_BYTES / 4) as u8);
+const IMAGE: Type = Type::vector(32, (ImageDescriptor::BYTES / 4) as u8);
+
+/// Loads from `address + index + offset`, in memory that the driver has filled.
+pub(super) fn load_table(
+    b: &mut Builder,
+    ty: Type,
+    address: Value,
+    index: Value,
+    offset: u32,
+) -> Value {
+    let mut access = Access::READ_ONLY | Access::RESTRICT;
+    // An index may be out of range on a path that does not use it.
+    access.set(Access::SPECULATABLE, b.shader().constant(index).is_some());
+    let memory = Memory { offset, ..Memory::new(Space::Global, access, 4) };
+    b.push(Inst::new(Op::Load, ty, Data::Memory(memory)), &[address, index])
+}
+
+impl Lowering<'_> {
+    /// An entry at a constant offset in the table whose address is user data.
+    pub(super) fn table_entry(
+        &mut self,
+        b: &mut Builder,
+        table: UserData,
+        ty: Type,
+        offset: u32,
+    ) -> Value {
+        let (address, zero) = (self.arguments.user(b, table), b.u32(0));
+        load_table(b, ty, address, zero, offset)
+    }
+
+    pub(super) fn descriptor(&mut self, b: &mut Builder, binding: Binding, index: Value) -> Value {
+        let place = self.context.layout.place(binding.set.into(), binding.binding);
+        let (address, offset, stride) = match place.expect("the layout has been checked") {
+            Place::Set { offset, stride, sampler_offset } => {
+                let within =
+                    if binding.kind == DescriptorKind::Sampler { sampler_offset } else { 0 };
+                (self.set_address(b, binding.set), offset.saturating_add(within), stride)
+            }
+            Place::Dynamic { first } => {
+                let table = self.arguments.user(b, UserData::DynamicBuffers);
+                (table, first.saturating_mul(BUFFER_BYTES), BUFFER_BYTES)
+            }
+            Place::Inline { offset, bytes } => {
+                let set = self.set_address(b, binding.set);
+                let address = b.op_imm(Op::IAdd, set, offset.into());
+                return raw_buffer(b, address, bytes);
+            }
+        };
+        let ty = if binding.kind == DescriptorKind::Image { IMAGE } else { BUFFER };
+        if let Some(index) = b.shader().constant(index) {
+            let (zero, element) = (b.u32(0), stride.saturating_mul(index as u32));
+            return load_table(b, ty, address, zero, offset.saturating_add(element));
+        }
+        let args = [index, b.u32(stride)];
+        let element =
+            b.push(Inst::new(Op::IMul, Type::B32, Data::None).with_flags(Flags::NO_WRAP), &args);
+        load_table(b, ty, address, element, offset)
+    }
+
+    fn set_address(&mut self, b: &mut Builder, set: u8) -> Value {
+        match self.plan.inline_sets {
+            true => self.arguments.user(b, UserData::Set(set)),
+            false => {
+                self.table_entry(b, UserData::Sets, Type::B64, u32::from(set) * Type::B64.bytes())
+            }
+        }
+    }
+
+    pub(super) fn push_constant(&mut self, r: &mut Rebuilder, load: Value) -> Value {
+        let inst = self.old[load];
+        if push_dwords(&self.usage, load).is_none_or(|dwords| dwords & !self.plan.inline_push != 0)
+        {
+            let args = [self.arguments.user(r, UserData::PushConstants), r.arg(load, 1)];
+            let mut memory = Memory { space: Space::Global, ..inst.data.memory() };
+            memory.access = Access::READ_ONLY | Access::RESTRICT;
+            memory.access.set(Access::SPECULATABLE, r.shader().constant(args[1]).is_some());
+            return r.push(Inst::new(Op::Load, inst.ty, Data::Memory(memory)), &args);
+        }
+        let ty = inst.ty.component();
+        let component = |component: u32| match push_bytes(self.old, load, component) {
+            Some(bytes) if self.usage.components(load) >> component & 1 != 0 => {
+                let mut dword =
+                    |byte: u32| self.arguments.user(r, UserData::PushConstant((byte / 4) as u8));
+                let (low, high) = (dword(bytes.start), dword(bytes.end - 1));
+                if ty == Type::B64 {
+                    return r.typed(Op::Pack, ty, &[low, high]);
+                }
+                let shifted = r.op_imm(Op::UShr, low, (bytes.start % 4 * 8).into());
+                r.resize(shifted, ty)
+            }
+            _ => r.undef(ty),
+        };
+        let components: Vec<_> = (0..inst.ty.count.into()).map(component).collect();
+        r.vector(&components)
+    }
+}
+
+/// A descriptor of untyped memory.
+fn raw_buffer(b: &mut Builder, address: Value, bytes: u32) -> Value {
+    let [_, _, records, format] = BufferDescriptor::raw(0, bytes).to_words();
+    let high = b.typed(Op::HighHalf, Type::B32, &[address]);
+    let words = [
+        b.resize(address, Type::B32),
+        b.op_imm(Op::And, high, BufferDescriptor::BASE_ADDRESS_HI.max().into()),
+        b.u32(records),
+        b.u32(format),
+    ];
+    b.vector(&words)
+}

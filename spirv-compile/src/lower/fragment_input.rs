@@ -1,0 +1,150 @@
+//! Barycentrics and interpolation.
+
+use nir::{
+    Barycentric, Builder, Data, Inst, Location, Numeric, Op, Rebuilder, SamplePoint, Type, Value,
+    Varying,
+};
+
+use super::arguments::{Argument, PixelInput};
+use super::{Lowering, convert, float_op, numeric};
+use crate::Interpolant;
+
+type Pair = [Value; 2];
+
+/// Vulkan's standard sample locations in sixteenths of a pixel, for 2, 4 and 8 samples: x and then
+/// y, with sample 0 in the lowest four bits.
+const SAMPLE_LOCATIONS: [[u32; 2]; 3] =
+    [[0x4c, 0x4c], [0xa2e6, 0xea62], [0xfb13_5d79, 0x1f7d_39b5]];
+
+#[derive(Default)]
+pub(super) struct Interpolation {
+    /// In the order of their slots.
+    pub interpolants: Vec<Interpolant>,
+    /// How `i` and `j` change along x and along y: linear, and then perspective.
+    slopes: [Option<[Pair; 2]>; 2],
+}
+
+impl Lowering<'_> {
+    /// Takes the derivatives that offsets need, at the start, where whole quads are sure to run.
+    pub(super) fn prepare_interpolation(&mut self, b: &mut Builder) {
+        for perspective in [false, true] {
+            let is_moved = |&(used, names_sample): &(Barycentric, bool)| {
+                used.perspective == perspective && (names_sample || used.at == SamplePoint::Offset)
+            };
+            if self.usage.barycentrics.iter().any(is_moved) {
+                let center = self.hardware_pair(b, perspective, SamplePoint::Center);
+                let slopes = [Op::DdxFine, Op::DdyFine].map(|op| center.map(|c| b.op(op, &[c])));
+                self.interpolation.slopes[usize::from(perspective)] = Some(slopes);
+            }
+        }
+    }
+
+    pub(super) fn barycentric(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+        let Barycentric { perspective, at } = self.old[value].data.barycentric();
+        let args = [r.arg(value, 0), r.arg(value, 1)];
+        let state = self.context.state;
+        let pair = match at {
+            SamplePoint::Offset => {
+                let offset = args.map(|offset| convert(r, offset, Type::B32, Numeric::Float));
+                self.moved_pair(r, perspective, offset)
+            }
+            _ if state.samples == 1 => self.hardware_pair(r, perspective, SamplePoint::Center),
+            SamplePoint::Sample if args[0] != Value::NONE => {
+                let offset = sample_offset(r, state.samples, args[0]);
+                self.moved_pair(r, perspective, offset)
+            }
+            // The sample lies in the primitive, so it serves as the centroid too.
+            _ if self.runs_per_sample() => self.hardware_pair(r, perspective, SamplePoint::Sample),
+            SamplePoint::Centroid => self.centroid_pair(r, perspective),
+            _ => self.hardware_pair(r, perspective, at),
+        };
+        r.vector(&pair)
+    }
+
+    fn hardware_pair(&mut self, b: &mut Builder, perspective: bool, at: SamplePoint) -> Pair {
+        let input = match (perspective, at) {
+            (true, SamplePoint::Sample) => PixelInput::PerspectiveSample,
+            (true, SamplePoint::Centroid) => PixelInput::PerspectiveCentroid,
+            (true, _) => PixelInput::PerspectiveCenter,
+            (false, SamplePoint::Sample) => PixelInput::LinearSample,
+            (false, SamplePoint::Centroid) => PixelInput::LinearCentroid,
+            (false, _) => PixelInput::LinearCenter,
+        };
+        [0, 1].map(|part| self.arguments.read(b, Argument::Pixel(input, part)))
+    }
+
+    /// With the centre enabled too, the chip skips the centroid in a wave of fully covered pixels,
+    /// and says so in the primitive mask's top bit.
+    fn centroid_pair(&mut self, b: &mut Builder, perspective: bool) -> Pair {
+        let centroid = self.hardware_pair(b, perspective, SamplePoint::Centroid);
+        let may_enable_center = |&(used, _): &(Barycentric, bool)| {
+            used.perspective == perspective && used.at != SamplePoint::Centroid
+        };
+        if !self.usage.barycentrics.iter().any(may_enable_center) {
+            return centroid;
+        }
+        let center = self.hardware_pair(b, perspective, SamplePoint::Center);
+        let mask = self.arguments.read(b, Argument::PrimitiveMask);
+        let skipped = b.op_imm(Op::SLt, mask, 0);
+        [0, 1].map(|part| b.select(skipped, center[part], centroid[part]))
+    }
+
+    fn moved_pair(&mut self, b: &mut Builder, perspective: bool, offset: Pair) -> Pair {
+        let slopes =
+            self.interpolation.slopes[usize::from(perspective)].expect("taken at the start");
+        let center = self.hardware_pair(b, perspective, SamplePoint::Center);
+        [0, 1].map(|part| {
+            slopes.iter().zip(offset).fold(center[part], |sum, (slope, distance)| {
+                let step = b.op(Op::FMul, &[slope[part], distance]);
+                b.op(Op::FAdd, &[sum, step])
+            })
+        })
+    }
+
+    pub(super) fn interpolated_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+        let inst = &self.old[value];
+        let pair = r.arg(value, 0);
+        let Some(slot) = self.slot(inst.data.varying(), false) else { return r.undef(inst.ty) };
+        let args = [
+            r.extract(pair, 0),
+            r.extract(pair, 1),
+            self.arguments.read(r, Argument::PrimitiveMask),
+        ];
+        let interpolated = r.push(Inst::new(Op::Interpolate, Type::B32, slot), &args);
+        convert(r, interpolated, inst.ty, Numeric::Float)
+    }
+
+    pub(super) fn flat_input(&mut self, b: &mut Builder, input: Varying, ty: Type) -> Value {
+        if input.location == Location::Layer {
+            return self.layer(b);
+        }
+        let Some(slot) = self.slot(input, true) else { return b.undef(ty) };
+        let mask = self.arguments.read(b, Argument::PrimitiveMask);
+        let value = b.push(Inst::new(Op::InterpolateFlat, Type::B32, slot), &[mask]);
+        convert(b, value, ty, numeric(&self.context.reflection.inputs, input))
+    }
+
+    /// Gives an input an interpolant, or finds the one that it has.
+    fn slot(&mut self, input: Varying, flat: bool) -> Option<Data> {
+        let (varying, component) = self.context.linkage.place(input)?;
+        let interpolant = Interpolant { varying, flat };
+        let known = &mut self.interpolation.interpolants;
+        let slot = known.iter().position(|&other| other == interpolant).unwrap_or_else(|| {
+            known.push(interpolant);
+            known.len() - 1
+        });
+        Some(Data::Varying(Varying { location: Location::Generic(slot as u8), component }))
+    }
+}
+
+/// How far a sample lies from the pixel's centre.
+fn sample_offset(b: &mut Builder, samples: u32, sample: Value) -> Pair {
+    let shift = b.op_imm(Op::Shl, sample, 2);
+    SAMPLE_LOCATIONS[samples.ilog2() as usize - 1].map(|packed| {
+        let args = [b.u32(packed), shift, b.u32(4)];
+        let sixteenths = b.op(Op::UBitField, &args);
+        let sixteenths = b.typed(Op::UToF, Type::B32, &[sixteenths]);
+        let position = float_op(b, Op::FMul, sixteenths, 1.0 / 16.0);
+        float_op(b, Op::FAdd, position, -0.5)
+    })
+}

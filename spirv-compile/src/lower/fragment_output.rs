@@ -1,0 +1,184 @@
+//! A fragment shader's depth and colour exports. This is where `done` and `vm` are set, for good.
+
+use std::array::from_fn;
+
+use amdgpu::isa::Export;
+use nir::{Builder, Location, Numeric, Op, Type, Value, Varying};
+use spirv_front::DepthBound;
+
+use super::{Channels, Lowering, check_parameter_count, numeric};
+use crate::error::Result;
+use crate::{ColorTarget, Error, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
+
+const ALPHA: u8 = 3;
+
+/// How an output is exported. Its channels are those that something will read.
+pub(super) fn target(state: &State, location: Location) -> ColorTarget {
+    let index = match location {
+        Location::SecondColor if state.dual_source => 0,
+        Location::Generic(index) if index == 0 || !state.dual_source => usize::from(index),
+        _ => return ColorTarget::default(),
+    };
+    let mut target = state.color_targets.get(index).copied().unwrap_or_default();
+    target.channels &= target.format.channels();
+    if state.alpha_to_coverage && index == 0 {
+        target.channels |= 1 << ALPHA;
+        target.format = match target.format {
+            ExportFormat::Zero | ExportFormat::R32 => ExportFormat::Ar32,
+            ExportFormat::Gr32 => ExportFormat::Abgr32,
+            with_alpha => with_alpha,
+        };
+    }
+    target
+}
+
+impl Lowering<'_> {
+    pub(super) fn export_fragment(&mut self, b: &mut Builder) -> Result<FragmentInterface> {
+        let (state, reflection) = (self.context.state, self.context.reflection);
+        if state.alpha_to_one && state.alpha_to_coverage {
+            return Err(Error::unsupported("alpha to one together with alpha to coverage"));
+        }
+        check_parameter_count(self.interpolation.interpolants.len())?;
+        let mut interface = FragmentInterface {
+            interpolants: std::mem::take(&mut self.interpolation.interpolants),
+            conservative_depth: match reflection.fragment.depth_bound {
+                Some(DepthBound::Less) => 1,
+                Some(DepthBound::Greater) => 2,
+                Some(DepthBound::Unchanged) | None => 0,
+            },
+            writes_memory: reflection.writes_memory,
+            early_tests: reflection.fragment.early_tests,
+            sample_shading: self.runs_per_sample(),
+            ..Default::default()
+        };
+        let mut exports = Vec::from_iter(self.depth_export(&mut interface));
+        exports.extend(self.color_exports(b, &mut interface));
+        if exports.is_empty() {
+            // Without export memory gfx9 ignores the mask of live pixels, so that kills do nothing.
+            interface.color_formats[0] = ExportFormat::R32;
+            exports.push(Channels::new(Export::NULL, [None; 4]));
+        }
+        let last = exports.len() - 1;
+        for (index, export) in exports.into_iter().enumerate() {
+            export.emit(b, index == last, index == last);
+        }
+        Ok(interface)
+    }
+
+    fn depth_export(&self, interface: &mut FragmentInterface) -> Option<Channels> {
+        let [depth, stencil, mask] = [Location::Depth, Location::Stencil, Location::SampleMask]
+            .map(|location| self.output(location, 0));
+        interface.writes_depth = depth.is_some();
+        interface.writes_stencil = stencil.is_some();
+        interface.writes_sample_mask = mask.is_some();
+        interface.depth_format = match (depth, stencil, mask) {
+            (_, _, Some(_)) => ExportFormat::Abgr32,
+            (_, Some(_), _) => ExportFormat::Gr32,
+            (Some(_), _, _) => ExportFormat::R32,
+            _ => return None,
+        };
+        Some(Channels::new(Export::MRTZ, [depth, stencil, mask, None]))
+    }
+
+    fn color_exports(
+        &mut self,
+        b: &mut Builder,
+        interface: &mut FragmentInterface,
+    ) -> Vec<Channels> {
+        let state = self.context.state;
+        let mut exports = Vec::new();
+        for index in 0..MAX_COLOR_TARGETS as u8 {
+            let is_source = state.dual_source && index < 2;
+            let location = if is_source && index == 1 {
+                Location::SecondColor
+            } else {
+                Location::Generic(index)
+            };
+            let target = target(state, location);
+            if is_source
+                && target.channels != 0
+                && (0..4).all(|c| self.output(location, c).is_none())
+            {
+                // The blender waits for both sources.
+                let component = target.channels.trailing_zeros() as u8;
+                self.outputs.insert(Varying { location, component }, b.u32(0));
+            }
+            self.force_alpha_to_one(b, location, target);
+            let export = self.color_export(b, Export::MRT0 + exports.len() as u8, location, target);
+            if !export.is_empty() {
+                interface.color_formats[exports.len()] = target.format;
+                interface.color_channels |= u32::from(target.format.channels()) << (4 * index);
+                exports.push(export);
+            }
+        }
+        exports
+    }
+
+    fn force_alpha_to_one(&mut self, b: &mut Builder, location: Location, target: ColorTarget) {
+        let Some(red) = self.output(location, 0) else { return };
+        let declared =
+            numeric(&self.context.reflection.outputs, Varying { location, component: 0 });
+        if self.context.state.alpha_to_one
+            && declared == Numeric::Float
+            && target.channels >> ALPHA != 0
+        {
+            self.outputs.insert(Varying { location, component: ALPHA }, b.float(b.ty(red), 1.0));
+        }
+    }
+
+    fn color_export(
+        &self,
+        b: &mut Builder,
+        number: u8,
+        location: Location,
+        target: ColorTarget,
+    ) -> Channels {
+        let pack = match target.format {
+            ExportFormat::Float16 => Op::PackHalfTowardZero,
+            ExportFormat::Unorm16 => Op::PackUnorm,
+            ExportFormat::Snorm16 => Op::PackSnorm,
+            ExportFormat::Uint16 => Op::PackUint,
+            ExportFormat::Sint16 => Op::PackSint,
+            _ => return Channels::new(number, from_fn(|c| self.wide_output(b, location, c as u8))),
+        };
+        let [low, high] =
+            [[0, 1], [2, 3]].map(|pair| self.packed_pair(b, pack, location, pair, target));
+        Channels { target: number, values: [low, high, None, None], compressed: true }
+    }
+
+    fn packed_pair(
+        &self,
+        b: &mut Builder,
+        pack: Op,
+        location: Location,
+        components: [u8; 2],
+        target: ColorTarget,
+    ) -> Option<Value> {
+        let written = components.map(|component| self.output(location, component));
+        let any = written[0].or(written[1])?;
+        if pack == Op::PackHalfTowardZero && written.iter().flatten().all(|&v| b.ty(v) == Type::B16)
+        {
+            return Some(b.typed(Op::Pack, Type::B32, &written.map(|value| value.unwrap_or(any))));
+        }
+        let halves = components.map(|component| match self.wide_output(b, location, component) {
+            Some(value) => {
+                clamp_integer(b, pack, value, target.integer_bits[usize::from(component)])
+            }
+            None => b.u32(0),
+        });
+        Some(b.op(pack, &halves))
+    }
+}
+
+/// The colour back end would wrap an integer that is too large for its channel.
+fn clamp_integer(b: &mut Builder, pack: Op, value: Value, bits: u8) -> Value {
+    match (pack, bits) {
+        (Op::PackUint, 1..16) => b.op_imm(Op::UMin, value, (1 << bits) - 1),
+        (Op::PackSint, 1..16) => {
+            let largest = (1 << (bits - 1)) - 1;
+            let below = b.op_imm(Op::SMin, value, largest);
+            b.op_imm(Op::SMax, below, !largest)
+        }
+        _ => value,
+    }
+}

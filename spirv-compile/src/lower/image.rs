@@ -1,0 +1,148 @@
+//! Image addresses, as gfx9's texture unit takes them.
+
+use nir::image_arg::{
+    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE,
+};
+use nir::{
+    AtomicOp, Builder, Data, Dim, Image, Inst, Numeric, Op, Rebuilder, SystemValue, Type, Value,
+};
+use smallvec::SmallVec;
+
+use super::atomics::{compare_and_swap, float_operation};
+use super::{Lowering, convert, cube};
+
+pub(super) type Components = SmallVec<[Value; 4]>;
+
+/// Each component of a texel offset has six bits, in a byte of its own.
+const OFFSET_MASK: u64 = 0x3f;
+
+/// The arguments that have several components, taken apart. What is absent is empty.
+pub(super) struct Address {
+    pub coordinates: Components,
+    pub layer: Option<Value>,
+    pub gradients: [Components; 2],
+    offset: Components,
+}
+
+impl Lowering<'_> {
+    pub(super) fn image(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+        let mut inst = self.old[value];
+        let mut image = inst.data.image();
+        let mut args = [Value::NONE; image_arg::COUNT];
+        args.copy_from_slice(&r.args(value));
+
+        let samples = matches!(inst.op, Op::ImageSample | Op::ImageGather | Op::ImageLod);
+        // No level depends on the layer, and the query has none.
+        image.arrayed &= inst.op != Op::ImageLod;
+        let mut address = Address::split(r, &args, &image);
+        if samples {
+            address.for_sampler(r, &mut image);
+            for slot in [LOD, BIAS, REFERENCE, MIN_LOD] {
+                args[slot] = args[slot].present().map_or(Value::NONE, |value| widen(r, value));
+            }
+        } else {
+            self.address_texel(r, &mut address, &mut image);
+        }
+        address.join(r, &mut args);
+
+        inst.data = Data::Image(image);
+        let float_atomic = float_operation(image.atomic).filter(|_| inst.op == Op::ImageAtomic);
+        self.with_uniform_descriptors(r, value, &args, |b, args| match float_atomic {
+            Some(op) => float_atomic_loop(b, op, inst, args),
+            None => b.push(inst, args),
+        })
+    }
+
+    /// For loads, stores and atomics, whose coordinates are integers.
+    fn address_texel(&mut self, b: &mut Builder, address: &mut Address, image: &mut Image) {
+        for (coordinate, offset) in address.coordinates.iter_mut().zip(address.offset.drain(..)) {
+            *coordinate = b.op(Op::IAdd, &[*coordinate, offset]);
+        }
+        match image.dim {
+            Dim::D1 => address.coordinates.push(b.u32(0)),
+            // Its faces are the layers of an array.
+            Dim::Cube => image.arrayed = true,
+            Dim::Subpass => {
+                for (axis, coordinate) in (0..).zip(&mut address.coordinates) {
+                    let position = self.system(b, SystemValue::FragCoord, axis);
+                    let pixel = b.typed(Op::FToU, Type::B32, &[position]);
+                    *coordinate = b.op(Op::IAdd, &[pixel, *coordinate]);
+                }
+                (address.layer, image.arrayed) = (Some(self.layer(b)), true);
+            }
+            Dim::D2 | Dim::D3 | Dim::Buffer => return,
+        }
+        image.dim = Dim::D2;
+    }
+}
+
+impl Address {
+    fn split(b: &mut Builder, args: &[Value], image: &Image) -> Self {
+        let mut components = |slot: usize| -> Components {
+            args[slot].present().map(|vector| b.components(vector)).into_iter().flatten().collect()
+        };
+        let mut coordinates = components(COORDINATES);
+        let layer = if image.arrayed { coordinates.pop() } else { None };
+        Self {
+            coordinates,
+            layer,
+            gradients: [DDX, DDY].map(&mut components),
+            offset: components(OFFSET),
+        }
+    }
+
+    fn for_sampler(&mut self, b: &mut Builder, image: &mut Image) {
+        let gradients = self.gradients.iter_mut().flatten();
+        for value in self.coordinates.iter_mut().chain(&mut self.layer).chain(gradients) {
+            *value = widen(b, *value);
+        }
+        // The chip truncates the layer, where Vulkan rounds it.
+        self.layer = self.layer.map(|layer| round_layer(b, layer));
+        match image.dim {
+            // gfx9 stores 1D images as 2D ones of one row.
+            Dim::D1 => {
+                image.dim = Dim::D2;
+                self.coordinates.push(b.float(Type::B32, 0.5));
+                for gradient in self.gradients.iter_mut().filter(|gradient| !gradient.is_empty()) {
+                    gradient.push(b.float(Type::B32, 0.0));
+                }
+            }
+            Dim::Cube => cube::project(b, self),
+            _ => {}
+        }
+    }
+
+    fn join(mut self, b: &mut Builder, args: &mut [Value]) {
+        self.coordinates.extend(self.layer);
+        args[COORDINATES] = b.vector(&self.coordinates);
+        for (slot, gradient) in [DDX, DDY].into_iter().zip(&self.gradients) {
+            args[slot] = if gradient.is_empty() { Value::NONE } else { b.vector(gradient) };
+        }
+        let packed = (0..).zip(self.offset).fold(b.u32(0), |packed, (byte, offset)| {
+            let field = b.op_imm(Op::And, offset, OFFSET_MASK);
+            let field = b.op_imm(Op::Shl, field, 8 * byte);
+            b.op(Op::Or, &[packed, field])
+        });
+        args[OFFSET] = if b.shader().constant(packed) == Some(0) { Value::NONE } else { packed };
+    }
+}
+
+fn widen(b: &mut Builder, value: Value) -> Value {
+    convert(b, value, Type::B32, Numeric::Float)
+}
+
+fn round_layer(b: &mut Builder, layer: Value) -> Value {
+    match b.shader()[layer].op {
+        Op::UToF | Op::SToF | Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven => layer,
+        _ => b.op(Op::FRoundEven, &[layer]),
+    }
+}
+
+fn float_atomic_loop(b: &mut Builder, op: Op, inst: Inst, args: &[Value]) -> Value {
+    let swap = Image { atomic: AtomicOp::CompareExchange, ..inst.data.image() };
+    compare_and_swap(b, op, args[DATA], |b, new, expected| {
+        let mut args = args.to_vec();
+        (args[DATA], args[COMPARAND]) = (new, expected);
+        b.push(Inst::new(inst.op, inst.ty, Data::Image(swap)), &args)
+    })
+}

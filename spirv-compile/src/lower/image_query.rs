@@ -1,0 +1,87 @@
+//! Sizes, levels and samples, read from a descriptor's words. That is cheaper than asking the
+//! texture unit, and needs no loop where descriptors differ between lanes.
+
+use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor, WordField};
+use nir::{Builder, Dim, Image, Op, Rebuilder, Value, image_arg};
+
+use super::image::Components;
+use super::{Lowering, bit_field};
+
+const CUBE_FACES: u64 = 6;
+
+impl Lowering<'_> {
+    pub(super) fn image_query(&mut self, r: &mut Rebuilder, query: Value) -> Value {
+        let inst = &self.old[query];
+        let image = inst.data.image();
+        let (descriptor, lod) = (r.arg(query, image_arg::IMAGE), r.arg(query, image_arg::LOD));
+        if image.dim == Dim::Buffer {
+            return buffer_records(r, descriptor);
+        }
+        let mut answer = match inst.op {
+            Op::ImageSize => size(r, descriptor, lod, image),
+            Op::ImageLevels => {
+                let range = [ImageDescriptor::BASE_LEVEL, ImageDescriptor::LAST_LEVEL];
+                Components::from_slice(&[count(r, descriptor, range)])
+            }
+            _ => {
+                let args = [r.u32(1), field(r, descriptor, ImageDescriptor::LAST_LEVEL)];
+                Components::from_slice(&[r.op(Op::Shl, &args)])
+            }
+        };
+        if self.context.options.null_descriptors {
+            let format = r.extract(descriptor, ImageDescriptor::DATA_FORMAT.word as u32);
+            let (is_null, zero) = (r.op_imm(Op::IEq, format, 0), r.u32(0));
+            answer.iter_mut().for_each(|value| *value = r.select(is_null, zero, *value));
+        }
+        r.vector(&answer)
+    }
+}
+
+/// The bytes of a buffer, or the elements of a texel buffer.
+pub(super) fn buffer_records(b: &mut Builder, descriptor: Value) -> Value {
+    b.extract(descriptor, BufferDescriptor::NUM_RECORDS.word as u32)
+}
+
+fn field(b: &mut Builder, descriptor: Value, field: WordField) -> Value {
+    let word = b.extract(descriptor, field.word as u32);
+    bit_field(b, word, field.shift, field.width)
+}
+
+/// How many there are from one field's value to another's, both included.
+fn count(b: &mut Builder, descriptor: Value, range: [WordField; 2]) -> Value {
+    let [first, last] = range.map(|end| field(b, descriptor, end));
+    let steps = b.op(Op::ISub, &[last, first]);
+    b.op_imm(Op::IAdd, steps, 1)
+}
+
+fn size(b: &mut Builder, descriptor: Value, lod: Value, image: Image) -> Components {
+    use ImageDescriptor as Fields;
+    let extents: &[WordField] = match image.dim {
+        Dim::D1 => &[Fields::WIDTH],
+        Dim::Cube => &[Fields::WIDTH, Fields::WIDTH],
+        Dim::D3 => &[Fields::WIDTH, Fields::HEIGHT, Fields::DEPTH],
+        _ => &[Fields::WIDTH, Fields::HEIGHT],
+    };
+    let level = (!image.multisampled).then(|| {
+        let base = field(b, descriptor, Fields::BASE_LEVEL);
+        lod.present().map_or(base, |lod| b.op(Op::IAdd, &[base, lod]))
+    });
+    let mut size = Components::new();
+    for &extent in extents {
+        let last = field(b, descriptor, extent);
+        let full = b.op_imm(Op::IAdd, last, 1);
+        let reduced = level.map_or(full, |level| b.op(Op::UShr, &[full, level]));
+        // The shorter sides stop at 1 while the longest goes on halving.
+        let has_short_side = level.is_some() && matches!(image.dim, Dim::D2 | Dim::D3);
+        size.push(if has_short_side { b.op_imm(Op::UMax, reduced, 1) } else { reduced });
+    }
+    if image.arrayed {
+        let layers = count(b, descriptor, [Fields::BASE_ARRAY, Fields::DEPTH]);
+        size.push(if image.dim == Dim::Cube {
+            b.op_imm(Op::UDiv, layers, CUBE_FACES)
+        } else {
+            layers
+        });
+    }
+    size
+}

@@ -1,0 +1,230 @@
+//! Lowers a shader from the API's view to the hardware's, in one rebuild.
+//!
+//! Descriptors and push constants become loads, built-ins and inputs become arguments (registers
+//! that are filled before the wave starts), outputs become exports, and image operations get the
+//! addresses that the chip wants. Arguments are named here, and placed in registers only once dead
+//! code is gone: see [`Abi::assign_registers`].
+
+mod arguments;
+mod atomics;
+mod cube;
+mod descriptors;
+mod fragment_input;
+mod fragment_output;
+mod image;
+mod image_query;
+mod system;
+mod usage;
+mod user_data;
+mod vertex_input;
+mod vertex_output;
+mod waterfall;
+
+use std::collections::BTreeMap;
+
+use nir::{
+    Builder, Data, Export, Inst, Location, Numeric, Op, Properties, Rebuilder, Shader, Space,
+    Stage, SystemValue, Type, Value, Varying,
+};
+use spirv_front::{InterfaceSlot, Reflection};
+
+pub(crate) use self::arguments::Abi;
+use self::arguments::Arguments;
+use self::usage::Usage;
+use self::user_data::UserDataPlan;
+use crate::error::Result;
+use crate::link::{Linkage, retain_outputs};
+use crate::{ComputeInterface, Error, Layout, Options, StageInterface, State};
+
+/// All that decides how a shader is lowered.
+pub(crate) struct Context<'a> {
+    pub options: &'a Options<'a>,
+    pub layout: &'a Layout,
+    pub state: &'a State,
+    pub reflection: &'a Reflection,
+    pub linkage: &'a Linkage,
+}
+
+struct Lowering<'a> {
+    context: &'a Context<'a>,
+    old: &'a Shader,
+    usage: Usage<'a>,
+    plan: UserDataPlan,
+    arguments: Arguments,
+    interpolation: fragment_input::Interpolation,
+    outputs: BTreeMap<Varying, Value>,
+}
+
+pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
+    let usage = Usage::scan(old);
+    usage.check(context)?;
+    let mut lowering = Lowering {
+        context,
+        old,
+        plan: UserDataPlan::new(&usage, context),
+        usage,
+        arguments: Arguments::default(),
+        interpolation: Default::default(),
+        outputs: BTreeMap::new(),
+    };
+    let mut r = Rebuilder::new(old);
+    lowering.prepare_interpolation(&mut r);
+    r.run(|r, value| lowering.instruction(r, value));
+    let stage = match old.info.stage {
+        Stage::Vertex => StageInterface::Vertex(lowering.export_vertex(&mut r)?),
+        Stage::Fragment => StageInterface::Fragment(lowering.export_fragment(&mut r)?),
+        Stage::Compute => StageInterface::Compute(ComputeInterface {
+            workgroup_size: old.info.workgroup_size,
+            ..Default::default()
+        }),
+    };
+    Ok((r.finish(), Abi { arguments: lowering.arguments, stage }))
+}
+
+/// Removes the outputs that fixed function would not look at, so that their code can go.
+pub(crate) fn remove_ignored_outputs(shader: &mut Shader, state: &State, reflection: &Reflection) {
+    match shader.info.stage {
+        Stage::Vertex => retain_outputs(shader, |output| match output.location {
+            Location::PointSize => state.points,
+            _ => true,
+        }),
+        Stage::Fragment => retain_outputs(shader, |output| match output.location {
+            Location::Depth | Location::Stencil => !reflection.fragment.early_tests,
+            Location::SampleMask => true,
+            color => fragment_output::target(state, color).channels >> output.component & 1 != 0,
+        }),
+        Stage::Compute => {}
+    }
+}
+
+pub(crate) fn reads_view_index(shader: &Shader) -> bool {
+    let is_view_index = |data| matches!(data, Data::System(SystemValue::ViewIndex, _));
+    shader.info.stage != Stage::Compute
+        && shader.body.iter().any(|&value| is_view_index(shader[value].data))
+}
+
+impl Lowering<'_> {
+    /// What replaces an instruction, unless it stays.
+    fn instruction(&mut self, r: &mut Rebuilder, value: Value) -> Option<Value> {
+        let inst = &self.old[value];
+        Some(match (inst.op, inst.data) {
+            (Op::Descriptor, Data::Binding(binding)) => {
+                let index = r.arg(value, 0);
+                self.descriptor(r, binding, index)
+            }
+            (Op::BufferSize, _) => {
+                let descriptor = r.arg(value, 0);
+                image_query::buffer_records(r, descriptor)
+            }
+            (Op::Load, Data::Memory(memory)) if memory.space == Space::Push => {
+                self.push_constant(r, value)
+            }
+            (Op::Load | Op::Store, Data::Memory(memory)) if memory.space == Space::Buffer => {
+                let args = r.args(value);
+                self.with_uniform_descriptors(r, value, &args, |r, args| r.push(*inst, args))
+            }
+            (Op::Atomic, _) => self.atomic(r, value),
+            (Op::ImageSize | Op::ImageLevels | Op::ImageSamples, _) => self.image_query(r, value),
+            (op, _) if op.is(Properties::IMAGE) => self.image(r, value),
+            (Op::System, Data::System(system, component)) => self.system(r, system, component),
+            (Op::Input, Data::Varying(input)) if self.old.info.stage == Stage::Vertex => {
+                self.attribute(r, input, inst.ty)
+            }
+            (Op::Input, Data::Varying(input)) => self.flat_input(r, input, inst.ty),
+            (Op::Barycentric, _) => self.barycentric(r, value),
+            (Op::InterpolatedInput, _) => self.interpolated_input(r, value),
+            (Op::Output, Data::Varying(output)) => {
+                let written = r.arg(value, 0);
+                if r.shader()[written].op != Op::Undef {
+                    self.outputs.insert(output, written);
+                }
+                Value::NONE
+            }
+            _ => return None,
+        })
+    }
+
+    fn output(&self, location: Location, component: u8) -> Option<Value> {
+        self.outputs.get(&Varying { location, component }).copied()
+    }
+
+    /// An output in 32 bits.
+    fn wide_output(&self, b: &mut Builder, location: Location, component: u8) -> Option<Value> {
+        let value = self.output(location, component)?;
+        let declared = &self.context.reflection.outputs;
+        Some(convert(b, value, Type::B32, numeric(declared, Varying { location, component })))
+    }
+}
+
+/// How an input or an output is declared.
+fn numeric(declared: &[InterfaceSlot], varying: Varying) -> Numeric {
+    let (location, index) = match varying.location {
+        Location::Generic(location) => (location.into(), 0),
+        Location::SecondColor => (0, 1),
+        _ => return Numeric::Float,
+    };
+    let slot = declared.iter().find(|slot| {
+        let components = slot.component..slot.component + u32::from(slot.count);
+        (slot.location, slot.index) == (location, index)
+            && components.contains(&varying.component.into())
+    });
+    slot.map_or(Numeric::Float, |slot| slot.numeric)
+}
+
+/// The same number in another size.
+fn convert(b: &mut Builder, value: Value, ty: Type, numeric: Numeric) -> Value {
+    match numeric {
+        _ if b.ty(value) == ty => value,
+        Numeric::Float => b.typed(Op::FResize, ty, &[value]),
+        Numeric::Signed => b.typed(Op::SResize, ty, &[value]),
+        Numeric::Unsigned => b.typed(Op::UResize, ty, &[value]),
+    }
+}
+
+/// `width` bits of a dword, from bit `shift` up.
+fn bit_field(b: &mut Builder, value: Value, shift: u32, width: u32) -> Value {
+    let args = [value, b.u32(shift), b.u32(width)];
+    b.op(Op::UBitField, &args)
+}
+
+/// A float operation whose last argument is a constant.
+fn float_op(b: &mut Builder, op: Op, value: Value, constant: f64) -> Value {
+    let constant = b.float(b.ty(value), constant);
+    b.op(op, &[value, constant])
+}
+
+/// An export that is yet to be emitted.
+#[derive(Clone, Copy)]
+struct Channels {
+    target: u8,
+    values: [Option<Value>; 4],
+    compressed: bool,
+}
+
+impl Channels {
+    fn new(target: u8, values: [Option<Value>; 4]) -> Self {
+        Self { target, values, compressed: false }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.values == [None; 4]
+    }
+
+    fn emit(self, b: &mut Builder, done: bool, valid_mask: bool) {
+        let export = Export { target: self.target, compressed: self.compressed, done, valid_mask };
+        let args = self.values.map(|value| value.unwrap_or(Value::NONE));
+        b.push(Inst::new(Op::Export, Type::VOID, Data::Export(export)), &args);
+    }
+}
+
+/// The parameters that a vertex wave can export, and the interpolants that a pixel wave can read.
+const MAX_PARAMETERS: usize = 32;
+
+fn check_parameter_count(count: usize) -> Result<()> {
+    match count {
+        ..=MAX_PARAMETERS => Ok(()),
+        _ => Err(Error::too_large(format_args!(
+            "{count} varyings, where the chip has {MAX_PARAMETERS}"
+        ))),
+    }
+}

@@ -1,0 +1,113 @@
+//! Built-in values, from the registers that the hardware fills.
+
+use nir::{Builder, Op, SystemValue, Type, Value};
+
+use super::arguments::{Argument, PixelInput, VertexInput};
+use super::{Lowering, bit_field};
+use crate::UserData;
+
+/// The wave's index in `TG_SIZE`, as a shift and a width.
+const WAVE_IN_WORKGROUP: (u32, u32) = (6, 6);
+/// In the ancillary VGPR.
+const SAMPLE_ID: (u32, u32) = (8, 4);
+const LAYER: (u32, u32) = (16, 11);
+
+impl Lowering<'_> {
+    pub(super) fn system(&mut self, b: &mut Builder, system: SystemValue, component: u8) -> Value {
+        use SystemValue::*;
+        let (info, state) = (&self.old.info, self.context.state);
+        match system {
+            VertexIndex => self.based(b, VertexInput::VertexId, UserData::BaseVertex),
+            InstanceIndex => self.based(b, VertexInput::InstanceId, UserData::BaseInstance),
+            BaseVertex => self.arguments.user(b, UserData::BaseVertex),
+            BaseInstance => self.arguments.user(b, UserData::BaseInstance),
+            DrawIndex => self.arguments.user(b, UserData::DrawIndex),
+            ViewIndex if state.multiview => self.arguments.user(b, UserData::ViewIndex),
+            ViewIndex => b.u32(0),
+
+            FragCoord => {
+                let inputs = [PixelInput::X, PixelInput::Y, PixelInput::Z, PixelInput::W];
+                let value = self.arguments.pixel(b, inputs[usize::from(component)]);
+                if component == 3 { b.op(Op::FRcp, &[value]) } else { value }
+            }
+            FrontFacing => {
+                let args = [b.float(Type::B32, 0.0), self.arguments.pixel(b, PixelInput::Face)];
+                b.op(Op::FLt, &args)
+            }
+            SampleId if state.samples == 1 => b.u32(0),
+            SampleId => self.ancillary(b, SAMPLE_ID),
+            SamplePosition => {
+                let position = self.system(b, FragCoord, component);
+                b.op(Op::FFract, &[position])
+            }
+            SampleMask => {
+                // The chip gives the whole pixel's coverage to each sample's invocation.
+                let coverage = self.arguments.pixel(b, PixelInput::Coverage);
+                if !self.runs_per_sample() {
+                    return coverage;
+                }
+                let args = [b.u32(1), self.system(b, SampleId, 0)];
+                let own = b.op(Op::Shl, &args);
+                b.op(Op::And, &[coverage, own])
+            }
+
+            LocalInvocationId => match info.workgroup_size[usize::from(component)] {
+                ..=1 => b.u32(0),
+                size => {
+                    let id = self.arguments.read(b, Argument::LocalId(component));
+                    b.assume_at_most(id, (size - 1).into());
+                    id
+                }
+            },
+            LocalInvocationIndex => (0..3).rev().fold(b.u32(0), |index, axis| {
+                let scaled =
+                    b.op_imm(Op::IMul, index, info.workgroup_size[usize::from(axis)].into());
+                let id = self.system(b, LocalInvocationId, axis);
+                b.op(Op::IAdd, &[scaled, id])
+            }),
+            WorkgroupId => self.arguments.read(b, Argument::WorkgroupId(component)),
+            NumWorkgroups => {
+                let counts = self.table_entry(b, UserData::NumWorkgroups, Type::vector(32, 3), 0);
+                b.extract(counts, component.into())
+            }
+            SubgroupId if info.workgroup_invocations() <= info.subgroup_size => b.u32(0),
+            SubgroupId => {
+                let packed = self.arguments.read(b, Argument::WorkgroupInfo);
+                bit_field(b, packed, WAVE_IN_WORKGROUP.0, WAVE_IN_WORKGROUP.1)
+            }
+            SubgroupInvocation
+                if info.stage == nir::Stage::Compute && info.workgroup_size[1..] == [1, 1] =>
+            {
+                let id = self.system(b, LocalInvocationId, 0);
+                b.op_imm(Op::And, id, (info.subgroup_size - 1).into())
+            }
+            SubgroupInvocation => {
+                let every_lane = b.constant(Type::B64, u64::MAX);
+                b.op(Op::CountBelow, &[every_lane])
+            }
+        }
+    }
+
+    /// The layer that a fragment is drawn to.
+    pub(super) fn layer(&mut self, b: &mut Builder) -> Value {
+        match self.context.state.multiview {
+            true => self.arguments.user(b, UserData::ViewIndex),
+            false => self.ancillary(b, LAYER),
+        }
+    }
+
+    pub(super) fn runs_per_sample(&self) -> bool {
+        let (state, modes) = (self.context.state, &self.context.reflection.fragment);
+        state.samples > 1 && (state.sample_shading || modes.sample_shading)
+    }
+
+    fn ancillary(&mut self, b: &mut Builder, (shift, width): (u32, u32)) -> Value {
+        let packed = self.arguments.pixel(b, PixelInput::Ancillary);
+        bit_field(b, packed, shift, width)
+    }
+
+    fn based(&mut self, b: &mut Builder, id: VertexInput, base: UserData) -> Value {
+        let args = [self.arguments.user(b, base), self.arguments.read(b, Argument::Vertex(id))];
+        b.op(Op::IAdd, &args)
+    }
+}

@@ -1,0 +1,166 @@
+//! What a shader uses, gathered before it is lowered.
+
+use std::cell::OnceCell;
+
+use nir::{Data, Divergence, Location, Op, SamplePoint, Shader, Space, Stage, SystemValue, Value};
+
+use super::Context;
+use crate::error::Result;
+use crate::{Error, ErrorKind};
+
+pub(super) const MAX_SETS: u32 = 32;
+pub(super) const MAX_VERTEX_BUFFERS: u32 = 32;
+const MAX_ATTRIBUTES: usize = 32;
+
+pub(super) struct Usage<'a> {
+    pub shader: &'a Shader,
+    /// For each value, a bit for each component that is read.
+    components: Vec<u16>,
+    pub bindings: Vec<nir::Binding>,
+    pub push_loads: Vec<Value>,
+    /// A bit for each [`SystemValue`].
+    systems: u32,
+    /// For each vertex attribute, a bit for each component.
+    pub attributes: [u8; MAX_ATTRIBUTES],
+    /// Each with whether it names a sample.
+    pub barycentrics: Vec<(nir::Barycentric, bool)>,
+    pub reads_attachments: bool,
+    half_float_atomics: bool,
+    /// The atomics that at most one lane of a subgroup runs, in order.
+    pub lone_atomics: Vec<Value>,
+    divergence: OnceCell<Divergence>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn scan(shader: &'a Shader) -> Self {
+        let mut usage = Self {
+            shader,
+            components: vec![0; shader.value_count()],
+            bindings: Vec::new(),
+            push_loads: Vec::new(),
+            systems: 0,
+            attributes: [0; MAX_ATTRIBUTES],
+            barycentrics: Vec::new(),
+            reads_attachments: false,
+            half_float_atomics: false,
+            lone_atomics: Vec::new(),
+            divergence: OnceCell::new(),
+        };
+        // For each open arm, whether one lane at most is in it.
+        let mut lone =
+            vec![shader.info.stage == Stage::Compute && shader.info.workgroup_size == [1; 3]];
+        for &value in &shader.body {
+            let (inst, args) = (&shader[value], shader.args(value));
+            let read = if inst.op == Op::Extract { 1 << inst.data.index() } else { u16::MAX };
+            args.iter().for_each(|arg| usage.components[arg.index()] |= read);
+            let depth = lone.len() - 1;
+            match inst.op {
+                Op::If => lone.push(lone[depth] || picks_one_lane(shader, args[0])),
+                Op::Else => lone[depth] = lone[depth - 1],
+                Op::EndIf => lone.truncate(depth),
+                Op::Atomic if lone[depth] => usage.lone_atomics.push(value),
+                _ => {}
+            }
+            usage.note(value);
+        }
+        usage.lone_atomics.sort_unstable();
+        usage
+    }
+
+    fn note(&mut self, value: Value) {
+        let inst = &self.shader[value];
+        match (inst.op, inst.data) {
+            (_, Data::Binding(binding)) => self.bindings.push(binding),
+            (Op::Load, Data::Memory(memory)) if memory.space == Space::Push => {
+                self.push_loads.push(value);
+            }
+            (Op::Atomic, _) => self.half_float_atomics |= inst.ty.bits < 32,
+            (_, Data::System(system, _)) => self.systems |= 1 << system as u32,
+            (_, Data::Image(image)) => self.reads_attachments |= image.dim == nir::Dim::Subpass,
+            (_, Data::Barycentric(barycentric)) => {
+                let names_sample = barycentric.at == SamplePoint::Sample
+                    && self.shader.args(value)[0] != Value::NONE;
+                self.barycentrics.push((barycentric, names_sample));
+            }
+            (Op::Input, Data::Varying(input)) => {
+                if let Location::Generic(location) = input.location
+                    && let Some(components) = self.attributes.get_mut(usize::from(location))
+                {
+                    *components |= 1 << input.component;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Refuses what cannot be lowered, so that lowering itself need not fail.
+    pub fn check(&self, context: &Context) -> Result<()> {
+        for &nir::Binding { set, binding, .. } in &self.bindings {
+            if u32::from(set) >= MAX_SETS {
+                return Err(Error::too_large(format!(
+                    "set {set}, where the limit is {MAX_SETS} sets"
+                )));
+            }
+            if context.layout.place(set.into(), binding).is_none() {
+                let message = format!("the layout has no binding {binding} in set {set}");
+                return Err(Error::new(ErrorKind::Invalid, message));
+            }
+        }
+        for attribute in &context.state.attributes {
+            if attribute.binding >= MAX_VERTEX_BUFFERS
+                || attribute.location >= MAX_ATTRIBUTES as u32
+            {
+                let limit = "vertex attributes and their bindings must be below 32";
+                return Err(Error::too_large(limit));
+            }
+            if !attribute.data_format.is_buffer_format() {
+                return Err(Error::unsupported(format!(
+                    "vertex format {:?}",
+                    attribute.data_format
+                )));
+            }
+        }
+        if !matches!(context.state.samples, 1 | 2 | 4 | 8) {
+            return Err(Error::unsupported(format!("{} samples", context.state.samples)));
+        }
+        if self.half_float_atomics {
+            return Err(Error::unsupported("an atomic of under 32 bits"));
+        }
+        Ok(())
+    }
+
+    pub fn reads(&self, system: SystemValue) -> bool {
+        self.systems >> system as u32 & 1 != 0
+    }
+
+    /// A bit for each component of the value that is read.
+    pub fn components(&self, value: Value) -> u16 {
+        self.components[value.index()]
+    }
+
+    /// The analysis runs only for the few shaders that ask about more than constants.
+    pub fn is_divergent(&self, value: Value) -> bool {
+        !matches!(self.shader[value].op, Op::Const | Op::None)
+            && self.divergence.get_or_init(|| Divergence::analyze(self.shader)).is_divergent(value)
+    }
+}
+
+/// Whether a condition is seen to hold in at most one lane of a subgroup.
+fn picks_one_lane(shader: &Shader, condition: Value) -> bool {
+    let names_lane = |value: Value| match shader[value].data {
+        Data::System(SystemValue::LocalInvocationIndex | SystemValue::SubgroupInvocation, _) => {
+            true
+        }
+        Data::System(SystemValue::LocalInvocationId, 0) => {
+            shader.info.workgroup_size[1..] == [1, 1]
+        }
+        _ => false,
+    };
+    let is_test = |value: Value| match (shader[value].op, shader.args(value)) {
+        (Op::Elect, _) => true,
+        (Op::IEq, &[lane, number]) => names_lane(lane) && shader.constant(number).is_some(),
+        _ => false,
+    };
+    is_test(condition)
+        || shader[condition].op == Op::And && shader.args(condition).iter().copied().any(is_test)
+}

@@ -1,0 +1,91 @@
+//! Vertex attributes, fetched by the shader itself.
+
+use amdgpu::format::{Channel, DataFormat};
+use nir::{Builder, Data, Fetch, Inst, Location, Numeric, Op, SystemValue, Type, Value, Varying};
+
+use super::arguments::{Argument, VertexInput};
+use super::descriptors::{BUFFER, BUFFER_BYTES};
+use super::{Lowering, convert, numeric};
+use crate::{InputRate, UserData, VertexAttribute};
+
+impl Lowering<'_> {
+    pub(super) fn attribute(&mut self, b: &mut Builder, input: Varying, ty: Type) -> Value {
+        let mut attributes = self.context.state.attributes.iter();
+        let attribute = attributes.find(|a| input.location == Location::Generic(a.location as u8));
+        let source = match attribute {
+            Some(attribute) => source(attribute, input.component),
+            None => padding(input.component.into()),
+        };
+        let numeric = numeric(&self.context.reflection.inputs, input);
+        match (attribute, source.index()) {
+            (Some(attribute), Some(channel)) => {
+                let value = self.fetch(b, attribute, channel as u32);
+                convert(b, value, ty, numeric)
+            }
+            _ if source == Channel::One && numeric == Numeric::Float => b.float(ty, 1.0),
+            _ => b.constant(ty, (source == Channel::One).into()),
+        }
+    }
+
+    /// One channel, out of a load of all those that the shader reads.
+    fn fetch(&mut self, b: &mut Builder, attribute: &VertexAttribute, channel: u32) -> Value {
+        let read = self.usage.attributes[attribute.location as usize];
+        let channels = (0..4).filter(|component| read >> component & 1 != 0);
+        let channels = channels.filter_map(|component| source(attribute, component).index());
+        let (first, last) = channels.fold((channel, channel), |(first, last), channel| {
+            (first.min(channel as u32), last.max(channel as u32))
+        });
+        // Whole dwords can be loaded from any channel on.
+        let is_dwords = attribute.data_format.channel_bits().iter().all(|&bits| bits == 32);
+        let (first, format) = match DataFormat::with_channels(32, last - first + 1) {
+            Some(narrower) if is_dwords => (first, narrower),
+            _ => (0, attribute.data_format),
+        };
+        let fetch = Fetch {
+            data_format: format.bits() as u8,
+            number_format: attribute.number_format.bits() as u8,
+            offset: attribute.offset.saturating_add(first * 4),
+        };
+        let args = [
+            self.vertex_buffer(b, attribute.binding),
+            self.element(b, attribute.rate),
+            Value::NONE,
+        ];
+        let ty = Type::vector(32, (last - first + 1) as u8);
+        let loaded = b.push(Inst::new(Op::Fetch, ty, Data::Fetch(fetch)), &args);
+        b.extract(loaded, channel - first)
+    }
+
+    fn vertex_buffer(&mut self, b: &mut Builder, binding: u32) -> Value {
+        match self.plan.inline_vertex_buffers {
+            true => self.arguments.user(b, UserData::VertexBuffer(binding as u8)),
+            false => self.table_entry(b, UserData::VertexBuffers, BUFFER, binding * BUFFER_BYTES),
+        }
+    }
+
+    fn element(&mut self, b: &mut Builder, rate: InputRate) -> Value {
+        let InputRate::Instance { divisor } = rate else {
+            return self.system(b, SystemValue::VertexIndex, 0);
+        };
+        let base = self.arguments.user(b, UserData::BaseInstance);
+        if divisor == 0 {
+            return base;
+        }
+        let instance = self.arguments.read(b, Argument::Vertex(VertexInput::InstanceId));
+        let step = b.op_imm(Op::UDiv, instance, divisor.into());
+        b.op(Op::IAdd, &[base, step])
+    }
+}
+
+/// The channel in memory that a component comes from, or its constant.
+fn source(attribute: &VertexAttribute, component: u8) -> Channel {
+    let channel = attribute.swizzle[usize::from(component)];
+    match channel.index() {
+        Some(index) if index >= attribute.data_format.channels() => padding(index),
+        _ => channel,
+    }
+}
+
+fn padding(component: usize) -> Channel {
+    amdgpu::format::padded_swizzle(0)[component]
+}

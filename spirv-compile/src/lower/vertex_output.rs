@@ -1,0 +1,99 @@
+//! A vertex shader's position and parameter exports.
+
+use std::array::from_fn;
+use std::collections::BTreeMap;
+
+use amdgpu::isa::Export;
+use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
+
+use super::arguments::{Argument, VertexInput};
+use super::{Channels, Lowering, check_parameter_count};
+use crate::VertexInterface;
+use crate::error::Result;
+use crate::link::Linkage;
+
+/// On gfx9 the viewport index shares a channel with the layer, from this bit up.
+const VIEWPORT_SHIFT: u64 = 16;
+
+impl Lowering<'_> {
+    /// Positions go first, so that primitive assembly can start while parameters are written.
+    pub(super) fn export_vertex(&mut self, b: &mut Builder) -> Result<VertexInterface> {
+        if self.context.state.multiview {
+            let view = self.system(b, SystemValue::ViewIndex, 0);
+            self.outputs.insert(Varying { location: Location::Layer, component: 0 }, view);
+        }
+        let mut interface = VertexInterface::default();
+        self.export_positions(b, &mut interface);
+        self.export_parameters(b, &mut interface)?;
+        Ok(interface)
+    }
+
+    fn export_positions(&mut self, b: &mut Builder, interface: &mut VertexInterface) {
+        let position = from_fn(|component| {
+            let unwritten = b.float(Type::B32, if component == 3 { 1.0 } else { 0.0 });
+            Some(self.output(Location::Position, component as u8).unwrap_or(unwritten))
+        });
+        let distances =
+            [0, 1].map(|slot| from_fn(|c| self.output(Location::ClipCull(slot), c as u8)));
+        let written = (0..8).filter(|&index| distances[index / 4][index % 4].is_some());
+        let written = written.fold(0u8, |mask, index| mask | 1 << index);
+        let clip = ((1u32 << self.context.reflection.clip_distances.min(8)) - 1) as u8;
+        (interface.clip_mask, interface.cull_mask) = (written & clip, written & !clip);
+
+        // The exports are numbered without gaps.
+        let mut exports = vec![position, self.size_layer_viewport(b, interface)];
+        exports.extend(distances);
+        exports.retain(|values| *values != [None; 4]);
+        interface.positions = exports.len() as u32;
+        for (index, &values) in exports.iter().enumerate() {
+            Channels::new(Export::POS0 + index as u8, values).emit(
+                b,
+                index + 1 == exports.len(),
+                false,
+            );
+        }
+    }
+
+    fn size_layer_viewport(
+        &self,
+        b: &mut Builder,
+        interface: &mut VertexInterface,
+    ) -> [Option<Value>; 4] {
+        let [size, layer, viewport] =
+            [Location::PointSize, Location::Layer, Location::ViewportIndex]
+                .map(|location| self.output(location, 0));
+        interface.point_size = size.is_some();
+        interface.layer = layer.is_some();
+        interface.viewport_index = viewport.is_some();
+        let viewport = viewport.map(|index| b.op_imm(Op::Shl, index, VIEWPORT_SHIFT));
+        let both = layer.into_iter().chain(viewport).reduce(|low, high| b.op(Op::Or, &[low, high]));
+        [size, None, both, None]
+    }
+
+    fn export_parameters(
+        &mut self,
+        b: &mut Builder,
+        interface: &mut VertexInterface,
+    ) -> Result<()> {
+        let linkage = self.context.linkage;
+        let primitive_id = Varying { location: Location::PrimitiveId, component: 0 };
+        if matches!(linkage, Linkage::Packed(_)) && linkage.place(primitive_id).is_some() {
+            let id = self.arguments.read(b, Argument::Vertex(VertexInput::PrimitiveId));
+            self.outputs.insert(primitive_id, id);
+        }
+        let mut parameters = BTreeMap::new();
+        for &output in self.outputs.keys() {
+            if let Some((parameter, component)) = linkage.place(output) {
+                let values = parameters.entry(parameter).or_insert([None; 4]);
+                values[usize::from(component)] =
+                    self.wide_output(b, output.location, output.component);
+            }
+        }
+        check_parameter_count(parameters.len())?;
+        for (target, (parameter, values)) in (Export::PARAM0..).zip(parameters) {
+            interface.parameters.push(parameter);
+            Channels::new(target, values).emit(b, false, false);
+        }
+        Ok(())
+    }
+}
