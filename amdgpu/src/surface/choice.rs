@@ -30,7 +30,8 @@ fn candidates(shape: &SurfaceShape, usage: Usage) -> impl Iterator<Item = Swizzl
     use SwizzleMode::*;
     let (thin, thick) = match usage {
         Usage::Color => ([Display4KXor, Display64KXor], [Depth4KXor, Depth64KXor]),
-        Usage::Compressed => ([Display4KXor, Display64KXor], [Standard4KXor, Standard64KXor]),
+        // Without XOR, so that a level can be addressed as a surface by itself.
+        Usage::Compressed => ([Display4K, Display64K], [Standard4K, Standard64K]),
         Usage::DepthStencil => ([Depth4KXor, Depth64KXor], [Depth4KXor, Depth64KXor]),
     };
     let tiled = shape.element_bytes != 12;

@@ -5,13 +5,70 @@
 //! tiles each way as the one before, rounded up. From the first level that fits in half a tile,
 //! all share one tile, the mip tail, at fixed offsets.
 
-use super::{Level, Surface};
+use super::{Level, Surface, SurfaceError, SurfaceShape};
 
 const X: usize = 0;
 const Y: usize = 1;
 const Z: usize = 2;
 
+/// A surface of its own that lies over part of another.
+#[derive(Clone, Debug)]
+pub struct Isolated {
+    pub surface: Surface,
+    /// From the start of the other surface.
+    pub offset: u64,
+    /// Its level and slice that are the wanted ones.
+    pub level: u32,
+    pub slice: u32,
+}
+
 impl Surface {
+    /// Describes one slice of one level, with a size of exactly `size` elements.
+    ///
+    /// The chip finds a level's size by halving and rounding down. A compressed level's size in
+    /// blocks rounds up, so a view of blocks as texels would lose its last row or column. The
+    /// result is right only in a mode without XOR, where a tile's contents do not depend on its place.
+    pub fn isolate(
+        &self,
+        level: u32,
+        slice: u32,
+        size: [u32; 2],
+    ) -> Result<Isolated, SurfaceError> {
+        let (slab, slice) = (slice >> self.tile_log2[Z], slice % (1 << self.tile_log2[Z]));
+        let start =
+            u64::from(self.levels[level as usize].offset()) + u64::from(slab) * self.slab_bytes();
+        let shape = |[width, height, slices]: [u32; 3], levels| SurfaceShape {
+            width,
+            height,
+            slices,
+            levels,
+            ..self.shape
+        };
+        let Some(index) = level.checked_sub(self.first_tail_level) else {
+            let shape = shape([size[X], size[Y], slice + 1], 1);
+            let surface = Self::with_pitch(shape, self.mode, self.grid[X] << self.tile_log2[X])?;
+            return Ok(Isolated { surface, offset: start, level: 0, slice });
+        };
+        // A surface of several levels that is small enough is nothing but a tail.
+        let tail_log2 = self.tail_log2();
+        let size = [size[X], size[Y], slice + 1];
+        let extent = [X, Y, Z].map(|axis| (size[axis] << index).min(1 << tail_log2[axis]));
+        let surface = Self::new(shape(extent, (index + 1).max(2)), self.mode)?;
+        let offset = start - u64::from(tail_offset(self.tile_bytes, index));
+        Ok(Isolated { surface, offset, level: index, slice })
+    }
+
+    /// Log2 of the size of the largest level that the tail takes: half a tile.
+    fn tail_log2(&self) -> [u32; 3] {
+        let mut log2 = self.tile_log2;
+        log2[if self.shape.is_thick(self.mode) && self.mode.tile_bytes_log2() == 12 {
+            Y
+        } else {
+            X
+        }] -= 1;
+        log2
+    }
+
     /// Linear levels lie one under another, all with the pitch of the first.
     pub(super) fn stack_linear_levels(&mut self) {
         let mut rows = 0;
@@ -32,8 +89,7 @@ impl Surface {
             std::array::from_fn(|axis| extent[axis].div_ceil(1 << self.tile_log2[axis]));
         let tiles = |level: u32| first.map(|count| count.div_ceil(1 << level));
 
-        let mut tail_log2 = self.tile_log2;
-        tail_log2[if thick && self.mode.tile_bytes_log2() == 12 { Y } else { X }] -= 1;
+        let tail_log2 = self.tail_log2();
         let fits_in_tail = |level: u32| {
             (X..=Z).all(|axis| {
                 let edge = match level {

@@ -11,6 +11,7 @@ mod swizzle_mode;
 
 pub use addressing::{Addressing, Level};
 pub use choice::Usage;
+pub use mip_chain::Isolated;
 pub use swizzle_mode::SwizzleMode;
 
 pub const MAX_LEVELS: usize = 16;
@@ -126,6 +127,11 @@ impl Surface {
 
     pub fn size(&self) -> u64 {
         self.slab_bytes() * u64::from(self.shape.slices.div_ceil(1 << self.tile_log2[2]))
+    }
+
+    /// The alignment that keeps every tile aligned to its size.
+    pub fn alignment(&self) -> u64 {
+        1 << self.mode.tile_bytes_log2()
     }
 
     pub fn addressing(&self) -> Addressing {

@@ -72,3 +72,26 @@ fn a_linear_multisampled_surface_is_refused() {
     let shape = SurfaceShape { samples: 4, ..shape([8, 8, 1], 4) };
     assert_eq!(Surface::new(shape, SwizzleMode::Linear), Err(SurfaceError::Multisampled));
 }
+
+#[test]
+fn an_isolated_level_lies_over_the_original() {
+    for (extent, is_volume) in
+        [([47, 300, 3], false), ([5, 3, 2], false), ([23, 9, 70], true), ([90, 70, 2], true)]
+    {
+        let shape = SurfaceShape { levels: 7, is_volume, ..shape(extent, 16) };
+        let surface = Surface::preferred(shape, Usage::Compressed).unwrap();
+        for level in 0..shape.levels {
+            let size = [extent[0], extent[1]].map(|edge| edge.div_ceil(1 << level));
+            let slice = if is_volume { (extent[2] >> level).max(1) } else { extent[2] } - 1;
+            let part = surface.isolate(level, slice, size).unwrap();
+            let seen = [part.surface.shape.width, part.surface.shape.height];
+            assert_eq!(seen.map(|edge| (edge >> part.level).max(1)), size);
+            assert_eq!(
+                part.offset
+                    + part.surface.offset(part.level, [size[0] - 1, size[1] - 1, part.slice], 0),
+                surface.offset(level, [size[0] - 1, size[1] - 1, slice], 0),
+            );
+            assert!(part.offset + part.surface.size() <= surface.size());
+        }
+    }
+}

@@ -33,6 +33,13 @@ pub struct ImageInfo {
     pub format: vk::Format,
     pub size: [u32; 2],
     pub layers: u32,
+    /// More than 1 only with a 3D view.
+    pub depth: u32,
+    pub levels: u32,
+    /// It also decides the image's type. A 2D view of several layers becomes an array.
+    pub view_type: vk::ImageViewType,
+    pub components: vk::ComponentMapping,
+    pub tiling: vk::ImageTiling,
     pub samples: vk::SampleCountFlags,
     /// Transfers are always allowed.
     pub usage: vk::ImageUsageFlags,
@@ -40,25 +47,60 @@ pub struct ImageInfo {
 
 impl ImageInfo {
     pub fn new(format: vk::Format, size: [u32; 2], usage: vk::ImageUsageFlags) -> Self {
-        Self { format, size, layers: 1, samples: vk::SampleCountFlags::TYPE_1, usage }
+        Self {
+            format,
+            size,
+            layers: 1,
+            depth: 1,
+            levels: 1,
+            view_type: vk::ImageViewType::TYPE_2D,
+            components: Default::default(),
+            tiling: vk::ImageTiling::OPTIMAL,
+            samples: vk::SampleCountFlags::TYPE_1,
+            usage,
+        }
+    }
+
+    pub fn create_info(&self) -> vk::ImageCreateInfo<'static> {
+        use vk::{ImageCreateFlags as Flags, ImageType as Type, ImageViewType as View};
+        let (image_type, flags) = match self.view_type {
+            View::TYPE_1D | View::TYPE_1D_ARRAY => (Type::TYPE_1D, Flags::empty()),
+            View::TYPE_3D => (Type::TYPE_3D, Flags::empty()),
+            View::CUBE | View::CUBE_ARRAY => (Type::TYPE_2D, Flags::CUBE_COMPATIBLE),
+            _ => (Type::TYPE_2D, Flags::empty()),
+        };
+        let transfers = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
+        vk::ImageCreateInfo::default()
+            .flags(flags)
+            .image_type(image_type)
+            .format(self.format)
+            .extent(extent(self))
+            .mip_levels(self.levels)
+            .array_layers(self.layers)
+            .samples(self.samples)
+            .tiling(self.tiling)
+            .usage(self.usage | transfers)
     }
 
     pub fn aspects(&self) -> vk::ImageAspectFlags {
         use vk::{Format, ImageAspectFlags as Aspect};
         match self.format {
             Format::D16_UNORM | Format::D32_SFLOAT => Aspect::DEPTH,
-            Format::D32_SFLOAT_S8_UINT => Aspect::DEPTH | Aspect::STENCIL,
+            Format::S8_UINT => Aspect::STENCIL,
+            Format::D16_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT => {
+                Aspect::DEPTH | Aspect::STENCIL
+            }
             _ => Aspect::COLOR,
         }
     }
 
-    fn range(&self) -> vk::ImageSubresourceRange {
+    pub fn range(&self) -> vk::ImageSubresourceRange {
         let range = vk::ImageSubresourceRange::default();
-        range.aspect_mask(self.aspects()).level_count(1).layer_count(self.layers)
+        range.aspect_mask(self.aspects()).level_count(self.levels).layer_count(self.layers)
     }
 }
 
-/// A 2D image of one level, always in the general layout, with a view of all of it.
+/// An image that is always in the general layout, with a view of all of it.
 pub struct Image<'g> {
     pub view: Owned<'g, vk::ImageView>,
     pub handle: Owned<'g, vk::Image>,
@@ -111,7 +153,7 @@ impl Image<'_> {
 }
 
 fn extent(info: &ImageInfo) -> vk::Extent3D {
-    vk::Extent3D { width: info.size[0], height: info.size[1], depth: 1 }
+    vk::Extent3D { width: info.size[0], height: info.size[1], depth: info.depth }
 }
 
 impl Gpu {
@@ -146,29 +188,21 @@ impl Gpu {
     }
 
     pub fn image(&self, info: ImageInfo) -> Result<Image<'_>> {
-        let transfers = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-        let create = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(info.format)
-            .extent(extent(&info))
-            .mip_levels(1)
-            .array_layers(info.layers)
-            .samples(info.samples)
-            .usage(info.usage | transfers);
         let device = &self.device;
         // SAFETY: each structure outlives the call that reads it, and the memory suits the image.
         unsafe {
-            let handle = self.own(device.create_image(&create, None)?);
+            let handle = self.own(device.create_image(&info.create_info(), None)?);
             let needs = device.get_image_memory_requirements(*handle);
             let memory = self.allocate(needs, vk::MemoryPropertyFlags::empty())?;
             device.bind_image_memory(*handle, *memory, 0)?;
-            let kind = match info.layers {
-                1 => vk::ImageViewType::TYPE_2D,
-                _ => vk::ImageViewType::TYPE_2D_ARRAY,
+            let kind = match info.view_type {
+                vk::ImageViewType::TYPE_2D if info.layers > 1 => vk::ImageViewType::TYPE_2D_ARRAY,
+                kind => kind,
             };
             let view = vk::ImageViewCreateInfo::default()
                 .image(*handle)
                 .view_type(kind)
+                .components(info.components)
                 .format(info.format)
                 .subresource_range(info.range());
             let view = self.own(device.create_image_view(&view, None)?);
