@@ -109,7 +109,8 @@ pub struct Memory {
     pub align: u8,
     /// Only for [`Op::Atomic`](crate::Op::Atomic).
     pub atomic: AtomicOp,
-    /// Added to the offset argument. Their sum does not wrap.
+    /// Added to the offset argument. Their sum does not wrap, except in shared memory, where it is
+    /// taken modulo 2³².
     pub offset: u32,
 }
 

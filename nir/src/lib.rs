@@ -26,6 +26,7 @@ mod data;
 pub mod fold;
 mod info;
 mod op;
+mod passes;
 mod pipeline;
 mod rebuild;
 mod rules;

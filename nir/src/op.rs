@@ -66,12 +66,12 @@ macro_rules! operations {
 
 impl Op {
     #[inline]
-    pub fn info(self) -> &'static OpInfo {
+    pub const fn info(self) -> &'static OpInfo {
         &INFO[self as usize]
     }
 
     #[inline]
-    pub fn is(self, properties: Properties) -> bool {
+    pub const fn is(self, properties: Properties) -> bool {
         self.info().properties.contains(properties)
     }
 

@@ -80,6 +80,7 @@ impl Bound {
             Op::Select => Some(arg(1).either(arg(2))),
             Op::SMin | Op::SMax | Op::UMax => Some(arg(0).either(arg(1))),
             Op::UResize | Op::ReadFirst | Op::ReadLane | Op::QuadSwizzle => Some(arg(0)),
+            Op::HighHalf => Some(Self::at_most(arg(0).max >> ty.bits)),
             Op::BitCount => Some(Self::at_most(arg(0).possible_ones().count_ones().into())),
             Op::CountBelow => Some(Self::at_most(u64::from(shader.info.subgroup_size) - 1)),
             Op::System | Op::UniformArgument | Op::LaneArgument => assumed(shader, op, data),

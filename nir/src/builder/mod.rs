@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 
 use self::numbering::Numbering;
 use crate::{
-    Assumption, Bound, Data, Flags, Inst, Line, Mobility, Op, Properties, ResultType, Shader, Type,
-    Value, Variable, fold,
+    Access, Assumption, Bound, Data, Flags, Inst, Line, Mobility, Op, Properties, ResultType,
+    Shader, Space, Type, Value, Variable, fold,
 };
 
 /// The arguments of an instruction, or the components of a vector.
@@ -26,6 +26,11 @@ struct Facts {
 
 /// For values that were put into the shader behind the builder's back.
 const NO_FACTS: Facts = Facts { bound: Bound::at_most(u64::MAX), scope: 0 };
+
+/// Accesses of different kinds never alias.
+fn memory_kind(inst: &Inst) -> usize {
+    usize::from(matches!(inst.data, Data::Memory(memory) if memory.space == Space::Shared))
+}
 
 pub struct Builder {
     shader: Shader,
@@ -41,6 +46,8 @@ pub struct Builder {
     outer_scopes: Vec<u32>,
     /// The last instruction that may have changed which lanes are active.
     lanes_changed: Value,
+    /// By [`memory_kind`]: the last instruction that may have changed what a load reads.
+    written: [Value; 2],
     rule_depth: u8,
     is_detached: bool,
 }
@@ -63,6 +70,7 @@ impl Builder {
             scope: 0,
             outer_scopes: Vec::new(),
             lanes_changed: Value::NONE,
+            written: [Value::NONE; 2],
             rule_depth: 0,
             is_detached: false,
         }
@@ -118,10 +126,17 @@ impl Builder {
         match inst.mobility(args) {
             Mobility::Free => self.number(inst, args, Value::NONE),
             Mobility::SameLanes => self.number(inst, args, self.lanes_changed),
+            Mobility::Fixed
+                if inst.op == Op::Load
+                    && !inst.data.access().intersects(Access::VOLATILE | Access::COHERENT) =>
+            {
+                self.number(inst, args, self.written[memory_kind(&inst)])
+            }
             Mobility::Fixed => {
                 let bound = self.bound_of(&inst, args);
                 let value = self.append(inst, args, bound);
                 self.follow_control(inst.op, value);
+                self.follow_writes(&inst, value);
                 value
             }
         }
@@ -174,6 +189,17 @@ impl Builder {
         }
         self.facts.push(Facts { bound, scope: if everywhere { 0 } else { self.scope } });
         value
+    }
+
+    fn follow_writes(&mut self, inst: &Inst, value: Value) {
+        match inst.op {
+            // A loop may write later on, and then come around.
+            Op::Loop | Op::Barrier => self.written = [value; 2],
+            Op::Store | Op::Atomic | Op::ImageStore | Op::ImageAtomic => {
+                self.written[memory_kind(inst)] = value
+            }
+            _ => {}
+        }
     }
 
     fn follow_control(&mut self, op: Op, value: Value) {

@@ -207,7 +207,9 @@ impl Rebuilder<'_> {
         if let Some(agreed) = self.agreed(&values) {
             return agreed;
         }
-        if fork.flattened {
+        // A boolean costs more as a phi than as logic on the condition.
+        let is_logic = |&value: &Value| self.ty(value) == Type::BOOL && self.is_visible(value);
+        if fork.flattened || values.iter().all(is_logic) {
             let (mut first, second) = (self.components(values[0]), self.components(values[1]));
             for (first, second) in first.iter_mut().zip(second) {
                 *first = self.builder.select(fork.condition, *first, second);

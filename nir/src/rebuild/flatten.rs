@@ -1,7 +1,7 @@
 //! Chooses the ifs that become selects: those whose arms are cheap, and harmless in any lane.
 
 use super::Rebuilder;
-use crate::{Access, Flags, Inst, Mobility, Op, Properties, Space, Value};
+use crate::{Access, Flags, Mobility, Op, Properties, Shader, Space, Value};
 
 /// What both arms together may cost, in instructions. A branch takes about six of its own.
 const MAX_COST: u32 = 8;
@@ -38,14 +38,15 @@ impl Rebuilder<'_> {
                     owner = construct.parent;
                     old[value].ty.count.into()
                 }
-                _ => cost(&old[value], old.args(value)),
+                _ => cost(old, value),
             };
             costs[owner] = costs[owner].saturating_add(cost);
         }
     }
 }
 
-fn cost(inst: &Inst, args: &[Value]) -> u32 {
+fn cost(shader: &Shader, value: Value) -> u32 {
+    let (inst, args) = (&shader[value], shader.args(value));
     match inst.op {
         Op::Terminate | Op::Demote | Op::Vector | Op::Extract | Op::FNeg | Op::FAbs => 0,
         Op::System | Op::UniformArgument | Op::LaneArgument | Op::Barycentric => 0,
@@ -55,6 +56,8 @@ fn cost(inst: &Inst, args: &[Value]) -> u32 {
             let memory = inst.data.memory();
             match memory.space {
                 Space::Push => 1,
+                // An access that has run vouches for its offset when addresses are folded.
+                _ if shader.constant(args[1]).is_none() => NEVER,
                 _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,
                 _ => NEVER,
             }

@@ -50,6 +50,7 @@ pub struct Rebuilder<'a> {
     flattened: Vec<bool>,
     /// How many more instructions unrolling may add.
     unroll_budget: usize,
+    has_unrolled: bool,
 }
 
 /// A construct of the new shader that is still open.
@@ -84,6 +85,7 @@ impl<'a> Rebuilder<'a> {
             modes: vec![LoopMode::Kept; structure.constructs.len()],
             flattened: Vec::new(),
             unroll_budget: 0,
+            has_unrolled: false,
             structure,
             liveness,
             promotion,
@@ -137,6 +139,24 @@ impl<'a> Rebuilder<'a> {
 
     pub fn finish(self) -> Shader {
         self.builder.finish()
+    }
+
+    #[inline]
+    pub(crate) fn is_live(&self, old: Value) -> bool {
+        self.liveness.is_live(old)
+    }
+
+    pub(crate) fn live_body(&self) -> impl Iterator<Item = Value> {
+        self.old.body.iter().copied().filter(|&value| self.is_live(value))
+    }
+
+    /// The old conditions of the ifs around an old instruction, from the innermost to a loop.
+    pub(crate) fn conditions_around(&self, old: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(self.structure.owner(old)), |&at| {
+            Some(self.structure[at].parent)
+        })
+        .take_while(|&at| at != Structure::ROOT && !self.structure[at].is_loop)
+        .map(|at| self.old.args(self.old.body[self.structure[at].start])[0])
     }
 
     /// What an old value has become.

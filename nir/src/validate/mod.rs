@@ -2,6 +2,9 @@
 
 mod types;
 
+#[cfg(test)]
+pub(crate) use types::check_alu;
+
 use crate::{Op, Shader, Value};
 
 /// How many faults one report lists.

@@ -1,0 +1,203 @@
+//! Lowers the variables whose rows are still chosen at run time.
+//!
+//! Two of the four homes are variables again, with constant rows, which the next rebuild promotes.
+
+use crate::{
+    Access, Builder, Data, Divergence, Inst, Memory, Op, Rebuilder, Shader, Slot, Space, Type,
+    Value, Values, Variable,
+};
+
+/// The most rows that are chosen between by selects, if the index is uniform and if it is not.
+const MAX_UNIFORM_SELECTS: u32 = 4;
+const MAX_SELECTS: u32 = 16;
+/// The most dwords that a variable may keep in registers.
+const MAX_SELECTED_DWORDS: u32 = 64;
+const MAX_INDEXED_DWORDS: u32 = 32;
+/// A larger table of constants is left in scratch memory, whose size is checked.
+const MAX_TABLE_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Copy)]
+enum Home {
+    /// A variable of the same shape, of which every row is read and selected between.
+    Selects(u32),
+    /// A variable with a vector for each column.
+    Vectors(u32),
+    /// At this offset in the constant data.
+    Table(u32),
+    Scratch(u32),
+}
+
+#[derive(Clone, Default)]
+struct Usage {
+    divergent_rows: bool,
+    computed: bool,
+    /// The row, column and value of each store, as long as all are constants.
+    constants: Vec<(u64, u8, u64)>,
+}
+
+pub fn run(old: &Shader) -> Shader {
+    let mut usages = usages(old);
+    let mut homes = vec![None; old.variables.len()];
+    let mut rebuilder = Rebuilder::new(old);
+    rebuilder.run(|r, access| {
+        let Data::Slot(slot) = old[access].data else { return None };
+        let (index, args) = (slot.variable as usize, r.args(access));
+        let variable = old.variables[index];
+        let home =
+            *homes[index].get_or_insert_with(|| choose_home(r, variable, &mut usages[index]));
+        let access = VariableAccess {
+            variable,
+            column: slot.column,
+            row: args[0],
+            stored: args.get(1).copied(),
+        };
+        Some(match home {
+            Home::Selects(new) => access.by_selects(r, new),
+            Home::Vectors(new) => access.in_vector(r, new),
+            Home::Table(_) if access.stored.is_some() => Value::NONE,
+            Home::Table(start) => access.in_memory(r, Space::Constant, start),
+            Home::Scratch(start) => access.in_memory(r, Space::Scratch, start),
+        })
+    });
+    rebuilder.finish()
+}
+
+fn usages(shader: &Shader) -> Vec<Usage> {
+    let divergence = Divergence::analyze(shader);
+    let mut usages = vec![Usage::default(); shader.variables.len()];
+    for &value in &shader.body {
+        let Data::Slot(slot) = shader[value].data else { continue };
+        let (usage, args) = (&mut usages[slot.variable as usize], shader.args(value));
+        usage.divergent_rows |= divergence.is_divergent(args[0]);
+        if let [row, stored] = *args
+            && shader[stored].op != Op::Undef
+        {
+            match (shader.constant(row), shader.constant(stored)) {
+                (Some(row), Some(bits)) => usage.constants.push((row, slot.column, bits)),
+                _ => usage.computed = true,
+            }
+        }
+    }
+    usages
+}
+
+/// Booleans take a dword in memory.
+fn stored_type(variable: Variable) -> Type {
+    if variable.element == Type::BOOL { Type::B32 } else { variable.element }
+}
+
+fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
+    let Variable { element, rows, columns } = variable;
+    let size = stored_type(variable).bytes();
+    let cells = u64::from(rows) * u64::from(columns);
+    let (bytes, dwords) = (cells * u64::from(size), cells * u64::from(size.div_ceil(4)));
+
+    // A variable starts undefined, so a cell that only ever gets one value may have it all along.
+    usage.constants.sort_unstable();
+    usage.constants.dedup();
+    let is_table = !usage.computed && usage.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
+    let may_select = |most| rows <= most && dwords <= MAX_SELECTED_DWORDS.into();
+    if may_select(MAX_UNIFORM_SELECTS) {
+        Home::Selects(b.variable(variable))
+    } else if is_table && bytes <= MAX_TABLE_BYTES {
+        let data = &mut b.shader_mut().constant_data;
+        let start = data.len().next_multiple_of(16);
+        data.resize(start + (bytes as usize).next_multiple_of(4), 0);
+        for &(row, column, bits) in usage.constants.iter().filter(|it| it.0 < rows.into()) {
+            let at =
+                start + (row as usize * usize::from(columns) + usize::from(column)) * size as usize;
+            data[at..][..size as usize].copy_from_slice(&bits.to_le_bytes()[..size as usize]);
+        }
+        Home::Table(start as u32)
+    } else if !usage.divergent_rows && element == Type::B32 && dwords <= MAX_INDEXED_DWORDS.into() {
+        Home::Vectors(b.variable(Variable {
+            element: Type::vector(32, rows as u8),
+            rows: 1,
+            columns,
+        }))
+    } else if may_select(MAX_SELECTS) {
+        Home::Selects(b.variable(variable))
+    } else {
+        let used = &mut b.shader_mut().info.scratch_bytes;
+        let start = used.checked_next_multiple_of(size.max(4)).unwrap_or(u32::MAX);
+        *used = u32::try_from(u64::from(start) + bytes.next_multiple_of(4)).unwrap_or(u32::MAX);
+        Home::Scratch(start)
+    }
+}
+
+struct VariableAccess {
+    variable: Variable,
+    column: u8,
+    row: Value,
+    /// `None` for a load.
+    stored: Option<Value>,
+}
+
+impl VariableAccess {
+    fn load(&self, b: &mut Builder, variable: u32, row: Value) -> Value {
+        let ty = b.shader().variables[variable as usize].element;
+        b.push(
+            Inst::new(Op::LoadVariable, ty, Data::Slot(Slot { variable, column: self.column })),
+            &[row],
+        )
+    }
+
+    fn store(&self, b: &mut Builder, variable: u32, row: Value, value: Value) -> Value {
+        let slot = Data::Slot(Slot { variable, column: self.column });
+        b.push(Inst::new(Op::StoreVariable, Type::VOID, slot), &[row, value])
+    }
+
+    fn by_selects(&self, b: &mut Builder, variable: u32) -> Value {
+        let reachable = match b.shader().constant(self.row) {
+            Some(row) => row as u32..=row as u32,
+            None => 0..=b.bound(self.row).max.min(u64::from(self.variable.rows) - 1) as u32,
+        };
+        let rows: Values = reachable.map(|row| b.u32(row)).collect();
+        let mut result = b.undef(self.variable.element);
+        for row in rows {
+            let (chosen, present) = (b.op(Op::IEq, &[self.row, row]), self.load(b, variable, row));
+            result = match self.stored {
+                Some(stored) => {
+                    let value = b.select(chosen, stored, present);
+                    self.store(b, variable, row, value)
+                }
+                None => b.select(chosen, present, result),
+            };
+        }
+        result
+    }
+
+    fn in_vector(&self, b: &mut Builder, variable: u32) -> Value {
+        let only_row = b.u32(0);
+        let vector = self.load(b, variable, only_row);
+        let Some(stored) = self.stored else {
+            return b.typed(Op::ExtractIndexed, Type::B32, &[vector, self.row]);
+        };
+        let row = self.clamped_row(b);
+        let changed = b.op(Op::InsertIndexed, &[vector, row, stored]);
+        self.store(b, variable, only_row, changed)
+    }
+
+    fn clamped_row(&self, b: &mut Builder) -> Value {
+        b.op_imm(Op::UMin, self.row, u64::from(self.variable.rows) - 1)
+    }
+
+    fn in_memory(&self, b: &mut Builder, space: Space, start: u32) -> Value {
+        let ty = stored_type(self.variable);
+        let row = self.clamped_row(b);
+        let offset =
+            b.op_imm(Op::IMul, row, u64::from(ty.bytes()) * u64::from(self.variable.columns));
+        let access = if space == Space::Constant { Access::READ_ONLY } else { Access::empty() };
+        let memory = Data::Memory(Memory {
+            offset: start.saturating_add(ty.bytes() * u32::from(self.column)),
+            ..Memory::new(space, access, ty.bytes() as u8)
+        });
+        if let Some(stored) = self.stored {
+            let stored = b.resize(stored, ty);
+            return b
+                .push(Inst::new(Op::Store, Type::VOID, memory), &[Value::NONE, offset, stored]);
+        }
+        let loaded = b.push(Inst::new(Op::Load, ty, memory), &[Value::NONE, offset]);
+        if ty == self.variable.element { loaded } else { b.op_imm(Op::INe, loaded, 0) }
+    }
+}

@@ -1,0 +1,11 @@
+//! Passes, most of them hooks of a rebuild. `pipeline.rs` puts them in order.
+
+pub mod addresses;
+pub mod conversions;
+pub mod dead_code;
+pub mod division;
+pub mod indexed;
+pub mod memory;
+pub mod sink;
+pub mod subgroup;
+pub mod trim;

@@ -1,0 +1,153 @@
+//! Rules of floats. One that drops an operation is inexact even so, as denormals are not flushed.
+
+use super::Match;
+
+/// Whether a float of the first argument's size holds every value of the integer `a`.
+fn holds_integer(m: &Match) -> bool {
+    m.a.bound.fits(if m.source_bits == 16 { 11 } else { 24 }) && m.a.bound.fits(m.bits - 1)
+}
+
+fn undoes_widening(m: &Match) -> bool {
+    m.a.bits == m.bits && m.bits < m.source_bits
+}
+
+rules! {
+    FAdd {
+        (a [0.0]) ~ a;
+        (a [-0.0]) ~ a;
+        ((FAdd a K) L) ~ (FAdd a (FAdd K L));
+        ((FNeg (FAdd a K)) L) ~ (FAdd (FNeg a) (FAdd L (FNeg K)));
+        ((Select c K L) M) = (Select c (FAdd K M) (FAdd L M));
+        ((FNeg a) a) ~ [0.0];
+        ((FNeg (FFloor a)) a) ~ (FFract a);
+    }
+    FMul {
+        (a [0.0]) ~ [0.0];
+        (a [-0.0]) ~ [0.0];
+        (a [1.0]) ~ a;
+        (a [-1.0]) ~ (FNeg a);
+        ((FMul a K) L) ~ (FMul a (FMul K L));
+        ((FNeg a) K) = (FMul a (FNeg K));
+        ((Select c K L) M) = (Select c (FMul K M) (FMul L M));
+        ((FNeg a) (FNeg b)) = (FMul a b);
+        ((FAbs a) (FAbs a)) = (FMul a a);
+        ((FSqrt a) (FSqrt a)) ~ a;
+    }
+    Fma {
+        (a [0.0] b) ~ b;
+        (a [1.0] b) = (FAdd a b);
+        (a [-1.0] b) = (FAdd (FNeg a) b);
+        (a b [0.0]) ~ (FMul a b);
+        (K L a) ~ (FAdd a (FMul K L));
+    }
+    FNeg {
+        ((FNeg a)) = a;
+    }
+    FAbs {
+        ((FNeg a)) = (FAbs a);
+        ((FAbs a)) = (FAbs a);
+        ((FSaturate a)) = (FSaturate a);
+        ((FMul a a)) = (FMul a a);
+        ((UToF a)) = (UToF a);
+    }
+    FMin {
+        (a a) ~ a;
+        ((FMax a [0.0]) [1.0]) = (FSaturate a);
+        ((FSaturate a) [1.0]) = (FSaturate a);
+        ((FMin a K) L) = (FMin a (FMin K L));
+        ((FMin a b) a) = (FMin a b);
+    }
+    FMax {
+        (a a) ~ a;
+        ((FMin a [1.0]) [0.0]) ~ (FSaturate a);
+        ((FSaturate a) [0.0]) = (FSaturate a);
+        ((FAbs a) [0.0]) ~ (FAbs a);
+        ((FMax a K) L) = (FMax a (FMax K L));
+        ((FMax a b) a) = (FMax a b);
+        ((FNeg a) a) ~ (FAbs a);
+    }
+    FSaturate {
+        ((FSaturate a)) = (FSaturate a);
+        ((FMax a [0.0])) = (FSaturate a);
+        ((FMin a [1.0])) ~ (FSaturate a);
+        ((Select c K L)) = (Select c (FSaturate K) (FSaturate L));
+    }
+    FFloor {
+        ((FFloor a)) = (FFloor a);
+        ((UToF a)) = (UToF a);
+        ((SToF a)) = (SToF a);
+    }
+    FRoundEven {
+        ((FFloor a)) = (FFloor a);
+        ((FRoundEven a)) = (FRoundEven a);
+        ((UToF a)) = (UToF a);
+        ((SToF a)) = (SToF a);
+    }
+    FRcp {
+        ((FRcp a)) ~ a;
+        ((FSqrt a)) ~ (FRsq a);
+        ((FRsq a)) ~ (FSqrt a);
+    }
+    FSqrt {
+        ((FMul a a)) ~ (FAbs a);
+    }
+    FExp2 {
+        ((FLog2 a)) ~ a;
+        ((FNeg (FLog2 a))) ~ (FRcp a);
+        ((FMul (FLog2 a) [0.5])) ~ (FSqrt a);
+        ((FMul (FLog2 a) [-0.5])) ~ (FRsq a);
+        ((FMul (FLog2 a) [2.0])) ~ (FMul a a);
+        ((FMul (FLog2 a) [3.0])) ~ (FMul (FMul a a) a);
+        ((FMul (FLog2 a) [4.0])) ~ (FMul (FMul a a) (FMul a a));
+        ((FMul (FLog2 a) [5.0])) ~ (FMul (FMul (FMul a a) (FMul a a)) a);
+    }
+    FLog2 {
+        ((FExp2 a)) ~ a;
+    }
+    FLdexp {
+        (a 0) ~ a;
+    }
+
+    FEq {
+        ((FNeg a) K) = (FEq a (FNeg K));
+        ((FAbs a) [0.0]) = (FEq a [0.0]);
+        ((Select c K L) M) = (Select c (FEq K M) (FEq L M));
+    }
+    FNe {
+        ((FNeg a) K) = (FNe a (FNeg K));
+        ((FAbs a) [0.0]) = (FNe a [0.0]);
+        ((Select c K L) M) = (Select c (FNe K M) (FNe L M));
+    }
+    FLt {
+        (a a) = 0;
+        ((FNeg a) K) = (FLt (FNeg K) a);
+        (K (FNeg a)) = (FLt a (FNeg K));
+        ((FAdd a (FNeg b)) [0.0]) ~ (FLt a b);
+        ([0.0] (FAdd a (FNeg b))) ~ (FLt b a);
+        ((FAdd a K) [0.0]) ~ (FLt a (FNeg K));
+        ((Select c K L) M) = (Select c (FLt K M) (FLt L M));
+        (M (Select c K L)) = (Select c (FLt M K) (FLt M L));
+    }
+    FGe {
+        ((FNeg a) K) = (FGe (FNeg K) a);
+        (K (FNeg a)) = (FGe a (FNeg K));
+        ((Select c K L) M) = (Select c (FGe K M) (FGe L M));
+        (M (Select c K L)) = (Select c (FGe M K) (FGe M L));
+    }
+
+    FResize {
+        ((FResize a)) ~ a if undoes_widening;
+    }
+    FResizeNearestEven {
+        ((FResize a)) ~ a if undoes_widening;
+    }
+    FToS {
+        ((FTrunc a)) = (FToS a);
+        ((UToF a)) = (UResize a) if holds_integer;
+    }
+    FToU {
+        ((FTrunc a)) = (FToU a);
+        ((FFloor a)) = (FToU a);
+        ((UToF a)) = (UResize a) if holds_integer;
+    }
+}
