@@ -102,14 +102,3 @@ pub enum Error {
     #[error("internal error after {pass}: {message}")]
     Internal { pass: &'static str, message: String },
 }
-
-/// Compiles a shader whose inputs, outputs, descriptors and variables have been lowered.
-pub fn compile(
-    shader: &nir::Shader,
-    launch: &Launch,
-    switches: Switches,
-    keep: Keep,
-) -> Result<Binary, Error> {
-    let _ = (shader, launch, switches, keep);
-    Err(Error::Unsupported("code generation".into()))
-}

@@ -1,8 +1,23 @@
 //! Internal to Vermilion: `nir` to AMD GPU machine code. Knows neither SPIR-V nor Vulkan.
+//!
+//! [`compile`] lists the passes.
 
+mod allocate;
+mod branches;
 mod dead_code;
+mod emit;
+mod flow;
 mod interface;
 mod ir;
+mod liveness;
+mod lower;
+mod occupancy;
+mod pipeline;
+mod schedule;
 mod select;
+mod spill;
+mod sync;
+mod tuples;
 
 pub use interface::*;
+pub use pipeline::compile;

@@ -1,6 +1,6 @@
 //! Instructions: the chip's own, and those that later passes expand.
 
-use amdgpu::isa::{Fields, Opcode};
+use amdgpu::isa::{Fields, Opcode, WaitCount};
 use nir::{Access, Barrier, Line, Storage};
 use smallvec::SmallVec;
 
@@ -21,6 +21,8 @@ pub enum Op {
     Split,
     /// The memory legalizer turns this into waits, `s_barrier` and cache invalidation.
     Barrier(Barrier),
+    /// No code, but the wait pass lets every access on a counter that is zero here finish first.
+    Drain(WaitCount),
     /// A bundle: `v1 = tuple[index]`, from a VGPR tuple and an SGPR index in range. Clobbers M0.
     ExtractIndexed,
     /// A bundle: `tuple, index, value`, tied to the tuple. Clobbers M0.

@@ -9,11 +9,15 @@
 //! SCC, EXEC and M0 are not allocated. An instruction reads and writes them as its opcode's flags
 //! and its fixed operands say, and SCC never lives from one block into the next.
 
+mod graphs;
 mod inst;
 mod operand;
+mod print;
 mod program;
 mod properties;
+mod validate;
 
 pub use inst::*;
 pub use operand::*;
 pub use program::*;
+pub use validate::validate;

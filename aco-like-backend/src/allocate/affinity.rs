@@ -1,0 +1,193 @@
+//! Which temporaries would save a copy by sharing registers, found before allocation.
+//!
+//! A phi and its sources form a *web*. A web or a temporary that ends up inside a tuple, or hands
+//! its registers on to a result, joins that one's *group* at some offset. The allocator plans a
+//! place for a whole group when it meets the first member.
+
+use amdgpu::isa::{Format, OperandType};
+
+use crate::ir::{Bank, Block, BlockId, Inst, Op, Operand, Program, Temp};
+use crate::liveness::Liveness;
+use crate::lower::accumulating_form;
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// The member that is as large as the group.
+    pub group: Temp,
+    pub offset: u8,
+}
+
+pub struct Affinities {
+    /// A union-find forest of the webs.
+    webs: Vec<Temp>,
+    /// By web.
+    places: Vec<Option<Place>>,
+    /// By group: the position of the last instruction that wants its registers.
+    ends: Vec<u32>,
+    wants_vcc: Vec<bool>,
+}
+
+impl Affinities {
+    pub fn of(program: &Program, liveness: &Liveness) -> Self {
+        let temps = program.temp_count();
+        let mut affinities = Self {
+            webs: (0..temps as u32).map(Temp).collect(),
+            places: vec![None; temps],
+            ends: vec![0; temps],
+            wants_vcc: vec![false; temps],
+        };
+        let mut position = 0;
+        let block_ends: Vec<u32> = (program.blocks.iter())
+            .map(|block| {
+                position += block.insts.len() as u32;
+                position
+            })
+            .collect();
+        affinities.link_phis(program, liveness, &block_ends);
+        let mut last_use = vec![(0, false); temps];
+        for (block, &end) in program.blocks.iter().zip(&block_ends).rev() {
+            let start = end - block.insts.len() as u32;
+            for (position, inst) in (start..end).zip(&block.insts).rev() {
+                affinities.link_sources(program, inst, position);
+            }
+            affinities.choose_vcc(program, block, start, &mut last_use);
+        }
+        affinities
+    }
+
+    pub fn place(&mut self, temp: Temp) -> Option<Place> {
+        if temp.index() >= self.webs.len() {
+            return None;
+        }
+        let web = self.web(temp);
+        self.places[web.index()]
+            .or((self.ends[web.index()] > 0).then_some(Place { group: web, offset: 0 }))
+    }
+
+    pub fn end(&self, group: Temp) -> u32 {
+        self.ends[group.index()]
+    }
+
+    pub fn wants_vcc(&self, temp: Temp) -> bool {
+        self.wants_vcc.get(temp.index()) == Some(&true)
+    }
+
+    fn web(&mut self, mut temp: Temp) -> Temp {
+        while self.webs[temp.index()] != temp {
+            self.webs[temp.index()] = self.webs[self.webs[temp.index()].index()];
+            temp = self.webs[temp.index()];
+        }
+        temp
+    }
+
+    fn link_phis(&mut self, program: &Program, liveness: &Liveness, block_ends: &[u32]) {
+        // The last block that a temporary was live into, or in which a phi claimed it.
+        let mut claimed = vec![BlockId::MAX; program.temp_count()];
+        for (id, block) in (0..).zip(&program.blocks).filter(|(_, block)| !block.phis.is_empty()) {
+            for bank in Bank::BOTH {
+                liveness.live_in(id, bank).iter().for_each(|temp| claimed[temp.index()] = id);
+            }
+            // One phi of a block that feeds another is live beside it.
+            block
+                .phis
+                .iter()
+                .filter_map(|phi| phi.def.temp())
+                .for_each(|def| claimed[def.index()] = id);
+            for phi in &block.phis {
+                let def = self.web(phi.def.temp().expect("a phi defines a temporary"));
+                for (&src, &pred) in phi.srcs.iter().zip(block.preds(phi.def.bank)) {
+                    let mut end = block_ends[pred as usize];
+                    if let Some(temp) = whole(program, src)
+                        && std::mem::replace(&mut claimed[temp.index()], id) != id
+                    {
+                        let web = self.web(temp);
+                        self.webs[web.index()] = def;
+                        end = end.max(self.ends[web.index()]);
+                    }
+                    self.ends[def.index()] = self.ends[def.index()].max(end);
+                }
+            }
+        }
+    }
+
+    fn link_sources(&mut self, program: &Program, inst: &Inst, position: u32) {
+        let Some(def) = inst.defs.first().and_then(|def| def.temp()) else { return };
+        if inst.op == Op::Vector {
+            let place = self.place(def).unwrap_or(Place { group: def, offset: 0 });
+            let end = &mut self.ends[place.group.index()];
+            *end = (*end).max(position);
+            let mut offset = place.offset;
+            for &src in &inst.srcs {
+                self.link(program, src, inst.defs[0].bank, Place { offset, ..place });
+                offset += src.dwords;
+            }
+        } else if let Some(src) = preferred_source(inst, program)
+            && let Some(place) = self.place(def)
+        {
+            self.link(program, src, inst.defs[0].bank, place);
+        }
+    }
+
+    fn link(&mut self, program: &Program, src: Operand, bank: Bank, place: Place) {
+        let Some(temp) = whole(program, src).filter(|_| src.dies && src.bank == bank) else {
+            return;
+        };
+        let web = self.web(temp);
+        if web != place.group {
+            self.places[web.index()].get_or_insert(place);
+        }
+    }
+
+    /// Gives VCC, which the short encodings need, to as many of a block's masks as can share it:
+    /// going backwards, to each that dies before the last one chosen is defined.
+    fn choose_vcc(
+        &mut self,
+        program: &Program,
+        block: &Block,
+        start: u32,
+        last_use: &mut [(u32, bool)],
+    ) {
+        let end = start + block.insts.len() as u32;
+        let mut free_until = end;
+        for (position, inst) in (start..end).zip(&block.insts).rev() {
+            let Some(opcode) = inst.opcode() else { continue };
+            let has_short_form = matches!(opcode.format(), Format::Vop2 | Format::Vopc);
+            let is_mask = |types: &[OperandType], slot| {
+                has_short_form && types.get(slot) == Some(&OperandType::Mask)
+            };
+            for (slot, def) in inst.defs.iter().enumerate().filter(|(_, def)| def.is_sgpr()) {
+                let Some(temp) = def.temp().filter(|&temp| !program.is_accumulator(temp)) else {
+                    continue;
+                };
+                let (death, is_read) =
+                    if def.dies { (position, false) } else { last_use[temp.index()] };
+                let gains = is_read || is_mask(opcode.info().defs, slot);
+                if gains && (def.dies || death > position) && death <= free_until {
+                    self.wants_vcc[temp.index()] = true;
+                    free_until = position;
+                }
+            }
+            for (slot, src) in inst.srcs.iter().enumerate().filter(|(_, src)| src.is_sgpr()) {
+                let Some(temp) = src.temp() else { continue };
+                let (death, is_read) = &mut last_use[temp.index()];
+                *death = if src.dies { position } else { *death };
+                *is_read |= is_mask(opcode.info().srcs, slot);
+            }
+        }
+    }
+}
+
+fn whole(program: &Program, operand: Operand) -> Option<Temp> {
+    operand.temp().filter(|&temp| program.class(temp).dwords == operand.dwords)
+}
+
+/// The source whose registers the result had best take, if they come free.
+pub fn preferred_source(inst: &Inst, program: &Program) -> Option<Operand> {
+    let slot = match inst.op {
+        _ if inst.tied.is_some() => usize::from(inst.tied?),
+        Op::Copy => 0,
+        Op::Machine(opcode) if accumulating_form(opcode, &program.target).is_some() => 2,
+        _ => return None,
+    };
+    Some(inst.srcs[slot]).filter(|src| src.temp().is_some() && src.bank == inst.defs[0].bank)
+}

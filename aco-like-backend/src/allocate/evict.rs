@@ -1,0 +1,141 @@
+//! Making room for a result by moving other temporaries.
+
+use std::cmp::Reverse;
+
+use amdgpu::isa::Reg;
+use smallvec::SmallVec;
+
+use super::Allocator;
+use super::file::{RegSet, nth, span};
+use crate::Error;
+use crate::ir::{Bank, Class, Inst, Op, Temp};
+use crate::liveness::dying_sources;
+
+/// Temporaries, and where each goes.
+type Moves = Vec<(Temp, Reg)>;
+
+impl Allocator<'_> {
+    /// Adds moves ahead of the instruction, after which its result in this slot has a place.
+    pub(super) fn make_room(
+        &mut self,
+        temp: Temp,
+        inst: &mut Inst,
+        slot: usize,
+    ) -> Result<Reg, Error> {
+        let class = self.program.class(temp);
+        // These have been released, but hold their values until the instruction has read them.
+        let dying: SmallVec<[Temp; 4]> = dying_sources(inst)
+            .filter(|&src| !inst.early_clobber && self.program.class(src).bank == class.bank)
+            .collect();
+        let (reg, moves) = self.find_room(class, &dying)?;
+        let mut copy = Inst { line: inst.line, ..Inst::new(Op::Move, &[], &[]) };
+        for &(moved, to) in &moves {
+            match inst.defs[..slot].iter_mut().find(|def| def.temp() == Some(moved)) {
+                Some(earlier_result) => earlier_result.reg = to,
+                None => {
+                    copy.defs.push(self.operand(moved, to));
+                    copy.srcs.push(self.operand(moved, self.homes[moved.index()]));
+                }
+            }
+        }
+        self.rehouse(&moves, &dying);
+        self.locate_sources(inst);
+        self.added.push((self.index, copy));
+        Ok(reg)
+    }
+
+    /// A place for a temporary of this class, and the moves that clear it.
+    pub(super) fn find_room(
+        &mut self,
+        class: Class,
+        dying: &[Temp],
+    ) -> Result<(Reg, Moves), Error> {
+        match self.cheapest_eviction(class, dying) {
+            Some(room) => Ok(room),
+            None => self.compact(class, dying),
+        }
+    }
+
+    pub(super) fn rehouse(&mut self, moves: &Moves, dying: &[Temp]) {
+        let stays_live = |&&(temp, _): &&(Temp, Reg)| !dying.contains(&temp);
+        moves.iter().filter(stays_live).for_each(|&(temp, _)| self.release(temp));
+        moves.iter().filter(stays_live).for_each(|&(temp, reg)| self.occupy(temp, reg));
+        moves.iter().for_each(|&(temp, reg)| self.homes[temp.index()] = reg);
+    }
+
+    fn cheapest_eviction(&self, class: Class, dying: &[Temp]) -> Option<(Reg, Moves)> {
+        let mut spare = self.file.free(class.bank);
+        for &temp in dying {
+            spare.set(self.homes[temp.index()], self.program.class(temp).dwords.into(), false);
+        }
+        let last = self.file.bound(class.bank).checked_sub(class.dwords.into())?;
+        let starts = (0..=last).step_by(class.alignment() as usize);
+        let mut windows: Vec<(u32, Reg)> = starts
+            .map(|number| nth(class.bank, number))
+            .map(|reg| {
+                let sizes = self.occupants(reg, class).into_iter().map(|temp| self.dwords(temp));
+                (sizes.sum(), reg)
+            })
+            .collect();
+        windows.sort_unstable();
+        windows.into_iter().find_map(|(_, reg)| Some((reg, self.clear_window(reg, class, spare)?)))
+    }
+
+    fn occupants(&self, reg: Reg, class: Class) -> SmallVec<[Temp; 8]> {
+        let mut temps: SmallVec<_> =
+            span(reg, class.dwords).filter_map(|register| self.file.owner(register)).collect();
+        temps.dedup();
+        temps
+    }
+
+    fn clear_window(&self, reg: Reg, class: Class, mut spare: RegSet) -> Option<Moves> {
+        let mut occupants = self.occupants(reg, class);
+        for &temp in &occupants {
+            spare.set(self.homes[temp.index()], self.dwords(temp), true);
+        }
+        spare.set(reg, class.dwords.into(), false);
+        occupants.sort_by_key(|&temp| Reverse(self.dwords(temp)));
+        let rehoused = occupants.into_iter().map(|temp| Some((temp, self.take(&mut spare, temp)?)));
+        rehoused.collect()
+    }
+
+    /// The last resort: packs the whole bank, largest first, with the dying sources at the end,
+    /// where the result can overwrite them.
+    fn compact(&mut self, class: Class, dying: &[Temp]) -> Result<(Reg, Moves), Error> {
+        let mut lasting: Vec<Temp> = self.file.contents(class.bank).map(|(temp, _)| temp).collect();
+        let mut dying = dying.to_vec();
+        dying.retain(|temp| self.homes[temp.index()] != Reg::VCC);
+        let mut spare = RegSet::below(self.limit[class.bank] as u32);
+        let mut moves = Moves::new();
+        let mut pack = |temps: &mut Vec<Temp>, spare: &mut RegSet| {
+            temps.sort_by_key(|&temp| Reverse(self.dwords(temp)));
+            temps.iter().try_for_each(|&temp| Some(moves.push((temp, self.take(spare, temp)?))))
+        };
+        let reg = (pack(&mut lasting, &mut spare))
+            .and_then(|()| spare.first_fit(class))
+            .filter(|_| pack(&mut dying, &mut spare).is_some())
+            .ok_or_else(|| too_few_registers(class.bank))?;
+        let ends = moves.iter().map(|&(temp, reg)| (reg, self.dwords(temp)));
+        let end = ends
+            .chain([(reg, class.dwords.into())])
+            .map(|(reg, size)| super::file::number(reg) + size);
+        self.file.raise_bound(class.bank, end.max().unwrap_or(0));
+        moves.retain(|&(temp, reg)| self.homes[temp.index()] != reg);
+        Ok((reg, moves))
+    }
+
+    fn take(&self, spare: &mut RegSet, temp: Temp) -> Option<Reg> {
+        let reg = spare.first_fit(self.program.class(temp))?;
+        spare.set(reg, self.dwords(temp), false);
+        Some(reg)
+    }
+
+    fn dwords(&self, temp: Temp) -> u32 {
+        self.program.class(temp).dwords.into()
+    }
+}
+
+fn too_few_registers(bank: Bank) -> Error {
+    let name = if bank == Bank::Scalar { "SGPRs" } else { "VGPRs" };
+    Error::Limit(format!("one instruction needs more {name} than a wave of this shader can have"))
+}

@@ -1,0 +1,125 @@
+//! The state of the registers at one point of the program.
+
+use std::ops::Range;
+
+use amdgpu::isa::Reg;
+
+use crate::ir::{Bank, Class, Temp};
+
+/// A set of one bank's registers, by their number in it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct RegSet([u64; 4]);
+
+impl RegSet {
+    pub fn below(count: u32) -> Self {
+        Self(std::array::from_fn(|word| match count.saturating_sub(word as u32 * 64) {
+            64.. => u64::MAX,
+            bits => (1 << bits) - 1,
+        }))
+    }
+
+    #[inline]
+    pub fn set(&mut self, reg: Reg, dwords: u32, member: bool) {
+        for number in number(reg)..number(reg) + dwords {
+            let (word, bit) = (&mut self.0[number as usize / 64], 1 << (number % 64));
+            *word = if member { *word | bit } else { *word & !bit };
+        }
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    /// The lowest place in the set that a temporary of this class fits.
+    #[inline]
+    pub fn first_fit(self, class: Class) -> Option<Reg> {
+        let aligned = u64::MAX / ((1 << class.alignment()) - 1);
+        (0..4).find_map(|word| {
+            let next = self.0.get(word + 1).copied().unwrap_or(0);
+            let both = u128::from(next) << 64 | u128::from(self.0[word]);
+            let starts = (0..class.dwords).fold(aligned, |starts, n| starts & (both >> n) as u64);
+            (starts != 0).then(|| nth(class.bank, word as u32 * 64 + starts.trailing_zeros()))
+        })
+    }
+}
+
+/// A register's number in its bank.
+pub fn number(reg: Reg) -> u32 {
+    u32::from(reg.0) % 256
+}
+
+pub fn nth(bank: Bank, number: u32) -> Reg {
+    match bank {
+        Bank::Scalar => Reg::sgpr(number),
+        Bank::Vector => Reg::vgpr(number),
+    }
+}
+
+pub fn span(reg: Reg, dwords: u8) -> Range<usize> {
+    reg.index()..reg.index() + usize::from(dwords)
+}
+
+pub struct File {
+    owners: [Option<Temp>; Reg::COUNT],
+    taken: [RegSet; 2],
+    /// How many registers of each bank may be handed out.
+    bounds: [u32; 2],
+}
+
+impl File {
+    pub fn new(bounds: [u32; 2]) -> Self {
+        Self { owners: [None; Reg::COUNT], taken: Default::default(), bounds }
+    }
+
+    pub fn clear(&mut self) {
+        for bank in Bank::BOTH {
+            let first = nth(bank, 0).index();
+            self.owners[first..][..self.bounds[bank as usize] as usize].fill(None);
+        }
+        self.owners[span(Reg::VCC, 2)].fill(None);
+        self.taken = Default::default();
+    }
+
+    pub fn bound(&self, bank: Bank) -> u32 {
+        self.bounds[bank as usize]
+    }
+
+    pub fn raise_bound(&mut self, bank: Bank, bound: u32) {
+        self.bounds[bank as usize] = self.bound(bank).max(bound);
+    }
+
+    pub fn owner(&self, register: usize) -> Option<Temp> {
+        self.owners[register]
+    }
+
+    #[inline]
+    pub fn set(&mut self, reg: Reg, class: Class, owner: Option<Temp>) {
+        self.owners[span(reg, class.dwords)].fill(owner);
+        self.taken[class.bank as usize].set(reg, class.dwords.into(), owner.is_some());
+    }
+
+    /// The free registers within the bound.
+    pub fn free(&self, bank: Bank) -> RegSet {
+        RegSet::below(self.bound(bank)).without(self.taken[bank as usize])
+    }
+
+    /// Whether a temporary of this class may take the registers from `reg`.
+    #[inline]
+    pub fn fits(&self, reg: Reg, class: Class) -> bool {
+        let in_bounds = number(reg) + u32::from(class.dwords) <= self.bound(class.bank);
+        (in_bounds || (reg == Reg::VCC && class.is_lane_mask))
+            && reg.is_vgpr() == (class.bank == Bank::Vector)
+            && number(reg).is_multiple_of(class.alignment())
+            && self.owners[span(reg, class.dwords)].iter().all(Option::is_none)
+    }
+
+    /// Each temporary of a bank within the bound, with its first register.
+    pub fn contents(&self, bank: Bank) -> impl Iterator<Item = (Temp, Reg)> {
+        let mut previous = None;
+        (0..self.bound(bank)).map(move |number| nth(bank, number)).filter_map(move |reg| {
+            let owner = self.owners[reg.index()];
+            let is_first = std::mem::replace(&mut previous, owner) != owner;
+            Some((owner.filter(|_| is_first)?, reg))
+        })
+    }
+}

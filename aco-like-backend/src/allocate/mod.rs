@@ -1,0 +1,171 @@
+//! Register allocation on SSA form.
+//!
+//! Blocks are visited in order, so each definition comes before its uses. A block starts with the
+//! registers as one of its predecessors left them, SGPRs by the linear graph and VGPRs by the logical
+//! one. Each result takes a free place, the one its affinities ask for if it can. The spiller has
+//! made sure that enough registers are free, but they may not be adjacent: then live ranges are
+//! split, by moving other temporaries out of the way. So a temporary keeps its name but can be in
+//! different registers in different places, and at the end each edge gets the moves that take
+//! everything, phis included, to where its target expects it.
+
+mod affinity;
+pub mod check;
+mod choose;
+mod edges;
+mod evict;
+mod file;
+
+use amdgpu::isa::Reg;
+
+use self::affinity::Affinities;
+use self::choose::Plans;
+use self::edges::Snapshots;
+use self::file::File;
+use crate::Error;
+use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp, insert_all};
+use crate::liveness::{Demand, Liveness, dying_sources, needs_tied_copy};
+
+/// `bound` is the number of registers to stay within if possible, and `limit` what there is.
+pub fn run(
+    program: &mut Program,
+    liveness: &Liveness,
+    bound: Demand,
+    limit: Demand,
+) -> Result<(), Error> {
+    let mut allocator = Allocator {
+        affinities: Affinities::of(program, liveness),
+        plans: Plans::new(program.temp_count()),
+        snapshots: Snapshots::new(program.blocks.len()),
+        file: File::new(Bank::BOTH.map(|bank| bound[bank] as u32)),
+        homes: vec![Reg(0); program.temp_count()],
+        added: Vec::new(),
+        index: 0,
+        position: 0,
+        limit,
+        liveness,
+        program,
+    };
+    for block in 0..allocator.program.blocks.len() as BlockId {
+        allocator.block(block)?;
+    }
+    allocator.resolve_edges();
+    Ok(())
+}
+
+struct Allocator<'a> {
+    program: &'a mut Program,
+    liveness: &'a Liveness,
+    affinities: Affinities,
+    plans: Plans,
+    snapshots: Snapshots,
+    file: File,
+    /// The first register of each live temporary.
+    homes: Vec<Reg>,
+    limit: Demand,
+    /// Copies and moves for the current block, each with the index of the instruction after it.
+    added: Vec<(usize, Inst)>,
+    /// Of the current instruction, in its block and in the program.
+    index: usize,
+    position: u32,
+}
+
+impl Allocator<'_> {
+    fn block(&mut self, id: BlockId) -> Result<(), Error> {
+        self.enter_block(id)?;
+        let mut insts = std::mem::take(&mut self.program.block_mut(id).insts);
+        for (index, inst) in insts.iter_mut().enumerate() {
+            self.index = index;
+            self.plans.expire(self.position);
+            if needs_tied_copy(inst, self.program) {
+                self.copy_tied_source(inst)?;
+            }
+            self.instruction(inst)?;
+            self.position += 1;
+        }
+        insert_all(&mut insts, &mut self.added);
+        self.program.block_mut(id).insts = insts;
+        self.leave_block(id);
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: &mut Inst) -> Result<(), Error> {
+        self.locate_sources(inst);
+        if !inst.early_clobber {
+            dying_sources(inst).for_each(|temp| self.release(temp));
+        }
+        let mut split_at = inst.srcs.first().map(|src| src.reg).filter(|_| inst.op == Op::Split);
+        for slot in 0..inst.defs.len() {
+            let def = inst.defs[slot];
+            let Some(temp) = def.temp() else { continue };
+            let reg = match (inst.op, inst.tied, &mut split_at) {
+                (Op::Arguments, ..) => {
+                    self.file.raise_bound(def.bank, file::number(def.reg) + u32::from(def.dwords));
+                    def.reg
+                }
+                (_, _, Some(next)) => std::mem::replace(next, next.plus(def.dwords.into())),
+                (_, Some(tied), _) if slot == 0 => {
+                    let src = inst.srcs[usize::from(tied)];
+                    self.choose_tied(temp, src.reg)
+                }
+                _ => match self.choose(temp, inst, slot) {
+                    Some(reg) => reg,
+                    None => self.make_room(temp, inst, slot)?,
+                },
+            };
+            self.occupy(temp, reg);
+            inst.defs[slot].reg = reg;
+        }
+        if inst.early_clobber {
+            dying_sources(inst).for_each(|temp| self.release(temp));
+        }
+        inst.defs.iter().filter(|def| def.dies).filter_map(|def| def.temp()).for_each(|temp| {
+            self.release(temp);
+        });
+        Ok(())
+    }
+
+    /// Gives a tied instruction a source of its own to overwrite.
+    fn copy_tied_source(&mut self, inst: &mut Inst) -> Result<(), Error> {
+        let tied = usize::from(inst.tied.expect("the instruction is tied"));
+        let result = inst.defs[0].temp().expect("a tied result is a temporary");
+        let own = self.program.temp(self.program.class(result));
+        self.homes.push(Reg(0));
+        let mut src = std::mem::replace(&mut inst.srcs[tied], Operand { dies: true, ..own });
+        src.dies &= inst.srcs.iter().all(|other| other.kind != src.kind);
+        let mut copy = Inst { line: inst.line, ..Inst::new(Op::Copy, &[own], &[src]) };
+        self.plans.stand_in = Some(result);
+        self.instruction(&mut copy)?;
+        self.plans.stand_in = None;
+        self.added.push((self.index, copy));
+        Ok(())
+    }
+
+    fn locate_sources(&self, inst: &mut Inst) {
+        for src in inst.srcs.iter_mut() {
+            self.locate(src);
+        }
+    }
+
+    #[inline]
+    fn locate(&self, operand: &mut Operand) {
+        if let Some(temp) = operand.temp() {
+            operand.reg = self.homes[temp.index()].plus(operand.offset.into());
+        }
+    }
+
+    /// A whole temporary, at this register.
+    fn operand(&self, temp: Temp, reg: Reg) -> Operand {
+        Operand { reg, ..Operand::whole(temp, self.program.class(temp)) }
+    }
+
+    #[inline]
+    fn occupy(&mut self, temp: Temp, reg: Reg) {
+        self.homes[temp.index()] = reg;
+        self.file.set(reg, self.program.class(temp), Some(temp));
+    }
+
+    #[inline]
+    fn release(&mut self, temp: Temp) {
+        self.file.set(self.homes[temp.index()], self.program.class(temp), None);
+    }
+}

@@ -1,0 +1,75 @@
+//! Shortens the EXEC arithmetic around arms that hold no code.
+
+use amdgpu::isa::Opcode::*;
+
+use crate::ir::{Condition, Exit, Inst, Operand, Program};
+
+pub fn simplify(program: &mut Program) {
+    let exec = program.exec();
+    // Whether each block reads the EXEC that it is entered with. Unknown counts as yes.
+    let mut reads_exec = vec![true; program.blocks.len()];
+    for (id, block) in program.blocks.iter_mut().enumerate().rev() {
+        let by_branch = matches!(
+            block.exit,
+            Exit::Branch { when: Condition::ExecEmpty | Condition::ExecNotEmpty, .. }
+        );
+        let read_after = by_branch || block.exit.targets().any(|next| reads_exec[next as usize]);
+        reads_exec[id] =
+            remove_dead_writes(&mut block.insts, exec, read_after, block.exit.reads_scc());
+        let mut at = 0;
+        while at < block.insts.len() {
+            if let Some((length, short)) = shorter_form(&block.insts[at..], exec) {
+                let line = block.insts[at].line;
+                block.insts.splice(at..at + length, [Inst { line, ..short }]);
+            }
+            at += 1;
+        }
+    }
+}
+
+/// Gives whether EXEC is read before it is written.
+fn remove_dead_writes(
+    insts: &mut Vec<Inst>,
+    exec: Operand,
+    mut is_read: bool,
+    mut scc_is_read: bool,
+) -> bool {
+    for at in (0..insts.len()).rev() {
+        let inst = &insts[at];
+        let writes_only_exec =
+            inst.defs.first() == Some(&exec) && !(scc_is_read && inst.writes_scc());
+        if writes_only_exec && !is_read {
+            insts.remove(at);
+            continue;
+        }
+        is_read = inst.reads_exec() || (is_read && inst.defs.first() != Some(&exec));
+        scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+    }
+    is_read
+}
+
+/// One instruction that does what the first few do, and how many those are.
+fn shorter_form(insts: &[Inst], exec: Operand) -> Option<(usize, Inst)> {
+    let [first, second, rest @ ..] = insts else { return None };
+    let saved = *first.defs.first()?;
+    let is_last_use = |src: Operand| src.dies && src.is_sgpr() && src.reg == saved.reg;
+    let sets_exec = |inst: &Inst, opcode| inst.is(opcode) && inst.defs[0] == exec;
+    match first.opcode()? {
+        // Into an arm, and straight on to the other.
+        opcode @ (s_and_saveexec_b64 | s_andn1_saveexec_b64)
+            if sets_exec(second, s_andn2_b64)
+                && is_last_use(second.srcs[0])
+                && second.srcs[1] == exec =>
+        {
+            let other_arm = if opcode == s_and_saveexec_b64 { s_andn2_b64 } else { s_and_b64 };
+            Some((2, Inst::new(other_arm, &[exec], &[exec, first.srcs[0]])))
+        }
+        // Into the second arm, and straight on to the union of both.
+        s_mov_b64 if first.srcs[0] == exec && sets_exec(second, s_mov_b64) => {
+            let third = rest.first().filter(|third| sets_exec(third, s_or_b64))?;
+            (third.srcs[0] == exec && is_last_use(third.srcs[1]) && second.srcs[0].reg != saved.reg)
+                .then(|| (3, Inst::new(s_or_b64, &[exec], &[exec, second.srcs[0]])))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,111 @@
+//! After lowering: removes the blocks, branches and EXEC changes that turned out to serve nothing.
+//!
+//! Selection gives every path a block, in case allocation needs a place for copies. From here on
+//! only the linear graph matters, and [`Block::exit`] alone describes it.
+
+mod exec;
+
+use amdgpu::isa::{Format, OpcodeFlags};
+
+use crate::ir::{Block, BlockId, Condition, Exit, Inst, Program};
+
+/// A taken branch costs about as much as this many instructions that run for no lane.
+const LONGEST_UNSKIPPED: usize = 6;
+
+pub fn run(program: &mut Program) {
+    if program.blocks.len() > 1 {
+        // Each round empties blocks, which lets the next remove the branches around them.
+        for _ in 0..2 {
+            thread_jumps(&mut program.blocks);
+            drop_short_skips(&mut program.blocks);
+            join_blocks(&mut program.blocks);
+            exec::simplify(program);
+        }
+        thread_jumps(&mut program.blocks);
+        join_blocks(&mut program.blocks);
+    } else {
+        exec::simplify(program);
+    }
+}
+
+/// Sends each jump past empty blocks.
+fn thread_jumps(blocks: &mut [Block]) {
+    let mut destinations: Vec<BlockId> = (0..blocks.len() as BlockId).collect();
+    for (id, block) in blocks.iter().enumerate().rev() {
+        if let (true, Exit::Jump(target)) = (block.insts.is_empty(), block.exit) {
+            destinations[id] = destinations[target as usize];
+        }
+    }
+    for block in blocks {
+        block.exit.map_targets(|target| destinations[target as usize]);
+        if let Exit::Branch { taken, otherwise, .. } = block.exit
+            && taken == otherwise
+        {
+            block.exit = Exit::Jump(taken);
+        }
+    }
+}
+
+fn drop_short_skips(blocks: &mut [Block]) {
+    for id in (0..blocks.len()).rev() {
+        if let Exit::Branch { when: Condition::ExecEmpty, taken, otherwise } = blocks[id].exit
+            && runs_harmlessly_to(blocks, id as BlockId, otherwise, taken)
+        {
+            blocks[id].exit = Exit::Jump(otherwise);
+        }
+    }
+}
+
+/// Whether a short straight path leads forward from `at` to `end`, and may run with no lane active.
+fn runs_harmlessly_to(
+    blocks: &[Block],
+    mut previous: BlockId,
+    mut at: BlockId,
+    end: BlockId,
+) -> bool {
+    let mut length = 0;
+    while at != end {
+        let block = &blocks[at as usize];
+        length += block.insts.len();
+        let is_cheap = || length <= LONGEST_UNSKIPPED && block.insts.iter().all(is_harmless);
+        match block.exit {
+            Exit::Jump(next) if at > previous && is_cheap() => (previous, at) = (at, next),
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Scalar loads could take a wild address, lane writes ignore EXEC, and memory costs a wait.
+fn is_harmless(inst: &Inst) -> bool {
+    let is_alu = |format: Format| format.is_salu() || format.is_valu();
+    inst.format().is_some_and(is_alu) && !inst.has(OpcodeFlags::IGNORES_EXEC | OpcodeFlags::CONTROL)
+}
+
+/// Drops the blocks that nothing reaches, and appends to each block the next if only it goes there.
+fn join_blocks(blocks: &mut Vec<Block>) {
+    let mut entries = vec![0u32; blocks.len()];
+    let mut pending = vec![0];
+    while let Some(id) = pending.pop() {
+        entries[id as usize] += 1;
+        if entries[id as usize] == 1 {
+            pending.extend(blocks[id as usize].exit.targets());
+        }
+    }
+    let mut renumbered = vec![0; blocks.len()];
+    let mut kept: Vec<Block> = Vec::with_capacity(blocks.len());
+    for (id, mut block) in blocks.drain(..).enumerate().filter(|&(id, _)| entries[id] > 0) {
+        match kept.last_mut() {
+            Some(last) if entries[id] == 1 && last.exit == Exit::Jump(id as BlockId) => {
+                last.insts.append(&mut block.insts);
+                last.exit = block.exit;
+            }
+            _ => {
+                renumbered[id] = kept.len() as BlockId;
+                kept.push(block);
+            }
+        }
+    }
+    kept.iter_mut().for_each(|block| block.exit.map_targets(|target| renumbered[target as usize]));
+    *blocks = kept;
+}

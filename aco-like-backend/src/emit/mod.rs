@@ -1,0 +1,142 @@
+//! Encoding: blocks and bundles to words. Nothing is moved or removed here, so that the wait states
+//! hold. A branch starts short; if one does not reach, it is made long and everything encoded again.
+
+mod branches;
+mod bundles;
+
+use amdgpu::isa::{self, Fields, Format, Opcode, Reg};
+use nir::Line;
+
+use self::branches::Jump;
+use crate::ir::{Bank, BlockId, Inst, Op, Program};
+use crate::liveness::Demand;
+use crate::lower::Spare;
+use crate::{Error, Listed};
+
+pub struct Code {
+    pub words: Vec<u32>,
+    pub instructions: u32,
+    /// One past the highest register of each bank.
+    pub named: Demand,
+    pub listing: Vec<Listed>,
+}
+
+pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code, Error> {
+    let size: usize = program.blocks.iter().map(|block| block.insts.len() + 1).sum();
+    let mut long_jumps = Vec::new();
+    loop {
+        let words = Vec::with_capacity(size * 2);
+        let mut emitter = Emitter {
+            program,
+            spare,
+            keeps_listing,
+            long_jumps: &long_jumps,
+            code: Code { words, instructions: 0, named: Demand::default(), listing: Vec::new() },
+            line: Line::UNKNOWN,
+            block_starts: Vec::with_capacity(program.blocks.len() + 1),
+            jumps: Vec::new(),
+            constant_addresses: Vec::new(),
+        };
+        emitter
+            .program()
+            .map_err(|error| Error::Internal { pass: "encoding", message: error.to_string() })?;
+        let too_far = emitter.link();
+        if too_far.is_empty() {
+            return Ok(emitter.code);
+        }
+        long_jumps.extend(too_far);
+        long_jumps.sort_unstable();
+    }
+}
+
+type Encoded = Result<(), isa::EncodeError>;
+
+/// An instruction whose offset is filled in later.
+#[derive(Clone, Copy)]
+struct Site {
+    word: usize,
+    /// Its index in the listing.
+    number: usize,
+}
+
+struct Emitter<'a> {
+    program: &'a Program,
+    spare: Spare,
+    keeps_listing: bool,
+    /// Indices into `jumps`, sorted.
+    long_jumps: &'a [usize],
+    code: Code,
+    line: Line,
+    /// The last is that of the early-exit block.
+    block_starts: Vec<usize>,
+    jumps: Vec<Jump>,
+    constant_addresses: Vec<Site>,
+}
+
+impl Emitter<'_> {
+    fn program(&mut self) -> Encoded {
+        for (id, block) in (0..).zip(&self.program.blocks) {
+            self.block_starts.push(self.code.words.len());
+            block.insts.iter().try_for_each(|inst| self.instruction(inst))?;
+            self.exit(block.exit, id + 1)?;
+        }
+        self.block_starts.push(self.code.words.len());
+        if self.jumps.iter().any(|jump| jump.target == self.early_exit()) {
+            self.line = Line::UNKNOWN;
+            self.early_exit_block()?;
+        }
+        Ok(())
+    }
+
+    fn early_exit(&self) -> BlockId {
+        self.program.blocks.len() as BlockId
+    }
+
+    fn instruction(&mut self, inst: &Inst) -> Encoded {
+        self.line = inst.line;
+        let Op::Machine(opcode) = inst.op else { return self.bundle(inst) };
+        let mut machine = isa::Inst::new(opcode, &[], &[], inst.fields);
+        // Beyond the opcode's own slots are operands that only say what else it touches.
+        let info = opcode.info();
+        for (slot, def) in machine.defs.iter_mut().zip(&inst.defs).take(info.defs.len()) {
+            *slot = def.to_isa();
+        }
+        let srcs = if opcode.format() == Format::Exp { 4 } else { info.srcs.len() };
+        for (slot, src) in machine.srcs.iter_mut().zip(&inst.srcs).take(srcs) {
+            *slot = src.to_isa();
+        }
+        self.put(machine)
+    }
+
+    fn push(&mut self, opcode: Opcode, defs: &[isa::Operand], srcs: &[isa::Operand]) -> Encoded {
+        self.put(isa::Inst::new(opcode, defs, srcs, Fields::None))
+    }
+
+    fn put(&mut self, inst: isa::Inst) -> Encoded {
+        inst.defs.iter().chain(&inst.srcs).for_each(|&operand| self.count_registers(operand));
+        if self.keeps_listing {
+            self.code.listing.push(Listed {
+                word: self.code.words.len() as u32,
+                inst,
+                line: self.line,
+            });
+        }
+        self.code.instructions += 1;
+        isa::encode(&inst, &self.program.target, &mut self.code.words)
+    }
+
+    fn count_registers(&mut self, operand: isa::Operand) {
+        let isa::Operand::Reg(reg, dwords) = operand else { return };
+        let (bank, first) = match reg {
+            _ if reg.is_vgpr() => (Bank::Vector, reg.0 - Reg::vgpr(0).0),
+            _ if u32::from(reg.0) < self.program.target.addressable_sgprs => (Bank::Scalar, reg.0),
+            _ => return,
+        };
+        self.code.named[bank] = self.code.named[bank].max(i32::from(first) + i32::from(dwords));
+    }
+
+    /// Where the next instruction will be.
+    fn site(&self) -> Site {
+        Site { word: self.code.words.len(), number: self.code.instructions as usize }
+    }
+}

@@ -1,0 +1,132 @@
+//! Selection of control flow: blocks, phis and the EXEC mask.
+//!
+//! A uniform construct is scalar branches. In a divergent one the wave visits every path that some
+//! lane takes, with EXEC narrowed to those lanes. A lane that jumps is simply left out of EXEC until
+//! its target widens EXEC again: a loop's exit to the lanes that entered, and its latch to those
+//! that continued. No code with a scalar load, a loop or an effect may run with EXEC empty, so
+//! wherever it can become empty the wave skips to the next *rejoin* point, the next place at which
+//! the innermost divergent construct sets EXEC.
+
+mod branch;
+mod graph;
+mod join;
+mod loops;
+mod masks;
+mod quads;
+mod survey;
+
+use nir::{Divergence, Op, Shader, Value};
+
+use self::branch::IfFrame;
+use self::graph::Label;
+use self::loops::LoopFrame;
+use self::survey::Survey;
+use crate::ir::{Operand, Program};
+use crate::select::Selector;
+use crate::{Error, Launch, Switches};
+
+pub fn select(shader: &Shader, launch: &Launch, switches: Switches) -> Result<Program, Error> {
+    let divergence = Divergence::analyze(shader);
+    let survey = Survey::of(shader, &divergence);
+    let mut flow = Flow {
+        shader,
+        survey: &survey,
+        selector: Selector::new(shader, &divergence, launch, switches),
+        at: 0,
+        reachable: true,
+        frames: Vec::new(),
+        loops: Vec::new(),
+        rejoins: Vec::new(),
+        live: None,
+        running: None,
+    };
+    flow.walk()?;
+    Ok(flow.selector.finish())
+}
+
+struct Flow<'a> {
+    shader: &'a Shader,
+    survey: &'a Survey,
+    selector: Selector<'a>,
+    /// The position in the body of the next instruction.
+    at: usize,
+    /// False from a jump or an endless loop to the end of its region.
+    reachable: bool,
+    frames: Vec<Frame<'a>>,
+    loops: Vec<LoopFrame<'a>>,
+    /// One for each divergent construct around this point.
+    rejoins: Vec<Rejoin>,
+    /// In whole-quad mode, the lanes that are no helpers.
+    live: Option<Operand>,
+    /// Inside a divergent construct that kills, the lanes that have not stopped.
+    running: Option<Operand>,
+}
+
+enum Frame<'a> {
+    If(Box<IfFrame<'a>>),
+    /// The last of [`Flow::loops`].
+    Loop,
+}
+
+#[derive(Default)]
+struct Rejoin {
+    label: Label,
+    /// The code there takes EXEC as the lanes that arrived.
+    reads_exec: bool,
+}
+
+impl Flow<'_> {
+    fn walk(&mut self) -> Result<(), Error> {
+        self.enter_whole_quads();
+        loop {
+            let end = match self.frames.last() {
+                Some(Frame::If(frame)) => frame.arm().code.end,
+                Some(Frame::Loop) => self.loops[self.loops.len() - 1].body().code.end,
+                None => self.shader.body.len(),
+            };
+            if self.reachable && self.at < end {
+                self.step()?;
+                continue;
+            }
+            match self.frames.pop() {
+                Some(Frame::If(frame)) => self.close_arm(frame),
+                Some(Frame::Loop) => self.close_loop(),
+                None => return Ok(()),
+            }
+        }
+    }
+
+    fn step(&mut self) -> Result<(), Error> {
+        if self.frames.is_empty() && self.at >= self.survey.whole_quads_end {
+            self.leave_whole_quads();
+        }
+        let at = self.at;
+        let value = self.shader.body[at];
+        let inst = &self.shader[value];
+        self.at += 1;
+        self.program().line = inst.line;
+        match inst.op {
+            Op::If => self.open_if(at),
+            Op::Loop => self.open_loop(at),
+            Op::Break => self.break_loop(at),
+            Op::Continue => self.continue_loop(at),
+            // Its join has defined it.
+            Op::Phi => {}
+            Op::Terminate | Op::Demote => self.kill(value),
+            Op::IsHelper => self.is_helper(value),
+            Op::Store | Op::Atomic | Op::ImageStore | Op::ImageAtomic | Op::Export => {
+                self.effect(value)?;
+            }
+            _ => self.selector.instruction(value)?,
+        }
+        Ok(())
+    }
+
+    fn program(&mut self) -> &mut Program {
+        &mut self.selector.program
+    }
+
+    fn first_arg(&self, value: Value) -> Value {
+        self.shader.args(value)[0]
+    }
+}

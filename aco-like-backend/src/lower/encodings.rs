@@ -1,0 +1,122 @@
+//! Choosing the shortest encoding, now that the registers are known.
+
+use amdgpu::Target;
+use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, OperandType, Reg, Vop3};
+
+use super::Lowering;
+use crate::ir::{Inst, Kind, Op, Operand};
+
+/// The two-source opcode that does the same when the third source is the result.
+pub fn accumulating_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
+    match opcode {
+        Opcode::v_mad_f32 => Some(Opcode::v_mac_f32),
+        Opcode::v_mad_legacy_f16 => Some(Opcode::v_mac_f16),
+        Opcode::v_fma_f32 if target.has_fma_mix => Some(Opcode::v_fmac_f32),
+        _ => None,
+    }
+}
+
+impl Lowering {
+    pub(super) fn encode(&mut self, mut inst: Inst) {
+        if let Op::Machine(opcode) = inst.op {
+            if inst.fields == Fields::Vop3(Vop3::default()) {
+                inst.fields = Fields::None;
+            }
+            if inst.fields == Fields::None {
+                shorten_literal(&mut inst, opcode);
+                if opcode.format().is_valu() {
+                    self.choose_vector_encoding(&mut inst);
+                }
+            }
+        }
+        self.code.push(inst);
+    }
+
+    fn choose_vector_encoding(&mut self, inst: &mut Inst) {
+        let Op::Machine(long) = inst.op else { return };
+        let accumulates =
+            inst.srcs.get(2).is_some_and(|src| src.is_vgpr() && src.reg == inst.defs[0].reg);
+        let opcode = accumulating_form(long, &self.target).filter(|_| accumulates).unwrap_or(long);
+        match opcode.format() {
+            Format::Vop1 => return,
+            Format::Vop2 | Format::Vopc if opcode.has(OpcodeFlags::NO_VOP3) => return,
+            Format::Vop2 | Format::Vopc if masks_are_vcc(inst, opcode) => {
+                if inst.srcs[1].is_vgpr() {
+                    inst.op = opcode.into();
+                    return;
+                }
+                if let Some(swapped) = opcode.swapped().filter(|_| inst.srcs[0].is_vgpr()) {
+                    inst.op = swapped.into();
+                    return inst.srcs.swap(0, 1);
+                }
+            }
+            _ => {}
+        }
+        inst.fields = Fields::Vop3(Vop3::default());
+        if let Some(literal) = inst.srcs.iter_mut().find(|src| src.is_literal()) {
+            self.set_spare(*literal);
+            *literal = self.spare.sgprs.part(0, 1);
+        }
+    }
+}
+
+fn masks_are_vcc(inst: &Inst, opcode: Opcode) -> bool {
+    let info = opcode.info();
+    let mut operands = info.defs.iter().zip(&inst.defs).chain(info.srcs.iter().zip(&inst.srcs));
+    operands.all(|(&ty, operand)| {
+        ty != OperandType::Mask || (operand.is_sgpr() && operand.reg == Reg::VCC)
+    })
+}
+
+/// Does without the extra dword where a 16-bit immediate or a reversed inline constant serves.
+fn shorten_literal(inst: &mut Inst, opcode: Opcode) {
+    use Opcode::*;
+    let Some(slot) = inst.srcs.iter().position(|src| src.is_literal()) else { return };
+    let Kind::Literal(bits) = inst.srcs[slot].kind else { return };
+    let is_short = i16::try_from(bits as i32).is_ok();
+    let reversed = Operand::constant(bits.reverse_bits());
+    let other = inst.srcs.get(slot ^ 1).copied().filter(|other| other.is_sgpr());
+    let in_place =
+        other.is_some_and(|other| inst.defs.first().is_some_and(|def| def.reg == other.reg));
+    let short = match opcode {
+        s_mov_b32 if is_short => s_movk_i32,
+        s_mov_b32 | v_mov_b32 if !reversed.is_literal() => {
+            inst.op = if opcode == s_mov_b32 { s_brev_b32 } else { v_bfrev_b32 }.into();
+            inst.srcs[0] = reversed;
+            return;
+        }
+        s_add_i32 if is_short && in_place => s_addk_i32,
+        s_mul_i32 if is_short && in_place => s_mulk_i32,
+        _ if other.is_some() && opcode.format() == Format::Sopc => {
+            let ordered = if slot == 0 { opcode.swapped() } else { Some(opcode) };
+            match ordered.and_then(|opcode| immediate_comparison(opcode, bits)) {
+                Some(short) => short,
+                None => return,
+            }
+        }
+        _ => return,
+    };
+    inst.op = short.into();
+    inst.fields = Fields::Imm(bits as u16);
+    inst.srcs = other.into_iter().collect();
+}
+
+fn immediate_comparison(opcode: Opcode, bits: u32) -> Option<Opcode> {
+    use Opcode::*;
+    let (signed, unsigned) = (i16::try_from(bits as i32).is_ok(), u16::try_from(bits).is_ok());
+    Some(match opcode {
+        s_cmp_eq_i32 | s_cmp_eq_u32 if signed => s_cmpk_eq_i32,
+        s_cmp_lg_i32 | s_cmp_lg_u32 if signed => s_cmpk_lg_i32,
+        s_cmp_eq_i32 | s_cmp_eq_u32 if unsigned => s_cmpk_eq_u32,
+        s_cmp_lg_i32 | s_cmp_lg_u32 if unsigned => s_cmpk_lg_u32,
+        s_cmp_lt_i32 if signed => s_cmpk_lt_i32,
+        s_cmp_le_i32 if signed => s_cmpk_le_i32,
+        s_cmp_gt_i32 if signed => s_cmpk_gt_i32,
+        s_cmp_ge_i32 if signed => s_cmpk_ge_i32,
+        s_cmp_lt_u32 if unsigned => s_cmpk_lt_u32,
+        s_cmp_le_u32 if unsigned => s_cmpk_le_u32,
+        s_cmp_gt_u32 if unsigned => s_cmpk_gt_u32,
+        s_cmp_ge_u32 if unsigned => s_cmpk_ge_u32,
+        _ => return None,
+    })
+}

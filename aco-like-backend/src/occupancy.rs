@@ -1,0 +1,68 @@
+//! How many waves fit on a SIMD, and how many registers each may have.
+
+use amdgpu::Target;
+
+use crate::ir::Bank;
+use crate::liveness::Demand;
+use crate::{HardwareStage, Launch};
+
+/// The LDS that the interpolator takes for an attribute: three vertices of four channels.
+const BYTES_PER_INTERPOLANT: u32 = 48;
+/// Charged besides VCC when the wave uses scratch: FLAT_SCRATCH, and XNACK_MASK below it.
+const SCRATCH_SGPRS: u32 = 4;
+
+#[derive(Clone, Copy)]
+pub struct Occupancy {
+    target: Target,
+    /// A workgroup's waves must all be resident, so no fewer will do.
+    pub fewest_waves: u32,
+    /// What LDS allows.
+    pub most_waves: u32,
+    pub uses_scratch: bool,
+}
+
+impl Occupancy {
+    pub fn new(info: &nir::Info, launch: &Launch) -> Self {
+        let target = launch.target;
+        let group_waves = info.workgroup_invocations().div_ceil(target.wave_size).max(1);
+        let allocated = |bytes: u32| bytes.next_multiple_of(target.lds_granule);
+        let lds_per_wave = match launch.stage {
+            HardwareStage::Vertex => 0,
+            HardwareStage::Pixel => allocated(launch.interpolants * BYTES_PER_INTERPOLANT),
+            HardwareStage::Compute => allocated(info.shared_bytes) / group_waves,
+        };
+        let lds_per_simd = target.lds_bytes_per_cu / target.simds_per_cu;
+        let most_waves = lds_per_simd.div_ceil(lds_per_wave.max(1)).min(target.max_waves_per_simd);
+        let fewest_waves = group_waves.div_ceil(target.simds_per_cu);
+        Self { target, fewest_waves, most_waves, uses_scratch: info.scratch_bytes > 0 }
+    }
+
+    fn extra_sgprs(&self) -> u32 {
+        self.target.extra_sgprs + if self.uses_scratch { SCRATCH_SGPRS } else { 0 }
+    }
+
+    /// The registers that a wave is charged if its code names this many.
+    pub fn allocated(&self, named: Demand) -> (u32, u32) {
+        let sgprs = named[Bank::Scalar] as u32 + self.extra_sgprs();
+        let vgprs = named[Bank::Vector].max(1) as u32;
+        (
+            sgprs.next_multiple_of(self.target.sgpr_granule),
+            vgprs.next_multiple_of(self.target.vgpr_granule),
+        )
+    }
+
+    pub fn waves(&self, named: Demand) -> u32 {
+        let (sgprs, vgprs) = self.allocated(named);
+        (self.target.sgpr_pool / sgprs).min(self.target.vgpr_pool / vgprs).min(self.most_waves)
+    }
+
+    /// The most registers that code may name and still fit this many waves.
+    pub fn registers(&self, waves: u32) -> Demand {
+        let target = &self.target;
+        let share =
+            |pool: u32, granule: u32| pool / waves.max(self.fewest_waves) / granule * granule;
+        let sgprs = share(target.sgpr_pool, target.sgpr_granule) - self.extra_sgprs();
+        let vgprs = share(target.vgpr_pool, target.vgpr_granule);
+        Demand::new(sgprs.min(target.addressable_sgprs), vgprs.min(target.addressable_vgprs))
+    }
+}

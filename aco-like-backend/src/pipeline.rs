@@ -1,0 +1,177 @@
+//! The back end's passes, in order.
+
+use amdgpu::isa::{Opcode, Reg};
+
+use crate::ir::{self, Bank, Inst, Operand, Program};
+use crate::liveness::{Demand, Liveness};
+use crate::lower::{self, Spare, SpillLayout};
+use crate::occupancy::Occupancy;
+use crate::spill::{self, Spilled};
+use crate::sync::{hazards, memory, waits};
+use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
+use crate::{allocate, branches, emit, flow, schedule, select, tuples};
+
+/// Registers that spilling leaves free, for alignment and for moving a value between slots.
+const SPILL_MARGIN: i32 = 4;
+/// The SGPRs and VGPRs that [`Switches::force_spills`] leaves.
+const FORCED_LIMIT: (u32, u32) = (14, 6);
+
+/// Compiles a shader whose inputs, outputs, descriptors and variables have been lowered.
+pub fn compile(
+    shader: &nir::Shader,
+    launch: &Launch,
+    switches: Switches,
+    keep: Keep,
+) -> Result<Binary, Error> {
+    let mut job = Job {
+        program: flow::select(shader, launch, switches)?,
+        occupancy: Occupancy::new(&shader.info, launch),
+        switches,
+        spilled: Default::default(),
+        layout: SpillLayout::default(),
+    };
+    job.checkpoint("selection")?;
+    tuples::split(&mut job.program);
+    job.checkpoint("splitting tuples")?;
+    let mut liveness = job.spill(shader.info.scratch_bytes)?;
+    let bound = job.register_bound(liveness.max_demand);
+    if !switches.no_scheduling {
+        schedule::run(&mut job.program, &mut liveness, bound);
+        job.checkpoint("scheduling")?;
+    }
+    let ir = if keep.ir { job.program.to_string() } else { String::new() };
+    let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
+    job.allocate(&liveness, bound)?;
+
+    let Job { mut program, occupancy, spilled, layout, .. } = job;
+    let spare = Spare::find(&program);
+    lower::run(&mut program, spare, layout);
+    if occupancy.uses_scratch {
+        set_up_scratch(&mut program, launch);
+    }
+    let group_is_one_wave = launch.stage != HardwareStage::Compute
+        || shader.info.workgroup_invocations() <= launch.target.wave_size;
+    memory::legalize(&mut program, group_is_one_wave, !switches.omit_memory_legalizer);
+    branches::run(&mut program);
+    if !switches.omit_waits {
+        waits::insert(&mut program, switches.force_waits);
+    }
+    if !switches.omit_hazards {
+        hazards::insert(&mut program);
+    }
+    let emit::Code { mut words, instructions, named, listing } =
+        emit::run(&program, spare, keep.listing)?;
+
+    let code_words = words.len() as u32;
+    words.extend(shader.constant_data.chunks(4).map(little_endian_word));
+    let named = named.max(Demand::new(launch.initial_sgprs, launch.initial_vgprs));
+    let (sgprs, vgprs) = occupancy.allocated(named);
+    let resources = Resources {
+        instructions,
+        sgprs,
+        vgprs,
+        spilled_sgprs: spilled[Bank::Scalar as usize].registers,
+        spilled_vgprs: spilled[Bank::Vector as usize].registers,
+        scratch_bytes_per_lane: layout.first_byte + spilled[Bank::Vector as usize].slot_dwords * 4,
+        waves_per_simd: occupancy.waves(named),
+    };
+    let float_mode = select::float_mode(&shader.info);
+    Ok(Binary { words, code_words, resources, float_mode, listing, ir, cfg })
+}
+
+/// The program on its way to registers.
+struct Job {
+    program: Program,
+    occupancy: Occupancy,
+    switches: Switches,
+    /// By bank.
+    spilled: [Spilled; 2],
+    layout: SpillLayout,
+}
+
+impl Job {
+    fn checkpoint(&self, pass: &'static str) -> Result<(), Error> {
+        log::trace!("after {pass}:\n{}", self.program);
+        match self.switches.validate {
+            true => {
+                ir::validate(&self.program).map_err(|message| Error::Internal { pass, message })
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// The registers that are not the allocator's to give.
+    fn set_aside(&self) -> Demand {
+        Demand::new(Spare::SGPRS, self.program.wave_vgprs)
+    }
+
+    /// The most that temporaries can ever have.
+    fn register_limit(&self) -> Demand {
+        Occupancy { uses_scratch: true, ..self.occupancy }.registers(1) - self.set_aside()
+    }
+
+    /// The most that they can have without costing a wave more than `demand` does.
+    fn register_bound(&self, demand: Demand) -> Demand {
+        let waves = self.occupancy.waves(demand + self.set_aside());
+        let bound = self.occupancy.registers(waves) - self.set_aside();
+        if self.switches.force_spills { demand } else { bound }.min(self.register_limit())
+    }
+
+    /// SGPRs go first, since their slots take VGPRs.
+    fn spill(&mut self, private_bytes: u32) -> Result<Liveness, Error> {
+        let mut liveness = Liveness::compute(&mut self.program);
+        let first_byte = private_bytes.next_multiple_of(4);
+        self.layout = SpillLayout { first_vgpr: self.program.wave_vgprs, first_byte };
+        for bank in Bank::BOTH {
+            let forced = Demand::new(FORCED_LIMIT.0, FORCED_LIMIT.1)[bank];
+            let limit = self.register_limit()[bank] - SPILL_MARGIN;
+            let limit = if self.switches.force_spills { forced.min(limit) } else { limit };
+            if liveness.max_demand[bank] <= limit {
+                continue;
+            }
+            let spilled = spill::run(&mut self.program, &liveness, bank, limit);
+            self.spilled[bank as usize] = spilled;
+            match bank {
+                Bank::Scalar => {
+                    self.program.wave_vgprs +=
+                        spilled.slot_dwords.div_ceil(self.program.target.wave_size);
+                }
+                Bank::Vector => self.occupancy.uses_scratch |= spilled.slot_dwords > 0,
+            }
+            if self.register_limit()[Bank::Vector] < 2 * SPILL_MARGIN {
+                return Err(Error::Limit("too many uniform values are live at once".into()));
+            }
+            self.checkpoint("spilling")?;
+            liveness = Liveness::compute(&mut self.program);
+        }
+        Ok(liveness)
+    }
+
+    fn allocate(&mut self, liveness: &Liveness, bound: Demand) -> Result<(), Error> {
+        let limit = self.register_limit();
+        allocate::run(&mut self.program, liveness, bound, limit)?;
+        log::trace!("after allocation:\n{:#}", self.program);
+        if self.switches.validate {
+            allocate::check::check(&self.program).map_err(|faults| Error::Internal {
+                pass: "register allocation",
+                message: format!("{faults}\n{:#}", self.program),
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Points FLAT_SCRATCH at this wave's part of the ring, before anything overwrites the arguments.
+fn set_up_scratch(program: &mut Program, launch: &Launch) {
+    let [base, flat] = [launch.scratch_base, Reg::FLAT_SCRATCH].map(|reg| Operand::fixed(reg, 2));
+    let offset = Operand::fixed(launch.scratch_wave_offset, 1);
+    let sum = [
+        Inst::new(Opcode::s_add_u32, &[flat.part(0, 1)], &[base.part(0, 1), offset]),
+        Inst::new(Opcode::s_addc_u32, &[flat.part(1, 1)], &[base.part(1, 1), Operand::ZERO]),
+    ];
+    program.blocks[0].insts.splice(..0, sum);
+}
+
+fn little_endian_word(bytes: &[u8]) -> u32 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte))
+}

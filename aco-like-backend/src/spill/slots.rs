@@ -1,0 +1,54 @@
+//! Places for evicted temporaries. Those of one size share a slot if their spans do not meet.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::Spilled;
+use super::victims::Profile;
+use crate::ir::{Program, Temp};
+
+pub struct Slots {
+    /// The first dword, by temporary.
+    slots: Vec<u32>,
+    totals: Spilled,
+}
+
+impl Slots {
+    pub fn assign(program: &Program, profile: &Profile, evicted: &[bool]) -> Self {
+        let mut slots = Self { slots: vec![0; evicted.len()], totals: Spilled::default() };
+        let needs_slot =
+            |temp: &Temp| evicted[temp.index()] && profile.recipes[temp.index()].is_none();
+        let mut temps: Vec<Temp> = (0..evicted.len() as u32).map(Temp).filter(needs_slot).collect();
+        temps.sort_by_key(|temp| profile.spans[temp.index()]);
+        // By size: each slot, and the last position at which it is in use.
+        let mut in_use: BTreeMap<u8, BinaryHeap<Reverse<(u32, u32)>>> = BTreeMap::new();
+        for temp in temps {
+            let (dwords, (first, last)) = (program.class(temp).dwords, profile.spans[temp.index()]);
+            let candidates = in_use.entry(dwords).or_default();
+            let slot = match candidates.peek() {
+                Some(&Reverse((until, slot))) if until < first => {
+                    candidates.pop();
+                    slot
+                }
+                _ => slots.fresh(dwords),
+            };
+            candidates.push(Reverse((last, slot)));
+            slots.slots[temp.index()] = slot;
+            slots.totals.registers += u32::from(dwords);
+        }
+        slots
+    }
+
+    pub fn of(&self, temp: Temp) -> u32 {
+        self.slots[temp.index()]
+    }
+
+    pub fn fresh(&mut self, dwords: u8) -> u32 {
+        self.totals.slot_dwords += u32::from(dwords);
+        self.totals.slot_dwords - u32::from(dwords)
+    }
+
+    pub fn totals(&self) -> Spilled {
+        self.totals
+    }
+}

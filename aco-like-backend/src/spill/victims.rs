@@ -1,0 +1,159 @@
+//! Choosing the temporaries to evict.
+
+use amdgpu::isa::Opcode;
+
+use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp};
+use crate::liveness::{Change, Liveness, dying_sources};
+
+/// How many times as often a loop's body is taken to run as the code around it.
+const LOOP_WEIGHT: f32 = 6.0;
+
+/// What is known of each temporary of one bank.
+pub struct Profile {
+    pub bank: Bank,
+    /// The first and last position at which it is live on any path.
+    pub spans: Vec<(u32, u32)>,
+    /// The instruction that makes it from nothing, if one does.
+    pub recipes: Vec<Option<Box<Inst>>>,
+    /// How often it is read and written.
+    weights: Vec<f32>,
+}
+
+impl Profile {
+    pub fn of(program: &Program, liveness: &Liveness, bank: Bank) -> Self {
+        let temps = program.temp_count();
+        let mut profile = Self {
+            bank,
+            spans: vec![(u32::MAX, 0); temps],
+            recipes: vec![None; temps],
+            weights: vec![0.0; temps],
+        };
+        let mut position = 0;
+        for (id, block) in (0..).zip(&program.blocks) {
+            let weight = LOOP_WEIGHT.powi(block.loop_depth.min(8) as i32);
+            liveness.live_in(id, bank).iter().for_each(|&temp| profile.touch(temp, position, 0.0));
+            profile.touch_all(block.phis.iter().map(|phi| &phi.def), position, 0.0);
+            for inst in &block.insts {
+                position += 1;
+                profile.touch_all(inst.srcs.iter().chain(&inst.defs), position, weight);
+                if let Some(temp) = constant_made_by(inst).filter(|&t| !program.is_accumulator(t)) {
+                    profile.recipes[temp.index()] = Some(Box::new(inst.clone()));
+                    profile.weights[temp.index()] = 0.0;
+                }
+            }
+            position += 1;
+            liveness.for_each_live_out(program, id, |temp| profile.touch(temp, position, 0.0));
+            for succ in block.succs(bank) {
+                for (def, src) in program.block(succ).phi_sources(bank, id) {
+                    profile.touch_all([&def, &src].into_iter(), position, weight);
+                }
+            }
+        }
+        profile
+    }
+
+    fn touch_all<'a>(&mut self, operands: impl Iterator<Item = &'a Operand>, at: u32, weight: f32) {
+        operands.filter_map(|operand| operand.temp()).for_each(|temp| self.touch(temp, at, weight));
+    }
+
+    fn touch(&mut self, temp: Temp, position: u32, weight: f32) {
+        let (first, last) = &mut self.spans[temp.index()];
+        (*first, *last) = ((*first).min(position), (*last).max(position));
+        self.weights[temp.index()] += weight;
+    }
+
+    /// What evicting a temporary here gains for what it costs.
+    fn merit(&self, temp: Temp, position: u32) -> f32 {
+        let ahead = self.spans[temp.index()].1.saturating_sub(position) + 1;
+        ahead as f32 / (self.weights[temp.index()] + 0.25)
+    }
+}
+
+fn constant_made_by(inst: &Inst) -> Option<Temp> {
+    use Opcode::{s_mov_b32, s_mov_b64, v_mov_b32};
+    let moves =
+        matches!(inst.op, Op::Copy | Op::Vector | Op::Machine(s_mov_b32 | s_mov_b64 | v_mov_b32));
+    let is_constant =
+        moves && inst.defs.len() == 1 && inst.srcs.iter().all(|src| !src.is_register());
+    inst.defs.first().filter(|_| is_constant)?.temp()
+}
+
+/// Whether each temporary is evicted.
+pub fn choose(program: &Program, liveness: &Liveness, profile: &Profile, limit: i32) -> Vec<bool> {
+    let evicted = vec![false; program.temp_count()];
+    let mut walk = Walk { program, profile, limit, evicted, held: Vec::new(), position: 0 };
+    (0..program.blocks.len() as BlockId).for_each(|id| walk.block(id, liveness));
+    walk.evicted
+}
+
+struct Walk<'a> {
+    program: &'a Program,
+    profile: &'a Profile,
+    limit: i32,
+    evicted: Vec<bool>,
+    /// The live temporaries that are not evicted. Never many more than the limit.
+    held: Vec<Temp>,
+    position: u32,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, id: BlockId, liveness: &Liveness) {
+        let (block, bank) = (self.program.block(id), self.profile.bank);
+        self.held.clear();
+        liveness.live_in(id, bank).iter().for_each(|&temp| self.hold(temp));
+        block.phis.iter().for_each(|phi| self.define(phi.def));
+        self.relieve(0, &[]);
+        for inst in &block.insts {
+            self.position += 1;
+            let reloaded = reloaded_dwords(inst, self.program, bank, &self.evicted);
+            self.relieve(reloaded + Change::of(inst, self.program).peak[bank], &inst.srcs);
+            dying_sources(inst).for_each(|temp| self.held.retain(|&other| other != temp));
+            inst.defs.iter().for_each(|&def| self.define(def));
+            self.relieve(0, &[]);
+        }
+        self.position += 1;
+    }
+
+    fn define(&mut self, def: Operand) {
+        def.temp().filter(|_| !def.dies).into_iter().for_each(|temp| self.hold(temp));
+    }
+
+    fn hold(&mut self, temp: Temp) {
+        if self.program.class(temp).bank == self.profile.bank && !self.evicted[temp.index()] {
+            self.held.push(temp);
+        }
+    }
+
+    /// Evicts temporaries other than `needed` until there is room for `extra` dwords.
+    fn relieve(&mut self, extra: i32, needed: &[Operand]) {
+        let dwords = |temp: Temp| i32::from(self.program.class(temp).dwords);
+        let mut excess =
+            self.held.iter().map(|&temp| dwords(temp)).sum::<i32>() + extra - self.limit;
+        if excess <= 0 {
+            return;
+        }
+        let merit = |temp: &Temp| self.profile.merit(*temp, self.position);
+        self.held.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        self.held.retain(|&temp| {
+            let goes = excess > 0 && needed.iter().all(|src| src.temp() != Some(temp));
+            if goes {
+                self.evicted[temp.index()] = true;
+                excess -= dwords(temp);
+            }
+            !goes
+        });
+    }
+}
+
+/// Each evicted temporary that an instruction reads, once.
+pub fn evicted_sources<'a>(inst: &'a Inst, evicted: &'a [bool]) -> impl Iterator<Item = Temp> + 'a {
+    inst.srcs.iter().enumerate().filter_map(|(index, src)| {
+        let is_first = inst.srcs[..index].iter().all(|earlier| earlier.kind != src.kind);
+        src.temp().filter(|temp| is_first && evicted.get(temp.index()) == Some(&true))
+    })
+}
+
+pub fn reloaded_dwords(inst: &Inst, program: &Program, bank: Bank, evicted: &[bool]) -> i32 {
+    let classes = evicted_sources(inst, evicted).map(|temp| program.class(temp));
+    classes.filter(|class| class.bank == bank).map(|class| i32::from(class.dwords)).sum()
+}

@@ -1,0 +1,155 @@
+//! Inserts the wait states that gfx9 needs between certain instructions. Without them the second
+//! silently reads, or overwrites, what the first is still working on.
+
+use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
+
+use super::dataflow::{self, Analysis};
+use crate::ir::{Inst, Op, Operand, Program};
+
+pub fn insert(program: &mut Program) {
+    let hazards = Hazards { exec: program.exec(), has_dpp: uses_dpp(program) };
+    dataflow::insert(program, &hazards);
+}
+
+fn uses_dpp(program: &Program) -> bool {
+    let mut insts = program.blocks.iter().flat_map(|block| &block.insts);
+    insts.any(|inst| matches!(inst.fields, Fields::Dpp(_)))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    VectorWritesSgpr,
+    VectorWritesVgpr,
+    ScalarWritesM0,
+    /// A store of more than 64 bits reads its data a cycle late.
+    WideStore,
+}
+
+impl Cause {
+    /// The most wait states that anything needs after it.
+    fn reach(self) -> u8 {
+        match self {
+            Self::VectorWritesSgpr => 5,
+            Self::VectorWritesVgpr => 2,
+            Self::ScalarWritesM0 | Self::WideStore => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Recent {
+    cause: Cause,
+    first: u16,
+    end: u16,
+    /// The wait states since.
+    age: u8,
+}
+
+impl Recent {
+    fn touches(&self, operand: &Operand) -> bool {
+        let registers = operand.registers();
+        registers.start.max(self.first.into()) < registers.end.min(self.end.into())
+    }
+}
+
+struct Hazards {
+    exec: Operand,
+    /// Only DPP minds a recent write of a VGPR, so other programs need not track them.
+    has_dpp: bool,
+}
+
+impl Hazards {
+    /// The wait states that must lie between the two.
+    fn distance(&self, recent: &Recent, inst: &Inst) -> u8 {
+        let reads = || inst.srcs.iter().any(|src| recent.touches(src));
+        let writes = || inst.defs.iter().any(|def| recent.touches(def));
+        let is_dpp = matches!(inst.fields, Fields::Dpp(_));
+        match recent.cause {
+            Cause::VectorWritesSgpr => match inst.opcode() {
+                Some(opcode) if opcode.format().is_vmem() && reads() => 5,
+                Some(Opcode::v_readlane_b32 | Opcode::v_writelane_b32)
+                    if recent.touches(&inst.srcs[1]) =>
+                {
+                    4
+                }
+                _ if is_dpp && recent.touches(&self.exec) => 5,
+                _ if inst.has(OpcodeFlags::READS_VCC) && recent.first == Reg::VCC.0 => 4,
+                _ => 0,
+            },
+            // Lanes that DPP does not write keep the destination's value, so it reads that too.
+            Cause::VectorWritesVgpr if is_dpp && (reads() || writes()) => 2,
+            Cause::ScalarWritesM0 if inst.has(OpcodeFlags::READS_M0) => 1,
+            Cause::WideStore if inst.is_valu() && writes() => 1,
+            _ => 0,
+        }
+    }
+
+    fn record(&self, recent: &mut Vec<Recent>, inst: &Inst) {
+        let mut add = |cause, operand: &Operand| {
+            let registers = operand.registers();
+            recent.push(Recent {
+                cause,
+                first: registers.start as u16,
+                end: registers.end as u16,
+                age: 0,
+            });
+        };
+        if inst.is_valu() {
+            for def in &inst.defs {
+                if def.is_sgpr() {
+                    add(Cause::VectorWritesSgpr, def);
+                } else if self.has_dpp {
+                    add(Cause::VectorWritesVgpr, def);
+                }
+            }
+            if inst.has(OpcodeFlags::WRITES_EXEC) {
+                add(Cause::VectorWritesSgpr, &self.exec);
+            }
+        } else if inst.writes_m0() {
+            add(Cause::ScalarWritesM0, &Operand::M0);
+        } else if let Some(data) = stored_data(inst).filter(|data| data.dwords > 2) {
+            add(Cause::WideStore, data);
+        }
+    }
+}
+
+/// The data of a store or atomic of the kinds that read it late.
+fn stored_data(inst: &Inst) -> Option<&Operand> {
+    match inst.format().filter(|_| inst.has(OpcodeFlags::STORE | OpcodeFlags::ATOMIC))? {
+        Format::Mubuf | Format::Mtbuf if !inst.srcs[2].is_sgpr() => inst.srcs.get(3),
+        format if format.is_flat_like() => inst.srcs.get(2),
+        _ => None,
+    }
+}
+
+fn grow_older(recent: &mut Vec<Recent>, wait_states: u8) {
+    recent.retain_mut(|event| {
+        event.age += wait_states;
+        event.age < event.cause.reach()
+    });
+}
+
+impl Analysis for Hazards {
+    type State = Vec<Recent>;
+
+    fn join(recent: &mut Vec<Recent>, others: &Vec<Recent>) -> bool {
+        let known = recent.len();
+        for other in others {
+            if !recent.contains(other) {
+                recent.push(*other);
+            }
+        }
+        recent.len() > known
+    }
+
+    fn step(&self, recent: &mut Vec<Recent>, inst: &Inst) -> Option<Inst> {
+        let missing =
+            recent.iter().map(|event| self.distance(event, inst).saturating_sub(event.age));
+        let nops = missing.max().unwrap_or(0);
+        grow_older(recent, nops + u8::from(!matches!(inst.op, Op::Drain(_))));
+        self.record(recent, inst);
+        let nop =
+            |count: u8| Inst::new(Opcode::s_nop, &[], &[]).with_fields(Fields::Imm(count.into()));
+        nops.checked_sub(1).map(nop)
+    }
+}

@@ -1,0 +1,159 @@
+//! Inserts `s_waitcnt` before each instruction that touches a register with an event outstanding.
+//!
+//! Events of one kind complete in order, except scalar loads. So each outstanding event carries the
+//! number of later ones of its kind, and a wait for that count proves it done. Where paths meet,
+//! the smaller count holds. A barrier's wait is cut down to what is really outstanding.
+
+use amdgpu::Target;
+use amdgpu::isa::{Export, Fields, Format, Opcode, OpcodeFlags, WaitCount};
+
+use super::dataflow::{self, Analysis};
+use crate::ir::{Inst, Op, Operand, Program};
+
+/// `at_once` waits for everything before every instruction.
+pub fn insert(program: &mut Program, at_once: bool) {
+    dataflow::insert(program, &Waits { target: program.target, exec: program.exec(), at_once });
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Queue {
+    VectorMemory,
+    ScalarMemory,
+    Lds,
+    PositionExport,
+    ParameterExport,
+    ColorExport,
+}
+
+impl Queue {
+    fn of(inst: &Inst) -> Option<Self> {
+        Some(match (inst.format()?, inst.fields) {
+            (Format::Smem, _) => Self::ScalarMemory,
+            (Format::Ds, _) => Self::Lds,
+            (_, Fields::Export(export)) => match export.target {
+                ..Export::POS0 => Self::ColorExport,
+                Export::PARAM0.. => Self::ParameterExport,
+                _ => Self::PositionExport,
+            },
+            (format, _) if format.is_vmem() && inst.accesses_memory() => Self::VectorMemory,
+            _ => return None,
+        })
+    }
+
+    fn counter(self, wait: &mut WaitCount) -> &mut u8 {
+        match self {
+            Self::VectorMemory => &mut wait.vm,
+            Self::ScalarMemory | Self::Lds => &mut wait.lgkm,
+            _ => &mut wait.exp,
+        }
+    }
+
+    /// An export reads its registers late, where the others write theirs.
+    fn reads_late(self) -> bool {
+        matches!(self, Self::PositionExport | Self::ParameterExport | Self::ColorExport)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Event {
+    /// Empty for a store.
+    first: u16,
+    end: u16,
+    queue: Queue,
+    samples: bool,
+    later: u8,
+}
+
+impl Event {
+    fn touches(&self, operand: &Operand) -> bool {
+        let registers = operand.registers();
+        registers.start.max(self.first.into()) < registers.end.min(self.end.into())
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        (self.first, self.end, self.queue, self.samples)
+            == (other.first, other.end, other.queue, other.samples)
+    }
+}
+
+struct Waits {
+    target: Target,
+    exec: Operand,
+    at_once: bool,
+}
+
+impl Waits {
+    fn must_precede(&self, event: &Event, inst: &Inst, queue: Option<Queue>) -> bool {
+        let writes = inst.defs.iter().any(|def| event.touches(def));
+        if event.queue.reads_late() {
+            return writes || (inst.has(OpcodeFlags::WRITES_EXEC) && event.touches(&self.exec));
+        }
+        let lands_later = queue == Some(event.queue)
+            && event.queue != Queue::ScalarMemory
+            && event.samples == inst.has(OpcodeFlags::SAMPLER)
+            && !inst.has(OpcodeFlags::PRESERVES);
+        let by_request = match inst.op {
+            Op::Drain(mut wait) => {
+                event.queue != Queue::ScalarMemory && *event.queue.counter(&mut wait) == 0
+            }
+            _ => false,
+        };
+        (writes && !lands_later) || by_request || inst.srcs.iter().any(|src| event.touches(src))
+    }
+
+    fn record(&self, events: &mut Vec<Event>, inst: &Inst, queue: Queue) {
+        if queue != Queue::ScalarMemory {
+            let most = *queue.counter(&mut WaitCount::limits(&self.target)) - 1;
+            let earlier = events.iter_mut().filter(|event| event.queue == queue);
+            earlier.for_each(|event| event.later = (event.later + 1).min(most));
+        }
+        let mut add = |operand: &Operand| {
+            let (registers, samples) = (operand.registers(), inst.has(OpcodeFlags::SAMPLER));
+            let (first, end) = (registers.start as u16, registers.end as u16);
+            merge(events, Event { first, end, queue, samples, later: 0 });
+        };
+        if queue.reads_late() {
+            inst.srcs.iter().filter(|src| src.is_register()).chain([&self.exec]).for_each(add);
+        } else {
+            add(inst.defs.first().unwrap_or(&Operand::NONE));
+        }
+    }
+}
+
+/// Gives whether the events changed.
+fn merge(events: &mut Vec<Event>, event: Event) -> bool {
+    match events.iter_mut().find(|known| known.is_like(&event)) {
+        Some(known) if known.later <= event.later => return false,
+        Some(known) => *known = event,
+        None => events.push(event),
+    }
+    true
+}
+
+impl Analysis for Waits {
+    type State = Vec<Event>;
+
+    fn join(events: &mut Vec<Event>, others: &Vec<Event>) -> bool {
+        others.iter().fold(false, |changed, &event| merge(events, event) | changed)
+    }
+
+    fn step(&self, events: &mut Vec<Event>, inst: &Inst) -> Option<Inst> {
+        let queue = Queue::of(inst);
+        let mut wait = WaitCount::NONE;
+        for event in
+            events.iter().filter(|event| self.at_once || self.must_precede(event, inst, queue))
+        {
+            let count = event.queue.counter(&mut wait);
+            *count = event.later.min(*count);
+        }
+        let waits = wait != WaitCount::NONE;
+        if waits {
+            events.retain(|event| event.later < *event.queue.counter(&mut wait));
+        }
+        if let Some(queue) = queue {
+            self.record(events, inst, queue);
+        }
+        let imm = Fields::Imm(wait.to_imm(&self.target));
+        waits.then(|| Inst::new(Opcode::s_waitcnt, &[], &[]).with_fields(imm))
+    }
+}

@@ -1,0 +1,76 @@
+//! Splits tuples that are only read in parts, so that each part's registers are free when it dies.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Class, Inst, Op, Operand, Program};
+
+pub fn split(program: &mut Program) {
+    let joined = joined_dwords(program);
+    // For each split tuple, where its dwords start in `pieces`; and each dword's piece and start.
+    let mut first_piece = vec![u32::MAX; program.temp_count()];
+    let mut pieces: Vec<(Operand, u8)> = Vec::new();
+    let mut splits = Vec::new();
+    for block in 0..program.blocks.len() {
+        let mut insts = std::mem::take(&mut program.blocks[block].insts);
+        for (at, inst) in insts.iter().enumerate() {
+            for &def in inst.defs.iter().filter(|def| def.dwords > 1) {
+                let Some(temp) = def.temp() else { continue };
+                let class = program.class(temp);
+                let Some(parts) = parts(class, joined[temp.index()]) else { continue };
+                first_piece[temp.index()] = pieces.len() as u32;
+                let mut split = Inst { line: inst.line, ..Inst::new(Op::Split, &[], &[def]) };
+                for (start, dwords) in parts {
+                    let piece = program.temp(Class::new(class.bank, dwords));
+                    pieces.extend((0..dwords).map(|_| (piece, start)));
+                    split.defs.push(piece);
+                }
+                splits.push((at + 1, split));
+            }
+        }
+        crate::ir::insert_all(&mut insts, &mut splits);
+        program.blocks[block].insts = insts;
+    }
+    if pieces.is_empty() {
+        return;
+    }
+    for block in &mut program.blocks {
+        let insts = block.insts.iter_mut().filter(|inst| inst.op != Op::Split);
+        let phi_srcs = block.phis.iter_mut().flat_map(|phi| phi.srcs.iter_mut());
+        for src in insts.flat_map(|inst| inst.srcs.iter_mut()).chain(phi_srcs) {
+            let Some(temp) = src.temp() else { continue };
+            if first_piece[temp.index()] != u32::MAX {
+                let (piece, start) =
+                    pieces[first_piece[temp.index()] as usize + src.offset as usize];
+                *src = piece.part(src.offset - start, src.dwords);
+            }
+        }
+    }
+}
+
+/// For each temporary, bit `n` says that something reads dwords `n - 1` and `n` together.
+fn joined_dwords(program: &Program) -> Vec<u64> {
+    let mut joined = vec![0u64; program.temp_count()];
+    for src in program.sources().filter(|src| src.dwords > 1) {
+        if let Some(temp) = src.temp() {
+            joined[temp.index()] |= ((1 << (src.dwords - 1)) - 1) << (src.offset + 1);
+        }
+    }
+    joined
+}
+
+/// The start and size of each part, if there are several and each can stay where it is.
+fn parts(class: Class, joined: u64) -> Option<SmallVec<[(u8, u8); 16]>> {
+    if class.is_lane_mask {
+        return None;
+    }
+    let mut parts = SmallVec::new();
+    let mut start = 0;
+    for end in (1..=class.dwords).filter(|&end| joined >> end & 1 == 0) {
+        if u32::from(start) % Class::new(class.bank, end - start).alignment() != 0 {
+            return None;
+        }
+        parts.push((start, end - start));
+        start = end;
+    }
+    (parts.len() > 1).then_some(parts)
+}
