@@ -107,7 +107,7 @@ impl Job {
 
     /// The most that temporaries can ever have.
     fn register_limit(&self) -> Demand {
-        Occupancy { uses_scratch: true, ..self.occupancy }.registers(1) - self.set_aside()
+        self.occupancy.registers(1) - self.set_aside()
     }
 
     /// The most that they can have without costing a wave more than `demand` does.

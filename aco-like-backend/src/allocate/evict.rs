@@ -109,7 +109,10 @@ impl Allocator<'_> {
         let mut moves = Moves::new();
         let mut pack = |temps: &mut Vec<Temp>, spare: &mut RegSet| {
             temps.sort_by_key(|&temp| Reverse(self.dwords(temp)));
-            temps.iter().try_for_each(|&temp| Some(moves.push((temp, self.take(spare, temp)?))))
+            for &temp in temps.iter() {
+                moves.push((temp, self.take(spare, temp)?));
+            }
+            Some(())
         };
         let reg = (pack(&mut lasting, &mut spare))
             .and_then(|()| spare.first_fit(class))
