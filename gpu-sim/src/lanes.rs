@@ -46,13 +46,19 @@ pub fn per_lane<T: Copy + Default>(value: impl Fn(usize) -> T) -> Lanes<T> {
 pub fn mask_of(test: impl Fn(usize) -> bool) -> u64 {
     vectorized(
         #[inline(always)]
-        || {
-            let half = |first: usize| {
-                (0..32).fold(0, |mask, bit| mask | u32::from(test(first + bit)) << bit)
-            };
-            u64::from(half(0)) | u64::from(half(32)) << 32
-        },
+        || mask_where(test),
     )
+}
+
+/// The same, for use inside a [`vectorized`] kernel.
+#[inline(always)]
+pub fn mask_where(test: impl Fn(usize) -> bool) -> u64 {
+    let (mut low, mut high) = (0, 0);
+    for bit in 0..32 {
+        low |= u32::from(test(bit)) << bit;
+        high |= u32::from(test(32 + bit)) << bit;
+    }
+    u64::from(low) | u64::from(high) << 32
 }
 
 #[inline(always)]

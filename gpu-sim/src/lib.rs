@@ -9,6 +9,7 @@ mod lanes;
 pub mod memory;
 mod options;
 mod queue;
+pub mod shader;
 pub mod texel;
 pub mod texture;
 

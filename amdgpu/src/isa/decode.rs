@@ -259,6 +259,7 @@ impl Decoder {
             channel: self.byte(vintrp::CHANNEL),
             parameter,
             high: false,
+            high_result: false,
         }))
     }
 
@@ -266,12 +267,13 @@ impl Decoder {
         self.def(0, VGPRS + self.get(vop3::DST));
         self.src(0, self.get(vop3::SRC1));
         self.src(1, self.get(vop3::SRC2));
-        let modifiers = [vop3::ABS, vop3::OP_SEL, vop3::CLAMP, vop3::OMOD, vop3::NEG];
+        let modifiers = [vop3::ABS, vintrp16::SOURCE_SEL, vop3::CLAMP, vop3::OMOD, vop3::NEG];
         (!modifiers.into_iter().any(|field| self.flag(field))).then_some(Fields::Interp(Interp {
             attribute: self.byte(vintrp16::ATTRIBUTE),
             channel: self.byte(vintrp16::CHANNEL),
             parameter: 0,
             high: self.flag(vintrp16::HIGH),
+            high_result: self.flag(vintrp16::HIGH_RESULT),
         }))
     }
 

@@ -343,6 +343,7 @@ impl Encoder<'_> {
     fn interp(&self, fields: &Interp) -> Checked<u64> {
         let exists = vintrp::ATTRIBUTE.holds(fields.attribute) && fields.channel < 4;
         require(exists && fields.parameter < 3, "no such attribute")?;
+        require(!fields.high_result || self.has(OpcodeFlags::OP_SEL), "it takes no op_sel")?;
         let dst = self.def_field(0, vgpr)?;
         let src = self.src_field(0, vgpr)?;
         if self.inst.opcode.is_interp16() {
@@ -351,6 +352,7 @@ impl Encoder<'_> {
                 | vintrp16::ATTRIBUTE.put(fields.attribute)
                 | vintrp16::CHANNEL.put(fields.channel)
                 | vintrp16::HIGH.put(fields.high)
+                | vintrp16::HIGH_RESULT.put(fields.high_result)
                 | vop3::SRC1.put(Reg::vgpr(src).0)
                 | vop3::SRC2.put(self.src_field(1, source)?));
         }

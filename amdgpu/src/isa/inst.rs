@@ -200,6 +200,8 @@ pub struct Interp {
     pub parameter: u8,
     /// The 16-bit opcodes read the attribute's upper half.
     pub high: bool,
+    /// `v_interp_p2_f16` writes its register's upper half.
+    pub high_result: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -104,8 +104,7 @@ bitflags! {
         const CLAMP = 1 << 21;
         /// Its VOP3 encoding takes an output modifier.
         const OMOD = 1 << 22;
-        /// Its VOP3 encoding takes `op_sel`. A 16-bit result keeps the register's other half,
-        /// which other 16-bit opcodes clear.
+        /// Its VOP3 encoding takes `op_sel`.
         const OP_SEL = 1 << 23;
 
         const NEEDS_DOT = 1 << 24;
@@ -270,6 +269,18 @@ impl Opcode {
             OpcodeFlags::NEEDS_FMA_MIX
         };
         !self.has(lacking) && (target.has_dot_products || !self.has(OpcodeFlags::NEEDS_DOT))
+    }
+
+    /// Whether it takes integers as signed, which the `i` in its name says.
+    pub fn is_signed(self) -> bool {
+        self.name().rsplit('_').next().is_some_and(|ty| ty.starts_with('i'))
+    }
+
+    /// Whether a 16-bit result leaves the other half of its register alone. Most clear it on gfx9.
+    pub fn keeps_other_half(self) -> bool {
+        let halved = self.info().defs.first().is_some_and(|ty| ty.bits() == 16);
+        let keeping = OpcodeFlags::OP_SEL | OpcodeFlags::ACCUMULATES | OpcodeFlags::MIX;
+        halved && (self.has(keeping) || self.literal_slot().is_some())
     }
 
     /// The opcode that gives the same result with the first two sources exchanged.

@@ -293,7 +293,7 @@ impl Line<'_, '_> {
         if self.inst.opcode.info().srcs.len() > 1 {
             self.operand(self.inst.srcs[1])?;
         }
-        self.flags(&[(fields.high, "high")])
+        self.flags(&[(fields.high, "high"), (fields.high_result, "op_sel:[0,0,0,1]")])
     }
 
     /// The one data field of SMEM, buffer and image instructions.

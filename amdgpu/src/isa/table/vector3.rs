@@ -148,7 +148,7 @@ macro_rules! vector3 {
             628 v_interp_p1ll_f16 [F32] [F32] READS_M0;
             629 v_interp_p1lv_f16 [F32] [F32 F16] READS_M0;
             630 v_interp_p2_legacy_f16 [F16] [F32 F32] READS_M0;
-            631 v_interp_p2_f16 [F16] [F32 F32] READS_M0;
+            631 v_interp_p2_f16 [F16] [F32 F32] READS_M0 OP_SEL;
         }
     }};
 }

@@ -1,0 +1,59 @@
+//! How many instructions ran.
+
+use std::ops::AddAssign;
+
+use amdgpu::isa::{Format, Opcode, OpcodeFlags};
+
+/// Executed instructions by kind. An instruction counts once for each wave that runs it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub scalar_alu: u64,
+    pub vector_alu: u64,
+    pub scalar_memory: u64,
+    pub vector_memory: u64,
+    pub lds: u64,
+    pub exports: u64,
+    pub branches: u64,
+    /// Waits, barriers, `s_nop` and the like.
+    pub control: u64,
+}
+
+impl Counts {
+    pub fn total(mut self) -> u64 {
+        self.fields().into_iter().map(|count| *count).sum()
+    }
+
+    pub(super) fn count(&mut self, opcode: Opcode) {
+        *match opcode.format() {
+            _ if opcode.has(OpcodeFlags::BRANCH | OpcodeFlags::JUMP) => &mut self.branches,
+            Format::Sopp => &mut self.control,
+            Format::Smem => &mut self.scalar_memory,
+            Format::Ds => &mut self.lds,
+            Format::Exp => &mut self.exports,
+            format if format.is_salu() => &mut self.scalar_alu,
+            format if format.is_valu() => &mut self.vector_alu,
+            _ => &mut self.vector_memory,
+        } += 1;
+    }
+
+    fn fields(&mut self) -> [&mut u64; 8] {
+        [
+            &mut self.scalar_alu,
+            &mut self.vector_alu,
+            &mut self.scalar_memory,
+            &mut self.vector_memory,
+            &mut self.lds,
+            &mut self.exports,
+            &mut self.branches,
+            &mut self.control,
+        ]
+    }
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, mut other: Self) {
+        for (sum, count) in self.fields().into_iter().zip(other.fields()) {
+            *sum += *count;
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Flat, global and scratch addresses.
+
+use amdgpu::isa::{Flat, Format, Inst, Operand, OperandType};
+
+use super::{Access, PRIVATE_APERTURE, SCRATCH_PITCH, SHARED_APERTURE, Space, Transfer, swizzled};
+use crate::Result;
+use crate::lanes::{LANES, Lanes, fill, mask_of, per_lane};
+use crate::shader::registers::{Row, Slot, Value};
+use crate::shader::steps::{Machine, Steps};
+use crate::shader::strict::check_scratch;
+
+pub fn translate(steps: &mut Steps, inst: &Inst, fields: Flat) -> Result<()> {
+    let [vaddr, saddr, data, _] = inst.srcs;
+    let (format, row, offset) = (inst.opcode.format(), Row::of(vaddr), i64::from(fields.offset));
+    Transfer::translate(steps, inst, data, fields.glc, |steps, transfer| match (format, saddr) {
+        (Format::Scratch, _) => {
+            let address = if vaddr.is_vgpr() { vaddr } else { saddr };
+            let row = steps.row(Value::halves(address, OperandType::I32)[0]);
+            steps.push(move |machine| {
+                let offsets =
+                    per_lane(|lane| machine.registers[row][lane].wrapping_add(offset as u32));
+                scratch(machine, &transfer, &offsets, machine.registers.exec())
+            });
+        }
+        (_, Operand::None) => {
+            let has_apertures = format == Format::Flat;
+            steps.push(move |machine| {
+                by_vector_address(machine, &transfer, row, offset, has_apertures)
+            });
+        }
+        _ => steps.push(move |machine| {
+            let registers = &*machine.registers;
+            let base = registers.pair(Slot::of(saddr)).wrapping_add_signed(offset);
+            let access = Access::new(base, registers[row], registers.exec());
+            transfer.run(machine, Space::Memory, &access)
+        }),
+    })
+}
+
+/// Lanes go in groups that share the upper half of their address. There is seldom more than one.
+fn by_vector_address(
+    machine: &mut Machine,
+    transfer: &Transfer,
+    address: Row,
+    offset: i64,
+    has_apertures: bool,
+) -> Result<()> {
+    let (low, high) = (machine.registers[address], machine.registers[address.plus(1)]);
+    let mut left = machine.registers.exec();
+    while left != 0 {
+        let upper = high[left.trailing_zeros() as usize];
+        let group = left & mask_of(|lane| high[lane] == upper);
+        left &= !group;
+        let within = || fill(|lane| low[lane].wrapping_add(offset as u32));
+        match u64::from(upper) << 32 {
+            PRIVATE_APERTURE if has_apertures => scratch(machine, transfer, &within(), group),
+            SHARED_APERTURE if has_apertures => {
+                transfer.run(machine, Space::Lds, &Access::new(0, within(), group))
+            }
+            base => {
+                let access = Access::new(base.wrapping_add_signed(offset), low, group);
+                transfer.run(machine, Space::Memory, &access)
+            }
+        }?;
+    }
+    Ok(())
+}
+
+/// Each lane's offset is within its own scratch.
+fn scratch(machine: &mut Machine, transfer: &Transfer, offsets: &Lanes, exec: u64) -> Result<()> {
+    if machine.port.is_strict() {
+        check_scratch(machine.state, offsets, exec, transfer.size.total() as u64)?;
+    }
+    let offsets = per_lane(|lane| swizzled(offsets[lane], lane as u32, LANES as u32));
+    let base = machine.registers.pair(Slot::FLAT_SCRATCH);
+    let access = Access { pitch: SCRATCH_PITCH, ..Access::new(base, offsets, exec) };
+    transfer.run(machine, Space::Memory, &access)
+}

@@ -1,0 +1,242 @@
+//! The local data share, and the lane shuffles that borrow its crossbar.
+//!
+//! Beyond a workgroup's allocation the chip reads zero and drops writes. Strict mode traps.
+
+use amdgpu::isa::{Ds, Inst, Opcode, OpcodeFlags};
+
+use super::atomic::Change;
+use super::{Access, Direction, Size, Space, Transfer};
+use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
+use crate::shader::registers::{Row, lane_fill, merge};
+use crate::shader::steps::Steps;
+use crate::shader::vector::permute;
+use crate::{Fault, Result};
+
+#[cold]
+pub fn overrun(end: u64, lds: &[u32]) -> Fault {
+    let declared = size_of_val(lds);
+    Fault::rule("declared-lds", format_args!("it reaches byte {end} of {declared} declared"))
+}
+
+fn bytes_at(lds: &mut [u32], address: u64, size: usize, strict: bool) -> Result<Option<&mut [u8]>> {
+    let end = address + size as u64;
+    if strict && end > size_of_val(lds) as u64 {
+        return Err(overrun(end, lds));
+    }
+    Ok(bytemuck::cast_slice_mut(lds).get_mut(address as usize..end as usize))
+}
+
+/// If all lanes move aligned dwords within the allocation, each one's first. Idle lanes get zero.
+#[inline(always)]
+fn dword_indices(lds: &[u32], access: &Access, size: Size) -> Option<Lanes> {
+    let offsets: Lanes = fill(|lane| access.offsets[lane] & lane_fill(access.exec, lane));
+    let any_bits = offsets.iter().fold(0, |bits, offset| bits | offset);
+    let last = offsets.iter().fold(0, |last, offset| last.max(*offset)) as usize / 4;
+    (size.bytes == 4 && any_bits % 4 == 0 && last + size.dwords <= lds.len())
+        .then(|| fill(|lane| offsets[lane] / 4))
+}
+
+pub(super) fn load(
+    lds: &mut [u32],
+    access: &Access,
+    size: Size,
+    strict: bool,
+    rows: &mut [Lanes],
+) -> Result<()> {
+    let gathered = vectorized(
+        #[inline(always)]
+        || {
+            let indices = dword_indices(lds, access, size)?;
+            for (dword, row) in rows.iter_mut().enumerate() {
+                merge(row, &gather(&lds[dword..], &indices)?, access.exec);
+            }
+            Some(())
+        },
+    );
+    for lane in lanes_of(if gathered.is_some() { 0 } else { access.exec }) {
+        for (dword, row) in rows.iter_mut().enumerate() {
+            let mut value = [0; 4];
+            if let Some(bytes) = bytes_at(lds, access.address(lane, dword), size.bytes, strict)? {
+                value[..size.bytes].copy_from_slice(bytes);
+            }
+            row[lane] = u32::from_le_bytes(value);
+        }
+    }
+    Ok(())
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+fn gather(dwords: &[u32], indices: &Lanes) -> Option<Lanes> {
+    let last = i32::try_from(dwords.len().checked_sub(1)?).ok()? as u32;
+    // SAFETY: each index is clamped to the last dword.
+    Some(fill(|lane| unsafe { *dwords.as_ptr().offset(indices[lane].min(last) as i32 as isize) }))
+}
+
+pub(super) fn store(
+    lds: &mut [u32],
+    access: &Access,
+    size: Size,
+    strict: bool,
+    rows: &[Lanes],
+) -> Result<()> {
+    let indices = vectorized(
+        #[inline(always)]
+        || dword_indices(lds, access, size),
+    );
+    for (dword, row) in rows.iter().enumerate() {
+        for lane in lanes_of(access.exec) {
+            if let Some(indices) = &indices {
+                lds[indices[lane] as usize + dword] = row[lane];
+            } else if let Some(bytes) =
+                bytes_at(lds, access.address(lane, dword), size.bytes, strict)?
+            {
+                bytes.copy_from_slice(&row[lane].to_le_bytes()[..size.bytes]);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn atomic(lds: &mut [u32], address: u64, change: Change, strict: bool) -> Result<u64> {
+    let size = if change.wide { 8 } else { 4 };
+    let Some(bytes) = bytes_at(lds, address, size, strict)? else { return Ok(0) };
+    let mut old = [0; 8];
+    old[..size].copy_from_slice(bytes);
+    let old = u64::from_le_bytes(old);
+    bytes.copy_from_slice(&change.apply(old).to_le_bytes()[..size]);
+    Ok(old)
+}
+
+pub fn translate(steps: &mut Steps, inst: &Inst, fields: Ds) -> Result<()> {
+    use Opcode::*;
+    if fields.gds {
+        return Err(Fault::unsupported("GDS"));
+    }
+    let offset = u32::from(fields.offset);
+    let (dst, mut address, data) =
+        (Row::of(inst.defs[0]), Row::of(inst.srcs[0]), Row::of(inst.srcs[1]));
+    match inst.opcode {
+        ds_nop => return Ok(()),
+        ds_swizzle_b32 => return swizzle(steps, dst, address, offset),
+        ds_permute_b32 | ds_bpermute_b32 => {
+            shuffle(steps, [dst, address, data], offset, inst.opcode == ds_permute_b32);
+            return Ok(());
+        }
+        ds_append | ds_consume => {
+            count_lanes(steps, dst, offset, inst.opcode == ds_append);
+            return Ok(());
+        }
+        ds_read_addtid_b32 | ds_write_addtid_b32 => address = lane_addresses(steps),
+        _ => {}
+    }
+    Transfer::translate(steps, inst, inst.srcs[1], false, |steps, transfer| {
+        if !inst.opcode.has(OpcodeFlags::TWO_ADDRESSES) {
+            return access(steps, transfer, address, offset);
+        }
+        let size = transfer.size;
+        let unit =
+            size.total() as u32 * if inst.opcode.has(OpcodeFlags::STRIDE_64) { 64 } else { 1 };
+        let [first, second] = fields.offset.to_le_bytes().map(|offset| u32::from(offset) * unit);
+        // The first result must not overwrite what the second access needs.
+        let needed = inst
+            .srcs
+            .iter()
+            .any(|src| src.registers().any(|reg| inst.defs[0].registers().contains(&reg)));
+        let results = if needed { steps.temporaries(2 * size.dwords) } else { dst };
+        let data = [data, Row::of(inst.srcs[2])];
+        for (which, offset) in [first, second].into_iter().enumerate() {
+            let (result, data) = (results.plus(which * size.dwords), data[which]);
+            let direction = match transfer.direction {
+                Direction::Load(_) => Direction::Load(result),
+                Direction::Store(_) => Direction::Store(data),
+                Direction::Atomic(op, ..) => Direction::Atomic(op, [data; 2], Some(result)),
+            };
+            access(steps, Transfer { direction, ..transfer }, address, offset);
+        }
+        for dword in 0..if needed { 2 * size.dwords } else { 0 } {
+            steps.copy(dst.plus(dword), results.plus(dword).into());
+        }
+    })
+}
+
+pub(super) fn access(steps: &mut Steps, transfer: Transfer, address: Row, offset: u32) {
+    steps.push(move |machine| {
+        let registers = &*machine.registers;
+        let access = vectorized(
+            #[inline(always)]
+            || {
+                Access::new(
+                    0,
+                    fill(|lane| registers[address][lane].wrapping_add(offset)),
+                    registers.exec(),
+                )
+            },
+        );
+        transfer.run(machine, Space::Lds, &access)
+    });
+}
+
+/// A dword for each lane, from the low half of M0 on.
+pub(super) fn lane_addresses(steps: &mut Steps) -> Row {
+    let row = steps.temporaries(1);
+    steps.update(move |registers| {
+        registers[row] = fill(|lane| (registers.m0() & 0xffff) + 4 * lane as u32)
+    });
+    row
+}
+
+/// Adds or subtracts the number of active lanes, once, and gives them all the old value.
+fn count_lanes(steps: &mut Steps, dst: Row, address: u32, adds: bool) {
+    use amdgpu::isa::AtomicOp::{Add, Sub};
+    steps.push(move |machine| {
+        let exec = machine.registers.exec();
+        let op = if adds { Add } else { Sub };
+        let change = Change { op, wide: false, value: exec.count_ones().into(), other: 0 };
+        let old = atomic(machine.lds, address.into(), change, machine.port.is_strict())?;
+        machine.registers.merge(dst, &[old as u32; LANES], exec);
+        Ok(())
+    });
+}
+
+/// Each lane sends its data to the lane that it addresses, if `forwards`, or else fetches that
+/// lane's. Of several senders the highest wins.
+fn shuffle(steps: &mut Steps, [dst, address, data]: [Row; 3], offset: u32, forwards: bool) {
+    steps.update(move |registers| {
+        let exec = registers.exec();
+        let others: Lanes = fill(|lane| registers[address][lane].wrapping_add(offset) / 4);
+        let mut results = [0; LANES];
+        if forwards {
+            lanes_of(exec)
+                .for_each(|lane| results[others[lane] as usize % LANES] = registers[data][lane]);
+        } else {
+            results = permute(&registers[data], &others, exec);
+        }
+        registers.merge(dst, &results, exec);
+    });
+}
+
+/// The patterns work within each half of the wave.
+fn swizzle(steps: &mut Steps, dst: Row, src: Row, pattern: u32) -> Result<()> {
+    const QUAD_PERM: u32 = 0x8000;
+    const ROTATE: u32 = 0xc000;
+    const FFT: u32 = 0xe000;
+    if pattern >= FFT {
+        return Err(Fault::unsupported("the FFT mode of ds_swizzle_b32"));
+    }
+    let [mask, second, third] = [0, 5, 10].map(|shift| pattern >> shift & 31);
+    let source = |lane: u32| match pattern {
+        ..QUAD_PERM => (lane & mask | second) ^ third,
+        QUAD_PERM..ROTATE => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
+        _ => {
+            let rotated = if third & 1 == 0 { lane + second } else { lane.wrapping_sub(second) };
+            lane & mask | rotated & !mask
+        }
+    };
+    let sources: Lanes = fill(|lane| source(lane as u32) & 31 | lane as u32 & 32);
+    steps.update(move |registers| {
+        let results = permute(&registers[src], &sources, registers.exec());
+        registers.merge(dst, &results, registers.exec());
+    });
+    Ok(())
+}

@@ -1,0 +1,215 @@
+//! A wave's way to GPU memory.
+//!
+//! Nearly always one mapping holds all that an instruction touches. Then it is looked up and
+//! checked once, and the lanes gather from it. Otherwise, and to go through strict mode's caches,
+//! they take turns.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::Ordering;
+
+use super::atomic::Change;
+use super::cache::Cache;
+use super::{Access, Caches, Size};
+use crate::Result;
+use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
+use crate::memory::{ADDRESS_MASK, Memory, Span};
+use crate::shader::registers::{lane_fill, merge};
+use crate::texture::{Results, TextureUnit};
+
+/// A compute unit's texture unit, and what it needs besides an instruction.
+#[repr(C, align(64))]
+pub struct Texturing {
+    pub results: Results,
+    pub unit: TextureUnit,
+}
+
+impl Default for Texturing {
+    fn default() -> Self {
+        Self { results: [[0; LANES]; _], unit: TextureUnit::default() }
+    }
+}
+
+pub struct Port<'a> {
+    pub memory: &'a Memory,
+    pub caches: Option<&'a mut Caches>,
+    pub texturing: &'a mut Texturing,
+    /// The mappings that were used last, the latest first.
+    recent: [Span<'a>; 2],
+}
+
+impl<'a> Port<'a> {
+    pub fn new(
+        memory: &'a Memory,
+        caches: Option<&'a mut Caches>,
+        texturing: &'a mut Texturing,
+    ) -> Self {
+        Self { memory, caches, texturing, recent: [Span::EMPTY; 2] }
+    }
+
+    pub fn is_strict(&self) -> bool {
+        self.caches.is_some()
+    }
+
+    /// Exactly these bytes, if one mapping holds them.
+    #[inline(always)]
+    fn span(&mut self, address: u64, size: u64) -> Result<Span<'a>> {
+        let offset = |span: Span| (address & ADDRESS_MASK).wrapping_sub(span.address());
+        let holds = |span: &Span| offset(*span) < span.size();
+        let mapping = match self.recent.into_iter().find(holds) {
+            Some(mapping) => mapping,
+            None => {
+                self.recent = [self.memory.span_around(address)?, self.recent[0]];
+                self.recent[0]
+            }
+        };
+        mapping.slice(offset(mapping), size)
+    }
+
+    /// Reads through one of the caches, in strict mode. A `coherent` read misses.
+    #[inline]
+    pub(super) fn read(
+        &mut self,
+        cache: fn(&mut Caches) -> &mut Cache,
+        coherent: bool,
+        address: u64,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        match self.caches.as_deref_mut().map(cache) {
+            Some(cache) if !coherent => return cache.read(self.memory, address, bytes),
+            Some(cache) => cache.evict(address, bytes.len()),
+            None => {}
+        }
+        match self.span(address, bytes.len() as u64) {
+            Ok(span) => span.read(0, bytes),
+            Err(_) => self.memory.read(address, bytes),
+        }
+    }
+
+    pub(super) fn write(
+        &mut self,
+        cache: fn(&mut Caches) -> &mut Cache,
+        address: u64,
+        bytes: &[u8],
+    ) -> Result<()> {
+        if let Some(caches) = self.caches.as_deref_mut() {
+            cache(caches).update(address, bytes);
+        }
+        match self.span(address, bytes.len() as u64) {
+            Ok(span) => span.write(0, bytes),
+            Err(_) => self.memory.write(address, bytes),
+        }
+    }
+
+    /// The span of all whole dwords that the lanes in range touch, and the offset that it starts at.
+    #[inline(always)]
+    fn window(&mut self, access: &Access, size: Size) -> Option<(Span<'a>, u32)> {
+        let lanes = access.in_range[0];
+        if lanes == 0 || self.is_strict() {
+            return None;
+        }
+        let (mut low, mut high) = (u32::MAX, 0);
+        for (lane, offset) in access.offsets.iter().enumerate() {
+            low = low.min(offset | !lane_fill(lanes, lane));
+            high = high.max(offset & lane_fill(lanes, lane));
+        }
+        let bytes = u64::from(high - low) + u64::from(access.pitch) * (size.dwords as u64 - 1) + 4;
+        let span = self.span(access.base.wrapping_add(low.into()), bytes).ok()?;
+        (bytes <= i32::MAX as u64).then_some((span, low))
+    }
+
+    pub(super) fn load(
+        &mut self,
+        access: &Access,
+        size: Size,
+        coherent: bool,
+        rows: &mut [Lanes],
+    ) -> Result<()> {
+        let gathered = vectorized(
+            #[inline(always)]
+            || self.window(access, size).map(|(span, low)| gather(span, low, access, size, rows)),
+        );
+        if gathered.is_some() {
+            return Ok(());
+        }
+        for (dword, row) in rows.iter_mut().enumerate() {
+            let mut values = [0; LANES];
+            for lane in lanes_of(access.in_range[dword]) {
+                let (address, mut bytes) = (access.address(lane, dword), [0; 4]);
+                self.read(
+                    |caches| &mut caches.vector,
+                    coherent,
+                    address,
+                    &mut bytes[..size.bytes],
+                )?;
+                values[lane] = u32::from_le_bytes(bytes);
+            }
+            merge(row, &values, access.exec);
+        }
+        Ok(())
+    }
+
+    pub(super) fn store(&mut self, access: &Access, size: Size, rows: &[Lanes]) -> Result<()> {
+        let window = vectorized(
+            #[inline(always)]
+            || self.window(access, size),
+        );
+        for (dword, row) in rows.iter().enumerate() {
+            let lanes = lanes_of(access.in_range[dword]);
+            if let (Some((span, low)), 4) = (window, size.bytes) {
+                let further = u64::from(access.pitch) * dword as u64;
+                for lane in lanes {
+                    span.store(u64::from(access.offsets[lane] - low) + further, row[lane])?;
+                }
+                continue;
+            }
+            for lane in lanes {
+                let bytes = &row[lane].to_le_bytes()[..size.bytes];
+                self.write(|caches| &mut caches.vector, access.address(lane, dword), bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Atomics are done beyond the L1. Gives the old value.
+    pub(super) fn atomic(&mut self, address: u64, change: Change) -> Result<u64> {
+        let size = if change.wide { 8 } else { 4 };
+        if let Some(caches) = self.caches.as_deref_mut() {
+            caches.vector.evict(address, size);
+        }
+        let (span, order) = (self.span(address, size as u64)?, Ordering::SeqCst);
+        Ok(if change.wide {
+            span.atomic_u64(0)?.update(order, order, |old| change.apply(old))
+        } else {
+            span.atomic_u32(0)?.update(order, order, |old| change.apply(old.into()) as u32).into()
+        })
+    }
+}
+
+/// Loads from what [`Port::window`] gave.
+#[inline(always)]
+fn gather(window: Span, low: u32, access: &Access, size: Size, rows: &mut [Lanes]) {
+    let kept = u32::MAX >> (32 - 8 * size.bytes);
+    let further = |dword: usize| access.pitch as usize * dword;
+    // The last place that a lane's first dword can be at.
+    let last = (window.size() as usize - 4 - further(rows.len() - 1)) as u32 & i32::MAX as u32;
+    let places: Lanes = fill(|lane| access.offsets[lane].wrapping_sub(low).min(last));
+    let consecutive = last == 4 * (LANES as u32 - 1)
+        && places
+            .iter()
+            .zip((0..).step_by(4))
+            .fold(true, |all, (place, next)| all & (*place == next));
+    for (dword, row) in rows.iter_mut().enumerate() {
+        let start = window.as_ptr().wrapping_add(further(dword));
+        // SAFETY: no place is beyond `last`, so each dword lies in the window.
+        let read = |place: u32| unsafe {
+            start.offset(place as i32 as isize).cast::<u32>().read_unaligned()
+        };
+        let values: Lanes = match last {
+            0 => [read(0); LANES],
+            _ if consecutive => fill(|lane| read(4 * lane as u32)),
+            _ => fill(|lane| read(places[lane])),
+        };
+        let values = fill(|lane| values[lane] & kept & lane_fill(access.in_range[dword], lane));
+        merge(row, &values, access.exec);
+    }
+}

@@ -1,0 +1,103 @@
+//! Scalar memory.
+
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use amdgpu::descriptor::BufferDescriptor;
+use amdgpu::isa::{AtomicOp, Data, Inst, Opcode, OpcodeFlags, OperandType, Smem};
+
+use super::atomic::Change;
+use crate::shader::registers::{Registers, Scalar, Slot, join, split};
+use crate::shader::steps::Steps;
+use crate::{Fault, Result, TIMESTAMP_FREQUENCY};
+
+#[derive(Clone, Copy)]
+struct Location {
+    base: Slot,
+    is_buffer: bool,
+    soffset: Scalar,
+    offset: i32,
+}
+
+impl Location {
+    /// The address, and how many of `dwords` are in range.
+    #[inline(always)]
+    fn find(self, registers: &Registers, dwords: usize) -> (u64, usize) {
+        let offset = i64::from(self.soffset.read(registers)) + i64::from(self.offset);
+        if !self.is_buffer {
+            return (registers.pair(self.base).wrapping_add_signed(offset) & !3, dwords);
+        }
+        let (words, offset) = (registers.tuple::<4>(self.base), offset as u64 & !3);
+        let base = join(words[0], BufferDescriptor::BASE_ADDRESS_HI.get(&words));
+        let stride = BufferDescriptor::STRIDE.get(&words).max(1);
+        let bytes = u64::from(BufferDescriptor::NUM_RECORDS.get(&words)) * u64::from(stride);
+        (
+            base.wrapping_add(offset) & !3,
+            dwords.min(bytes.saturating_sub(offset).div_ceil(4) as usize),
+        )
+    }
+}
+
+fn clock() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    (START.elapsed().as_secs_f64() * TIMESTAMP_FREQUENCY as f64) as u64
+}
+
+pub fn translate(steps: &mut Steps, inst: &Inst, fields: Smem) -> Result<()> {
+    use Opcode::*;
+    let info = inst.opcode.info();
+    let location = Location {
+        base: Slot::of(inst.srcs[0]),
+        is_buffer: info.srcs.first() == Some(&OperandType::B128),
+        soffset: Scalar::of(inst.srcs[1]),
+        offset: fields.offset,
+    };
+    let (dst, src) = (Slot::of(inst.defs[0]), inst.srcs[2].registers());
+    match (inst.opcode, info.data) {
+        (s_scratch_load_dword | s_scratch_load_dwordx2 | s_scratch_load_dwordx4, _)
+        | (s_scratch_store_dword | s_scratch_store_dwordx2 | s_scratch_store_dwordx4, _) => {
+            return Err(Fault::unsupported(inst.opcode));
+        }
+        (s_memtime | s_memrealtime, _) => {
+            steps.update(move |registers| registers.set_pair(dst, clock()))
+        }
+        (s_dcache_inv | s_dcache_inv_vol, _) => steps.push(|machine| {
+            machine.port.caches.iter_mut().for_each(|caches| caches.scalar.invalidate());
+            Ok(())
+        }),
+        // Stores are written through.
+        (s_dcache_wb | s_dcache_wb_vol, _) => {}
+        (_, Data::Dwords) if inst.opcode.has(OpcodeFlags::LOAD) => {
+            let dwords = inst.defs[0].registers().len();
+            steps.push(move |machine| {
+                let (address, in_range) = location.find(machine.registers, dwords);
+                let results = &mut machine.registers.scalars[dst.0.into()..][..dwords];
+                let (loaded, rest) = results.split_at_mut(in_range);
+                rest.fill(0);
+                let bytes = bytemuck::cast_slice_mut(loaded);
+                machine.port.read(|caches| &mut caches.scalar, fields.glc, address, bytes)
+            });
+        }
+        (_, Data::Dwords) => steps.push(move |machine| {
+            let (address, in_range) = location.find(machine.registers, src.len());
+            let bytes = bytemuck::cast_slice(&machine.registers.scalars[src.start..][..in_range]);
+            machine.port.write(|caches| &mut caches.scalar, address, bytes)
+        }),
+        (_, Data::Atomic(op)) => {
+            let dwords = src.len() / if op == AtomicOp::CompareSwap { 2 } else { 1 };
+            let (data, wide) = (Slot::of(inst.srcs[2]), dwords == 2);
+            steps.push(move |machine| {
+                let registers = &mut *machine.registers;
+                let (address, in_range) = location.find(registers, dwords);
+                let read = |slot| if wide { registers.pair(slot) } else { registers[slot].into() };
+                let change = Change { op, wide, value: read(data), other: read(data.plus(dwords)) };
+                let old =
+                    if in_range == dwords { machine.port.atomic(address, change)? } else { 0 };
+                registers.scalars[dst.0.into()..][..dwords].copy_from_slice(&split(old)[..dwords]);
+                Ok(())
+            });
+        }
+        _ => return Err(Fault::unsupported(inst.opcode)),
+    }
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The shader core: runs waves of gfx9 machine code.
+//!
+//! Code is decoded once, into blocks of steps: closures that hold their operands and each do one
+//! thing to all 64 lanes. A plain instruction is one step. Modifiers, lane shuffles and strict
+//! mode's checks are further steps around it, so code pays only for what it uses. The float mode is
+//! known while decoding, since a block is decoded for each mode that it is reached in.
+
+mod counts;
+mod export;
+mod float;
+mod memory;
+mod mode;
+mod program;
+mod registers;
+mod scalar;
+mod steps;
+mod strict;
+mod translate;
+mod unit;
+mod vector;
+mod wave;
+
+use amdgpu::Target;
+
+pub use counts::Counts;
+pub use export::Exported;
+pub use program::Programs;
+pub use unit::{ComputeUnit, Options, Stop};
+pub use wave::{Shader, Stage, Wave};
+
+/// The chip whose code this runs.
+const TARGET: &Target = &Target::GFX900;

@@ -1,0 +1,270 @@
+//! Steps, which decoded instructions are made of, and the shapes of step that loop over lanes.
+
+use super::memory::Port;
+use super::mode::Mode;
+use super::registers::{Registers, Row, Scalar, Slot, Value, join, split};
+use super::wave::State;
+use crate::Result;
+use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
+
+/// All that a running wave can reach.
+pub struct Machine<'a> {
+    pub registers: &'a mut Registers,
+    pub state: &'a mut State,
+    pub lds: &'a mut [u32],
+    pub port: Port<'a>,
+}
+
+pub type Step = Box<dyn Fn(&mut Machine) -> Result<()> + Send + Sync>;
+
+/// What a step may capture.
+pub trait Captured: Copy + Send + Sync + 'static {}
+impl<T: Copy + Send + Sync + 'static> Captured for T {}
+
+/// A way to see a lane's dword. Narrow types read its low bits, and clear the rest when written.
+pub trait Lane: Captured {
+    fn from_dword(dword: u32) -> Self;
+    fn to_dword(self) -> u32;
+}
+
+macro_rules! lanes {
+    ($($ty:ty: $from:expr, $to:expr;)*) => {$(
+        impl Lane for $ty {
+            #[inline(always)]
+            fn from_dword(dword: u32) -> Self {
+                $from(dword)
+            }
+
+            #[inline(always)]
+            fn to_dword(self) -> u32 {
+                $to(self)
+            }
+        }
+    )*};
+}
+
+lanes! {
+    u32: u32::from, u32::from;
+    i32: u32::cast_signed, i32::cast_unsigned;
+    u16: |dword| dword as u16, u32::from;
+    i16: |dword| dword as i16, |value: i16| u32::from(value as u16);
+    f32: f32::from_bits, f32::to_bits;
+}
+
+/// The rows that a kernel reads. It fills one of them from a scalar first, which saves a step in
+/// the common case.
+#[derive(Clone, Copy)]
+pub struct Inputs<const N: usize> {
+    rows: [Row; N],
+    broadcast: Option<(Row, Scalar)>,
+}
+
+impl<const N: usize> Inputs<N> {
+    #[inline(always)]
+    pub fn read<'r>(&self, registers: &'r mut Registers) -> [&'r Lanes; N] {
+        if let Some((row, scalar)) = self.broadcast {
+            registers[row] = [scalar.read(registers); LANES];
+        }
+        let mut lanes = [&registers.rows[0]; N];
+        for (lanes, row) in lanes.iter_mut().zip(&self.rows) {
+            *lanes = &registers[*row];
+        }
+        lanes
+    }
+}
+
+/// One lane of an operation that is too rare or too branchy for a kernel. From the sources it gives
+/// the result, and the lane's bit of the mask result.
+pub type LaneFunction = Box<dyn Fn([u64; 3]) -> (u64, bool) + Send + Sync>;
+
+/// Collects the steps of a block.
+pub struct Steps {
+    pub list: Vec<Step>,
+    pub mode: Mode,
+    pub strict: bool,
+    next_temporary: Row,
+}
+
+impl Steps {
+    pub fn new(mode: Mode, strict: bool) -> Self {
+        Self { list: Vec::new(), mode, strict, next_temporary: Row::FIRST_TEMPORARY }
+    }
+
+    pub fn start_instruction(&mut self) {
+        self.next_temporary = Row::FIRST_TEMPORARY;
+    }
+
+    /// Consecutive rows, for this instruction alone.
+    pub fn temporaries(&mut self, count: usize) -> Row {
+        let first = self.next_temporary;
+        self.next_temporary = first.plus(count);
+        first
+    }
+
+    pub fn push(&mut self, step: impl Fn(&mut Machine) -> Result<()> + Send + Sync + 'static) {
+        self.list.push(Box::new(step));
+    }
+
+    /// A step that needs only the registers, and cannot fail.
+    pub fn update(&mut self, step: impl Fn(&mut Registers) + Send + Sync + 'static) {
+        self.push(move |machine| {
+            step(machine.registers);
+            Ok(())
+        });
+    }
+
+    /// The same, with the host's vector instructions. It must be `#[inline(always)]`.
+    pub fn kernel(&mut self, kernel: impl Fn(&mut Registers) + Send + Sync + 'static) {
+        self.update(move |registers| {
+            vectorized(
+                #[inline(always)]
+                || kernel(registers),
+            );
+        });
+    }
+
+    /// The value in a row.
+    pub fn row(&mut self, value: Value) -> Row {
+        match value {
+            Value::Row(row) => row,
+            Value::Scalar(scalar) => {
+                let row = self.temporaries(1);
+                self.kernel(
+                    #[inline(always)]
+                    move |registers| registers[row] = [scalar.read(registers); LANES],
+                );
+                row
+            }
+        }
+    }
+
+    pub fn inputs<const N: usize>(&mut self, values: [Value; N]) -> Inputs<N> {
+        let mut broadcast = None;
+        let rows = values.map(|value| match value {
+            Value::Scalar(scalar) if broadcast.is_none() => {
+                broadcast.insert((self.temporaries(1), scalar)).0
+            }
+            _ => self.row(value),
+        });
+        Inputs { rows, broadcast }
+    }
+
+    /// Sets `dst` to `value(inputs, lane)` in the active lanes.
+    fn map<const N: usize>(
+        &mut self,
+        dst: Row,
+        values: [Value; N],
+        value: impl Fn(&[&Lanes; N], usize) -> u32 + Captured,
+    ) {
+        let inputs = self.inputs(values);
+        self.kernel(
+            #[inline(always)]
+            move |registers| {
+                let inputs = inputs.read(registers);
+                let results = fill(
+                    #[inline(always)]
+                    |lane| value(&inputs, lane),
+                );
+                registers.merge(dst, &results, registers.exec());
+            },
+        );
+    }
+
+    pub fn unary<A: Lane, R: Lane>(&mut self, dst: Row, a: Value, f: impl Fn(A) -> R + Captured) {
+        self.map(
+            dst,
+            [a],
+            #[inline(always)]
+            move |[a], lane| f(A::from_dword(a[lane])).to_dword(),
+        );
+    }
+
+    pub fn binary<A: Lane, B: Lane, R: Lane>(
+        &mut self,
+        dst: Row,
+        values: [Value; 2],
+        f: impl Fn(A, B) -> R + Captured,
+    ) {
+        self.map(
+            dst,
+            values,
+            #[inline(always)]
+            move |[a, b], lane| f(A::from_dword(a[lane]), B::from_dword(b[lane])).to_dword(),
+        );
+    }
+
+    pub fn ternary<A: Lane, B: Lane, C: Lane, R: Lane>(
+        &mut self,
+        dst: Row,
+        values: [Value; 3],
+        f: impl Fn(A, B, C) -> R + Captured,
+    ) {
+        self.map(
+            dst,
+            values,
+            #[inline(always)]
+            move |[a, b, c], lane| {
+                f(A::from_dword(a[lane]), B::from_dword(b[lane]), C::from_dword(c[lane])).to_dword()
+            },
+        );
+    }
+
+    pub fn copy(&mut self, dst: Row, value: Value) {
+        self.unary(dst, value, |value: u32| value);
+    }
+
+    /// `f(value)`, in a temporary.
+    pub fn derive<A: Lane, R: Lane>(
+        &mut self,
+        value: Value,
+        f: impl Fn(A) -> R + Captured,
+    ) -> Value {
+        let row = self.temporaries(1);
+        self.unary(row, value, f);
+        row.into()
+    }
+
+    /// A kernel with a 64-bit result, from sources given as low and high dwords.
+    pub fn wide<const N: usize>(
+        &mut self,
+        dst: Row,
+        values: [Value; N],
+        f: impl Fn([u32; N]) -> u64 + Captured,
+    ) {
+        let inputs = self.inputs(values);
+        self.kernel(
+            #[inline(always)]
+            move |registers| {
+                let inputs = inputs.read(registers);
+                let results: Lanes<u64> = fill(|lane| f(fill(|index| inputs[index][lane])));
+                registers.merge(dst, &fill(|lane| results[lane] as u32), registers.exec());
+                let high = fill(|lane| (results[lane] >> 32) as u32);
+                registers.merge(dst.plus(1), &high, registers.exec());
+            },
+        );
+    }
+
+    /// Runs `function` on each active lane in turn. Its result fills `dwords` rows from `dst`.
+    pub fn lane_by_lane(
+        &mut self,
+        (dst, dwords): (Row, usize),
+        mask_dst: Slot,
+        sources: [[Value; 2]; 3],
+        function: LaneFunction,
+    ) {
+        self.update(move |registers| {
+            let mut mask = 0;
+            for lane in lanes_of(registers.exec()) {
+                let read = |[low, high]: [Value; 2]| {
+                    join(low.lane(registers, lane), high.lane(registers, lane))
+                };
+                let (result, bit) = function(sources.map(read));
+                for (index, dword) in split(result).into_iter().enumerate().take(dwords) {
+                    registers[dst.plus(index)][lane] = dword;
+                }
+                mask |= u64::from(bit) << lane;
+            }
+            registers.set_pair(mask_dst, mask);
+        });
+    }
+}

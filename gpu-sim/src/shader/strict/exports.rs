@@ -1,0 +1,49 @@
+//! Exports that would hang the chip, or that it would ignore.
+
+use amdgpu::isa::{Export, Fields, Inst, Opcode};
+
+use crate::shader::{Shader, Stage};
+use crate::{Fault, Result};
+
+#[derive(Default)]
+pub struct Progress {
+    /// A pixel or position export has had `done`.
+    done: bool,
+    valid_mask: bool,
+}
+
+impl Progress {
+    #[inline]
+    pub fn check(
+        &mut self,
+        inst: &Inst,
+        shader: &Shader,
+        exec: u64,
+        initial_exec: u64,
+    ) -> Result<()> {
+        match inst.fields {
+            Fields::Export(fields) if fields.target < Export::PARAM0 => {
+                if self.done {
+                    return Err(Fault::rule("export-after-done", "an earlier export had `done`"));
+                }
+                self.done = fields.done;
+                self.valid_mask |= fields.valid_mask;
+                let kills =
+                    shader.stage == Stage::Pixel && fields.valid_mask && initial_exec & !exec != 0;
+                if kills && !shader.has_export_memory {
+                    let detail = "pixels are killed, but no export format is set";
+                    return Err(Fault::rule("kill-without-export-memory", detail));
+                }
+                Ok(())
+            }
+            _ if inst.opcode != Opcode::s_endpgm || shader.stage == Stage::Compute => Ok(()),
+            _ if !self.done => {
+                Err(Fault::rule("missing-done", "no pixel or position export had `done`"))
+            }
+            _ if shader.stage == Stage::Pixel && !self.valid_mask => {
+                Err(Fault::rule("missing-valid-mask", "no export had `vm`"))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Registers and scratch beyond what the shader declared, which belong to another wave.
+
+use super::usage::Usage;
+use crate::lanes::{LANES, Lanes, lanes_of};
+use crate::shader::Shader;
+use crate::shader::wave::State;
+use crate::{Fault, Result};
+
+/// The SGPRs that a wave has used so far.
+#[derive(Default)]
+pub struct SgprUse {
+    numbered: usize,
+    extra: usize,
+}
+
+impl SgprUse {
+    pub fn note(&mut self, shader: &Shader, numbered: usize, extra: usize) -> Result<()> {
+        (self.numbered, self.extra) = (self.numbered.max(numbered), self.extra.max(extra));
+        let Self { numbered, extra } = *self;
+        if numbered + extra > shader.sgprs as usize {
+            let declared = shader.sgprs;
+            let detail = format_args!(
+                "it needs {numbered} SGPRs and {extra} special ones, of {declared} declared"
+            );
+            return Err(Fault::rule("declared-registers", detail));
+        }
+        Ok(())
+    }
+}
+
+pub fn check_vgprs(shader: &Shader, needed: usize) -> Result<()> {
+    if needed > shader.vgprs as usize {
+        let detail = format_args!("it needs {needed} VGPRs, of {} declared", shader.vgprs);
+        return Err(Fault::rule("declared-registers", detail));
+    }
+    Ok(())
+}
+
+pub fn check_registers(sgprs: &mut SgprUse, shader: &Shader, usage: &Usage) -> Result<()> {
+    check_vgprs(shader, usage.vgprs)?;
+    sgprs.note(shader, usage.sgprs, usage.extra_sgprs)
+}
+
+/// Each lane reaches `further` bytes past its offset in its own scratch.
+pub fn check_scratch(state: &State, offsets: &Lanes, exec: u64, further: u64) -> Result<()> {
+    let declared = u64::from(state.shader.scratch_bytes) / LANES as u64;
+    match lanes_of(exec).map(|lane| u64::from(offsets[lane]) + further).max() {
+        Some(end) if end > declared => {
+            let detail = format_args!("a lane reaches byte {end} of {declared} declared");
+            Err(Fault::rule("declared-scratch", detail))
+        }
+        _ => Ok(()),
+    }
+}

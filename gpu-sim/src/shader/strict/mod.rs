@@ -1,0 +1,121 @@
+//! Strict mode: traps for what the chip would silently get wrong.
+//!
+//! Each instruction gets a step before it that checks it against what the wave has done so far. The
+//! rules follow the path and the lanes that really ran, and share no code with the compiler.
+
+mod exports;
+mod hazards;
+mod limits;
+mod usage;
+mod waits;
+
+use std::ops::Range;
+
+use amdgpu::isa::{Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
+
+use super::TARGET;
+use super::mode::Mode;
+use super::registers::Row;
+use super::steps::{Machine, Steps};
+use super::vector::indexed_operands;
+use crate::{Fault, Result};
+use usage::{RegisterSet, Usage};
+
+pub use limits::check_scratch;
+
+/// What a wave has done so far.
+#[derive(Default)]
+pub struct Checker {
+    waits: waits::Outstanding,
+    hazards: hazards::History,
+    limits: limits::SgprUse,
+    exports: exports::Progress,
+}
+
+impl Checker {
+    pub fn reset(&mut self) {
+        self.waits.reset();
+        self.hazards.reset();
+        self.limits = limits::SgprUse::default();
+        self.exports = exports::Progress::default();
+    }
+}
+
+/// Values that are unlikely to be right by chance: huge as integers, addresses and floats.
+pub fn fill_with_garbage(dwords: &mut [u32]) {
+    for (index, dword) in (1_u32..).zip(dwords) {
+        *dword = index.wrapping_mul(0x9e37_79b1) | 0x6000_0001;
+    }
+}
+
+/// Adds the step that checks an instruction. Fails if it breaks a rule wherever it runs.
+pub fn check_before(steps: &mut Steps, inst: &Inst) -> Result<()> {
+    let indexing = steps.mode.has(Mode::INDEXING);
+    if indexing {
+        check_in_indexing_region(inst)?;
+    }
+    let reads = if inst.opcode.format().is_valu() { inst.constant_bus_reads() } else { 0 };
+    if reads > TARGET.constant_bus_reads {
+        return Err(Fault::rule(
+            "constant-bus",
+            format_args!("it reads {reads} SGPRs and literals"),
+        ));
+    }
+    let usage = Usage::of(inst);
+    if indexing && inst.opcode.format().is_valu() {
+        steps.push(move |machine| {
+            check(machine, &Usage::of(&indexed_operands(&usage.inst, machine.registers.m0())))
+        });
+    } else {
+        steps.push(move |machine| check(machine, &usage));
+    }
+    Ok(())
+}
+
+fn check(machine: &mut Machine, usage: &Usage) -> Result<()> {
+    let (registers, state) = (&*machine.registers, &mut *machine.state);
+    let checker = &mut state.checker;
+    limits::check_registers(&mut checker.limits, &state.shader, usage)?;
+    checker.waits.check(usage, registers)?;
+    checker.hazards.check(usage)?;
+    checker.exports.check(&usage.inst, &state.shader, registers.exec(), state.initial_exec)
+}
+
+/// An indexing region is for moves alone. LLVM joins regions across scalar arithmetic, which is
+/// harmless.
+fn check_in_indexing_region(inst: &Inst) -> Result<()> {
+    let writes_m0 = inst.defs[0].registers().contains(&Reg::M0.index());
+    let belongs = match inst.opcode {
+        Opcode::v_mov_b32 | Opcode::s_set_gpr_idx_off | Opcode::s_nop => true,
+        opcode if opcode.format() == Format::Sopp => false,
+        opcode => {
+            let disturbs = OpcodeFlags::CONTROL | OpcodeFlags::BRANCH | OpcodeFlags::JUMP;
+            opcode.format().is_salu() && !opcode.has(disturbs) && !writes_m0
+        }
+    };
+    if belongs {
+        Ok(())
+    } else {
+        Err(Fault::rule("indexing-region", "it is inside an indexing region"))
+    }
+}
+
+/// For `s_movrels` and `s_movreld`, whose registers are known only as they run.
+pub fn check_indexed_sgprs(
+    machine: &mut Machine,
+    sgprs: Range<usize>,
+    written: bool,
+) -> Result<()> {
+    let state = &mut *machine.state;
+    state.checker.limits.note(&state.shader, sgprs.end, 0)?;
+    let set = RegisterSet::of([Operand::sgprs(sgprs.start as u32, sgprs.len() as u32)]);
+    state.checker.waits.check_late(&set, written, u64::MAX, 0)
+}
+
+/// Only the descriptor says how long an image's address is.
+pub fn check_image_operands(machine: &mut Machine, address: Row, dwords: usize) -> Result<()> {
+    limits::check_vgprs(&machine.state.shader, address.index() + dwords)?;
+    let set = RegisterSet::of([Operand::vgprs(address.0.into(), dwords as u32)]);
+    // The last event is the instruction's own.
+    machine.state.checker.waits.check_late(&set, false, machine.registers.exec(), 1)
+}

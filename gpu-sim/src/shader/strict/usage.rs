@@ -1,0 +1,111 @@
+//! The registers that an instruction reads and writes, named or not.
+
+use std::ops::{BitAnd, BitOr};
+
+use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags, Operand, Reg};
+
+use crate::shader::TARGET;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct RegisterSet([u64; Reg::COUNT / 64]);
+
+impl RegisterSet {
+    const SCALAR: Self = Self([u64::MAX, u64::MAX, u64::MAX, u64::MAX, 0, 0, 0, 0]);
+
+    pub fn of(operands: impl IntoIterator<Item = Operand>) -> Self {
+        let mut set = Self::default();
+        for number in operands.into_iter().flat_map(Operand::registers).filter(|n| *n < Reg::COUNT)
+        {
+            set.0[number / 64] |= 1 << (number % 64);
+        }
+        set
+    }
+
+    pub fn scalar(self) -> Self {
+        self & Self::SCALAR
+    }
+
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |common, (a, b)| common | a & b) != 0
+    }
+
+    pub fn first(self) -> Option<Reg> {
+        let word = self.0.iter().position(|word| *word != 0)?;
+        Some(Reg((64 * word) as u16 + self.0[word].trailing_zeros() as u16))
+    }
+}
+
+impl BitAnd for RegisterSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+}
+
+impl BitOr for RegisterSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+pub const EXEC: Operand = Operand::Reg(Reg::EXEC, 2);
+pub const VCC: Operand = Operand::Reg(Reg::VCC, 2);
+pub const M0: Operand = Operand::Reg(Reg::M0, 1);
+
+pub struct Usage {
+    pub inst: Inst,
+    pub written: RegisterSet,
+    /// Read or written.
+    pub touched: RegisterSet,
+    pub read: RegisterSet,
+    /// One more than the highest VGPR, and the highest numbered SGPR.
+    pub vgprs: usize,
+    pub sgprs: usize,
+    /// The SGPRs that VCC or the flat scratch base needs above the numbered ones.
+    pub extra_sgprs: usize,
+}
+
+impl Usage {
+    pub fn of(inst: &Inst) -> Self {
+        use OpcodeFlags as Flags;
+        let opcode = inst.opcode;
+        let unnamed = |flag, operand| if opcode.has(flag) { operand } else { Operand::None };
+        let to_lds = matches!(inst.fields, Fields::Buffer(fields) if fields.lds);
+        let read = [
+            unnamed(Flags::READS_VCC, VCC),
+            if to_lds { M0 } else { unnamed(Flags::READS_M0, M0) },
+        ];
+        let written = [
+            unnamed(Flags::WRITES_EXEC, EXEC),
+            unnamed(Flags::WRITES_M0, M0),
+            if opcode == Opcode::v_swap_b32 { inst.srcs[0] } else { Operand::None },
+        ];
+        let mut usage = Self {
+            inst: *inst,
+            written: RegisterSet::of(inst.defs.into_iter().chain(written)),
+            touched: RegisterSet::default(),
+            read: RegisterSet::of(inst.srcs.into_iter().chain(read)),
+            vgprs: 0,
+            sgprs: 0,
+            extra_sgprs: 0,
+        };
+        usage.touched = usage.read | usage.written;
+        for operand in inst.defs.into_iter().chain(inst.srcs).chain(read) {
+            let (Operand::Reg(reg, _), end) = (operand, operand.registers().end) else { continue };
+            if reg.is_vgpr() {
+                usage.vgprs = usage.vgprs.max(end - Reg::vgpr(0).index());
+            } else if reg.index() < TARGET.addressable_sgprs as usize {
+                usage.sgprs = usage.sgprs.max(end);
+            } else if reg < Reg::VCC.plus(2) {
+                // They are stacked under the top of the allocation, in the order of their numbers.
+                usage.extra_sgprs =
+                    usage.extra_sgprs.max(Reg::VCC.index() + 2 - (reg.index() & !1));
+            }
+        }
+        usage
+    }
+}

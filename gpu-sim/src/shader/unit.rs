@@ -1,0 +1,221 @@
+//! A compute unit: runs waves, and holds the caches that they share.
+
+use std::time::{Duration, Instant};
+
+use super::memory::{Caches, Port, Texturing};
+use super::mode::Mode;
+use super::program::{Block, Exit, InstructionCache, Program};
+use super::registers::Slot;
+use super::steps::Machine;
+use super::strict::fill_with_garbage;
+use super::translate::locate;
+use super::{Counts, Programs, Shader, Wave};
+use crate::memory::Memory;
+use crate::{Fault, Result};
+
+/// After this many blocks a wave meets the watchdog, and lets the rest of its group run: one of
+/// them may hold what it is waiting for.
+const TIME_SLICE: u64 = 1 << 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    pub strict: bool,
+    /// Keeps [`Counts`].
+    pub count: bool,
+    /// How long one wave may run.
+    pub hang_timeout: Duration,
+}
+
+impl From<&crate::Options> for Options {
+    fn from(device: &crate::Options) -> Self {
+        Self { strict: device.strict, count: false, hang_timeout: device.hang_timeout }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        (&crate::Options::default()).into()
+    }
+}
+
+/// Why a wave stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Barrier,
+    End,
+}
+
+/// Why a wave left its program.
+enum Pause {
+    Stopped(Stop),
+    Jumped,
+    SliceOver,
+}
+
+pub struct ComputeUnit {
+    options: Options,
+    code: InstructionCache,
+    /// Only strict mode has them.
+    caches: Option<Caches>,
+    texturing: Box<Texturing>,
+    counts: Counts,
+}
+
+impl ComputeUnit {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            code: InstructionCache::default(),
+            caches: options.strict.then(Caches::default),
+            texturing: Box::default(),
+            counts: Counts::default(),
+        }
+    }
+
+    pub fn invalidate_l1(&mut self) {
+        if let Some(caches) = &mut self.caches {
+            caches.vector.invalidate();
+        }
+    }
+
+    pub fn invalidate_scalar_cache(&mut self) {
+        if let Some(caches) = &mut self.caches {
+            caches.scalar.invalidate();
+        }
+    }
+
+    pub fn take_counts(&mut self) -> Counts {
+        std::mem::take(&mut self.counts)
+    }
+
+    /// Puts a wave at the start of a shader. Its registers hold anything until they are set.
+    pub fn start(&self, wave: &mut Wave, shader: &Shader) {
+        wave.reset(shader, self.options.strict);
+    }
+
+    /// Readies LDS for a new workgroup.
+    pub fn clear_lds(&self, lds: &mut [u32]) {
+        if self.options.strict {
+            fill_with_garbage(lds);
+        }
+    }
+
+    /// Runs a wave to its next barrier or its end. `lds` is all that was allocated for it.
+    pub fn run(
+        &mut self,
+        wave: &mut Wave,
+        memory: &Memory,
+        programs: &Programs,
+        lds: &mut [u32],
+    ) -> Result<Stop> {
+        loop {
+            if let Some(stop) = self.run_slice(wave, memory, programs, lds)? {
+                return Ok(stop);
+            }
+        }
+    }
+
+    /// Runs a workgroup to its end. A barrier does not wait for waves that have ended.
+    pub fn run_group(
+        &mut self,
+        waves: &mut [Wave],
+        memory: &Memory,
+        programs: &Programs,
+        lds: &mut [u32],
+    ) -> Result<()> {
+        while waves.iter().any(|wave| !wave.state.ended) {
+            for wave in waves.iter_mut().filter(|wave| !wave.state.ended && !wave.state.waiting) {
+                let stop = self.run_slice(wave, memory, programs, lds)?;
+                wave.state.waiting = stop == Some(Stop::Barrier);
+            }
+            if waves.iter().all(|wave| wave.state.ended || wave.state.waiting) {
+                waves.iter_mut().for_each(|wave| wave.state.waiting = false);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_slice(
+        &mut self,
+        wave: &mut Wave,
+        memory: &Memory,
+        programs: &Programs,
+        lds: &mut [u32],
+    ) -> Result<Option<Stop>> {
+        let port = Port::new(memory, self.caches.as_mut(), &mut self.texturing);
+        let mut machine =
+            Machine { registers: &mut wave.registers, state: &mut wave.state, lds, port };
+        loop {
+            let program = self.code.get(machine.state.entry, memory, programs)?;
+            match run_program(&mut machine, program, &self.options, &mut self.counts)? {
+                Pause::Stopped(stop) => return Ok(Some(stop)),
+                Pause::SliceOver => return Ok(None),
+                Pause::Jumped => machine.state.block = 0,
+            }
+        }
+    }
+}
+
+fn run_program(
+    machine: &mut Machine,
+    program: &Program,
+    options: &Options,
+    counts: &mut Counts,
+) -> Result<Pause> {
+    loop {
+        let state = &mut *machine.state;
+        let block = program.blocks.get(state.block);
+        let block = block.ok_or_else(|| Fault::invalid("code changed under a running wave"))?;
+        state.blocks_run += 1;
+        if state.blocks_run.is_multiple_of(TIME_SLICE) {
+            if state.watched_since.get_or_insert_with(Instant::now).elapsed() > options.hang_timeout
+            {
+                let limit = options.hang_timeout;
+                let fault = Fault::hang(format_args!("a wave has not ended after {limit:?}"));
+                return Err(locate_step(fault, block, 0));
+            }
+            return Ok(Pause::SliceOver);
+        }
+        if options.count {
+            *counts += block.counts;
+        }
+        for (index, step) in block.steps.iter().enumerate() {
+            step(machine).map_err(|fault| locate_step(fault, block, index))?;
+        }
+        let Machine { registers, state, .. } = machine;
+        match block.exit {
+            Exit::Goto(next) => state.block = next,
+            Exit::Branch { tested, dwords, zero, nonzero } => {
+                let bits = registers[tested] | registers[tested.plus(usize::from(dwords) - 1)];
+                state.block = if bits == 0 { zero } else { nonzero };
+            }
+            Exit::Barrier(next) => {
+                state.block = next;
+                return Ok(Pause::Stopped(Stop::Barrier));
+            }
+            Exit::Jump(mode) => {
+                state.entry.address = registers.pair(Slot::JUMP_TARGET) & !3;
+                state.entry.mode = mode;
+                return Ok(Pause::Jumped);
+            }
+            Exit::SetMode { field, value, mode, next } => {
+                state.entry.address = next;
+                state.entry.mode = Mode(field.set(mode.0, value.read(registers)));
+                return Ok(Pause::Jumped);
+            }
+            Exit::End => {
+                state.ended = true;
+                return Ok(Pause::Stopped(Stop::End));
+            }
+            Exit::Fault(ref fault) => return Err(fault.clone()),
+        }
+    }
+}
+
+#[cold]
+fn locate_step(fault: Fault, block: &Block, step: usize) -> Fault {
+    match block.instructions.iter().rfind(|located| located.first_step <= step) {
+        Some(located) => locate(fault, &located.inst, located.address),
+        None => fault,
+    }
+}

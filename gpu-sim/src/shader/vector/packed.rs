@@ -1,0 +1,102 @@
+//! VOP3P: an operation on each half of a dword, or one on floats of mixed widths.
+
+use amdgpu::isa::{Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused, Vop3p};
+
+use super::{Operation, extract, has_bit, insert, scale_and_clamp, with_sign};
+use crate::shader::registers::{Slot, Value};
+use crate::shader::steps::Steps;
+use crate::{Fault, Result};
+
+/// The opcode that does to one half what a packed one does to both.
+fn for_one_half(opcode: Opcode) -> Option<Opcode> {
+    use Opcode::*;
+    Some(match opcode {
+        v_pk_add_f16 => v_add_f16,
+        v_pk_mul_f16 => v_mul_f16,
+        v_pk_fma_f16 => v_fma_f16,
+        v_pk_min_f16 => v_min_f16,
+        v_pk_max_f16 => v_max_f16,
+        v_pk_add_u16 => v_add_u16,
+        v_pk_add_i16 => v_add_i16,
+        v_pk_sub_u16 => v_sub_u16,
+        v_pk_sub_i16 => v_sub_i16,
+        v_pk_mul_lo_u16 => v_mul_lo_u16,
+        v_pk_mad_u16 => v_mad_u16,
+        v_pk_mad_i16 => v_mad_i16,
+        v_pk_min_u16 => v_min_u16,
+        v_pk_min_i16 => v_min_i16,
+        v_pk_max_u16 => v_max_u16,
+        v_pk_max_i16 => v_max_i16,
+        v_pk_lshlrev_b16 => v_lshlrev_b16,
+        v_pk_lshrrev_b16 => v_lshrrev_b16,
+        v_pk_ashrrev_i16 => v_ashrrev_i16,
+        _ => return None,
+    })
+}
+
+fn half_of(steps: &mut Steps, value: Value, upper: bool) -> Value {
+    if upper { extract(steps, value, Select::Word1, false) } else { value }
+}
+
+pub(super) fn translate(steps: &mut Steps, packed: &Operation, fields: Vop3p) -> Result<()> {
+    if packed.opcode.has(OpcodeFlags::MIX) {
+        return mixed(steps, packed, fields);
+    }
+    let opcode = for_one_half(packed.opcode).ok_or_else(|| Fault::unsupported(packed.opcode))?;
+    let halves = steps.temporaries(2);
+    let modifiers = [(fields.op_sel, fields.neg_lo), (fields.op_sel_hi, fields.neg_hi)];
+    for (half, (op_sel, neg)) in modifiers.into_iter().enumerate() {
+        let mut operation = Operation { opcode, dst: halves.plus(half), ..*packed };
+        let ty = operation.result_type();
+        for (slot, [source, _]) in operation.sources.iter_mut().enumerate() {
+            let selected = half_of(steps, *source, has_bit(op_sel, slot));
+            *source = with_sign(steps, selected, ty, false, has_bit(neg, slot));
+        }
+        operation.saturates = fields.clamp && !ty.is_float();
+        operation.translate(steps)?;
+        if ty.is_float() {
+            scale_and_clamp(steps, operation.dst, ty, OutputModifier::None, fields.clamp);
+        }
+    }
+    let halves = [halves.into(), halves.plus(1).into()];
+    steps.binary(packed.dst, halves, |low: u32, high: u32| low | high << 16);
+    Ok(())
+}
+
+/// `v_mad_mix_*`, which flush halves as well as singles.
+fn mixed(steps: &mut Steps, operation: &Operation, fields: Vop3p) -> Result<()> {
+    let [half, single] =
+        [OperandType::F16, OperandType::F32].map(|ty| steps.mode.precision(ty).flushing());
+    let convert = |steps: &mut Steps, value: Value, widens: bool| {
+        let (from, to) = if widens { (half, single) } else { (single, half) };
+        let row = steps.temporaries(1);
+        let function = move |[bits, ..]: [u64; 3]| (to.round(from.read(bits)), false);
+        steps.lane_by_lane(
+            (row, 1),
+            Slot::DISCARDED,
+            [[value, Value::ZERO]; 3],
+            Box::new(function),
+        );
+        row
+    };
+    let mut sources: [Value; 3] = operation.low();
+    for (slot, source) in sources.iter_mut().enumerate() {
+        if has_bit(fields.op_sel_hi, slot) {
+            let selected = half_of(steps, *source, has_bit(fields.op_sel, slot));
+            *source = convert(steps, selected, true).into();
+        }
+        let (abs, neg) = (has_bit(fields.neg_hi, slot), has_bit(fields.neg_lo, slot));
+        *source = with_sign(steps, *source, OperandType::F32, abs, neg);
+    }
+    let narrow = operation.result_type() == OperandType::F16;
+    let sum = if narrow { steps.temporaries(1) } else { operation.dst };
+    Operation::new(Opcode::v_mad_f32, sum, &sources).translate(steps)?;
+    scale_and_clamp(steps, sum, OperandType::F32, OutputModifier::None, fields.clamp);
+    if narrow {
+        let upper = operation.opcode == Opcode::v_mad_mixhi_f16;
+        let result = convert(steps, sum.into(), false).into();
+        let select = if upper { Select::Word1 } else { Select::Word0 };
+        insert(steps, operation.dst, result, select, Unused::Preserve);
+    }
+    Ok(())
+}

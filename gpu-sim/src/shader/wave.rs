@@ -1,0 +1,132 @@
+//! A wave: its registers, where it is, and what it has exported.
+
+use std::time::Instant;
+
+use super::export::{Exported, Exports};
+use super::mode::Mode;
+use super::program::Entry;
+use super::registers::{Registers, Slot, VGPRS};
+use super::strict::{Checker, fill_with_garbage};
+use crate::lanes::Lanes;
+
+/// The hardware stage, which decides what a wave must export.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Stage {
+    #[default]
+    Compute,
+    Vertex,
+    Pixel,
+}
+
+/// What the registers of a stage declare about its code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shader {
+    pub stage: Stage,
+    pub address: u64,
+    pub vgprs: u32,
+    /// Those that hold VCC and the flat scratch base count too.
+    pub sgprs: u32,
+    pub float_mode: u8,
+    pub dx10_clamp: bool,
+    pub ieee_mode: bool,
+    /// For each wave.
+    pub scratch_bytes: u32,
+    /// Whether a pixel shader has any colour or depth export format.
+    pub has_export_memory: bool,
+    /// The address of the table of border colours.
+    pub border_table: u64,
+}
+
+/// Large, and meant to be used again: [`ComputeUnit::start`](super::ComputeUnit::start) resets it.
+pub struct Wave {
+    pub(super) registers: Box<Registers>,
+    pub(super) state: State,
+}
+
+/// All of a wave but its registers.
+#[derive(Default)]
+pub struct State {
+    pub shader: Shader,
+    /// The program that it runs, and the next block of that.
+    pub entry: Entry,
+    pub block: usize,
+    pub ended: bool,
+    /// At a barrier.
+    pub waiting: bool,
+    pub blocks_run: u64,
+    /// When the watchdog first saw it. Most waves end before that.
+    pub watched_since: Option<Instant>,
+    pub initial_exec: u64,
+    pub scratch_offset: u32,
+    pub exports: Exports,
+    pub checker: Checker,
+}
+
+impl Default for Wave {
+    fn default() -> Self {
+        Self { registers: Box::new(Registers::ZEROED), state: State::default() }
+    }
+}
+
+impl Wave {
+    pub(super) fn reset(&mut self, shader: &Shader, strict: bool) {
+        let state = &mut self.state;
+        state.shader = *shader;
+        state.entry = Entry { address: shader.address, mode: Mode::of(shader), strict };
+        state.block = 0;
+        state.ended = false;
+        state.waiting = false;
+        state.blocks_run = 0;
+        state.watched_since = None;
+        state.scratch_offset = 0;
+        state.exports.reset();
+        if strict {
+            state.checker.reset();
+            let vgprs = VGPRS.min(shader.vgprs as usize);
+            fill_with_garbage(self.registers.rows[..vgprs].as_flattened_mut());
+            fill_with_garbage(&mut self.registers.scalars[..Slot::EXEC.0.into()]);
+            self.registers.set_scc(true);
+        }
+        self.set_exec(u64::MAX);
+    }
+
+    pub fn sgprs_mut(&mut self) -> &mut [u32] {
+        &mut self.registers.scalars[..Slot::FLAT_SCRATCH.0.into()]
+    }
+
+    pub fn sgprs(&self) -> &[u32] {
+        &self.registers.scalars[..Slot::FLAT_SCRATCH.0.into()]
+    }
+
+    #[inline]
+    pub fn vgpr_mut(&mut self, index: usize) -> &mut Lanes {
+        &mut self.registers.rows[..VGPRS][index]
+    }
+
+    pub fn vgpr(&self, index: usize) -> &Lanes {
+        &self.registers.rows[..VGPRS][index]
+    }
+
+    /// The lanes that it starts with: all, unless this is called.
+    pub fn set_exec(&mut self, mask: u64) {
+        self.registers.set_pair(Slot::EXEC, mask);
+        self.state.initial_exec = mask;
+    }
+
+    /// Where its part of the scratch ring starts.
+    pub fn set_scratch_offset(&mut self, bytes: u32) {
+        self.state.scratch_offset = bytes;
+    }
+
+    #[inline]
+    pub fn export(&self, target: u8) -> Option<&Exported> {
+        self.state.exports.get(target)
+    }
+
+    /// The pixels that were not killed. Without export memory the chip ignores kills.
+    pub fn valid_mask(&self) -> u64 {
+        let exported =
+            self.state.exports.valid_mask.filter(|_| self.state.shader.has_export_memory);
+        exported.unwrap_or(self.state.initial_exec)
+    }
+}
