@@ -8,5 +8,6 @@ pub mod pm4;
 pub mod registers;
 pub mod surface;
 mod target;
+pub mod timing;
 
 pub use target::{Generation, Target};

@@ -2,17 +2,12 @@
 
 use std::ops::Range;
 
-use amdgpu::isa::{Format, OpcodeFlags};
+use amdgpu::isa::{Format, Opcode, OpcodeFlags};
+use amdgpu::timing;
 use nir::Storage;
 
 use crate::ir::{Block, Inst, Kind, Op, Program};
 use crate::liveness::{Change, Demand, dying_sources};
-
-/// Typical cycles from issue to result, and to issue one instruction.
-const VECTOR_MEMORY_LATENCY: u32 = 320;
-const SCALAR_MEMORY_LATENCY: u32 = 60;
-const LDS_LATENCY: u32 = 40;
-const ISSUE: u32 = 4;
 
 const NONE: u32 = u32::MAX;
 
@@ -81,15 +76,15 @@ fn memory_kind(inst: &Inst) -> Option<usize> {
     }
 }
 
-fn latency(inst: &Inst) -> u32 {
-    match inst.format() {
-        _ if inst.defs.is_empty() => 0,
-        Some(Format::Smem) => SCALAR_MEMORY_LATENCY,
-        Some(Format::Ds) => LDS_LATENCY,
-        Some(format) if format.is_vmem() => VECTOR_MEMORY_LATENCY,
-        _ if is_load(inst) => VECTOR_MEMORY_LATENCY,
-        _ => 0,
-    }
+/// The cycles to issue it, and from then until its results are there.
+fn cycles(inst: &Inst) -> (u32, u32) {
+    let opcode = match inst.op {
+        Op::Machine(opcode) => opcode,
+        _ if is_load(inst) => Opcode::scratch_load_dword,
+        _ => return (0, 0),
+    };
+    let latency = if inst.defs.is_empty() { 0 } else { timing::completion_cycles(opcode) };
+    (timing::issue_cycles(opcode), latency)
 }
 
 impl Graph {
@@ -127,8 +122,8 @@ impl Graph {
                 node.peak = node.peak.max(demand + change.peak);
                 node.extra = node.peak - before;
                 demand += change.after;
-                node.issue += if inst.opcode().is_some() { ISSUE } else { 0 };
-                node.latency = node.latency.max(latency(inst));
+                let (issue, latency) = cycles(inst);
+                (node.issue, node.latency) = (node.issue + issue, node.latency.max(latency));
                 node.role = match inst.format() {
                     _ if has_effect || is_fence || node.role == Role::Fixed => Role::Fixed,
                     Some(Format::Smem) => Role::ScalarLoad,
