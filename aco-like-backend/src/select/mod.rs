@@ -27,6 +27,8 @@ mod packed;
 mod reduce;
 mod salu;
 mod source;
+#[cfg(test)]
+mod tests;
 mod tuples;
 mod usage;
 mod valu;

@@ -1,0 +1,118 @@
+//! `nir` text in, a snapshot of the instructions out.
+//!
+//! A case is a `# title` and some lines. It may use the arguments below, and may start with header
+//! lines, such as `target gfx906`. Its last value is kept alive.
+
+mod render;
+
+use amdgpu::Target;
+use amdgpu::isa::{Opcode, Reg};
+use nir::Divergence;
+
+use super::{Selector, float_mode};
+use crate::{HardwareStage, Launch, Switches};
+
+/// Names and types. The uniform ones come first.
+const ARGUMENTS: [(&str, &str); 15] = [
+    ("image", "32x8"),
+    ("buffer", "32x4"),
+    ("u", "64"),
+    ("s", "32"),
+    ("t", "32"),
+    ("a", "32"),
+    ("b", "32"),
+    ("c", "32"),
+    ("d", "32"),
+    ("h", "16"),
+    ("i", "16"),
+    ("p", "16x2"),
+    ("q", "16x2"),
+    ("x", "64"),
+    ("y", "64"),
+];
+const UNIFORM_ARGUMENTS: usize = 5;
+
+fn shader_text(lines: &[&str]) -> String {
+    let is_header =
+        |line: &&&str| line.starts_with("float_mode") || line.starts_with("constant_data");
+    let mut text = vec!["shader compute size_x=64".to_owned()];
+    text.extend(lines.iter().filter(is_header).map(|line| line.to_string()));
+    text.extend(ARGUMENTS.iter().enumerate().map(|(index, (name, ty))| {
+        let kind = if index < UNIFORM_ARGUMENTS { "uniform" } else { "lane" };
+        format!("%{name}:{ty} = {kind}_argument index={index}")
+    }));
+    let is_code =
+        |line: &&&str| !is_header(line) && !line.starts_with("target") && **line != "no-combining";
+    text.extend(lines.iter().filter(is_code).map(|line| line.to_string()));
+    if let Some((name, _)) = lines.last().and_then(|line| line.strip_prefix('%')?.split_once(':')) {
+        text.push(format!("store _, 0, %{name} space=scratch offset={}", render::SINK_OFFSET));
+    }
+    text.join("\n")
+}
+
+fn selected(lines: &[&str]) -> String {
+    let text = shader_text(lines);
+    let shader = nir::parse(&text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
+    let target = lines.iter().find_map(|line| Target::by_name(line.strip_prefix("target ")?));
+    let register =
+        |index| if index < UNIFORM_ARGUMENTS { Reg::sgpr } else { Reg::vgpr }(8 * index as u32);
+    let launch = Launch {
+        target: target.unwrap_or(Target::GFX900),
+        stage: HardwareStage::Compute,
+        arguments: (0..ARGUMENTS.len()).map(|index| Some(register(index))).collect(),
+        scratch_base: Reg::sgpr(0),
+        scratch_wave_offset: Reg::sgpr(0),
+        initial_sgprs: 0,
+        initial_vgprs: 0,
+        interpolants: 0,
+    };
+    let switches =
+        Switches { no_combining: lines.contains(&"no-combining"), ..Switches::default() };
+    let divergence = Divergence::analyze(&shader);
+    let mut selector = Selector::new(&shader, &divergence, &launch, switches);
+    match shader.body.iter().try_for_each(|&value| selector.instruction(value)) {
+        Ok(()) => render::listing(&selector.finish(), &ARGUMENTS.map(|(name, _)| name)),
+        Err(error) => format!("error: {error}\n"),
+    }
+}
+
+fn cases(file: &str) -> String {
+    let case = |text: &str| {
+        let lines: Vec<&str> = text.trim().lines().collect();
+        format!("# {}\n{}", lines[0], selected(&lines[1..]))
+    };
+    file.split("# ").skip(1).map(case).collect::<Vec<_>>().join("\n")
+}
+
+macro_rules! families {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            let text = include_str!(concat!(stringify!($name), ".nir"));
+            insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+                insta::assert_snapshot!(cases(text));
+            });
+        }
+    )*};
+}
+
+families!(floats integers booleans memory lanes);
+
+#[test]
+fn only_single_denormals_flush_by_default() {
+    let mode =
+        |header: &str| float_mode(&nir::parse(&format!("shader compute\n{header}")).unwrap().info);
+    assert_eq!(mode(""), 0xc0);
+    assert_eq!(mode("float_mode 32 denormals=preserve rounding=towardzero"), 0xf3);
+    assert_eq!(mode("float_mode 16 denormals=flush rounding=towardzero"), 0x0c);
+}
+
+#[test]
+fn the_sampling_opcodes_are_one_run_of_the_table() {
+    let run = &Opcode::ALL[Opcode::image_sample as usize..=Opcode::image_gather4_c_lz_o as usize];
+    assert!(
+        run.iter()
+            .all(|it| it.name().starts_with("image_sample")
+                || it.name().starts_with("image_gather4"))
+    );
+}
