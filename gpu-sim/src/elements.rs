@@ -3,11 +3,11 @@
 #![allow(unsafe_code)]
 
 use amdgpu::surface::{
-    Addressing, Level, MAX_LEVELS, Surface, SurfaceError, SurfaceShape, SwizzleMode,
+    Addressing, Level, MAX_BYTES, MAX_LEVELS, Surface, SurfaceError, SurfaceShape, SwizzleMode,
 };
 use bytemuck::Pod;
 
-use crate::lanes::{LANES, Lanes, lanes_of, vectorized};
+use crate::lanes::{LANES, Lanes, lanes_of, vectorized, vectorized_into};
 use crate::memory::{Memory, Span};
 use crate::{Fault, Result};
 
@@ -52,6 +52,26 @@ impl Placed {
 pub struct Elements<'m> {
     pub span: Span<'m>,
     bytes: u32,
+}
+
+/// A surface's memory as dwords, with loads that cannot fail and so can be vectorised.
+#[derive(Clone, Copy)]
+pub struct Dwords<'m> {
+    span: Span<'m>,
+    last: u32,
+}
+
+impl Dwords<'_> {
+    /// The bytes from `offset` to the end of its dword. Out of range, those of the last dword.
+    #[inline(always)]
+    pub fn starting_at(self, offset: u32) -> u32 {
+        // Surfaces have at most 2 GiB. As a signed number the offset suits the host's gathers.
+        let aligned = (offset & !3).min(self.last) as i32;
+        // SAFETY: the dwords up to `last` are in the span, and `last` is below 2³¹.
+        let dword =
+            unsafe { self.span.as_ptr().offset(aligned as isize).cast::<u32>().read_unaligned() };
+        dword >> (offset % 4 * 8)
+    }
 }
 
 trait Element: Pod {
@@ -107,7 +127,7 @@ macro_rules! with_element {
     };
 }
 
-impl Elements<'_> {
+impl<'m> Elements<'m> {
     /// The dwords in an element.
     pub fn words(self) -> usize {
         self.bytes.div_ceil(4) as usize
@@ -120,6 +140,12 @@ impl Elements<'_> {
         Ok(Self { span: self.span.slice(offset.into(), rest)?, ..self })
     }
 
+    /// `None` if there is not even one dword.
+    pub fn dwords(self) -> Option<Dwords<'m>> {
+        let last = self.span.size().min(MAX_BYTES).checked_sub(4)? as u32 & !3;
+        Some(Dwords { span: self.span, last })
+    }
+
     /// Loads every lane. A lane whose offset is out of range gets the last element.
     pub fn gather(self, offsets: &Lanes, raw: &mut [Lanes]) {
         with_element!(self.bytes, E => self.gather_as::<E>(offsets, &mut raw[..E::WORDS]))
@@ -128,9 +154,10 @@ impl Elements<'_> {
     fn gather_as<E: Element>(self, offsets: &Lanes, raw: &mut [Lanes]) {
         let Some(last) = self.span.size().checked_sub(size_of::<E>() as u64) else { return };
         let (base, last) = (self.span.as_ptr(), last as u32);
-        vectorized(
+        vectorized_into(
+            raw,
             #[inline(always)]
-            move || {
+            move |raw| {
                 let offsets: Lanes = crate::lanes::fill(|lane| offsets[lane].min(last));
                 let raw = &mut raw[..E::WORDS];
                 for (lane, offset) in offsets.into_iter().enumerate() {
@@ -153,7 +180,7 @@ impl Elements<'_> {
 
     /// Loads `RUN` consecutive elements from each offset into consecutive lanes.
     pub fn load_runs<const RUN: usize>(self, offsets: &[u32], raw: &mut [Lanes]) -> Result<()> {
-        with_element!(self.bytes, E => vectorized(#[inline(always)] move || {
+        with_element!(self.bytes, E => vectorized_into(raw, #[inline(always)] move |raw| {
             let raw = &mut raw[..E::WORDS];
             for (run, &offset) in offsets.iter().take(LANES / RUN).enumerate() {
                 let elements = self.load_run::<E, RUN>(offset)?;

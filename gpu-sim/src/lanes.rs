@@ -14,13 +14,28 @@ pub const LANES: usize = 64;
 pub type Lanes<T = u32> = [T; LANES];
 
 /// Runs `kernel`, which must be `#[inline(always)]`, with the host's best vector instructions.
+/// Passing `output` apart from what the kernel captures tells the compiler that they do not overlap.
 #[multiversion(targets(
     "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi2",
     "x86_64+avx2+fma+bmi2"
 ))]
-pub fn vectorized<R, F: FnOnce() -> R>(kernel: F) -> R {
-    kernel()
+pub fn vectorized_into<T: ?Sized, R, F: FnOnce(&mut T) -> R>(output: &mut T, kernel: F) -> R {
+    kernel(output)
 }
+
+/// As [`vectorized_into`], for a kernel that returns all that it makes.
+#[inline(always)]
+pub fn vectorized<R>(kernel: impl FnOnce() -> R) -> R {
+    vectorized_into(
+        &mut (),
+        #[inline(always)]
+        |()| kernel(),
+    )
+}
+
+/// Starts on a cache line, so that no vector of it straddles two.
+#[repr(align(64))]
+pub struct Aligned<T>(pub T);
 
 /// The array of `value(index)`, for use inside a [`vectorized`] kernel.
 #[inline(always)]
@@ -53,12 +68,25 @@ pub fn mask_of(test: impl Fn(usize) -> bool) -> u64 {
 /// The same, for use inside a [`vectorized`] kernel.
 #[inline(always)]
 pub fn mask_where(test: impl Fn(usize) -> bool) -> u64 {
-    let (mut low, mut high) = (0, 0);
-    for bit in 0..32 {
-        low |= u32::from(test(bit)) << bit;
-        high |= u32::from(test(32 + bit)) << bit;
-    }
-    u64::from(low) | u64::from(high) << 32
+    sign_bits(fill(
+        #[inline(always)]
+        |lane| -i8::from(test(lane)),
+    ))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn sign_bits(bytes: Lanes<i8>) -> u64 {
+    use std::arch::x86_64::{__m128i, _mm_movemask_epi8};
+    let parts: [__m128i; 4] = bytemuck::cast(bytes);
+    // SAFETY: every x86-64 processor has SSE2.
+    parts.iter().rfold(0, |mask, &part| mask << 16 | unsafe { _mm_movemask_epi8(part) } as u64)
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn sign_bits(bytes: Lanes<i8>) -> u64 {
+    bytes.iter().rfold(0, |mask, &byte| mask << 1 | u64::from(byte < 0))
 }
 
 #[inline(always)]

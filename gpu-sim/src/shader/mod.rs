@@ -24,6 +24,7 @@ use amdgpu::Target;
 
 pub use counts::Counts;
 pub use export::Exported;
+pub(crate) use memory::atomic::Change;
 pub use program::Programs;
 pub use unit::{ComputeUnit, Options, Stop};
 pub use wave::{Shader, Stage, Wave};

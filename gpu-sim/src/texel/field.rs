@@ -2,7 +2,7 @@
 
 use super::small_float::{f32_to_half, f32_to_unsigned, half_to_f32, unsigned_to_f32};
 use super::srgb;
-use crate::lanes::{LANES, Lanes, clamp, max, to_int, vectorized};
+use crate::lanes::{LANES, Lanes, clamp, max, to_int, vectorized_into};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -28,14 +28,14 @@ pub struct Field {
     pub bits: u8,
 }
 
-/// Runs `$body` vectorised, with a `$field` whose kind is a constant.
+/// Runs `$body` vectorised into `$output`, with a `$field` whose kind is a constant.
 macro_rules! for_constant_kind {
-    ($source:expr, |$field:ident| $body:expr) => {
-        for_constant_kind!($source, $field, $body, Unorm Snorm Uscaled Sscaled Uint Sint Half UnsignedFloat Srgb)
+    ($source:expr, |$field:ident, $output:ident| $body:expr) => {
+        for_constant_kind!($source, $field, $output, $body, Unorm Snorm Uscaled Sscaled Uint Sint Half UnsignedFloat Srgb)
     };
-    ($source:expr, $field:ident, $body:expr, $($kind:ident)*) => {
+    ($source:expr, $field:ident, $output:ident, $body:expr, $($kind:ident)*) => {
         match $source.kind {
-            $(Kind::$kind => vectorized(#[inline(always)] move || {
+            $(Kind::$kind => vectorized_into($output, #[inline(always)] move |$output| {
                 let $field = Field { kind: Kind::$kind, ..$source };
                 $body
             }),)*
@@ -98,14 +98,14 @@ impl Field {
     }
 
     pub fn decode_lanes(self, words: &Lanes, values: &mut Lanes) {
-        for_constant_kind!(self, |field| for i in 0..LANES {
+        for_constant_kind!(self, |field, values| for i in 0..LANES {
             values[i] = field.decode(words[i]);
         })
     }
 
     /// Adds the channel's bits to `words`.
     pub fn encode_lanes(self, values: &Lanes, words: &mut Lanes) {
-        for_constant_kind!(self, |field| for i in 0..LANES {
+        for_constant_kind!(self, |field, words| for i in 0..LANES {
             words[i] |= field.encode(values[i]);
         })
     }

@@ -59,10 +59,12 @@ impl Codec {
         self.bytes.into()
     }
 
+    #[inline]
     pub fn number_format(&self) -> NumberFormat {
         self.number
     }
 
+    #[inline]
     pub(crate) fn fields(&self) -> &[Field] {
         &self.fields[..self.channels.into()]
     }
@@ -70,6 +72,11 @@ impl Codec {
     /// The number 1 as this format's values have it.
     pub fn one(&self) -> u32 {
         if self.number.is_integer() { 1 } else { 1f32.to_bits() }
+    }
+
+    /// The value of a channel that the format lacks.
+    pub(crate) fn absent(&self, channel: usize) -> u32 {
+        if channel == 3 { self.one() } else { 0 }
     }
 
     /// The values that a normalised format holds.
@@ -110,7 +117,7 @@ impl Codec {
     pub fn decode_lanes(&self, raw: &[Lanes; 4], values: &mut [Lanes; 4]) {
         for (channel, values) in values.iter_mut().enumerate() {
             match self.fields().get(channel) {
-                None => *values = [if channel == 3 { self.one() } else { 0 }; LANES],
+                None => *values = [self.absent(channel); LANES],
                 Some(_) if self.data == DataFormat::D5_9_9_9 => {
                     *values = per_lane(|i| decode_shared_exponent(raw[0][i], channel).to_bits());
                 }

@@ -3,11 +3,21 @@
 use amdgpu::descriptor::AddressMode;
 
 use super::view::minify;
-use crate::lanes::{LANES, Lanes, to_int, vectorized};
+use crate::lanes::{LANES, Lanes, to_int, vectorized_into};
 
 /// Positions are rounded to this many bits of a texel, as on the chip.
 const SUBTEXEL_BITS: u32 = 8;
 const SUBTEXELS: i32 = 1 << SUBTEXEL_BITS;
+
+/// The first texel for a position counted in texels, and the weight of the next.
+#[inline(always)]
+pub fn subtexel(position: f32, linear: bool, truncate: bool) -> (i32, f32) {
+    let point_rounding = if truncate { 0.0 } else { 0.5 };
+    let bias = if linear { 0.5 - (SUBTEXELS / 2) as f32 } else { point_rounding };
+    let subtexels = to_int((position * SUBTEXELS as f32 + bias).floor());
+    let fraction = if linear { subtexels & (SUBTEXELS - 1) } else { 0 };
+    (subtexels >> SUBTEXEL_BITS, fraction as f32 * (1.0 / SUBTEXELS as f32))
+}
 
 /// What stays the same for all probes and levels of an instruction.
 #[derive(Clone, Copy)]
@@ -50,7 +60,7 @@ impl Axis<'_> {
         macro_rules! for_constant_mode {
             ($($mode:ident)*) => {
                 match self.mode {
-                    $(AddressMode::$mode => vectorized(#[inline(always)] move || {
+                    $(AddressMode::$mode => vectorized_into(taps, #[inline(always)] move |taps| {
                         self.with_mode(AddressMode::$mode).resolve_lanes(coordinates, levels, taps)
                     }),)*
                 }
@@ -66,20 +76,15 @@ impl Axis<'_> {
 
     #[inline(always)]
     fn resolve_lanes(self, coordinates: &Lanes<f32>, levels: &Lanes, taps: &mut Taps) {
-        let point_rounding = if self.truncate { 0.0 } else { 0.5 };
         for lane in 0..LANES {
             let size = minify(self.edge, levels[lane]) as i32;
             let offset = (self.offsets[lane] << (26 - 8 * self.index)) as i32 >> 26;
             let scale = if self.normalized { size as f32 } else { 1.0 };
             let position = self.reduce(coordinates[lane] * scale + offset as f32, size as f32);
-            let linear = self.linear[lane] != 0;
-            let bias = if linear { 0.5 - (SUBTEXELS / 2) as f32 } else { point_rounding };
-            let subtexels = to_int((position * SUBTEXELS as f32 + bias).floor());
-            let texel = subtexels >> SUBTEXEL_BITS;
-            let fraction = if linear { subtexels & (SUBTEXELS - 1) } else { 0 };
+            let (texel, fraction) = subtexel(position, self.linear[lane] != 0, self.truncate);
             taps.texels[0][lane] = self.wrap(texel, size) as u32;
             taps.texels[1][lane] = self.wrap(texel + 1, size) as u32;
-            taps.fraction[lane] = fraction as f32 * (1.0 / SUBTEXELS as f32);
+            taps.fraction[lane] = fraction;
         }
     }
 

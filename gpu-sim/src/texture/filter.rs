@@ -1,18 +1,16 @@
 //! Fetches the texels around a point of one level, and adds them to a weighted sum.
 //!
-//! In general each texel is decoded, replaced if it lies in the border or past a cube's edge, and
-//! compared, before it is weighted. Most textures need none of that, and pack unsigned normalised
-//! channels in a dword: their integers are weighted as they are, and the sum is scaled once.
+//! Each texel is decoded, replaced if it lies in the border or past a cube's edge, and compared,
+//! before it is weighted.
 
 use amdgpu::descriptor::{Reduction, SamplerDescriptor};
-use amdgpu::format::NumberFormat;
 use amdgpu::surface::Level;
 
 use super::axis::{Axis, Taps};
 use super::view::{Positions, Texture, View, minify};
 use super::{NO_TEXELS, Texels, cube};
 use crate::lanes::{
-    LANES, Lanes, as_floats, clamp, compare, lanes_of, mask_of, max, min, per_lane, vectorized,
+    LANES, Lanes, as_floats, clamp, compare, lanes_of, mask_of, max, min, per_lane,
 };
 
 /// The texels around a point in a slice: upper left, upper right, lower left, lower right.
@@ -60,15 +58,7 @@ impl Filter<'_> {
 
     pub fn add(&self, texture: &mut Texture, probe: &Probe, sum: &mut Sum) {
         let view = texture.view;
-        let mut footprint = Footprint {
-            levels: probe.levels,
-            places: view.places(probe.levels),
-            taps: [Taps::NONE; 3],
-        };
-        self.resolve(view, probe, &mut footprint);
-        if self.weighs_integers(view) {
-            return self.add_packed(texture, &footprint, probe.weights, sum);
-        }
+        let footprint = self.footprint(view, probe);
         let [x, y, z] = &footprint.taps;
         let mut square = [NO_TEXELS; 4];
         for layer in 0..if view.is_volume() { self.taps_per_axis() } else { 1 } {
@@ -89,18 +79,8 @@ impl Filter<'_> {
 
     /// The filtered channels.
     pub fn finish<'s>(&self, view: &View, sum: &'s mut Sum) -> &'s Texels {
-        let fields = view.codec.fields();
-        if self.weighs_integers(view) {
-            for (sum, field) in sum.iter_mut().zip(fields) {
-                let largest = field.max() as f32;
-                vectorized(
-                    #[inline(always)]
-                    move || sum.iter_mut().for_each(|value| *value /= largest),
-                );
-            }
-        }
-        for (channel, sum) in sum.iter_mut().enumerate().skip(fields.len()) {
-            *sum = [f32::from_bits(if channel == 3 { view.codec.one() } else { 0 }); LANES];
+        for (channel, sum) in sum.iter_mut().enumerate().skip(view.codec.fields().len()) {
+            *sum = [f32::from_bits(view.codec.absent(channel)); LANES];
         }
         bytemuck::cast_ref(sum)
     }
@@ -108,12 +88,7 @@ impl Filter<'_> {
     /// The four texels that a bilinear filter would weigh.
     pub fn gather(&self, texture: &mut Texture, probe: &Probe) -> Square {
         let view = texture.view;
-        let mut footprint = Footprint {
-            levels: probe.levels,
-            places: view.places(probe.levels),
-            taps: [Taps::NONE; 3],
-        };
-        self.resolve(view, probe, &mut footprint);
+        let footprint = self.footprint(view, probe);
         let mut square = [NO_TEXELS; 4];
         self.fetch_square(texture, &footprint, 0, &mut square);
         square
@@ -123,70 +98,12 @@ impl Filter<'_> {
         if self.any_linear { 2 } else { 1 }
     }
 
-    fn resolve(&self, view: &View, probe: &Probe, footprint: &mut Footprint) {
-        for axis in 0..if view.is_volume() { 3 } else { 2 } {
-            self.axes[axis].resolve(
-                probe.coordinates[axis],
-                probe.levels,
-                &mut footprint.taps[axis],
-            );
+    fn footprint<'p>(&self, view: &View, probe: &Probe<'p>) -> Footprint<'p> {
+        let mut taps = [Taps::NONE; 3];
+        for (axis, taps) in taps.iter_mut().enumerate().take(if view.is_volume() { 3 } else { 2 }) {
+            self.axes[axis].resolve(probe.coordinates[axis], probe.levels, taps);
         }
-    }
-
-    fn weighs_integers(&self, view: &View) -> bool {
-        view.codec.number_format() == NumberFormat::Unorm
-            && view.descriptor.data_format.bytes() <= 4
-            && !view.is_volume()
-            && !self.axes.iter().any(Axis::has_border)
-            && self.sampler.reduction == Reduction::Blend
-            && self.reference.is_none()
-    }
-
-    fn add_packed(
-        &self,
-        texture: &Texture,
-        footprint: &Footprint,
-        weights: &Lanes<f32>,
-        sum: &mut Sum,
-    ) {
-        let Footprint { places, taps: [x, y, _], .. } = footprint;
-        let (addressing, slices) = (texture.view.surface.addressing, self.slices);
-        let mut offsets = [[0; LANES]; 4];
-        vectorized(
-            #[inline(always)]
-            || {
-                for i in 0..LANES {
-                    let plane = addressing.plane(places[i], slices[i], 0);
-                    let upper = addressing.row(places[i], y.texels[0][i]).wrapping_add(plane);
-                    let lower = addressing.row(places[i], y.texels[1][i]).wrapping_add(plane);
-                    let left = addressing.column(places[i], x.texels[0][i]);
-                    let right = addressing.column(places[i], x.texels[1][i]);
-                    offsets[0][i] = upper.wrapping_add(left);
-                    offsets[1][i] = upper.wrapping_add(right);
-                    offsets[2][i] = lower.wrapping_add(left);
-                    offsets[3][i] = lower.wrapping_add(right);
-                }
-            },
-        );
-        let mut texels = [[0; LANES]; 4];
-        for tap in 0..self.taps_per_axis().pow(2) {
-            texture.elements.gather(&offsets[tap], &mut texels[tap..]);
-        }
-        let (texels, fields) = (&texels, texture.view.codec.fields());
-        vectorized(
-            #[inline(always)]
-            move || {
-                for (sum, field) in sum.iter_mut().zip(fields) {
-                    let (shift, mask) = (field.shift, field.max());
-                    for i in 0..LANES {
-                        let value = |tap: usize| (texels[tap][i] >> shift & mask) as i32 as f32;
-                        let upper = value(0) + (value(1) - value(0)) * x.fraction[i];
-                        let lower = value(2) + (value(3) - value(2)) * x.fraction[i];
-                        sum[i] += (upper + (lower - upper) * y.fraction[i]) * weights[i];
-                    }
-                }
-            },
-        );
+        Footprint { levels: probe.levels, places: view.places(probe.levels), taps }
     }
 
     /// A texel with no weight leaves the sum alone, even if it is infinite.

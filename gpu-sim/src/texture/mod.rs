@@ -2,7 +2,8 @@
 //!
 //! An instruction passes through stages that each fill arrays of 64 lanes: `address` splits the
 //! operands, `lod` finds the level of detail, `axis` turns a coordinate into texels and a weight,
-//! and `filter` fetches and combines them. Lanes outside EXEC go through every stage as well, with
+//! and `filter` fetches and combines them; `packed` does the last two at once for common textures.
+//! Lanes outside EXEC go through every stage as well, with
 //! whatever their registers hold; only stores and atomics look at the mask.
 
 mod address;
@@ -11,6 +12,7 @@ mod blocks;
 mod cube;
 mod filter;
 mod lod;
+mod packed;
 mod sample;
 mod storage;
 mod view;

@@ -6,10 +6,13 @@ use amdgpu::isa::{Opcode, OpcodeFlags};
 use super::address::Address;
 use super::axis::Axis;
 use super::filter::{Filter, Probe};
-use super::lod::{self, Anisotropy};
+use super::lod::{self, Anisotropy, Selection};
+use super::packed::PackedFilter;
 use super::view::{Texture, View};
-use super::{NO_TEXELS, Request, Results, cube};
-use crate::lanes::{LANES, Lanes, as_bits, as_floats, clamp, mask_of, max, per_lane, to_int};
+use super::{Request, Results, cube};
+use crate::lanes::{
+    Aligned, LANES, Lanes, as_bits, as_floats, clamp, mask_of, max, per_lane, to_int,
+};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
@@ -28,7 +31,8 @@ pub fn execute(
         SamplerDescriptor::from_words(&request.sampler).map_err(Fault::unsupported)?;
     sampler.unnormalized |= request.fields.unorm;
     if request.opcode == Opcode::image_get_lod {
-        query_lod(view, &sampler, request, address, results);
+        let [level, lod] = lod::query(view, &sampler, request, address);
+        request.select(&[*as_bits(&level), *as_bits(&lod), [0; LANES], [0; LANES]], results);
         return Ok(());
     }
 
@@ -36,23 +40,33 @@ pub fn execute(
     let filterable = !view.codec.number_format().is_integer();
     let [magnify, minify] = [sampler.mag_filter, sampler.min_filter]
         .map(|filter| gather || filterable && filter.is_linear());
-    let mut anisotropy = None;
-    let lod_matters = view.base_level < view.last_level
-        || magnify != minify
-        || lod::max_probes(view, &sampler, request) > 1;
-    let lod = if lod_matters && !(gather && request.has(OpcodeFlags::LOD_ZERO)) {
-        let lod = lod::unclamped(view, &sampler, request, address, &mut anisotropy);
-        lod::clamped(&lod, &sampler, request, address)
-    } else {
-        [0.0; LANES]
-    };
     if (gather || !filterable) && sampler.mip_filter == MipFilter::Linear {
         sampler.mip_filter = MipFilter::Point;
     }
-    let linear = per_lane(|i| u32::from(if lod[i] > 0.0 { minify } else { magnify }));
-    let levels = levels(view, &sampler, &lod);
+    let mut anisotropy = None;
+    let selection =
+        lod::select(view, &sampler, request, address, [magnify, minify], &mut anisotropy);
+    let (Selection { levels, linear }, anisotropy) = (&selection, anisotropy.as_ref());
+    let coordinates = address.coordinates.map(as_floats);
+    let slices = &slices(view, &sampler, coordinates[2]);
 
-    let axes = axes(view, &sampler, address, &linear);
+    if PackedFilter::suits(view, &sampler, request) {
+        let filter = PackedFilter {
+            texture,
+            sampler: &sampler,
+            linear,
+            any_linear: magnify || minify,
+            slices,
+        };
+        let Aligned(sum) = &mut Aligned([[0.0; LANES]; 4]);
+        for_each_probe(coordinates, levels, anisotropy, request.exec, |probe| {
+            filter.add(probe, sum)
+        });
+        filter.finish(request, sum, results);
+        return Ok(());
+    }
+
+    let axes = axes(view, &sampler, address, linear);
     let border = match axes.iter().any(Axis::has_border) {
         true => border_channels(view, &sampler, memory, request.border_table)?,
         false => [0; 4],
@@ -61,12 +75,12 @@ pub fn execute(
         sampler: &sampler,
         axes,
         any_linear: magnify || minify || sampler.z_filter == MipFilter::Linear,
-        slices: &slices(view, &sampler, as_floats(address.coordinates[2])),
+        slices,
         reference: address.reference,
         border,
         exec: request.exec,
     };
-    let [s, t, r] = address.coordinates.map(as_floats);
+    let [s, t, r] = coordinates;
     let on_face;
     let coordinates = if view.is_cube() {
         on_face = [s, t].map(|values| per_lane(|i| values[i] - (cube::CENTER - 0.5)));
@@ -90,67 +104,42 @@ pub fn execute(
         return Ok(());
     }
     let mut sum = filter.start(view);
-    for_each_probe(coordinates, anisotropy.as_ref(), request.exec, |coordinates, weights| {
-        for_each_level(&levels, weights, request.exec, |levels, weights| {
-            filter.add(texture, &Probe { coordinates, levels, weights }, &mut sum);
-        });
+    for_each_probe(coordinates, levels, anisotropy, request.exec, |probe| {
+        filter.add(texture, probe, &mut sum)
     });
     view.swizzle(request, filter.finish(view, &mut sum), results);
     Ok(())
 }
 
-/// Returns the level that would be sampled, and the level of detail before any clamp.
-fn query_lod(
-    view: &View,
-    sampler: &SamplerDescriptor,
-    request: &Request,
-    address: &Address,
-    results: &mut Results,
-) {
-    let lod = lod::unclamped(view, sampler, request, address, &mut None);
-    let levels = levels(view, sampler, &lod::clamped(&lod, sampler, request, address));
-    let mut components = NO_TEXELS;
-    components[0] = per_lane(|i| (levels[i] - view.base_level as f32).to_bits());
-    components[1] = *as_bits(&lod);
-    request.select(&components, results);
-}
-
-/// Each lane's level of the surface, with the weight of the next as its fraction.
-fn levels(view: &View, sampler: &SamplerDescriptor, lod: &Lanes<f32>) -> Lanes<f32> {
-    let (base, last) = (view.base_level as f32, view.last_level as f32);
-    let lowest = max(view.descriptor.min_lod, base);
-    match sampler.mip_filter {
-        MipFilter::None => [base; LANES],
-        MipFilter::Point => {
-            per_lane(move |i| (clamp(base + lod[i], lowest, last) - 0.5).ceil().abs())
-        }
-        MipFilter::Linear => per_lane(move |i| clamp(base + lod[i], lowest, last)),
-    }
-}
-
-fn for_each_level(
+/// Visits each point on the line of anisotropy, in each of the one or two levels.
+fn for_each_probe(
+    center: [&Lanes<f32>; 3],
     levels: &Lanes<f32>,
-    weights: &Lanes<f32>,
+    anisotropy: Option<&Anisotropy>,
     exec: u64,
-    mut visit: impl FnMut(&Lanes, &Lanes<f32>),
+    mut visit: impl FnMut(&Probe),
 ) {
     let fraction = |i: usize| levels[i] - levels[i].floor();
     let first = per_lane(|i| to_int(levels[i]) as u32);
-    if mask_of(|i| fraction(i) > 0.0) & exec == 0 {
-        return visit(&first, weights);
-    }
-    visit(&first, &per_lane(|i| weights[i] * (1.0 - fraction(i))));
-    visit(&per_lane(|i| to_int(levels[i].ceil()) as u32), &per_lane(|i| weights[i] * fraction(i)));
-}
-
-fn for_each_probe(
-    center: [&Lanes<f32>; 3],
-    anisotropy: Option<&Anisotropy>,
-    exec: u64,
-    mut visit: impl FnMut([&Lanes<f32>; 3], &Lanes<f32>),
-) {
+    let second = (mask_of(|i| fraction(i) > 0.0) & exec != 0)
+        .then(|| per_lane(|i| to_int(levels[i].ceil()) as u32));
+    let mut visit_levels = |coordinates: [&Lanes<f32>; 3], weights: &Lanes<f32>| match &second {
+        None => visit(&Probe { coordinates, levels: &first, weights }),
+        Some(second) => {
+            visit(&Probe {
+                coordinates,
+                levels: &first,
+                weights: &per_lane(|i| weights[i] * (1.0 - fraction(i))),
+            });
+            visit(&Probe {
+                coordinates,
+                levels: second,
+                weights: &per_lane(|i| weights[i] * fraction(i)),
+            });
+        }
+    };
     let Some(Anisotropy { probes, line }) = anisotropy else {
-        return visit(center, &[1.0; LANES]);
+        return visit_levels(center, &[1.0; LANES]);
     };
     for probe in (0..).map(|probe| probe as f32) {
         if mask_of(|i| probe < probes[i]) & exec == 0 {
@@ -160,14 +149,11 @@ fn for_each_probe(
         let [s, t] = [0, 1].map(|axis| {
             let (center, line) = (center[axis], &line[axis]);
             per_lane(|i| {
-                if probes[i] > 1.0 {
-                    center[i] + line[i] * ((probe + 0.5) * share[i] - 0.5)
-                } else {
-                    center[i]
-                }
+                center[i]
+                    + if probes[i] > 1.0 { line[i] * ((probe + 0.5) * share[i] - 0.5) } else { 0.0 }
             })
         });
-        visit([&s, &t, center[2]], &share);
+        visit_levels([&s, &t, center[2]], &share);
     }
 }
 

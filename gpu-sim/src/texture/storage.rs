@@ -12,6 +12,7 @@ use super::view::{Positions, Texture, View, minify};
 use super::{NO_TEXELS, Request, Results, Texels, registers};
 use crate::elements::NO_RAW;
 use crate::lanes::{LANES, Lanes, lanes_of, mask_of, per_lane};
+use crate::shader::Change;
 use crate::{Fault, Result};
 
 /// The texels that an instruction names.
@@ -139,8 +140,8 @@ pub fn atomic(
         let operand = |words: &[Lanes]| {
             words.iter().rfold(0, |value, word| value << 32 | u64::from(word[lane]))
         };
-        let (value, comparand) = (operand(&data[..dwords]), operand(&data[dwords..]));
-        let apply = |old| apply_atomic(op, 32 * dwords as u32, old, value, comparand);
+        let (value, other) = (operand(&data[..dwords]), operand(&data[dwords..]));
+        let apply = |old| Change { op, wide: dwords == 2, value, other }.apply(old);
         let offset = offsets[lane].into();
         let old = if dwords == 1 {
             span.atomic_u32(offset)?.update(SeqCst, SeqCst, |old| apply(old.into()) as u32).into()
@@ -150,24 +151,4 @@ pub fn atomic(
         (results[0][lane], results[1][lane]) = (old as u32, (old >> 32) as u32);
     }
     Ok(())
-}
-
-fn apply_atomic(op: AtomicOp, bits: u32, old: u64, value: u64, comparand: u64) -> u64 {
-    let signed = |&number: &u64| (number << (64 - bits)) as i64;
-    match op {
-        AtomicOp::CompareSwap if old != comparand => old,
-        AtomicOp::Add => old.wrapping_add(value),
-        AtomicOp::Sub => old.wrapping_sub(value),
-        AtomicOp::SMin => std::cmp::min_by_key(old, value, signed),
-        AtomicOp::SMax => std::cmp::max_by_key(old, value, signed),
-        AtomicOp::UMin => old.min(value),
-        AtomicOp::UMax => old.max(value),
-        AtomicOp::And => old & value,
-        AtomicOp::Or => old | value,
-        AtomicOp::Xor => old ^ value,
-        AtomicOp::Inc if old < value => old + 1,
-        AtomicOp::Inc => 0,
-        AtomicOp::Dec if (1..=value).contains(&old) => old - 1,
-        _ => value,
-    }
 }

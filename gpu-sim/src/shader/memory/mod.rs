@@ -3,7 +3,7 @@
 //!
 //! Every access completes at once. It is strict mode that insists on the waits.
 
-mod atomic;
+pub mod atomic;
 mod buffer;
 mod cache;
 mod flat;
