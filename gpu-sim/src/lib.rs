@@ -3,15 +3,19 @@
 pub mod backend;
 mod command;
 mod device;
+mod draw;
 mod elements;
 mod fault;
 mod lanes;
+mod launch;
 pub mod memory;
+mod modelled;
 mod options;
 mod queue;
 pub mod shader;
 pub mod texel;
 pub mod texture;
+mod workers;
 
 pub use device::{
     ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, RENDER_BACKENDS,

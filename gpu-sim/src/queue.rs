@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,7 @@ pub(crate) struct Queue {
     memory: Mutex<Arc<Memory>>,
     state: Mutex<State>,
     changed: Condvar,
+    closed: AtomicBool,
     created: Instant,
 }
 
@@ -23,11 +25,10 @@ struct State {
     submitted: u64,
     completed: u64,
     lost: Option<Fault>,
-    closed: bool,
 }
 
 /// A panic becomes a fault, so the data behind a poisoned lock is never trusted for results.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -38,6 +39,7 @@ impl Queue {
             memory: Mutex::default(),
             state: Mutex::default(),
             changed: Condvar::new(),
+            closed: AtomicBool::new(false),
             created: Instant::now(),
         }
     }
@@ -74,12 +76,23 @@ impl Queue {
     }
 
     pub fn close(&self) {
-        lock(&self.state).closed = true;
+        // Under the lock, so that the processor cannot miss it between a check and a wait.
+        let _state = lock(&self.state);
+        self.closed.store(true, Relaxed);
         self.changed.notify_all();
     }
 
-    pub fn is_closed(&self) -> bool {
-        lock(&self.state).closed
+    fn is_closed(&self) -> bool {
+        self.closed.load(Relaxed)
+    }
+
+    /// Long work calls this, so that dropping the device ends it.
+    pub fn check_open(&self) -> Result<()> {
+        if self.is_closed() {
+            Err(Fault::invalid("the device was dropped at work"))
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs submissions until the queue is closed or the device is lost.
@@ -102,9 +115,9 @@ impl Queue {
     }
 
     fn next_submission(&self) -> Option<Vec<IndirectBuffer>> {
-        let idle = |state: &mut State| state.pending.is_empty() && !state.closed;
+        let idle = |state: &mut State| state.pending.is_empty() && !self.is_closed();
         let waited = self.changed.wait_while(lock(&self.state), idle);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        state.pending.pop_front().filter(|_| !state.closed)
+        state.pending.pop_front().filter(|_| !self.is_closed())
     }
 }

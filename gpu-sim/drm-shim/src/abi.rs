@@ -141,6 +141,7 @@ pub mod query {
     pub const FW_VERSION: u32 = 0x0e;
     pub const VRAM_USAGE: u32 = 0x10;
     pub const GTT_USAGE: u32 = 0x11;
+    pub const VRAM_GTT: u32 = 0x14;
     pub const READ_MMR_REG: u32 = 0x15;
     pub const DEV_INFO: u32 = 0x16;
     pub const VIS_VRAM_USAGE: u32 = 0x17;

@@ -103,9 +103,9 @@ impl Node {
 
     pub fn change_mapping(&self, request: abi::GemVa) -> Result<()> {
         let abi::GemVa { handle, operation, flags, address, offset, size, .. } = request;
-        if flags & abi::VA_PARTIALLY_RESIDENT != 0 {
-            return Err(Errno::unsupported("partially resident mappings"));
-        }
+        // Pages without memory are not modelled. They stay unmapped, so any use of one is a fault.
+        let unbacked = flags & abi::VA_PARTIALLY_RESIDENT != 0;
+        let operation = if unbacked { abi::VA_CLEAR } else { operation };
         let mut state = self.state();
         self.device.change_mappings(|memory| match operation {
             abi::VA_MAP if memory.end_of_overlap(address, size).is_some() => Err(Errno::INVALID),

@@ -38,6 +38,7 @@ impl Node {
                 reply(bytes_of(&ADDRESS_CONFIG.1))
             }
             (VRAM_USAGE | VIS_VRAM_USAGE | GTT_USAGE, _) => reply(bytes_of(&usage)),
+            (VRAM_GTT, _) => reply(bytes_of(&[HEAP_SIZE; 3])),
             (MEMORY, _) => {
                 let size = HEAP_SIZE;
                 let heap = abi::HeapInfo { total: size, usable: size, usage, max_allocation: size };

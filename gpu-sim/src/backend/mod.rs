@@ -18,7 +18,7 @@ use crate::{Fault, Result};
 pub use color::ColorTargets;
 pub use depth::DepthTarget;
 
-const QUADS: usize = LANES / 4;
+pub(crate) const QUADS: usize = LANES / 4;
 
 /// Where the quads of a wave lie. A quad's lanes are its upper left, upper right, lower left and
 /// lower right pixels.

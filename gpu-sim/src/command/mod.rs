@@ -1,19 +1,252 @@
-//! The command processor.
+//! The command processor, which runs a submission's packets in order.
+//!
+//! A dispatch or a copy is over when its packet is. Draws are collected in a [`Batch`], which is
+//! drawn when a packet could see its results or change its inputs.
 
+mod dispatch;
+mod draws;
+mod events;
+mod state;
+mod transfer;
+
+use std::time::{Duration, Instant};
+
+use amdgpu::pm4::{self, Compare, Packet};
+
+use crate::draw::Batch;
+use crate::memory::Memory;
 use crate::queue::Queue;
+use crate::shader::Programs;
+use crate::workers::{Machine, Workers};
 use crate::{Fault, IndirectBuffer, Result};
+use state::State;
+
+/// A submitted buffer may call another, which may not.
+const MAX_NESTING: usize = 2;
+/// A chain of buffers that is longer than this must be a loop.
+const MAX_CHAIN_LENGTH: u32 = 1 << 16;
+const POLL_INTERVAL: Duration = Duration::from_micros(100);
 
 pub(crate) struct Processor<'q> {
     queue: &'q Queue,
+    programs: Programs,
+    workers: Workers,
+    state: State,
+}
+
+/// A buffer that is being run.
+struct Frame {
+    address: u64,
+    words: Vec<u32>,
+    next: usize,
+    chain_length: u32,
+}
+
+impl Frame {
+    fn fetch(memory: &Memory, buffer: IndirectBuffer, chain_length: u32) -> Result<Self> {
+        if buffer.dwords > pm4::MAX_BUFFER_DWORDS || !buffer.address.is_multiple_of(4) {
+            return Err(Fault::invalid(format_args!("{buffer:x?}")));
+        }
+        if chain_length > MAX_CHAIN_LENGTH {
+            return Err(Fault::hang("command buffers are chained in a loop"));
+        }
+        let mut words = vec![0; buffer.dwords as usize];
+        let read = memory.read(buffer.address, bytemuck::cast_slice_mut(&mut words));
+        read.map_err(|fault| fault.at("a command buffer"))?;
+        Ok(Self { address: buffer.address, words, next: 0, chain_length })
+    }
+}
+
+/// What follows a packet.
+enum Flow {
+    Next,
+    Skip(u32),
+    Call(IndirectBuffer),
+    Chain(IndirectBuffer),
+    Wait(Condition),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Condition {
+    address: u64,
+    compare: Compare,
+    reference: u32,
+    mask: u32,
+}
+
+impl Condition {
+    fn holds(self, memory: &Memory) -> Result<bool> {
+        let word = memory.span_from(self.address)?.atomic_u32(0)?;
+        let value = word.load(std::sync::atomic::Ordering::Acquire);
+        Ok(self.compare.holds(value & self.mask, self.reference))
+    }
 }
 
 impl<'q> Processor<'q> {
     pub fn new(queue: &'q Queue) -> Result<Self> {
-        Ok(Self { queue })
+        let workers = Workers::new(&queue.options)?;
+        Ok(Self { queue, programs: Programs::default(), workers, state: State::new() })
     }
 
-    pub fn run(&mut self, _buffers: &[IndirectBuffer]) -> Result<()> {
-        let _ = (self.queue.memory(), self.queue.is_closed());
-        Err(Fault::unsupported("packets"))
+    pub fn run(&mut self, buffers: &[IndirectBuffer]) -> Result<()> {
+        self.programs.invalidate();
+        for unit in self.workers.units() {
+            unit.invalidate_l1();
+            unit.invalidate_scalar_cache();
+        }
+        for &buffer in buffers {
+            let mut frames = vec![Frame::fetch(&self.queue.memory(), buffer, 0)?];
+            // The host may map memory while we wait for it, so each stretch takes a new snapshot.
+            while let Some(condition) = self.run_stretch(&self.queue.memory(), &mut frames)? {
+                self.wait_for(condition)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs packets up to the end, or to a wait that is not yet over.
+    fn run_stretch(
+        &mut self,
+        memory: &Memory,
+        frames: &mut Vec<Frame>,
+    ) -> Result<Option<Condition>> {
+        let machine = Machine { memory, programs: &self.programs, queue: self.queue };
+        let (workers, state) = (&mut self.workers, &mut self.state);
+        let mut engine = Engine { machine, workers, state, batch: Batch::new(machine) };
+        while let Some(frame) = frames.last_mut() {
+            let Some(words) = frame.words.get(frame.next..).filter(|words| !words.is_empty())
+            else {
+                frames.pop();
+                continue;
+            };
+            let address = frame.address.wrapping_add(4 * frame.next as u64);
+            let located = |fault: Fault| fault.at(format_args!("the packet at {address:#x}"));
+            let parsed = pm4::parse(words).map_err(|error| located(Fault::unsupported(error)))?;
+            frame.next += parsed.dwords;
+            if parsed.predicated && !engine.state.predicate {
+                continue;
+            }
+            log::trace!("{:x?}", parsed.packet);
+            match engine.execute(parsed.packet).map_err(located)? {
+                Flow::Next => {}
+                Flow::Skip(dwords) => frame.next += dwords as usize,
+                Flow::Chain(buffer) => {
+                    *frame = Frame::fetch(memory, buffer, frame.chain_length + 1)?
+                }
+                Flow::Call(_) if frames.len() == MAX_NESTING => {
+                    return Err(located(Fault::invalid("a called command buffer calls another")));
+                }
+                Flow::Call(buffer) => frames.push(Frame::fetch(memory, buffer, 0)?),
+                Flow::Wait(condition) => return Ok(Some(condition)),
+            }
+        }
+        engine.finish_draws()?;
+        Ok(None)
+    }
+
+    fn wait_for(&self, condition: Condition) -> Result<()> {
+        let start = Instant::now();
+        while !condition.holds(&self.queue.memory())? {
+            self.queue.check_open()?;
+            if start.elapsed() > self.queue.options.hang_timeout {
+                return Err(Fault::hang(format_args!("WAIT_REG_MEM for {condition:x?}")));
+            }
+            std::thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+}
+
+/// The processor at work on one snapshot of the address space.
+struct Engine<'m> {
+    machine: Machine<'m>,
+    workers: &'m mut Workers,
+    state: &'m mut State,
+    batch: Batch<'m>,
+}
+
+impl Engine<'_> {
+    fn execute(&mut self, packet: Packet) -> Result<Flow> {
+        let memory = self.machine.memory;
+        match packet {
+            Packet::Nop | Packet::ContextControl | Packet::PfpSyncMe => {}
+            Packet::ClearState => self.state.clear_context(),
+            Packet::SetRegisters { first, values } => self.state.set_many(first, values)?,
+            Packet::LoadRegisters { first, count, address } => {
+                for index in 0..count {
+                    let value = memory.load(address.wrapping_add(4 * u64::from(index)))?;
+                    self.state.set(first.plus(index), value)?;
+                }
+            }
+            Packet::ModifyRegister { register, mask, value } => {
+                let kept = self.state.registers().get(register) & !mask;
+                self.state.set(register, kept | value & mask)?;
+            }
+
+            Packet::IndirectBuffer { address, dwords, chain } => {
+                let buffer = IndirectBuffer { address, dwords };
+                return Ok(if chain { Flow::Chain(buffer) } else { Flow::Call(buffer) });
+            }
+            Packet::ConditionalExecute { address, dwords } => {
+                return Ok(if memory.load::<u32>(address)? == 0 {
+                    Flow::Skip(dwords)
+                } else {
+                    Flow::Next
+                });
+            }
+            Packet::SetPredication { address, run_if_set } => {
+                let value = address.map(|address| memory.load::<u64>(address)).transpose()?;
+                self.state.predicate = value.is_none_or(|value| (value != 0) == run_if_set);
+            }
+            Packet::WaitMemory { address, compare, reference, mask } => {
+                self.finish_draws()?;
+                let condition = Condition { address, compare, reference, mask };
+                return Ok(if condition.holds(memory)? {
+                    Flow::Next
+                } else {
+                    Flow::Wait(condition)
+                });
+            }
+
+            Packet::SetBase { address } => self.state.argument_base = address,
+            Packet::DispatchDirect { end, initiator } => self.dispatch(end, initiator)?,
+            Packet::DispatchIndirect { offset, initiator } => {
+                let end = memory.load(self.state.argument_base.wrapping_add(offset.into()))?;
+                self.dispatch(end, initiator)?;
+            }
+
+            Packet::IndexBase { address } => self.state.index_base = address,
+            Packet::IndexBufferSize { indices } => self.state.index_limit = indices,
+            Packet::NumInstances { count } => self.set_instances(count)?,
+            Packet::DrawIndexAuto { count, initiator } => self.draw(None, count, initiator)?,
+            Packet::DrawIndex2 { address, max_indices, count, initiator } => {
+                (self.state.index_base, self.state.index_limit) = (address, max_indices);
+                self.draw(Some(0), count, initiator)?;
+            }
+            Packet::DrawIndexOffset2 { first_index, max_indices, count, initiator } => {
+                self.state.index_limit = max_indices;
+                self.draw(Some(first_index), count, initiator)?;
+            }
+            Packet::DrawIndirect(draws) => self.draw_indirect(&draws)?,
+
+            Packet::WriteData { address, values } => self.write(address, values)?,
+            Packet::CopyData { source, destination, wide } => {
+                self.copy(source, destination, wide)?
+            }
+            Packet::DmaData { destination: None, .. } => {}
+            Packet::DmaData { source, destination: Some(destination), bytes, .. } => {
+                self.dma(source, destination, bytes.into())?;
+            }
+            Packet::EventWrite { event, address } => self.event(event, address)?,
+            Packet::ReleaseMem { event, cache_actions, address, data } => {
+                self.release(event, cache_actions, address, data)?;
+            }
+            Packet::AcquireMem { control } => self.acquire(control)?,
+        }
+        Ok(Flow::Next)
+    }
+
+    fn finish_draws(&mut self) -> Result<()> {
+        self.batch.draw(self.workers)
     }
 }

@@ -1,0 +1,69 @@
+//! Draw packets.
+
+use amdgpu::pm4::DrawIndirect;
+use amdgpu::registers::*;
+
+use super::Engine;
+use crate::draw::{IndexBuffer, Vertices};
+use crate::{Fault, Result};
+
+impl Engine<'_> {
+    pub(super) fn set_instances(&mut self, count: u32) -> Result<()> {
+        self.state.set(VGT_NUM_INSTANCES, count)
+    }
+
+    /// Draws from the index buffer, starting at `first_index`, or else counts from zero.
+    pub(super) fn draw(
+        &mut self,
+        first_index: Option<u32>,
+        count: u32,
+        initiator: u32,
+    ) -> Result<()> {
+        use {VGT_DI_SOURCE_SELECT::*, VGT_DRAW_INITIATOR::*};
+        let source = if first_index.is_some() { DI_SRC_SEL_DMA } else { DI_SRC_SEL_AUTO_INDEX };
+        if initiator & !NOT_EOP.mask() != SOURCE_SELECT.of(source) {
+            return Err(Fault::unsupported(format_args!("{VGT_DRAW_INITIATOR} = {initiator:#x}")));
+        }
+        if std::mem::take(&mut self.state.context_changed) {
+            self.batch.forget_context();
+        }
+        let (address, limit) = (self.state.index_base, self.state.index_limit);
+        let registers = self.state.registers();
+        let vertices = Vertices {
+            indices: first_index.map(|first| IndexBuffer { address, limit, first }),
+            count,
+            // The chip takes zero for one.
+            instances: registers.get(VGT_NUM_INSTANCES).max(1),
+        };
+        self.batch.add(registers, vertices, self.workers)
+    }
+
+    pub(super) fn draw_indirect(&mut self, draws: &DrawIndirect) -> Result<()> {
+        let memory = self.machine.memory;
+        let count = draws.count_address.map_or(Ok(draws.count), |address| memory.load(address))?;
+        for index in 0..count.min(draws.count) {
+            self.machine.queue.check_open()?;
+            let offset = u64::from(draws.offset) + u64::from(index) * u64::from(draws.stride);
+            let address = self.state.argument_base.wrapping_add(offset);
+            let [count, instances, first_index, base_vertex, first_instance] = if draws.indexed {
+                memory.load(address)?
+            } else {
+                let [count, instances, first_vertex, first_instance] =
+                    memory.load::<[u32; 4]>(address)?;
+                [count, instances, 0, first_vertex, first_instance]
+            };
+            for (register, value) in [
+                (draws.base_vertex, base_vertex),
+                (draws.start_instance, first_instance),
+                (draws.draw_index, index),
+            ] {
+                register.map_or(Ok(()), |register| self.state.set(register, value))?;
+            }
+            self.set_instances(instances)?;
+            if count != 0 && instances != 0 {
+                self.draw(draws.indexed.then_some(first_index), count, draws.initiator)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! What the command processor keeps from packet to packet.
+
+use amdgpu::registers::*;
+
+use crate::{Fault, Result};
+
+/// A bottom right corner that takes in the largest screen.
+const WHOLE_SCREEN: u32 = 0x4000_4000;
+const NO_WINDOW_OFFSET: u32 = PA_SC_WINDOW_SCISSOR_TL::WINDOW_OFFSET_DISABLE.mask();
+const ONE: u32 = 1_f32.to_bits();
+
+/// The context registers that `CLEAR_STATE` leaves other than zero, with how often each repeats.
+/// Those that only tune speed are left out.
+const CLEAR_STATE: &[(Register, u32, u32)] = &[
+    (PA_SC_SCREEN_SCISSOR_BR, 1, WHOLE_SCREEN),
+    (PA_SC_WINDOW_SCISSOR_TL, 1, NO_WINDOW_OFFSET),
+    (PA_SC_WINDOW_SCISSOR_BR, 1, WHOLE_SCREEN),
+    (PA_SC_CLIPRECT_RULE, 1, 0xffff),
+    (PA_SC_CLIPRECT_0_BR, 4, WHOLE_SCREEN),
+    (PA_SC_EDGERULE, 1, 0xaa99_aaaa),
+    (CB_TARGET_MASK, 1, u32::MAX),
+    (CB_SHADER_MASK, 1, u32::MAX),
+    (PA_SC_GENERIC_SCISSOR_TL, 1, NO_WINDOW_OFFSET),
+    (PA_SC_GENERIC_SCISSOR_BR, 1, WHOLE_SCREEN),
+    (PA_SC_VPORT_SCISSOR_0_TL, 16, NO_WINDOW_OFFSET),
+    (PA_SC_VPORT_SCISSOR_0_BR, 16, WHOLE_SCREEN),
+    (PA_SC_VPORT_ZMAX_0, 16, ONE),
+    (DB_STENCILREFMASK, 1, 0x100_0000),
+    (DB_STENCILREFMASK_BF, 1, 0x100_0000),
+    (SPI_PS_IN_CONTROL, 1, 2),
+    (PA_CL_CLIP_CNTL, 1, 0x9_0000),
+    (PA_SU_SC_MODE_CNTL, 1, 4),
+    (PA_SC_LINE_CNTL, 1, 0x1000),
+    (PA_SU_VTX_CNTL, 1, 5),
+    (PA_CL_GB_VERT_CLIP_ADJ, 4, ONE),
+    (PA_SC_AA_MASK_X0Y0_X1Y0, 2, u32::MAX),
+];
+
+pub(super) struct State {
+    registers: RegisterFile,
+    /// Which places in the register file are registers of gfx9.
+    exists: Vec<bool>,
+    /// A context register has changed since this was last cleared.
+    pub context_changed: bool,
+    /// Whether predicated packets run.
+    pub predicate: bool,
+    pub argument_base: u64,
+    pub index_base: u64,
+    pub index_limit: u32,
+}
+
+impl State {
+    pub fn new() -> Self {
+        let mut exists = vec![false; RegisterFile::LEN];
+        Register::all().filter_map(RegisterFile::index).for_each(|index| exists[index] = true);
+        let mut state = Self {
+            registers: RegisterFile::default(),
+            exists,
+            context_changed: true,
+            predicate: true,
+            argument_base: 0,
+            index_base: 0,
+            index_limit: 0,
+        };
+        state.registers.set(VGT_MAX_VTX_INDX, u32::MAX);
+        state.clear_context();
+        state
+    }
+
+    pub fn registers(&self) -> &RegisterFile {
+        &self.registers
+    }
+
+    pub fn clear_context(&mut self) {
+        for address in (Space::Context.start()..Space::Context.end()).step_by(4) {
+            self.registers.set(Register::at(address), 0);
+        }
+        for &(first, count, value) in CLEAR_STATE {
+            (0..count).for_each(|index| self.registers.set(first.nth(index), value));
+        }
+        self.context_changed = true;
+    }
+
+    pub fn set_many(&mut self, first: Register, values: &[u32]) -> Result<()> {
+        (0..).zip(values).try_for_each(|(index, &value)| self.set(first.plus(index), value))
+    }
+
+    /// Zero may be written to a gap between registers, as drivers do to set a range at once.
+    pub fn set(&mut self, register: Register, value: u32) -> Result<()> {
+        if !RegisterFile::index(register).is_some_and(|index| self.exists[index] || value == 0) {
+            return Err(Fault::unsupported(format_args!("{register} = {value:#x}")));
+        }
+        if self.registers.get(register) != value {
+            self.registers.set(register, value);
+            self.context_changed |= register.space() == Some(Space::Context);
+        }
+        Ok(())
+    }
+}

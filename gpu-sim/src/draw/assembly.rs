@@ -1,0 +1,176 @@
+//! Indices to primitives.
+
+use amdgpu::registers::{VGT_DI_PRIM_TYPE::*, *};
+
+use crate::memory::{Memory, Span};
+use crate::{Fault, Result};
+
+#[derive(Clone, Copy)]
+pub(crate) struct IndexBuffer {
+    pub address: u64,
+    /// Indices from here on read as zero.
+    pub limit: u32,
+    pub first: u32,
+}
+
+/// What a draw packet asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct Vertices {
+    pub indices: Option<IndexBuffer>,
+    pub count: u32,
+    pub instances: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Point,
+    Line,
+    Triangle,
+    /// Three corners of a rectangle whose sides follow the axes.
+    Rectangle,
+}
+
+/// A point has its vertex three times, and a line its first again as its third. Triangles keep their
+/// winding, and are turned so that the provoking vertex is first, or last if that mode is on.
+#[derive(Clone, Copy)]
+pub(super) struct Primitive {
+    pub indices: [u32; 3],
+    pub instance: u32,
+}
+
+/// Where the indices come from.
+enum Source<'m> {
+    Counter,
+    /// Those that are within the limit, and the size of each.
+    Memory(Span<'m>, u64),
+}
+
+pub(super) struct Assembler<'m> {
+    topology: u32,
+    kind: Kind,
+    last_provokes: bool,
+    source: Source<'m>,
+    restart: Option<u32>,
+    offset: u32,
+    range: (u32, u32),
+    vertices: Vertices,
+}
+
+impl<'m> Assembler<'m> {
+    pub fn new(registers: &RegisterFile, memory: &'m Memory, vertices: Vertices) -> Result<Self> {
+        let topology = registers.field(VGT_PRIMITIVE_TYPE::PRIM_TYPE);
+        let kind = match topology {
+            DI_PT_POINTLIST => Kind::Point,
+            DI_PT_LINELIST | DI_PT_LINESTRIP | DI_PT_LINELIST_ADJ | DI_PT_LINESTRIP_ADJ => {
+                Kind::Line
+            }
+            DI_PT_TRILIST | DI_PT_TRISTRIP | DI_PT_TRIFAN | DI_PT_TRILIST_ADJ
+            | DI_PT_TRISTRIP_ADJ => Kind::Triangle,
+            DI_PT_RECTLIST => Kind::Rectangle,
+            _ => {
+                let name = VGT_DI_PRIM_TYPE::name(topology);
+                return Err(Fault::unsupported_value(VGT_PRIMITIVE_TYPE::PRIM_TYPE, name));
+            }
+        };
+        let (mut source, mut restart) = (Source::Counter, None);
+        if let Some(buffer) = vertices.indices {
+            let size = index_size(registers)?;
+            let count = u64::from(buffer.limit.saturating_sub(buffer.first).min(vertices.count));
+            let address = buffer.address.wrapping_add(u64::from(buffer.first) * size);
+            let span = if count == 0 { Span::EMPTY } else { memory.span(address, count * size)? };
+            source = Source::Memory(span, size);
+
+            let all_bits = registers.flag(VGT_MULTI_PRIM_IB_RESET_EN::MATCH_ALL_BITS);
+            let compared = if all_bits { u32::MAX } else { u32::MAX >> (32 - 8 * size) };
+            restart = (registers.flag(VGT_MULTI_PRIM_IB_RESET_EN::RESET_EN))
+                .then(|| registers.get(VGT_MULTI_PRIM_IB_RESET_INDX) & compared);
+        }
+        Ok(Self {
+            topology,
+            kind,
+            last_provokes: registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST),
+            source,
+            restart,
+            offset: registers.get(VGT_INDX_OFFSET),
+            range: (registers.get(VGT_MIN_VTX_INDX), registers.get(VGT_MAX_VTX_INDX)),
+            vertices,
+        })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    fn index(&self, position: u32) -> u32 {
+        let Source::Memory(span, size) = self.source else { return position };
+        let offset = u64::from(position) * size;
+        match size {
+            _ if offset >= span.size() => Ok(0),
+            1 => span.load::<u8>(offset).map(u32::from),
+            2 => span.load::<u16>(offset).map(u32::from),
+            _ => span.load(offset),
+        }
+        .unwrap_or(0)
+    }
+
+    pub fn assemble(&self, mut emit: impl FnMut(Primitive) -> Result<()>) -> Result<()> {
+        for instance in 0..self.vertices.instances {
+            // The latest indices, newest first, and how many there have been since a restart.
+            let (mut latest, mut first, mut seen, mut any) = ([0; 6], 0, 0, false);
+            for position in 0..self.vertices.count {
+                let index = self.index(position);
+                if Some(index) == self.restart {
+                    seen = 0;
+                    continue;
+                }
+                let index = index.wrapping_add(self.offset).max(self.range.0).min(self.range.1);
+                latest = [index, latest[0], latest[1], latest[2], latest[3], latest[4]];
+                first = if seen == 0 { index } else { first };
+                seen += 1;
+                if let Some(indices) = self.completed(latest, first, seen) {
+                    any = true;
+                    emit(Primitive { indices, instance })?;
+                }
+            }
+            if !any {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The primitive that the `seen`-th vertex completes.
+    #[inline]
+    fn completed(&self, latest: [u32; 6], first: u32, seen: u32) -> Option<[u32; 3]> {
+        let [f, e, d, c, _, a] = latest;
+        let every = |step| seen.is_multiple_of(step);
+        let strip = |[old, middle, new]: [u32; 3], odd| match (odd, self.last_provokes) {
+            (false, _) => [old, middle, new],
+            (true, false) => [old, new, middle],
+            (true, true) => [middle, old, new],
+        };
+        Some(match self.topology {
+            DI_PT_POINTLIST => [f; 3],
+            DI_PT_LINELIST if every(2) => [e, f, e],
+            DI_PT_LINESTRIP if seen >= 2 => [e, f, e],
+            DI_PT_LINELIST_ADJ if every(4) => [d, e, d],
+            DI_PT_LINESTRIP_ADJ if seen >= 4 => [d, e, d],
+            DI_PT_TRILIST | DI_PT_RECTLIST if every(3) => [d, e, f],
+            DI_PT_TRISTRIP if seen >= 3 => strip([d, e, f], every(2)),
+            DI_PT_TRIFAN if seen >= 3 && self.last_provokes => [first, e, f],
+            DI_PT_TRIFAN if seen >= 3 => [e, f, first],
+            DI_PT_TRILIST_ADJ if every(6) => [a, c, e],
+            DI_PT_TRISTRIP_ADJ if seen >= 6 && every(2) => strip([a, c, e], every(4)),
+            _ => return None,
+        })
+    }
+}
+
+fn index_size(registers: &RegisterFile) -> Result<u64> {
+    match registers.field(VGT_INDEX_TYPE::INDEX_TYPE) {
+        VGT_INDEX_TYPE_MODE::VGT_INDEX_8 => Ok(1),
+        VGT_INDEX_TYPE_MODE::VGT_INDEX_16 => Ok(2),
+        VGT_INDEX_TYPE_MODE::VGT_INDEX_32 => Ok(4),
+        other => Err(Fault::unsupported_value(VGT_INDEX_TYPE::INDEX_TYPE, other)),
+    }
+}

@@ -1,0 +1,198 @@
+//! The graphics pipeline.
+//!
+//! Draws are assembled into primitives and collected in a [`Batch`], which is drawn in two phases,
+//! each on all threads. First, runs of primitives have their vertices shaded ([`vertex`]) and are
+//! clipped ([`clip`]) and set up as convex polygons on the screen ([`setup`]). These are binned, in
+//! order, into tiles. Then one thread draws each tile: it rasterises 8x8 blocks ([`raster`]), tests
+//! them early if it may, and packs the surviving quads into pixel waves ([`pixel`]).
+
+mod assembly;
+mod attributes;
+mod clip;
+mod context;
+mod inputs;
+mod multisample;
+mod output;
+mod pixel;
+mod polygon;
+mod raster;
+mod setup;
+mod vertex;
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use amdgpu::registers::{RegisterFile, SPI_SHADER_PGM_RSRC1_VS};
+
+use crate::launch::Launch;
+use crate::shader::Stage;
+use crate::workers::{Machine, Workers};
+use crate::{Result, modelled};
+use assembly::{Assembler, Kind, Primitive};
+pub(crate) use assembly::{IndexBuffer, Vertices};
+use context::Context;
+use polygon::{Polygon, Rect};
+use setup::Geometry;
+
+/// The side of a tile, in pixels.
+const TILE: i32 = 64;
+/// Primitives that share their vertices' waves, and are one job for a thread.
+const RUN_PRIMITIVES: usize = 384;
+/// A batch is drawn when it has this many primitives or runs, which bounds its memory.
+const BATCH_PRIMITIVES: usize = 1 << 16;
+const BATCH_RUNS: usize = 1 << 11;
+
+/// The state of one draw.
+struct Draw<'m> {
+    context: Arc<Context<'m>>,
+    kind: Kind,
+    vertex: Launch,
+    /// The VGPRs that a vertex wave is given.
+    vertex_inputs: usize,
+    /// Absent if the pixel shader's results could not matter.
+    pixel: Option<Launch>,
+}
+
+struct Run<'m> {
+    draw: Arc<Draw<'m>>,
+    primitives: Range<usize>,
+}
+
+/// A polygon in a tile's bin.
+#[derive(Clone, Copy)]
+struct Binned<'a> {
+    draw: &'a Draw<'a>,
+    polygon: &'a Polygon,
+    /// Its attributes, as a pixel wave finds them in LDS.
+    attributes: &'a [u32],
+}
+
+pub(crate) struct Batch<'m> {
+    machine: Machine<'m>,
+    context: Option<Arc<Context<'m>>>,
+    runs: Vec<Run<'m>>,
+    primitives: Vec<Primitive>,
+}
+
+impl<'m> Batch<'m> {
+    pub fn new(machine: Machine<'m>) -> Self {
+        Self { machine, context: None, runs: Vec::new(), primitives: Vec::new() }
+    }
+
+    /// To be called when a context register has changed.
+    pub fn forget_context(&mut self) {
+        self.context = None;
+    }
+
+    pub fn add(
+        &mut self,
+        registers: &RegisterFile,
+        vertices: Vertices,
+        workers: &mut Workers,
+    ) -> Result<()> {
+        let assembler = Assembler::new(registers, self.machine.memory, vertices)?;
+        let draw = Arc::new(self.describe_draw(registers, assembler.kind())?);
+        let mut start = self.primitives.len();
+        assembler.assemble(|primitive| {
+            self.primitives.push(primitive);
+            if self.primitives.len() - start == RUN_PRIMITIVES {
+                self.end_run(&draw, start, workers)?;
+                start = self.primitives.len();
+            }
+            Ok(())
+        })?;
+        self.end_run(&draw, start, workers)
+    }
+
+    fn describe_draw(&mut self, registers: &RegisterFile, kind: Kind) -> Result<Draw<'m>> {
+        modelled::require(registers, modelled::DRAW)?;
+        let context = match &self.context {
+            Some(context) => context,
+            None => self.context.insert(Arc::new(Context::new(registers, self.machine)?)),
+        };
+        let shades = context.raster.as_ref().is_some_and(|raster| raster.inputs.is_some());
+        Ok(Draw {
+            context: context.clone(),
+            kind,
+            vertex: Launch::new(registers, Stage::Vertex)?,
+            vertex_inputs: registers.field(SPI_SHADER_PGM_RSRC1_VS::VGPR_COMP_CNT) as usize + 1,
+            pixel: shades.then(|| Launch::new(registers, Stage::Pixel)).transpose()?,
+        })
+    }
+
+    fn end_run(&mut self, draw: &Arc<Draw<'m>>, start: usize, workers: &mut Workers) -> Result<()> {
+        let primitives = start..self.primitives.len();
+        if !primitives.is_empty() {
+            self.runs.push(Run { draw: draw.clone(), primitives });
+        }
+        if self.primitives.len() >= BATCH_PRIMITIVES || self.runs.len() >= BATCH_RUNS {
+            self.draw(workers)?;
+        }
+        Ok(())
+    }
+
+    /// Draws all that has been added.
+    pub fn draw(&mut self, workers: &mut Workers) -> Result<()> {
+        if self.runs.is_empty() {
+            return Ok(());
+        }
+        let machine = self.machine;
+        let mut threads = u32::MAX;
+        for launch in
+            self.runs.iter().flat_map(|run| run.draw.pixel.iter().chain([&run.draw.vertex]))
+        {
+            threads = threads.min(launch.concurrent_groups(1)?);
+        }
+
+        let geometry: Vec<OnceLock<Geometry>> = self.runs.iter().map(|_| OnceLock::new()).collect();
+        workers.run(machine, self.runs.len() as u64, threads, |worker, index| {
+            let Run { draw, primitives } = &self.runs[index as usize];
+            let shaded =
+                vertex::shade(machine, worker, draw, &self.primitives[primitives.clone()])?;
+            if let Some(raster) = &draw.context.raster {
+                geometry[index as usize].get_or_init(|| setup::set_up(raster, draw.kind, &shaded));
+            }
+            Ok(())
+        })?;
+
+        let tiles = bin(self.runs.iter().zip(&geometry).flat_map(|(run, geometry)| {
+            geometry.get().into_iter().flat_map(|geometry| {
+                geometry.polygons.iter().map(|polygon| Binned {
+                    draw: &run.draw,
+                    polygon,
+                    attributes: &geometry.attributes[polygon.attributes.clone()],
+                })
+            })
+        }));
+        workers.run(machine, tiles.len() as u64, threads, |worker, index| {
+            let (tile, bin) = &tiles[index as usize];
+            pixel::draw_tile(machine, worker, *tile, bin)
+        })?;
+
+        self.runs.clear();
+        self.primitives.clear();
+        Ok(())
+    }
+}
+
+/// The tiles that have anything to draw, each with its polygons in order. The fullest come first,
+/// so that threads end together.
+fn bin<'a>(polygons: impl Iterator<Item = Binned<'a>> + Clone) -> Vec<(Rect, Vec<Binned<'a>>)> {
+    let Some(area) = polygons.clone().map(|it| it.polygon.bounds).reduce(Rect::union) else {
+        return Vec::new();
+    };
+    let mut tiles: Vec<_> = area.cells(TILE).map(|tile| (tile, Vec::new())).collect();
+    let columns = (area.right - 1) / TILE - area.left / TILE + 1;
+    for binned in polygons {
+        for tile in binned.polygon.bounds.cells(TILE) {
+            let (row, column) =
+                (tile.top / TILE - area.top / TILE, tile.left / TILE - area.left / TILE);
+            if binned.polygon.may_touch(tile) {
+                tiles[(row * columns + column) as usize].1.push(binned);
+            }
+        }
+    }
+    tiles.retain(|(_, bin)| !bin.is_empty());
+    tiles.sort_by_key(|(_, bin)| std::cmp::Reverse(bin.len()));
+    tiles
+}

@@ -1,0 +1,224 @@
+//! One tile: polygons to quads, and quads to pixel waves.
+//!
+//! A wave takes quads from consecutive polygons of a draw until it has 16, or until one would cover
+//! a sample that the wave already has. So no sample is in a wave twice, and order is kept.
+
+use std::{ptr, slice};
+
+use amdgpu::registers::Bits;
+
+use super::attributes::ATTRIBUTE_WORDS;
+use super::context::Raster;
+use super::multisample::{Coverage, EVERY_QUAD, MAX_SAMPLES};
+use super::polygon::{Polygon, Rect};
+use super::raster::{self, BLOCK, LANE_X, LANE_Y};
+use super::{Binned, Draw};
+use crate::Result;
+use crate::backend::{QUADS, Quads};
+use crate::lanes::{lanes_of, vectorized};
+use crate::workers::{Machine, Worker};
+
+/// In the SGPR that a shader moves to M0, each quad but the first that starts a new primitive.
+const NEW_PRIMITIVE: Bits = Bits::new(16, 30);
+
+/// The quads of a wave.
+pub(super) struct Packed<'a> {
+    pub quads: Quads,
+    pub polygons: [&'a Polygon; QUADS],
+    /// The samples that are shaded.
+    pub coverage: Coverage,
+    /// The samples that the polygon covers, before any test and in every turn.
+    pub rasterised: Coverage,
+    /// Which turn of a pixel each quad is.
+    pub turns: [u8; QUADS],
+    pub back_facing: u64,
+}
+
+struct Packer<'a, 'w> {
+    machine: Machine<'a>,
+    worker: &'w mut Worker,
+    draw: &'a Draw<'a>,
+    raster: &'a Raster<'a>,
+    packed: Packed<'a>,
+    /// The attributes of the wave's primitives, and a bit for the quad where each starts.
+    primitives: [&'a [u32]; QUADS],
+    primitive_starts: u32,
+    /// The blocks that its quads are from, and the samples that it may have of each.
+    taken: [(Rect, Coverage); QUADS],
+    taken_blocks: usize,
+}
+
+pub(super) fn draw_tile(
+    machine: Machine,
+    worker: &mut Worker,
+    tile: Rect,
+    bin: &[Binned],
+) -> Result<()> {
+    for polygons in bin.chunk_by(|a, b| ptr::eq(a.draw, b.draw)) {
+        let Binned { draw, polygon, .. } = polygons[0];
+        let Some(raster) = &draw.context.raster else { continue };
+        let mut packer = Packer {
+            machine,
+            worker,
+            draw,
+            raster,
+            packed: Packed {
+                quads: Quads::default(),
+                polygons: [polygon; QUADS],
+                coverage: Coverage::default(),
+                rasterised: Coverage::default(),
+                turns: [0; QUADS],
+                back_facing: 0,
+            },
+            primitives: [&[]; QUADS],
+            primitive_starts: 0,
+            taken: [(tile, Coverage::default()); QUADS],
+            taken_blocks: 0,
+        };
+        vectorized(
+            #[inline(always)]
+            || {
+                for binned in polygons {
+                    packer.rasterise(binned, tile)?;
+                }
+                Result::<()>::Ok(())
+            },
+        )?;
+        packer.launch()?;
+    }
+    Ok(())
+}
+
+impl<'a> Packer<'a, '_> {
+    #[inline(always)]
+    fn rasterise(&mut self, binned: &Binned<'a>, tile: Rect) -> Result<()> {
+        let (polygon, Raster { multisample, output, .. }) = (binned.polygon, self.raster);
+        for block in polygon.bounds.intersection(tile).cells(BLOCK) {
+            let within = raster::lanes_within(block, polygon.bounds);
+            let (mut rasterised, mut coverage) = ([0; MAX_SAMPLES], [0; MAX_SAMPLES]);
+            let mut any = 0;
+            for sample in 0..multisample.samples {
+                let covered = raster::covered_lanes(polygon, block, multisample.offsets[sample]);
+                rasterised[sample] = covered & within & multisample.enabled[sample];
+                if rasterised[sample] != 0 {
+                    let counter = &mut self.worker.samples_passed;
+                    coverage[sample] = output.test_early(
+                        polygon,
+                        block,
+                        multisample,
+                        sample,
+                        rasterised[sample],
+                        counter,
+                    )?;
+                    any |= coverage[sample];
+                }
+            }
+            if any != 0 && self.draw.pixel.is_some() {
+                self.pack_block(binned, block, &rasterised, &coverage)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn pack_block(
+        &mut self,
+        binned: &Binned<'a>,
+        block: Rect,
+        rasterised: &Coverage,
+        coverage: &Coverage,
+    ) -> Result<()> {
+        let overlaps = |(place, taken): &(Rect, Coverage)| {
+            *place == block && taken.iter().zip(coverage).any(|(taken, new)| taken & new != 0)
+        };
+        if self.packed.quads.layer != binned.polygon.layer
+            || self.taken[..self.taken_blocks].iter().any(overlaps)
+        {
+            self.launch()?;
+            self.packed.quads.layer = binned.polygon.layer;
+        }
+        let (samples, turns) = (self.raster.multisample.samples, self.raster.multisample.turns);
+        for turn in 0..turns {
+            let shaded: Coverage = match turns {
+                1 => *coverage,
+                _ => std::array::from_fn(
+                    |sample| if sample % turns == turn { coverage[sample] } else { 0 },
+                ),
+            };
+            let lanes = shaded.iter().fold(0, |lanes, mask| lanes | mask);
+            let mut quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & EVERY_QUAD;
+            while quads != 0 {
+                self.start_block(binned, block, &shaded);
+                let packed = &mut self.packed;
+                for from in lanes_of(quads).take(QUADS - packed.quads.count) {
+                    let quad = packed.quads.count;
+                    let moved = |mask: u64| (mask >> from & 0xf) << (4 * quad);
+                    for sample in 0..samples {
+                        packed.coverage[sample] |= moved(shaded[sample]);
+                        packed.rasterised[sample] |= moved(rasterised[sample]);
+                    }
+                    packed.back_facing |=
+                        if binned.polygon.back_facing { moved(u64::MAX) } else { 0 };
+                    packed.quads.x[quad] = (block.left + LANE_X[from]) as u16;
+                    packed.quads.y[quad] = (block.top + LANE_Y[from]) as u16;
+                    packed.polygons[quad] = binned.polygon;
+                    packed.turns[quad] = turn as u8;
+                    packed.quads.count += 1;
+                    quads &= quads - 1;
+                }
+                if self.packed.quads.count == QUADS {
+                    self.launch()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes that the next quad is from this block of this primitive.
+    #[inline(always)]
+    fn start_block(&mut self, binned: &Binned<'a>, block: Rect, coverage: &Coverage) {
+        self.taken[self.taken_blocks] = (block, *coverage);
+        self.taken_blocks += 1;
+        let primitives = self.primitive_starts.count_ones() as usize;
+        if primitives == 0 || !ptr::eq(self.primitives[primitives - 1], binned.attributes) {
+            self.primitives[primitives] = binned.attributes;
+            self.primitive_starts |= 1 << self.packed.quads.count;
+        }
+    }
+
+    /// Runs the wave, if it has any quads, and starts a new one.
+    #[inline(never)]
+    fn launch(&mut self) -> Result<()> {
+        let (Some(launch), Some(inputs), 1..) =
+            (&self.draw.pixel, &self.raster.inputs, self.packed.quads.count)
+        else {
+            return Ok(());
+        };
+        let Worker { index, units, waves, lds, samples_passed } = &mut *self.worker;
+        let (unit, wave, packed) = (&mut units[0], &mut waves[0], &mut self.packed);
+
+        let primitives = &self.primitives[..self.primitive_starts.count_ones() as usize];
+        lds.clear();
+        for attribute in (0..primitives[0].len()).step_by(ATTRIBUTE_WORDS) {
+            for words in primitives {
+                lds.extend_from_slice(&words[attribute..][..ATTRIBUTE_WORDS]);
+            }
+        }
+        let exec = packed.coverage.iter().fold(0, |lanes, mask| lanes | mask);
+        launch.start(unit, wave, &[NEW_PRIMITIVE.of(self.primitive_starts >> 1)], *index, exec);
+        inputs.write(packed, &self.raster.multisample, wave);
+
+        let (Machine { memory, programs, .. }, Quads { x, y, .. }) = (self.machine, &packed.quads);
+        let (x, y) = (x[0], y[0]);
+        unit.run_group(slice::from_mut(wave), memory, programs, lds)
+            .and_then(|()| {
+                self.raster.output.finish(packed, &self.raster.multisample, wave, samples_passed)
+            })
+            .map_err(|fault| fault.at(format_args!("the wave of pixel ({x}, {y})")))?;
+
+        (packed.coverage, packed.rasterised) = Default::default();
+        (packed.quads.count, packed.back_facing, self.primitive_starts, self.taken_blocks) =
+            (0, 0, 0, 0);
+        Ok(())
+    }
+}

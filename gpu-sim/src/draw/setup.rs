@@ -1,0 +1,351 @@
+//! Primitives to polygons: the viewport transform, facing, fill modes, depth bias, and the shapes
+//! of points and lines.
+
+use std::ops::Range;
+
+use amdgpu::registers::{PA_SU_SC_MODE_CNTL__POLYMODE_FRONT_PTYPE as FILL, *};
+
+use super::assembly::Kind;
+use super::clip::{ClipVertex, Verdict};
+use super::context::{Raster, Viewport};
+use super::polygon::{Corner, Edge, PIXEL, Plane, Polygon, Rect, SUBPIXEL_BITS, area};
+use super::vertex::Shaded;
+use crate::{Fault, Result};
+
+/// Screen coordinates have 16 bits before the point.
+const COORDINATE_LIMIT: f64 = (PIXEL << 15) as f64;
+/// Sizes in registers have four bits after the point.
+const REGISTER_UNIT: i32 = PIXEL / 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fill {
+    Points,
+    Lines,
+    Solid,
+}
+
+#[derive(Clone, Copy)]
+struct Bias {
+    slope: f64,
+    units: f64,
+}
+
+/// How to draw one side of a triangle.
+struct Face {
+    culled: bool,
+    fill: Fill,
+    bias: Option<Bias>,
+}
+
+pub(super) struct Rules {
+    /// Front, then back.
+    faces: [Face; 2],
+    clockwise_is_front: bool,
+    last_provokes: bool,
+    /// For points and lines that are not a triangle's.
+    line_bias: Option<Bias>,
+    bias_clamp: f64,
+    /// The exponent of a unit of bias, to which a float format adds that of the depth.
+    bias_exponent: i32,
+    depth_is_float: bool,
+    /// These sizes are halves, in fixed point.
+    point_size: [i32; 2],
+    point_size_range: [i32; 2],
+    line_width: i32,
+    rectangular_lines: bool,
+}
+
+impl Rules {
+    pub fn new(registers: &RegisterFile) -> Result<Self> {
+        use {PA_SU_POLY_OFFSET_DB_FMT_CNTL::*, PA_SU_SC_MODE_CNTL::*};
+        let bias = |enable, scale: Register| {
+            // The slope is in sixteenths of a pixel.
+            let slope = f64::from(registers.float(scale)) / 16.0;
+            registers
+                .flag(enable)
+                .then(|| Bias { slope, units: registers.float(scale.plus(1)).into() })
+        };
+        let face = |cull, mode, bias| {
+            let fill = match registers.field(mode) {
+                _ if !registers.flag(POLY_MODE) => Fill::Solid,
+                FILL::X_DRAW_POINTS => Fill::Points,
+                FILL::X_DRAW_LINES => Fill::Lines,
+                FILL::X_DRAW_TRIANGLES => Fill::Solid,
+                other => return Err(Fault::unsupported_value(mode, other)),
+            };
+            Ok(Face { culled: registers.flag(cull), fill, bias })
+        };
+        let size = |field| registers.field(field) as i32 * REGISTER_UNIT;
+        let (front, back) = (PA_SU_POLY_OFFSET_FRONT_SCALE, PA_SU_POLY_OFFSET_BACK_SCALE);
+        let format = registers.get(PA_SU_POLY_OFFSET_DB_FMT_CNTL);
+        Ok(Self {
+            faces: [
+                face(CULL_FRONT, POLYMODE_FRONT_PTYPE, bias(POLY_OFFSET_FRONT_ENABLE, front))?,
+                face(CULL_BACK, POLYMODE_BACK_PTYPE, bias(POLY_OFFSET_BACK_ENABLE, back))?,
+            ],
+            clockwise_is_front: registers.flag(FACE),
+            last_provokes: registers.flag(PROVOKING_VTX_LAST),
+            line_bias: bias(POLY_OFFSET_PARA_ENABLE, front),
+            bias_clamp: registers.float(PA_SU_POLY_OFFSET_CLAMP).into(),
+            bias_exponent: POLY_OFFSET_NEG_NUM_DB_BITS.get_signed(format),
+            depth_is_float: POLY_OFFSET_DB_IS_FLOAT_FMT.is_set(format),
+            point_size: [PA_SU_POINT_SIZE::WIDTH, PA_SU_POINT_SIZE::HEIGHT].map(size),
+            point_size_range: [PA_SU_POINT_MINMAX::MIN_SIZE, PA_SU_POINT_MINMAX::MAX_SIZE]
+                .map(size),
+            line_width: size(PA_SU_LINE_CNTL::WIDTH),
+            rectangular_lines: registers.flag(PA_SC_LINE_CNTL::PERPENDICULAR_ENDCAP_ENA),
+        })
+    }
+
+    /// What is added to the depth of a primitive whose steepest slope along an axis is `slope`.
+    fn depth_bias(&self, bias: Bias, slope: f64, corners: &[Corner]) -> f64 {
+        let mut unit = 2_f64.powi(self.bias_exponent);
+        if self.depth_is_float {
+            let largest = corners.iter().map(|corner| corner.z.abs() as f32).fold(0.0, f32::max);
+            unit *= f64::from(f32::from_bits(largest.to_bits() & f32::INFINITY.to_bits()));
+        }
+        match (slope * bias.slope + unit * bias.units, self.bias_clamp) {
+            (offset, clamp) if clamp > 0.0 => offset.min(clamp),
+            (offset, clamp) if clamp < 0.0 => offset.max(clamp),
+            (offset, _) => offset,
+        }
+    }
+}
+
+impl Viewport {
+    /// Nothing, for a vertex at the eye.
+    #[inline]
+    fn project(&self, vertex: &ClipVertex) -> Option<Corner> {
+        let inverse_w = 1.0 / vertex.position[3];
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            vertex.position[axis] * inverse_w * f64::from(self.scale[axis])
+                + f64::from(self.offset[axis])
+        });
+        let corner = Corner { x: snap(x), y: snap(y), z, inverse_w, weights: vertex.weights };
+        (x + y + z).is_finite().then_some(corner)
+    }
+}
+
+#[inline]
+fn snap(pixels: f64) -> i32 {
+    /// Adding this rounds to an even integer, which is then the low bits of the float.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    ((pixels * f64::from(PIXEL)).clamp(-COORDINATE_LIMIT, COORDINATE_LIMIT) + ROUNDER).to_bits()
+        as i32
+}
+
+/// What a run of primitives comes to.
+#[derive(Default)]
+pub(super) struct Geometry {
+    pub polygons: Vec<Polygon>,
+    pub attributes: Vec<u32>,
+}
+
+pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
+    let clipper = &raster.clipper;
+    let outcodes: Vec<u32> = (0..shaded.vertex_count).map(|v| clipper.outcode(shaded, v)).collect();
+    let (corner_count, last) = match kind {
+        Kind::Point => (1, 0),
+        Kind::Line => (2, 1),
+        Kind::Triangle | Kind::Rectangle => (3, 2),
+    };
+    let mut geometry = Geometry::default();
+    let (mut clipped, mut corners) = (Vec::new(), Vec::new());
+    for vertices in shaded.primitives.iter().map(|vertices| vertices.map(usize::from)) {
+        let planes = match clipper.judge(vertices.map(|vertex| outcodes[vertex])) {
+            _ if kind == Kind::Rectangle => 0,
+            Verdict::Outside => continue,
+            Verdict::Inside => 0,
+            Verdict::Crosses(planes) => planes,
+        };
+        clipped.clear();
+        clipped.extend((0..corner_count).map(|index| ClipVertex::corner(shaded, vertices, index)));
+        if planes != 0 {
+            clipper.clip(shaded, vertices, planes, &mut clipped);
+        }
+
+        let provoking = vertices[if raster.rules.last_provokes { last } else { 0 }];
+        let viewport = &raster.viewports[shaded.viewport(provoking)];
+        corners.clear();
+        corners.extend(clipped.iter().filter_map(|vertex| viewport.project(vertex)));
+        let mut setup = Setup {
+            raster,
+            shaded,
+            viewport,
+            vertices,
+            provoking,
+            back_facing: false,
+            is_sprite: false,
+            attributes: None,
+            geometry: &mut geometry,
+        };
+        match (kind, &corners[..]) {
+            (Kind::Point | Kind::Line, _) if corners.len() == corner_count => setup.thin(&corners),
+            (Kind::Triangle, [_, _, _, ..]) => setup.triangle(&corners),
+            (Kind::Rectangle, [a, b, c]) => setup.rectangle([a, b, c]),
+            _ => {}
+        }
+    }
+    geometry
+}
+
+/// One primitive on its way.
+struct Setup<'a> {
+    raster: &'a Raster<'a>,
+    shaded: &'a Shaded<'a>,
+    viewport: &'a Viewport,
+    vertices: [usize; 3],
+    provoking: usize,
+    back_facing: bool,
+    is_sprite: bool,
+    /// Written with its first polygon.
+    attributes: Option<Range<usize>>,
+    geometry: &'a mut Geometry,
+}
+
+impl Setup<'_> {
+    /// A triangle, which clipping may have given more corners.
+    fn triangle(&mut self, corners: &[Corner]) {
+        let rules = &self.raster.rules;
+        let fan = || corners[1..].windows(2).map(|pair| [&corners[0], &pair[0], &pair[1]]);
+        let total: i64 = fan().map(|[a, b, c]| area(a, b, c)).sum();
+        self.back_facing = total == 0 || (total > 0) != rules.clockwise_is_front;
+        let face = &rules.faces[usize::from(self.back_facing)];
+        if face.culled {
+            return;
+        }
+        let bias = face.bias.map_or(0.0, |bias| {
+            let widest = fan().max_by_key(|[a, b, c]| area(a, b, c).abs()).filter(|_| total != 0);
+            let z = widest.map_or(Plane::default(), |part| Plane::through(part)(part.map(|c| c.z)));
+            rules.depth_bias(bias, z.per_x.abs().max(z.per_y.abs()), corners)
+        });
+        match face.fill {
+            Fill::Solid => {
+                // Snapping can turn a sliver of the fan over.
+                for part in fan().filter(|[a, b, c]| area(a, b, c).signum() == total.signum()) {
+                    self.emit(&part, part, bias);
+                }
+            }
+            Fill::Lines => {
+                for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+                    self.line(*from, *to, bias);
+                }
+            }
+            Fill::Points => {
+                let own = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]].into_iter().zip(self.vertices);
+                for (weights, vertex) in own {
+                    if let Some(corner) = corners.iter().find(|corner| corner.weights == weights) {
+                        self.point(*corner, vertex, bias);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A point or a line.
+    fn thin(&mut self, ends: &[Corner]) {
+        let (rules, from, to) = (&self.raster.rules, ends[0], ends[ends.len() - 1]);
+        let bias = rules.line_bias.map_or(0.0, |bias| {
+            let length = (to.x - from.x).abs().max((to.y - from.y).abs()).max(1);
+            rules.depth_bias(
+                bias,
+                (to.z - from.z).abs() * f64::from(PIXEL) / f64::from(length),
+                ends,
+            )
+        });
+        if ends.len() == 1 {
+            self.point(from, self.vertices[0], bias)
+        } else {
+            self.line(from, to, bias)
+        }
+    }
+
+    /// A square, across which the weights are the sprite's coordinates.
+    fn point(&mut self, centre: Corner, vertex: usize, bias: f64) {
+        let rules = &self.raster.rules;
+        let [least, most] = rules.point_size_range;
+        let size = self.shaded.point_size(vertex);
+        let [x, y] = size
+            .map_or(rules.point_size, |size| [snap(f64::from(size) / 2.0).max(least).min(most); 2]);
+        let [a, b, c, d] =
+            [([-x, -y], [0., 0.]), ([x, -y], [1., 0.]), ([x, y], [1., 1.]), ([-x, y], [0., 1.])]
+                .map(|(offset, weights)| Corner { weights, ..centre.moved(offset) });
+        (self.vertices, self.is_sprite, self.attributes) = ([vertex; 3], true, None);
+        self.emit(&[&a, &b, &c, &d], [&a, &b, &c], bias);
+    }
+
+    /// A rectangle, or else a parallelogram whose ends follow the minor axis.
+    fn line(&mut self, from: Corner, to: Corner, bias: f64) {
+        let (width, run, rise) = (self.raster.rules.line_width, to.x - from.x, to.y - from.y);
+        let side = if self.raster.rules.rectangular_lines {
+            let scale = f64::from(width) / f64::from(run).hypot(rise.into());
+            [-rise, run].map(|part| (f64::from(part) * scale).round() as i32)
+        } else if run.abs() >= rise.abs() {
+            [0, width]
+        } else {
+            [width, 0]
+        };
+        let other_side = side.map(|part| -part);
+        let [a, b, c, d] =
+            [from.moved(side), to.moved(side), to.moved(other_side), from.moved(other_side)];
+        self.emit(&[&a, &b, &c, &d], [&a, &b, &c], bias);
+    }
+
+    fn rectangle(&mut self, given: [&Corner; 3]) {
+        let ([left, right], [top, bottom]) = extent(&given);
+        let [a, b, c, d] = [[left, top], [right, top], [right, bottom], [left, bottom]]
+            .map(|place| Corner::default().moved(place));
+        self.emit(&[&a, &b, &c, &d], given, 0.0);
+    }
+
+    /// Adds the polygon with this outline, whose values are those of the plane through `basis`.
+    #[inline]
+    fn emit<const N: usize>(&mut self, outline: &[&Corner; N], basis: [&Corner; 3], bias: f64) {
+        // The pixels that have a sample within the outline's extent.
+        let [first, last] = self.raster.multisample.reach;
+        let pixels = |[low, high]: [i32; 2]| {
+            ((low - last + PIXEL - 1) >> SUBPIXEL_BITS, ((high - first) >> SUBPIXEL_BITS) + 1)
+        };
+        let (across, down) = extent(outline);
+        let ((left, right), (top, bottom)) = (pixels(across), pixels(down));
+        let bounds = Rect { left, top, right, bottom }.intersection(self.viewport.scissor);
+        if bounds.is_empty() || area(basis[0], basis[1], basis[2]) == 0 {
+            return;
+        }
+
+        let clockwise = area(outline[0], outline[1], outline[2]) > 0;
+        let mut edges = [Edge::default(); 4];
+        for (index, edge) in edges.iter_mut().enumerate().take(N) {
+            let (from, to) = (outline[index], outline[(index + 1) % N]);
+            *edge = if clockwise { Edge::new(from, to) } else { Edge::new(to, from) };
+        }
+        let attributes = self.attributes.get_or_insert_with(|| {
+            let (layout, words) = (&self.raster.attributes, &mut self.geometry.attributes);
+            layout.write(self.shaded, self.vertices, self.provoking, self.is_sprite, words)
+        });
+        let plane = Plane::through(basis);
+        self.geometry.polygons.push(Polygon {
+            bounds,
+            edges,
+            z: plane(basis.map(|corner| corner.z + bias)),
+            inverse_w: plane(basis.map(|corner| corner.inverse_w)),
+            weights: [0, 1]
+                .map(|k| plane(basis.map(|corner| corner.weights[k] * corner.inverse_w))),
+            linear_scale: [1, 2].map(|k| self.shaded.position(self.vertices[k])[3]),
+            depth_range: self.viewport.depth_range,
+            layer: self.shaded.layer(self.provoking),
+            back_facing: self.back_facing,
+            attributes: attributes.clone(),
+        });
+    }
+}
+
+/// The least and greatest x, and y.
+#[inline]
+fn extent(corners: &[&Corner]) -> ([i32; 2], [i32; 2]) {
+    let widen = |[low, high]: [i32; 2], value: i32| [low.min(value), high.max(value)];
+    let nothing = [i32::MAX, i32::MIN];
+    corners
+        .iter()
+        .fold((nothing, nothing), |(x, y), corner| (widen(x, corner.x), widen(y, corner.y)))
+}

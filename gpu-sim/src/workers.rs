@@ -1,0 +1,110 @@
+//! The host threads that run waves, and what each keeps between jobs.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::memory::Memory;
+use crate::queue::Queue;
+use crate::shader::{ComputeUnit, Programs, Wave};
+use crate::{Fault, Options, Result};
+
+/// In strict mode each thread takes turns on this many compute units, so that neighbouring
+/// workgroups never share an L1 cache.
+const STRICT_UNITS_PER_WORKER: usize = 4;
+
+/// What all waves of a job share.
+#[derive(Clone, Copy)]
+pub(crate) struct Machine<'m> {
+    pub memory: &'m Memory,
+    pub programs: &'m Programs,
+    pub queue: &'m Queue,
+}
+
+impl Machine<'_> {
+    pub fn is_strict(self) -> bool {
+        self.queue.options.strict
+    }
+}
+
+pub(crate) struct Worker {
+    pub index: u32,
+    /// The first is the one in use.
+    pub units: Vec<ComputeUnit>,
+    pub waves: Vec<Wave>,
+    pub lds: Vec<u32>,
+    /// The occlusion counter.
+    pub samples_passed: u64,
+}
+
+pub(crate) struct Workers {
+    workers: Vec<Worker>,
+    /// Threads for all workers but the first, which is the command processor's own.
+    pool: Option<rayon::ThreadPool>,
+}
+
+impl Workers {
+    pub fn new(options: &Options) -> Result<Self> {
+        let threads = options.threads.get();
+        let units = if options.strict { STRICT_UNITS_PER_WORKER } else { 1 };
+        let workers = (0..threads as u32).map(|index| Worker {
+            index,
+            units: (0..units).map(|_| ComputeUnit::new(options.into())).collect(),
+            waves: vec![Wave::default()],
+            lds: Vec::new(),
+            samples_passed: 0,
+        });
+        let pool = (threads > 1).then(|| {
+            let builder = rayon::ThreadPoolBuilder::new().num_threads(threads - 1);
+            builder.thread_name(|index| format!("gpu-sim-{}", index + 1)).build()
+        });
+        let pool =
+            pool.transpose().map_err(|error| Fault::invalid(format_args!("threads: {error}")))?;
+        Ok(Self { workers: workers.collect(), pool })
+    }
+
+    pub fn len(&self) -> u32 {
+        self.workers.len() as u32
+    }
+
+    pub fn units(&mut self) -> impl Iterator<Item = &mut ComputeUnit> {
+        self.workers.iter_mut().flat_map(|worker| &mut worker.units)
+    }
+
+    pub fn samples_passed(&self) -> u64 {
+        self.workers.iter().map(|worker| worker.samples_passed).sum()
+    }
+
+    /// Starts `job` for each number below `count`, in order, on at most `threads` workers.
+    /// The first fault stops the rest.
+    pub fn run(
+        &mut self,
+        machine: Machine,
+        count: u64,
+        threads: u32,
+        job: impl Fn(&mut Worker, u64) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (next, fault) = (AtomicU64::new(0), OnceLock::new());
+        let work = |worker: &mut Worker| {
+            let items = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for item in items.take_while(|&item| item < count && fault.get().is_none()) {
+                worker.units.rotate_left(1);
+                if let Err(found) = machine.queue.check_open().and_then(|()| job(worker, item)) {
+                    fault.get_or_init(|| found);
+                }
+            }
+        };
+        let used = count.min(threads.min(self.len()).into()) as usize;
+        match (&mut self.workers[..used], &self.pool) {
+            ([first, others @ ..], Some(pool)) if !others.is_empty() => {
+                pool.in_place_scope(|scope| {
+                    for worker in others {
+                        scope.spawn(|_| work(worker));
+                    }
+                    work(first);
+                })
+            }
+            (workers, _) => workers.iter_mut().for_each(work),
+        }
+        fault.into_inner().map_or(Ok(()), Err)
+    }
+}
