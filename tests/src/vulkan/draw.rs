@@ -25,7 +25,10 @@ pub struct Draw<'a> {
     pub format: vk::Format,
     pub background: [u32; 4],
     pub depth_compare: vk::CompareOp,
+    /// With more than one, colour, which must be float, is averaged, and depth is the first's.
     pub samples: vk::SampleCountFlags,
+    pub alpha_to_coverage: bool,
+    pub raster: vk::PipelineRasterizationStateCreateInfo<'a>,
     pub view_mask: u32,
     /// State that the caller sets.
     pub dynamic: &'a [vk::DynamicState],
@@ -49,6 +52,8 @@ impl Default for Draw<'_> {
             background: [0; 4],
             depth_compare: vk::CompareOp::ALWAYS,
             samples: vk::SampleCountFlags::TYPE_1,
+            alpha_to_coverage: false,
+            raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
             view_mask: 0,
             dynamic: &[],
             subpass: (vk::RenderPass::null(), 0),
@@ -92,18 +97,27 @@ impl Gpu {
     ) -> Result<Frame> {
         let bindings = self.bindings(draw.resources)?;
         let pipeline = self.graphics_pipeline(draw, *bindings.layout)?;
-        let target = |format, usage| {
-            self.image(ImageInfo {
-                layers: draw.layers(),
-                ..ImageInfo::new(format, draw.size, usage)
-            })
+        let targets = |samples| -> Result<_> {
+            let target = |format, usage| {
+                let info = ImageInfo::new(format, draw.size, usage);
+                self.image(ImageInfo { layers: draw.layers(), samples, ..info })
+            };
+            Ok((
+                target(draw.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?,
+                target(DEPTH_FORMAT, vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)?,
+            ))
         };
-        let colour = target(draw.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
-        let depth = target(DEPTH_FORMAT, vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT)?;
+        let (colour, depth) = targets(vk::SampleCountFlags::TYPE_1)?;
+        let multisampled = draw.samples != vk::SampleCountFlags::TYPE_1;
+        let multisampled = multisampled.then(|| targets(draw.samples)).transpose()?;
         let background = vk::ClearColorValue { uint32: draw.background };
         let far = vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 };
-        let colours = [cleared(&colour, vk::ClearValue { color: background })];
-        let depths = cleared(&depth, vk::ClearValue { depth_stencil: far });
+        let mut colours = [cleared(&colour, vk::ClearValue { color: background })];
+        let mut depths = cleared(&depth, vk::ClearValue { depth_stencil: far });
+        if let Some((colour, depth)) = &multisampled {
+            colours[0] = resolved_from(colour, colours[0], vk::ResolveModeFlags::AVERAGE);
+            depths = resolved_from(depth, depths, vk::ResolveModeFlags::SAMPLE_ZERO);
+        }
         let rendering = vk::RenderingInfo::default()
             .render_area(draw.area())
             .layer_count(1)
@@ -160,9 +174,9 @@ impl Gpu {
         let viewport = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let multisample =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(draw.samples);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(draw.samples)
+            .alpha_to_coverage_enable(draw.alpha_to_coverage);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(true)
             .depth_write_enable(true)
@@ -181,7 +195,7 @@ impl Gpu {
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
             .viewport_state(&viewport)
-            .rasterization_state(&raster)
+            .rasterization_state(&draw.raster)
             .multisample_state(&multisample)
             .depth_stencil_state(&depth)
             .color_blend_state(&blend)
@@ -203,4 +217,17 @@ fn cleared(image: &Image, value: vk::ClearValue) -> vk::RenderingAttachmentInfo<
         .image_layout(vk::ImageLayout::GENERAL)
         .load_op(vk::AttachmentLoadOp::CLEAR)
         .clear_value(value)
+}
+
+/// Draws into `source`, and resolves that into the image of `attachment`.
+fn resolved_from<'a>(
+    source: &Image,
+    attachment: vk::RenderingAttachmentInfo<'a>,
+    mode: vk::ResolveModeFlags,
+) -> vk::RenderingAttachmentInfo<'a> {
+    attachment
+        .resolve_mode(mode)
+        .resolve_image_view(attachment.image_view)
+        .resolve_image_layout(attachment.image_layout)
+        .image_view(*source.view)
 }

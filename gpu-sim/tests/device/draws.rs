@@ -1,0 +1,126 @@
+//! Strict mode's rules on the state of a draw.
+
+use amdgpu::pm4::Packet;
+use amdgpu::registers::*;
+use gpu_sim::{Options, Result};
+
+use crate::Rig;
+
+/// The corners (0, 0), (1, 0) and (0, 1), without an end.
+#[rustfmt::skip]
+const CORNERS: &[u32] = &[
+    0x2602_0081, // v_and_b32_e32 v1, 1, v0
+    0x2000_0081, // v_lshrrev_b32_e32 v0, 1, v0
+    0x7e02_0d01, // v_cvt_f32_u32_e32 v1, v1
+    0x7e00_0d00, // v_cvt_f32_u32_e32 v0, v0
+    0x7e04_02f2, // v_mov_b32_e32 v2, 1.0
+    0xc400_08cf, 0x0202_0001, // exp pos0 v1, v0, v2, v2 done
+];
+#[rustfmt::skip]
+const EXPORT_PARAMETER_1: &[u32] = &[
+    0xc400_021f, 0x0202_0001, // exp param1 v1, v0, v2, v2
+];
+#[rustfmt::skip]
+const KILL_MOST: &[u32] = &[
+    0xbefe_0181, // s_mov_b64 exec, 1
+];
+#[rustfmt::skip]
+const EXPORT_COLOUR: &[u32] = &[
+    0xc400_1801, 0x0000_0000, // exp mrt0 v0, off, off, off done vm
+];
+#[rustfmt::skip]
+const END: &[u32] = &[
+    0xbf81_0000, // s_endpgm
+];
+
+/// Draws a rectangle of 10 by 6 pixels, after `change`, and gives the occlusion count.
+fn draw(options: Options, change: impl FnOnce(&mut Rig)) -> Result<u64> {
+    let mut rig = Rig::with(options);
+    rig.program(SPI_SHADER_PGM_LO_VS, &[CORNERS, END].concat());
+    rig.program(SPI_SHADER_PGM_LO_PS, &[EXPORT_COLOUR, END].concat());
+    let scaled =
+        PA_CL_VTE_CNTL::VPORT_X_SCALE_ENA.mask() | PA_CL_VTE_CNTL::VPORT_Y_SCALE_ENA.mask();
+    for (register, value) in [
+        (VGT_PRIMITIVE_TYPE, VGT_DI_PRIM_TYPE::DI_PT_RECTLIST),
+        (SPI_SHADER_POS_FORMAT, SPI_SHADER_FORMAT::SPI_SHADER_4COMP),
+        (PA_CL_VTE_CNTL, scaled | PA_CL_VTE_CNTL::VTX_W0_FMT.of(true)),
+        (PA_CL_VPORT_XSCALE, 10_f32.to_bits()),
+        (PA_CL_VPORT_YSCALE, 6_f32.to_bits()),
+        (SPI_PS_IN_CONTROL, 0),
+        (SPI_PS_INPUT_ENA, SPI_PS_INPUT_ENA::PERSP_CENTER_ENA.of(true)),
+        (SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ADDR::PERSP_CENTER_ENA.of(true)),
+        (SPI_SHADER_COL_FORMAT, SPI_SHADER_EX_FORMAT::SPI_SHADER_32_R),
+        (CB_TARGET_MASK, 0),
+        (DB_COUNT_CONTROL, DB_COUNT_CONTROL::ZPASS_ENABLE.of(true)),
+    ] {
+        rig.stream.set(register, value);
+    }
+    change(&mut rig);
+    let counters = rig.buffer(&[0; 64]);
+    rig.stream.push(Packet::DrawIndexAuto {
+        count: 3,
+        initiator: VGT_DI_SOURCE_SELECT::DI_SRC_SEL_AUTO_INDEX,
+    });
+    rig.stream.push(Packet::EventWrite {
+        event: VGT_EVENT_TYPE::ZPASS_DONE,
+        address: Some(counters.address()),
+    });
+    rig.run()?;
+    Ok(counters.map().load::<u64>(0)? ^ 1 << 63)
+}
+
+#[track_caller]
+fn assert_breaks(rule: &str, change: impl Fn(&mut Rig)) {
+    let fault = draw(Options::strict(), &change).unwrap_err();
+    assert_eq!(fault.broken_rule(), Some(rule), "{fault}");
+    assert!(draw(Options::default(), &change).is_ok());
+}
+
+#[test]
+fn a_rectangle_counts_its_pixels() {
+    assert_eq!(draw(Options::strict(), |_| ()), Ok(60));
+}
+
+#[test]
+fn an_interpolant_must_be_enabled() {
+    use SPI_PS_INPUT_ENA::*;
+    for inputs in [0, POS_X_FLOAT_ENA.mask(), LINEAR_CENTER_ENA.mask() | POS_W_FLOAT_ENA.mask()] {
+        assert_breaks("interpolant", |rig| rig.stream.set_many(SPI_PS_INPUT_ENA, &[inputs; 2]));
+    }
+}
+
+#[test]
+fn positions_must_be_those_declared() {
+    let with_size = PA_CL_VS_OUT_CNTL::VS_OUT_MISC_VEC_ENA.of(true);
+    assert_breaks("position-count", |rig| rig.stream.set(PA_CL_VS_OUT_CNTL, with_size));
+    assert_breaks("position-count", |rig| {
+        rig.stream.set(PA_CL_VS_OUT_CNTL, with_size);
+        rig.stream.set(SPI_SHADER_POS_FORMAT, SPI_SHADER_FORMAT::SPI_SHADER_4COMP * 0x11);
+    });
+}
+
+#[test]
+fn parameters_must_have_room() {
+    assert_breaks("parameter-count", |rig| {
+        rig.program(SPI_SHADER_PGM_LO_VS, &[CORNERS, EXPORT_PARAMETER_1, END].concat());
+    });
+    assert_breaks("parameter-count", |rig| {
+        rig.stream.set(SPI_PS_IN_CONTROL, 1);
+        rig.stream.set(SPI_PS_INPUT_CNTL_0, 1);
+    });
+}
+
+#[test]
+fn a_kill_must_be_declared() {
+    assert_breaks("kill-enable", |rig| {
+        rig.program(SPI_SHADER_PGM_LO_PS, &[KILL_MOST, EXPORT_COLOUR, END].concat());
+    });
+}
+
+#[test]
+fn state_that_is_not_modelled_is_named() {
+    let stipple = PA_SC_MODE_CNTL_0::LINE_STIPPLE_ENABLE.of(true);
+    let fault =
+        draw(Options::default(), |rig| rig.stream.set(PA_SC_MODE_CNTL_0, stipple)).unwrap_err();
+    assert!(fault.to_string().contains("PA_SC_MODE_CNTL_0.LINE_STIPPLE_ENABLE = 1"), "{fault}");
+}

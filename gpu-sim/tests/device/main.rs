@@ -1,0 +1,70 @@
+//! The device, driven by packets alone.
+
+mod draws;
+mod packets;
+
+use std::time::Duration;
+
+use amdgpu::pm4::CommandStream;
+use amdgpu::registers::Register;
+use gpu_sim::{Buffer, Device, IndirectBuffer, Options, Result, Window};
+
+struct Rig {
+    device: Device,
+    stream: CommandStream,
+    /// What the stream refers to.
+    kept: Vec<Buffer>,
+}
+
+impl Rig {
+    fn new() -> Self {
+        Self::with(Options::strict())
+    }
+
+    fn with(options: Options) -> Self {
+        Self {
+            device: Device::new(options).unwrap(),
+            stream: CommandStream::default(),
+            kept: Vec::new(),
+        }
+    }
+
+    fn buffer(&self, words: &[u32]) -> Buffer {
+        let buffer = self.device.allocate(size_of_val(words) as u64, Window::Anywhere).unwrap();
+        buffer.map().write(0, bytemuck::cast_slice(words)).unwrap();
+        buffer
+    }
+
+    fn keep(&mut self, words: &[u32]) -> u64 {
+        let buffer = self.buffer(words);
+        self.kept.push_mut(buffer).address()
+    }
+
+    /// Points a stage's `PGM_LO` and `PGM_HI` at this code.
+    fn program(&mut self, register: Register, code: &[u32]) {
+        let address = self.keep(code);
+        self.stream.set_many(register, &[(address >> 8) as u32, (address >> 40) as u32]);
+    }
+
+    fn submit(&mut self) -> Result<u64> {
+        let stream = std::mem::take(&mut self.stream);
+        let address = self.keep(stream.words());
+        self.device.submit(&[IndirectBuffer { address, dwords: stream.words().len() as u32 }])
+    }
+
+    fn run(&mut self) -> Result<()> {
+        let submission = self.submit()?;
+        assert!(self.device.wait(submission, Duration::MAX)?);
+        Ok(())
+    }
+
+    #[track_caller]
+    fn assert_fault(&mut self, text: &str) {
+        let fault = self.run().unwrap_err().to_string();
+        assert!(fault.contains(text), "{fault}");
+    }
+}
+
+fn words<const N: usize>(buffer: &Buffer) -> [u32; N] {
+    std::array::from_fn(|index| buffer.map().load(4 * index as u64).unwrap())
+}

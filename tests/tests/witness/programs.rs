@@ -1,0 +1,67 @@
+//! Whole programs on RADV, and what RADV asks of the kernel.
+
+use ash::vk;
+use vermilion_tests::environment::tool;
+use vermilion_tests::vulkan::{Compute, Driver, Gpu};
+use vermilion_tests::{cases, shaders};
+
+use crate::radv::{self, on_radv, success, with_radv};
+
+#[test]
+fn radv_passes_the_cases() {
+    on_radv(|_| cases::assert_all_pass(|| Gpu::open(Driver::Environment)));
+}
+
+#[test]
+fn vulkaninfo_finds_a_vega10() {
+    let Some(mut command) = tool("vulkaninfo").and_then(with_radv) else { return };
+    assert!(success(command.env_remove("DISPLAY").output().unwrap()).contains("RADV VEGA10"));
+}
+
+#[test]
+fn a_timeline_orders_the_host_and_the_queue() {
+    // SAFETY: each structure outlives the call that reads it, and the queue is idle at the end.
+    on_radv(|gpu| unsafe {
+        let device = &gpu.device;
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        let timeline = device.create_semaphore(&info, None).unwrap();
+        let at = |value| [vk::SemaphoreSubmitInfo::default().semaphore(timeline).value(value)];
+        let (first, second) = (at(1), at(2));
+        let submit =
+            vk::SubmitInfo2::default().wait_semaphore_infos(&first).signal_semaphore_infos(&second);
+        device.queue_submit2(*gpu.queue.lock().unwrap(), &[submit], vk::Fence::null()).unwrap();
+
+        let timelines = [timeline];
+        let wait = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&[2]);
+        assert_eq!(device.wait_semaphores(&wait, 1_000_000), Err(vk::Result::TIMEOUT));
+        device
+            .signal_semaphore(&vk::SemaphoreSignalInfo::default().semaphore(timeline).value(1))
+            .unwrap();
+        assert_eq!(device.wait_semaphores(&wait, u64::MAX), Ok(()));
+        assert_eq!(device.get_semaphore_counter_value(timeline), Ok(2));
+        device.device_wait_idle().unwrap();
+        device.destroy_semaphore(timeline, None);
+    });
+}
+
+#[test]
+fn a_wild_address_is_logged_and_loses_the_device() {
+    let source = "#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Word { uint value; };
+        layout(push_constant) uniform Push { Word word; };
+        void main() { word.value = 1; }";
+    let Some(spirv) = shaders::glsl("comp", source) else { return };
+    if radv::is_inside() {
+        let gpu = Gpu::open(Driver::Environment).unwrap();
+        let compute = Compute { spirv: &spirv, push: &[0x1230, 0], ..Compute::default() };
+        // As with the kernel, the fence signals, and it is the next submission that is refused.
+        let error = gpu.run(&compute).and_then(|()| gpu.run(&compute)).unwrap_err();
+        assert_eq!(error.downcast_ref(), Some(&vk::Result::ERROR_DEVICE_LOST));
+    } else if let Some(output) = radv::run_inside() {
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && log.contains("unmapped address 0x1230"), "{log}");
+    }
+}
