@@ -18,6 +18,7 @@ struct StageRegisters {
     user_data: Register,
     user_sgprs_high_bit: Option<Field>,
     scratch_ring: Register,
+    border_table: Register,
 }
 
 impl StageRegisters {
@@ -29,6 +30,7 @@ impl StageRegisters {
                 user_data: COMPUTE_USER_DATA_0,
                 user_sgprs_high_bit: None,
                 scratch_ring: COMPUTE_TMPRING_SIZE,
+                border_table: TA_CS_BC_BASE_ADDR,
             },
             Stage::Vertex => Self {
                 address: SPI_SHADER_PGM_LO_VS,
@@ -36,6 +38,7 @@ impl StageRegisters {
                 user_data: SPI_SHADER_USER_DATA_VS_0,
                 user_sgprs_high_bit: Some(SPI_SHADER_PGM_RSRC2_VS::USER_SGPR_MSB),
                 scratch_ring: SPI_TMPRING_SIZE,
+                border_table: TA_BC_BASE_ADDR,
             },
             Stage::Pixel => Self {
                 address: SPI_SHADER_PGM_LO_PS,
@@ -43,6 +46,7 @@ impl StageRegisters {
                 user_data: SPI_SHADER_USER_DATA_PS_0,
                 user_sgprs_high_bit: Some(SPI_SHADER_PGM_RSRC2_PS::USER_SGPR_MSB),
                 scratch_ring: SPI_TMPRING_SIZE,
+                border_table: TA_BC_BASE_ADDR,
             },
         }
     }
@@ -87,6 +91,7 @@ impl Launch {
             dx10_clamp: RSRC1::DX10_CLAMP.is_set(rsrc1),
             ieee_mode: RSRC1::IEEE_MODE.is_set(rsrc1),
             scratch_bytes,
+            border_table: registers.address(at.border_table, at.border_table.plus(1)),
             has_export_memory: registers.get(SPI_SHADER_COL_FORMAT) != 0
                 || registers.get(SPI_SHADER_Z_FORMAT) != 0,
         };
