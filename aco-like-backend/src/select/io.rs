@@ -73,7 +73,8 @@ impl Selector<'_> {
         };
         let step = |this: &mut Self, opcode, operands: &[Operand]| {
             let parameter = if opcode == v_interp_mov_f32 { P0 } else { 0 };
-            let fields = Interp { attribute, channel: varying.component, parameter, high: false };
+            let fields =
+                Interp { attribute, channel: varying.component, parameter, ..Interp::default() };
             let result = this.program.temp(Class::V1);
             let inst = Inst::new(opcode, &[result], operands).with_fields(Fields::Interp(fields));
             this.program.push(inst).tied = (opcode == v_interp_p2_f32).then_some(1);
