@@ -23,6 +23,7 @@
 mod analysis;
 mod builder;
 mod data;
+mod edit;
 pub mod fold;
 mod info;
 mod op;
@@ -37,6 +38,7 @@ mod validate;
 pub use analysis::{Assumption, Bound, Bounds, Divergence};
 pub use builder::{Builder, Values};
 pub use data::*;
+pub use edit::Editor;
 pub use info::*;
 pub use op::{Op, OpInfo, Properties, ResultType};
 pub use pipeline::{Options, finalize, optimize};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::binary::Instruction;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The input is not valid SPIR-V for Vulkan.
@@ -32,6 +34,13 @@ impl Error {
         Self(Box::new(Details { kind, cause: cause.to_string(), instruction: None }))
     }
 
+    /// Names the instruction at fault, unless one is named already.
+    #[cold]
+    pub(crate) fn within(mut self, instruction: Instruction) -> Self {
+        self.0.instruction.get_or_insert_with(|| instruction.to_string());
+        self
+    }
+
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
@@ -48,3 +57,32 @@ impl fmt::Display for Details {
         self.instruction.iter().try_for_each(|instruction| write!(f, ", in {instruction}"))
     }
 }
+
+macro_rules! invalid {
+    ($($text:tt)*) => { $crate::Error::new($crate::ErrorKind::Invalid, format_args!($($text)*)) };
+}
+
+macro_rules! unsupported {
+    ($($text:tt)*) => { $crate::Error::new($crate::ErrorKind::Unsupported, format_args!($($text)*)) };
+}
+
+/// Returns an error for invalid input unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($text:tt)*) => {
+        if !$condition {
+            return Err($crate::error::invalid!($($text)*));
+        }
+    };
+}
+
+/// Returns an error that names the limit if the amount is past it.
+macro_rules! limit {
+    ($amount:expr, $limit:expr, $what:literal) => {
+        if $amount > $limit {
+            let cause = format_args!("more than {} {}", $limit, $what);
+            return Err($crate::Error::new($crate::ErrorKind::TooLarge, cause));
+        }
+    };
+}
+
+pub(crate) use {invalid, limit, require, unsupported};

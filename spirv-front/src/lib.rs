@@ -1,11 +1,21 @@
 //! Internal to Vermilion: SPIR-V to nir, and reflection.
+//!
+//! A [`Module`] indexes the words once. [`Module::translate`] then reads in place what one entry
+//! point uses, inlining each call and splitting each composite into scalars.
 
+mod binary;
+mod call_graph;
+mod capabilities;
+mod decorations;
 mod error;
+pub mod limits;
+mod module;
 mod reflection;
-
-use std::borrow::Cow;
+mod structure;
+mod translate;
 
 pub use error::{Error, ErrorKind, Result};
+pub use module::{EntryPoint, Module};
 pub use reflection::*;
 
 /// What the pipeline decides about a translation.
@@ -28,44 +38,4 @@ impl Default for Options<'_> {
 pub struct Translation {
     pub shader: nir::Shader,
     pub reflection: Reflection,
-}
-
-#[derive(Clone, Debug)]
-pub struct EntryPoint {
-    pub name: String,
-    pub model: spirv::ExecutionModel,
-}
-
-impl EntryPoint {
-    /// `None` for a stage that is not supported. Translating it gives an error that names it.
-    pub fn stage(&self) -> Option<nir::Stage> {
-        None
-    }
-}
-
-pub struct Module<'a> {
-    words: Cow<'a, [u32]>,
-    entry_points: Vec<EntryPoint>,
-}
-
-impl<'a> Module<'a> {
-    pub fn from_bytes(_bytes: &'a [u8]) -> Result<Self> {
-        Self::from_words(&[])
-    }
-
-    pub fn from_words(words: &'a [u32]) -> Result<Self> {
-        Ok(Self { words: words.into(), entry_points: Vec::new() })
-    }
-
-    pub fn words(&self) -> &[u32] {
-        &self.words
-    }
-
-    pub fn entry_points(&self) -> &[EntryPoint] {
-        &self.entry_points
-    }
-
-    pub fn translate(&self, _entry: &EntryPoint, _options: &Options) -> Result<Translation> {
-        Err(Error::new(ErrorKind::Unsupported, format_args!("translation is not written yet")))
-    }
 }

@@ -73,12 +73,10 @@ pub struct SpecializationConstant {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FragmentModes {
     pub early_tests: bool,
-    pub post_depth_coverage: bool,
     pub depth_replacing: bool,
     pub depth_bound: Option<DepthBound>,
     /// It uses `SampleId`, `SamplePosition` or a `Sample` input, so it runs once for each sample.
     pub sample_shading: bool,
-    pub interlock: Option<Interlock>,
     /// Helper lanes must run from the start (`RequireFullQuadsKHR`).
     pub full_quads: bool,
 }
@@ -89,13 +87,6 @@ pub enum DepthBound {
     Greater,
     Less,
     Unchanged,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Interlock {
-    /// Fragments overlap only if they share a sample, and not merely a pixel.
-    pub per_sample: bool,
-    pub ordered: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

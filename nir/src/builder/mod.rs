@@ -142,14 +142,10 @@ impl Builder {
         }
     }
 
-    /// Builds code that is to be moved elsewhere in the body, and returns it instead of appending
-    /// it. It reuses no instruction, and none that follows reuses it.
-    pub fn detached(&mut self, build: impl FnOnce(&mut Self)) -> std::vec::Drain<'_, Value> {
-        let start = self.shader.body.len();
-        let was_detached = std::mem::replace(&mut self.is_detached, true);
-        build(self);
-        self.is_detached = was_detached;
-        self.shader.body.drain(start..)
+    /// Detached code is to be moved elsewhere in the body, so it reuses no instruction, and none
+    /// that follows reuses it. Gives the setting before.
+    pub fn set_detached(&mut self, detached: bool) -> bool {
+        std::mem::replace(&mut self.is_detached, detached)
     }
 
     /// A visible value newer than `after` that computes the same, or else a new one.

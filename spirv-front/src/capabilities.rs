@@ -1,0 +1,94 @@
+//! Which stages and capabilities are supported.
+
+use nir::Stage;
+use spirv::{Capability, ExecutionModel};
+
+use crate::error::{Result, unsupported};
+
+pub fn stage_of(model: ExecutionModel) -> Result<Stage> {
+    use ExecutionModel::*;
+    let what = match model {
+        Vertex => return Ok(Stage::Vertex),
+        Fragment => return Ok(Stage::Fragment),
+        GLCompute => return Ok(Stage::Compute),
+        Geometry => "geometry shaders",
+        TessellationControl | TessellationEvaluation => "tessellation shaders",
+        TaskNV | MeshNV | TaskEXT | MeshEXT => "mesh and task shaders",
+        Kernel => "OpenCL kernels",
+        RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR | CallableKHR => {
+            "ray tracing shaders"
+        }
+    };
+    Err(unsupported!("{what} (execution model {model:?})"))
+}
+
+pub fn check(capability: Capability) -> Result<()> {
+    use Capability::*;
+    let what = match capability {
+        // Geometry and tessellation are also declared for built-ins of other stages.
+        Matrix | Shader | Geometry | Tessellation | GeometryPointSize | TessellationPointSize => {
+            None
+        }
+        Int8 | Int16 | Int64 | Float16 | Float64 | BitInstructions | FMAKHR => None,
+        DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
+            None
+        }
+        DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | FloatControls2 => None,
+        RoundingModeRTE | RoundingModeRTZ | ExpectAssumeKHR | ReplicatedCompositesEXT => None,
+
+        StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess | StoragePushConstant16 => {
+            None
+        }
+        StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => None,
+        VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses => None,
+        VulkanMemoryModel | VulkanMemoryModelDeviceScope | UniformDecoration => None,
+        WorkgroupMemoryExplicitLayoutKHR
+        | WorkgroupMemoryExplicitLayout8BitAccessKHR
+        | WorkgroupMemoryExplicitLayout16BitAccessKHR => None,
+        Int64Atomics | AtomicFloat32AddEXT | AtomicFloat64AddEXT => None,
+        AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => None,
+
+        Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray => {
+            None
+        }
+        ImageMSArray | StorageImageMultisample | InputAttachment | Int64ImageEXT => None,
+        ImageQuery | ImageGatherExtended | SparseResidency | MinLod | Float16ImageAMD => None,
+        ImageGatherBiasLodAMD | ImageReadWriteLodAMD | StorageImageExtendedFormats => None,
+        StorageImageReadWithoutFormat | StorageImageWriteWithoutFormat => None,
+        ShaderNonUniform
+        | RuntimeDescriptorArray
+        | UniformBufferArrayDynamicIndexing
+        | SampledImageArrayDynamicIndexing
+        | StorageBufferArrayDynamicIndexing
+        | StorageImageArrayDynamicIndexing
+        | InputAttachmentArrayDynamicIndexing
+        | UniformTexelBufferArrayDynamicIndexing
+        | StorageTexelBufferArrayDynamicIndexing
+        | UniformBufferArrayNonUniformIndexing
+        | SampledImageArrayNonUniformIndexing
+        | StorageBufferArrayNonUniformIndexing
+        | StorageImageArrayNonUniformIndexing
+        | InputAttachmentArrayNonUniformIndexing
+        | UniformTexelBufferArrayNonUniformIndexing
+        | StorageTexelBufferArrayNonUniformIndexing => None,
+
+        ClipDistance | CullDistance | DrawParameters | MultiView | DeviceGroup => None,
+        MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => None,
+        StorageInputOutput16 | SampleRateShading | InterpolationFunction | StencilExportEXT => None,
+        DerivativeControl | DemoteToHelperInvocation | QuadControlKHR => None,
+        ComputeDerivativeGroupQuadsKHR | ComputeDerivativeGroupLinearKHR => None,
+
+        GroupNonUniform | GroupNonUniformVote | GroupNonUniformBallot | GroupNonUniformQuad => None,
+        GroupNonUniformArithmetic | GroupNonUniformClustered | GroupNonUniformRotateKHR => None,
+        GroupNonUniformShuffle | GroupNonUniformShuffleRelative => None,
+        SubgroupBallotKHR | SubgroupVoteKHR => None,
+
+        Kernel | Addresses => Some("OpenCL kernels"),
+        MeshShadingEXT | MeshShadingNV => Some("mesh and task shaders"),
+        RayTracingKHR | RayTracingNV | RayQueryKHR => Some("ray tracing"),
+        CooperativeMatrixKHR | CooperativeMatrixNV => Some("cooperative matrices"),
+        TransformFeedback | GeometryStreams => Some("transform feedback"),
+        _ => return Err(unsupported!("capability {capability:?}")),
+    };
+    what.map_or(Ok(()), |what| Err(unsupported!("{what} (capability {capability:?})")))
+}

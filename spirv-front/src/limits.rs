@@ -1,0 +1,26 @@
+//! The stated limits. A module past one is refused before it costs much time or memory.
+
+/// The id bound, which is also SPIR-V's own limit.
+pub const ID_BOUND: u32 = 0x40_0000;
+/// Decorations, with groups expanded.
+pub const DECORATIONS: usize = 1 << 20;
+/// Control flow constructs and calls inside one another.
+pub const NESTING: u32 = 1024;
+/// Arrays and structures inside one another.
+pub const TYPE_NESTING: u32 = 256;
+/// Words of the entry point once every call is inlined.
+pub const INLINED_WORDS: u64 = 1 << 22;
+/// Scalars in one value or private variable.
+pub const SCALARS: u32 = 1 << 18;
+/// Scalars that the instructions of an entry point define, load and store, all told.
+pub const TOTAL_SCALARS: u64 = 1 << 22;
+/// Bytes of workgroup memory.
+pub const SHARED_BYTES: u32 = 1 << 16;
+/// Invocations in a workgroup.
+pub const WORKGROUP_INVOCATIONS: u32 = 1024;
+/// Input and output locations.
+pub const LOCATIONS: u32 = 64;
+/// Clip and cull distances together.
+pub const CLIP_CULL_DISTANCES: u32 = 8;
+/// Descriptor sets.
+pub const DESCRIPTOR_SETS: u32 = 32;

@@ -1,0 +1,276 @@
+//! Arithmetic, comparisons and conversions, one component at a time.
+
+use nir::{Flags, Op, Value};
+use smallvec::SmallVec;
+use spirv::{Decoration, FPRoundingMode, Op as Spv};
+
+use super::Translator;
+use super::code::{Float, Int};
+use super::integer;
+use super::types::Class;
+use crate::binary::{Instruction, enumerant};
+use crate::decorations::Marks;
+use crate::error::{Result, invalid, require, unsupported};
+
+/// The smallest normal half-precision float.
+const MIN_NORMAL_F16: f64 = 1.0 / 16384.0;
+
+/// The class of the operands, the nir operation, and whether it takes them in the other order.
+fn direct(op: Spv) -> Option<(Class, Op, bool)> {
+    use Class::{Bool, Float, Int};
+    Some(match op {
+        Spv::FAdd => (Float, Op::FAdd, false),
+        Spv::FMul => (Float, Op::FMul, false),
+        Spv::FOrdEqual => (Float, Op::FEq, false),
+        Spv::FUnordNotEqual => (Float, Op::FNe, false),
+        Spv::FOrdLessThan => (Float, Op::FLt, false),
+        Spv::FOrdGreaterThan => (Float, Op::FLt, true),
+        Spv::FOrdGreaterThanEqual => (Float, Op::FGe, false),
+        Spv::FOrdLessThanEqual => (Float, Op::FGe, true),
+        Spv::ISub => (Int, Op::ISub, false),
+        Spv::UDiv => (Int, Op::UDiv, false),
+        Spv::SDiv => (Int, Op::SDiv, false),
+        Spv::UMod => (Int, Op::URem, false),
+        Spv::SRem => (Int, Op::SRem, false),
+        Spv::BitwiseAnd => (Int, Op::And, false),
+        Spv::BitwiseOr => (Int, Op::Or, false),
+        Spv::BitwiseXor => (Int, Op::Xor, false),
+        Spv::IEqual => (Int, Op::IEq, false),
+        Spv::INotEqual => (Int, Op::INe, false),
+        Spv::ULessThan => (Int, Op::ULt, false),
+        Spv::UGreaterThan => (Int, Op::ULt, true),
+        Spv::UGreaterThanEqual => (Int, Op::UGe, false),
+        Spv::ULessThanEqual => (Int, Op::UGe, true),
+        Spv::SLessThan => (Int, Op::SLt, false),
+        Spv::SGreaterThan => (Int, Op::SLt, true),
+        Spv::SGreaterThanEqual => (Int, Op::SGe, false),
+        Spv::SLessThanEqual => (Int, Op::SGe, true),
+        Spv::LogicalAnd => (Bool, Op::And, false),
+        Spv::LogicalOr => (Bool, Op::Or, false),
+        Spv::LogicalNotEqual => (Bool, Op::Xor, false),
+        _ => return None,
+    })
+}
+
+/// Where an instruction's arguments start, after its type and id.
+const ARGUMENTS: usize = 2;
+
+impl<'b> Translator<'b> {
+    /// Applies a function to each component of `N` operands of one shape, from `first` on.
+    #[inline]
+    pub(super) fn map<const N: usize>(
+        &mut self,
+        inst: Instruction,
+        first: usize,
+        class: Class,
+        apply: impl Fn([Value; N]) -> Value,
+    ) -> Result<()> {
+        let (shape, leading) = self.vector(inst.word(first)?, class)?;
+        let mut operands = [leading; N];
+        for (position, operand) in operands.iter_mut().enumerate().skip(1) {
+            *operand = self.shaped(inst.word(first + position)?, shape)?;
+        }
+        self.result_type(inst)?.shape()?;
+        self.result_from(
+            inst,
+            (0..leading.len()).map(|at| apply(operands.map(|operand| operand[at]))),
+        )
+    }
+
+    #[inline]
+    pub(super) fn map_floats<const N: usize>(
+        &mut self,
+        inst: Instruction,
+        first: usize,
+        apply: impl Fn([Float<'b>; N]) -> Float<'b>,
+    ) -> Result<()> {
+        let code = self.code;
+        self.map(inst, first, Class::Float, |values| {
+            apply(values.map(|value| code.float(value))).value
+        })
+    }
+
+    #[inline]
+    pub(super) fn map_ints<const N: usize>(
+        &mut self,
+        inst: Instruction,
+        first: usize,
+        apply: impl Fn([Int<'b>; N]) -> Int<'b>,
+    ) -> Result<()> {
+        let code = self.code;
+        self.map(inst, first, Class::Int, |values| apply(values.map(|value| code.int(value))).value)
+    }
+
+    /// A comparison that is there to treat NaN in its own way, so no rule may assume that there is none.
+    fn test_floats<const N: usize>(
+        &mut self,
+        inst: Instruction,
+        test: fn([Float<'b>; N]) -> Int<'b>,
+    ) -> Result<()> {
+        self.code.exactly(|| self.map_floats(inst, ARGUMENTS, |operands| test(operands).as_float()))
+    }
+
+    pub(super) fn arithmetic(&mut self, inst: Instruction) -> Result<()> {
+        let code = self.code;
+        if let Some((class, op, swapped)) = direct(inst.op) {
+            return self.map(inst, ARGUMENTS, class, |[a, b]| {
+                code.op(op, &if swapped { [b, a] } else { [a, b] })
+            });
+        }
+        match inst.op {
+            Spv::IAdd | Spv::IMul => {
+                let op = if inst.op == Spv::IAdd { Op::IAdd } else { Op::IMul };
+                let no_wrap =
+                    self.decorations().marks(inst.word(1)?).contains(Marks::NO_UNSIGNED_WRAP);
+                let flags = if no_wrap { Flags::NO_WRAP } else { Flags::empty() };
+                self.map(inst, ARGUMENTS, Class::Int, |operands| code.flagged(op, flags, operands))
+            }
+            Spv::SNegate => self.map_ints(inst, ARGUMENTS, |[x]| x.like(0) - x),
+            Spv::Not => self.map_ints(inst, ARGUMENTS, |[x]| !x),
+            Spv::SMod => self.map_ints(inst, ARGUMENTS, |[x, y]| integer::modulo(x, y)),
+            Spv::BitReverse => self.map_ints(inst, ARGUMENTS, |[x]| integer::reverse_bits(x)),
+            Spv::ShiftLeftLogical => self.shift(inst, Op::Shl),
+            Spv::ShiftRightLogical => self.shift(inst, Op::UShr),
+            Spv::ShiftRightArithmetic => self.shift(inst, Op::SShr),
+
+            Spv::FNegate => self.map_floats(inst, ARGUMENTS, |[x]| -x),
+            Spv::FSub => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y),
+            Spv::FDiv => self.map_floats(inst, ARGUMENTS, |[x, y]| x / y),
+            Spv::FMod => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y * (x / y).floor()),
+            Spv::FRem => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y * (x / y).trunc()),
+            Spv::FmaKHR => code.exactly(|| {
+                self.map(inst, ARGUMENTS, Class::Float, |x: [_; 3]| code.op(Op::Fma, &x))
+            }),
+            Spv::QuantizeToF16 => {
+                require!(
+                    self.result_type(inst)?.shape()?.bits == 32,
+                    "only 32 bits can be quantized"
+                );
+                code.exactly(|| self.map_floats(inst, ARGUMENTS, |[x]| quantize(x.resize(32))))
+            }
+
+            Spv::IsNan => self.test_floats(inst, |[x]| x.ne(x)),
+            Spv::IsInf => self.test_floats(inst, |[x]| x.abs().eq(f64::INFINITY)),
+            Spv::FOrdNotEqual => self.test_floats(inst, |[x, y]| x.lt(y) | y.lt(x)),
+            Spv::FUnordEqual => self.test_floats(inst, |[x, y]| !(x.lt(y) | y.lt(x))),
+            Spv::FUnordLessThan => self.test_floats(inst, |[x, y]| !x.ge(y)),
+            Spv::FUnordGreaterThan => self.test_floats(inst, |[x, y]| !y.ge(x)),
+            Spv::FUnordLessThanEqual => self.test_floats(inst, |[x, y]| !y.lt(x)),
+            Spv::FUnordGreaterThanEqual => self.test_floats(inst, |[x, y]| !x.lt(y)),
+
+            Spv::LogicalNot => self.map(inst, ARGUMENTS, Class::Bool, |[x]| (!code.int(x)).value),
+            Spv::LogicalEqual => self
+                .map(inst, ARGUMENTS, Class::Bool, |[x, y]| (!(code.int(x) ^ code.int(y))).value),
+            Spv::Any | Spv::All => {
+                let op = if inst.op == Spv::Any { Op::Or } else { Op::And };
+                let (_, terms) = self.vector(inst.word(ARGUMENTS)?, Class::Bool)?;
+                self.result_from(
+                    inst,
+                    [terms[1..].iter().fold(terms[0], |a, &b| code.op(op, &[a, b]))],
+                )
+            }
+            op => Err(unsupported!("Op{op:?}")),
+        }
+    }
+
+    fn shift(&mut self, inst: Instruction, op: Op) -> Result<()> {
+        let values = self.shaped(inst.word(2)?, self.result_type(inst)?.shape_of(Class::Int)?)?;
+        let (_, counts) = self.vector(inst.word(3)?, Class::Int)?;
+        let code = self.code;
+        let shift = |(&value, &count)| code.int(value).shifted(op, code.int(count)).value;
+        self.result_from(inst, values.iter().zip(counts).map(shift))
+    }
+
+    pub(super) fn convert(&mut self, inst: Instruction) -> Result<()> {
+        let (from, to, op) = match inst.op {
+            Spv::ConvertFToU => (Class::Float, Class::Int, Op::FToU),
+            Spv::ConvertFToS => (Class::Float, Class::Int, Op::FToS),
+            Spv::ConvertUToF => (Class::Int, Class::Float, Op::UToF),
+            Spv::ConvertSToF => (Class::Int, Class::Float, Op::SToF),
+            Spv::FConvert => (Class::Float, Class::Float, self.float_conversion(inst)?),
+            Spv::SConvert => (Class::Int, Class::Int, Op::SResize),
+            _ => (Class::Int, Class::Int, Op::UResize),
+        };
+        let (bits, code) = (self.result_type(inst)?.shape_of(to)?.bits, self.code);
+        self.map(inst, ARGUMENTS, from, |[value]| match (from, to) {
+            (Class::Int, Class::Int) => code.int(value).resize(bits, op == Op::SResize).value,
+            (Class::Float, Class::Float) if code.ty(value).bits <= bits => {
+                code.float(value).resize(bits).value
+            }
+            _ => code.typed(op, nir::Type::scalar(bits), &[value]),
+        })
+    }
+
+    fn float_conversion(&self, inst: Instruction) -> Result<Op> {
+        let mode = self.decorations().get(inst.word(1)?, Decoration::FPRoundingMode);
+        match mode.map(|mode| enumerant!(FPRoundingMode, mode)).transpose()? {
+            None => Ok(Op::FResize),
+            Some(FPRoundingMode::RTE) => Ok(Op::FResizeNearestEven),
+            Some(FPRoundingMode::RTZ) => Ok(Op::FResizeTowardZero),
+            Some(mode) => Err(unsupported!("rounding mode {mode:?}")),
+        }
+    }
+
+    pub(super) fn convert_address(&mut self, inst: Instruction) -> Result<()> {
+        let (from, to) = (self.operand(inst.word(2)?)?, self.result_type(inst)?);
+        match (from.ty.leaf, to.leaf) {
+            (
+                Some(nir::Type { bits: 8.., count: 1 }),
+                Some(nir::Type { bits: bits @ 8.., count: 1 }),
+            ) => self.result_from(inst, [self.code.int(from.scalars[0]).resize(bits, false).value]),
+            _ => Err(invalid!("only integers and physical pointers convert to one another")),
+        }
+    }
+
+    pub(super) fn bitcast(&mut self, inst: Instruction) -> Result<()> {
+        let (from, to) = (self.operand(inst.word(2)?)?, self.result_type(inst)?);
+        match (from.ty.leaf, to.leaf) {
+            (Some(old), Some(new)) if old.bits == new.bits => self.result(inst, from.scalars),
+            (Some(old), Some(new)) if old.bits.min(new.bits) >= 8 && old.bytes() == new.bytes() => {
+                self.result_from(inst, self.regroup(from.scalars, new.bits))
+            }
+            _ => Err(invalid!("the types differ in size")),
+        }
+    }
+
+    /// The same bits in scalars of another size, the lowest first.
+    pub(super) fn regroup(&self, scalars: &[Value], bits: u8) -> SmallVec<[Value; 8]> {
+        let code = self.code;
+        let mut scalars = SmallVec::from_slice(scalars);
+        while code.ty(scalars[0]).bits < bits {
+            scalars = scalars
+                .chunks(2)
+                .map(|pair| code.int(pair[0]).pack(code.int(pair[1])).value)
+                .collect();
+        }
+        while code.ty(scalars[0]).bits > bits {
+            scalars = scalars
+                .iter()
+                .flat_map(|&whole| code.int(whole).halves())
+                .map(|half| half.value)
+                .collect();
+        }
+        scalars
+    }
+
+    pub(super) fn derivative(&mut self, inst: Instruction) -> Result<()> {
+        require!(self.has_derivatives(), "this stage has no derivatives");
+        self.needs_helpers();
+        let fine = matches!(inst.op, Spv::DPdxFine | Spv::DPdyFine | Spv::FwidthFine);
+        let (ddx, ddy) =
+            if fine { (Op::DdxFine, Op::DdyFine) } else { (Op::DdxCoarse, Op::DdyCoarse) };
+        let code = self.code;
+        let along = |op, x: Float| code.float(code.op(op, &[x.value]));
+        self.map_floats(inst, ARGUMENTS, |[x]| match inst.op {
+            Spv::DPdx | Spv::DPdxFine | Spv::DPdxCoarse => along(ddx, x),
+            Spv::DPdy | Spv::DPdyFine | Spv::DPdyCoarse => along(ddy, x),
+            _ => along(ddx, x).abs() + along(ddy, x).abs(),
+        })
+    }
+}
+
+/// Rounds to half precision, where what is too small to be normal is a zero of its sign.
+fn quantize(x: Float) -> Float {
+    let half = x.code.float(x.code.typed(Op::FResizeNearestEven, nir::Type::B16, &[x.value]));
+    half.resize(32).unless(x.abs().lt(MIN_NORMAL_F16), x.like(0.0).with_sign_of(x))
+}

@@ -1,0 +1,504 @@
+//! Sampling, gathers, texel loads and stores, and queries.
+
+use nir::{
+    Access, AtomicOp, Data, DescriptorKind, Dim, Flags, Inst, Numeric, Op, Value, image_arg as arg,
+};
+use smallvec::SmallVec;
+use spirv::{ImageOperands, Op as Spv};
+
+use super::Translator;
+use super::ids::Entry;
+use super::pointer::{Place, Pointer};
+use super::resource::DescriptorPlace;
+use super::types::{Class, ImageType, Kind, Shape};
+use crate::binary::{Id, Instruction, missing_operand};
+use crate::error::{Result, invalid, require, unsupported};
+
+type Components = SmallVec<[Value; 5]>;
+
+#[derive(Clone, Copy)]
+pub struct TexelPlace {
+    pub image: DescriptorPlace,
+    ty: ImageType,
+    /// Those that the image does not have are absent, as is the sample.
+    pub coordinates: [Value; 3],
+    pub sample: Value,
+}
+
+/// What an instruction that reads texels does.
+#[derive(Clone, Copy)]
+pub struct Read {
+    op: Op,
+    compares: bool,
+    projects: bool,
+    sparse: bool,
+}
+
+impl Read {
+    pub fn of(op: Spv) -> Option<Self> {
+        use Spv::*;
+        let (kind, compares, projects) = match op {
+            ImageSampleImplicitLod | ImageSampleExplicitLod => (Op::ImageSample, false, false),
+            ImageSparseSampleImplicitLod | ImageSparseSampleExplicitLod => {
+                (Op::ImageSample, false, false)
+            }
+            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => {
+                (Op::ImageSample, true, false)
+            }
+            ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod => {
+                (Op::ImageSample, true, false)
+            }
+            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => {
+                (Op::ImageSample, false, true)
+            }
+            ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => {
+                (Op::ImageSample, true, true)
+            }
+            ImageGather | ImageSparseGather => (Op::ImageGather, false, false),
+            ImageDrefGather | ImageSparseDrefGather => (Op::ImageGather, true, false),
+            ImageFetch | ImageSparseFetch | ImageRead | ImageSparseRead => {
+                (Op::ImageLoad, false, false)
+            }
+            _ => return None,
+        };
+        let first_sparse = ImageSparseSampleImplicitLod as u32;
+        Some(Self { op: kind, compares, projects, sparse: op as u32 >= first_sparse })
+    }
+}
+
+impl ImageType {
+    /// The coordinates of a direction or of a place in one layer.
+    fn dimensions(self) -> usize {
+        match self.dim {
+            Dim::D1 | Dim::Buffer => 1,
+            Dim::D2 | Dim::Subpass => 2,
+            Dim::D3 | Dim::Cube => 3,
+        }
+    }
+
+    /// The third coordinate of a texel in a cube counts both faces and layers.
+    fn texel_coordinates(self) -> usize {
+        self.dimensions() + usize::from(self.arrayed && self.dim != Dim::Cube)
+    }
+
+    fn has_levels(self) -> bool {
+        !self.multisampled && !matches!(self.dim, Dim::Buffer | Dim::Subpass)
+    }
+}
+
+/// An image instruction being put together.
+struct Request {
+    ty: ImageType,
+    image: nir::Image,
+    flags: Flags,
+    args: [Value; arg::COUNT],
+    /// Of a gather, one for each texel.
+    offsets: Option<[Value; 4]>,
+    /// Of a fetch, which adds it to the coordinates.
+    offset: Components,
+}
+
+impl<'b> Translator<'b> {
+    /// The image and the sampler that an id stands for. A combined one is both.
+    fn handles(&mut self, id: Id) -> Result<(&'b Pointer<'b>, &'b Pointer<'b>)> {
+        match self.entry(id)? {
+            Entry::SampledImage { image, sampler } => Ok((image, sampler)),
+            Entry::Pointer(_, both @ Pointer { place: Place::Descriptor(_), .. }) => {
+                Ok((both, both))
+            }
+            _ => Err(unsupported!(
+                "%{id}, an image or sampler that is not loaded straight from its variable"
+            )),
+        }
+    }
+
+    pub(super) fn define_sampled_image(
+        &mut self,
+        id: Id,
+        image: &Pointer<'b>,
+        sampler: &Pointer<'b>,
+    ) -> Result<()> {
+        let [image, sampler] = [*image, *sampler].map(|mut handle| {
+            self.inherit_non_uniform(id, &mut handle);
+            &*self.arena.alloc(handle)
+        });
+        self.define(id, Entry::SampledImage { image, sampler })
+    }
+
+    pub(super) fn combine_image(&mut self, inst: Instruction) -> Result<()> {
+        let [_, id, image, sampler] = inst.words()?;
+        let (image, sampler) = (self.handles(image)?.0, self.handles(sampler)?.1);
+        self.define_sampled_image(id, image, sampler)
+    }
+
+    pub(super) fn split_image(&mut self, inst: Instruction) -> Result<()> {
+        let [ty, id, sampled] = inst.words()?;
+        let image = self.handles(sampled)?.0;
+        self.define_pointer(id, self.ty(ty)?, *image)
+    }
+
+    fn request(&self, place: &DescriptorPlace, ty: ImageType) -> Request {
+        let mut access = place.access;
+        if place.aliased || access.contains(Access::COHERENT) {
+            access.remove(Access::READ_ONLY);
+        }
+        let ImageType { dim, arrayed, multisampled, numeric, .. } = ty;
+        let atomic = AtomicOp::Exchange;
+        let image = nir::Image {
+            dim,
+            arrayed,
+            multisampled,
+            sparse: false,
+            numeric,
+            access,
+            atomic,
+            channels: 0b1111,
+        };
+        let mut args = [Value::NONE; arg::COUNT];
+        args[arg::IMAGE] = self.descriptor(
+            place,
+            if dim == Dim::Buffer { DescriptorKind::TexelBuffer } else { DescriptorKind::Image },
+        );
+        Request { ty, image, flags: place.flags(), args, offsets: None, offset: Components::new() }
+    }
+
+    fn request_for(&mut self, id: Id, with_sampler: bool) -> Result<Request> {
+        let (image, sampler) = self.handles(id)?;
+        let (place, ty) = image_of(image)?;
+        require!(
+            ty.dim != Dim::Subpass || self.stage == nir::Stage::Fragment,
+            "this stage has no input attachments"
+        );
+        let mut request = self.request(place, ty);
+        if with_sampler {
+            let (Place::Descriptor(place), Kind::Sampler | Kind::SampledImage(_)) =
+                (&sampler.place, sampler.pointee.kind)
+            else {
+                return Err(invalid!("%{id} has no sampler"));
+            };
+            require!(ty.has_levels(), "this image cannot be sampled");
+            request.args[arg::SAMPLER] = self.descriptor(place, DescriptorKind::Sampler);
+            request.flags |= place.flags();
+        }
+        Ok(request)
+    }
+
+    fn issue(&mut self, op: Op, ty: nir::Type, request: &Request) -> Value {
+        let mut image = request.image;
+        if op.is(nir::Properties::EFFECT) {
+            image.access.remove(Access::READ_ONLY);
+            self.resources.note_image_write(request.ty);
+        }
+        self.code
+            .push(Inst::new(op, ty, Data::Image(image)).with_flags(request.flags), &request.args)
+    }
+
+    /// The first components of a vector, in 32 bits.
+    fn leading(&mut self, id: Id, class: Class, count: usize) -> Result<Components> {
+        let (code, scalars) = (self.code, self.vector(id, class)?.1);
+        require!(scalars.len() >= count, "%{id} has fewer than {count} components");
+        let widen = |&value| match class {
+            Class::Float => code.float(value).resize(32).value,
+            _ => code.int(value).resize(32, true).value,
+        };
+        Ok(scalars[..count].iter().map(widen).collect())
+    }
+
+    fn argument(&mut self, id: Id, class: Class, count: usize) -> Result<Value> {
+        Ok(self.code.vector(&self.leading(id, class, count)?))
+    }
+
+    fn image_operands(&mut self, op: Op, request: &mut Request, words: &[u32]) -> Result<()> {
+        let mut words = words.iter().copied();
+        let mask = words.next().unwrap_or(0);
+        let mask = ImageOperands::from_bits(mask)
+            .ok_or_else(|| unsupported!("image operands {mask:#x}"))?;
+        let mut next = || words.next().ok_or_else(missing_operand);
+        let (sampled, count) =
+            (matches!(op, Op::ImageSample | Op::ImageGather), request.ty.dimensions());
+        let (args, access) = (&mut request.args, &mut request.image.access);
+        for operand in mask {
+            match operand {
+                ImageOperands::BIAS if sampled => {
+                    args[arg::BIAS] = self.argument(next()?, Class::Float, 1)?
+                }
+                ImageOperands::LOD if sampled => {
+                    args[arg::LOD] = self.argument(next()?, Class::Float, 1)?
+                }
+                ImageOperands::LOD if request.ty.has_levels() => {
+                    args[arg::LOD] = self.argument(next()?, Class::Int, 1)?
+                }
+                ImageOperands::LOD => drop(next()?),
+                ImageOperands::GRAD if op == Op::ImageSample && args[arg::LOD] == Value::NONE => {
+                    args[arg::DDX] = self.argument(next()?, Class::Float, count)?;
+                    args[arg::DDY] = self.argument(next()?, Class::Float, count)?;
+                }
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
+                    request.offset = self.leading(next()?, Class::Int, count)?
+                }
+                ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS
+                    if op == Op::ImageGather && count == 2 =>
+                {
+                    request.offsets = Some(self.gather_offsets(next()?)?);
+                }
+                ImageOperands::SAMPLE if request.ty.multisampled => {
+                    args[arg::LOD] = self.argument(next()?, Class::Int, 1)?
+                }
+                ImageOperands::MIN_LOD if sampled => {
+                    args[arg::MIN_LOD] = self.argument(next()?, Class::Float, 1)?
+                }
+                ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => {
+                    *access |= self.access_at_scope(next()?)?
+                }
+                ImageOperands::NON_PRIVATE_TEXEL => access.remove(Access::READ_ONLY),
+                ImageOperands::VOLATILE_TEXEL => {
+                    *access = *access - Access::READ_ONLY | Access::VOLATILE | Access::COHERENT
+                }
+                ImageOperands::NONTEMPORAL => *access |= Access::NON_TEMPORAL,
+                ImageOperands::SIGN_EXTEND => request.image.numeric = Numeric::Signed,
+                ImageOperands::ZERO_EXTEND => request.image.numeric = Numeric::Unsigned,
+                _ => {
+                    return Err(invalid!("{operand:?} does not go with this instruction or image"));
+                }
+            }
+        }
+        let explicit = args[arg::LOD] != Value::NONE || args[arg::DDX] != Value::NONE;
+        require!(args[arg::BIAS] == Value::NONE || !explicit, "a bias goes with no explicit level");
+        require!(!request.ty.multisampled || explicit, "a multisampled image needs a sample");
+        Ok(())
+    }
+
+    fn gather_offsets(&mut self, id: Id) -> Result<[Value; 4]> {
+        let offsets = self.operand(id)?;
+        let pairs = offsets
+            .ty
+            .elements()
+            .is_some_and(|(pair, count)| count == 4 && pair.shape == Some(Shape::I32.times(2)));
+        require!(pairs, "%{id} is not four pairs of integers");
+        Ok(std::array::from_fn(|texel| self.code.vector(&offsets.scalars[2 * texel..][..2])))
+    }
+
+    fn texel_address(&mut self, request: &mut Request, coordinates: Id) -> Result<()> {
+        let mut coordinates =
+            self.leading(coordinates, Class::Int, request.ty.texel_coordinates())?;
+        for (coordinate, &offset) in coordinates.iter_mut().zip(&request.offset) {
+            *coordinate = self.code.op(Op::IAdd, &[*coordinate, offset]);
+        }
+        request.args[arg::COORDINATES] = self.code.vector(&coordinates);
+        Ok(())
+    }
+
+    fn sample_address(
+        &mut self,
+        read: Read,
+        request: &mut Request,
+        inst: Instruction,
+    ) -> Result<()> {
+        let (code, ty) = (self.code, request.ty);
+        let count = ty.dimensions() + usize::from(ty.arrayed) + usize::from(read.projects);
+        let mut coordinates = self.leading(inst.word(3)?, Class::Float, count)?;
+        let args = &mut request.args;
+        if read.compares {
+            args[arg::REFERENCE] = self.argument(inst.word(4)?, Class::Float, 1)?;
+        }
+        if read.projects
+            && let Some(divisor) = coordinates.pop()
+        {
+            let projected =
+                coordinates.iter_mut().chain(read.compares.then_some(&mut args[arg::REFERENCE]));
+            projected.for_each(|value| *value = (code.float(*value) / code.float(divisor)).value);
+        }
+        args[arg::COORDINATES] = code.vector(&coordinates);
+        if request.offset.iter().any(|&offset| code.known(offset) != Some(0)) {
+            args[arg::OFFSET] = code.vector(&request.offset);
+        }
+        let implicit = args[arg::LOD] == Value::NONE && args[arg::DDX] == Value::NONE;
+        if implicit && (read.op == Op::ImageSample || args[arg::BIAS] != Value::NONE) {
+            require!(self.has_derivatives(), "this stage has no implicit level of detail");
+            self.needs_helpers();
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_image(&mut self, inst: Instruction, read: Read) -> Result<()> {
+        let (code, result) = (self.code, self.result_type(inst)?);
+        if read.sparse {
+            require!(
+                result.parts() == 2 && result.part(0)?.0.shape == Some(Shape::I32),
+                "the result has no residency code"
+            );
+        }
+        let texel = if read.sparse { result.part(1)?.0 } else { result }.shape()?;
+        require!(texel.class != Class::Bool, "a texel is not a boolean");
+        let mut request = self.request_for(inst.word(2)?, read.op != Op::ImageLoad)?;
+        let gathers = read.op == Op::ImageGather;
+        self.image_operands(
+            read.op,
+            &mut request,
+            inst.rest(4 + usize::from(read.compares || gathers)),
+        )?;
+        match read.op {
+            Op::ImageLoad => self.texel_address(&mut request, inst.word(3)?)?,
+            _ => self.sample_address(read, &mut request, inst)?,
+        }
+
+        // A format of 64 bits has one channel.
+        let wide = texel.bits == 64 && read.op == Op::ImageLoad;
+        let count = if gathers {
+            4
+        } else if wide || read.compares {
+            1
+        } else {
+            texel.count
+        };
+        request.image.sparse = read.sparse;
+        request.image.channels = match (gathers, read.compares) {
+            (true, false) => 1 << self.literal(inst.word(4)?)?.min(3),
+            (true, true) => 1,
+            (false, _) => (1 << count) - 1,
+        };
+        let ty = nir::Type::vector(if wide { 64 } else { 32 }, count + u8::from(read.sparse));
+        let mut components = match request.offsets {
+            Some(offsets) => self.gather_apart(ty, &mut request, offsets),
+            None => code.components(self.issue(read.op, ty, &request)).collect(),
+        };
+        let residency = read.sparse.then(|| components.pop()).flatten();
+        if wide {
+            components.extend([0, 0, 1].map(|bits| code.constant(nir::Type::B64, bits)));
+            components.truncate(texel.count.into());
+        }
+        let residency = residency.map(|value| code.int(value).resize(32, false).value);
+        let components = components
+            .iter()
+            .map(|&value| self.resize_channel(value, texel.class, texel.bits, false));
+        self.result_from(inst, residency.into_iter().chain(components).collect::<Components>())
+    }
+
+    /// One gather for each offset, of which the last component is the texel at that offset.
+    fn gather_apart(
+        &mut self,
+        ty: nir::Type,
+        request: &mut Request,
+        offsets: [Value; 4],
+    ) -> Components {
+        let code = self.code;
+        let gathers = offsets.map(|offset| {
+            request.args[arg::OFFSET] = offset;
+            self.issue(Op::ImageGather, ty, request)
+        });
+        let mut components: Components =
+            gathers.iter().map(|&gather| code.extract(gather, 3)).collect();
+        if request.image.sparse {
+            components.extend(
+                gathers
+                    .iter()
+                    .map(|&gather| code.extract(gather, 4))
+                    .reduce(|a, b| code.op(Op::Or, &[a, b])),
+            );
+        }
+        components
+    }
+
+    fn resize_channel(&self, value: Value, class: Class, bits: u8, signed: bool) -> Value {
+        match class {
+            Class::Float => self.code.float(value).resize(bits).value,
+            _ => self.code.int(value).resize(bits, signed).value,
+        }
+    }
+
+    pub(super) fn write_image(&mut self, inst: Instruction) -> Result<()> {
+        let [image, coordinates, texel] = inst.words()?;
+        let mut request = self.request_for(image, false)?;
+        require!(request.ty.dim != Dim::Subpass, "an input attachment cannot be written");
+        self.image_operands(Op::ImageStore, &mut request, inst.rest(3))?;
+        self.texel_address(&mut request, coordinates)?;
+        let texel = self.operand(texel)?;
+        let Shape { class, bits, count } = texel.ty.shape()?;
+        let (count, signed) =
+            (if bits == 64 { 1 } else { count }, request.image.numeric == Numeric::Signed);
+        let channels = texel.scalars[..count.into()]
+            .iter()
+            .map(|&value| self.resize_channel(value, class, bits.max(32), signed));
+        request.args[arg::DATA] = self.code.vector(&channels.collect::<Components>());
+        request.image.channels = (1 << count) - 1;
+        self.issue(Op::ImageStore, nir::Type::VOID, &request);
+        Ok(())
+    }
+
+    pub(super) fn query_image(&mut self, inst: Instruction) -> Result<()> {
+        let mut request = self.request_for(inst.word(2)?, inst.op == Spv::ImageQueryLod)?;
+        let ty = request.ty;
+        let extents = ty.dimensions() - usize::from(ty.dim == Dim::Cube) + usize::from(ty.arrayed);
+        let (op, class, count) = match inst.op {
+            Spv::ImageQueryLevels => (Op::ImageLevels, Class::Int, 1),
+            Spv::ImageQuerySamples => (Op::ImageSamples, Class::Int, 1),
+            Spv::ImageQuerySize => (Op::ImageSize, Class::Int, extents),
+            Spv::ImageQuerySizeLod => {
+                request.args[arg::LOD] = self.argument(inst.word(3)?, Class::Int, 1)?;
+                (Op::ImageSize, Class::Int, extents)
+            }
+            _ => {
+                require!(self.has_derivatives(), "this stage has no implicit level of detail");
+                self.needs_helpers();
+                // The layer has no part in the level.
+                let mut coordinates = self.leading(inst.word(3)?, Class::Float, ty.dimensions())?;
+                coordinates.extend(ty.arrayed.then_some(self.zero));
+                request.args[arg::COORDINATES] = self.code.vector(&coordinates);
+                (Op::ImageLod, Class::Float, 2)
+            }
+        };
+        let bits = self.result_type(inst)?.shape_of(class)?.bits;
+        let components =
+            self.code.components(self.issue(op, nir::Type::vector(32, count as u8), &request));
+        let components: Components =
+            components.map(|value| self.resize_channel(value, class, bits, false)).collect();
+        self.result_from(inst, components)
+    }
+
+    pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {
+        let [pointer_type, id, image, coordinates, sample] = inst.words()?;
+        let (&image, ty) = image_of(self.pointer(image)?)?;
+        require!(ty.dim != Dim::Subpass, "an input attachment has no atomics");
+        let given = self.leading(coordinates, Class::Int, ty.texel_coordinates())?;
+        let coordinates =
+            std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(Value::NONE));
+        let sample = if ty.multisampled { self.index(sample)? } else { Value::NONE };
+        let pointer_type = self.ty(pointer_type)?;
+        let place = Place::Texel(TexelPlace { image, ty, coordinates, sample });
+        self.define_pointer(id, pointer_type, Pointer { pointee: pointer_type.pointer()?.1, place })
+    }
+
+    /// As `access_memory`, on the one channel of a texel.
+    pub(super) fn access_texel(
+        &mut self,
+        (op, atomic): (Op, AtomicOp),
+        texel: &TexelPlace,
+        ty: nir::Type,
+        access: Access,
+        data: [Value; 2],
+    ) -> Value {
+        let mut request = self.request(&texel.image, texel.ty);
+        request.image = nir::Image {
+            atomic,
+            channels: 1,
+            access: request.image.access - Access::READ_ONLY | access,
+            ..request.image
+        };
+        request.args[arg::COORDINATES] =
+            self.code.vector(&texel.coordinates[..texel.ty.texel_coordinates()]);
+        request.args[arg::LOD] = texel.sample;
+        [request.args[arg::DATA], request.args[arg::COMPARAND]] = data;
+        match op {
+            Op::Load => self.issue(Op::ImageLoad, ty, &request),
+            Op::Store => self.issue(Op::ImageStore, nir::Type::VOID, &request),
+            _ => self.issue(Op::ImageAtomic, ty, &request),
+        }
+    }
+}
+
+fn image_of<'p>(pointer: &'p Pointer) -> Result<(&'p DescriptorPlace, ImageType)> {
+    match (&pointer.place, pointer.pointee.kind) {
+        (Place::Descriptor(place), Kind::Image(ty) | Kind::SampledImage(ty)) => Ok((place, ty)),
+        _ => Err(invalid!("an operand is not an image")),
+    }
+}

@@ -1,0 +1,144 @@
+//! Products of vectors and matrices, determinants and inverses.
+
+use nir::Value;
+use smallvec::SmallVec;
+use spirv::Op;
+
+use super::Translator;
+use super::code::{Code, Float};
+use super::types::{Class, Kind, Ty};
+use crate::binary::{Id, Instruction};
+use crate::error::{Result, invalid, require};
+
+/// Its scalars are in columns. A vector is one column.
+#[derive(Clone, Copy)]
+struct Matrix<'b> {
+    code: &'b Code,
+    scalars: &'b [Value],
+    rows: usize,
+    columns: usize,
+    bits: u8,
+}
+
+type Positions = SmallVec<[usize; 4]>;
+
+impl<'b> Matrix<'b> {
+    fn at(self, row: usize, column: usize) -> Float<'b> {
+        self.code.float(self.scalars[column * self.rows + row])
+    }
+
+    fn as_row(self) -> Self {
+        Self { rows: 1, columns: self.scalars.len(), ..self }
+    }
+
+    /// The determinant of some rows and columns, expanded along the first column. The builder
+    /// shares the smaller determinants that repeat.
+    fn minor(self, rows: &[usize], columns: &[usize]) -> Float<'b> {
+        if let ([row], [column]) = (rows, columns) {
+            return self.at(*row, *column);
+        }
+        let term = |row| self.at(row, columns[0]) * self.minor(&without(rows, row), &columns[1..]);
+        let rest = rows.iter().enumerate().skip(1);
+        rest.fold(
+            term(rows[0]),
+            |sum, (at, &row)| if at % 2 == 0 { sum + term(row) } else { sum - term(row) },
+        )
+    }
+}
+
+fn without(positions: &[usize], left_out: usize) -> Positions {
+    positions.iter().copied().filter(|&position| position != left_out).collect()
+}
+
+pub fn dot<'c>(code: &'c Code, left: &[Value], right: &[Value]) -> Float<'c> {
+    sum_of_products(left.len(), |at| code.float(left[at]) * code.float(right[at]))
+}
+
+fn sum_of_products<'c>(count: usize, product: impl Fn(usize) -> Float<'c>) -> Float<'c> {
+    (1..count).fold(product(0), |sum, at| product(at) + sum)
+}
+
+/// The rows, columns and bits of a matrix, vector or scalar of floats.
+fn dimensions(ty: Ty) -> Result<(usize, usize, u8)> {
+    let (column, columns) = match ty.kind {
+        Kind::Matrix { column, count } => (column, count as usize),
+        _ => (ty, 1),
+    };
+    let shape = column.shape_of(Class::Float)?;
+    Ok((shape.count.into(), columns, shape.bits))
+}
+
+impl<'b> Translator<'b> {
+    /// An operand with floats of the result's size.
+    fn matrix(&mut self, inst: Instruction, id: Id) -> Result<Matrix<'b>> {
+        let operand = self.operand(id)?;
+        let (rows, columns, bits) = dimensions(operand.ty)?;
+        require!(
+            dimensions(self.result_type(inst)?)?.2 == bits,
+            "%{id} has floats of another size"
+        );
+        self.charge(operand.ty)?;
+        Ok(Matrix { code: self.code, scalars: operand.scalars, rows, columns, bits })
+    }
+
+    fn result_matrix(
+        &mut self,
+        inst: Instruction,
+        (rows, columns): (usize, usize),
+        element: impl Fn(usize, usize) -> Float<'b>,
+    ) -> Result<()> {
+        self.result_from(inst, (0..rows * columns).map(|at| element(at % rows, at / rows).value))
+    }
+
+    pub(super) fn scale(&mut self, inst: Instruction) -> Result<()> {
+        let matrix = self.matrix(inst, inst.word(2)?)?;
+        let factor = self.code.float(self.scalar(inst.word(3)?, Class::Float)?);
+        require!(factor.ty().bits == matrix.bits, "the factor has another size");
+        self.result_matrix(inst, (matrix.rows, matrix.columns), |row, column| {
+            matrix.at(row, column) * factor
+        })
+    }
+
+    pub(super) fn matrix_product(&mut self, inst: Instruction) -> Result<()> {
+        let (left, right) = (self.matrix(inst, inst.word(2)?)?, self.matrix(inst, inst.word(3)?)?);
+        let (left, right) = match inst.op {
+            Op::Dot | Op::VectorTimesMatrix => (left.as_row(), right),
+            Op::OuterProduct => (left, right.as_row()),
+            _ => (left, right),
+        };
+        require!(left.columns == right.rows, "the sizes of the factors do not match");
+        self.result_matrix(inst, (left.rows, right.columns), |row, column| {
+            sum_of_products(left.columns, |at| left.at(row, at) * right.at(at, column))
+        })
+    }
+
+    pub(super) fn transpose(&mut self, inst: Instruction) -> Result<()> {
+        let matrix = self.matrix(inst, inst.word(2)?)?;
+        self.result_matrix(inst, (matrix.columns, matrix.rows), |row, column| {
+            matrix.at(column, row)
+        })
+    }
+
+    fn square_matrix(&mut self, inst: Instruction, id: Id) -> Result<(Matrix<'b>, Positions)> {
+        match self.matrix(inst, id)? {
+            matrix if matrix.rows == matrix.columns && matrix.rows > 1 => {
+                Ok((matrix, (0..matrix.rows).collect()))
+            }
+            _ => Err(invalid!("%{id} is not a square matrix")),
+        }
+    }
+
+    pub(super) fn determinant(&mut self, inst: Instruction, id: Id) -> Result<()> {
+        let (matrix, all) = self.square_matrix(inst, id)?;
+        self.result_from(inst, [matrix.minor(&all, &all).value])
+    }
+
+    pub(super) fn inverse(&mut self, inst: Instruction, id: Id) -> Result<()> {
+        let (matrix, all) = self.square_matrix(inst, id)?;
+        let scale = matrix.minor(&all, &all).rcp();
+        self.result_matrix(inst, (all.len(), all.len()), |row, column| {
+            let minor = matrix.minor(&without(&all, column), &without(&all, row));
+            minor * if (row + column) % 2 == 0 { scale } else { -scale }
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! Translates one entry point. Each file adds one family of instructions to the [`Translator`].
+
+mod alu;
+mod atomic;
+mod built_in;
+mod code;
+mod composite;
+mod constant;
+mod control;
+mod dispatch;
+mod extended;
+mod glsl;
+mod ids;
+mod image;
+mod integer;
+mod interface;
+mod matrix;
+mod memory;
+mod modes;
+mod packing;
+mod pointer;
+mod private;
+mod resource;
+mod scopes;
+mod subgroup;
+mod tables;
+mod trigonometry;
+mod types;
+mod variable;
+
+use bumpalo::Bump;
+use nir::{Builder, Editor, Flags, Info, Shader, Stage, Value};
+
+use self::code::Code;
+use self::control::{BlockState, Frame, Kills};
+use self::ids::Definition;
+use self::interface::Interface;
+use self::resource::Resources;
+use self::scopes::{PendingPhi, Scopes};
+use self::tables::Tables;
+use self::variable::Globals;
+use crate::decorations::Decorations;
+use crate::error::{Result, require};
+use crate::structure::Plan;
+use crate::{EntryPoint, Module, Options, Reflection, Translation};
+
+/// About what the arena takes for each word of a module, so that one chunk is usually enough.
+const ARENA_BYTES_PER_WORD: usize = 24;
+const WORDS_PER_VALUE: usize = 2;
+
+struct Translator<'b> {
+    module: &'b Module<'b>,
+    options: &'b Options<'b>,
+    stage: Stage,
+    arena: &'b Bump,
+    code: &'b Code,
+    editor: Editor,
+    reflection: Reflection,
+    /// The constant 0, which is the row of most variable accesses.
+    zero: Value,
+    /// Given to every ALU instruction.
+    float_flags: Flags,
+
+    ids: Vec<Option<&'b Definition<'b>>>,
+    has_64_bit_integers: bool,
+    total_scalars: u64,
+    resources: Resources,
+    globals: Globals<'b>,
+    interface: Interface<'b>,
+    tables: Tables,
+
+    /// By function.
+    plans: Vec<Option<&'b Plan<'b>>>,
+    blocks: Vec<BlockState>,
+    frame: Frame<'b>,
+    scopes: Scopes,
+    phis: Vec<PendingPhi<'b>>,
+    innermost_loop: Option<Value>,
+    nesting: u32,
+    kills: Kills,
+}
+
+pub fn translate(
+    module: &Module,
+    entry: &EntryPoint,
+    stage: Stage,
+    options: &Options,
+) -> Result<Translation> {
+    let expected_words = module.words().len().min(1 << 16);
+    let arena = Bump::with_capacity(expected_words * ARENA_BYTES_PER_WORD);
+    let shader = Shader::new(Info { subgroup_size: options.subgroup_size, ..Info::new(stage) });
+    let code = Code::new(Builder::with_capacity(shader, expected_words / WORDS_PER_VALUE));
+    let mut translator = Translator {
+        module,
+        options,
+        stage,
+        arena: &arena,
+        code: &code,
+        editor: Editor::default(),
+        reflection: Reflection::default(),
+        zero: code.u32(0).value,
+        float_flags: Flags::empty(),
+        ids: vec![None; module.bound()],
+        has_64_bit_integers: module.index.capabilities.contains(&(spirv::Capability::Int64 as u32)),
+        total_scalars: 0,
+        resources: Resources::default(),
+        globals: Globals::default(),
+        interface: Interface::default(),
+        tables: Tables::default(),
+        plans: vec![None; module.index.functions.len()],
+        blocks: vec![BlockState::UNREACHED; module.index.blocks.len()],
+        frame: Frame::default(),
+        scopes: Scopes::new(),
+        phis: Vec::new(),
+        innermost_loop: None,
+        nesting: 0,
+        kills: Kills::default(),
+    };
+    translator.entry_point(entry)?;
+    let Translator { editor, reflection, .. } = translator;
+    let mut shader = code.finish();
+    editor.apply(&mut shader);
+    Ok(Translation { shader, reflection })
+}
+
+impl<'b> Translator<'b> {
+    fn entry_point(&mut self, entry: &EntryPoint) -> Result<()> {
+        self.for_each_mode(entry, Self::literal_mode)?;
+        for &offset in &self.module.index.declarations {
+            let inst = self.module.at(offset)?;
+            self.declaration(inst).map_err(|error| error.within(inst))?;
+        }
+        self.resources.finish_declarations();
+        self.for_each_mode(entry, Self::id_mode)?;
+        self.settle_workgroup_size()?;
+
+        let interface = &self.module.words()[entry.interface.clone()];
+        self.declare_interface(interface)?;
+        self.initialize_globals(interface)?;
+        self.inline(self.module.function(entry.function)?, &[], None)?;
+        self.write_outputs()?;
+        self.finish_resources();
+        self.reflection.specialization_constants.sort_unstable_by_key(|constant| constant.id);
+        Ok(())
+    }
+
+    fn decorations(&self) -> &'b Decorations {
+        &self.module.index.decorations
+    }
+
+    fn require_fragment_stage(&self) -> Result<()> {
+        require!(self.stage == Stage::Fragment, "only a fragment shader can do this");
+        Ok(())
+    }
+
+    fn has_derivatives(&self) -> bool {
+        self.stage == Stage::Fragment || self.reflection.derivative_group.is_some()
+    }
+}

@@ -1,0 +1,128 @@
+//! Execution modes.
+
+use nir::{Denormals, Flags, FloatMode, Rounding, Stage};
+use spirv::{BuiltIn, Decoration, ExecutionMode};
+
+use super::Translator;
+use super::ids::Entry;
+use super::types::{Class, Shape};
+use crate::binary::{Instruction, enumerant};
+use crate::decorations::allows_inexact_rules;
+use crate::error::{Result, invalid, limit, require, unsupported};
+use crate::{DepthBound, DerivativeGroup, EntryPoint, limits};
+
+impl<'b> Translator<'b> {
+    pub(super) fn for_each_mode(
+        &mut self,
+        entry: &EntryPoint,
+        apply: fn(&mut Self, ExecutionMode, Instruction) -> Result<()>,
+    ) -> Result<()> {
+        for &offset in &self.module.index.execution_modes {
+            let inst = self.module.at(offset)?;
+            let read = |[function, mode]: [u32; 2]| match function == entry.function {
+                true => apply(self, enumerant!(ExecutionMode, mode)?, inst),
+                false => Ok(()),
+            };
+            inst.words().and_then(read).map_err(|error| error.within(inst))?;
+        }
+        Ok(())
+    }
+
+    /// A mode that can be read before the constants, whose folding it may change.
+    pub(super) fn literal_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<()> {
+        use ExecutionMode::*;
+        let fragment = &mut self.reflection.fragment;
+        match mode {
+            LocalSize => {
+                let [_, _, size @ ..] = inst.words::<5>()?;
+                self.code.shader_mut().info.workgroup_size = size;
+            }
+            EarlyFragmentTests => fragment.early_tests = true,
+            DepthReplacing => fragment.depth_replacing = true,
+            DepthGreater => fragment.depth_bound = Some(DepthBound::Greater),
+            DepthLess => fragment.depth_bound = Some(DepthBound::Less),
+            DepthUnchanged => fragment.depth_bound = Some(DepthBound::Unchanged),
+            RequireFullQuadsKHR => fragment.full_quads = true,
+            DerivativeGroupQuadsKHR => {
+                self.reflection.derivative_group = Some(DerivativeGroup::Quads)
+            }
+            DerivativeGroupLinearKHR => {
+                self.reflection.derivative_group = Some(DerivativeGroup::Linear)
+            }
+            DenormPreserve
+            | DenormFlushToZero
+            | SignedZeroInfNanPreserve
+            | RoundingModeRTE
+            | RoundingModeRTZ => self.change_float_mode(inst.word(2)?, |float| match mode {
+                DenormPreserve => float.denormals = Denormals::Preserve,
+                DenormFlushToZero => float.denormals = Denormals::Flush,
+                RoundingModeRTE => float.rounding = Rounding::NearestEven,
+                RoundingModeRTZ => float.rounding = Rounding::TowardZero,
+                _ => float.preserve_specials = true,
+            })?,
+            // These ask for what holds anyway.
+            OriginUpperLeft | StencilRefReplacingEXT | QuadDerivativesKHR => {}
+            SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
+            LocalSizeId | FPFastMathDefault => {}
+            _ => return Err(unsupported!("execution mode {mode:?}")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn id_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<()> {
+        match mode {
+            ExecutionMode::LocalSizeId => {
+                let [_, _, x, y, z] = inst.words()?;
+                let size = [self.literal(x)?, self.literal(y)?, self.literal(z)?];
+                self.code.shader_mut().info.workgroup_size = size;
+            }
+            ExecutionMode::FPFastMathDefault => {
+                let [_, _, ty, allowed] = inst.words()?;
+                if !allows_inexact_rules(self.literal(allowed)?) {
+                    let bits = self.ty(ty)?.shape_of(Class::Float)?.bits;
+                    self.change_float_mode(bits.into(), |float| float.preserve_specials = true)?;
+                    self.float_flags |= Flags::EXACT;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn change_float_mode(&self, bits: u32, change: impl FnOnce(&mut FloatMode)) -> Result<()> {
+        let position = [16, 32, 64].iter().position(|&size| size == bits);
+        let position = position.ok_or_else(|| invalid!("there are no floats of {bits} bits"))?;
+        change(&mut self.code.shader_mut().info.float_modes[position]);
+        Ok(())
+    }
+
+    /// A constant that is the `WorkgroupSize` built-in overrides the execution mode.
+    pub(super) fn settle_workgroup_size(&mut self) -> Result<()> {
+        if self.stage != Stage::Compute {
+            self.code.shader_mut().info.workgroup_size = [1; 3];
+            self.reflection.derivative_group = None;
+            return Ok(());
+        }
+        for id in self.decorations().with(Decoration::BuiltIn, BuiltIn::WorkgroupSize as u32) {
+            if !matches!(self.find(id), Some(Entry::Value(_))) {
+                continue;
+            }
+            for (axis, &size) in self.shaped(id, Shape::I32.times(3))?.iter().enumerate() {
+                let size =
+                    self.code.known(size).ok_or_else(|| invalid!("%{id} is not a constant"))?;
+                self.code.shader_mut().info.workgroup_size[axis] = size as u32;
+            }
+        }
+        let info = &self.code.shader().info;
+        let (invocations, [width, height, _]) = (info.workgroup_invocations(), info.workgroup_size);
+        require!(invocations != 0, "the workgroup has no invocations");
+        limit!(invocations, limits::WORKGROUP_INVOCATIONS, "invocations in a workgroup");
+        let whole_quads = match self.reflection.derivative_group {
+            Some(DerivativeGroup::Quads) => width % 2 == 0 && height % 2 == 0,
+            Some(DerivativeGroup::Linear) => invocations % 4 == 0,
+            None => true,
+        };
+        require!(whole_quads, "the workgroup does not divide into quads");
+        Ok(())
+    }
+}

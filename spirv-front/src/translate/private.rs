@@ -1,0 +1,118 @@
+//! Function, private and output variables, as nir's tables of scalars.
+//!
+//! Each scalar or vector in the type, however deep in structures, is one nir variable. The arrays
+//! and matrices around it give its rows, and its components are the columns.
+
+use bumpalo::collections::Vec as BumpVec;
+use nir::{Data, Flags, Op, Slot, Value, Variable};
+
+use super::Translator;
+use super::pointer::Offset;
+use super::types::{Kind, Ty};
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub struct PrivatePlace {
+    /// That of the pointee's first leaf.
+    pub variable: u32,
+    pub row: Offset,
+    /// The component of a vector, or absent for the whole leaf.
+    pub component: Value,
+    pub is_output: bool,
+}
+
+impl<'b> Translator<'b> {
+    pub(super) fn private_storage(&mut self, ty: Ty<'b>, is_output: bool) -> Result<PrivatePlace> {
+        self.charge(ty)?;
+        let variable = self.code.shader().variables.len() as u32;
+        self.add_variables(ty, 1);
+        Ok(PrivatePlace { variable, row: Offset::ZERO, component: Value::NONE, is_output })
+    }
+
+    fn add_variables(&self, ty: Ty, rows: u32) {
+        match (ty.leaf, ty.kind, ty.elements()) {
+            (Some(leaf), ..) => {
+                self.code.builder().variable(Variable {
+                    element: leaf.component(),
+                    rows,
+                    columns: leaf.count,
+                });
+            }
+            (_, Kind::Struct(members), _) => {
+                members.iter().for_each(|member| self.add_variables(member.ty, rows))
+            }
+            (.., Some((element, length))) => self.add_variables(element, rows * length.max(1)),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn row(&self, place: &PrivatePlace) -> Value {
+        match place.row.known() {
+            Some(0) => self.zero,
+            _ => place.row.value(self.code, Flags::NO_WRAP),
+        }
+    }
+
+    #[inline]
+    pub(super) fn load_column(
+        &self,
+        variable: u32,
+        column: u8,
+        row: Value,
+        ty: nir::Type,
+    ) -> Value {
+        self.code.with_data(Op::LoadVariable, ty, Data::Slot(Slot { variable, column }), &[row])
+    }
+
+    #[inline]
+    fn store_column(&mut self, place: &PrivatePlace, column: u8, row: Value, value: Value) {
+        let slot = Slot { variable: place.variable, column };
+        if place.is_output {
+            self.interface.note_store(slot, place.row.known());
+        }
+        self.code.with_data(Op::StoreVariable, nir::Type::VOID, Data::Slot(slot), &[row, value]);
+    }
+
+    /// The columns that the place's component may be.
+    fn columns(&self, place: &PrivatePlace) -> std::ops::Range<u8> {
+        let count = self.code.shader().variables[place.variable as usize].columns;
+        match self.code.known(place.component).filter(|&column| column < count.into()) {
+            Some(column) => column as u8..column as u8 + 1,
+            None => 0..count,
+        }
+    }
+
+    pub(super) fn read_private(
+        &self,
+        place: &PrivatePlace,
+        leaf: nir::Type,
+        scalars: &mut BumpVec<Value>,
+    ) {
+        let row = self.row(place);
+        let load = |column| self.load_column(place.variable, column, row, leaf.component());
+        if place.component == Value::NONE {
+            return scalars.extend((0..leaf.count).map(load));
+        }
+        let candidates: smallvec::SmallVec<[Value; 4]> = self.columns(place).map(load).collect();
+        scalars.push(self.code.pick(place.component, &candidates));
+    }
+
+    pub(super) fn write_private(&mut self, place: &PrivatePlace, scalars: &[Value]) {
+        let row = self.row(place);
+        if place.component == Value::NONE {
+            return (0..)
+                .zip(scalars)
+                .for_each(|(column, &value)| self.store_column(place, column, row, value));
+        }
+        let columns = self.columns(place);
+        for column in columns.clone() {
+            let mut value = scalars[0];
+            if columns.len() > 1 {
+                let old = self.load_column(place.variable, column, row, self.code.ty(value));
+                value = self.code.int(place.component).eq(u64::from(column)).choose(value, old);
+            }
+            self.store_column(place, column, row, value);
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Descriptors, and what is known about who writes the memory behind them.
+
+use nir::{Access, Binding, Data, DescriptorKind, Flags, Inst, Op, Space, Value};
+use spirv::{Decoration, StorageClass};
+
+use super::Translator;
+use super::memory::{BUFFER_ALIGN, MemoryPlace, decorated_access};
+use super::pointer::{Offset, Place};
+use super::types::{ImageType, Kind, Ty};
+use crate::binary::Id;
+use crate::error::{Result, invalid, limit, unsupported};
+use crate::{Descriptor, DescriptorType, limits};
+
+#[derive(Clone, Copy)]
+pub struct DescriptorPlace {
+    set: u8,
+    binding: u32,
+    ty: DescriptorType,
+    pub index: Offset,
+    pub non_uniform: bool,
+    pub access: Access,
+    pub aliased: bool,
+}
+
+impl DescriptorPlace {
+    pub fn flags(&self) -> Flags {
+        let varies = self.non_uniform && self.index.known().is_none();
+        if varies { Flags::NON_UNIFORM } else { Flags::empty() }
+    }
+
+    pub fn buffer_kind(&self) -> DescriptorKind {
+        match self.ty {
+            DescriptorType::UniformBuffer => DescriptorKind::UniformBuffer,
+            _ => DescriptorKind::StorageBuffer,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Resources {
+    /// The set and binding of each buffer or image that is not declared read-only, in order.
+    writable_bindings: Vec<(u32, u32)>,
+    /// Loads that are read-only if the shader turns out to write no buffer.
+    buffer_loads: Vec<Value>,
+    writes_buffers: bool,
+    writes_images: bool,
+    /// The shader may be meant to see what others write while it runs.
+    synchronizes: bool,
+}
+
+impl Resources {
+    pub fn finish_declarations(&mut self) {
+        self.writable_bindings.sort_unstable();
+    }
+
+    fn writers(&self, binding: (u32, u32)) -> usize {
+        let bindings = &self.writable_bindings;
+        bindings.partition_point(|&other| other <= binding)
+            - bindings.partition_point(|&other| other < binding)
+    }
+
+    #[inline]
+    pub fn note_buffer_access(&mut self, op: Op, access: Access, non_private: bool, value: Value) {
+        if op != Op::Load {
+            self.writes_buffers = true;
+        } else if access.contains(Access::COHERENT) || non_private {
+            self.synchronizes = true;
+        } else if !access.contains(Access::READ_ONLY) {
+            self.buffer_loads.push(value);
+        }
+    }
+
+    pub fn note_image_write(&mut self, image: ImageType) {
+        self.writes_images = true;
+        self.writes_buffers |= image.dim == nir::Dim::Buffer;
+    }
+}
+
+/// The type without the arrays around it, and how many there are of it.
+fn strip_arrays(mut ty: Ty) -> (Ty, Option<u32>) {
+    let mut count = Some(1u32);
+    while let Kind::Array { element, length, .. } = ty.kind {
+        count = count.filter(|_| length != 0).map(|count| count.saturating_mul(length));
+        ty = element;
+    }
+    (ty, count)
+}
+
+/// HLSL and Slang put an image and its sampler on one binding.
+fn merge(a: DescriptorType, b: DescriptorType) -> Option<DescriptorType> {
+    use DescriptorType::{CombinedImageSampler, SampledImage, Sampler};
+    let is_part = |ty| matches!(ty, Sampler | SampledImage | CombinedImageSampler);
+    if a == b { Some(a) } else { (is_part(a) && is_part(b)).then_some(CombinedImageSampler) }
+}
+
+impl<'b> Translator<'b> {
+    fn descriptor_type(&self, class: StorageClass, element: Ty) -> Result<DescriptorType> {
+        use DescriptorType::*;
+        Ok(match (element.kind, class) {
+            (Kind::Sampler, StorageClass::UniformConstant) => Sampler,
+            (Kind::Image(image) | Kind::SampledImage(image), StorageClass::UniformConstant) => {
+                match image.dim {
+                    nir::Dim::Subpass => InputAttachment,
+                    nir::Dim::Buffer if image.storage => StorageTexelBuffer,
+                    nir::Dim::Buffer => UniformTexelBuffer,
+                    _ if matches!(element.kind, Kind::SampledImage(_)) => CombinedImageSampler,
+                    _ if image.storage => StorageImage,
+                    _ => SampledImage,
+                }
+            }
+            (Kind::Struct(_), StorageClass::StorageBuffer) => StorageBuffer,
+            (Kind::Struct(_), StorageClass::Uniform) => {
+                match self.decorations().get(element.id, Decoration::BufferBlock) {
+                    Some(_) => StorageBuffer,
+                    None => UniformBuffer,
+                }
+            }
+            _ => {
+                return Err(unsupported!("a {class:?} variable that is no block, image or sampler"));
+            }
+        })
+    }
+
+    /// The variable's place, and its set and binding.
+    fn read_binding(
+        &self,
+        id: Id,
+        class: StorageClass,
+        pointee: Ty,
+    ) -> Result<(DescriptorPlace, u32)> {
+        let element = strip_arrays(pointee).0;
+        let ty = self.descriptor_type(class, element)?;
+        let (mut set, mut binding, mut access, mut aliased) = (0, 0, Access::empty(), false);
+        for record in self.decorations().of(id) {
+            match record.kind {
+                Decoration::DescriptorSet => set = record.value,
+                Decoration::Binding => binding = record.value,
+                Decoration::Aliased => aliased = true,
+                kind => access |= decorated_access(kind),
+            }
+        }
+        let read_only = match (ty, element.kind) {
+            (DescriptorType::StorageBuffer, Kind::Struct(members)) => {
+                members.iter().all(|member| member.access.contains(Access::READ_ONLY))
+            }
+            _ => !matches!(ty, DescriptorType::StorageImage | DescriptorType::StorageTexelBuffer),
+        };
+        if read_only {
+            access |= Access::READ_ONLY;
+        }
+        let place = DescriptorPlace {
+            set: set as u8,
+            binding,
+            ty,
+            index: Offset::ZERO,
+            non_uniform: false,
+            access,
+            aliased,
+        };
+        Ok((place, set))
+    }
+
+    /// Notes a variable that the entry point may not even use, since it can share a binding.
+    pub(super) fn note_resource(&mut self, id: Id, class: StorageClass, pointee: Ty) {
+        if let Ok((place, set)) = self.read_binding(id, class, pointee)
+            && !place.access.contains(Access::READ_ONLY)
+        {
+            self.resources.writable_bindings.push((set, place.binding));
+        }
+    }
+
+    pub(super) fn declare_resource(
+        &mut self,
+        id: Id,
+        class: StorageClass,
+        pointee: Ty<'b>,
+    ) -> Result<Place<'b>> {
+        let (mut place, set) = self.read_binding(id, class, pointee)?;
+        limit!(set.saturating_add(1), limits::DESCRIPTOR_SETS, "descriptor sets");
+        let (binding, count) = (place.binding, strip_arrays(pointee).1);
+        // SPIR-V lets variables be taken as distinct memory, but views of one binding are not.
+        let own = usize::from(!place.access.contains(Access::READ_ONLY));
+        place.aliased |= self.resources.writers((set, binding)) > own;
+
+        let input_attachment_index = self.decorations().get(id, Decoration::InputAttachmentIndex);
+        let descriptors = &mut self.reflection.descriptors;
+        match descriptors.binary_search_by_key(&(set, binding), |known| (known.set, known.binding))
+        {
+            Err(at) => descriptors.insert(
+                at,
+                Descriptor { set, binding, ty: place.ty, count, input_attachment_index },
+            ),
+            Ok(at) => {
+                let known = &mut descriptors[at];
+                let merged = merge(known.ty, place.ty);
+                known.ty = merged.ok_or_else(|| {
+                    invalid!("binding {binding} of set {set} has descriptors of two types")
+                })?;
+                known.count = known.count.zip(count).map(|(a, b)| a.max(b));
+            }
+        }
+        Ok(self.place_in_binding(place, pointee))
+    }
+
+    /// A pointer to one buffer is a pointer into its memory.
+    pub(super) fn place_in_binding(&self, descriptor: DescriptorPlace, pointee: Ty) -> Place<'b> {
+        if !matches!(pointee.kind, Kind::Struct(_)) {
+            return Place::Descriptor(descriptor);
+        }
+        let mut place = MemoryPlace::new(Space::Buffer, 0, BUFFER_ALIGN, true);
+        place.buffer = Some(descriptor);
+        place.access = descriptor.access | self.buffer_robustness();
+        place.aliased = descriptor.aliased;
+        Place::Memory(place)
+    }
+
+    pub(super) fn descriptor(&self, place: &DescriptorPlace, kind: DescriptorKind) -> Value {
+        let ty = nir::Type::vector(32, if kind == DescriptorKind::Image { 8 } else { 4 });
+        let binding = Data::Binding(Binding { set: place.set, kind, binding: place.binding });
+        let index = if place.index.known() == Some(0) {
+            self.zero
+        } else {
+            place.index.value(self.code, Flags::NO_WRAP)
+        };
+        self.code.push(Inst::new(Op::Descriptor, ty, binding).with_flags(place.flags()), &[index])
+    }
+
+    pub(super) fn finish_resources(&mut self) {
+        let Resources { writes_buffers, writes_images, synchronizes, .. } = self.resources;
+        self.reflection.writes_memory = writes_buffers || writes_images;
+        if writes_buffers || synchronizes {
+            return;
+        }
+        let mut shader = self.code.shader_mut();
+        for &load in &self.resources.buffer_loads {
+            if let Data::Memory(memory) = &mut shader.inst_mut(load).data {
+                memory.access |= Access::READ_ONLY;
+            }
+        }
+    }
+}

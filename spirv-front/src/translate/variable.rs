@@ -1,0 +1,184 @@
+//! `OpVariable`. A global gets its storage when it is first used.
+
+use nir::{Access, Barrier, Scope, Space, Stage, Storage, Value};
+use spirv::{Decoration, StorageClass};
+
+use super::Translator;
+use super::ids::{Entry, Fill};
+use super::memory::{MAX_ALIGN, MemoryPlace, explicit_size};
+use super::pointer::{Offset, Operands, Place, Pointer};
+use super::scopes;
+use super::types::{MatrixLayout, Ty};
+use crate::binary::{Id, Instruction};
+use crate::error::{Result, limit, require, unsupported};
+use crate::limits;
+
+const INITIALIZER: usize = 3;
+/// A local array up to this size is marked as undefined at each call in a loop. A larger one is
+/// in memory, where its old contents cost nothing.
+const MAX_FORGOTTEN_SCALARS: u32 = 64;
+
+#[derive(Default)]
+pub struct Globals<'b> {
+    initialized: Vec<Instruction<'b>>,
+    /// Workgroup memory is blocks with explicit layouts, which all start at offset 0.
+    pub has_shared_blocks: bool,
+}
+
+impl<'b> Translator<'b> {
+    pub(super) fn global_variable(&mut self, inst: Instruction<'b>) -> Result<()> {
+        let id = inst.word(1)?;
+        let (pointer, pointee) = self.result_type(inst)?.pointer()?;
+        match pointer.class {
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                self.note_resource(id, pointer.class, pointee);
+            }
+            StorageClass::Workgroup => {
+                self.globals.has_shared_blocks |= self.is_shared_block(pointee)
+            }
+            _ => {}
+        }
+        if inst.operands.len() > INITIALIZER {
+            self.globals.initialized.push(inst);
+        }
+        self.define(id, Entry::Unused(inst))
+    }
+
+    fn is_shared_block(&self, ty: Ty) -> bool {
+        let capability = spirv::Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
+        self.decorations().get(ty.id, Decoration::Block).is_some()
+            && self.module.index.capabilities.contains(&capability)
+    }
+
+    /// Builds no code, so that it can happen anywhere.
+    #[inline(never)]
+    pub(super) fn declare_variable(&mut self, inst: Instruction<'b>) -> Result<Entry<'b>> {
+        let (ty, id) = (self.result_type(inst)?, inst.word(1)?);
+        let (pointer, pointee) = ty.pointer()?;
+        let place = match pointer.class {
+            StorageClass::Private => self.local_storage(inst, pointee)?,
+            StorageClass::Input => self.declare_input(id, pointee)?,
+            StorageClass::Output => self.declare_output(id, pointee)?,
+            StorageClass::Workgroup => self.declare_shared(pointee)?,
+            StorageClass::PushConstant => {
+                self.charge(pointee)?;
+                let bytes = &mut self.reflection.push_constant_bytes;
+                *bytes = explicit_size(pointee, MatrixLayout::default()).max(*bytes);
+                let mut place = MemoryPlace::new(Space::Push, 0, MAX_ALIGN, true);
+                place.access = Access::READ_ONLY;
+                Place::Memory(place)
+            }
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                self.declare_resource(id, pointer.class, pointee)?
+            }
+            class => return Err(unsupported!("a global variable of storage class {class:?}")),
+        };
+        let entry = Entry::Pointer(ty, self.arena.alloc(Pointer { pointee, place }));
+        self.define_in(id, entry, scopes::Scope::SHADER)?;
+        Ok(entry)
+    }
+
+    fn local_storage(&mut self, inst: Instruction, pointee: Ty<'b>) -> Result<Place<'b>> {
+        Ok(match self.constant_table(inst, pointee)? {
+            Some(table) => Place::Memory(table),
+            None => Place::Private(self.private_storage(pointee, false)?),
+        })
+    }
+
+    fn declare_shared(&mut self, pointee: Ty<'b>) -> Result<Place<'b>> {
+        require!(self.stage == Stage::Compute, "only a compute shader has workgroup memory");
+        self.charge(pointee)?;
+        let explicit = self.globals.has_shared_blocks;
+        let used = self.code.shader().info.shared_bytes;
+        let (start, size) = match explicit {
+            true => (0, explicit_size(pointee, MatrixLayout::default())),
+            // As well aligned as its size allows, so that accesses can be wide.
+            false => (
+                used.next_multiple_of(1 << (pointee.size | MAX_ALIGN).trailing_zeros()),
+                pointee.size,
+            ),
+        };
+        let end = start.saturating_add(size).max(used);
+        limit!(end, limits::SHARED_BYTES, "bytes of workgroup memory");
+        self.code.shader_mut().info.shared_bytes = end;
+        Ok(Place::Memory(MemoryPlace::new(Space::Shared, start, MAX_ALIGN, explicit)))
+    }
+
+    pub(super) fn function_variable(&mut self, inst: Instruction) -> Result<()> {
+        let (ty, id) = (self.result_type(inst)?, inst.word(1)?);
+        let (_, pointee) = ty.pointer()?;
+        let pointer =
+            self.arena.alloc(Pointer { pointee, place: self.local_storage(inst, pointee)? });
+        self.define(id, Entry::Pointer(ty, pointer))?;
+        let contents = match inst.operands.get(INITIALIZER) {
+            Some(&initializer) => self.typed(initializer, pointee)?,
+            None if self.innermost_loop.is_some() && pointee.scalars <= MAX_FORGOTTEN_SCALARS => {
+                self.filled(pointee, Fill::Undefined)?.scalars
+            }
+            None => return Ok(()),
+        };
+        self.write(pointer, contents, Operands::default())
+    }
+
+    pub(super) fn initialize_globals(&mut self, interface: &[Id]) -> Result<()> {
+        if self.globals.initialized.is_empty() {
+            return Ok(());
+        }
+        let mut interface = interface.to_vec();
+        interface.sort_unstable();
+        let lists_all_globals = self.module.version() >= (1, 4);
+        for inst in std::mem::take(&mut self.globals.initialized) {
+            let (id, class) = (inst.word(1)?, self.result_type(inst)?.pointer()?.0.class);
+            let unused = match class {
+                StorageClass::Workgroup if self.stage != Stage::Compute => true,
+                StorageClass::Workgroup | StorageClass::Private if !lists_all_globals => false,
+                _ => interface.binary_search(&id).is_err(),
+            };
+            if !unused {
+                self.initialize(inst, class).map_err(|error| error.within(inst))?;
+            }
+        }
+        // Only variables that start as zero have been given workgroup memory so far.
+        if self.code.shader().info.shared_bytes != 0 {
+            self.zero_shared_memory()?;
+        }
+        Ok(())
+    }
+
+    fn initialize(&mut self, inst: Instruction, class: StorageClass) -> Result<()> {
+        let [_, id, _, initializer] = inst.words()?;
+        let pointer = self.pointer(id)?;
+        if class == StorageClass::Workgroup {
+            let zeros = self
+                .typed(initializer, pointer.pointee)?
+                .iter()
+                .all(|&scalar| self.code.known(scalar) == Some(0));
+            require!(zeros, "workgroup memory can only start as zero");
+            return Ok(());
+        }
+        let contents = self.typed(initializer, pointer.pointee)?;
+        self.write(pointer, contents, Operands::default())
+    }
+
+    fn zero_shared_memory(&mut self) -> Result<()> {
+        let code = self.code;
+        let bytes = code.shader().info.shared_bytes.next_multiple_of(MAX_ALIGN);
+        code.shader_mut().info.shared_bytes = bytes;
+        let step = code.shader().info.workgroup_invocations() * MAX_ALIGN;
+        let start = code.system(nir::SystemValue::LocalInvocationIndex, 0) * u64::from(MAX_ALIGN);
+        self.counted_loop(start.value, bytes, step, |this, dynamic: Value| {
+            let mut place = MemoryPlace::new(Space::Shared, 0, MAX_ALIGN, false);
+            place.offset = Offset { dynamic, constant: 0 };
+            this.write_memory(&place, &[this.zero; MAX_ALIGN as usize / 4], Operands::default())
+        })?;
+        let (execution, memory) = (Scope::Workgroup, Scope::Workgroup);
+        self.emit_barrier(Barrier {
+            execution,
+            memory,
+            storage: Storage::SHARED,
+            acquire: true,
+            release: true,
+        });
+        Ok(())
+    }
+}
