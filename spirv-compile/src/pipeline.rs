@@ -66,12 +66,6 @@ struct Unit<'a> {
 impl<'a> Unit<'a> {
     fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
         let (entry, translation) = timed("translate", || source.translate(options))?;
-        if translation.reflection.fragment.post_depth_coverage {
-            return Err(Error::unsupported("post-depth coverage, which the chip lacks"));
-        }
-        if translation.reflection.fragment.interlock.is_some() {
-            return Err(Error::unsupported("fragment shader interlock"));
-        }
         let (unit, shader) = Self::new(entry, translation, options);
         unit.inspect("translate", &shader)?;
         Ok((unit, shader))
