@@ -14,6 +14,8 @@ mod choose;
 mod edges;
 mod evict;
 mod file;
+#[cfg(test)]
+mod tests;
 
 use amdgpu::isa::Reg;
 

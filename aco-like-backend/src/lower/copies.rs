@@ -81,3 +81,51 @@ fn as_pair(low: Move, high: Move) -> Option<Move> {
     };
     Some(Move { to: pair(low.to, high.to)?, from })
 }
+
+#[cfg(test)]
+mod tests {
+    use amdgpu::Target;
+    use rand::prelude::*;
+
+    use super::*;
+    use crate::lower::{Spare, SpillLayout};
+
+    #[test]
+    fn random_copies_act_at_once() {
+        let mut random = SmallRng::seed_from_u64(1);
+        let registers: Vec<Reg> = (0..6).flat_map(|n| [Reg::sgpr(n), Reg::vgpr(n)]).collect();
+        for _ in 0..2000 {
+            let mut pairs = Vec::new();
+            for &to in &registers {
+                let readable = registers.iter().filter(|from| to.is_vgpr() || !from.is_vgpr());
+                let from = Operand::fixed(*readable.choose(&mut random).unwrap(), 1);
+                let from = if random.random_ratio(1, 8) { Operand::ZERO } else { from };
+                pairs.push((Operand::fixed(to, 1), from));
+            }
+            let spare =
+                Spare { sgprs: Operand::fixed(Reg::sgpr(8), 2), first_wave_vgpr: Reg::vgpr(8) };
+            let (target, exec) = (Target::GFX900, Operand::fixed(Reg::EXEC, 2));
+            let mut lowering =
+                Lowering { target, exec, spare, layout: SpillLayout::default(), code: Vec::new() };
+            lowering.copy(pairs.iter().copied());
+
+            let read = |file: &[u32], from: Operand| {
+                from.constant_bits().unwrap_or(file[from.reg.index()])
+            };
+            let start: Vec<u32> = (1000..).take(Reg::COUNT).collect();
+            let mut file = start.clone();
+            for inst in &lowering.code {
+                assert!(!inst.writes_scc());
+                let before = file.clone();
+                for (to, from) in inst.defs.iter().zip(&inst.srcs) {
+                    (0..to.dwords).for_each(|n| {
+                        file[to.part(n, 1).reg.index()] = read(&before, from.part(n, 1))
+                    });
+                }
+            }
+            for (to, from) in pairs {
+                assert_eq!(file[to.reg.index()], read(&start, from), "{to} = {from}");
+            }
+        }
+    }
+}

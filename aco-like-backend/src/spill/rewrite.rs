@@ -1,9 +1,11 @@
 //! Adding the spills and reloads.
 
+use rustc_hash::FxHashSet;
+
 use super::slots::Slots;
-use super::victims::{Profile, evicted_sources, reloaded_dwords};
+use super::victims::{Profile, extra_dwords};
 use crate::ir::{BlockId, Class, Inst, Kind, Op, Operand, Program, Temp};
-use crate::liveness::{Change, Liveness, dying_sources};
+use crate::liveness::{Liveness, dying_sources};
 
 /// How many instructions a value that was read back may wait for its next use.
 const LONGEST_STAY: usize = 256;
@@ -29,6 +31,8 @@ pub fn run(
 #[derive(Clone, Copy)]
 struct Resident {
     copy: Operand,
+    /// Where in the temporary the stand-in starts.
+    offset: u8,
     block: BlockId,
     index: usize,
 }
@@ -53,15 +57,12 @@ impl Rewriter<'_> {
         let mut code = Vec::with_capacity(old.len() * 2);
         for (index, mut inst) in old.into_iter().enumerate() {
             let first_added = code.len();
-            for temp in evicted_sources(&inst, self.evicted) {
-                let staying = self.staying(temp, id, index, &mut demands);
-                let copy = staying.unwrap_or_else(|| self.reload(temp, &mut code));
-                self.residents[temp.index()] = Some(Resident { copy, block: id, index });
-            }
             for src in &mut inst.srcs {
-                if let Some(resident) = self.evicted(*src).and_then(|t| self.residents[t.index()]) {
-                    src.kind = resident.copy.kind;
-                }
+                let Some(temp) = self.evicted(*src) else { continue };
+                let staying = self.staying(*src, id, index, &mut demands);
+                let (copy, offset) = staying.unwrap_or_else(|| self.reload(*src, &mut code));
+                self.residents[temp.index()] = Some(Resident { copy, offset, block: id, index });
+                *src = copy.part(src.offset - offset, src.dwords);
             }
             let mut spills = Vec::new();
             let mut is_remade = false;
@@ -70,7 +71,8 @@ impl Rewriter<'_> {
                 is_remade = self.profile.recipes[temp.index()].is_some();
                 if !is_remade {
                     def.kind = self.program.temp(self.program.class(temp)).kind;
-                    self.residents[temp.index()] = Some(Resident { copy: *def, block: id, index });
+                    self.residents[temp.index()] =
+                        Some(Resident { copy: *def, offset: 0, block: id, index });
                     spills.push(Inst::new(Op::Spill(self.slots.of(temp)), &[], &[*def]));
                 }
             }
@@ -93,8 +95,7 @@ impl Rewriter<'_> {
         let mut demand: i32 = liveness.live_in(id, bank).iter().map(|&temp| held(temp)).sum();
         demand += block.phis.iter().map(|phi| defined(&phi.def)).sum::<i32>();
         let at = |inst: &Inst| {
-            let reloaded = reloaded_dwords(inst, program, bank, self.evicted);
-            let peak = demand + reloaded + Change::of(inst, program).peak[bank];
+            let peak = demand + extra_dwords(inst, program, bank, self.evicted);
             demand += inst.defs.iter().map(defined).sum::<i32>();
             demand -= dying_sources(inst).map(held).sum::<i32>();
             peak
@@ -102,33 +103,43 @@ impl Rewriter<'_> {
         block.insts.iter().map(at).collect()
     }
 
-    /// The stand-in from the temporary's last mention, if there is room to keep it until here.
+    /// The stand-in from the temporary's last mention and its offset, if it holds this source and
+    /// there is room to keep it until here.
     fn staying(
         &self,
-        temp: Temp,
+        src: Operand,
         id: BlockId,
         index: usize,
         demands: &mut [i32],
-    ) -> Option<Operand> {
-        let resident = self.residents[temp.index()].filter(|resident| resident.block == id)?;
-        let (dwords, between) =
-            (i32::from(resident.copy.dwords), &mut demands[resident.index..index]);
-        if between.len() > LONGEST_STAY || between.iter().any(|demand| demand + dwords > self.limit)
-        {
+    ) -> Option<(Operand, u8)> {
+        let Resident { copy, offset, index: since, .. } =
+            self.residents[src.temp()?.index()].filter(|resident| resident.block == id)?;
+        let inside = src.offset.checked_sub(offset).filter(|at| at + src.dwords <= copy.dwords)?;
+        let is_aligned = u32::from(inside) % Class::new(src.bank, src.dwords).alignment() == 0;
+        let (dwords, stretch) = (i32::from(copy.dwords), &mut demands[since..=index]);
+        // The demand here has counted the source itself.
+        let last = stretch.len() - 1;
+        let growth = |at: usize| dwords - if at == last { i32::from(src.dwords) } else { 0 };
+        let fits =
+            |(at, demand): (usize, &i32)| growth(at) == 0 || demand + growth(at) <= self.limit;
+        if !is_aligned || last > LONGEST_STAY || !stretch.iter().enumerate().all(fits) {
             return None;
         }
-        between.iter_mut().for_each(|demand| *demand += dwords);
-        Some(resident.copy)
+        stretch.iter_mut().enumerate().for_each(|(at, demand)| *demand += growth(at));
+        Some((copy, offset))
     }
 
-    fn reload(&mut self, temp: Temp, code: &mut Vec<Inst>) -> Operand {
-        let class = self.program.class(temp);
+    /// A stand-in that holds an evicted source, and where in the temporary it starts.
+    fn reload(&mut self, src: Operand, code: &mut Vec<Inst>) -> (Operand, u8) {
+        let temp = src.temp().expect("only temporaries are evicted");
+        let class = Class { dwords: src.dwords, ..self.program.class(temp) };
         let Some(recipe) = &self.profile.recipes[temp.index()] else {
-            return self.read_slot(self.slots.of(temp), class, code);
+            let slot = self.slots.of(temp) + u32::from(src.offset);
+            return (self.read_slot(slot, class, code), src.offset);
         };
-        let copy = self.program.temp(class);
+        let copy = self.program.temp(self.program.class(temp));
         code.push_mut(Inst::clone(recipe)).defs[0] = copy;
-        copy
+        (copy, 0)
     }
 
     fn read_slot(&mut self, slot: u32, class: Class, code: &mut Vec<Inst>) -> Operand {
@@ -141,8 +152,7 @@ impl Rewriter<'_> {
     fn phis(&mut self, id: BlockId) {
         let bank = self.profile.bank;
         let mut phis = std::mem::take(&mut self.program.block_mut(id).phis);
-        let is_phi_here = |temp: Temp, defs: &[Kind]| defs.contains(&Kind::Temp(temp));
-        let defs: Vec<Kind> = phis.iter().map(|phi| phi.def.kind).collect();
+        let defs: FxHashSet<Temp> = phis.iter().filter_map(|phi| phi.def.temp()).collect();
         let preds =
             if phis.is_empty() { Vec::new() } else { self.program.block(id).preds(bank).to_vec() };
         for (edge, pred) in preds.into_iter().enumerate() {
@@ -155,13 +165,14 @@ impl Rewriter<'_> {
                 }
                 let code = if target.is_some() { &mut spills } else { &mut reloads };
                 if let Some(temp) = self.evicted(*src) {
-                    src.kind = if is_phi_here(temp, &defs) {
-                        let copy = self.reload(temp, &mut set_aside);
+                    *src = if defs.contains(&temp) {
+                        let (copy, _) = self.reload(*src, &mut set_aside);
                         let slot = self.slots.fresh(copy.dwords);
                         set_aside.push(Inst::new(Op::Spill(slot), &[], &[copy]));
-                        self.read_slot(slot, self.program.class(temp), code).kind
+                        self.read_slot(slot, Class::new(bank, copy.dwords), code)
                     } else {
-                        self.reload(temp, code).kind
+                        let (copy, offset) = self.reload(*src, code);
+                        copy.part(src.offset - offset, src.dwords)
                     };
                 }
                 if let Some(target) = target {

@@ -3,7 +3,7 @@
 use amdgpu::isa::Opcode;
 
 use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp};
-use crate::liveness::{Change, Liveness, dying_sources};
+use crate::liveness::{Demand, Liveness, dying_sources};
 
 /// How many times as often a loop's body is taken to run as the code around it.
 const LOOP_WEIGHT: f32 = 6.0;
@@ -105,8 +105,7 @@ impl Walk<'_> {
         self.relieve(0, &[]);
         for inst in &block.insts {
             self.position += 1;
-            let reloaded = reloaded_dwords(inst, self.program, bank, &self.evicted);
-            self.relieve(reloaded + Change::of(inst, self.program).peak[bank], &inst.srcs);
+            self.relieve(extra_dwords(inst, self.program, bank, &self.evicted), &inst.srcs);
             dying_sources(inst).for_each(|temp| self.held.retain(|&other| other != temp));
             inst.defs.iter().for_each(|&def| self.define(def));
             self.relieve(0, &[]);
@@ -145,15 +144,20 @@ impl Walk<'_> {
     }
 }
 
-/// Each evicted temporary that an instruction reads, once.
-pub fn evicted_sources<'a>(inst: &'a Inst, evicted: &'a [bool]) -> impl Iterator<Item = Temp> + 'a {
-    inst.srcs.iter().enumerate().filter_map(|(index, src)| {
-        let is_first = inst.srcs[..index].iter().all(|earlier| earlier.kind != src.kind);
-        src.temp().filter(|temp| is_first && evicted.get(temp.index()) == Some(&true))
-    })
-}
-
-pub fn reloaded_dwords(inst: &Inst, program: &Program, bank: Bank, evicted: &[bool]) -> i32 {
-    let classes = evicted_sources(inst, evicted).map(|temp| program.class(temp));
-    classes.filter(|class| class.bank == bank).map(|class| i32::from(class.dwords)).sum()
+/// The registers that an instruction needs beyond those of the temporaries held before it.
+pub fn extra_dwords(inst: &Inst, program: &Program, bank: Bank, evicted: &[bool]) -> i32 {
+    let is_evicted = |temp: Temp| evicted[temp.index()];
+    let dwords = |operand: &Operand| match operand.temp() {
+        Some(_) if operand.bank == bank => i32::from(operand.dwords),
+        _ => 0,
+    };
+    let reloaded = (inst.srcs.iter().enumerate())
+        .filter(|&(index, src)| {
+            src.temp().is_some_and(is_evicted) && !inst.srcs[..index].contains(src)
+        })
+        .map(|(_, src)| dwords(src));
+    let reusable = |&temp: &Temp| !is_evicted(temp) && !inst.early_clobber && inst.tied.is_none();
+    let freed =
+        dying_sources(inst).filter(reusable).map(|temp| Demand::of(program.class(temp))[bank]);
+    reloaded.sum::<i32>() + (inst.defs.iter().map(dwords).sum::<i32>() - freed.sum::<i32>()).max(0)
 }

@@ -3,4 +3,6 @@
 mod dataflow;
 pub mod hazards;
 pub mod memory;
+#[cfg(test)]
+mod tests;
 pub mod waits;
