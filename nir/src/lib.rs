@@ -41,7 +41,7 @@ pub use data::*;
 pub use edit::Editor;
 pub use info::*;
 pub use op::{Op, OpInfo, Properties, ResultType};
-pub use pipeline::{Options, finalize, optimize};
+pub use pipeline::{Options, Pass, finalize, optimize};
 pub use rebuild::{Rebuilder, rebuild};
 pub use shader::*;
 pub use text::{ParseError, parse};

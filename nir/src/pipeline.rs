@@ -4,7 +4,7 @@ use crate::passes::addresses::Addresses;
 use crate::passes::memory::Merger;
 use crate::passes::trim::UsedComponents;
 use crate::passes::{conversions, dead_code, division, indexed, sink, subgroup};
-use crate::{Divergence, Invalid, Op, Rebuilder, Shader, rebuild, validate};
+use crate::{Divergence, Invalid, Op, Rebuilder, Shader, Value, rebuild, validate};
 
 /// How often control flow is reshaped. One round's unrolling frees variables for the next one's
 /// SSA, whose values may give the third its trip counts.
@@ -25,78 +25,103 @@ impl Default for Options {
 }
 
 /// Takes a shader from the front end to SSA form, without variables, nops or dead code.
-pub fn optimize(shader: Shader, options: Options) -> Result<Shader, Invalid> {
-    let mut shader = options.check("the front end", shader)?;
-    shader = options.check("ssa", build_ssa(&shader, options))?;
+pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Invalid> {
+    options.check("the front end", &shader)?;
+    shader = Pass::SSA.run(shader, options)?;
     for _ in 0..MAX_RESHAPES {
-        if !options.optimize
-            || !shader.body.iter().any(|&it| matches!(shader[it].op, Op::If | Op::Loop))
-        {
+        let [branches, loops] = [Op::If, Op::Continue].map(|op| count(&shader, op));
+        if !options.optimize || branches == 0 {
             break;
         }
-        let (reshaped, unrolled) = reshape(&shader);
-        shader = options.check("reshape", reshaped)?;
-        if !unrolled {
+        shader = Pass::RESHAPE.run(shader, options)?;
+        if count(&shader, Op::Continue) == loops {
             break;
         }
     }
     if !shader.variables.is_empty() {
-        shader = options.check("indexed variables", indexed::run(&shader))?;
-        shader = options.check("ssa", build_ssa(&shader, options))?;
+        shader = Pass::INDEXED.run(shader, options)?;
+        shader = Pass::SSA.run(shader, options)?;
     }
-    options.check("dead code", dead_code::run(shader))
+    Pass::DEAD_CODE.run(shader, options)
 }
 
 /// Readies a shader for the back end, once its inputs, outputs and descriptors are lowered.
-pub fn finalize(shader: Shader, options: Options) -> Result<Shader, Invalid> {
-    let mut shader = options.check("lowering", shader)?;
+pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Invalid> {
+    options.check("lowering", &shader)?;
     if !shader.variables.is_empty() {
-        shader = options.check("ssa", build_ssa(&shader, options))?;
+        shader = Pass::SSA.run(shader, options)?;
     }
-    let legal =
-        if options.optimize { legalize_and_merge(&shader) } else { rebuild(&shader, legalize) };
-    shader = options.check("legalize", legal)?;
-    shader = options.check("dead code", dead_code::run(shader))?;
-    if options.optimize { options.check("sink", sink::run(shader)) } else { Ok(shader) }
+    shader = Pass::LEGALIZE.run(shader, options)?;
+    shader = Pass::DEAD_CODE.run(shader, options)?;
+    if options.optimize { Pass::SINK.run(shader, options) } else { Ok(shader) }
+}
+
+/// A step of [`optimize`] or [`finalize`].
+pub struct Pass {
+    pub name: &'static str,
+    apply: fn(Shader, Options) -> Shader,
+}
+
+impl Pass {
+    const SSA: Self = Self { name: "ssa", apply: build_ssa };
+    const RESHAPE: Self = Self { name: "reshape", apply: |shader, _| reshape(&shader) };
+    const INDEXED: Self = Self { name: "indexed", apply: |shader, _| indexed::run(&shader) };
+    const LEGALIZE: Self = Self { name: "legalize", apply: legalize };
+    const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
+    const SINK: Self = Self { name: "sink", apply: |shader, _| sink::run(shader) };
+
+    pub const ALL: [Self; 6] =
+        [Self::SSA, Self::RESHAPE, Self::INDEXED, Self::LEGALIZE, Self::DEAD_CODE, Self::SINK];
+
+    pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Invalid> {
+        let shader = (self.apply)(shader, options);
+        options.check(self.name, &shader).map(|()| shader)
+    }
 }
 
 impl Options {
-    fn check(self, pass: &'static str, shader: Shader) -> Result<Shader, Invalid> {
+    fn check(self, pass: &'static str, shader: &Shader) -> Result<(), Invalid> {
         log::trace!("after {pass}:\n{shader}");
         if self.validate {
-            validate(&shader).map_err(|error| Invalid { pass, ..error })?;
+            validate(shader).map_err(|error| Invalid { pass, ..error })
+        } else {
+            Ok(())
         }
-        Ok(shader)
     }
 }
 
-fn build_ssa(shader: &Shader, options: Options) -> Shader {
-    let mut addresses = Addresses::default();
-    rebuild(shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None })
+fn count(shader: &Shader, op: Op) -> usize {
+    shader.body.iter().filter(|&&value| shader[value].op == op).count()
 }
 
-/// Unrolls loops and flattens ifs, and tells whether it did the former.
-fn reshape(shader: &Shader) -> (Shader, bool) {
+fn build_ssa(shader: Shader, options: Options) -> Shader {
+    let mut addresses = Addresses::default();
+    rebuild(&shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None })
+}
+
+fn reshape(shader: &Shader) -> Shader {
     let mut addresses = Addresses::default();
     let mut rebuilder = Rebuilder::new(shader);
     rebuilder.unroll_loops();
     rebuilder.flatten_ifs();
     rebuilder.run(|r, old| addresses.fold(r, old));
-    let unrolled = rebuilder.has_unrolled();
-    (rebuilder.finish(), unrolled)
+    rebuilder.finish()
 }
 
-fn legalize(r: &mut Rebuilder<'_>, old: crate::Value) -> Option<crate::Value> {
-    division::lower(r, old).or_else(|| conversions::lower(r, old))
-}
-
-fn legalize_and_merge(shader: &Shader) -> Shader {
-    let mut rebuilder = Rebuilder::new(shader);
-    let divergence = Divergence::analyze(shader);
+/// Lowers what the back end does not take, and in the same walk merges and trims accesses.
+fn legalize(shader: Shader, options: Options) -> Shader {
+    let lower = |r: &mut Rebuilder<'_>, old: Value| {
+        division::lower(r, old).or_else(|| conversions::lower(r, old))
+    };
+    if !options.optimize {
+        return rebuild(&shader, lower);
+    }
+    let mut rebuilder = Rebuilder::new(&shader);
+    let divergence = Divergence::analyze(&shader);
     let used = UsedComponents::analyze(&rebuilder);
     let mut merger = Merger::plan(&rebuilder, &used, &divergence);
     rebuilder.run(|r, old| {
-        legalize(r, old)
+        lower(r, old)
             .or_else(|| merger.rewrite(r, old))
             .or_else(|| used.trim(r, old))
             .or_else(|| subgroup::simplify(r, old, &divergence))

@@ -50,7 +50,6 @@ pub struct Rebuilder<'a> {
     flattened: Vec<bool>,
     /// How many more instructions unrolling may add.
     unroll_budget: usize,
-    has_unrolled: bool,
 }
 
 /// A construct of the new shader that is still open.
@@ -85,7 +84,6 @@ impl<'a> Rebuilder<'a> {
             modes: vec![LoopMode::Kept; structure.constructs.len()],
             flattened: Vec::new(),
             unroll_budget: 0,
-            has_unrolled: false,
             structure,
             liveness,
             promotion,

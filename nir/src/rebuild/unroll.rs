@@ -71,12 +71,7 @@ impl Rebuilder<'_> {
         };
         let growth = (construct.end - construct.start) * trips;
         self.unroll_budget = self.unroll_budget.checked_sub(growth).filter(|_| worthwhile)?;
-        self.has_unrolled = true;
         Some(trips)
-    }
-
-    pub(crate) fn has_unrolled(&self) -> bool {
-        self.has_unrolled
     }
 
     /// How often the loop continues before it takes the `break` at `position`, at the latest.
