@@ -4,11 +4,11 @@
 //! path ends, undoes its assignments, and follows the other. An arm that jumps goes first, so that
 //! the `if` can be closed at once and the other arm follow it.
 
+use smallvec::SmallVec;
+
+use super::slots::Assignment;
 use super::{Frame, LoopMode, Rebuilder, Step};
 use crate::{Data, Flags, Inst, Op, Type, Value};
-
-/// How many instructions are searched for the test of a flag and the `break` that it guards.
-const THREADING_REACH: usize = 24;
 
 pub(super) struct Fork {
     construct: usize,
@@ -36,11 +36,14 @@ impl Rebuilder<'_> {
             return Step::At(construct.arm(arm).start);
         }
 
-        let leaves_inlined_loop =
-            construct.has_break && self.modes[construct.nearest_loop] == LoopMode::Inlined;
-        let merge =
-            self.structure[if leaves_inlined_loop { construct.nearest_loop } else { index }].end;
-        let flattened = self.flattened.get(index) == Some(&true);
+        let flattened = self.is_flattened(index);
+        let merge = if self.leaves_inlined_loop(index) {
+            self.structure[construct.nearest_loop].end
+        } else if flattened {
+            construct.end
+        } else {
+            self.furthest_merge(index)
+        };
         let first_arm = usize::from(!flattened && self.prefers_second_arm(index));
         if first_arm == 1 {
             condition = self.builder.op(Op::Not, &[condition]);
@@ -61,6 +64,15 @@ impl Rebuilder<'_> {
             first_outcome: self.slots.outcomes.len(),
         }));
         self.enter_arm(index, first_arm)
+    }
+
+    pub(super) fn leaves_inlined_loop(&self, index: usize) -> bool {
+        let construct = &self.structure[index];
+        construct.has_break && self.modes[construct.nearest_loop] == LoopMode::Inlined
+    }
+
+    pub(super) fn is_flattened(&self, index: usize) -> bool {
+        self.flattened.get(index) == Some(&true)
     }
 
     /// First comes an arm that leaves, for good if possible; failing that, one that is not empty.
@@ -101,6 +113,11 @@ impl Rebuilder<'_> {
         Step::Arrive(end)
     }
 
+    /// Whether the path is to meet another at the bracket at `end`.
+    pub(super) fn is_merge(&self, end: usize) -> bool {
+        matches!(self.frames.last(), Some(Frame::Fork(fork)) if fork.merge == end)
+    }
+
     pub(super) fn arrive(&mut self, end: usize) -> Step {
         let ends_here = matches!(self.frames.last(), Some(Frame::Fork(fork))
             if fork.merge == end && (fork.flattened || !self.is_bound_to_break(end)));
@@ -110,57 +127,23 @@ impl Rebuilder<'_> {
         }
     }
 
-    /// Whether the code after the bracket at `end` does no more than test a flag that this path
-    /// has set, and leave a loop. If so, the path may as well walk on and take the `break` itself.
-    fn is_bound_to_break(&self, end: usize) -> bool {
-        let old = self.old;
-        let constant = |slot| self.builder.shader().constant(self.slots.get(slot));
-        let mut flag: Option<(Value, u64)> = None;
-        let mut tested = false;
-        let mut position = end + 1;
-        for _ in 0..THREADING_REACH {
-            let Some(&value) = old.body.get(position) else { break };
-            position += 1;
-            let known = |value| match flag {
-                Some((flag, bit)) if flag == value => Some(bit),
-                _ => old.phis_after(end).contains(&value).then(|| constant(value.0))?,
-            };
-            match (old[value].op, self.promotion.cell(value)) {
-                _ if !self.liveness.is_live(value) => {}
-                (Op::Phi, _) => {}
-                (Op::LoadVariable, Some(cell)) => flag = constant(cell).map(|bit| (value, bit)),
-                (Op::StoreVariable, Some(_)) if tested => {}
-                (Op::Not, _) => flag = known(old.args(value)[0]).map(|bit| (value, bit ^ 1)),
-                (Op::If, _) if !tested => {
-                    let Some(bit) = known(old.args(value)[0]) else { break };
-                    let construct = &self.structure[self.structure.owner(value)];
-                    position = construct.arm(usize::from(bit == 0)).start;
-                    tested = true;
-                }
-                (Op::Break, _) if tested => {
-                    let target = self.structure[self.structure.owner(value)].nearest_loop;
-                    return self.modes[target] != LoopMode::Inlined;
-                }
-                _ => break,
-            }
-        }
-        false
-    }
-
     /// Whether this `terminate` stops every lane of a first arm, whose path may then end as if it
     /// had jumped. A real `break` after it stays, lest its loop become endless.
     pub(super) fn ends_arm(&mut self, terminate: Value) -> bool {
         let Some(Frame::Fork(fork)) = self.frames.last() else { return false };
-        let construct = &self.structure[fork.construct];
         !fork.in_second
             && !fork.flattened
-            && (!construct.has_break || self.modes[construct.nearest_loop] == LoopMode::Inlined)
+            && (!self.structure[fork.construct].has_break
+                || self.leaves_inlined_loop(fork.construct))
             && self.old.constant(self.old.args(terminate)[0]) == Some(1)
     }
 
     /// Ends the path through an arm, which either has arrived at the merge or has jumped.
     pub(super) fn close_arm(&mut self, mut fork: Fork, arrived: bool) -> Step {
         if arrived {
+            if !self.leaves_inlined_loop(fork.construct) {
+                self.keep_values_between(fork.construct, fork.merge);
+            }
             self.slots.save_outcomes(fork.mark, fork.merge, usize::from(fork.in_second));
         }
         self.slots.undo(fork.mark);
@@ -189,34 +172,39 @@ impl Rebuilder<'_> {
         let mut outcomes = std::mem::take(&mut self.slots.outcomes);
         let ours = &mut outcomes[fork.first_outcome..];
         ours.sort_unstable_by_key(|(outcome, _)| outcome.slot);
+        // Selects wait until all the phis are written.
+        let mut selects = SmallVec::<[(Assignment, [Value; 2]); 16]>::new();
         for of_slot in ours.chunk_by(|(a, _), (b, _)| a.slot == b.slot) {
             let (first, _) = of_slot[0];
             let mut values = [self.slots.get(first.slot); 2];
             for (outcome, arm) in of_slot {
                 values[*arm] = outcome.value;
             }
-            let merged =
-                if second_arrived { self.choose(fork, values) } else { self.phi(&mut values[..1]) };
-            self.slots.assign(first.slot, merged, first.until);
+            // A boolean costs more as a phi than as logic on the condition.
+            let is_logic = |&value: &Value| self.ty(value) == Type::BOOL && self.is_visible(value);
+            if second_arrived && (fork.flattened || values.iter().all(is_logic)) {
+                selects.push((first, values));
+            } else {
+                let phi = self.phi(&mut values[..1 + usize::from(second_arrived)]);
+                self.slots.assign(first.slot, phi, first.until);
+            }
+        }
+        for (Assignment { slot, until, .. }, values) in selects {
+            let chosen = self.choose(fork.condition, values);
+            self.slots.assign(slot, chosen, until);
         }
         outcomes.truncate(fork.first_outcome);
         self.slots.outcomes = outcomes;
     }
 
-    fn choose(&mut self, fork: &Fork, mut values: [Value; 2]) -> Value {
-        if let Some(agreed) = self.agreed(&values) {
-            return agreed;
-        }
-        // A boolean costs more as a phi than as logic on the condition.
-        let is_logic = |&value: &Value| self.ty(value) == Type::BOOL && self.is_visible(value);
-        if fork.flattened || values.iter().all(is_logic) {
-            let (mut first, second) = (self.components(values[0]), self.components(values[1]));
+    fn choose(&mut self, condition: Value, values: [Value; 2]) -> Value {
+        self.agreed(&values).unwrap_or_else(|| {
+            let [mut first, second] = values.map(|value| self.components(value));
             for (first, second) in first.iter_mut().zip(second) {
-                *first = self.builder.select(fork.condition, *first, second);
+                *first = self.builder.select(condition, *first, second);
             }
-            return self.builder.vector(&first);
-        }
-        self.phi(&mut values)
+            self.builder.vector(&first)
+        })
     }
 
     /// Narrows a condition to the lanes that would have entered the flattened arms around it.

@@ -10,6 +10,7 @@ mod branches;
 mod flatten;
 mod loops;
 mod slots;
+mod threading;
 mod unroll;
 mod variables;
 

@@ -41,7 +41,8 @@ impl Rebuilder<'_> {
             return None;
         }
         let exits = construct.breaks.iter().take(MAX_EXITS);
-        let trips = exits.filter_map(|&position| self.trips_until(index, position)).min()?;
+        let most = if flags.contains(Flags::FLATTEN) { MAX_TRIPS_ON_REQUEST } else { MAX_TRIPS };
+        let trips = exits.filter_map(|&position| self.trips_until(index, position, most)).min()?;
 
         let (mut size, mut frees_variable, mut has_loop) = (0, false, false);
         for &value in &old.body[construct.start + 1..construct.end] {
@@ -63,11 +64,10 @@ impl Rebuilder<'_> {
             }
         }
         let size = size * trips;
-        let worthwhile = if flags.contains(Flags::FLATTEN) || (frees_variable && trips <= MAX_TRIPS)
-        {
+        let worthwhile = if flags.contains(Flags::FLATTEN) || frees_variable {
             size <= MAX_SIZE_ON_REQUEST
         } else {
-            trips <= 1 || (trips <= MAX_TRIPS && size <= MAX_SIZE && !has_loop)
+            trips <= 1 || (size <= MAX_SIZE && !has_loop)
         };
         let growth = (construct.end - construct.start) * trips;
         self.unroll_budget = self.unroll_budget.checked_sub(growth).filter(|_| worthwhile)?;
@@ -75,7 +75,7 @@ impl Rebuilder<'_> {
     }
 
     /// How often the loop continues before it takes the `break` at `position`, at the latest.
-    fn trips_until(&self, index: usize, position: usize) -> Option<usize> {
+    fn trips_until(&self, index: usize, position: usize, most: usize) -> Option<usize> {
         let old = self.old;
         let exit = &self.structure[self.structure.owner(old.body[position])];
         if exit.is_loop || exit.parent != index {
@@ -86,7 +86,7 @@ impl Rebuilder<'_> {
         let mut slice = self.slice(index, condition)?;
         let read =
             |slice: &Slice, value| slice.iter().find(|it| it.0 == value).map_or(0, |it| it.1);
-        for trips in 0..=MAX_TRIPS_ON_REQUEST {
+        for trips in 0..=most {
             for at in 0..slice.len() {
                 let (inst, args) = (&old[slice[at].0], old.args(slice[at].0));
                 if inst.op.is(Properties::ALU) && self.is_within(index, slice[at].0) {

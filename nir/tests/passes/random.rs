@@ -164,9 +164,13 @@ impl Generator {
 
     fn branch(&mut self, depth: u32) {
         let (condition, jumping_arm) = (self.condition(), self.random.random_range(0..4));
-        self.line(&format!("if {condition}"));
+        let returned = self.variable("element=1");
+        self.line(&format!("store_variable 0, false variable={returned}\nif {condition}"));
         for (arm, bracket) in ["else", "end_if"].into_iter().enumerate() {
             self.block(depth);
+            if self.random.random_ratio(1, 3) {
+                self.line(&format!("store_variable 0, true variable={returned}"));
+            }
             if let Some(&(flag, repeats)) = self.loops.last().filter(|_| arm == jumping_arm) {
                 let jump = self.pick(if repeats {
                     "break break further continue"
@@ -179,6 +183,20 @@ impl Generator {
                 self.line(if jump == "further" { "break" } else { jump });
             }
             self.line(bracket);
+        }
+        let mut flags = Vec::new();
+        while self.random.random_ratio(1, 3) {
+            let flag = self.define("1", &format!("load_variable 0 variable={returned}"));
+            let remains = self.define("1", &format!("not {flag}"));
+            let guard = [&condition, &flag, &remains, &remains][self.random.random_range(0..4)];
+            self.line(&format!("if {guard}"));
+            flags.push(remains);
+            self.block(depth);
+            self.line("else\nend_if");
+        }
+        for flag in flags {
+            let number = self.define("32", &format!("uresize {flag}"));
+            self.values.push(number);
         }
     }
 
