@@ -7,12 +7,11 @@ mod field;
 mod small_float;
 mod srgb;
 
-use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
+use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle, shared_exponent};
 
 use crate::lanes::{LANES, Lanes, per_lane};
 pub(crate) use field::Field;
 use field::Kind;
-use small_float::{decode_shared_exponent, encode_shared_exponent};
 
 /// The conversions of one uncompressed format.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +92,7 @@ impl Codec {
         let mut values = [0, 0, 0, self.one()];
         for (channel, field) in self.fields().iter().enumerate() {
             values[channel] = match self.data {
-                DataFormat::D5_9_9_9 => decode_shared_exponent(raw[0], channel).to_bits(),
+                DataFormat::D5_9_9_9 => shared_exponent::decode(raw[0], channel).to_bits(),
                 _ => field.decode(raw[usize::from(field.word)]),
             };
         }
@@ -104,7 +103,7 @@ impl Codec {
     pub fn encode(&self, values: [u32; 4]) -> [u32; 4] {
         let mut raw = [0; 4];
         if self.data == DataFormat::D5_9_9_9 {
-            raw[0] = encode_shared_exponent([0, 1, 2].map(|i| f32::from_bits(values[i])));
+            raw[0] = shared_exponent::encode([0, 1, 2].map(|i| f32::from_bits(values[i])));
             return raw;
         }
         for (field, value) in self.fields().iter().zip(values) {
@@ -119,7 +118,7 @@ impl Codec {
             match self.fields().get(channel) {
                 None => *values = [self.absent(channel); LANES],
                 Some(_) if self.data == DataFormat::D5_9_9_9 => {
-                    *values = per_lane(|i| decode_shared_exponent(raw[0][i], channel).to_bits());
+                    *values = per_lane(|i| shared_exponent::decode(raw[0][i], channel).to_bits());
                 }
                 Some(field) => field.decode_lanes(&raw[usize::from(field.word)], values),
             }

@@ -1,6 +1,6 @@
 //! Floats with five exponent bits, converted without branches so that loops of them vectorise.
 
-use crate::lanes::{clamp, max, to_int};
+use crate::lanes::{max, to_int};
 
 const EXPONENT_BITS: u32 = 5;
 const BIAS: u32 = 15;
@@ -9,7 +9,6 @@ const F32_MANTISSA_BITS: u32 = 23;
 const F32_BIAS: u32 = 127;
 const REBIAS: u32 = (F32_BIAS - BIAS) << F32_MANTISSA_BITS;
 const HALF_SIGN: u32 = 0x8000;
-const SHARED_MANTISSA_BITS: u32 = 9;
 
 #[inline(always)]
 fn power_of_two(exponent: i32) -> f32 {
@@ -62,28 +61,4 @@ pub fn half_to_f32(bits: u32) -> f32 {
 #[inline(always)]
 pub fn f32_to_half(value: f32) -> u32 {
     round_magnitude(value.abs(), 10) | value.to_bits() >> 16 & HALF_SIGN
-}
-
-/// What a mantissa of the shared-exponent format counts.
-#[inline(always)]
-fn shared_unit(exponent: u32) -> f32 {
-    power_of_two(exponent as i32 - (BIAS + SHARED_MANTISSA_BITS) as i32)
-}
-
-#[inline(always)]
-pub fn decode_shared_exponent(word: u32, channel: usize) -> f32 {
-    let mantissa =
-        word >> (SHARED_MANTISSA_BITS * channel as u32) & ((1 << SHARED_MANTISSA_BITS) - 1);
-    mantissa as i32 as f32 * shared_unit(word >> (3 * SHARED_MANTISSA_BITS))
-}
-
-/// Takes the smallest exponent with which every mantissa fits.
-pub fn encode_shared_exponent(color: [f32; 3]) -> u32 {
-    let largest_mantissa = (1 << SHARED_MANTISSA_BITS) - 1;
-    let color =
-        color.map(|value| clamp(value, 0.0, largest_mantissa as f32 * shared_unit(MAX_EXPONENT)));
-    let mantissas = |exponent| color.map(|value| (value / shared_unit(exponent)).round() as u32);
-    let fits = |&exponent: &u32| mantissas(exponent).iter().all(|&m| m <= largest_mantissa);
-    let exponent = (0..MAX_EXPONENT).find(fits).unwrap_or(MAX_EXPONENT);
-    mantissas(exponent).iter().rev().fold(exponent, |word, m| word << SHARED_MANTISSA_BITS | m)
 }
