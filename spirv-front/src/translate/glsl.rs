@@ -33,7 +33,6 @@ fn direct(op: Glsl) -> Option<(Class, Op)> {
         Glsl::InverseSqrt => (Class::Float, Op::FRsq),
         Glsl::FMin => (Class::Float, Op::FMin),
         Glsl::FMax => (Class::Float, Op::FMax),
-        Glsl::Fma => (Class::Float, Op::Fma),
         Glsl::SAbs => (Class::Int, Op::IAbs),
         Glsl::UMin => (Class::Int, Op::UMin),
         Glsl::SMin => (Class::Int, Op::SMin),
@@ -112,8 +111,7 @@ impl<'b> Translator<'b> {
             }
             return match op.info().arity {
                 Some(1) => self.map(inst, OPERANDS, class, |args: [_; 1]| code.op(op, &args)),
-                Some(2) => self.map(inst, OPERANDS, class, |args: [_; 2]| code.op(op, &args)),
-                _ => self.map(inst, OPERANDS, class, |args: [_; 3]| code.op(op, &args)),
+                _ => self.map(inst, OPERANDS, class, |args: [_; 2]| code.op(op, &args)),
             };
         }
         match op {
@@ -148,6 +146,8 @@ impl<'b> Translator<'b> {
             Glsl::NMax => code.exactly(|| self.map_floats(inst, OPERANDS, |[x, y]| x.max(y))),
             Glsl::NClamp => code
                 .exactly(|| self.map_floats(inst, OPERANDS, |[x, low, high]| x.max(low).min(high))),
+            Glsl::Fma if code.is_exact() => self.map(inst, OPERANDS, Class::Float, |args: [_; 3]| code.op(Op::Fma, &args)),
+            Glsl::Fma => self.map_floats(inst, OPERANDS, |[a, b, c]| a * b + c),
             Glsl::FMix => self.map_floats(inst, OPERANDS, mix),
             Glsl::Step => {
                 self.map_floats(inst, OPERANDS, |[edge, x]| x.like(1.0).unless(x.lt(edge), 0.0))
