@@ -26,6 +26,7 @@ mod data;
 mod edit;
 pub mod fold;
 mod info;
+pub mod interpret;
 mod op;
 mod passes;
 mod pipeline;

@@ -9,9 +9,14 @@ use amdgpu::isa::{Fields, OpcodeFlags};
 
 const DATA_WORDS_PER_LINE: usize = 4;
 
-pub(crate) fn write(entry: &str, shader: &nir::Shader, binary: &Binary, target: &Target) -> String {
+pub(crate) fn write(
+    symbol: &str,
+    shader: &nir::Shader,
+    binary: &Binary,
+    target: &Target,
+) -> String {
     let mut text = String::new();
-    write_to(&mut text, &symbol(entry), shader, binary, target).expect("a string takes any text");
+    write_to(&mut text, symbol, shader, binary, target).expect("a string takes any text");
     text
 }
 
@@ -57,21 +62,5 @@ fn branch_target(listed: &Listed) -> Option<u32> {
             (listed.word + 1).checked_add_signed((offset as i16).into())
         }
         _ => None,
-    }
-}
-
-/// An entry point's name, with what an assembler would misread replaced.
-fn symbol(entry: &str) -> String {
-    let name = entry.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
-    let prefix = if entry.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
-    prefix.chars().chain(name).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn any_name_gives_a_plain_symbol() {
-        let symbols = ["main", "a::b\n\ts_endpgm", "", "2d"].map(super::symbol);
-        assert_eq!(symbols, ["main", "a__b__s_endpgm", "_", "_2d"]);
     }
 }

@@ -9,12 +9,12 @@ use object::{
 use crate::error::Result;
 use crate::{Error, ErrorKind, Shader};
 
-/// Where a shader may start (`PGM_LO` holds the address from bit 8 up).
-const CODE_ALIGNMENT: u64 = 256;
-
-/// A relocatable object with a function symbol for each shader, named after its entry point. A
+/// A relocatable object with a function symbol for each shader. A
 /// shader's constant data follows its code, under the symbol `NAME.constants`.
-pub fn write_elf(shaders: &[Shader], target: &Target) -> Result<Vec<u8>> {
+pub fn write_elf<'a>(
+    shaders: impl IntoIterator<Item = &'a Shader>,
+    target: &Target,
+) -> Result<Vec<u8>> {
     // The writer knows no AMDGPU architecture, so it is given one of the same class and byte order.
     let mut object = Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little);
     object.flags =
@@ -22,7 +22,7 @@ pub fn write_elf(shaders: &[Shader], target: &Target) -> Result<Vec<u8>> {
     let text = object.section_id(StandardSection::Text);
     for shader in shaders {
         let bytes = shader.bytes();
-        let start = object.append_section_data(text, &bytes, CODE_ALIGNMENT);
+        let start = object.append_section_data(text, &bytes, Shader::ALIGNMENT);
         let code_bytes = u64::from(shader.statistics.code_bytes);
         let data_bytes = bytes.len() as u64 - code_bytes;
         let symbols = [
@@ -31,7 +31,7 @@ pub fn write_elf(shaders: &[Shader], target: &Target) -> Result<Vec<u8>> {
         ];
         for (suffix, kind, value, size) in symbols.into_iter().filter(|symbol| symbol.3 > 0) {
             object.add_symbol(Symbol {
-                name: format!("{}{suffix}", shader.entry).into_bytes(),
+                name: format!("{}{suffix}", shader.symbol).into_bytes(),
                 value,
                 size,
                 kind,

@@ -35,7 +35,7 @@ pub use layout::*;
 pub use options::*;
 pub use pipeline::{compile, compile_pair, debug_nir};
 pub use shader::*;
-pub use source::{EntryPoint, Source, entry_points};
+pub use source::{EntryPoint, Source, reflect};
 pub use state::*;
 
 /// What a module declares.
@@ -43,6 +43,6 @@ pub mod reflection {
     pub use nir::Numeric;
     pub use spirv_front::{
         DepthBound, DerivativeGroup, Descriptor, DescriptorType, FragmentModes, InterfaceSlot,
-        Interlock, Reflection, SpecializationConstant,
+        Reflection, SpecializationConstant,
     };
 }

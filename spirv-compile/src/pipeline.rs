@@ -10,7 +10,8 @@ use spirv_front::{Reflection, Translation};
 use crate::error::Result;
 use crate::link::{self, Linkage};
 use crate::lower::{self, Context};
-use crate::{Error, Layout, Listings, Options, Shader, Source, Stage, State, Statistics, assembly};
+use crate::source::Names;
+use crate::{Layout, Listings, Options, Shader, Source, Stage, State, Statistics, assembly};
 
 /// The unit of a wave's scratch memory (`WAVESIZE`).
 const SCRATCH_GRANULE: u32 = 1024;
@@ -57,7 +58,7 @@ pub fn debug_nir(source: &Source, options: &Options) -> Result<[nir::Shader; 2]>
 
 /// A shader on its way through the passes.
 struct Unit<'a> {
-    entry: String,
+    names: Names,
     reflection: Reflection,
     state: Cow<'a, State>,
     options: &'a Options<'a>,
@@ -65,18 +66,22 @@ struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
-        let (entry, translation) = timed("translate", || source.translate(options))?;
-        let (unit, shader) = Self::new(entry, translation, options);
+        let (names, translation) = timed("translate", || source.translate(options))?;
+        let (unit, shader) = Self::new(names, translation, options);
         unit.inspect("translate", &shader)?;
         Ok((unit, shader))
     }
 
     fn empty_fragment(options: &'a Options) -> (Self, nir::Shader) {
         let shader = nir::Shader::new(nir::Info::new(nir::Stage::Fragment));
-        Self::new(String::new(), Translation { shader, reflection: Reflection::default() }, options)
+        Self::new(
+            Names::default(),
+            Translation { shader, reflection: Reflection::default() },
+            options,
+        )
     }
 
-    fn new(entry: String, translation: Translation, options: &'a Options) -> (Self, nir::Shader) {
+    fn new(names: Names, translation: Translation, options: &'a Options) -> (Self, nir::Shader) {
         let Translation { mut shader, reflection } = translation;
         let reflected = || {
             let multiview = lower::reads_view_index(&shader);
@@ -85,7 +90,7 @@ impl<'a> Unit<'a> {
         };
         let state = options.state.map_or_else(reflected, Cow::Borrowed);
         lower::remove_ignored_outputs(&mut shader, &state, &reflection);
-        (Self { entry, reflection, state, options }, shader)
+        (Self { names, reflection, state, options }, shader)
     }
 
     fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
@@ -116,14 +121,16 @@ impl<'a> Unit<'a> {
         let statistics = self.statistics(&shader, &binary);
         let mut listings = Listings::default();
         if options.keep.assembly {
-            listings.assembly = assembly::write(&self.entry, &shader, &binary, &options.target);
+            listings.assembly =
+                assembly::write(&self.names.symbol, &shader, &binary, &options.target);
         }
         if options.keep.nir {
             listings.nir = shader.to_string();
         }
         (listings.backend, listings.cfg) = (binary.ir, binary.cfg);
         Ok(Shader {
-            entry: self.entry,
+            entry: self.names.entry,
+            symbol: self.names.symbol,
             stage: Stage::of(shader.info.stage),
             code: binary.words,
             statistics,

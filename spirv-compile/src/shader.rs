@@ -14,6 +14,15 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// The usual file extension: `vert`, `frag` or `comp`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vert",
+            Self::Fragment => "frag",
+            Self::Compute => "comp",
+        }
+    }
+
     pub(crate) fn of(stage: nir::Stage) -> Self {
         match stage {
             nir::Stage::Vertex => Self::Vertex,
@@ -28,8 +37,10 @@ impl Stage {
 #[non_exhaustive]
 pub struct Shader {
     pub entry: String,
+    /// The entry point's name in assembly and in an ELF file: plain, and unique in its module.
+    pub symbol: String,
     pub stage: Stage,
-    /// The instructions, and after them the constant data. It runs at any multiple of 256 bytes.
+    /// The instructions, and after them the constant data.
     pub code: Vec<u32>,
     pub statistics: Statistics,
     pub interface: Interface,
@@ -40,6 +51,9 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// The code runs at any multiple of this many bytes (`PGM_LO` holds an address from bit 8 up).
+    pub const ALIGNMENT: u64 = 256;
+
     /// The code as it lies in the GPU's memory.
     pub fn bytes(&self) -> Vec<u8> {
         self.code.iter().flat_map(|word| word.to_le_bytes()).collect()

@@ -1,6 +1,6 @@
 //! What to compile.
 
-use spirv_front::{Module, Translation};
+use spirv_front::{Module, Reflection, Translation};
 
 use crate::error::Result;
 use crate::{Error, ErrorKind, Options, Stage};
@@ -23,32 +23,84 @@ impl<'a> Source<'a> {
         Self { spirv, entry: None, stage: None, specialization: &[] }
     }
 
-    /// The entry point's name, and its code as the front end gives it.
-    pub(crate) fn translate(&self, options: &Options) -> Result<(String, Translation)> {
+    /// The entry point's names, and its code as the front end gives it.
+    pub(crate) fn translate(&self, options: &Options) -> Result<(Names, Translation)> {
         let module = Module::from_bytes(self.spirv)?;
-        let entry = self.pick(module.entry_points())?;
+        let matching = self.matching(module.entry_points())?;
+        // Of several that match, one that is not supported cannot be told apart by its stage.
+        let entry = match (&matching[..], matching.iter().find(|entry| entry.stage().is_none())) {
+            ([only], _) => only,
+            (_, Some(unsupported)) if self.entry.is_some() => unsupported,
+            _ => return Err(no_choice("several entry points match", module.entry_points())),
+        };
         let options = spirv_front::Options {
             specialization: self.specialization,
             subgroup_size: options.target.wave_size,
             robust_buffers: options.robust_buffers,
         };
-        Ok((entry.name.clone(), module.translate(entry, &options)?))
+        let names =
+            Names { entry: entry.name.clone(), symbol: symbol(entry, module.entry_points()) };
+        Ok((names, module.translate(entry, &options)?))
     }
 
-    fn pick<'m>(&self, all: &'m [spirv_front::EntryPoint]) -> Result<&'m spirv_front::EntryPoint> {
-        let mut matching = all.iter().filter(|entry| {
+    /// The entry points that have this name and stage, where those are given: at least one.
+    pub fn entry_points(&self) -> Result<Vec<EntryPoint>> {
+        let module = Module::from_bytes(self.spirv)?;
+        let describe = |entry: &spirv_front::EntryPoint| EntryPoint {
+            name: entry.name.clone(),
+            stage: entry.stage().map(Stage::of),
+        };
+        Ok(self.matching(module.entry_points())?.into_iter().map(describe).collect())
+    }
+
+    fn matching<'m>(
+        &self,
+        all: &'m [spirv_front::EntryPoint],
+    ) -> Result<Vec<&'m spirv_front::EntryPoint>> {
+        let matching = Vec::from_iter(all.iter().filter(|entry| {
             self.entry.is_none_or(|name| name == entry.name)
                 && self.stage.is_none_or(|stage| Some(stage) == entry.stage().map(Stage::of))
-        });
-        let problem = match (matching.next(), matching.next(), self.entry) {
-            (Some(only), None, _) => return Ok(only),
-            (Some(_), Some(_), _) => "several entry points match".to_owned(),
-            (None, _, Some(name)) => format!("no entry point matches {name:?}"),
-            (None, _, None) => "no entry point is of that stage".to_owned(),
-        };
-        let names: Vec<_> = all.iter().map(|e| format!("{:?} ({:?})", e.name, e.model)).collect();
-        Err(Error::new(ErrorKind::Invalid, format!("{problem}; there are {}", names.join(", "))))
+        }));
+        if !matching.is_empty() {
+            return Ok(matching);
+        }
+        let stage = self.stage.map_or(String::new(), |stage| format!("{} ", stage.name()));
+        let name = self.entry.map_or(String::new(), |name| format!(" named {name:?}"));
+        Err(no_choice(&format!("there is no {stage}entry point{name}"), all))
     }
+}
+
+fn no_choice(problem: &str, all: &[spirv_front::EntryPoint]) -> Error {
+    let names: Vec<_> =
+        all.iter().map(|entry| format!("{:?} ({:?})", entry.name, entry.model)).collect();
+    Error::new(ErrorKind::Invalid, format!("{problem}; the module has {}", names.join(", ")))
+}
+
+#[derive(Default)]
+pub(crate) struct Names {
+    pub entry: String,
+    pub symbol: String,
+}
+
+/// A name that an assembler takes. Where two would be equal, each gets its number in the module.
+fn symbol(entry: &spirv_front::EntryPoint, all: &[spirv_front::EntryPoint]) -> String {
+    let symbol: String = plain(&entry.name).collect();
+    let (mut alike, mut number) = (0, 0);
+    for (index, other) in all.iter().enumerate() {
+        alike += usize::from(plain(&other.name).eq(symbol.chars()));
+        number = if std::ptr::eq(other, entry) { index } else { number };
+    }
+    if alike > 1 { format!("{symbol}.{number}") } else { symbol }
+}
+
+fn plain(name: &str) -> impl Iterator<Item = char> {
+    let prefix = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
+    prefix.chars().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }))
+}
+
+/// What an entry point declares, without compiling it.
+pub fn reflect(source: &Source) -> Result<Reflection> {
+    Ok(source.translate(&Options::default())?.1.reflection)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,13 +109,4 @@ pub struct EntryPoint {
     pub name: String,
     /// `None` for a stage that is not supported.
     pub stage: Option<Stage>,
-}
-
-/// The entry points of a module: at least one.
-pub fn entry_points(spirv: &[u8]) -> Result<Vec<EntryPoint>> {
-    let describe = |entry: &spirv_front::EntryPoint| EntryPoint {
-        name: entry.name.clone(),
-        stage: entry.stage().map(Stage::of),
-    };
-    Ok(Module::from_bytes(spirv)?.entry_points().iter().map(describe).collect())
 }

@@ -1,0 +1,179 @@
+//! The command line.
+
+use std::io::{IsTerminal, stdout};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use spirv_compile::{Debug, Options, Stage, Target};
+
+use crate::compare::Tables;
+use crate::files::is_standard_stream;
+use crate::specialization::Specialization;
+
+const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+
+/// Compiles SPIR-V shaders to AMD GPU machine code.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, arg_required_else_help = true)]
+#[command(
+    after_help = "Exits with 1 if any input fails, and with 2 for wrong usage. RUST_LOG=debug logs each pass."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub compile: Compile,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compares two tables that `--stats tsv` wrote
+    Compare(Tables),
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// SPIR-V modules, folders to search for *.spv, or - for standard input
+    #[arg(required = true, value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Write to this file. Without --emit its extension picks the format, or else it is an ELF
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write [default: asm]
+    #[arg(long, value_name = "FORMAT")]
+    emit: Option<Emit>,
+    /// Write a table with a row for each entry point, in place of code
+    #[arg(long, value_name = "FORMAT", conflicts_with = "emit")]
+    pub stats: Option<TableFormat>,
+    /// The chip to compile for
+    #[arg(long, default_value = Target::GFX900.name, ignore_case = true, value_parser = target_parser())]
+    pub target: Target,
+    /// Compile only the entry points of this name
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// Compile only the entry points of this stage
+    #[arg(long, value_parser = stage_parser())]
+    pub stage: Option<Stage>,
+    /// Set a specialization constant to an integer, a float, true or false
+    #[arg(long, value_name = "ID=VALUE")]
+    pub spec: Vec<Specialization>,
+    /// How many files to compile at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Compile each entry point N times from cold, and report the least CPU time
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZeroU32>,
+    /// Check both IRs between passes, and the register allocation
+    #[arg(long)]
+    validate: bool,
+    /// Switches for finding faults in the compiler
+    #[arg(long, hide = true, value_delimiter = ',', value_parser = Debug::NAMES)]
+    debug: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// Assembly for llvm-mc, with statistics as comments
+    Asm,
+    /// An AMDGPU ELF object
+    Elf,
+    /// The bare bytes of one entry point
+    Bin,
+    /// The optimised and lowered SSA IR
+    Nir,
+    /// The back end's IR before register allocation
+    Backend,
+    /// The control-flow graphs, for Graphviz
+    Cfg,
+    /// Resources, inputs, outputs and how to launch the code, as JSON
+    Reflection,
+}
+
+impl Emit {
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Elf | Self::Bin)
+    }
+
+    fn for_file(path: &Path) -> Self {
+        match path.extension().and_then(|extension| extension.to_str()) {
+            Some("s" | "asm") => Self::Asm,
+            Some("bin") => Self::Bin,
+            Some("nir") => Self::Nir,
+            Some("dot" | "gv") => Self::Cfg,
+            Some("json") => Self::Reflection,
+            _ => Self::Elf,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum TableFormat {
+    Tsv,
+    Json,
+}
+
+fn target_parser() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::ALL.map(|target| target.name))
+        .try_map(|name| Target::by_name(&name).ok_or("no such target"))
+}
+
+fn stage_parser() -> impl TypedValueParser<Value = Stage> {
+    PossibleValuesParser::new(STAGES.map(Stage::name)).try_map(|name| {
+        STAGES.into_iter().find(|stage| stage.name() == name).ok_or("no such stage")
+    })
+}
+
+impl Compile {
+    /// `None` for standard output.
+    pub fn output_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| !is_standard_stream(path))
+    }
+
+    pub fn emit(&self) -> Emit {
+        self.emit.or(self.output_file().map(Emit::for_file)).unwrap_or(Emit::Asm)
+    }
+
+    /// The options of a compile that is timed, which writes no listing.
+    pub fn timed_options(&self) -> Options<'static> {
+        let mut options = Options::default();
+        options.target = self.target;
+        options.debug.switches.validate = self.validate;
+        for name in &self.debug {
+            options.debug.enable(name);
+        }
+        options
+    }
+
+    pub fn listing_options(&self) -> Options<'static> {
+        let mut options = self.timed_options();
+        let emit = self.emit();
+        options.keep.assembly = emit == Emit::Asm;
+        options.keep.nir = emit == Emit::Nir;
+        options.keep.backend = emit == Emit::Backend;
+        options.keep.cfg = emit == Emit::Cfg;
+        options
+    }
+
+    /// Exits if the arguments make no sense together.
+    pub fn check_usage(&self) {
+        let is_binary = self.stats.is_none() && self.emit().is_binary();
+        let output = self.output_file().and_then(|path| path.canonicalize().ok());
+        let problem = if is_binary && (self.inputs.len() > 1 || self.inputs[0].is_dir()) {
+            "elf and bin take one module; for more, use --stats or --emit asm"
+        } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
+            "elf and bin are not written to a terminal; use -o FILE"
+        } else if self.inputs.iter().filter(|input| is_standard_stream(input)).count() > 1 {
+            "standard input can be read only once"
+        } else if output.as_ref().is_some_and(|path| path.is_file())
+            && self.inputs.iter().any(|input| input.canonicalize().ok() == output)
+        {
+            "the output would overwrite an input"
+        } else {
+            return;
+        };
+        Arguments::command().error(ErrorKind::ArgumentConflict, problem).exit()
+    }
+}

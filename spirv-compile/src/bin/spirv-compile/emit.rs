@@ -1,0 +1,91 @@
+//! `--emit`: the shaders that compiled, in the format asked for.
+
+use std::fmt::{self, Write};
+
+use anyhow::{Result, bail};
+use spirv_compile::{Shader, Target};
+
+use crate::arguments::{Compile, Emit};
+use crate::job::{Compiled, Outcome};
+use crate::reflection;
+
+pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
+    let compiled =
+        || outcomes.iter().filter_map(|outcome| Some((outcome, outcome.result.as_ref().ok()?)));
+    let shaders: Vec<&Shader> = compiled().map(|(_, compiled)| &compiled.shader).collect();
+    let mut text = String::new();
+    match (arguments.emit(), &shaders[..]) {
+        (_, []) => {}
+        (Emit::Elf, _) => return Ok(spirv_compile::write_elf(shaders, &arguments.target)?),
+        (Emit::Bin, [only]) => return Ok(only.bytes()),
+        (Emit::Bin, _) => bail!(
+            "bin holds one entry point, and there are {}: use --entry or --stage",
+            shaders.len()
+        ),
+        (Emit::Reflection, _) => {
+            let all: Vec<_> = compiled()
+                .map(|(outcome, compiled)| reflection::describe(&outcome.file, &compiled.shader))
+                .collect();
+            text = serde_json::to_string_pretty(&all)? + "\n";
+        }
+        (listing, _) => {
+            for (outcome, compiled) in compiled() {
+                write_listing(&mut text, listing, outcome, compiled, &arguments.target)?;
+            }
+        }
+    }
+    Ok(text.into_bytes())
+}
+
+fn write_listing(
+    out: &mut String,
+    listing: Emit,
+    outcome: &Outcome,
+    compiled: &Compiled,
+    target: &Target,
+) -> fmt::Result {
+    let (listings, is_first) = (&compiled.shader.listings, out.is_empty());
+    let (comment, text) = match listing {
+        Emit::Nir => (";", &listings.nir),
+        Emit::Backend => (";", &listings.backend),
+        Emit::Cfg => ("//", &listings.cfg),
+        _ => (";", &listings.assembly),
+    };
+    if !is_first {
+        writeln!(out)?;
+    }
+    writeln!(
+        out,
+        "{comment} {} ({}, {})",
+        outcome.title(),
+        compiled.shader.stage.name(),
+        target.name
+    )?;
+    if listing == Emit::Asm && !is_first {
+        writeln!(out, ".p2align {}, 0", Shader::ALIGNMENT.ilog2())?;
+    }
+    out.push_str(text);
+    if listing == Emit::Asm { write_statistics(out, compiled) } else { Ok(()) }
+}
+
+fn write_statistics(out: &mut String, compiled: &Compiled) -> fmt::Result {
+    let statistics = &compiled.shader.statistics;
+    let constant_bytes = compiled.shader.code.len() as u32 * 4 - statistics.code_bytes;
+    writeln!(out)?;
+    writeln!(out, "; SGPRs: {} ({} spilled)", statistics.sgprs, statistics.spilled_sgprs)?;
+    writeln!(out, "; VGPRs: {} ({} spilled)", statistics.vgprs, statistics.spilled_vgprs)?;
+    writeln!(
+        out,
+        "; Occupancy: {} waves per SIMD, of {} lanes",
+        statistics.waves_per_simd, statistics.wave_size
+    )?;
+    writeln!(out, "; Instructions: {}", statistics.instructions)?;
+    writeln!(
+        out,
+        "; Code size: {} bytes, and {constant_bytes} of constant data",
+        statistics.code_bytes
+    )?;
+    writeln!(out, "; LDS: {} bytes per workgroup", statistics.lds_bytes)?;
+    writeln!(out, "; Scratch: {} bytes per wave", statistics.scratch_bytes)?;
+    compiled.time.map_or(Ok(()), |time| writeln!(out, "; Compile time: {} us", time.as_micros()))
+}

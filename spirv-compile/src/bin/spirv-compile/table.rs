@@ -1,0 +1,79 @@
+//! `--stats`: a row for each entry point.
+
+use anyhow::Result;
+use serde_json::{Map, Value};
+use spirv_compile::Statistics;
+
+use crate::arguments::{Compile, TableFormat};
+use crate::escaped;
+use crate::job::Outcome;
+
+/// The status of an entry point that compiled.
+pub const OK: &str = "ok";
+
+const LEADING_COLUMNS: [&str; 7] =
+    ["file", "entry", "target", "stage", "status", "words", "time_us"];
+
+type Figure = fn(&Statistics) -> u32;
+
+const STATISTICS: [(&str, Figure); 10] = [
+    ("instructions", |statistics| statistics.instructions),
+    ("code_bytes", |statistics| statistics.code_bytes),
+    ("sgprs", |statistics| statistics.sgprs),
+    ("vgprs", |statistics| statistics.vgprs),
+    ("spilled_sgprs", |statistics| statistics.spilled_sgprs),
+    ("spilled_vgprs", |statistics| statistics.spilled_vgprs),
+    ("scratch_bytes", |statistics| statistics.scratch_bytes),
+    ("lds_bytes", |statistics| statistics.lds_bytes),
+    ("waves_per_simd", |statistics| statistics.waves_per_simd),
+    ("wave_size", |statistics| statistics.wave_size),
+];
+
+pub fn write(format: TableFormat, outcomes: &[Outcome], arguments: &Compile) -> Result<String> {
+    let columns =
+        || LEADING_COLUMNS.into_iter().chain(STATISTICS.map(|(name, _)| name)).map(String::from);
+    let rows = outcomes.iter().map(|outcome| cells(outcome, arguments));
+    Ok(match format {
+        TableFormat::Tsv => {
+            let mut text = line(columns());
+            text.extend(rows.map(|cells| line(cells.iter().map(tsv_cell))));
+            text
+        }
+        TableFormat::Json => {
+            let objects: Vec<Map<_, _>> =
+                rows.map(|cells| columns().zip(cells).collect()).collect();
+            serde_json::to_string_pretty(&objects)? + "\n"
+        }
+    })
+}
+
+/// What is not known is null.
+fn cells(outcome: &Outcome, arguments: &Compile) -> Vec<Value> {
+    let compiled = outcome.result.as_ref().ok();
+    let microseconds =
+        compiled.and_then(|it| it.time).map(|time| time.as_nanos().div_ceil(1000) as u64);
+    let leading: [Value; LEADING_COLUMNS.len()] = [
+        outcome.file.as_str().into(),
+        outcome.entry.as_deref().into(),
+        arguments.target.name.into(),
+        outcome.stage.map(|stage| stage.name()).into(),
+        outcome.result.as_ref().map_or_else(String::as_str, |_| OK).into(),
+        outcome.words.into(),
+        microseconds.into(),
+    ];
+    let figures =
+        STATISTICS.map(|(_, figure)| compiled.map(|it| figure(&it.shader.statistics)).into());
+    leading.into_iter().chain(figures).collect()
+}
+
+fn tsv_cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => escaped(text),
+        number => number.to_string(),
+    }
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    cells.collect::<Vec<_>>().join("\t") + "\n"
+}

@@ -1,0 +1,38 @@
+//! The modules of `../shared/corpus`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use crate::environment::shared;
+
+pub struct Module {
+    /// Its path within the corpus.
+    pub name: String,
+    pub path: PathBuf,
+    /// Whether ACO compiles all its entry points for gfx900.
+    pub aco_compiles: bool,
+}
+
+/// Every module, in order of name.
+pub fn modules() -> Option<Vec<Module>> {
+    let (corpus, baseline) = (shared("corpus")?, shared("peers/baseline/aco-gfx900.tsv")?);
+    let mut compiles = BTreeMap::new();
+    for row in rows(baseline) {
+        *compiles.entry(row["file"].clone()).or_insert(true) &= row["status"] == "ok";
+    }
+    let module = |row: BTreeMap<String, String>| Module {
+        name: row["file"].clone(),
+        path: corpus.join("shaders").join(&row["file"]),
+        aco_compiles: compiles.get(&row["file"]) == Some(&true),
+    };
+    Some(rows(corpus.join("manifest.tsv")).into_iter().map(module).collect())
+}
+
+/// The rows of a TSV file, each by its columns' names.
+fn rows(path: PathBuf) -> Vec<BTreeMap<String, String>> {
+    let text = fs::read_to_string(path).expect("the table is readable");
+    let mut lines = text.lines().map(|line| line.split('\t').map(String::from));
+    let header = lines.next().expect("the table has a header");
+    lines.map(|cells| header.clone().zip(cells).collect()).collect()
+}

@@ -1,0 +1,143 @@
+//! Real shaders compile, pass every validator, and assemble to the very same bytes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rayon::prelude::*;
+use spirv_compile::{Error, ErrorKind, Shader, Source, Target};
+use vermilion_tests::corpus::{self, Module};
+use vermilion_tests::environment::{shared, tool};
+use vermilion_tests::shaders;
+
+use crate::{assembler, checked};
+
+/// Modules to a run of the assembler.
+const BATCH: usize = 48;
+
+fn compile_all(spirv: &[u8], target: Target) -> Result<Vec<Shader>, Error> {
+    let mut options = checked();
+    options.target = target;
+    let compile = |entry: &spirv_compile::EntryPoint| {
+        let mut source = Source::new(spirv);
+        (source.entry, source.stage) = (Some(entry.name.as_str()), entry.stage);
+        spirv_compile::compile(&source, &options)
+    };
+    Source::new(spirv).entry_points()?.iter().map(compile).collect()
+}
+
+fn assert_compile_and_assemble(modules: &[(String, Vec<u8>)], target: Target) {
+    let check_batch = |batch: &[(String, Vec<u8>)]| {
+        let (mut problems, mut shaders) = (Vec::new(), Vec::new());
+        for (name, spirv) in batch {
+            match std::panic::catch_unwind(|| compile_all(spirv, target)) {
+                Ok(Ok(compiled)) => {
+                    shaders.extend(compiled.into_iter().map(|shader| (name.clone(), shader)))
+                }
+                Ok(Err(error)) => problems.push(format!("{name}: {error:.300}")),
+                Err(_) => problems.push(format!("{name}: the compiler panicked")),
+            }
+        }
+        problems.extend(assembler::disagreement(&shaders, &target));
+        problems
+    };
+    let problems: Vec<_> = modules.par_chunks(BATCH).flat_map(check_batch).collect();
+    assert!(!modules.is_empty());
+    assert!(
+        problems.is_empty(),
+        "{} problems in {} modules:\n{}",
+        problems.len(),
+        modules.len(),
+        problems.join("\n")
+    );
+}
+
+fn read(module: &Module) -> (String, Vec<u8>) {
+    (module.name.clone(), fs::read(&module.path).unwrap())
+}
+
+fn compiled_by_aco() -> Option<Vec<Module>> {
+    Some(corpus::modules()?.into_iter().filter(|module| module.aco_compiles).collect())
+}
+
+fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths
+        .filter(|path| path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it)))
+        .collect()
+}
+
+#[test]
+fn what_aco_compiles() {
+    let Some(modules) = compiled_by_aco() else { return };
+    assert_compile_and_assemble(&Vec::from_iter(modules.iter().map(read)), Target::GFX900);
+}
+
+#[test]
+fn a_sample_of_it_for_gfx906() {
+    let Some(modules) = compiled_by_aco() else { return };
+    assert_compile_and_assemble(
+        &Vec::from_iter(modules.iter().step_by(7).map(read)),
+        Target::GFX906,
+    );
+}
+
+#[test]
+fn the_same_after_spirv_opt() {
+    let (Some(modules), Some(optimizer)) = (compiled_by_aco(), tool("spirv-opt")) else { return };
+    let optimized: Vec<_> =
+        modules.par_iter().filter_map(|module| optimize(&optimizer, module)).collect();
+    // Debian's spirv-opt is older than some of the corpus's extensions.
+    assert!(optimized.len() * 10 > modules.len() * 9, "spirv-opt took only {}", optimized.len());
+    assert_compile_and_assemble(&optimized, Target::GFX900);
+}
+
+/// spirv-opt takes far longer than we do, so its output is kept between runs.
+fn optimize(optimizer: &Path, module: &Module) -> Option<(String, Vec<u8>)> {
+    let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("spirv-opt").join(&module.name);
+    if !kept.exists() {
+        fs::create_dir_all(kept.parent().unwrap()).unwrap();
+        let output = Command::new(optimizer)
+            .args(["-O", "--skip-validation", "-o", "-"])
+            .arg(&module.path)
+            .output()
+            .unwrap();
+        fs::write(&kept, if output.status.success() { &output.stdout[..] } else { &[] }).unwrap();
+    }
+    let spirv = fs::read(kept).unwrap();
+    (!spirv.is_empty()).then(|| (module.name.clone(), spirv))
+}
+
+#[test]
+fn cases_and_probes() {
+    let (Some(cases), Some(probes)) = (shared("cases"), shared("probes")) else { return };
+    let sources =
+        [cases, probes].map(|folder| files_in(&folder, &["comp", "frag", "spvasm"])).concat();
+    let build = |path: &PathBuf| {
+        Some((path.display().to_string(), bytemuck::cast_slice(&shaders::build(path)?).to_vec()))
+    };
+    let Some(modules) = sources.par_iter().map(build).collect::<Option<Vec<_>>>() else { return };
+    for target in Target::ALL {
+        assert_compile_and_assemble(&modules, target);
+    }
+}
+
+#[test]
+fn modules_that_shipped_under_older_rules() {
+    let Some(folder) = shared("corpus/older-rules") else { return };
+    let read = |path: PathBuf| (path.display().to_string(), fs::read(path).unwrap());
+    assert_compile_and_assemble(
+        &Vec::from_iter(files_in(&folder, &["spv"]).into_iter().map(read)),
+        Target::GFX900,
+    );
+}
+
+#[test]
+fn the_rest_compile_or_are_refused_as_unsupported() {
+    let Some(modules) = corpus::modules() else { return };
+    for (name, spirv) in modules.iter().filter(|module| !module.aco_compiles).map(read) {
+        if let Err(error) = compile_all(&spirv, Target::GFX900) {
+            assert_eq!(error.kind(), ErrorKind::Unsupported, "{name}: {error}");
+        }
+    }
+}
