@@ -1,1 +1,29 @@
 //! The Vermilion Vulkan driver.
+//!
+//! It turns Vulkan's objects and commands into what a Vega10 reads: machine code, descriptors and
+//! PM4 packets in GPU memory. Above it, [`ffi`] is the whole of the C interface. Below it,
+//! [`gpu::Gpu`] is the whole of the device.
+
+mod buffer;
+mod command;
+mod descriptor;
+mod device;
+mod ffi;
+mod format;
+mod gpu;
+mod image;
+mod instance;
+mod memory;
+mod meta;
+mod physical;
+mod pipeline;
+mod private_data;
+mod query;
+mod queue;
+mod registers;
+mod render_pass;
+mod sync;
+mod wsi;
+
+/// As in `ash`, every code but `SUCCESS` is an `Err`: `INCOMPLETE` and `TIMEOUT` too.
+type Result<T = ()> = std::result::Result<T, ash::vk::Result>;

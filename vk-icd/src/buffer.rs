@@ -1,0 +1,74 @@
+//! Buffers.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use amdgpu::descriptor::BufferDescriptor;
+use ash::vk;
+
+use crate::Result;
+use crate::ffi::{Given, Wanted};
+use crate::memory::{self, DeviceMemory};
+use crate::physical::limits::MAX_ALLOCATION_BYTES;
+
+/// The size of the largest texel.
+const ALIGNMENT: u64 = 16;
+
+pub struct Buffer {
+    size: u64,
+    /// Zero until it is bound.
+    address: AtomicU64,
+}
+
+impl Buffer {
+    pub fn new(info: &Given<vk::BufferCreateInfo>) -> Result<Self> {
+        if info.size > MAX_ALLOCATION_BYTES {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
+        Ok(Self { size: info.size, address: AtomicU64::new(0) })
+    }
+
+    pub fn requirements(&self) -> vk::MemoryRequirements {
+        memory::requirements(self.size, ALIGNMENT)
+    }
+
+    pub fn bind(&self, memory: &DeviceMemory, offset: u64) {
+        self.address.store(memory.address() + offset, Ordering::Relaxed);
+    }
+
+    pub fn address(&self, offset: u64) -> u64 {
+        self.address.load(Ordering::Relaxed) + offset
+    }
+
+    /// The bytes in a range whose size may be `WHOLE_SIZE`.
+    pub fn range(&self, offset: u64, size: u64) -> u64 {
+        size.min(self.size.saturating_sub(offset))
+    }
+
+    /// The range is rounded up, since shaders may read bytes with loads of whole dwords.
+    pub fn descriptor(&self, offset: u64, size: u64) -> BufferDescriptor {
+        let bytes = self.range(offset, size).next_multiple_of(4);
+        BufferDescriptor::raw(self.address(offset), bytes as u32)
+    }
+}
+
+pub fn requirements2(
+    info: &Given<vk::BufferMemoryRequirementsInfo2>,
+    wanted: &mut Wanted<vk::MemoryRequirements2>,
+) {
+    memory::report(info.subject().requirements(), wanted);
+}
+
+pub fn planned_requirements(
+    info: &Given<vk::DeviceBufferMemoryRequirements>,
+    wanted: &mut Wanted<vk::MemoryRequirements2>,
+) {
+    memory::report(memory::requirements(info.info().size, ALIGNMENT), wanted);
+}
+
+pub fn bind2(infos: &[Given<vk::BindBufferMemoryInfo>]) {
+    infos.iter().for_each(|info| info.target().bind(info.source(), info.memory_offset));
+}
+
+pub fn device_address(info: &Given<vk::BufferDeviceAddressInfo>) -> u64 {
+    info.subject().address(0)
+}

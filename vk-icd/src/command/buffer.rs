@@ -1,0 +1,125 @@
+//! Command buffers and their pools, as objects.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::{Recorder, Running};
+use crate::Result;
+use crate::device::Device;
+use crate::ffi::{Given, Handles, LoaderData, handle};
+use crate::gpu::Commands;
+use crate::pipeline::TargetFormats;
+
+pub struct CommandPool(Mutex<FxHashMap<u64, Arc<CommandBuffer>>>);
+
+impl CommandPool {
+    pub fn new() -> Result<Self> {
+        Ok(Self(Mutex::default()))
+    }
+
+    pub fn allocate(
+        device: Arc<Device>,
+        info: &Given<vk::CommandBufferAllocateInfo>,
+        handles: Handles<vk::CommandBuffer>,
+    ) {
+        let allocate = |_| {
+            let buffer = Arc::new(CommandBuffer {
+                loader: LoaderData::default(),
+                is_secondary: info.level == vk::CommandBufferLevel::SECONDARY,
+                recorder: Mutex::new(Recorder::new(device.clone())),
+            });
+            let handle = handle(&*buffer);
+            device.private_data.forget(handle.as_raw());
+            info.pool().0.lock().insert(handle.as_raw(), buffer);
+            handle
+        };
+        handles.fill((0..info.command_buffer_count).map(allocate).collect());
+    }
+
+    pub fn free(&self, buffers: &[vk::CommandBuffer]) {
+        for buffer in buffers {
+            self.0.lock().remove(&buffer.as_raw());
+        }
+    }
+
+    pub fn reset(&self) {
+        self.0.lock().values().for_each(|buffer| buffer.reset());
+    }
+}
+
+#[repr(C)]
+pub struct CommandBuffer {
+    pub loader: LoaderData,
+    is_secondary: bool,
+    recorder: Mutex<Recorder>,
+}
+
+impl CommandBuffer {
+    pub fn reset(&self) {
+        let mut recorder = self.recorder.lock();
+        *recorder = Recorder::new(recorder.device.clone());
+    }
+
+    pub fn begin(&self, info: &Given<vk::CommandBufferBeginInfo>) {
+        self.reset();
+        if self.is_secondary {
+            self.record(|recorder| recorder.inherit(info.inheritance(), info.flags));
+        }
+    }
+
+    pub fn record(&self, command: impl FnOnce(&mut Recorder)) {
+        /// Fails the command buffer if a command stops half way.
+        struct Guard<'a>(&'a mut Recorder);
+        impl Drop for Guard<'_> {
+            fn drop(&mut self) {
+                if std::thread::panicking() {
+                    self.0.fail(vk::Result::ERROR_UNKNOWN);
+                }
+            }
+        }
+        command(Guard(&mut self.recorder.lock()).0);
+    }
+
+    pub fn end(&self) -> Result {
+        let recorder = &mut *self.recorder.lock();
+        recorder.status?;
+        recorder.stream.finish(&recorder.device.heap)
+    }
+
+    pub fn commands(&self) -> Vec<Commands> {
+        self.recorder.lock().stream.commands().collect()
+    }
+}
+
+impl Recorder {
+    fn inherit(
+        &mut self,
+        info: &Given<vk::CommandBufferInheritanceInfo>,
+        flags: vk::CommandBufferUsageFlags,
+    ) {
+        self.count_samples(info.occlusion_query_enable != vk::FALSE);
+        if !flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE) {
+            return;
+        }
+        if let Some(pass) = info.pass() {
+            self.graphics.targets = pass.formats(info.subpass);
+        } else if let Some(given) = info.next::<vk::CommandBufferInheritanceRenderingInfo>() {
+            let (depth, stencil) = (given.depth_attachment_format, given.stencil_attachment_format);
+            self.graphics.targets = TargetFormats {
+                samples: given.rasterization_samples.as_raw().max(1),
+                ..TargetFormats::new(given.colors(), depth, stencil, given.view_mask)
+            };
+        }
+    }
+
+    pub fn execute(&mut self, secondaries: Vec<&CommandBuffer>) {
+        for commands in secondaries.into_iter().flat_map(CommandBuffer::commands) {
+            self.stream.call(commands);
+        }
+        self.running = Running::ANYTHING;
+        self.mark_all_changed();
+    }
+}

@@ -1,0 +1,71 @@
+//! Dispatches.
+
+use std::sync::Arc;
+
+use amdgpu::pm4::Packet;
+use amdgpu::registers::COMPUTE_DISPATCH_INITIATOR::{COMPUTE_SHADER_EN, FORCE_START_AT_000};
+use amdgpu::registers::COMPUTE_START_X;
+use spirv_compile::UserData;
+
+use super::user_data::halves;
+use super::{Bindings, Recorder};
+use crate::buffer::Buffer;
+use crate::pipeline::ComputePipeline;
+
+#[derive(Clone, Default)]
+pub struct ComputeState {
+    pipeline: Option<Arc<ComputePipeline>>,
+    is_written: bool,
+    pub(super) bindings: Bindings,
+}
+
+impl ComputeState {
+    pub(super) fn bind(&mut self, pipeline: &Arc<ComputePipeline>) {
+        self.pipeline = Some(pipeline.clone());
+        self.mark_changed();
+    }
+
+    pub(super) fn mark_changed(&mut self) {
+        self.is_written = false;
+        self.bindings.is_written = false;
+    }
+}
+
+impl Recorder {
+    pub fn dispatch(&mut self, x: u32, y: u32, z: u32) {
+        self.dispatch_base(0, 0, 0, x, y, z);
+    }
+
+    pub fn dispatch_base(&mut self, base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32) {
+        if [x, y, z].contains(&0) {
+            return;
+        }
+        self.prepare_dispatch(|recorder| recorder.upload(&[x, y, z]));
+        self.stream.set_many(COMPUTE_START_X, &[base_x, base_y, base_z]);
+        let end = [base_x + x, base_y + y, base_z + z];
+        self.stream.push(Packet::DispatchDirect { end, initiator: COMPUTE_SHADER_EN.of(true) });
+    }
+
+    pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) {
+        let address = buffer.address(offset);
+        self.prepare_dispatch(|_| address);
+        self.stream.push(Packet::SetBase { address: buffer.address(0) });
+        let initiator = COMPUTE_SHADER_EN.of(true) | FORCE_START_AT_000.of(true);
+        self.stream.push(Packet::DispatchIndirect { offset: offset as u32, initiator });
+    }
+
+    fn prepare_dispatch(&mut self, address_of_counts: impl FnOnce(&mut Self) -> u64) {
+        let pipeline = self.compute.pipeline.clone().expect("no compute pipeline is bound");
+        if !std::mem::replace(&mut self.compute.is_written, true) {
+            self.stream.set_all(pipeline.registers.iter().copied());
+        }
+        if !std::mem::replace(&mut self.compute.bindings.is_written, true) {
+            self.write_user_data(&pipeline.program);
+        }
+        if let Some(register) = pipeline.program.register_of(UserData::NumWorkgroups) {
+            let address = address_of_counts(self);
+            self.stream.set_many(register, &halves(address));
+        }
+        self.running.dispatches = true;
+    }
+}

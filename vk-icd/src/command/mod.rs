@@ -1,0 +1,106 @@
+//! Command buffers. Commands change state on the host, and draws and dispatches turn what has
+//! changed into packets.
+
+mod barrier;
+mod bindings;
+mod buffer;
+mod dispatch;
+mod draw;
+mod draw_state;
+mod rendering;
+mod stream;
+mod transfer;
+mod user_data;
+
+use std::sync::Arc;
+
+use ash::vk;
+use barrier::Running;
+pub use bindings::Bindings;
+pub use buffer::{CommandBuffer, CommandPool};
+use dispatch::ComputeState;
+use draw::GraphicsState;
+pub use draw_state::{DrawState, Stencil};
+pub use rendering::{Attachment, Rendering};
+pub use stream::Stream;
+
+use crate::Result;
+use crate::device::Device;
+use crate::gpu::{Block, Region};
+use crate::physical::limits::MAX_PUSH_CONSTANT_BYTES;
+use crate::render_pass::PassState;
+
+const UPLOAD_BLOCK_BYTES: u64 = 16 << 10;
+const UPLOAD_ALIGNMENT: u64 = 16;
+
+pub type PushConstants = [u32; MAX_PUSH_CONSTANT_BYTES / 4];
+
+/// The contents of a command buffer, and the state that its commands have set so far.
+pub struct Recorder {
+    pub device: Arc<Device>,
+    pub stream: Stream,
+    pub compute: ComputeState,
+    pub graphics: GraphicsState,
+    pub push_constants: PushConstants,
+    pub rendering: Option<Rendering>,
+    pub pass: Option<PassState>,
+    running: Running,
+    /// Data that the packets point to. The last block is filled up to `uploaded`.
+    uploads: Vec<Block>,
+    uploaded: u64,
+    /// The first failure, which ending the command buffer reports.
+    status: Result,
+}
+
+impl Recorder {
+    fn new(device: Arc<Device>) -> Self {
+        Self {
+            device,
+            stream: Stream::default(),
+            compute: ComputeState::default(),
+            graphics: GraphicsState::default(),
+            push_constants: [0; _],
+            rendering: None,
+            pass: None,
+            running: Running::ANYTHING,
+            uploads: Vec::new(),
+            uploaded: 0,
+            status: Ok(()),
+        }
+    }
+
+    /// Commands return nothing, so a failure is kept for the end.
+    pub fn attempt<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.inspect_err(|&error| self.fail(error)).ok()
+    }
+
+    pub fn fail(&mut self, error: vk::Result) {
+        self.status = self.status.and(Err(error));
+    }
+
+    /// GPU memory that lives as long as the commands.
+    pub fn reserve(&mut self, size: u64) -> Option<Region> {
+        if self.uploads.last().is_none_or(|block| self.uploaded + size > block.size()) {
+            let block = self.attempt(self.device.heap.allocate(size.max(UPLOAD_BLOCK_BYTES)))?;
+            self.uploads.push(block);
+            self.uploaded = 0;
+        }
+        let region = self.uploads.last()?.part(self.uploaded, size);
+        self.uploaded += size.next_multiple_of(UPLOAD_ALIGNMENT);
+        Some(region)
+    }
+
+    /// The address of a copy of `values`. If it is zero, the command buffer has failed.
+    pub fn upload<T: bytemuck::Pod>(&mut self, values: &[T]) -> u64 {
+        self.reserve(size_of_val(values) as u64).map_or(0, |region| {
+            region.write(0, values);
+            region.address()
+        })
+    }
+
+    /// After something else has written registers or changed the state here.
+    pub fn mark_all_changed(&mut self) {
+        self.compute.mark_changed();
+        self.graphics.mark_changed();
+    }
+}

@@ -1,0 +1,69 @@
+//! Fills the user SGPRs that the compiler has asked for.
+
+use amdgpu::registers::Register;
+use spirv_compile::{Stage, UserData};
+
+use super::{Bindings, Recorder};
+use crate::pipeline::Program;
+use crate::registers::user_data_register;
+
+const MAX_USER_SGPRS: usize = 32;
+
+impl Program {
+    /// The first register of an argument, if the shader takes it.
+    pub(super) fn register_of(&self, data: UserData) -> Option<Register> {
+        let argument = self.shader.interface.user_data.iter().find(|a| a.data == data)?;
+        Some(user_data_register(self.shader.stage, argument.sgpr))
+    }
+}
+
+pub(super) fn halves(address: u64) -> [u32; 2] {
+    [address as u32, (address >> 32) as u32]
+}
+
+impl Recorder {
+    /// Writes what comes from bound state. Each draw or dispatch then adds its own arguments.
+    pub(super) fn write_user_data(&mut self, program: &Program) {
+        let interface = &program.shader.interface;
+        let mut sgprs = [0; MAX_USER_SGPRS];
+        for argument in &interface.user_data {
+            let place = &mut sgprs[argument.sgpr.into()..][..argument.data.dwords().into()];
+            match argument.data {
+                UserData::PushConstant(dword) => place[0] = self.push_constants[usize::from(dword)],
+                UserData::VertexBuffer(binding) => {
+                    place.copy_from_slice(&self.vertex_descriptor(binding.into()))
+                }
+                data => {
+                    if let Some(address) = self.address_of(data, program) {
+                        place.copy_from_slice(&halves(address));
+                    }
+                }
+            }
+        }
+        let first = user_data_register(program.shader.stage, 0);
+        self.stream.set_many(first, &sgprs[..interface.user_sgprs as usize]);
+    }
+
+    fn address_of(&mut self, data: UserData, program: &Program) -> Option<u64> {
+        let bindings: &Bindings = match program.shader.stage {
+            Stage::Compute => &self.compute.bindings,
+            _ => &self.graphics.bindings,
+        };
+        let table: Vec<u32> = match data {
+            UserData::ScratchRing => return Some(program.scratch.as_ref()?.memory.address()),
+            UserData::Set(set) => return Some(bindings.sets[usize::from(set)]),
+            UserData::Sets => bindings.sets.map(halves).concat(),
+            UserData::DynamicBuffers => bindings.dynamic_buffers.concat(),
+            UserData::PushConstants => self.push_constants.to_vec(),
+            UserData::VertexBuffers => self.vertex_descriptors().concat(),
+            _ => return None,
+        };
+        Some(self.upload(&table))
+    }
+
+    pub(super) fn set_argument(&mut self, program: &Program, data: UserData, values: &[u32]) {
+        if let Some(register) = program.register_of(data) {
+            self.stream.set_many(register, values);
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Where each binding lies in a set.
+
+use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor};
+use ash::vk::{self, DescriptorType as Type};
+use spirv_compile::Place;
+
+use crate::Result;
+use crate::ffi::{Given, Wanted};
+use crate::physical::limits::{MAX_DESCRIPTORS, MAX_INLINE_BLOCK_BYTES};
+
+/// Of sets, and of the bindings in them.
+pub const ALIGNMENT: u64 = 16;
+const SAMPLER_BYTES: u32 = 16;
+const IMAGE_BYTES: u32 = ImageDescriptor::BYTES as u32;
+/// The elements of an inline uniform block are dwords here, where Vulkan counts bytes.
+const INLINE_ELEMENT_BYTES: u32 = 4;
+
+pub struct SetLayout {
+    /// In order of their numbers.
+    pub bindings: Vec<Binding>,
+    pub dynamic_buffers: u32,
+}
+
+pub struct Binding {
+    pub number: u32,
+    pub kind: Type,
+    pub elements: u32,
+    /// In the set's memory, or for dynamic buffers the index of the first among the set's.
+    pub start: u32,
+    pub immutable_samplers: Vec<[u32; 4]>,
+    /// Each set chooses how many elements it has.
+    is_variable: bool,
+}
+
+/// The bytes that an element takes in a set's memory. Dynamic buffers stay on the host.
+pub fn stride(kind: Type) -> u32 {
+    match kind {
+        Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => 0,
+        Type::INLINE_UNIFORM_BLOCK => INLINE_ELEMENT_BYTES,
+        Type::SAMPLER => SAMPLER_BYTES,
+        Type::COMBINED_IMAGE_SAMPLER => IMAGE_BYTES + SAMPLER_BYTES,
+        Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE | Type::INPUT_ATTACHMENT => IMAGE_BYTES,
+        _ => BufferDescriptor::BYTES as u32,
+    }
+}
+
+/// The elements in what Vulkan gives as a count of descriptors, or as an index.
+pub fn elements(kind: Type, count: u32) -> u32 {
+    if kind == Type::INLINE_UNIFORM_BLOCK { count / INLINE_ELEMENT_BYTES } else { count }
+}
+
+impl Binding {
+    pub fn is_dynamic(&self) -> bool {
+        stride(self.kind) == 0
+    }
+
+    pub fn offset(&self, element: u32) -> u64 {
+        u64::from(self.start) + u64::from(element) * u64::from(stride(self.kind))
+    }
+
+    /// Where an element's sampler starts in it, if it has one.
+    pub fn sampler_offset(&self) -> Option<u32> {
+        match self.kind {
+            Type::SAMPLER => Some(0),
+            Type::COMBINED_IMAGE_SAMPLER => Some(IMAGE_BYTES),
+            _ => None,
+        }
+    }
+
+    /// For the compiler. The set's dynamic buffers start at `first_dynamic` among the pipeline's.
+    pub fn place(&self, first_dynamic: u32) -> Place {
+        let (offset, stride) = (self.start, stride(self.kind));
+        if self.is_dynamic() {
+            Place::Dynamic { first: first_dynamic + self.start }
+        } else if self.kind == Type::INLINE_UNIFORM_BLOCK {
+            Place::Inline { offset, bytes: self.elements * stride }
+        } else {
+            Place::Set { offset, stride, sampler_offset: self.sampler_offset().unwrap_or(0) }
+        }
+    }
+}
+
+impl SetLayout {
+    pub fn new(info: &Given<vk::DescriptorSetLayoutCreateInfo>) -> Result<Self> {
+        let flags = info.next::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>();
+        let flags = flags.map_or(&[][..], |flags| flags.flags());
+        let variable = vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT;
+        let mut bindings = Vec::new();
+        for (index, given) in info.bindings().iter().enumerate() {
+            let mut binding = Binding {
+                number: given.binding,
+                kind: given.descriptor_type,
+                elements: elements(given.descriptor_type, given.descriptor_count),
+                start: 0,
+                immutable_samplers: Vec::new(),
+                is_variable: flags.get(index).is_some_and(|flags| flags.contains(variable)),
+            };
+            if binding.sampler_offset().is_some() {
+                binding.immutable_samplers = given.samplers().iter().map(|s| s.words).collect();
+            }
+            bindings.push(binding);
+        }
+        bindings.sort_by_key(|binding| binding.number);
+        if bindings.iter().map(|b| u64::from(b.elements)).sum::<u64>() > MAX_DESCRIPTORS.into() {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
+
+        let (mut end, mut dynamic_buffers) = (0, 0);
+        for binding in &mut bindings {
+            if binding.is_dynamic() {
+                binding.start = dynamic_buffers;
+                dynamic_buffers += binding.elements;
+            } else {
+                binding.start = end as u32;
+                end = binding.offset(binding.elements).next_multiple_of(ALIGNMENT);
+            }
+        }
+        Ok(Self { bindings, dynamic_buffers })
+    }
+
+    pub fn support(
+        info: &Given<vk::DescriptorSetLayoutCreateInfo>,
+        wanted: &mut Wanted<vk::DescriptorSetLayoutSupport>,
+    ) {
+        let layout = Self::new(info);
+        wanted.supported = layout.is_ok().into();
+        let most = layout.map_or(0, |layout| layout.max_variable_count());
+        wanted.fill(|| {
+            vk::DescriptorSetVariableDescriptorCountLayoutSupport::default()
+                .max_variable_descriptor_count(most)
+        });
+    }
+
+    fn max_variable_count(&self) -> u32 {
+        match self.bindings.split_last().filter(|(last, _)| last.is_variable) {
+            Some((last, _)) if last.kind == Type::INLINE_UNIFORM_BLOCK => MAX_INLINE_BLOCK_BYTES,
+            Some((_, others)) => MAX_DESCRIPTORS - others.iter().map(|b| b.elements).sum::<u32>(),
+            None => 0,
+        }
+    }
+
+    /// The bytes of a set, whose last binding has `variable_count` descriptors if it may choose.
+    pub fn size(&self, variable_count: u32) -> u64 {
+        let last = self.bindings.iter().rfind(|binding| !binding.is_dynamic());
+        let end = last.map_or(0, |last| match last.is_variable {
+            true => last.offset(elements(last.kind, variable_count)),
+            false => last.offset(last.elements),
+        });
+        end.next_multiple_of(ALIGNMENT)
+    }
+
+    /// The elements from Vulkan's array element `first` on, running over into later bindings.
+    pub fn elements_from(&self, binding: u32, first: u32) -> impl Iterator<Item = (&Binding, u32)> {
+        let bindings = &self.bindings[self.bindings.partition_point(|b| b.number < binding)..];
+        let mut to_skip = bindings.first().map_or(0, |binding| elements(binding.kind, first));
+        bindings.iter().flat_map(move |binding| {
+            let skipped = to_skip.min(binding.elements);
+            to_skip -= skipped;
+            (skipped..binding.elements).map(move |element| (binding, element))
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! The logical device.
+
+use std::sync::Arc;
+
+use ash::vk::{self, Handle};
+
+use crate::Result;
+use crate::ffi::{Given, LoaderData, Object, Released, handle};
+use crate::gpu::{Gpu, Heap, Simulated};
+use crate::meta::InternalPipelines;
+use crate::physical::{DEVICE_EXTENSIONS, Extension, PhysicalDevice, check_features};
+use crate::pipeline::ScratchRings;
+use crate::private_data::PrivateData;
+use crate::queue::Queue;
+use crate::sync::Monitor;
+
+#[repr(C)]
+pub struct Device {
+    pub loader: LoaderData,
+    pub physical: Arc<PhysicalDevice>,
+    /// The queue goes first: it finishes its work when it is dropped.
+    queue: Arc<Queue>,
+    pub gpu: Arc<dyn Gpu>,
+    pub heap: Heap,
+    pub monitor: Arc<Monitor>,
+    /// What every shader is compiled with.
+    pub compiler: spirv_compile::Options<'static>,
+    pub scratch: ScratchRings,
+    pub internal_pipelines: InternalPipelines,
+    pub private_data: PrivateData,
+    extensions: Vec<&'static Extension>,
+}
+
+impl Device {
+    pub fn new(physical: Arc<PhysicalDevice>, info: &Given<vk::DeviceCreateInfo>) -> Result<Self> {
+        let extensions = Extension::select(DEVICE_EXTENSIONS, &info.extensions())?;
+        let features = check_features(info)?;
+        let (gpu, debug_words) = Simulated::open()?;
+        let gpu: Arc<dyn Gpu> = Arc::new(gpu);
+
+        let mut compiler = spirv_compile::Options::default();
+        compiler.target = physical.chip.target;
+        compiler.robust_buffers = features.robust_buffer_access != vk::FALSE;
+        for word in debug_words {
+            if !compiler.debug.enable(&word) {
+                log::warn!("VERMILION_DEBUG has no switch {word:?}");
+            }
+        }
+
+        let heap = Heap::new(gpu.clone());
+        let monitor = Arc::<Monitor>::default();
+        Ok(Self {
+            loader: LoaderData::default(),
+            physical,
+            queue: Arc::new(Queue::new(gpu.clone(), &heap, monitor.clone())?),
+            gpu,
+            heap,
+            monitor,
+            compiler,
+            scratch: ScratchRings::default(),
+            internal_pipelines: InternalPipelines::default(),
+            private_data: PrivateData::default(),
+            extensions,
+        })
+    }
+
+    /// Whether an extension that is turned on has this function.
+    pub fn has(&self, function: &str) -> bool {
+        self.extensions.iter().flat_map(|e| e.functions.split(' ')).any(|name| name == function)
+    }
+
+    pub fn destroy<T: Object>(&self, Released(object): Released<T>) {
+        if let Some(object) = object {
+            self.private_data.forget(handle(&*object).as_raw());
+        }
+    }
+
+    pub fn queue_handle(&self) -> vk::Queue {
+        handle(&*self.queue)
+    }
+
+    pub fn queue_with_flags(&self, info: &Given<vk::DeviceQueueInfo2>) -> vk::Queue {
+        if info.flags.is_empty() { self.queue_handle() } else { vk::Queue::null() }
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        self.queue.wait_idle()
+    }
+}

@@ -1,0 +1,297 @@
+//! Every entry point. [`super::table`] explains the notation.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ash::vk;
+
+use super::convert::{Answer, Failure, FromC, ToC};
+use super::table::entry_points;
+use super::{device_function, instance_function};
+use crate::buffer::{self, Buffer};
+use crate::command::{CommandBuffer, CommandPool};
+use crate::descriptor::{self, DescriptorPool, SetLayout, UpdateTemplate};
+use crate::device::Device;
+use crate::instance::{self, Instance};
+use crate::memory::{self, DeviceMemory};
+use crate::physical;
+use crate::pipeline::{self, PipelineCache, PipelineLayout, ShaderModule, executable};
+use crate::private_data::PrivateDataSlot;
+use crate::query::QueryPool;
+use crate::queue::Queue;
+use crate::render_pass::{self, Framebuffer, RenderPass};
+use crate::sync::{Event, Fence, Semaphore};
+use crate::wsi::{self, Surface, Swapchain};
+
+/// For calls that ask nothing of this driver, such as flushing memory that is always coherent.
+fn nothing() {}
+
+/// For what no advertised feature allows.
+fn not_present() -> vk::Result {
+    vk::Result::ERROR_FEATURE_NOT_PRESENT
+}
+
+/// Addresses cannot be captured and replayed.
+fn no_capture_address() -> u64 {
+    0
+}
+
+fn empty<T>(list: super::List<T>) -> crate::Result {
+    list.fill([])
+}
+
+entry_points! { pub fn of_instance {
+    PFN_vkGetInstanceProcAddr => instance_function(#instance, name);
+    PFN_vkEnumerateInstanceVersion => instance::version() -> version;
+    PFN_vkEnumerateInstanceExtensionProperties => instance::extensions(layer, #n, list[n]);
+    PFN_vkCreateInstance => Instance::new(info, #allocator) -> instance;
+    PFN_vkDestroyInstance => instance::destroy(instance, #allocator);
+    PFN_vkEnumeratePhysicalDevices => Instance::devices(instance, #n, list[n]);
+    PFN_vkEnumeratePhysicalDeviceGroups => Instance::device_groups(instance, #n, list[n]);
+
+    PFN_vkEnumerateDeviceExtensionProperties => physical::extensions(#gpu, layer, #n, list[n]);
+    PFN_vkEnumerateDeviceLayerProperties => empty(#gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceFeatures => physical::features(#gpu) -> features;
+    PFN_vkGetPhysicalDeviceFeatures2 => physical::features2(#gpu, features);
+    PFN_vkGetPhysicalDeviceProperties => physical::properties(gpu) -> properties;
+    PFN_vkGetPhysicalDeviceProperties2 => physical::properties2(gpu, properties);
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(#gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(#gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(#gpu) -> properties;
+    PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(#gpu, properties);
+    PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external_buffer(#gpu, info, properties);
+    PFN_vkGetPhysicalDeviceExternalFenceProperties => physical::not_external(#gpu, #info, properties);
+    PFN_vkGetPhysicalDeviceExternalSemaphoreProperties => physical::not_external(#gpu, #info, properties);
+    PFN_vkGetPhysicalDeviceToolProperties => empty(#gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties =>
+        empty(#gpu, #format, #kind, #samples, #usage, #tiling, #n, list[n]);
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties2 => empty(#gpu, #info, #n, list[n]);
+    PFN_vkGetPhysicalDeviceFormatProperties => vk::FormatProperties::default(#gpu, #format) -> properties;
+    PFN_vkGetPhysicalDeviceImageFormatProperties =>
+        not_present(#gpu, #format, #kind, #tiling, #usage, #flags, #properties);
+    PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
+
+    PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
+    PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface;
+    PFN_vkCreateHeadlessSurfaceEXT => Surface::headless(#instance, #info, #allocator) -> surface;
+    PFN_vkDestroySurfaceKHR => instance::destroy(#instance, surface, #allocator);
+    PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::can_present(#gpu, #family, #connection, #visual);
+    PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::can_present(#gpu, #family, #display, #visual);
+    PFN_vkGetPhysicalDeviceSurfaceSupportKHR => Surface::is_supported(#gpu, #family, surface) -> supported;
+    PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => Surface::capabilities(#gpu, surface) -> capabilities;
+    PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => wsi::capabilities2(#gpu, info, capabilities);
+    PFN_vkGetPhysicalDeviceSurfaceFormatsKHR => wsi::formats(#gpu, #surface, #n, list[n]);
+    PFN_vkGetPhysicalDeviceSurfaceFormats2KHR => wsi::formats2(#gpu, #info, #n, list[n]);
+    PFN_vkGetPhysicalDeviceSurfacePresentModesKHR => wsi::present_modes(#gpu, #surface, #n, list[n]);
+    PFN_vkGetPhysicalDevicePresentRectanglesKHR => Surface::rectangles(#gpu, surface, #n, list[n]);
+}}
+
+pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
+    [resources, pipelines, execution, commands].iter().find_map(|table| table(name))
+}
+
+entry_points! { fn resources {
+    PFN_vkGetDeviceProcAddr => device_function(device, name);
+    PFN_vkDestroyDevice => instance::destroy(device, #allocator);
+    PFN_vkCreatePrivateDataSlot => PrivateDataSlot::new(device, #info, #allocator) -> slot;
+    PFN_vkDestroyPrivateDataSlot => Device::destroy(device, slot, #allocator);
+    PFN_vkSetPrivateData => PrivateDataSlot::set(#device, #kind, object, slot, value);
+    PFN_vkGetPrivateData => PrivateDataSlot::get(#device, #kind, object, slot) -> value;
+
+    PFN_vkAllocateMemory => DeviceMemory::new(device, info, #allocator) -> memory;
+    PFN_vkFreeMemory => Device::destroy(device, memory, #allocator);
+    PFN_vkMapMemory => DeviceMemory::map(#device, memory, offset, #size, #flags) -> pointer;
+    PFN_vkUnmapMemory => nothing(#device, #memory);
+    PFN_vkFlushMappedMemoryRanges => nothing(#device, #n, #ranges);
+    PFN_vkInvalidateMappedMemoryRanges => nothing(#device, #n, #ranges);
+    PFN_vkGetDeviceMemoryCommitment => DeviceMemory::size(#device, memory) -> bytes;
+    PFN_vkGetDeviceMemoryOpaqueCaptureAddress => no_capture_address(#device, #info);
+    PFN_vkGetDeviceGroupPeerMemoryFeatures =>
+        vk::PeerMemoryFeatureFlags::empty(#device, #heap, #local, #remote) -> features;
+
+    PFN_vkCreateBuffer => Buffer::new(#device, info, #allocator) -> buffer;
+    PFN_vkDestroyBuffer => Device::destroy(device, buffer, #allocator);
+    PFN_vkGetBufferMemoryRequirements => Buffer::requirements(#device, buffer) -> needs;
+    PFN_vkGetBufferMemoryRequirements2 => buffer::requirements2(#device, info, needs);
+    PFN_vkGetDeviceBufferMemoryRequirements => buffer::planned_requirements(#device, info, needs);
+    PFN_vkBindBufferMemory => Buffer::bind(#device, buffer, memory, offset);
+    PFN_vkBindBufferMemory2 => buffer::bind2(#device, #n, infos[n]);
+    PFN_vkGetBufferDeviceAddress => buffer::device_address(#device, info);
+    PFN_vkGetBufferOpaqueCaptureAddress => no_capture_address(#device, #info);
+
+    PFN_vkGetImageSparseMemoryRequirements => empty(#device, #image, #n, list[n]);
+    PFN_vkGetImageSparseMemoryRequirements2 => empty(#device, #info, #n, list[n]);
+    PFN_vkGetDeviceImageSparseMemoryRequirements => empty(#device, #info, #n, list[n]);
+    PFN_vkCreateSamplerYcbcrConversion => not_present(#device, #info, #allocator, #conversion);
+    PFN_vkDestroySamplerYcbcrConversion => nothing(#device, #conversion, #allocator);
+
+    PFN_vkCreateDescriptorSetLayout => SetLayout::new(#device, info, #allocator) -> layout;
+    PFN_vkDestroyDescriptorSetLayout => Device::destroy(device, layout, #allocator);
+    PFN_vkGetDescriptorSetLayoutSupport => SetLayout::support(#device, info, support);
+    PFN_vkCreateDescriptorPool => DescriptorPool::new(device, info, #allocator) -> pool;
+    PFN_vkDestroyDescriptorPool => Device::destroy(device, pool, #allocator);
+    PFN_vkResetDescriptorPool => DescriptorPool::reset(#device, pool, #flags);
+    PFN_vkAllocateDescriptorSets => descriptor::allocate(device, info, sets);
+    PFN_vkFreeDescriptorSets => DescriptorPool::free(#device, pool, #n, sets[n]);
+    PFN_vkUpdateDescriptorSets => descriptor::update(#device, #n, writes[n], #m, copies[m]);
+    PFN_vkCreateDescriptorUpdateTemplate => UpdateTemplate::new(#device, info, #allocator) -> template;
+    PFN_vkDestroyDescriptorUpdateTemplate => Device::destroy(device, template, #allocator);
+    PFN_vkUpdateDescriptorSetWithTemplate => descriptor::apply_template(#device, set, template, data);
+}}
+
+entry_points! { fn pipelines {
+    PFN_vkCreateShaderModule => ShaderModule::new(#device, info, #allocator) -> module;
+    PFN_vkDestroyShaderModule => Device::destroy(device, module, #allocator);
+    PFN_vkCreatePipelineLayout => PipelineLayout::new(#device, info, #allocator) -> layout;
+    PFN_vkDestroyPipelineLayout => Device::destroy(device, layout, #allocator);
+    PFN_vkCreatePipelineCache => PipelineCache::new(device, info, #allocator) -> cache;
+    PFN_vkDestroyPipelineCache => Device::destroy(device, cache, #allocator);
+    PFN_vkGetPipelineCacheData => PipelineCache::save(#device, cache, #n, bytes[n]);
+    PFN_vkMergePipelineCaches => PipelineCache::merge(#device, cache, #n, sources[n]);
+    PFN_vkCreateComputePipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
+    PFN_vkCreateGraphicsPipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
+    PFN_vkDestroyPipeline => Device::destroy(device, pipeline, #allocator);
+    PFN_vkGetPipelineExecutablePropertiesKHR => executable::properties(#device, info, #n, list[n]);
+    PFN_vkGetPipelineExecutableStatisticsKHR => executable::statistics(#device, info, #n, list[n]);
+    PFN_vkGetPipelineExecutableInternalRepresentationsKHR => executable::listings(#device, info, #n, list[n]);
+
+    PFN_vkCreateRenderPass => RenderPass::new(#device, info, #allocator) -> pass;
+    PFN_vkCreateRenderPass2 => RenderPass::new2(#device, info, #allocator) -> pass;
+    PFN_vkDestroyRenderPass => Device::destroy(device, pass, #allocator);
+    PFN_vkGetRenderAreaGranularity => render_pass::granularity(#device, #pass) -> granularity;
+    PFN_vkCreateFramebuffer => Framebuffer::new(#device, info, #allocator) -> framebuffer;
+    PFN_vkDestroyFramebuffer => Device::destroy(device, framebuffer, #allocator);
+}}
+
+entry_points! { fn execution {
+    PFN_vkGetDeviceQueue => Device::queue_handle(device, #family, #index) -> queue;
+    PFN_vkGetDeviceQueue2 => Device::queue_with_flags(device, info) -> queue;
+    PFN_vkQueueSubmit => Queue::submit(queue, #n, infos[n], fence);
+    PFN_vkQueueSubmit2 => Queue::submit2(queue, #n, infos[n], fence);
+    PFN_vkQueueBindSparse => not_present(#queue, #n, #infos, #fence);
+    PFN_vkQueueWaitIdle => Queue::wait_idle(queue);
+    PFN_vkDeviceWaitIdle => Device::wait_idle(device);
+
+    PFN_vkCreateFence => Fence::new(#device, info, #allocator) -> fence;
+    PFN_vkDestroyFence => Device::destroy(device, fence, #allocator);
+    PFN_vkResetFences => Fence::reset_all(#device, #n, fences[n]);
+    PFN_vkGetFenceStatus => Fence::status(device, fence);
+    PFN_vkWaitForFences => Fence::wait(device, #n, fences[n], all, timeout);
+    PFN_vkCreateSemaphore => Semaphore::new(#device, info, #allocator) -> semaphore;
+    PFN_vkDestroySemaphore => Device::destroy(device, semaphore, #allocator);
+    PFN_vkGetSemaphoreCounterValue => Semaphore::counter(device, semaphore) -> value;
+    PFN_vkWaitSemaphores => Semaphore::wait(device, info, timeout);
+    PFN_vkSignalSemaphore => Semaphore::signal(device, info);
+    PFN_vkCreateEvent => Event::new(device, #info, #allocator) -> event;
+    PFN_vkDestroyEvent => Device::destroy(device, event, #allocator);
+    PFN_vkGetEventStatus => Event::status(device, event);
+    PFN_vkSetEvent => Event::set(#device, event);
+    PFN_vkResetEvent => Event::reset(#device, event);
+
+    PFN_vkCreateQueryPool => QueryPool::new(device, info, #allocator) -> pool;
+    PFN_vkDestroyQueryPool => Device::destroy(device, pool, #allocator);
+    PFN_vkResetQueryPool => QueryPool::reset(#device, pool, first, count);
+    PFN_vkGetQueryPoolResults => QueryPool::results(device, pool, first, count, #n, bytes[n], stride, flags);
+
+    PFN_vkCreateCommandPool => CommandPool::new(#device, #info, #allocator) -> pool;
+    PFN_vkDestroyCommandPool => Device::destroy(device, pool, #allocator);
+    PFN_vkResetCommandPool => CommandPool::reset(#device, pool, #flags);
+    PFN_vkTrimCommandPool => nothing(#device, #pool, #flags);
+    PFN_vkAllocateCommandBuffers => CommandPool::allocate(device, info, buffers);
+    PFN_vkFreeCommandBuffers => CommandPool::free(#device, pool, #n, buffers[n]);
+    PFN_vkBeginCommandBuffer => CommandBuffer::begin(buffer, info);
+    PFN_vkEndCommandBuffer => CommandBuffer::end(buffer);
+    PFN_vkResetCommandBuffer => CommandBuffer::reset(buffer, #flags);
+
+    PFN_vkCreateSwapchainKHR => Swapchain::new(device, info, #allocator) -> swapchain;
+    PFN_vkDestroySwapchainKHR => Swapchain::destroy(device, swapchain, #allocator);
+    PFN_vkGetSwapchainImagesKHR => Swapchain::images(#device, swapchain, #n, list[n]);
+    PFN_vkAcquireNextImageKHR => Swapchain::acquire(device, swapchain, timeout, semaphore, fence) -> index;
+    PFN_vkAcquireNextImage2KHR => Swapchain::acquire2(device, info) -> index;
+    PFN_vkQueuePresentKHR => Swapchain::present(queue, info);
+    PFN_vkGetDeviceGroupPresentCapabilitiesKHR => wsi::group_capabilities(#device, capabilities);
+    PFN_vkGetDeviceGroupSurfacePresentModesKHR => wsi::group_modes(#device, #surface) -> modes;
+}}
+
+entry_points! { fn commands {
+    PFN_vkCmdSetDeviceMask => nothing(#buffer, #mask);
+    PFN_vkCmdExecuteCommands => Recorder.execute(#n, buffers[n]);
+    PFN_vkCmdBindPipeline => Recorder.bind_pipeline(#point, pipeline);
+    PFN_vkCmdBindDescriptorSets => Recorder.bind_sets(point, layout, first, #n, sets[n], #m, offsets[m]);
+    PFN_vkCmdPushDescriptorSetKHR => Recorder.push_descriptors(point, layout, set, #n, writes[n]);
+    PFN_vkCmdPushDescriptorSetWithTemplateKHR => Recorder.push_template(template, layout, set, data);
+    PFN_vkCmdPushConstants => Recorder.push_constants(#layout, #stages, offset, #n, bytes[n]);
+    PFN_vkCmdBindIndexBuffer => Recorder.bind_index_buffer(buffer, offset, kind);
+    PFN_vkCmdBindVertexBuffers => Recorder.bind_vertex_buffers(first, #n, buffers[n], offsets[n]);
+    PFN_vkCmdBindVertexBuffers2 =>
+        Recorder.bind_vertex_buffers2(first, #n, buffers[n], offsets[n], sizes[n], strides[n]);
+
+    PFN_vkCmdDispatch => Recorder.dispatch(x, y, z);
+    PFN_vkCmdDispatchBase => Recorder.dispatch_base(base_x, base_y, base_z, x, y, z);
+    PFN_vkCmdDispatchIndirect => Recorder.dispatch_indirect(buffer, offset);
+    PFN_vkCmdDraw => Recorder.draw(vertices, instances, first_vertex, first_instance);
+    PFN_vkCmdDrawIndexed => Recorder.draw_indexed(indices, instances, first, base_vertex, first_instance);
+    PFN_vkCmdDrawIndirect => Recorder.draw_indirect(buffer, offset, count, stride);
+    PFN_vkCmdDrawIndexedIndirect => Recorder.draw_indexed_indirect(buffer, offset, count, stride);
+    PFN_vkCmdDrawIndirectCount =>
+        Recorder.draw_indirect_count(buffer, offset, counter, counter_offset, limit, stride);
+    PFN_vkCmdDrawIndexedIndirectCount =>
+        Recorder.draw_indexed_indirect_count(buffer, offset, counter, counter_offset, limit, stride);
+
+    PFN_vkCmdSetViewport => Recorder.set_viewports(first, #n, viewports[n]);
+    PFN_vkCmdSetViewportWithCount => Recorder.set_all_viewports(#n, viewports[n]);
+    PFN_vkCmdSetScissor => Recorder.set_scissors(first, #n, scissors[n]);
+    PFN_vkCmdSetScissorWithCount => Recorder.set_all_scissors(#n, scissors[n]);
+    PFN_vkCmdSetLineWidth => Recorder.set_line_width(width);
+    PFN_vkCmdSetDepthBias => Recorder.set_depth_bias(constant, clamp, slope);
+    PFN_vkCmdSetDepthBiasEnable => Recorder.set_depth_bias_enable(on);
+    PFN_vkCmdSetBlendConstants => Recorder.set_blend_constants(constants);
+    PFN_vkCmdSetCullMode => Recorder.set_cull_mode(mode);
+    PFN_vkCmdSetFrontFace => Recorder.set_front_face(face);
+    PFN_vkCmdSetPrimitiveTopology => Recorder.set_topology(topology);
+    PFN_vkCmdSetPrimitiveRestartEnable => Recorder.set_primitive_restart(on);
+    PFN_vkCmdSetRasterizerDiscardEnable => Recorder.set_rasterizer_discard(on);
+    PFN_vkCmdSetDepthTestEnable => Recorder.set_depth_test(on);
+    PFN_vkCmdSetDepthWriteEnable => Recorder.set_depth_write(on);
+    PFN_vkCmdSetDepthCompareOp => Recorder.set_depth_compare(compare);
+    PFN_vkCmdSetDepthBounds => Recorder.set_depth_bounds(min, max);
+    PFN_vkCmdSetDepthBoundsTestEnable => Recorder.set_depth_bounds_test(on);
+    PFN_vkCmdSetStencilTestEnable => Recorder.set_stencil_test(on);
+    PFN_vkCmdSetStencilOp => Recorder.set_stencil_ops(faces, fail, pass, depth_fail, compare);
+    PFN_vkCmdSetStencilCompareMask => Recorder.set_stencil_compare_mask(faces, mask);
+    PFN_vkCmdSetStencilWriteMask => Recorder.set_stencil_write_mask(faces, mask);
+    PFN_vkCmdSetStencilReference => Recorder.set_stencil_reference(faces, reference);
+
+    PFN_vkCmdBeginRendering => Recorder.begin_rendering(info);
+    PFN_vkCmdEndRendering => Recorder.end_rendering();
+    PFN_vkCmdBeginRenderPass => Recorder.begin_render_pass(info, #contents);
+    PFN_vkCmdBeginRenderPass2 => Recorder.begin_render_pass(info, #begin);
+    PFN_vkCmdNextSubpass => Recorder.next_subpass(#contents);
+    PFN_vkCmdNextSubpass2 => Recorder.next_subpass(#begin, #end);
+    PFN_vkCmdEndRenderPass => Recorder.end_render_pass();
+    PFN_vkCmdEndRenderPass2 => Recorder.end_render_pass(#end);
+    PFN_vkCmdClearAttachments => Recorder.clear_attachments(#n, attachments[n], #m, rectangles[m]);
+
+    PFN_vkCmdCopyBuffer => Recorder.copy_buffer(source, target, #n, regions[n]);
+    PFN_vkCmdCopyBuffer2 => Recorder.copy_buffer2(info);
+    PFN_vkCmdFillBuffer => Recorder.fill_buffer(buffer, offset, size, word);
+    PFN_vkCmdUpdateBuffer => Recorder.update_buffer(buffer, offset, #n, bytes[n]);
+
+    PFN_vkCmdPipelineBarrier =>
+        Recorder.barrier(#from, #to, #flags, #n, #memory, #m, #buffers, #k, #images);
+    PFN_vkCmdPipelineBarrier2 => Recorder.barrier(#dependency);
+    PFN_vkCmdSetEvent => Recorder.set_event(event, #stages);
+    PFN_vkCmdSetEvent2 => Recorder.set_event(event, #dependency);
+    PFN_vkCmdResetEvent => Recorder.reset_event(event, #stages);
+    PFN_vkCmdResetEvent2 => Recorder.reset_event(event, #stages);
+    PFN_vkCmdWaitEvents =>
+        Recorder.wait_events(#count, events[count], #from, #to, #n, #memory, #m, #buffers, #k, #images);
+    PFN_vkCmdWaitEvents2 => Recorder.wait_events(#n, events[n], #dependencies);
+
+    PFN_vkCmdResetQueryPool => Recorder.reset_queries(pool, first, count);
+    PFN_vkCmdBeginQuery => Recorder.begin_query(pool, query, #flags);
+    PFN_vkCmdEndQuery => Recorder.end_query(pool, query);
+    PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
+    PFN_vkCmdWriteTimestamp2 => Recorder.write_timestamp(#stage, pool, query);
+    PFN_vkCmdCopyQueryPoolResults =>
+        Recorder.copy_query_results(pool, first, count, buffer, offset, stride, flags);
+}}

@@ -1,0 +1,88 @@
+//! The C interface, and the only `unsafe` code of the driver.
+//!
+//! Each entry point is one line of a table, which names a safe function. The types of that
+//! function's parameters say how C's arguments are converted ([`convert`]). All of it rests on one
+//! promise, which Vulkan asks of the application: its handles and pointers are valid.
+#![allow(unsafe_code, reason = "this is the C boundary")]
+
+mod convert;
+mod entry_points;
+mod given;
+mod objects;
+mod structures;
+mod table;
+mod wanted;
+pub mod x11;
+
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use ash::vk;
+pub use given::{Given, Untyped};
+pub use objects::{LoaderData, Object, Released, handle, into_handle};
+pub use wanted::{Handles, List, Wanted, c_string};
+
+use crate::device::Device;
+
+/// The version of the interface to the loader in which drivers make their own surfaces, and the
+/// loader checks the application's API version.
+const LOADER_INTERFACE: u32 = 5;
+
+#[unsafe(no_mangle)]
+extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -> vk::Result {
+    if *version < LOADER_INTERFACE {
+        return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
+    }
+    *version = LOADER_INTERFACE;
+    vk::Result::SUCCESS
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetInstanceProcAddr(
+    _: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: the loader passes a string.
+    instance_function(unsafe { convert::FromC::from_c(name) })
+}
+
+/// The loader knows every function of a physical device that this driver has.
+#[unsafe(no_mangle)]
+extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+    _: vk::Instance,
+    _: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    None
+}
+
+fn instance_function(name: &str) -> vk::PFN_vkVoidFunction {
+    find(entry_points::of_instance, name).or_else(|| find(entry_points::of_device, name))
+}
+
+fn device_function(device: &Device, name: &str) -> vk::PFN_vkVoidFunction {
+    find(entry_points::of_device, name).filter(|_| core_name(name).is_none() || device.has(name))
+}
+
+/// A function of a promoted extension is the same as the core's.
+fn find(table: fn(&str) -> vk::PFN_vkVoidFunction, name: &str) -> vk::PFN_vkVoidFunction {
+    let in_table = |name: &str| table(&format!("PFN_{name}"));
+    in_table(name).or_else(|| in_table(core_name(name)?))
+}
+
+fn core_name(name: &str) -> Option<&str> {
+    name.strip_suffix("KHR").or_else(|| name.strip_suffix("EXT"))
+}
+
+/// The file that this library was loaded from.
+pub fn library_path() -> Option<PathBuf> {
+    let mut info = MaybeUninit::uninit();
+    // SAFETY: on success `dladdr` fills `info`, whose name lives as long as the library.
+    unsafe {
+        let found = libc::dladdr(library_path as *const c_void, info.as_mut_ptr()) != 0;
+        found.then(|| {
+            OsStr::from_bytes(CStr::from_ptr(info.assume_init().dli_fname).to_bytes()).into()
+        })
+    }
+}

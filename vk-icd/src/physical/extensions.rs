@@ -1,0 +1,128 @@
+//! The device's extensions.
+
+use std::ffi::CStr;
+
+use ash::{amd, ext, google, khr, vk};
+
+use crate::Result;
+use crate::ffi::{List, c_string};
+
+pub struct Extension {
+    pub name: &'static CStr,
+    pub version: u32,
+    /// The functions of a device that it adds, separated by spaces.
+    pub functions: &'static str,
+}
+
+macro_rules! extension {
+    ($vendor:ident::$name:ident $(: $($function:ident)*)?) => {
+        Extension {
+            name: $vendor::$name::NAME,
+            version: $vendor::$name::SPEC_VERSION,
+            functions: concat!($($(stringify!($function), " "),*)?),
+        }
+    };
+}
+pub(crate) use extension;
+
+impl Extension {
+    pub fn enumerate(all: &[Self], layer: &str, list: List<vk::ExtensionProperties>) -> Result {
+        if !layer.is_empty() {
+            return Err(vk::Result::ERROR_LAYER_NOT_PRESENT);
+        }
+        list.fill(all.iter().map(|extension| vk::ExtensionProperties {
+            extension_name: c_string(&extension.name.to_string_lossy()),
+            spec_version: extension.version,
+        }))
+    }
+
+    pub fn select(all: &'static [Self], names: &[&str]) -> Result<Vec<&'static Self>> {
+        let find = |name: &&str| all.iter().find(|e| e.name.to_bytes() == name.as_bytes());
+        names.iter().map(|name| find(name).ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)).collect()
+    }
+}
+
+pub const DEVICE_EXTENSIONS: &[Extension] = &[
+    extension!(amd::shader_trinary_minmax),
+    extension!(google::decorate_string),
+    extension!(google::hlsl_functionality1),
+    extension!(google::user_type),
+    extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
+        vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
+    extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
+    extension!(khr::swapchain: vkCreateSwapchainKHR vkDestroySwapchainKHR vkGetSwapchainImagesKHR
+        vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR
+        vkGetDeviceGroupPresentCapabilitiesKHR vkGetDeviceGroupSurfacePresentModesKHR),
+    // Part of Vulkan 1.1.
+    extension!(khr::_16bit_storage),
+    extension!(khr::bind_memory2: vkBindBufferMemory2KHR vkBindImageMemory2KHR),
+    extension!(khr::dedicated_allocation),
+    extension!(khr::descriptor_update_template: vkCreateDescriptorUpdateTemplateKHR
+        vkDestroyDescriptorUpdateTemplateKHR vkUpdateDescriptorSetWithTemplateKHR),
+    extension!(khr::device_group: vkGetDeviceGroupPeerMemoryFeaturesKHR vkCmdSetDeviceMaskKHR
+        vkCmdDispatchBaseKHR),
+    extension!(khr::get_memory_requirements2: vkGetBufferMemoryRequirements2KHR
+        vkGetImageMemoryRequirements2KHR vkGetImageSparseMemoryRequirements2KHR),
+    extension!(khr::maintenance1: vkTrimCommandPoolKHR),
+    extension!(khr::maintenance2),
+    extension!(khr::maintenance3: vkGetDescriptorSetLayoutSupportKHR),
+    extension!(khr::multiview),
+    extension!(khr::relaxed_block_layout),
+    extension!(khr::shader_draw_parameters),
+    extension!(khr::storage_buffer_storage_class),
+    extension!(khr::variable_pointers),
+    // Part of Vulkan 1.2.
+    extension!(ext::descriptor_indexing),
+    extension!(ext::host_query_reset: vkResetQueryPoolEXT),
+    extension!(ext::sampler_filter_minmax),
+    extension!(ext::scalar_block_layout),
+    extension!(ext::separate_stencil_usage),
+    extension!(ext::shader_viewport_index_layer),
+    extension!(khr::_8bit_storage),
+    extension!(khr::buffer_device_address: vkGetBufferDeviceAddressKHR
+        vkGetBufferOpaqueCaptureAddressKHR vkGetDeviceMemoryOpaqueCaptureAddressKHR),
+    extension!(khr::create_renderpass2: vkCreateRenderPass2KHR vkCmdBeginRenderPass2KHR
+        vkCmdNextSubpass2KHR vkCmdEndRenderPass2KHR),
+    extension!(khr::depth_stencil_resolve),
+    extension!(khr::draw_indirect_count: vkCmdDrawIndirectCountKHR vkCmdDrawIndexedIndirectCountKHR),
+    extension!(khr::driver_properties),
+    extension!(khr::image_format_list),
+    extension!(khr::imageless_framebuffer),
+    extension!(khr::sampler_mirror_clamp_to_edge),
+    extension!(khr::separate_depth_stencil_layouts),
+    extension!(khr::shader_atomic_int64),
+    extension!(khr::shader_float16_int8),
+    extension!(khr::shader_float_controls),
+    extension!(khr::shader_subgroup_extended_types),
+    extension!(khr::spirv_1_4),
+    extension!(khr::timeline_semaphore: vkGetSemaphoreCounterValueKHR vkWaitSemaphoresKHR
+        vkSignalSemaphoreKHR),
+    extension!(khr::uniform_buffer_standard_layout),
+    extension!(khr::vulkan_memory_model),
+    // Part of Vulkan 1.3.
+    extension!(ext::extended_dynamic_state: vkCmdSetCullModeEXT vkCmdSetFrontFaceEXT
+        vkCmdSetPrimitiveTopologyEXT vkCmdSetViewportWithCountEXT vkCmdSetScissorWithCountEXT
+        vkCmdBindVertexBuffers2EXT vkCmdSetDepthTestEnableEXT vkCmdSetDepthWriteEnableEXT
+        vkCmdSetDepthCompareOpEXT vkCmdSetDepthBoundsTestEnableEXT vkCmdSetStencilTestEnableEXT
+        vkCmdSetStencilOpEXT),
+    extension!(ext::image_robustness),
+    extension!(ext::inline_uniform_block),
+    extension!(ext::pipeline_creation_cache_control),
+    extension!(ext::pipeline_creation_feedback),
+    extension!(ext::private_data: vkCreatePrivateDataSlotEXT vkDestroyPrivateDataSlotEXT
+        vkSetPrivateDataEXT vkGetPrivateDataEXT),
+    extension!(ext::shader_demote_to_helper_invocation),
+    extension!(ext::subgroup_size_control),
+    extension!(khr::copy_commands2: vkCmdCopyBuffer2KHR vkCmdCopyImage2KHR vkCmdBlitImage2KHR
+        vkCmdCopyBufferToImage2KHR vkCmdCopyImageToBuffer2KHR vkCmdResolveImage2KHR),
+    extension!(khr::dynamic_rendering: vkCmdBeginRenderingKHR vkCmdEndRenderingKHR),
+    extension!(khr::format_feature_flags2),
+    extension!(khr::maintenance4: vkGetDeviceBufferMemoryRequirementsKHR
+        vkGetDeviceImageMemoryRequirementsKHR vkGetDeviceImageSparseMemoryRequirementsKHR),
+    extension!(khr::shader_integer_dot_product),
+    extension!(khr::shader_non_semantic_info),
+    extension!(khr::shader_terminate_invocation),
+    extension!(khr::synchronization2: vkCmdSetEvent2KHR vkCmdResetEvent2KHR vkCmdWaitEvents2KHR
+        vkCmdPipelineBarrier2KHR vkCmdWriteTimestamp2KHR vkQueueSubmit2KHR),
+    extension!(khr::zero_initialize_workgroup_memory),
+];

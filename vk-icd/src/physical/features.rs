@@ -1,0 +1,165 @@
+//! The features: one table both reports them and checks what an application asks for.
+
+use ash::vk;
+
+use crate::Result;
+use crate::ffi::{Given, Wanted};
+
+/// A structure of features, from their names. Those after `!` are missing.
+macro_rules! with {
+    ($structure:ident { $($has:ident)* $(!$lacks:ident)* }) => {
+        vk::$structure::default()$(.$has(true))*
+    };
+}
+
+/// Whether a structure asks for a feature that is missing.
+macro_rules! lacks {
+    ($asked:ident { $($has:ident)* $(!$lacks:ident)* }) => {
+        [$($asked.$lacks),*].contains(&vk::TRUE)
+    };
+}
+
+/// Each version's structure has the features in brackets, and those of the structures inside it.
+macro_rules! features {
+    (
+        $core:tt
+        extensions { $($extension:ident $members:tt)* }
+        $($version:ident [$($own:ident)*] {
+            $($part:ident { $($has:ident)* $(!$lacks:ident)* })*
+        })*
+    ) => {
+        pub fn features() -> vk::PhysicalDeviceFeatures {
+            with!(PhysicalDeviceFeatures $core)
+        }
+
+        pub fn features2(wanted: &mut Wanted<vk::PhysicalDeviceFeatures2>) {
+            wanted.features = features();
+            $(wanted.fill(|| with!($version { $($own)* $($($has)*)* }));)*
+            $($(wanted.fill(|| with!($part { $($has)* }));)*)*
+            $(wanted.fill(|| with!($extension $members));)*
+        }
+
+        /// The core features that `info` turns on, or an error if it asks for any that is missing.
+        #[allow(unused_variables, reason = "most structures lack nothing")]
+        pub fn check_features(
+            info: &Given<vk::DeviceCreateInfo>,
+        ) -> Result<vk::PhysicalDeviceFeatures> {
+            let chained = info.next::<vk::PhysicalDeviceFeatures2>().map(|all| all.features);
+            let core = info.features().map(|core| **core).or(chained).unwrap_or_default();
+            let missing = [
+                lacks!(core $core),
+                $(info.next::<vk::$version>().is_some_and(|s| lacks!(s { $($(!$lacks)*)* })),)*
+                $($(info.next::<vk::$part>().is_some_and(|s| lacks!(s { $(!$lacks)* })),)*)*
+                $(info.next::<vk::$extension>().is_some_and(|s| lacks!(s $members)),)*
+            ];
+            (!missing.contains(&true)).then_some(core).ok_or(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+        }
+    };
+}
+
+features! {
+    {
+        robust_buffer_access full_draw_index_uint32 image_cube_array independent_blend
+        sample_rate_shading dual_src_blend logic_op multi_draw_indirect draw_indirect_first_instance
+        depth_clamp depth_bias_clamp fill_mode_non_solid depth_bounds wide_lines large_points
+        multi_viewport sampler_anisotropy texture_compression_bc occlusion_query_precise
+        vertex_pipeline_stores_and_atomics fragment_stores_and_atomics shader_image_gather_extended
+        shader_storage_image_extended_formats shader_storage_image_multisample
+        shader_storage_image_read_without_format shader_storage_image_write_without_format
+        shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
+        shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
+        shader_clip_distance shader_cull_distance shader_float64 shader_int64 shader_int16
+        shader_resource_min_lod variable_multisample_rate inherited_queries
+        !geometry_shader !tessellation_shader !alpha_to_one !texture_compression_etc2
+        !texture_compression_astc_ldr !pipeline_statistics_query
+        !shader_tessellation_and_geometry_point_size !shader_resource_residency !sparse_binding
+        !sparse_residency_buffer !sparse_residency_image2_d !sparse_residency_image3_d
+        !sparse_residency2_samples !sparse_residency4_samples !sparse_residency8_samples
+        !sparse_residency16_samples !sparse_residency_aliased
+    }
+    extensions {
+        PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
+        PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
+    }
+    PhysicalDeviceVulkan11Features [] {
+        PhysicalDevice16BitStorageFeatures {
+            storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access
+            storage_push_constant16 storage_input_output16
+        }
+        PhysicalDeviceMultiviewFeatures {
+            multiview !multiview_geometry_shader !multiview_tessellation_shader
+        }
+        PhysicalDeviceVariablePointersFeatures {
+            variable_pointers_storage_buffer variable_pointers
+        }
+        PhysicalDeviceProtectedMemoryFeatures { !protected_memory }
+        PhysicalDeviceSamplerYcbcrConversionFeatures { !sampler_ycbcr_conversion }
+        PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters }
+    }
+    PhysicalDeviceVulkan12Features [
+        sampler_mirror_clamp_to_edge draw_indirect_count descriptor_indexing sampler_filter_minmax
+        shader_output_viewport_index shader_output_layer subgroup_broadcast_dynamic_id
+    ] {
+        PhysicalDevice8BitStorageFeatures {
+            storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
+        }
+        PhysicalDeviceShaderAtomicInt64Features {
+            shader_buffer_int64_atomics shader_shared_int64_atomics
+        }
+        PhysicalDeviceShaderFloat16Int8Features { shader_float16 shader_int8 }
+        PhysicalDeviceDescriptorIndexingFeatures {
+            shader_input_attachment_array_dynamic_indexing
+            shader_uniform_texel_buffer_array_dynamic_indexing
+            shader_storage_texel_buffer_array_dynamic_indexing
+            shader_uniform_buffer_array_non_uniform_indexing
+            shader_sampled_image_array_non_uniform_indexing
+            shader_storage_buffer_array_non_uniform_indexing
+            shader_storage_image_array_non_uniform_indexing
+            shader_input_attachment_array_non_uniform_indexing
+            shader_uniform_texel_buffer_array_non_uniform_indexing
+            shader_storage_texel_buffer_array_non_uniform_indexing
+            descriptor_binding_uniform_buffer_update_after_bind
+            descriptor_binding_sampled_image_update_after_bind
+            descriptor_binding_storage_image_update_after_bind
+            descriptor_binding_storage_buffer_update_after_bind
+            descriptor_binding_uniform_texel_buffer_update_after_bind
+            descriptor_binding_storage_texel_buffer_update_after_bind
+            descriptor_binding_update_unused_while_pending descriptor_binding_partially_bound
+            descriptor_binding_variable_descriptor_count runtime_descriptor_array
+        }
+        PhysicalDeviceScalarBlockLayoutFeatures { scalar_block_layout }
+        PhysicalDeviceImagelessFramebufferFeatures { imageless_framebuffer }
+        PhysicalDeviceUniformBufferStandardLayoutFeatures { uniform_buffer_standard_layout }
+        PhysicalDeviceShaderSubgroupExtendedTypesFeatures { shader_subgroup_extended_types }
+        PhysicalDeviceSeparateDepthStencilLayoutsFeatures { separate_depth_stencil_layouts }
+        PhysicalDeviceHostQueryResetFeatures { host_query_reset }
+        PhysicalDeviceTimelineSemaphoreFeatures { timeline_semaphore }
+        PhysicalDeviceBufferDeviceAddressFeatures {
+            buffer_device_address !buffer_device_address_capture_replay
+            !buffer_device_address_multi_device
+        }
+        PhysicalDeviceVulkanMemoryModelFeatures {
+            vulkan_memory_model vulkan_memory_model_device_scope
+            vulkan_memory_model_availability_visibility_chains
+        }
+    }
+    PhysicalDeviceVulkan13Features [] {
+        PhysicalDeviceImageRobustnessFeatures { robust_image_access }
+        PhysicalDeviceInlineUniformBlockFeatures {
+            inline_uniform_block descriptor_binding_inline_uniform_block_update_after_bind
+        }
+        PhysicalDevicePipelineCreationCacheControlFeatures { pipeline_creation_cache_control }
+        PhysicalDevicePrivateDataFeatures { private_data }
+        PhysicalDeviceShaderDemoteToHelperInvocationFeatures { shader_demote_to_helper_invocation }
+        PhysicalDeviceShaderTerminateInvocationFeatures { shader_terminate_invocation }
+        PhysicalDeviceSubgroupSizeControlFeatures { subgroup_size_control compute_full_subgroups }
+        PhysicalDeviceSynchronization2Features { synchronization2 }
+        PhysicalDeviceTextureCompressionASTCHDRFeatures { !texture_compression_astc_hdr }
+        PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures {
+            shader_zero_initialize_workgroup_memory
+        }
+        PhysicalDeviceDynamicRenderingFeatures { dynamic_rendering }
+        PhysicalDeviceShaderIntegerDotProductFeatures { shader_integer_dot_product }
+        PhysicalDeviceMaintenance4Features { maintenance4 }
+    }
+}

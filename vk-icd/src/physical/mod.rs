@@ -1,0 +1,82 @@
+//! The physical device, and what it says of itself.
+
+mod extensions;
+mod features;
+pub mod limits;
+mod properties;
+
+use std::hash::Hash;
+
+use ash::vk;
+pub(crate) use extensions::extension;
+pub use extensions::{DEVICE_EXTENSIONS, Extension};
+pub use features::{check_features, features, features2};
+pub use properties::{properties, properties2};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Result;
+use crate::ffi::{self, Given, List, LoaderData, Wanted};
+use crate::gpu::{Chip, Simulated};
+
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
+pub const VENDOR_ID: u32 = 0x1002;
+
+const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
+    queue_flags: vk::QueueFlags::from_raw(
+        vk::QueueFlags::GRAPHICS.as_raw()
+            | vk::QueueFlags::COMPUTE.as_raw()
+            | vk::QueueFlags::TRANSFER.as_raw(),
+    ),
+    queue_count: 1,
+    timestamp_valid_bits: 64,
+    min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+};
+
+#[repr(C)]
+pub struct PhysicalDevice {
+    pub loader: LoaderData,
+    pub chip: Chip,
+    /// Differs between builds of the driver, since any change to the compiler may change its code.
+    pub cache_uuid: [u8; vk::UUID_SIZE],
+}
+
+impl PhysicalDevice {
+    pub fn new() -> Self {
+        let file = ffi::library_path().and_then(|path| path.metadata().ok());
+        let build = file.map(|file| (file.len(), file.modified().ok()));
+        let cache_uuid = digest(&(env!("CARGO_PKG_VERSION"), build)).to_le_bytes();
+        Self { loader: LoaderData::default(), chip: Simulated::CHIP, cache_uuid }
+    }
+}
+
+/// A hash that is wide enough to stand for the value.
+pub fn digest(value: &impl Hash) -> u128 {
+    let mut hasher = Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
+}
+
+pub fn extensions(layer: &str, list: List<vk::ExtensionProperties>) -> Result {
+    Extension::enumerate(DEVICE_EXTENSIONS, layer, list)
+}
+
+pub fn queue_families(list: List<vk::QueueFamilyProperties>) -> Result {
+    list.fill([QUEUE_FAMILY])
+}
+
+pub fn queue_families2(list: List<vk::QueueFamilyProperties2>) -> Result {
+    list.fill_with([QUEUE_FAMILY], |wanted, family| wanted.queue_family_properties = family)
+}
+
+pub fn external_buffer(
+    info: &Given<vk::PhysicalDeviceExternalBufferInfo>,
+    wanted: &mut Wanted<vk::ExternalBufferProperties>,
+) {
+    wanted.external_memory_properties =
+        vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
+}
+
+/// Fences and semaphores can be neither imported nor exported.
+pub fn not_external<T: vk::TaggedStructure + Default>(wanted: &mut Wanted<T>) {
+    wanted.fill(T::default);
+}

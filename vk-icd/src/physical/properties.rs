@@ -1,0 +1,227 @@
+//! The properties beyond Vulkan 1.0's limits.
+
+use ash::vk;
+
+use super::limits::*;
+use super::{API_VERSION, PhysicalDevice, VENDOR_ID, digest};
+use crate::ffi::{Wanted, c_string};
+
+const DRIVER_NAME: &str = "Vermilion";
+
+pub fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceProperties {
+    let [major, minor, patch] = [
+        env!("CARGO_PKG_VERSION_MAJOR"),
+        env!("CARGO_PKG_VERSION_MINOR"),
+        env!("CARGO_PKG_VERSION_PATCH"),
+    ]
+    .map(|part| part.parse().unwrap_or(0));
+    vk::PhysicalDeviceProperties {
+        api_version: API_VERSION,
+        driver_version: vk::make_api_version(0, major, minor, patch),
+        vendor_id: VENDOR_ID,
+        device_id: physical.chip.pci_id,
+        // So that applications prefer a real GPU.
+        device_type: vk::PhysicalDeviceType::CPU,
+        device_name: c_string(&format!("{DRIVER_NAME} ({})", physical.chip.name)),
+        pipeline_cache_uuid: physical.cache_uuid,
+        limits: limits(&physical.chip),
+        sparse_properties: Default::default(),
+    }
+}
+
+/// Fills a version's structure, and the older ones whose members it gathers.
+macro_rules! report {
+    ($wanted:ident, $all:expr, { $($part:ident { $($member:ident)* })* }) => {
+        let all = $all;
+        $wanted.fill(|| all);
+        $($wanted.fill(|| vk::$part { $($member: all.$member,)* ..Default::default() });)*
+    };
+}
+
+pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDeviceProperties2>) {
+    wanted.properties = properties(physical);
+    let v11 = vulkan11(physical);
+    wanted.fill(|| vk::PhysicalDeviceSubgroupProperties {
+        subgroup_size: v11.subgroup_size,
+        supported_stages: v11.subgroup_supported_stages,
+        supported_operations: v11.subgroup_supported_operations,
+        quad_operations_in_all_stages: v11.subgroup_quad_operations_in_all_stages,
+        ..Default::default()
+    });
+    report!(wanted, v11, {
+        PhysicalDeviceIDProperties {
+            device_uuid driver_uuid device_luid device_node_mask device_luid_valid
+        }
+        PhysicalDevicePointClippingProperties { point_clipping_behavior }
+        PhysicalDeviceMultiviewProperties { max_multiview_view_count max_multiview_instance_index }
+        PhysicalDeviceProtectedMemoryProperties { protected_no_fault }
+        PhysicalDeviceMaintenance3Properties { max_per_set_descriptors max_memory_allocation_size }
+    });
+    report!(wanted, vulkan12(), {
+        PhysicalDeviceDriverProperties { driver_id driver_name driver_info conformance_version }
+        PhysicalDeviceFloatControlsProperties {
+            denorm_behavior_independence rounding_mode_independence
+            shader_signed_zero_inf_nan_preserve_float16 shader_signed_zero_inf_nan_preserve_float32
+            shader_signed_zero_inf_nan_preserve_float64 shader_denorm_preserve_float16
+            shader_denorm_preserve_float32 shader_denorm_preserve_float64
+            shader_denorm_flush_to_zero_float16 shader_denorm_flush_to_zero_float32
+            shader_denorm_flush_to_zero_float64 shader_rounding_mode_rte_float16
+            shader_rounding_mode_rte_float32 shader_rounding_mode_rte_float64
+            shader_rounding_mode_rtz_float16 shader_rounding_mode_rtz_float32
+            shader_rounding_mode_rtz_float64
+        }
+        PhysicalDeviceDescriptorIndexingProperties {
+            max_update_after_bind_descriptors_in_all_pools
+            shader_uniform_buffer_array_non_uniform_indexing_native
+            shader_sampled_image_array_non_uniform_indexing_native
+            shader_storage_buffer_array_non_uniform_indexing_native
+            shader_storage_image_array_non_uniform_indexing_native
+            shader_input_attachment_array_non_uniform_indexing_native
+            robust_buffer_access_update_after_bind quad_divergent_implicit_lod
+            max_per_stage_descriptor_update_after_bind_samplers
+            max_per_stage_descriptor_update_after_bind_uniform_buffers
+            max_per_stage_descriptor_update_after_bind_storage_buffers
+            max_per_stage_descriptor_update_after_bind_sampled_images
+            max_per_stage_descriptor_update_after_bind_storage_images
+            max_per_stage_descriptor_update_after_bind_input_attachments
+            max_per_stage_update_after_bind_resources max_descriptor_set_update_after_bind_samplers
+            max_descriptor_set_update_after_bind_uniform_buffers
+            max_descriptor_set_update_after_bind_uniform_buffers_dynamic
+            max_descriptor_set_update_after_bind_storage_buffers
+            max_descriptor_set_update_after_bind_storage_buffers_dynamic
+            max_descriptor_set_update_after_bind_sampled_images
+            max_descriptor_set_update_after_bind_storage_images
+            max_descriptor_set_update_after_bind_input_attachments
+        }
+        PhysicalDeviceDepthStencilResolveProperties {
+            supported_depth_resolve_modes supported_stencil_resolve_modes independent_resolve_none
+            independent_resolve
+        }
+        PhysicalDeviceSamplerFilterMinmaxProperties {
+            filter_minmax_single_component_formats filter_minmax_image_component_mapping
+        }
+        PhysicalDeviceTimelineSemaphoreProperties { max_timeline_semaphore_value_difference }
+    });
+    report!(wanted, vulkan13(physical), {
+        PhysicalDeviceSubgroupSizeControlProperties {
+            min_subgroup_size max_subgroup_size max_compute_workgroup_subgroups
+            required_subgroup_size_stages
+        }
+        PhysicalDeviceInlineUniformBlockProperties {
+            max_inline_uniform_block_size max_per_stage_descriptor_inline_uniform_blocks
+            max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
+            max_descriptor_set_inline_uniform_blocks
+            max_descriptor_set_update_after_bind_inline_uniform_blocks
+        }
+        PhysicalDeviceTexelBufferAlignmentProperties {
+            storage_texel_buffer_offset_alignment_bytes
+            storage_texel_buffer_offset_single_texel_alignment
+            uniform_texel_buffer_offset_alignment_bytes
+            uniform_texel_buffer_offset_single_texel_alignment
+        }
+        PhysicalDeviceMaintenance4Properties { max_buffer_size }
+        PhysicalDeviceShaderIntegerDotProductProperties {}
+    });
+    wanted.fill(|| {
+        vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
+            .max_push_descriptors(MAX_PUSH_DESCRIPTORS)
+    });
+}
+
+fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'static> {
+    use vk::{ShaderStageFlags as Stage, SubgroupFeatureFlags as Operation};
+    vk::PhysicalDeviceVulkan11Properties {
+        device_uuid: digest(&(DRIVER_NAME, physical.chip.name)).to_le_bytes(),
+        driver_uuid: physical.cache_uuid,
+        subgroup_size: physical.chip.target.wave_size,
+        subgroup_supported_stages: Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE,
+        subgroup_supported_operations: Operation::BASIC
+            | Operation::VOTE
+            | Operation::ARITHMETIC
+            | Operation::BALLOT
+            | Operation::SHUFFLE
+            | Operation::SHUFFLE_RELATIVE
+            | Operation::CLUSTERED
+            | Operation::QUAD,
+        subgroup_quad_operations_in_all_stages: vk::TRUE,
+        point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
+        max_multiview_view_count: MAX_VIEWS,
+        max_multiview_instance_index: i32::MAX as u32,
+        max_per_set_descriptors: MAX_DESCRIPTORS,
+        max_memory_allocation_size: MAX_ALLOCATION_BYTES,
+        ..Default::default()
+    }
+}
+
+fn vulkan12() -> vk::PhysicalDeviceVulkan12Properties<'static> {
+    use vk::ResolveModeFlags as Resolve;
+    // One field of the float mode serves both 16 and 64 bits.
+    let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
+    vk::PhysicalDeviceVulkan12Properties {
+        // Khronos has assigned the driver no id, so `driver_id` is zero like `conformance_version`.
+        driver_name: c_string(DRIVER_NAME),
+        driver_info: c_string(env!("CARGO_PKG_VERSION")),
+        denorm_behavior_independence: independence,
+        rounding_mode_independence: independence,
+        robust_buffer_access_update_after_bind: vk::TRUE,
+        shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
+        shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
+        shader_signed_zero_inf_nan_preserve_float64: vk::TRUE,
+        shader_denorm_preserve_float16: vk::TRUE,
+        shader_denorm_preserve_float32: vk::TRUE,
+        shader_denorm_preserve_float64: vk::TRUE,
+        shader_denorm_flush_to_zero_float16: vk::TRUE,
+        shader_denorm_flush_to_zero_float32: vk::TRUE,
+        shader_denorm_flush_to_zero_float64: vk::TRUE,
+        shader_rounding_mode_rte_float16: vk::TRUE,
+        shader_rounding_mode_rte_float32: vk::TRUE,
+        shader_rounding_mode_rte_float64: vk::TRUE,
+        max_update_after_bind_descriptors_in_all_pools: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_samplers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_buffers: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_sampled_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_images: MAX_DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+        max_per_stage_update_after_bind_resources: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_samplers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic: MAX_DYNAMIC_BUFFERS / 2,
+        max_descriptor_set_update_after_bind_storage_buffers: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS / 2,
+        max_descriptor_set_update_after_bind_sampled_images: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_images: MAX_DESCRIPTORS,
+        max_descriptor_set_update_after_bind_input_attachments: MAX_DESCRIPTORS,
+        supported_depth_resolve_modes: Resolve::SAMPLE_ZERO,
+        supported_stencil_resolve_modes: Resolve::SAMPLE_ZERO,
+        independent_resolve_none: vk::TRUE,
+        independent_resolve: vk::TRUE,
+        filter_minmax_single_component_formats: vk::TRUE,
+        filter_minmax_image_component_mapping: vk::TRUE,
+        max_timeline_semaphore_value_difference: u64::MAX,
+        framebuffer_integer_color_sample_counts: SAMPLE_COUNTS,
+        ..Default::default()
+    }
+}
+
+fn vulkan13(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan13Properties<'static> {
+    let wave_size = physical.chip.target.wave_size;
+    vk::PhysicalDeviceVulkan13Properties {
+        min_subgroup_size: wave_size,
+        max_subgroup_size: wave_size,
+        max_compute_workgroup_subgroups: MAX_WORKGROUP_SIZE / wave_size,
+        required_subgroup_size_stages: vk::ShaderStageFlags::COMPUTE,
+        max_inline_uniform_block_size: MAX_INLINE_BLOCK_BYTES,
+        max_per_stage_descriptor_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_per_stage_descriptor_update_after_bind_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_descriptor_set_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_descriptor_set_update_after_bind_inline_uniform_blocks: MAX_INLINE_BLOCKS,
+        max_inline_uniform_total_size: MAX_INLINE_BLOCKS * MAX_INLINE_BLOCK_BYTES,
+        storage_texel_buffer_offset_alignment_bytes: BUFFER_OFFSET_ALIGNMENT,
+        storage_texel_buffer_offset_single_texel_alignment: vk::TRUE,
+        uniform_texel_buffer_offset_alignment_bytes: BUFFER_OFFSET_ALIGNMENT,
+        uniform_texel_buffer_offset_single_texel_alignment: vk::TRUE,
+        max_buffer_size: MAX_ALLOCATION_BYTES,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,118 @@
+//! The way to the compiler, through the pipeline cache.
+
+use ash::vk::{self, PipelineCreateFlags as Flag};
+use spirv_compile::{Layout, Options, Shader, Source, Stage, State};
+
+use super::PipelineCache;
+use crate::Result;
+use crate::device::Device;
+use crate::ffi::Given;
+use crate::physical::digest;
+
+pub struct ShaderModule(Vec<u8>);
+
+impl ShaderModule {
+    pub fn new(info: &Given<vk::ShaderModuleCreateInfo>) -> Result<Self> {
+        Ok(Self(info.bytes().to_vec()))
+    }
+}
+
+/// One stage's entry point.
+pub struct StageCode<'a> {
+    spirv: &'a [u8],
+    entry: &'a str,
+    specialization: Vec<(u32, u64)>,
+}
+
+impl<'a> StageCode<'a> {
+    pub fn new(info: &'a Given<vk::PipelineShaderStageCreateInfo>) -> Self {
+        let constants = info.specialization().into_iter().flat_map(|constants| {
+            constants.entries().iter().map(|entry| {
+                let bytes = &constants.bytes()[entry.offset as usize..][..entry.size];
+                (
+                    entry.constant_id,
+                    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+                )
+            })
+        });
+        Self { spirv: &info.code().0, entry: info.entry(), specialization: constants.collect() }
+    }
+
+    pub fn internal(spirv: &'a [u32]) -> Self {
+        Self { spirv: bytemuck::cast_slice(spirv), entry: "main", specialization: Vec::new() }
+    }
+
+    fn source(&self, stage: Stage) -> Source<'_> {
+        let mut source = Source::new(self.spirv);
+        source.entry = Some(self.entry);
+        source.stage = Some(stage);
+        source.specialization = &self.specialization;
+        source
+    }
+}
+
+/// Compiles the shaders of one pipeline.
+pub struct Compiler<'a> {
+    pub device: &'a Device,
+    cache: Option<&'a PipelineCache>,
+    flags: Flag,
+    pub hit_cache: bool,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(device: &'a Device, cache: Option<&'a PipelineCache>, flags: Flag) -> Self {
+        // The cache keeps no listings.
+        let cache = cache.filter(|_| !flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR));
+        Self { device, cache, flags, hit_cache: false }
+    }
+
+    pub fn compute(&mut self, code: &StageCode, layout: &Layout) -> Result<Shader> {
+        let (source, options) = (code.source(Stage::Compute), self.options(layout, None));
+        let compile = || spirv_compile::compile(&source, &options).map(|shader| [shader]);
+        self.cached(|| digest(&(source, options)), compile).map(|[shader]| shader)
+    }
+
+    pub fn graphics(
+        &mut self,
+        vertex: &StageCode,
+        fragment: Option<&StageCode>,
+        layout: &Layout,
+        state: &State,
+    ) -> Result<[Shader; 2]> {
+        let vertex = vertex.source(Stage::Vertex);
+        let fragment = fragment.map(|code| code.source(Stage::Fragment));
+        let options = self.options(layout, Some(state));
+        let compile = || spirv_compile::compile_pair(&vertex, fragment.as_ref(), &options);
+        self.cached(|| digest(&(vertex, fragment, options)), compile)
+    }
+
+    fn options<'b>(&self, layout: &'b Layout, state: Option<&'b State>) -> Options<'b> {
+        let mut options = self.device.compiler;
+        options.layout = Some(layout);
+        options.state = state;
+        let keep = self.flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR);
+        (options.keep.nir, options.keep.backend, options.keep.assembly) = (keep, keep, keep);
+        options
+    }
+
+    fn cached<const N: usize>(
+        &mut self,
+        key: impl FnOnce() -> u128,
+        compile: impl FnOnce() -> std::result::Result<[Shader; N], spirv_compile::Error>,
+    ) -> Result<[Shader; N]> {
+        let entry = self.cache.map(|cache| (cache, key()));
+        if let Some(shaders) = entry.and_then(|(cache, key)| cache.get(key)?.try_into().ok()) {
+            self.hit_cache = true;
+            return Ok(shaders);
+        }
+        if self.flags.contains(Flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
+            return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
+        }
+        let shaders = compile().map_err(|error| {
+            log::error!("cannot compile a pipeline: {error}");
+            vk::Result::ERROR_UNKNOWN
+        })?;
+        entry.inspect(|(cache, key)| cache.insert(*key, &shaders));
+        Ok(shaders)
+    }
+}

@@ -1,0 +1,35 @@
+//! Compute pipelines.
+
+use std::sync::Arc;
+
+use ash::vk;
+use spirv_compile::Layout;
+
+use super::{Compiler, CreateInfo, Pipeline, Program, StageCode};
+use crate::Result;
+use crate::ffi::Given;
+use crate::registers::{self, Setting};
+
+pub struct ComputePipeline {
+    pub program: Program,
+    pub registers: Vec<Setting>,
+}
+
+impl ComputePipeline {
+    pub fn build(compiler: &mut Compiler, code: &StageCode, layout: &Layout) -> Result<Pipeline> {
+        let [program] = Program::load(compiler.device, [compiler.compute(code, layout)?])?;
+        let registers = registers::compute_shader(&program, &compiler.device.compiler.target);
+        Ok(Pipeline::Compute(Arc::new(Self { program, registers })))
+    }
+}
+
+impl CreateInfo for vk::ComputePipelineCreateInfo<'_> {
+    fn create_flags(&self) -> vk::PipelineCreateFlags {
+        self.flags
+    }
+
+    fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline> {
+        let code = StageCode::new(info.shader());
+        ComputePipeline::build(compiler, &code, &info.resources().for_compiler)
+    }
+}

@@ -1,0 +1,260 @@
+//! The state of a graphics pipeline, read from its create info.
+
+use ash::vk::{self, BlendFactor, DynamicState as Dynamic};
+use spirv_compile::{ColorTarget, InputRate, State, VertexAttribute};
+
+use crate::command::{DrawState, Stencil};
+use crate::ffi::Given;
+use crate::physical::limits::MAX_COLOR_TARGETS;
+use crate::{Result, format};
+
+/// What a pipeline or a secondary command buffer knows of its targets. An absent one is `UNDEFINED`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetFormats {
+    pub colors: [vk::Format; MAX_COLOR_TARGETS],
+    pub depth: vk::Format,
+    pub stencil: vk::Format,
+    pub samples: u32,
+    pub view_mask: u32,
+}
+
+impl TargetFormats {
+    pub fn new(
+        colors: &[vk::Format],
+        depth: vk::Format,
+        stencil: vk::Format,
+        view_mask: u32,
+    ) -> Self {
+        let colors = std::array::from_fn(|slot| colors.get(slot).copied().unwrap_or_default());
+        Self { colors, depth, stencil, samples: 1, view_mask }
+    }
+
+    pub fn has_depth(&self) -> bool {
+        self.depth != vk::Format::UNDEFINED
+    }
+
+    pub fn has_stencil(&self) -> bool {
+        self.stencil != vk::Format::UNDEFINED
+    }
+
+    /// The indices of the views; without multiview, just 0.
+    pub fn views(&self) -> impl Iterator<Item = u32> + use<> {
+        let mask = self.view_mask.max(1);
+        (0..=mask.ilog2()).filter(move |view| mask >> view & 1 != 0)
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct FixedState {
+    pub attributes: Vec<VertexAttribute>,
+    pub targets: TargetFormats,
+    pub blend: [vk::PipelineColorBlendAttachmentState; MAX_COLOR_TARGETS],
+    pub logic_op: Option<vk::LogicOp>,
+    pub polygon_mode: vk::PolygonMode,
+    pub depth_clamp: bool,
+    pub sample_mask: u32,
+    pub sample_shading: bool,
+    pub alpha_to_coverage: bool,
+    /// Binding the pipeline sets all of `draw` but the `dynamic` parts.
+    pub draw: DrawState,
+    pub dynamic: Vec<Dynamic>,
+}
+
+impl FixedState {
+    pub fn new(info: &Given<vk::GraphicsPipelineCreateInfo>) -> Result<Self> {
+        let targets = match info.pass() {
+            Some(pass) => pass.formats(info.subpass),
+            None => {
+                let given = info.next::<vk::PipelineRenderingCreateInfo>();
+                let view_mask = given.map_or(0, |given| given.view_mask);
+                TargetFormats { samples: 1, view_mask, ..TargetFormats::default() }
+            }
+        };
+        let dynamic = info.dynamic().map_or(Vec::new(), |dynamic| dynamic.states().to_vec());
+        let mut state = Self { targets, dynamic, sample_mask: u32::MAX, ..Self::default() };
+        state.read_input(info)?;
+        state.read_raster(info.raster());
+        if state.may_rasterize() {
+            state.read_fragment_state(info);
+        }
+        Ok(state)
+    }
+
+    pub fn may_rasterize(&self) -> bool {
+        !self.draw.rasterizer_discard || self.dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE)
+    }
+
+    fn read_input(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>) -> Result {
+        self.draw.topology = info.assembly().topology;
+        self.draw.primitive_restart = info.assembly().primitive_restart_enable != 0;
+        let input = info.vertex_input();
+        for binding in input.bindings() {
+            self.draw.strides[binding.binding as usize] = binding.stride;
+        }
+        for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
+            input.attributes()
+        {
+            let Some((data_format, number_format, swizzle)) = format::vertex(format) else {
+                log::error!("{format:?} is not supported for vertex attributes");
+                return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
+            };
+            let buffer = input.bindings().iter().find(|buffer| buffer.binding == binding);
+            let rate = match buffer.map(|buffer| buffer.input_rate) {
+                Some(vk::VertexInputRate::INSTANCE) => InputRate::Instance { divisor: 1 },
+                _ => InputRate::Vertex,
+            };
+            self.attributes.push(VertexAttribute {
+                location,
+                binding,
+                offset,
+                data_format,
+                number_format,
+                swizzle,
+                rate,
+            });
+        }
+        Ok(())
+    }
+
+    fn read_raster(&mut self, raster: &vk::PipelineRasterizationStateCreateInfo) {
+        self.polygon_mode = raster.polygon_mode;
+        self.depth_clamp = raster.depth_clamp_enable != 0;
+        let draw = &mut self.draw;
+        draw.rasterizer_discard = raster.rasterizer_discard_enable != 0;
+        draw.cull_mode = raster.cull_mode;
+        draw.front_face = raster.front_face;
+        draw.line_width = raster.line_width;
+        draw.depth_bias_enable = raster.depth_bias_enable != 0;
+        draw.depth_bias.constant = raster.depth_bias_constant_factor;
+        draw.depth_bias.clamp = raster.depth_bias_clamp;
+        draw.depth_bias.slope = raster.depth_bias_slope_factor;
+    }
+
+    /// What Vulkan ignores when nothing is rasterised.
+    fn read_fragment_state(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>) {
+        if let (None, Some(given)) = (info.pass(), info.next::<vk::PipelineRenderingCreateInfo>()) {
+            let (depth, stencil) = (given.depth_attachment_format, given.stencil_attachment_format);
+            self.targets = TargetFormats::new(given.colors(), depth, stencil, given.view_mask);
+        }
+        info.viewport().inspect(|viewport| self.read_viewports(viewport));
+        if let Some(multisample) = info.multisample() {
+            let samples = multisample.rasterization_samples.as_raw();
+            self.targets.samples = samples;
+            self.sample_mask = multisample.mask().map_or(u32::MAX, |mask| **mask);
+            self.sample_shading = multisample.sample_shading_enable != 0
+                && multisample.min_sample_shading * samples as f32 > 1.0;
+            self.alpha_to_coverage = multisample.alpha_to_coverage_enable != 0;
+        }
+        if self.targets.has_depth() || self.targets.has_stencil() {
+            info.depth_stencil().inspect(|tests| self.read_depth_stencil(tests));
+        }
+        if self.targets.colors.iter().any(|&format| format != vk::Format::UNDEFINED) {
+            info.blend().inspect(|blend| self.read_blend(blend));
+        }
+    }
+
+    fn read_viewports(&mut self, info: &Given<vk::PipelineViewportStateCreateInfo>) {
+        let is_fixed = |states: [Dynamic; 2]| !states.iter().any(|s| self.dynamic.contains(s));
+        self.draw.viewport_count = info.viewport_count as usize;
+        if is_fixed([Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]) {
+            self.draw.viewports[..info.all_viewports().len()].copy_from_slice(info.all_viewports());
+        }
+        if is_fixed([Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT]) {
+            self.draw.scissors[..info.all_scissors().len()].copy_from_slice(info.all_scissors());
+        }
+    }
+
+    fn read_depth_stencil(&mut self, tests: &vk::PipelineDepthStencilStateCreateInfo) {
+        let (draw, faces) = (&mut self.draw, [tests.front, tests.back]);
+        draw.depth_test = tests.depth_test_enable != 0;
+        draw.depth_write = tests.depth_write_enable != 0;
+        draw.depth_compare = tests.depth_compare_op;
+        draw.depth_bounds_test = tests.depth_bounds_test_enable != 0;
+        draw.depth_bounds = [tests.min_depth_bounds, tests.max_depth_bounds];
+        draw.stencil_test = tests.stencil_test_enable != 0;
+        draw.stencil_ops = faces.map(|face| Stencil {
+            fail: face.fail_op,
+            pass: face.pass_op,
+            depth_fail: face.depth_fail_op,
+            compare: face.compare_op,
+        });
+        draw.stencil_compare_mask = faces.map(|face| face.compare_mask);
+        draw.stencil_write_mask = faces.map(|face| face.write_mask);
+        draw.stencil_reference = faces.map(|face| face.reference);
+    }
+
+    /// Leaves blending on only where it happens, and no write mask where there is no target.
+    fn read_blend(&mut self, blend: &Given<vk::PipelineColorBlendStateCreateInfo>) {
+        self.draw.blend_constants = blend.blend_constants;
+        self.logic_op = (blend.logic_op_enable != 0).then_some(blend.logic_op);
+        for ((state, given), format) in
+            self.blend.iter_mut().zip(blend.targets()).zip(self.targets.colors)
+        {
+            if format != vk::Format::UNDEFINED {
+                let may_blend =
+                    self.logic_op.is_none() && !format::number_format(format).is_integer();
+                *state = given.blend_enable(given.blend_enable != 0 && may_blend);
+            }
+        }
+    }
+
+    /// The end of the last attribute in an element of a vertex buffer.
+    pub fn element_bytes(&self, binding: u32) -> u32 {
+        let attributes = self.attributes.iter().filter(|attribute| attribute.binding == binding);
+        attributes.map(|a| a.offset + a.data_format.bytes()).max().unwrap_or(0)
+    }
+
+    pub fn is_dual_source(&self) -> bool {
+        use BlendFactor as F;
+        let first = &self.blend[0];
+        let second_source =
+            [F::SRC1_COLOR, F::ONE_MINUS_SRC1_COLOR, F::SRC1_ALPHA, F::ONE_MINUS_SRC1_ALPHA];
+        let factors = [
+            first.src_color_blend_factor,
+            first.dst_color_blend_factor,
+            first.src_alpha_blend_factor,
+            first.dst_alpha_blend_factor,
+        ];
+        first.blend_enable != 0 && factors.iter().any(|factor| second_source.contains(factor))
+    }
+
+    pub fn for_compiler(&self) -> State {
+        let mut state = State::default();
+        state.attributes = self.attributes.clone();
+        state.color_targets = std::array::from_fn(|slot| self.color_target(slot));
+        state.dual_source = self.is_dual_source();
+        state.alpha_to_coverage = self.alpha_to_coverage;
+        state.samples = self.targets.samples;
+        state.sample_shading = self.sample_shading;
+        state.multiview = self.targets.view_mask != 0;
+        // A dynamic topology stays in the class of the pipeline's.
+        state.points = self.draw.topology == vk::PrimitiveTopology::POINT_LIST
+            || self.polygon_mode == vk::PolygonMode::POINT;
+        state
+    }
+
+    fn color_target(&self, slot: usize) -> ColorTarget {
+        use BlendFactor as F;
+        let blend = &self.blend[slot];
+        if blend.color_write_mask.is_empty() {
+            return ColorTarget::default();
+        }
+        let alphas = [
+            F::SRC_ALPHA,
+            F::ONE_MINUS_SRC_ALPHA,
+            F::SRC_ALPHA_SATURATE,
+            F::SRC1_ALPHA,
+            F::ONE_MINUS_SRC1_ALPHA,
+        ];
+        let blends = blend.blend_enable != 0;
+        let factors = [blend.src_color_blend_factor, blend.dst_color_blend_factor];
+        let needs_alpha = (blends && factors.iter().any(|factor| alphas.contains(factor)))
+            || (slot == 0 && self.alpha_to_coverage);
+        let mut channels = blend.color_write_mask;
+        if needs_alpha {
+            channels |= vk::ColorComponentFlags::A;
+        }
+        let target = format::color_target(self.targets.colors[slot], blends, needs_alpha);
+        ColorTarget { channels: channels.as_raw() as u8, ..target }
+    }
+}

@@ -1,0 +1,93 @@
+//! Pipelines: shaders from the compiler, in GPU memory, with the registers that launch them.
+
+mod cache;
+mod compile;
+mod compute;
+mod description;
+pub mod executable;
+mod graphics;
+mod layout;
+mod program;
+
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+use std::time::Instant;
+
+use ash::vk;
+pub use cache::PipelineCache;
+pub use compile::{Compiler, ShaderModule, StageCode};
+pub use compute::ComputePipeline;
+pub use description::{FixedState, TargetFormats};
+pub use graphics::GraphicsPipeline;
+pub use layout::PipelineLayout;
+pub use program::{Program, ScratchRings};
+
+use crate::Result;
+use crate::device::Device;
+use crate::ffi::{Given, into_handle};
+
+#[derive(Clone)]
+pub enum Pipeline {
+    Compute(Arc<ComputePipeline>),
+    Graphics(Arc<GraphicsPipeline>),
+}
+
+impl Pipeline {
+    pub fn programs(&self) -> &[Program] {
+        match self {
+            Self::Compute(pipeline) => std::slice::from_ref(&pipeline.program),
+            Self::Graphics(pipeline) => &pipeline.programs,
+        }
+    }
+}
+
+/// The create info of either kind of pipeline.
+pub trait CreateInfo: vk::TaggedStructure + Sized {
+    fn create_flags(&self) -> vk::PipelineCreateFlags;
+    fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline>;
+}
+
+pub fn create<Info: CreateInfo>(
+    device: &Device,
+    cache: Option<&PipelineCache>,
+    infos: &[Given<Info>],
+    handles: &mut [MaybeUninit<vk::Pipeline>],
+) -> Result {
+    handles.fill(MaybeUninit::new(vk::Pipeline::null()));
+    let mut outcome = Ok(());
+    for (info, handle) in infos.iter().zip(handles) {
+        match create_one(device, cache, info) {
+            Ok(pipeline) => *handle = MaybeUninit::new(into_handle(Arc::new(pipeline))),
+            Err(error) => {
+                // A real error outranks a refusal to compile.
+                if matches!(outcome, Ok(()) | Err(vk::Result::PIPELINE_COMPILE_REQUIRED)) {
+                    outcome = Err(error);
+                }
+                if info.create_flags().contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                    break;
+                }
+            }
+        }
+    }
+    outcome
+}
+
+fn create_one<Info: CreateInfo>(
+    device: &Device,
+    cache: Option<&PipelineCache>,
+    info: &Given<Info>,
+) -> Result<Pipeline> {
+    use vk::PipelineCreationFeedbackFlags as Feedback;
+    let start = Instant::now();
+    let mut compiler = Compiler::new(device, cache, info.create_flags());
+    let pipeline = Info::build(info, &mut compiler)?;
+    if let Some(feedback) = info.next::<vk::PipelineCreationFeedbackCreateInfo>() {
+        let mut flags = Feedback::VALID;
+        if compiler.hit_cache {
+            flags |= Feedback::APPLICATION_PIPELINE_CACHE_HIT;
+        }
+        let duration = start.elapsed().as_nanos() as u64;
+        feedback.report(vk::PipelineCreationFeedback { flags, duration });
+    }
+    Ok(pipeline)
+}

@@ -1,0 +1,143 @@
+//! The queue. A thread of its own takes submissions in order, so that one can wait for a timeline
+//! semaphore that nothing signals yet.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::mpsc::{self, Sender};
+use std::thread::{self, JoinHandle};
+
+use ash::vk;
+
+use crate::command::Stream;
+use crate::ffi::{Given, LoaderData};
+use crate::gpu::{Commands, Gpu, Heap};
+use crate::sync::{FOREVER, Fence, Monitor, Point, Semaphore};
+use crate::{Result, registers};
+
+/// What the queue does in one turn, in the order of the fields.
+#[derive(Default)]
+pub struct Job {
+    pub waits: Vec<Point>,
+    pub commands: Vec<Commands>,
+    pub on_host: Option<Box<dyn FnOnce() + Send>>,
+    pub signals: Vec<Point>,
+    pub fence: Option<Arc<Fence>>,
+}
+
+#[repr(C)]
+pub struct Queue {
+    pub loader: LoaderData,
+    worker: Option<(Sender<Job>, JoinHandle<()>)>,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    gpu: Arc<dyn Gpu>,
+    monitor: Arc<Monitor>,
+    /// Starts every submission.
+    preamble: Stream,
+    unfinished_jobs: AtomicU64,
+}
+
+impl Queue {
+    pub fn new(gpu: Arc<dyn Gpu>, heap: &Heap, monitor: Arc<Monitor>) -> Result<Self> {
+        let mut preamble = Stream::default();
+        registers::write_preamble(&mut preamble);
+        preamble.finish(heap)?;
+        let shared = Arc::new(Shared { gpu, monitor, preamble, unfinished_jobs: 0.into() });
+        let (sender, jobs) = mpsc::channel();
+        let served = shared.clone();
+        let thread = thread::Builder::new()
+            .name("vermilion-queue".into())
+            .spawn(move || jobs.iter().for_each(|job| served.finish(job)))
+            .map_err(|_| vk::Result::ERROR_INITIALIZATION_FAILED)?;
+        Ok(Self { loader: LoaderData::default(), worker: Some((sender, thread)), shared })
+    }
+
+    pub fn submit(&self, infos: &[Given<vk::SubmitInfo>], fence: Option<Arc<Fence>>) -> Result {
+        for info in infos {
+            let values = info.next::<vk::TimelineSemaphoreSubmitInfo>();
+            self.push(Job {
+                waits: points(info.waits(), values.map(|v| v.waits()), Semaphore::next_wait),
+                commands: info.commands().iter().flat_map(|buffer| buffer.commands()).collect(),
+                signals: points(
+                    info.signals(),
+                    values.map(|v| v.signals()),
+                    Semaphore::next_signal,
+                ),
+                ..Job::default()
+            })?;
+        }
+        self.push(Job { fence, ..Job::default() })
+    }
+
+    pub fn submit2(&self, infos: &[Given<vk::SubmitInfo2>], fence: Option<Arc<Fence>>) -> Result {
+        for info in infos {
+            self.push(Job {
+                waits: info.waits().iter().map(|w| w.subject().next_wait(w.value)).collect(),
+                commands: info.commands().iter().flat_map(|c| c.subject().commands()).collect(),
+                signals: info.signals().iter().map(|s| s.subject().next_signal(s.value)).collect(),
+                ..Job::default()
+            })?;
+        }
+        self.push(Job { fence, ..Job::default() })
+    }
+
+    pub fn push(&self, job: Job) -> Result {
+        self.shared.monitor.check()?;
+        self.shared.unfinished_jobs.fetch_add(1, SeqCst);
+        let sent = self.worker.as_ref().and_then(|(jobs, _)| jobs.send(job).ok());
+        sent.ok_or(vk::Result::ERROR_DEVICE_LOST)
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        self.shared.monitor.wait(FOREVER, || self.shared.unfinished_jobs.load(SeqCst) == 0)
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // Vulkan has the work finished by now. If some still waits, this ends it.
+        self.shared.monitor.lose_device();
+        if let Some((jobs, thread)) = self.worker.take() {
+            drop(jobs);
+            // The thread catches its own panics.
+            let _ = thread.join();
+        }
+    }
+}
+
+fn points(
+    semaphores: Vec<Arc<Semaphore>>,
+    values: Option<&[u64]>,
+    point: fn(Arc<Semaphore>, u64) -> Point,
+) -> Vec<Point> {
+    let values = values.unwrap_or_default().iter().copied().chain(std::iter::repeat(0));
+    semaphores.into_iter().zip(values).map(|(semaphore, value)| point(semaphore, value)).collect()
+}
+
+impl Shared {
+    fn finish(&self, job: Job) {
+        if !matches!(catch_unwind(AssertUnwindSafe(|| self.run(job))), Ok(Ok(()))) {
+            self.monitor.lose_device();
+        }
+        self.unfinished_jobs.fetch_sub(1, SeqCst);
+        self.monitor.notify();
+    }
+
+    fn run(&self, job: Job) -> Result {
+        self.monitor.wait(FOREVER, || job.waits.iter().all(Point::is_reached))?;
+        if !job.commands.is_empty() {
+            let commands: Vec<_> = self.preamble.commands().chain(job.commands).collect();
+            self.gpu.wait(self.gpu.submit(&commands)?)?;
+        }
+        if let Some(work) = job.on_host {
+            work();
+        }
+        job.signals.iter().for_each(Point::reach);
+        job.fence.inspect(|fence| fence.signal());
+        Ok(())
+    }
+}

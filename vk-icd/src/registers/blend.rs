@@ -1,0 +1,120 @@
+//! Blending, logic operations and write masks.
+
+use amdgpu::format::NumberFormat;
+use amdgpu::registers::*;
+use ash::vk;
+use spirv_compile::FragmentInterface;
+
+use super::Setting;
+use crate::command::DrawState;
+use crate::format;
+use crate::pipeline::FixedState;
+
+const CHANNEL_BITS: u32 = 4;
+
+pub fn targets(fixed: &FixedState, fragment: &FragmentInterface) -> Vec<Setting> {
+    let mut settings = Vec::new();
+    let mut write_masks = 0;
+    for (slot, (blend, format)) in (0..).zip(fixed.blend.iter().zip(fixed.targets.colors)) {
+        let is_exported = fragment.color_channels >> (slot * CHANNEL_BITS) & 0xf != 0;
+        let mut control = 0;
+        if is_exported && !blend.color_write_mask.is_empty() {
+            write_masks |= blend.color_write_mask.as_raw() << (slot * CHANNEL_BITS);
+            let has_no_logic =
+                matches!(format::number_format(format), NumberFormat::Float | NumberFormat::Srgb);
+            control = equation(blend)
+                | CB_BLEND0_CONTROL::DISABLE_ROP3.of(fixed.logic_op.is_some() && has_no_logic);
+        }
+        settings.push((CB_BLEND0_CONTROL.nth(slot), control));
+    }
+    let mode = if write_masks == 0 { CBMode::CB_DISABLE } else { CBMode::CB_NORMAL };
+    let logic = CB_COLOR_CONTROL::ROP3.of(logic_op(fixed.logic_op.unwrap_or(vk::LogicOp::COPY)));
+    settings.push((CB_COLOR_CONTROL, CB_COLOR_CONTROL::MODE.of(mode) | logic));
+    settings.push((CB_TARGET_MASK, write_masks));
+    settings
+}
+
+pub fn constants(state: &DrawState) -> [Setting; 4] {
+    std::array::from_fn(|i| (CB_BLEND_RED.plus(i as u32), state.blend_constants[i].to_bits()))
+}
+
+fn equation(blend: &vk::PipelineColorBlendAttachmentState) -> u32 {
+    use CB_BLEND0_CONTROL::*;
+    if blend.blend_enable == vk::FALSE {
+        return 0;
+    }
+    let color =
+        terms(blend.color_blend_op, blend.src_color_blend_factor, blend.dst_color_blend_factor);
+    let alpha =
+        terms(blend.alpha_blend_op, blend.src_alpha_blend_factor, blend.dst_alpha_blend_factor);
+    let fields = [
+        [COLOR_COMB_FCN, COLOR_SRCBLEND, COLOR_DESTBLEND],
+        [ALPHA_COMB_FCN, ALPHA_SRCBLEND, ALPHA_DESTBLEND],
+    ];
+    let values = fields.as_flattened().iter().zip([color, alpha].into_iter().flatten());
+    values
+        .fold(ENABLE.of(true) | SEPARATE_ALPHA_BLEND.of(color != alpha), |word, (field, value)| {
+            word | field.of(value)
+        })
+}
+
+/// The function and its two factors. The chip applies factors to a minimum too, but Vulkan does not.
+fn terms(op: vk::BlendOp, source: vk::BlendFactor, target: vk::BlendFactor) -> [u32; 3] {
+    use BlendOp::BLEND_ONE;
+    use CombFunc::*;
+    match op {
+        vk::BlendOp::MIN => [COMB_MIN_DST_SRC, BLEND_ONE, BLEND_ONE],
+        vk::BlendOp::MAX => [COMB_MAX_DST_SRC, BLEND_ONE, BLEND_ONE],
+        vk::BlendOp::SUBTRACT => [COMB_SRC_MINUS_DST, factor(source), factor(target)],
+        vk::BlendOp::REVERSE_SUBTRACT => [COMB_DST_MINUS_SRC, factor(source), factor(target)],
+        _ => [COMB_DST_PLUS_SRC, factor(source), factor(target)],
+    }
+}
+
+fn factor(factor: vk::BlendFactor) -> u32 {
+    use BlendOp::*;
+    use vk::BlendFactor as F;
+    match factor {
+        F::ONE => BLEND_ONE,
+        F::SRC_COLOR => BLEND_SRC_COLOR,
+        F::ONE_MINUS_SRC_COLOR => BLEND_ONE_MINUS_SRC_COLOR,
+        F::DST_COLOR => BLEND_DST_COLOR,
+        F::ONE_MINUS_DST_COLOR => BLEND_ONE_MINUS_DST_COLOR,
+        F::SRC_ALPHA => BLEND_SRC_ALPHA,
+        F::ONE_MINUS_SRC_ALPHA => BLEND_ONE_MINUS_SRC_ALPHA,
+        F::DST_ALPHA => BLEND_DST_ALPHA,
+        F::ONE_MINUS_DST_ALPHA => BLEND_ONE_MINUS_DST_ALPHA,
+        F::CONSTANT_COLOR => BLEND_CONSTANT_COLOR,
+        F::ONE_MINUS_CONSTANT_COLOR => BLEND_ONE_MINUS_CONSTANT_COLOR,
+        F::CONSTANT_ALPHA => BLEND_CONSTANT_ALPHA,
+        F::ONE_MINUS_CONSTANT_ALPHA => BLEND_ONE_MINUS_CONSTANT_ALPHA,
+        F::SRC_ALPHA_SATURATE => BLEND_SRC_ALPHA_SATURATE,
+        F::SRC1_COLOR => BLEND_SRC1_COLOR,
+        F::ONE_MINUS_SRC1_COLOR => BLEND_INV_SRC1_COLOR,
+        F::SRC1_ALPHA => BLEND_SRC1_ALPHA,
+        F::ONE_MINUS_SRC1_ALPHA => BLEND_INV_SRC1_ALPHA,
+        _ => BLEND_ZERO,
+    }
+}
+
+/// Both number an operation by its truth table: Vulkan from the highest row down, and the chip from
+/// the lowest up, twice over, since it has a third input.
+fn logic_op(op: vk::LogicOp) -> u32 {
+    let table = (op.as_raw() as u32).reverse_bits() >> (u32::BITS - 4);
+    table << 4 | table
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn logic_operations_have_the_chips_numbers() {
+        use ROP3::*;
+        use vk::LogicOp as Op;
+        let ops = [Op::AND, Op::AND_REVERSE, Op::COPY, Op::NO_OP, Op::NOR, Op::OR_INVERTED];
+        let numbers =
+            [ROP3_AND, ROP3_AND_REVERSE, ROP3_COPY, ROP3_NO_OP, ROP3_NOR, ROP3_OR_INVERTED];
+        assert_eq!(ops.map(logic_op), numbers);
+    }
+}

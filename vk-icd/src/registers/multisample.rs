@@ -1,0 +1,108 @@
+//! Samples: how many, where, and which are shaded and counted.
+
+use amdgpu::registers::*;
+use spirv_compile::FragmentInterface;
+
+use super::Setting;
+use crate::pipeline::FixedState;
+
+/// Vulkan's standard locations for 1, 2, 4 and 8 samples, in sixteenths of a pixel from its centre.
+/// Each list goes outwards, which is also the order in which the chip should try them as centroids.
+const LOCATIONS: [&[[i32; 2]]; 4] = [
+    &[[0, 0]],
+    &[[4, 4], [-4, -4]],
+    &[[-2, -6], [6, -2], [-6, 2], [2, 6]],
+    &[[1, -3], [-1, 3], [5, 1], [-3, -5], [-5, 5], [-7, -1], [3, 7], [7, -7]],
+];
+const SAMPLES_IN_REGISTER: usize = 4;
+/// The `POS_FLOAT_LOCATION` that gives a shader its sample's position.
+const POSITION_AT_SAMPLE: u32 = 2;
+
+pub fn samples(fixed: &FixedState, fragment: &FragmentInterface) -> Vec<Setting> {
+    let log_samples = fixed.targets.samples.ilog2();
+    let locations = LOCATIONS[log_samples as usize];
+    let per_sample = log_samples > 0 && (fixed.sample_shading || fragment.sample_shading);
+    let reach = locations.as_flattened().iter().fold(0, |most, at| at.unsigned_abs().max(most));
+    let config = PA_SC_AA_CONFIG::MSAA_NUM_SAMPLES.of(log_samples)
+        | PA_SC_AA_CONFIG::MSAA_EXPOSED_SAMPLES.of(log_samples)
+        | PA_SC_AA_CONFIG::MAX_SAMPLE_DIST.of(reach);
+    let mask = PA_SC_AA_MASK_X0Y0_X1Y0::AA_MASK_X0Y0.of(fixed.sample_mask)
+        | PA_SC_AA_MASK_X0Y0_X1Y0::AA_MASK_X1Y0.of(fixed.sample_mask);
+    let centroids = (0..8).rfold(0, |word, rank| word << 4 | rank % fixed.targets.samples);
+    let position = if per_sample { POSITION_AT_SAMPLE } else { 0 };
+    let mut settings = vec![
+        (PA_SC_AA_CONFIG, config),
+        (PA_SC_MODE_CNTL_0, scan_mode(log_samples > 0)),
+        (PA_SC_MODE_CNTL_1, scan_order(per_sample)),
+        (DB_EQAA, sample_counts(log_samples, per_sample)),
+        (DB_ALPHA_TO_MASK, alpha_to_mask(fixed.alpha_to_coverage)),
+        (SPI_BARYC_CNTL, SPI_BARYC_CNTL::POS_FLOAT_LOCATION.of(position)),
+        (PA_SC_AA_MASK_X0Y0_X1Y0, mask),
+        (PA_SC_AA_MASK_X0Y1_X1Y1, mask),
+        (PA_SC_CENTROID_PRIORITY_0, centroids),
+        (PA_SC_CENTROID_PRIORITY_0.nth(1), centroids),
+    ];
+    let pixels_of_a_quad = [
+        PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0_0,
+        PA_SC_AA_SAMPLE_LOCS_PIXEL_X1Y0_0,
+        PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y1_0,
+        PA_SC_AA_SAMPLE_LOCS_PIXEL_X1Y1_0,
+    ];
+    for (index, some) in (0..).zip(locations.chunks(SAMPLES_IN_REGISTER)) {
+        let word = some.as_flattened().iter().rfold(0, |word, &at| word << 4 | at as u32 & 0xf);
+        settings.extend(pixels_of_a_quad.map(|pixel| (pixel.nth(index), word)));
+    }
+    settings
+}
+
+/// Whether samples that pass are counted, for occlusion queries.
+pub fn count_control(counts: bool, samples: u32) -> Setting {
+    use DB_COUNT_CONTROL::*;
+    let counting = PERFECT_ZPASS_COUNTS.of(true)
+        | ZPASS_ENABLE.of(1u32)
+        | SLICE_EVEN_ENABLE.of(1u32)
+        | SLICE_ODD_ENABLE.of(1u32)
+        | SAMPLE_RATE.of(samples.ilog2());
+    (DB_COUNT_CONTROL, if counts { counting } else { ZPASS_INCREMENT_DISABLE.of(true) })
+}
+
+fn scan_mode(is_multisampled: bool) -> u32 {
+    use PA_SC_MODE_CNTL_0::*;
+    MSAA_ENABLE.of(is_multisampled)
+        | VPORT_SCISSOR_ENABLE.of(true)
+        | ALTERNATE_RBS_PER_TILE.of(true)
+}
+
+fn scan_order(per_sample: bool) -> u32 {
+    use PA_SC_MODE_CNTL_1::*;
+    let always = [
+        SUPERTILE_WALK_ORDER_ENABLE,
+        TILE_WALK_ORDER_ENABLE,
+        MULTI_SHADER_ENGINE_PRIM_DISCARD_ENABLE,
+        FORCE_EOV_CNTDWN_ENABLE,
+        FORCE_EOV_REZ_ENABLE,
+    ];
+    always.iter().fold(PS_ITER_SAMPLE.of(per_sample), |word, field| word | field.of(true))
+}
+
+fn sample_counts(log_samples: u32, per_sample: bool) -> u32 {
+    use DB_EQAA::*;
+    MAX_ANCHOR_SAMPLES.of(log_samples)
+        | PS_ITER_SAMPLES.of(if per_sample { log_samples } else { 0 })
+        | MASK_EXPORT_NUM_SAMPLES.of(log_samples)
+        | ALPHA_TO_MASK_NUM_SAMPLES.of(log_samples)
+        | HIGH_QUALITY_INTERSECTIONS.of(true)
+        | INCOHERENT_EQAA_READS.of(true)
+        | STATIC_ANCHOR_ASSOCIATIONS.of(true)
+}
+
+/// Each pixel of a quad rounds at another quarter, which dithers the coverage.
+fn alpha_to_mask(enable: bool) -> u32 {
+    use DB_ALPHA_TO_MASK::*;
+    ALPHA_TO_MASK_ENABLE.of(enable)
+        | ALPHA_TO_MASK_OFFSET0.of(3u32)
+        | ALPHA_TO_MASK_OFFSET1.of(1u32)
+        | ALPHA_TO_MASK_OFFSET2.of(0u32)
+        | ALPHA_TO_MASK_OFFSET3.of(2u32)
+        | OFFSET_ROUND.of(true)
+}

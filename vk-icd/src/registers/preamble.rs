@@ -1,0 +1,95 @@
+//! The state that every submission starts with, and that nothing changes.
+
+use amdgpu::pm4::Packet;
+use amdgpu::registers::*;
+
+use crate::command::Stream;
+use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
+
+use super::raster::half_size;
+
+/// Every edge follows the top-left rule.
+const TOP_LEFT_EDGES: u32 = 0xaaaa_aaaa;
+
+pub fn write_preamble(stream: &mut Stream) {
+    stream.push(Packet::ContextControl);
+    stream.push(Packet::ClearState);
+    let compute_units = [
+        COMPUTE_STATIC_THREAD_MGMT_SE0,
+        COMPUTE_STATIC_THREAD_MGMT_SE1,
+        COMPUTE_STATIC_THREAD_MGMT_SE2,
+        COMPUTE_STATIC_THREAD_MGMT_SE3,
+    ];
+    stream.set_all(compute_units.map(|register| (register, u32::MAX)));
+    let anywhere =
+        SPI_SHADER_PGM_RSRC3_VS::CU_EN.mask() | SPI_SHADER_PGM_RSRC3_VS::WAVE_LIMIT.mask();
+    let whole_screen = PA_SC_GENERIC_SCISSOR_BR::BR_X.of(MAX_IMAGE_EDGE)
+        | PA_SC_GENERIC_SCISSOR_BR::BR_Y.of(MAX_IMAGE_EDGE);
+    stream.set_all([
+        (SPI_SHADER_PGM_RSRC3_VS, anywhere),
+        (SPI_SHADER_PGM_RSRC3_PS, anywhere),
+        (VGT_MAX_VTX_INDX, u32::MAX),
+        (VGT_MIN_VTX_INDX, 0),
+        (VGT_INDX_OFFSET, 0),
+        (VGT_INSTANCE_STEP_RATE_0, 1),
+        (VGT_SHADER_STAGES_EN, VGT_SHADER_STAGES_EN::MAX_PRIMGRP_IN_WAVE.of(2u32)),
+        (PA_CL_VTE_CNTL, viewport_transform()),
+        (PA_SU_VTX_CNTL, vertex_rounding()),
+        (
+            PA_SU_POINT_SIZE,
+            PA_SU_POINT_SIZE::WIDTH.of(half_size(1.0))
+                | PA_SU_POINT_SIZE::HEIGHT.of(half_size(1.0)),
+        ),
+        (PA_SU_POINT_MINMAX, PA_SU_POINT_MINMAX::MAX_SIZE.of(half_size(MAX_POINT_SIZE))),
+        (PA_SC_LINE_CNTL, 0),
+        (PA_SC_EDGERULE, TOP_LEFT_EDGES),
+        (PA_SC_CLIPRECT_RULE, PA_SC_CLIPRECT_RULE::CLIP_RULE.mask()),
+        (PA_SC_SCREEN_SCISSOR_TL, 0),
+        (PA_SC_SCREEN_SCISSOR_BR, whole_screen),
+        (PA_SC_GENERIC_SCISSOR_TL, PA_SC_GENERIC_SCISSOR_TL::WINDOW_OFFSET_DISABLE.of(true)),
+        (PA_SC_GENERIC_SCISSOR_BR, whole_screen),
+        (PA_SC_BINNER_CNTL_0, no_binning()),
+        (SPI_INTERP_CONTROL_0, point_sprites()),
+        (
+            DB_DFSM_CONTROL,
+            DB_DFSM_CONTROL::PUNCHOUT_MODE.of(DB_DFSM_CONTROL__PUNCHOUT_MODE::FORCE_OFF),
+        ),
+    ]);
+}
+
+fn viewport_transform() -> u32 {
+    use PA_CL_VTE_CNTL::*;
+    let steps = [
+        VTX_W0_FMT,
+        VPORT_X_SCALE_ENA,
+        VPORT_X_OFFSET_ENA,
+        VPORT_Y_SCALE_ENA,
+        VPORT_Y_OFFSET_ENA,
+        VPORT_Z_SCALE_ENA,
+        VPORT_Z_OFFSET_ENA,
+    ];
+    steps.iter().fold(0, |word, step| word | step.of(true))
+}
+
+fn vertex_rounding() -> u32 {
+    PA_SU_VTX_CNTL::PIX_CENTER.of(true)
+        | PA_SU_VTX_CNTL::ROUND_MODE.of(PA_SU_VTX_CNTL__ROUND_MODE::X_ROUND_TO_EVEN)
+        | PA_SU_VTX_CNTL::QUANT_MODE.of(QUANT_MODE::X_16_8_FIXED_POINT_1_256TH)
+}
+
+fn no_binning() -> u32 {
+    PA_SC_BINNER_CNTL_0::BINNING_MODE.of(BinningMode::DISABLE_BINNING_USE_LEGACY_SC)
+        | PA_SC_BINNER_CNTL_0::DISABLE_START_OF_PRIM.of(true)
+}
+
+/// Lets each interpolant choose to be flat, or a point's coordinates as (s, t, 0, 1).
+fn point_sprites() -> u32 {
+    use SPI_INTERP_CONTROL_0::*;
+    use SPI_PNT_SPRITE_OVERRIDE::*;
+    FLAT_SHADE_ENA.of(true)
+        | PNT_SPRITE_ENA.of(true)
+        | PNT_SPRITE_OVRD_X.of(SPI_PNT_SPRITE_SEL_S)
+        | PNT_SPRITE_OVRD_Y.of(SPI_PNT_SPRITE_SEL_T)
+        | PNT_SPRITE_OVRD_Z.of(SPI_PNT_SPRITE_SEL_0)
+        | PNT_SPRITE_OVRD_W.of(SPI_PNT_SPRITE_SEL_1)
+}

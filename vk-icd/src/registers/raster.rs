@@ -1,0 +1,102 @@
+//! Primitives: their assembly, clipping, culling and depth bias.
+
+use amdgpu::registers::*;
+use ash::vk::{self, PrimitiveTopology as Topology};
+
+use super::Setting;
+use crate::command::DrawState;
+use crate::pipeline::{FixedState, TargetFormats};
+
+const SUBPIXELS: f32 = 16.0;
+const PRIMITIVES_IN_GROUP: u32 = 128;
+
+/// The chip takes a point or a line by half its size, in subpixels.
+pub(super) fn half_size(pixels: f32) -> u32 {
+    (pixels / 2.0 * SUBPIXELS) as u32
+}
+
+pub fn primitive_assembly(state: &DrawState) -> [Setting; 3] {
+    use IA_MULTI_VGT_PARAM::*;
+    use VGT_DI_PRIM_TYPE::*;
+    let kind = match state.topology {
+        Topology::POINT_LIST => DI_PT_POINTLIST,
+        Topology::LINE_LIST => DI_PT_LINELIST,
+        Topology::LINE_STRIP => DI_PT_LINESTRIP,
+        Topology::TRIANGLE_LIST => DI_PT_TRILIST,
+        Topology::TRIANGLE_STRIP => DI_PT_TRISTRIP,
+        Topology::TRIANGLE_FAN => DI_PT_TRIFAN,
+        Topology::LINE_LIST_WITH_ADJACENCY => DI_PT_LINELIST_ADJ,
+        Topology::LINE_STRIP_WITH_ADJACENCY => DI_PT_LINESTRIP_ADJ,
+        Topology::TRIANGLE_LIST_WITH_ADJACENCY => DI_PT_TRILIST_ADJ,
+        Topology::TRIANGLE_STRIP_WITH_ADJACENCY => DI_PT_TRISTRIP_ADJ,
+        _ => DI_PT_NONE,
+    };
+    // Giving each draw whole to one input assembler suits every topology, with or without restarts.
+    let distribution = PRIMGROUP_SIZE.of(PRIMITIVES_IN_GROUP - 1) | WD_SWITCH_ON_EOP.of(true);
+    [
+        (VGT_PRIMITIVE_TYPE, kind),
+        (
+            VGT_MULTI_PRIM_IB_RESET_EN,
+            VGT_MULTI_PRIM_IB_RESET_EN::RESET_EN.of(state.primitive_restart),
+        ),
+        (IA_MULTI_VGT_PARAM, distribution),
+    ]
+}
+
+pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState) -> [Setting; 4] {
+    [
+        (PA_CL_CLIP_CNTL, clipping(state, fixed)),
+        (PA_SU_SC_MODE_CNTL, polygons(state, fixed)),
+        (PA_SU_LINE_CNTL, PA_SU_LINE_CNTL::WIDTH.of(half_size(state.line_width))),
+        // The chip compares only as many bits as an index has.
+        (VGT_MULTI_PRIM_IB_RESET_INDX, u32::MAX),
+    ]
+}
+
+fn clipping(state: &DrawState, fixed: &FixedState) -> u32 {
+    use PA_CL_CLIP_CNTL::*;
+    DX_CLIP_SPACE_DEF.of(true)
+        | DX_LINEAR_ATTR_CLIP_ENA.of(true)
+        | DX_RASTERIZATION_KILL.of(state.rasterizer_discard)
+        | ZCLIP_NEAR_DISABLE.of(fixed.depth_clamp)
+        | ZCLIP_FAR_DISABLE.of(fixed.depth_clamp)
+}
+
+fn polygons(state: &DrawState, fixed: &FixedState) -> u32 {
+    use PA_SU_SC_MODE_CNTL::*;
+    use PA_SU_SC_MODE_CNTL__POLYMODE_FRONT_PTYPE::*;
+    let drawn_as = match fixed.polygon_mode {
+        vk::PolygonMode::POINT => X_DRAW_POINTS,
+        vk::PolygonMode::LINE => X_DRAW_LINES,
+        _ => X_DRAW_TRIANGLES,
+    };
+    CULL_FRONT.of(state.cull_mode.contains(vk::CullModeFlags::FRONT))
+        | CULL_BACK.of(state.cull_mode.contains(vk::CullModeFlags::BACK))
+        | FACE.of(state.front_face == vk::FrontFace::CLOCKWISE)
+        | POLY_MODE.of(drawn_as != X_DRAW_TRIANGLES)
+        | POLYMODE_FRONT_PTYPE.of(drawn_as)
+        | POLYMODE_BACK_PTYPE.of(drawn_as)
+        | POLY_OFFSET_FRONT_ENABLE.of(state.depth_bias_enable)
+        | POLY_OFFSET_BACK_ENABLE.of(state.depth_bias_enable)
+        | POLY_OFFSET_PARA_ENABLE.of(state.depth_bias_enable)
+}
+
+pub(super) fn depth_bias(state: &DrawState, targets: &TargetFormats) -> [Setting; 6] {
+    use PA_SU_POLY_OFFSET_DB_FMT_CNTL::*;
+    let (bits, is_float) = match targets.depth {
+        vk::Format::D16_UNORM | vk::Format::D16_UNORM_S8_UINT => (u16::BITS, false),
+        _ => (f32::MANTISSA_DIGITS - 1, true),
+    };
+    let format = POLY_OFFSET_NEG_NUM_DB_BITS.of(bits.wrapping_neg())
+        | POLY_OFFSET_DB_IS_FLOAT_FMT.of(is_float);
+    let bias = state.depth_bias;
+    let (slope, constant) = ((bias.slope * SUBPIXELS).to_bits(), bias.constant.to_bits());
+    [
+        (PA_SU_POLY_OFFSET_DB_FMT_CNTL, format),
+        (PA_SU_POLY_OFFSET_CLAMP, bias.clamp.to_bits()),
+        (PA_SU_POLY_OFFSET_FRONT_SCALE, slope),
+        (PA_SU_POLY_OFFSET_FRONT_OFFSET, constant),
+        (PA_SU_POLY_OFFSET_BACK_SCALE, slope),
+        (PA_SU_POLY_OFFSET_BACK_OFFSET, constant),
+    ]
+}

@@ -1,0 +1,167 @@
+//! The registers that launch shaders, and that pass values between them.
+
+use amdgpu::registers::*;
+use spirv_compile::{
+    FragmentInterface, Interpolant, Stage, StageInterface, Target, Varying, VertexInterface,
+};
+
+use super::Setting;
+use crate::pipeline::Program;
+
+const SCRATCH_GRANULE_BYTES: u32 = 1024;
+/// The `OFFSET` of an interpolant that no parameter feeds.
+const NO_PARAMETER: u32 = 0x20;
+
+pub fn user_data_register(stage: Stage, sgpr: u8) -> Register {
+    let first = match stage {
+        Stage::Vertex => SPI_SHADER_USER_DATA_VS_0,
+        Stage::Fragment => SPI_SHADER_USER_DATA_PS_0,
+        _ => COMPUTE_USER_DATA_0,
+    };
+    first.nth(sgpr.into())
+}
+
+fn address(program: &Program, low: Register) -> [Setting; 2] {
+    let address = program.code.address();
+    [(low, (address >> 8) as u32), (low.plus(1), COMPUTE_PGM_HI::DATA.of((address >> 40) as u32))]
+}
+
+/// The fields of `RSRC1` that all stages have in the same places.
+fn resources1(program: &Program) -> u32 {
+    use COMPUTE_PGM_RSRC1::*;
+    let statistics = &program.shader.statistics;
+    VGPRS.of(statistics.vgprs.saturating_sub(1) / 4)
+        | SGPRS.of(statistics.sgprs.saturating_sub(1) / 8)
+        | FLOAT_MODE.of(program.shader.interface.float_mode)
+        | DX10_CLAMP.of(true)
+}
+
+/// Likewise of `RSRC2`.
+fn resources2(program: &Program) -> u32 {
+    COMPUTE_PGM_RSRC2::SCRATCH_EN.of(program.shader.statistics.scratch_bytes != 0)
+        | COMPUTE_PGM_RSRC2::USER_SGPR.of(program.shader.interface.user_sgprs)
+}
+
+fn scratch_ring(program: &Program) -> u32 {
+    program.scratch.as_ref().map_or(0, |ring| {
+        SPI_TMPRING_SIZE::WAVES.of(ring.waves)
+            | SPI_TMPRING_SIZE::WAVESIZE.of(ring.wave_bytes / SCRATCH_GRANULE_BYTES)
+    })
+}
+
+pub fn compute_shader(program: &Program, target: &Target) -> Vec<Setting> {
+    use COMPUTE_PGM_RSRC2::*;
+    let StageInterface::Compute(compute) = &program.shader.interface.stage else {
+        unreachable!("the compiler gives a compute shader")
+    };
+    let [x, y, z] = compute.workgroup_size;
+    let waves = (x * y * z).div_ceil(target.wave_size);
+    let inputs = TGID_X_EN.of(compute.workgroup_id[0])
+        | TGID_Y_EN.of(compute.workgroup_id[1])
+        | TGID_Z_EN.of(compute.workgroup_id[2])
+        | TG_SIZE_EN.of(compute.workgroup_info)
+        | TIDIG_COMP_CNT.of(compute.last_local_id)
+        | LDS_SIZE.of(program.shader.statistics.lds_bytes.div_ceil(target.lds_granule));
+    let spread_evenly =
+        COMPUTE_RESOURCE_LIMITS::SIMD_DEST_CNTL.of(waves % target.simds_per_cu == 0);
+    let mut settings = vec![
+        (COMPUTE_PGM_RSRC1, resources1(program)),
+        (COMPUTE_PGM_RSRC2, resources2(program) | inputs),
+        (COMPUTE_RESOURCE_LIMITS, spread_evenly),
+        (COMPUTE_TMPRING_SIZE, scratch_ring(program)),
+        (COMPUTE_NUM_THREAD_X, x),
+        (COMPUTE_NUM_THREAD_Y, y),
+        (COMPUTE_NUM_THREAD_Z, z),
+    ];
+    settings.extend(address(program, COMPUTE_PGM_LO));
+    settings
+}
+
+pub fn vertex_shader(program: &Program, vertex: &VertexInterface) -> Vec<Setting> {
+    let position = SPI_SHADER_POS_FORMAT::POS0_EXPORT_FORMAT;
+    let positions = (0..vertex.positions).fold(0, |word, _| {
+        word << position.max().count_ones() | position.of(SPI_SHADER_FORMAT::SPI_SHADER_4COMP)
+    });
+    let inputs = SPI_SHADER_PGM_RSRC1_VS::VGPR_COMP_CNT.of(vertex.last_input);
+    let last_parameter = vertex.parameters.len().saturating_sub(1) as u32;
+    // In this mode the primitive id reaches a vertex shader, with no geometry shader.
+    let geometry_mode = match vertex.primitive_id {
+        true => VGT_GS_MODE_TYPE::GS_SCENARIO_A,
+        false => VGT_GS_MODE_TYPE::GS_OFF,
+    };
+    let mut settings = vec![
+        (SPI_SHADER_PGM_RSRC1_VS, resources1(program) | inputs),
+        (SPI_SHADER_PGM_RSRC2_VS, resources2(program)),
+        (SPI_TMPRING_SIZE, scratch_ring(program)),
+        (SPI_SHADER_POS_FORMAT, positions),
+        (SPI_VS_OUT_CONFIG, SPI_VS_OUT_CONFIG::VS_EXPORT_COUNT.of(last_parameter)),
+        (PA_CL_VS_OUT_CNTL, position_contents(vertex)),
+        (VGT_PRIMITIVEID_EN, VGT_PRIMITIVEID_EN::PRIMITIVEID_EN.of(vertex.primitive_id)),
+        (VGT_GS_MODE, VGT_GS_MODE::MODE.of(geometry_mode)),
+    ];
+    settings.extend(address(program, SPI_SHADER_PGM_LO_VS));
+    settings
+}
+
+/// What the position exports after the first hold.
+fn position_contents(vertex: &VertexInterface) -> u32 {
+    use PA_CL_VS_OUT_CNTL::*;
+    let distances = vertex.clip_mask | vertex.cull_mask;
+    let has_misc = vertex.point_size || vertex.layer || vertex.viewport_index;
+    // Points are never clipped, so a clip distance culls too.
+    CLIP_DIST_ENA_0.mask() * u32::from(vertex.clip_mask)
+        | CULL_DIST_ENA_0.mask() * u32::from(distances)
+        | USE_VTX_POINT_SIZE.of(vertex.point_size)
+        | USE_VTX_RENDER_TARGET_INDX.of(vertex.layer)
+        | USE_VTX_VIEWPORT_INDX.of(vertex.viewport_index)
+        | VS_OUT_MISC_VEC_ENA.of(has_misc)
+        | VS_OUT_MISC_SIDE_BUS_ENA.of(has_misc)
+        | VS_OUT_CCDIST0_VEC_ENA.of(distances & 0x0f != 0)
+        | VS_OUT_CCDIST1_VEC_ENA.of(distances & 0xf0 != 0)
+}
+
+pub fn fragment_shader(program: &Program, fragment: &FragmentInterface) -> Vec<Setting> {
+    let formats = fragment.color_formats.iter().rfold(0, |word, &format| word << 4 | format as u32);
+    let mut settings = vec![
+        (SPI_SHADER_PGM_RSRC1_PS, resources1(program)),
+        (SPI_SHADER_PGM_RSRC2_PS, resources2(program)),
+        (SPI_PS_INPUT_ENA, fragment.inputs),
+        (SPI_PS_INPUT_ADDR, fragment.inputs),
+        (SPI_PS_IN_CONTROL, SPI_PS_IN_CONTROL::NUM_INTERP.of(fragment.interpolants.len() as u32)),
+        (SPI_SHADER_Z_FORMAT, fragment.depth_format as u32),
+        (SPI_SHADER_COL_FORMAT, formats),
+        (CB_SHADER_MASK, fragment.color_channels),
+        (DB_SHADER_CONTROL, depth_control(fragment)),
+    ];
+    settings.extend(address(program, SPI_SHADER_PGM_LO_PS));
+    settings
+}
+
+/// The chip tests early where that changes nothing, but does not know of a shader's stores.
+fn depth_control(fragment: &FragmentInterface) -> u32 {
+    use DB_SHADER_CONTROL::*;
+    let must_run = fragment.writes_memory && !fragment.early_tests;
+    Z_EXPORT_ENABLE.of(fragment.writes_depth)
+        | STENCIL_TEST_VAL_EXPORT_ENABLE.of(fragment.writes_stencil)
+        | MASK_EXPORT_ENABLE.of(fragment.writes_sample_mask)
+        | KILL_ENABLE.of(fragment.kills)
+        | CONSERVATIVE_Z_EXPORT.of(fragment.conservative_depth)
+        | Z_ORDER.of(if must_run { ZOrder::LATE_Z } else { ZOrder::EARLY_Z_THEN_LATE_Z })
+        | DEPTH_BEFORE_SHADER.of(fragment.early_tests)
+        | EXEC_ON_HIER_FAIL.of(must_run)
+        | EXEC_ON_NOOP.of(fragment.writes_memory)
+}
+
+pub fn interpolants(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Setting> {
+    use SPI_PS_INPUT_CNTL_0::*;
+    let control = |&Interpolant { varying, flat }| match vertex
+        .parameters
+        .iter()
+        .position(|&parameter| parameter == varying)
+    {
+        Some(parameter) => OFFSET.of(parameter as u32) | FLAT_SHADE.of(flat),
+        None => OFFSET.of(NO_PARAMETER) | PT_SPRITE_TEX.of(varying == Varying::PointCoord),
+    };
+    let registers = (0..).map(|index| SPI_PS_INPUT_CNTL_0.nth(index));
+    registers.zip(fragment.interpolants.iter().map(control)).collect()
+}

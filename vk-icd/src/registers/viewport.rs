@@ -1,0 +1,96 @@
+//! Viewports, scissors and the guard band.
+
+use amdgpu::registers::*;
+use ash::vk::{self, PrimitiveTopology as Topology};
+
+use super::Setting;
+use crate::command::DrawState;
+use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE, MAX_SCREEN_COORDINATE};
+use crate::pipeline::FixedState;
+
+/// One axis of a viewport, whose extent is `centre` ± `scale`.
+#[derive(Clone, Copy)]
+struct Axis {
+    scale: f32,
+    centre: f32,
+}
+
+fn axes(viewport: &vk::Viewport) -> [Axis; 2] {
+    [(viewport.x, viewport.width), (viewport.y, viewport.height)]
+        .map(|(start, size)| Axis { scale: size / 2.0, centre: start + size / 2.0 })
+}
+
+/// The first pixel inside and the first outside, along x and along y.
+type Spans = [[i64; 2]; 2];
+
+fn spans(area: vk::Rect2D) -> Spans {
+    [(area.offset.x, area.extent.width), (area.offset.y, area.extent.height)]
+        .map(|(start, size)| [start.into(), i64::from(start) + i64::from(size)])
+}
+
+/// All scissors have the same fields, and the bottom right follows the top left.
+fn scissor(top_left: Register, spans: Spans) -> [Setting; 2] {
+    use PA_SC_WINDOW_SCISSOR_TL::*;
+    let [x, y] = spans.map(|span| span.map(|at| at.clamp(0, MAX_IMAGE_EDGE.into()) as u32));
+    [
+        (top_left, TL_X.of(x[0]) | TL_Y.of(y[0]) | WINDOW_OFFSET_DISABLE.of(true)),
+        (top_left.plus(1), TL_X.of(x[1]) | TL_Y.of(y[1])),
+    ]
+}
+
+pub fn render_area(area: vk::Rect2D) -> [Setting; 2] {
+    scissor(PA_SC_WINDOW_SCISSOR_TL, spans(area))
+}
+
+pub(super) fn viewports(state: &DrawState) -> impl Iterator<Item = Setting> {
+    let used = state.viewports[..state.viewport_count].iter().zip(state.scissors);
+    (0..).zip(used).flat_map(|(index, (viewport, area))| {
+        let (near, far) = (viewport.min_depth, viewport.max_depth);
+        let [x, y] = axes(viewport);
+        let transform = [
+            (PA_CL_VPORT_XSCALE, x.scale),
+            (PA_CL_VPORT_XOFFSET, x.centre),
+            (PA_CL_VPORT_YSCALE, y.scale),
+            (PA_CL_VPORT_YOFFSET, y.centre),
+            (PA_CL_VPORT_ZSCALE, far - near),
+            (PA_CL_VPORT_ZOFFSET, near),
+            (PA_SC_VPORT_ZMIN_0, near.min(far)),
+            (PA_SC_VPORT_ZMAX_0, near.max(far)),
+        ];
+        // Primitives are clipped only to the guard band, so the scissor must do the rest.
+        let mut inside = spans(area);
+        for ([start, end], Axis { scale, centre }) in inside.iter_mut().zip([x, y]) {
+            *start = ((centre - scale.abs()).floor() as i64).max(*start);
+            *end = ((centre + scale.abs()).ceil() as i64).min(*end);
+        }
+        let transform = transform.map(|(register, value)| (register.nth(index), value.to_bits()));
+        transform.into_iter().chain(scissor(PA_SC_VPORT_SCISSOR_0_TL.nth(index), inside))
+    })
+}
+
+/// How far out, in units of the viewport, primitives are clipped, and beyond what they are dropped.
+pub(super) fn guard_band(state: &DrawState, fixed: &FixedState) -> [Setting; 4] {
+    let width = match (state.topology, fixed.polygon_mode) {
+        (Topology::POINT_LIST, _) | (_, vk::PolygonMode::POINT) => MAX_POINT_SIZE,
+        (Topology::LINE_LIST | Topology::LINE_STRIP, _) | (_, vk::PolygonMode::LINE) => {
+            state.line_width
+        }
+        _ => 0.0,
+    };
+    let [(clip_x, drop_x), (clip_y, drop_y)] = [0, 1].map(|axis| {
+        let (mut clip, mut drop) = (MAX_SCREEN_COORDINATE, 1.0f32);
+        for viewport in &state.viewports[..state.viewport_count] {
+            let Axis { scale, centre } = axes(viewport)[axis];
+            let scale = scale.abs().max(0.5);
+            clip = clip.min((MAX_SCREEN_COORDINATE - centre.abs()) / scale);
+            drop = drop.max(1.0 + width / 2.0 / scale);
+        }
+        (clip.to_bits(), drop.min(clip).to_bits())
+    });
+    [
+        (PA_CL_GB_VERT_CLIP_ADJ, clip_y),
+        (PA_CL_GB_VERT_DISC_ADJ, drop_y),
+        (PA_CL_GB_HORZ_CLIP_ADJ, clip_x),
+        (PA_CL_GB_HORZ_DISC_ADJ, drop_x),
+    ]
+}

@@ -1,0 +1,109 @@
+//! The commands that begin, advance and end a render pass.
+
+use std::sync::Arc;
+
+use ash::vk::{self, ImageAspectFlags as Aspect, ResolveModeFlags as Resolve};
+
+use super::RenderPass;
+use crate::command::{Attachment, Recorder, Rendering};
+use crate::ffi::Given;
+use crate::format;
+use crate::image::ImageView;
+
+pub struct PassState {
+    pass: Arc<RenderPass>,
+    next_subpass: usize,
+    area: vk::Rect2D,
+    layers: u32,
+    views: Vec<Arc<ImageView>>,
+    clear_values: Vec<[u32; 4]>,
+    /// For each attachment, the views that a subpass has written; bit 0 without multiview.
+    loaded_views: Vec<u32>,
+}
+
+impl PassState {
+    fn advance(&mut self) -> Rendering {
+        let subpass = &self.pass.subpasses[self.next_subpass];
+        let color = |slot: usize| {
+            let index = *subpass.colors.get(slot)?;
+            let is_integer =
+                format::number_format(self.views.get(index as usize)?.format).is_integer();
+            let mode = if is_integer { Resolve::SAMPLE_ZERO } else { Resolve::AVERAGE };
+            let target = subpass.resolves.get(slot).copied().unwrap_or(vk::ATTACHMENT_UNUSED);
+            self.attachment(index, Aspect::COLOR, target, mode)
+        };
+        let (index, target) = (subpass.depth_stencil, subpass.depth_stencil_resolve);
+        let rendering = Rendering {
+            area: self.area,
+            layers: self.layers,
+            view_mask: subpass.view_mask,
+            colors: std::array::from_fn(color),
+            depth: self.attachment(index, Aspect::DEPTH, target, subpass.depth_resolve_mode),
+            stencil: self.attachment(index, Aspect::STENCIL, target, subpass.stencil_resolve_mode),
+            suspends: false,
+        };
+        for &used in subpass.colors.iter().chain(&subpass.resolves).chain([&index, &target]) {
+            if let Some(loaded) = self.loaded_views.get_mut(used as usize) {
+                *loaded |= subpass.view_mask.max(1);
+            }
+        }
+        self.next_subpass += 1;
+        rendering
+    }
+
+    fn attachment(
+        &self,
+        index: u32,
+        aspect: Aspect,
+        resolve_to: u32,
+        mode: Resolve,
+    ) -> Option<Attachment> {
+        let clears = self.pass.attachment(index, aspect)?.cleared.contains(aspect);
+        let resolves = !mode.is_empty() && self.pass.attachment(resolve_to, aspect).is_some();
+        let index = index as usize;
+        Some(Attachment {
+            view: self.views[index].clone(),
+            clear: clears.then(|| (self.clear_values[index], !self.loaded_views[index])),
+            resolve: resolves.then(|| (self.views[resolve_to as usize].clone(), mode)),
+        })
+    }
+}
+
+impl Recorder {
+    pub fn begin_render_pass(&mut self, info: &Given<vk::RenderPassBeginInfo>) {
+        let views = match info.next::<vk::RenderPassAttachmentBeginInfo>() {
+            Some(imageless) if imageless.attachment_count != 0 => imageless.views(),
+            _ => info.targets().views.clone(),
+        };
+        let pass = info.pass();
+        let clear_value =
+            |(index, attachment): (usize, &super::Description)| match attachment.cleared.is_empty()
+            {
+                true => [0; 4],
+                false => info.clears().get(index).map_or([0; 4], |value| value.words()),
+            };
+        self.pass = Some(PassState {
+            next_subpass: 0,
+            area: info.render_area,
+            layers: info.targets().layers,
+            clear_values: pass.attachments.iter().enumerate().map(clear_value).collect(),
+            loaded_views: vec![0; views.len()],
+            views,
+            pass,
+        });
+        self.next_subpass();
+    }
+
+    pub fn next_subpass(&mut self) {
+        self.end_rendering();
+        self.barrier();
+        let rendering = self.pass.as_mut().expect("no render pass has begun").advance();
+        self.begin(rendering);
+    }
+
+    pub fn end_render_pass(&mut self) {
+        self.end_rendering();
+        self.barrier();
+        self.pass = None;
+    }
+}

@@ -1,0 +1,138 @@
+//! Swapchains.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+
+use super::Surface;
+use crate::Result;
+use crate::device::Device;
+use crate::ffi::{Given, List, Released, handle};
+use crate::gpu::Memory;
+use crate::image::Image;
+use crate::queue::{Job, Queue};
+use crate::sync::{FOREVER, Fence, Semaphore};
+
+pub struct Swapchain {
+    surface: Arc<Surface>,
+    size: vk::Extent2D,
+    images: Vec<(Arc<Image>, Arc<dyn Memory>)>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// The images that can be acquired, the longest idle first.
+    idle: VecDeque<u32>,
+    queued: u32,
+    /// Once the window is resized or lost, it stays so.
+    health: Result,
+}
+
+impl Swapchain {
+    pub fn new(device: &Device, info: &Given<vk::SwapchainCreateInfoKHR>) -> Result<Self> {
+        let description = vk::ImageCreateInfo::default()
+            .image_type(vk::ImageType::TYPE_2D)
+            .format(info.image_format)
+            .extent(info.image_extent.into())
+            .mip_levels(1)
+            .array_layers(1)
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .tiling(vk::ImageTiling::LINEAR)
+            .usage(info.image_usage);
+        let create = |_| {
+            let image = Image::describe(&description)?;
+            let memory = device.gpu.allocate(image.requirements().size)?;
+            image.bind(memory.address());
+            Ok((Arc::new(image), memory))
+        };
+        let indices = 0..info.min_image_count;
+        Ok(Self {
+            surface: info.target(),
+            size: info.image_extent,
+            images: indices.clone().map(create).collect::<Result<_>>()?,
+            state: Mutex::new(State { idle: indices.collect(), queued: 0, health: Ok(()) }),
+        })
+    }
+
+    /// The application may close its window next, so the images on their way to it go first.
+    pub fn destroy(device: &Device, swapchain: Released<Self>) {
+        if let Some(swapchain) = &swapchain.0 {
+            // A lost device presents no more.
+            let _ = device.monitor.wait(FOREVER, || swapchain.state.lock().queued == 0);
+        }
+        device.destroy(swapchain);
+    }
+
+    pub fn images(&self, list: List<vk::Image>) -> Result {
+        list.fill(self.images.iter().map(|(image, _)| handle(&**image)))
+    }
+
+    pub fn acquire(
+        device: &Device,
+        swapchain: &Self,
+        timeout: u64,
+        semaphore: Option<Arc<Semaphore>>,
+        fence: Option<&Fence>,
+    ) -> Result<u32> {
+        swapchain.state.lock().health?;
+        if swapchain.surface.size()?.is_some_and(|size| size != swapchain.size) {
+            swapchain.state.lock().health = Err(vk::Result::ERROR_OUT_OF_DATE_KHR);
+            return Err(vk::Result::ERROR_OUT_OF_DATE_KHR);
+        }
+        let mut index = None;
+        let waited = device.monitor.wait(timeout, || {
+            index = swapchain.state.lock().idle.pop_front();
+            index.is_some()
+        });
+        if waited != Err(vk::Result::TIMEOUT) || timeout != 0 {
+            waited?;
+        }
+        let index = index.ok_or(vk::Result::NOT_READY)?;
+        if let Some(semaphore) = semaphore {
+            semaphore.next_signal(0).reach();
+        }
+        fence.inspect(|fence| fence.signal());
+        device.monitor.notify();
+        Ok(index)
+    }
+
+    pub fn acquire2(device: &Device, info: &Given<vk::AcquireNextImageInfoKHR>) -> Result<u32> {
+        Self::acquire(
+            device,
+            info.subject(),
+            info.timeout,
+            info.signalled_semaphore(),
+            info.signalled_fence(),
+        )
+    }
+
+    pub fn present(queue: &Queue, info: &Given<vk::PresentInfoKHR>) -> Result {
+        let waits = info.waits().into_iter().map(|semaphore| semaphore.next_wait(0)).collect();
+        queue.push(Job { waits, ..Job::default() })?;
+        let mut results = Vec::new();
+        for (swapchain, &index) in info.subjects().into_iter().zip(info.images()) {
+            let mut state = swapchain.state.lock();
+            state.queued += 1;
+            results.push(state.health.err().unwrap_or(vk::Result::SUCCESS));
+            drop(state);
+            queue.push(Job {
+                on_host: Some(Box::new(move || swapchain.show(index))),
+                ..Job::default()
+            })?;
+        }
+        info.report(&results);
+        results.into_iter().try_for_each(vk::Result::result)
+    }
+
+    fn show(&self, index: u32) {
+        let (image, memory) = &self.images[index as usize];
+        let read_row = |y: u32, row: &mut [u8]| memory.read(u64::from(y) * image.row_pitch(), row);
+        let shown = self.surface.show(self.size, read_row);
+        let mut state = self.state.lock();
+        state.health = shown.and(state.health);
+        state.queued -= 1;
+        state.idle.push_back(index);
+    }
+}
