@@ -291,9 +291,7 @@ impl Selector<'_> {
         let (&[condition, if_true, if_false], bank) = (self.args(value), self.bank(value)) else {
             unreachable!("a select has three arguments");
         };
-        if let Some(count) = self.count_with_own_zero_case(condition, if_true, if_false) {
-            return self.operand(count);
-        }
+
         match (self.ty(value), bank) {
             (Type::B32, Bank::Vector) => self.choose(
                 condition,
@@ -317,26 +315,6 @@ impl Selector<'_> {
                 self.tuple(&dwords, bank)
             }
         }
-    }
-
-    /// `x == 0 ? -1 : zeros(x)` is what the count gives by itself.
-    fn count_with_own_zero_case(
-        &self,
-        test: Value,
-        if_true: Value,
-        if_false: Value,
-    ) -> Option<Value> {
-        let (for_zero, count) = match self.op(test) {
-            Op::IEq => (if_true, if_false),
-            Op::INe => (if_false, if_true),
-            _ => return None,
-        };
-        let compared = self.args(test);
-        (matches!(self.op(count), Op::LeadingZeros | Op::TrailingZeros)
-            && self.args(count)[0] == compared[0]
-            && self.shader.constant(compared[1]) == Some(0)
-            && self.shader.constant(for_zero) == Some(u32::MAX.into()))
-        .then_some(count)
     }
 
     pub(super) fn conditional_move(

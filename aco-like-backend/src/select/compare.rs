@@ -1,12 +1,11 @@
 //! Comparisons, into SCC and into lane masks.
 
-use amdgpu::isa::Fields;
 use amdgpu::isa::Opcode::{self, *};
 use nir::{Op, Properties, Type, Value};
 
 use super::float::sized;
 use super::{Selector, Source, Valu};
-use crate::ir::{Bank, Inst, Operand};
+use crate::ir::{Bank, Operand};
 
 pub fn is_comparison(op: Op) -> bool {
     use Op::*;
@@ -28,15 +27,14 @@ fn vector_opcodes(op: Op) -> [Opcode; 3] {
     }
 }
 
-/// The opcode, and the one that holds a 16-bit constant in place of a literal.
-fn scalar_opcodes(op: Op) -> (Opcode, Opcode) {
+fn scalar_opcode(op: Op) -> Opcode {
     match op {
-        Op::IEq => (s_cmp_eq_u32, s_cmpk_eq_u32),
-        Op::INe => (s_cmp_lg_u32, s_cmpk_lg_u32),
-        Op::SLt => (s_cmp_lt_i32, s_cmpk_lt_i32),
-        Op::SGe => (s_cmp_ge_i32, s_cmpk_ge_i32),
-        Op::ULt => (s_cmp_lt_u32, s_cmpk_lt_u32),
-        _ => (s_cmp_ge_u32, s_cmpk_ge_u32),
+        Op::IEq => s_cmp_eq_u32,
+        Op::INe => s_cmp_lg_u32,
+        Op::SLt => s_cmp_lt_i32,
+        Op::SGe => s_cmp_ge_i32,
+        Op::ULt => s_cmp_lt_u32,
+        _ => s_cmp_ge_u32,
     }
 }
 
@@ -60,20 +58,10 @@ impl Selector<'_> {
             return;
         }
         let signed = matches!(op, Op::SLt | Op::SGe);
-        let (opcode, with_immediate) = scalar_opcodes(op);
-        let sources = (self.extended(args[0], signed), self.extended(args[1], signed));
-        let operands = self.scalar_operands(opcode, sources);
-        let immediate = operands[1].constant_bits().and_then(|bits| match signed {
-            true => i16::try_from(bits as i32).ok().map(|it| it as u16),
-            false => u16::try_from(bits).ok(),
-        });
-        match immediate.filter(|_| operands[1].is_literal() && operands[0].is_sgpr()) {
-            Some(immediate) => {
-                let inst = Inst::new(with_immediate, &[], &operands[..1]);
-                self.program.push(inst.with_fields(Fields::Imm(immediate)));
-            }
-            None => drop(self.push_salu(opcode, &operands)),
-        }
+        self.salu(
+            scalar_opcode(op),
+            (self.extended(args[0], signed), self.extended(args[1], signed)),
+        );
     }
 
     /// A comparison of one masked bit with zero.

@@ -59,9 +59,7 @@ impl Selector<'_> {
             (FAdd | FMul | Fma | FMin | FMax | FSaturate | FResizeTowardZero, _) if bits == 16 => {
                 true
             }
-            (_, FMin | FMax) if op.is(Properties::FLOAT) => {
-                matches!(self.float_value(self.args(user)[1]), Some(0.0 | 1.0))
-            }
+
             (_, FMul) => op.is(Properties::ALU) && self.output_modifier(user).is_some(),
             (UResize, IAdd | ISub | UToF | SToF) | (IMul, IAdd) => true,
             _ if bits != 32 => false,

@@ -287,7 +287,7 @@ impl Selector<'_> {
         Valu::new(sized(bits, of_two), (source(args[0]), source(args[1])))
     }
 
-    /// A minimum and a maximum with constants. The median and the clamp bit turn a NaN into the
+    /// A minimum and a maximum with constants. The median turns a NaN into the
     /// lower bound, as the two do only if the maximum comes first.
     fn clamp(&self, value: Value) -> Option<Valu> {
         let (&[inner, outer_bound], bits) = (self.args(value), self.bits(value)) else {
@@ -301,9 +301,7 @@ impl Selector<'_> {
             (args[0], outer_bound, args[1])
         };
         let bounds = (self.float_value(low)?, self.float_value(high)?);
-        if self.shader.constant(low) == Some(0) && bounds.1 == 1.0 {
-            return Some(self.saturated(x));
-        }
+
         let opcode = if bits == 16 { v_med3_f16 } else { v_med3_f32 };
         let median = Valu::new(opcode, (self.float_source(x), low, high));
         let shared = u32::from(self.uses(low) > 1 || self.uses(high) > 1);

@@ -72,11 +72,6 @@ impl Selector<'_> {
                 self.binary(op, bank, x, count)
             }
             Op::IMul if bank == Bank::Vector => self.multiply(value),
-            Op::UMulHigh | Op::SMulHigh if bits < 32 => {
-                let [a, b] = [0, 1].map(|index| self.extended(args[index], op == Op::SMulHigh));
-                let product = self.binary(Op::IMul, bank, a, b);
-                self.binary(Op::UShr, bank, product.into(), u32::from(bits).into())
-            }
             Op::SMin | Op::SMax | Op::UMin | Op::UMax => {
                 let signed = matches!(op, Op::SMin | Op::SMax);
                 self.binary(

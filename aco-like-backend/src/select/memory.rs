@@ -1,4 +1,4 @@
-//! Loads, stores and barriers.
+//! Loads and stores.
 //!
 //! An access is cut into the largest pieces that its alignment allows. They share one address, whose
 //! constant part goes in each instruction's offset field as far as that reaches.
@@ -6,7 +6,7 @@
 use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Buffer, Ds, Fields, Flat, OpcodeFlags, Smem};
-use nir::{Access, Barrier, Flags, Memory, Op, Scope, Space, Stage, Storage, Value};
+use nir::{Access, Flags, Memory, Op, Space, Storage, Value};
 
 use super::copies::Key;
 use super::tuples::Dwords;
@@ -382,21 +382,5 @@ impl Selector<'_> {
             dwords.extend(self.split(loaded));
         }
         self.tuple(&dwords[..total as usize], Bank::Scalar)
-    }
-
-    /// A workgroup of one wave is a subgroup.
-    pub(super) fn barrier(&mut self, mut barrier: Barrier) -> Operand {
-        let info = &self.shader.info;
-        if info.stage == Stage::Compute
-            && info.workgroup_invocations() <= self.program.target.wave_size
-        {
-            for scope in [&mut barrier.execution, &mut barrier.memory] {
-                if *scope == Scope::Workgroup {
-                    *scope = Scope::Subgroup;
-                }
-            }
-        }
-        self.program.push(Inst::new(ir::Op::Barrier(barrier), &[], &[]));
-        Operand::NONE
     }
 }

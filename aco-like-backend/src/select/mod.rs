@@ -40,7 +40,7 @@ use std::cell::OnceCell;
 
 use nir::{Bounds, Divergence, Op, Properties, Shader, Type, Value};
 
-use crate::ir::{Bank, Class, Kind, Operand, Program};
+use crate::ir::{self, Bank, Class, Inst, Kind, Operand, Program};
 use crate::{Error, Launch, Switches};
 use copies::Copies;
 pub use mode::float_mode;
@@ -114,7 +114,10 @@ impl<'a> Selector<'a> {
             Op::Load => self.load(value)?,
             Op::Store => return self.store(value),
             Op::Atomic => self.atomic(value)?.into(),
-            Op::Barrier => self.barrier(inst.data.barrier()).into(),
+            Op::Barrier => {
+                self.program.push(Inst::new(ir::Op::Barrier(inst.data.barrier()), &[], &[]));
+                return Ok(());
+            }
             Op::ExtractIndexed | Op::InsertIndexed => self.indexed(value)?.into(),
             Op::ImageSample
             | Op::ImageGather
@@ -213,6 +216,7 @@ impl<'a> Selector<'a> {
         let source_bits = || self.bits(self.args(value)[0]);
         match self.op(value) {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {}
+            Op::UMulHigh | Op::SMulHigh if self.bits(value) != 32 => {}
             Op::FToU | Op::FToS if self.bits(value) == 64 => {}
             Op::UToF | Op::SToF if source_bits() == 64 => {}
             Op::FResizeNearestEven

@@ -48,9 +48,7 @@ impl Selector<'_> {
         if cluster == 1 {
             return Ok(self.operand(x));
         }
-        if let Some(result) = self.reduce_uniform(kind, op, x, cluster == wave_size) {
-            return Ok(result);
-        }
+
         let (mut lanes, saved) = self.widen(op, x);
         if kind == Op::Reduce {
             for control in WITHIN_ROW.into_iter().take(cluster.ilog2() as usize) {
@@ -90,35 +88,6 @@ impl Selector<'_> {
             })
             .collect();
         Ok(self.tuple(&result, if in_last_lane { Bank::Scalar } else { Bank::Vector }))
-    }
-
-    /// Where all lanes hold the same value, only their number matters.
-    fn reduce_uniform(&mut self, kind: Op, op: Op, x: Value, whole: bool) -> Option<Operand> {
-        if !self.combine || self.divergence.is_divergent(x) {
-            return None;
-        }
-        match op {
-            Op::IMul | Op::FMul | Op::FAdd => return None,
-            Op::IAdd | Op::Xor if whole => {}
-            _ if matches!(op, Op::IAdd | Op::Xor) || kind == Op::ExclusiveScan => return None,
-            _ => return Some(self.operand(x)),
-        }
-        let exec = self.program.exec();
-        let (bank, mut count) = if kind == Op::Reduce {
-            (Bank::Scalar, self.salu(self.for_masks([s_bcnt1_i32_b32, s_bcnt1_i32_b64]), (exec,)))
-        } else {
-            let halves = [0, exec.dwords - 1].map(|index| exec.part(index, 1).into());
-            (Bank::Vector, self.count_below(halves, u32::from(kind == Op::InclusiveScan)))
-        };
-        if op == Op::Xor {
-            count = self.binary(Op::And, bank, count.into(), 1.into());
-        }
-        if self.bits(x) < 64 {
-            return Some(self.binary(Op::IMul, bank, count.into(), x.into()));
-        }
-        let halves = self.halves(x);
-        let product = self.multiply_wide(bank, halves, [count.into(), 0.into()]);
-        Some(self.tuple(&product, bank))
     }
 
     /// For integers under 32 bits, this is the identity of 32, since they are extended.

@@ -45,7 +45,7 @@ impl Selector<'_> {
             }
             Op::CountBelow => {
                 let mask = self.halves(args[0]);
-                self.count_below(mask, 0)
+                self.count_below(mask)
             }
             Op::Elect => {
                 let first = self
@@ -80,9 +80,9 @@ impl Selector<'_> {
         })
     }
 
-    /// `start`, plus the bits of a mask below each lane's own.
-    pub(super) fn count_below(&mut self, [low, high]: [Source; 2], start: u32) -> Operand {
-        let lower = self.valu(v_mbcnt_lo_u32_b32, (low, start));
+    /// The bits of a mask below each lane's own.
+    fn count_below(&mut self, [low, high]: [Source; 2]) -> Operand {
+        let lower = self.valu(v_mbcnt_lo_u32_b32, (low, 0));
         if self.program.target.wave_size == 32 {
             lower
         } else {

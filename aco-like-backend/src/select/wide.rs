@@ -43,7 +43,7 @@ impl Selector<'_> {
                 let (a, b) = (self.halves(args[0]), self.halves(args[1]));
                 self.multiply_wide(bank, a, b)
             }
-            Op::UMulHigh | Op::SMulHigh => self.multiply_wide_high(value),
+
             Op::IAbs => {
                 let x = self.halves(args[0]);
                 let sign = Source::from(self.binary(Op::SShr, bank, x[1], 31.into()));
@@ -94,37 +94,13 @@ impl Selector<'_> {
         [product.part(0, 1), product.part(1, 1)]
     }
 
-    pub(super) fn multiply_wide(&mut self, bank: Bank, a: Halves, b: Halves) -> [Operand; 2] {
+    fn multiply_wide(&mut self, bank: Bank, a: Halves, b: Halves) -> [Operand; 2] {
         let [low, mut high] = self.multiply_dwords(bank, a[0], b[0]);
         for (x, y) in [(a[0], b[1]), (a[1], b[0])] {
             let cross = self.binary(Op::IMul, bank, x, y);
             high = self.binary(Op::IAdd, bank, high.into(), cross.into());
         }
         [low, high]
-    }
-
-    fn multiply_wide_high(&mut self, value: Value) -> [Operand; 2] {
-        let (args, bank) = (self.args(value), self.bank(value));
-        let (a, b) = (self.halves(args[0]), self.halves(args[1]));
-        // No step overflows: a product of dwords leaves room for two more dwords.
-        let mut step = |x: Source, y: Source, addends: &[Operand]| {
-            let product = self.multiply_dwords(bank, x, y);
-            addends.iter().fold(product, |sum, &addend| {
-                self.add_wide(Op::IAdd, bank, sum.map(Source::from), [addend.into(), 0.into()])
-            })
-        };
-        let lowest = step(a[0], b[0], &[]);
-        let first = step(a[1], b[0], &[lowest[1]]);
-        let second = step(a[0], b[1], &[first[0]]);
-        let mut high = step(a[1], b[1], &[first[1], second[1]]);
-        if self.op(value) == Op::SMulHigh {
-            for (signed, other) in [(a, b), (b, a)] {
-                let sign = Source::from(self.binary(Op::SShr, bank, signed[1], 31.into()));
-                let excess = other.map(|half| self.binary(Op::And, bank, half, sign).into());
-                high = self.add_wide(Op::ISub, bank, high.map(Source::from), excess);
-            }
-        }
-        high
     }
 
     /// A product of two extended dwords, plus an addend.
