@@ -90,15 +90,15 @@ impl Selector<'_> {
         Ok(self.tuple(&result, if in_last_lane { Bank::Scalar } else { Bank::Vector }))
     }
 
-    /// For integers under 32 bits, this is the identity of 32, since they are extended.
+    /// Integers under 32 bits are extended, and so is their identity.
     fn identity(&self, op: Op, bits: u8) -> u64 {
         let float = |number| self.constant_of(float_constant(bits, number), bits.into());
-        let ones = Type::scalar(bits.max(32)).mask();
+        let ones = Type::scalar(bits).mask();
         match op {
             Op::IMul => Some(1),
             Op::And | Op::UMin => Some(ones),
             Op::SMin => Some(ones >> 1),
-            Op::SMax => Some(ones ^ ones >> 1),
+            Op::SMax => Some(!(ones >> 1)),
             // Adding a positive zero would lose the sign of a negative one.
             Op::FAdd if self.shader.info.float_mode(bits).preserve_specials => float(-0.0),
             Op::FMul => float(1.0),
