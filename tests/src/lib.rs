@@ -3,5 +3,6 @@
 pub mod cases;
 pub mod corpus;
 pub mod environment;
+pub mod screen;
 pub mod shaders;
 pub mod vulkan;

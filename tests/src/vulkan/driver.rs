@@ -16,7 +16,7 @@ const DEBUG: &str = "VERMILION_DEBUG";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Driver {
-    /// Ours, built on first use in the profile of the running program.
+    /// Ours: `VERMILION_DRIVER`, or else built on first use in the running program's profile.
     #[default]
     Vermilion,
     Lavapipe,
@@ -79,7 +79,8 @@ pub fn built(target: &[&str], file: &str) -> PathBuf {
 }
 
 fn write_manifest() -> PathBuf {
-    let library = built(&["-p", "vk-icd"], "libvulkan_vermilion.so");
+    let library = env::var_os("VERMILION_DRIVER")
+        .map_or_else(|| built(&["-p", "vk-icd"], "libvulkan_vermilion.so"), PathBuf::from);
     let text = fs::read_to_string(repository().join("vk-icd/vermilion_icd.json"));
     let text = text.expect("the manifest is in the repository");
     let manifest = library.with_file_name("vermilion_icd.json");

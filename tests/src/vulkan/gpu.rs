@@ -10,8 +10,12 @@ use super::{Driver, Owned};
 use crate::environment::required;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-const INSTANCE_EXTENSIONS: [&CStr; 3] =
-    [ext::debug_utils::NAME, khr::surface::NAME, ext::headless_surface::NAME];
+const INSTANCE_EXTENSIONS: [&CStr; 4] = [
+    ext::debug_utils::NAME,
+    khr::surface::NAME,
+    khr::xcb_surface::NAME,
+    ext::headless_surface::NAME,
+];
 const DEVICE_EXTENSIONS: [&CStr; 3] =
     [khr::swapchain::NAME, khr::push_descriptor::NAME, khr::pipeline_executable_properties::NAME];
 

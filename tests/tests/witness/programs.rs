@@ -2,6 +2,7 @@
 
 use ash::vk;
 use vermilion_tests::environment::tool;
+use vermilion_tests::screen::Screen;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu};
 use vermilion_tests::{cases, shaders};
 
@@ -64,4 +65,13 @@ fn a_wild_address_is_logged_and_loses_the_device() {
         let log = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && log.contains("unmapped address 0x1230"), "{log}");
     }
+}
+
+#[test]
+fn radv_draws_vkcube() {
+    let (Some(screen), Some(mut vkcube)) = (Screen::start(), tool("vkcube").and_then(with_radv))
+    else {
+        return;
+    };
+    screen.assert_cube_spins(&mut vkcube);
 }

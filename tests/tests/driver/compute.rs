@@ -1,0 +1,171 @@
+//! Dispatches.
+
+use ash::vk;
+use vermilion_tests::cases;
+use vermilion_tests::vulkan::{Compute, Driver, Gpu, Options, Resource};
+
+use crate::{glsl, on_both, on_ours};
+
+#[test]
+fn the_cases_pass() {
+    cases::assert_all_pass(|| Gpu::open(Driver::Vermilion));
+}
+
+#[test]
+fn the_cases_pass_outside_strict_mode() {
+    cases::assert_all_pass(|| Gpu::open_with(Options { debug: "", ..Options::default() }));
+}
+
+#[test]
+fn constants_reach_the_shader() {
+    on_both(|gpu| {
+        let spirv = glsl(
+            "comp",
+            "layout(local_size_x_id = 0) in;
+            layout(constant_id = 1) const uint STEP = 0;
+            layout(push_constant) uniform Push { uint first, table[31]; };
+            layout(binding = 0) buffer Out { uint words[]; };
+            void main() { uint i = gl_LocalInvocationID.x; words[i] = first + table[i * STEP]; }",
+        );
+        let (output, push) = (gpu.buffer(&[0; 5])?, Vec::from_iter(100..132));
+        let resources = &[Resource::Storage(&output)];
+        gpu.run(&Compute {
+            spirv: &spirv,
+            specialization: &[4, 10],
+            resources,
+            push: &push,
+            ..Compute::default()
+        })?;
+        assert_eq!(output.words(), [201, 211, 221, 231, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn indirect_dispatches_read_counts_that_a_copy_wrote() {
+    on_both(|gpu| {
+        let spirv = glsl(
+            "comp",
+            "layout(binding = 0) buffer Out { uvec3 counts; uint groups; };
+            void main() { counts = gl_NumWorkGroups; atomicAdd(groups, 1); }",
+        );
+        let (output, arguments) = (gpu.buffer(&[0; 4])?, gpu.buffer(&[0; 4])?);
+        let resources = &[Resource::Storage(&output)];
+        let pipeline =
+            gpu.compute_pipeline(&Compute { spirv: &spirv, resources, ..Compute::default() })?;
+        // SAFETY: the objects outlive the submission.
+        gpu.submit(|device, commands| unsafe {
+            device.cmd_update_buffer(
+                commands,
+                *arguments.handle,
+                4,
+                bytemuck::cast_slice(&[2, 3, 4]),
+            );
+            gpu.barrier(commands);
+            pipeline.bind(commands, &[]);
+            device.cmd_dispatch_indirect(commands, *arguments.handle, 4);
+        })?;
+        assert_eq!(output.words(), [2, 3, 4, 24]);
+        pipeline.run([5, 1, 2], &[])?;
+        assert_eq!(output.words(), [5, 1, 2, 34]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_barrier_shows_one_dispatch_what_another_wrote() {
+    on_ours(|gpu| {
+        let spirv = glsl(
+            "comp",
+            "layout(local_size_x = 64) in;
+            layout(push_constant) uniform Push { uint from; };
+            layout(binding = 0) buffer Halves { uint words[2][256]; };
+            void main() {
+                uint i = gl_GlobalInvocationID.x;
+                words[1 - from][i] = words[from][255 - i] + words[from][0];
+            }",
+        );
+        let halves = gpu.buffer(&[1; 512])?;
+        let resources = &[Resource::Storage(&halves)];
+        let pipeline =
+            gpu.compute_pipeline(&Compute { spirv: &spirv, resources, ..Compute::default() })?;
+        gpu.submit(|device, commands| {
+            for round in 0..6 {
+                pipeline.bind(commands, &[round % 2]);
+                // SAFETY: a pipeline and its resources are bound.
+                unsafe { device.cmd_dispatch(commands, 4, 1, 1) };
+                gpu.barrier(commands);
+            }
+        })?;
+        assert_eq!(halves.words(), [[64; 256], [32; 256]].concat());
+        Ok(())
+    });
+}
+
+#[test]
+fn pipelines_with_different_scratch_sizes_take_turns() {
+    on_ours(|gpu| {
+        let spirv = glsl(
+            "comp",
+            "layout(local_size_x = 128) in;
+            layout(constant_id = 0) const uint LENGTH = 1;
+            layout(binding = 0) buffer Sums { uint sums[]; };
+            void main() {
+                uint i = gl_GlobalInvocationID.x, table[LENGTH];
+                for (uint k = 0; k < LENGTH; k++) table[(k + i) % LENGTH] = k + i;
+                sums[i] += table[i % LENGTH] + table[(i + LENGTH - 1) % LENGTH];
+            }",
+        );
+        let sums = gpu.buffer(&[0; 512])?;
+        let resources = &[Resource::Storage(&sums)];
+        let with_length = |length| {
+            gpu.compute_pipeline(&Compute {
+                spirv: &spirv,
+                specialization: &[length],
+                resources,
+                ..Compute::default()
+            })
+        };
+        let (small, large) = (with_length(300)?, with_length(700)?);
+        for pipeline in [&small, &large, &small] {
+            pipeline.run([4, 1, 1], &[])?;
+        }
+        assert_eq!(sums.words(), Vec::from_iter((0..512).map(|i| 6 * i + 299 + 699 + 299)));
+        Ok(())
+    });
+}
+
+#[test]
+fn robust_accesses_stay_in_their_buffer() {
+    let Some(gpu) = Gpu::open_with(Options { robust: true, ..Options::default() }) else { return };
+    let source = "#version 460
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Short { uint few[]; };
+        layout(binding = 1) buffer Long { uint many[]; };
+        void main() { uint i = gl_LocalInvocationID.x; many[i] = few[i]; few[i * 100000] = 9; }";
+    let Some(spirv) = vermilion_tests::shaders::glsl("comp", source) else { return };
+    let (few, many) = (gpu.buffer(&[1, 2, 3]).unwrap(), gpu.buffer(&[7; 8]).unwrap());
+    let resources = &[Resource::Storage(&few), Resource::Storage(&many)];
+    gpu.run(&Compute { spirv: &spirv, resources, ..Compute::default() }).unwrap();
+    assert_eq!((few.words(), many.words()), (vec![9, 2, 3], vec![1, 2, 3, 0, 0, 0, 0, 0]));
+}
+
+#[test]
+fn a_fault_or_an_endless_shader_loses_the_device() {
+    let source = "#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) volatile buffer Word { uint value; };
+        layout(push_constant) uniform Push { Word word; };
+        void main() { while (word.value == 0) {} }";
+    let Some(spirv) = vermilion_tests::shaders::glsl("comp", source) else { return };
+    for is_mapped in [false, true] {
+        let options = Options { debug: "strict,timeout=0.2", ..Options::default() };
+        let Some(gpu) = Gpu::open_with(options) else { return };
+        let zero = gpu.buffer(&[0]).unwrap();
+        let address = if is_mapped { zero.address } else { 0x1230 };
+        let push = &[address as u32, (address >> 32) as u32];
+        let error = gpu.run(&Compute { spirv: &spirv, push, ..Compute::default() }).unwrap_err();
+        assert_eq!(error.downcast_ref(), Some(&vk::Result::ERROR_DEVICE_LOST));
+        assert!(gpu.submit(|_, _| ()).is_err());
+    }
+}

@@ -1,0 +1,261 @@
+//! Descriptor sets, and the many ways to fill them.
+
+use anyhow::Result;
+use ash::khr;
+use ash::vk::{self, DescriptorType as Type};
+use vermilion_tests::vulkan::{Buffer, Gpu, Owned};
+
+use crate::{glsl, on_both, on_ours};
+
+const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+/// Every driver allows offsets of this many words.
+const STEP: usize = 64;
+
+/// `bindings` are numbers, types and counts.
+fn set_layout<'g>(
+    gpu: &'g Gpu,
+    flags: vk::DescriptorSetLayoutCreateFlags,
+    bindings: &[(u32, Type, u32)],
+) -> Result<Owned<'g, vk::DescriptorSetLayout>> {
+    let binding =
+        vk::DescriptorSetLayoutBinding::default().stage_flags(vk::ShaderStageFlags::COMPUTE);
+    let describe = |&(number, kind, count)| {
+        binding.binding(number).descriptor_type(kind).descriptor_count(count)
+    };
+    let bindings: Vec<_> = bindings.iter().map(describe).collect();
+    let info = vk::DescriptorSetLayoutCreateInfo::default().flags(flags).bindings(&bindings);
+    // SAFETY: `info` outlives the call.
+    Ok(gpu.own(unsafe { gpu.device.create_descriptor_set_layout(&info, None)? }))
+}
+
+fn pool<'g>(
+    gpu: &'g Gpu,
+    sets: u32,
+    sizes: &[(Type, u32)],
+) -> Result<Owned<'g, vk::DescriptorPool>> {
+    let sizes = Vec::from_iter(
+        sizes.iter().map(|&(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count }),
+    );
+    let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default()
+        .max_inline_uniform_block_bindings(2);
+    let info = vk::DescriptorPoolCreateInfo::default()
+        .flags(vk::DescriptorPoolCreateFlags::FREE_DESCRIPTOR_SET)
+        .max_sets(sets)
+        .pool_sizes(&sizes)
+        .push_next(&mut inline);
+    // SAFETY: `info` outlives the call.
+    Ok(gpu.own(unsafe { gpu.device.create_descriptor_pool(&info, None)? }))
+}
+
+fn allocate(
+    gpu: &Gpu,
+    pool: vk::DescriptorPool,
+    layouts: &[vk::DescriptorSetLayout],
+) -> Result<Vec<vk::DescriptorSet>, vk::Result> {
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(layouts);
+    // SAFETY: `info` outlives the call.
+    unsafe { gpu.device.allocate_descriptor_sets(&info) }
+}
+
+/// Runs a shader, with `dispatch` binding the sets and dispatching.
+fn run(
+    gpu: &Gpu,
+    source: &str,
+    sets: &[vk::DescriptorSetLayout],
+    dispatch: impl FnOnce(vk::CommandBuffer, vk::PipelineLayout),
+) -> Result<()> {
+    let (module, device) = (gpu.shader(&glsl("comp", source))?, &gpu.device);
+    // SAFETY: each structure outlives the call that reads it, and each object the submission.
+    unsafe {
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets);
+        let layout = gpu.own(device.create_pipeline_layout(&info, None)?);
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(*module)
+            .name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(*layout);
+        let made = device.create_compute_pipelines(Default::default(), &[info], None);
+        let pipeline = gpu.own(made.map_err(|(_, error)| error)?[0]);
+        gpu.submit(|_, commands| {
+            device.cmd_bind_pipeline(commands, POINT, *pipeline);
+            dispatch(commands, *layout);
+        })
+    }
+}
+
+/// The four words that start at the `index`th step.
+fn slice(buffer: &Buffer, index: usize) -> vk::DescriptorBufferInfo {
+    vk::DescriptorBufferInfo {
+        buffer: *buffer.handle,
+        offset: (4 * STEP * index) as u64,
+        range: 16,
+    }
+}
+
+fn write(
+    set: vk::DescriptorSet,
+    binding: u32,
+    kind: Type,
+    buffers: &[vk::DescriptorBufferInfo],
+) -> vk::WriteDescriptorSet<'_> {
+    vk::WriteDescriptorSet::default()
+        .dst_set(set)
+        .dst_binding(binding)
+        .descriptor_type(kind)
+        .buffer_info(buffers)
+}
+
+fn counting(gpu: &Gpu) -> Result<Buffer<'_>> {
+    gpu.buffer(&Vec::from_iter(0..8 * STEP as u32))
+}
+
+#[test]
+fn dynamic_offsets_go_by_set_and_binding() {
+    on_both(|gpu| {
+        let (uniform, storage) = (Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER_DYNAMIC);
+        let first = set_layout(gpu, Default::default(), &[(7, storage, 1), (2, uniform, 2)])?;
+        let second = set_layout(gpu, Default::default(), &[(0, uniform, 1)])?;
+        let pool = pool(gpu, 2, &[(uniform, 3), (storage, 1)])?;
+        let sets = allocate(gpu, *pool, &[*first, *second])?;
+        let (input, output) = (counting(gpu)?, gpu.buffer(&[0; 2 * STEP])?);
+        let (inputs, outputs) = ([slice(&input, 0), slice(&input, 1)], [slice(&output, 0)]);
+        let writes = [
+            write(sets[0], 2, uniform, &inputs),
+            write(sets[0], 7, storage, &outputs),
+            write(sets[1], 0, uniform, &inputs[..1]),
+        ];
+        let source = "layout(binding = 2) uniform A { uint word; } a[2];
+            layout(binding = 7) buffer Out { uvec3 words; };
+            layout(set = 1, binding = 0) uniform B { uint b; };
+            void main() { words = uvec3(a[0].word, a[1].word, b); }";
+        let (device, step) = (&gpu.device, 4 * STEP as u32);
+        // SAFETY: the objects outlive the submission.
+        unsafe {
+            device.update_descriptor_sets(&writes, &[]);
+            run(gpu, source, &[*first, *second], |commands, layout| {
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    POINT,
+                    layout,
+                    0,
+                    &sets,
+                    &[step, 2 * step, step, 0],
+                );
+                device.cmd_bind_descriptor_sets(
+                    commands,
+                    POINT,
+                    layout,
+                    1,
+                    &sets[1..],
+                    &[5 * step],
+                );
+                device.cmd_dispatch(commands, 1, 1, 1);
+            })?;
+        }
+        assert_eq!(output.words()[STEP..][..3], [64, 192, 320]);
+        Ok(())
+    });
+}
+
+#[test]
+fn templates_and_copies_run_on_into_later_bindings_and_fill_inline_blocks() {
+    #[repr(C)]
+    struct Data([vk::DescriptorBufferInfo; 3], [u32; 2]);
+
+    on_ours(|gpu| {
+        let (storage, inline) = (Type::STORAGE_BUFFER, Type::INLINE_UNIFORM_BLOCK);
+        let bindings = [(0, inline, 12), (1, storage, 2), (2, storage, 1)];
+        let layout = set_layout(gpu, Default::default(), &bindings)?;
+        let pool = pool(gpu, 2, &[(storage, 6), (inline, 24)])?;
+        let sets = allocate(gpu, *pool, &[*layout; 2])?;
+        let (input, output) = (counting(gpu)?, gpu.buffer(&[0; 4])?);
+        let data = Data([slice(&input, 2), slice(&input, 3), slice(&output, 0)], [11, 22]);
+        let entry = vk::DescriptorUpdateTemplateEntry::default();
+        let entries = [
+            entry
+                .dst_binding(1)
+                .descriptor_type(storage)
+                .descriptor_count(3)
+                .stride(size_of_val(&data.0[0])),
+            entry
+                .dst_array_element(4)
+                .descriptor_type(inline)
+                .descriptor_count(8)
+                .offset(size_of_val(&data.0)),
+        ];
+        let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+            .descriptor_update_entries(&entries)
+            .descriptor_set_layout(*layout);
+        let copy = vk::CopyDescriptorSet::default().src_set(sets[0]).dst_set(sets[1]);
+        let copies = [
+            copy.src_binding(1).dst_binding(1).descriptor_count(3),
+            copy.src_array_element(4).descriptor_count(8),
+        ];
+        let source = "layout(binding = 0) uniform Inline { uint x, y; };
+            layout(binding = 1) buffer In { uint word; } a[2];
+            layout(binding = 2) buffer Out { uvec4 words; };
+            void main() { words = uvec4(a[0].word, a[1].word, x, y); }";
+        let device = &gpu.device;
+        // SAFETY: the data is as the entries say, and the objects outlive the submission.
+        unsafe {
+            let template = gpu.own(device.create_descriptor_update_template(&info, None)?);
+            device.update_descriptor_set_with_template(
+                sets[0],
+                *template,
+                (&raw const data).cast(),
+            );
+            device.update_descriptor_sets(&[], &copies);
+            run(gpu, source, &[*layout], |commands, layout| {
+                device.cmd_bind_descriptor_sets(commands, POINT, layout, 0, &sets[1..], &[]);
+                device.cmd_dispatch(commands, 1, 1, 1);
+            })?;
+        }
+        assert_eq!(output.words(), [128, 192, 11, 22]);
+        Ok(())
+    });
+}
+
+#[test]
+fn pushing_one_descriptor_keeps_the_others_and_spares_earlier_dispatches() {
+    on_both(|gpu| {
+        let (storage, flags) =
+            (Type::STORAGE_BUFFER, vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+        let layout = set_layout(gpu, flags, &[(0, storage, 1), (1, storage, 1)])?;
+        let (input, output) = (counting(gpu)?, gpu.buffer(&[0; 2 * STEP])?);
+        let source = "layout(binding = 0) buffer In { uint from; };
+            layout(binding = 1) buffer Out { uint to; };
+            void main() { to = from; }";
+        let pusher = khr::push_descriptor::Device::new(&gpu.instance, &gpu.device);
+        // SAFETY: the objects outlive the submission.
+        run(gpu, source, &[*layout], |commands, layout| unsafe {
+            let push = |binding, buffer| {
+                let buffers = [buffer];
+                let writes = [write(Default::default(), binding, storage, &buffers)];
+                pusher.cmd_push_descriptor_set(commands, POINT, layout, 0, &writes);
+            };
+            push(0, slice(&input, 3));
+            for index in 0..2 {
+                push(1, slice(&output, index));
+                gpu.device.cmd_dispatch(commands, 1, 1, 1);
+            }
+        })?;
+        assert_eq!([output.words()[0], output.words()[STEP]], [192; 2]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_full_pool_refuses_and_has_room_again_after_a_free() {
+    on_ours(|gpu| {
+        let layout = set_layout(gpu, Default::default(), &[(0, Type::STORAGE_BUFFER, 100)])?;
+        let pool = pool(gpu, 8, &[(Type::STORAGE_BUFFER, 200)])?;
+        let full = Err(vk::Result::ERROR_OUT_OF_POOL_MEMORY);
+        assert_eq!(allocate(gpu, *pool, &[*layout; 3]), full);
+        let sets = allocate(gpu, *pool, &[*layout; 2])?;
+        assert_eq!(allocate(gpu, *pool, &[*layout]), full);
+        // SAFETY: nothing uses the set.
+        unsafe { gpu.device.free_descriptor_sets(*pool, &sets[..1])? };
+        allocate(gpu, *pool, &[*layout])?;
+        Ok(())
+    });
+}

@@ -1,0 +1,53 @@
+//! Whole programs, through `scripts/with-vermilion`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use vermilion_tests::environment::{repository, tool};
+use vermilion_tests::screen::Screen;
+use vermilion_tests::vulkan::{Driver, Gpu, Options, built};
+
+fn with_vermilion(program: &Path) -> Option<Command> {
+    let [(_, manifest), debug] = Driver::Vermilion.variables("strict")?;
+    let mut command = Command::new(repository().join("scripts/with-vermilion"));
+    let driver = PathBuf::from(manifest).with_file_name("libvulkan_vermilion.so");
+    command.arg(program).env("VERMILION_DRIVER", driver).envs([debug]).env_remove("DISPLAY");
+    Some(command)
+}
+
+/// All that a program prints.
+fn success(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{text}");
+    text
+}
+
+#[test]
+fn vulkaninfo_says_that_the_device_is_simulated() {
+    let (Some(screen), Some(program)) = (Screen::start(), tool("vulkaninfo")) else { return };
+    let Some(mut command) = with_vermilion(&program) else { return };
+    let text = success(command.arg("--show-formats").env("DISPLAY", &screen.display));
+    for expected in ["Vermilion (simulated Vega10)", "VK_KHR_xlib_surface", "FORMAT_B8G8R8A8_SRGB"]
+    {
+        assert!(text.contains(expected), "no {expected} in {text}");
+    }
+}
+
+#[test]
+fn the_compute_example_is_valid() {
+    if Gpu::open_with(Options { validate: true, ..Options::default() }).is_none() {
+        return;
+    }
+    let example = built(&["-p", "vermilion-tests", "--example", "compute"], "examples/compute");
+    let Some(mut command) = with_vermilion(&example) else { return };
+    let text = success(command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
+    assert_eq!(text, "Vermilion (simulated Vega10) says that the sum is 499500000\n");
+}
+
+#[test]
+fn vkcube_spins() {
+    let (Some(screen), Some(program)) = (Screen::start(), tool("vkcube")) else { return };
+    let Some(mut command) = with_vermilion(&program) else { return };
+    screen.assert_cube_spins(&mut command);
+}
