@@ -2,7 +2,7 @@
 
 pub const FACES: u32 = 6;
 /// A cube's third coordinate is its face plus this many for each cube before it.
-pub const SLICES_PER_CUBE: u32 = 8;
+pub const SLICES_PER_CUBE: i32 = 8;
 /// Shaders pass a face's coordinates in the range from 1 to 2.
 pub const CENTER: f32 = 1.5;
 
@@ -15,6 +15,12 @@ const AXES: [[(usize, f32); 3]; FACES as usize] = [
     [(0, 1.0), (1, -1.0), (2, 1.0)],
     [(0, -1.0), (1, -1.0), (2, -1.0)],
 ];
+
+/// The face that a third coordinate names.
+#[inline(always)]
+pub fn face(slice: i32) -> u32 {
+    (slice.rem_euclid(SLICES_PER_CUBE) as u32).min(FACES - 1)
+}
 
 /// The direction of the point with coordinates s, t and normal on `face`.
 fn direction(face: u32, point: [f32; 3]) -> [f32; 3] {

@@ -168,8 +168,7 @@ fn quad_gradients(view: &View, address: &Address) -> [[[f32; QUADS]; 3]; 2] {
     }
     if view.is_cube() {
         let [s, t, slice] = coordinates;
-        let face =
-            |lane: usize| (to_int(slice[lane]) as u32 % cube::SLICES_PER_CUBE).min(cube::FACES - 1);
+        let face = |lane: usize| cube::face(to_int(slice[lane]));
         for first in (0..LANES).step_by(4) {
             for (along, lane) in gradients.iter_mut().zip([first + 1, first + 2]) {
                 if face(lane) != face(first) {

@@ -10,9 +10,7 @@ use super::lod::{self, Anisotropy, Selection};
 use super::packed::PackedFilter;
 use super::view::{Texture, View};
 use super::{Request, Results, cube};
-use crate::lanes::{
-    Aligned, LANES, Lanes, as_bits, as_floats, clamp, mask_of, max, per_lane, to_int,
-};
+use crate::lanes::{Aligned, LANES, Lanes, as_bits, as_floats, clamp, mask_of, per_lane, to_int};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
@@ -192,14 +190,15 @@ fn slices(view: &View, sampler: &SamplerDescriptor, layers: &Lanes<f32>) -> Lane
         return [base_layer; LANES];
     }
     let rounding = if sampler.truncate_coordinates { 0.0 } else { 0.5 };
-    let layer = move |i: usize| to_int(max(layers[i] + rounding, 0.0)) as u32;
+    let layer = move |i: usize| to_int((layers[i] + rounding).floor());
+    let within = |index: i32, count: u32| (index.max(0) as u32).min(count.saturating_sub(1));
     if !view.is_cube() {
-        return per_lane(move |i| base_layer + layer(i).min(count - 1));
+        return per_lane(move |i| base_layer + within(layer(i), count));
     }
-    let last_cube = (count / cube::FACES).saturating_sub(1);
+    // gfx9 clamps the cube and keeps the face, where earlier chips clamp their sum.
     per_lane(move |i| {
-        let face = (layer(i) % cube::SLICES_PER_CUBE).min(cube::FACES - 1);
-        base_layer + (layer(i) / cube::SLICES_PER_CUBE).min(last_cube) * cube::FACES + face
+        let cube = within(layer(i).div_euclid(cube::SLICES_PER_CUBE), count / cube::FACES);
+        base_layer + cube * cube::FACES + cube::face(layer(i))
     })
 }
 

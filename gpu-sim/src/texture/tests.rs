@@ -234,6 +234,7 @@ fn cubes_filter_across_edges_and_corners() {
         [sample(1.0, 1.5, 0.0), sample(2.0, 1.5, 0.0), sample(1.5, 1.0, 0.0)],
         [12.0, 15.0, 6.0]
     );
+    assert_eq!([sample(1.5, 1.5, 3.0 - 8.0), sample(1.5, 1.5, 3.0 + 16.0)], [18.0, 54.0]);
     assert_eq!(sample(1.0, 1.0, 8.0), (36.0 + 60.0 + 48.0) / 3.0);
 }
 
