@@ -11,6 +11,8 @@ use crate::buffer::{self, Buffer};
 use crate::command::{CommandBuffer, CommandPool};
 use crate::descriptor::{self, DescriptorPool, SetLayout, UpdateTemplate};
 use crate::device::Device;
+use crate::format::properties as formats;
+use crate::image::{self, BufferView, Image, ImageView, Sampler};
 use crate::instance::{self, Instance};
 use crate::memory::{self, DeviceMemory};
 use crate::physical;
@@ -65,9 +67,11 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties =>
         empty(#gpu, #format, #kind, #samples, #usage, #tiling, #n, list[n]);
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties2 => empty(#gpu, #info, #n, list[n]);
-    PFN_vkGetPhysicalDeviceFormatProperties => vk::FormatProperties::default(#gpu, #format) -> properties;
+    PFN_vkGetPhysicalDeviceFormatProperties => formats::of_format(#gpu, format) -> properties;
+    PFN_vkGetPhysicalDeviceFormatProperties2 => formats::of_format2(#gpu, format, properties);
     PFN_vkGetPhysicalDeviceImageFormatProperties =>
-        not_present(#gpu, #format, #kind, #tiling, #usage, #flags, #properties);
+        formats::of_image(#gpu, format, kind, tiling, usage, flags, properties);
+    PFN_vkGetPhysicalDeviceImageFormatProperties2 => formats::of_image2(#gpu, info, properties);
     PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
 
     PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
@@ -86,7 +90,7 @@ entry_points! { pub fn of_instance {
 }}
 
 pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
-    [resources, pipelines, execution, commands].iter().find_map(|table| table(name))
+    [resources, pipelines, execution, commands, image_commands].iter().find_map(|table| table(name))
 }
 
 entry_points! { fn resources {
@@ -118,6 +122,21 @@ entry_points! { fn resources {
     PFN_vkGetBufferDeviceAddress => buffer::device_address(#device, info);
     PFN_vkGetBufferOpaqueCaptureAddress => no_capture_address(#device, #info);
 
+    PFN_vkCreateBufferView => BufferView::new(#device, info, #allocator) -> view;
+    PFN_vkDestroyBufferView => Device::destroy(device, view, #allocator);
+
+    PFN_vkCreateImage => Image::new(#device, info, #allocator) -> image;
+    PFN_vkDestroyImage => Device::destroy(device, image, #allocator);
+    PFN_vkGetImageMemoryRequirements => Image::requirements(#device, image) -> needs;
+    PFN_vkGetImageMemoryRequirements2 => image::requirements2(#device, info, needs);
+    PFN_vkGetDeviceImageMemoryRequirements => image::planned_requirements(#device, info, needs);
+    PFN_vkBindImageMemory => Image::bind_memory(#device, image, memory, offset);
+    PFN_vkBindImageMemory2 => image::bind2(#device, #n, infos[n]);
+    PFN_vkGetImageSubresourceLayout => Image::layout(#device, image, subresource) -> layout;
+    PFN_vkCreateImageView => ImageView::new(#device, info, #allocator) -> view;
+    PFN_vkDestroyImageView => Device::destroy(device, view, #allocator);
+    PFN_vkCreateSampler => Sampler::new(#device, info, #allocator) -> sampler;
+    PFN_vkDestroySampler => Device::destroy(device, sampler, #allocator);
     PFN_vkGetImageSparseMemoryRequirements => empty(#device, #image, #n, list[n]);
     PFN_vkGetImageSparseMemoryRequirements2 => empty(#device, #info, #n, list[n]);
     PFN_vkGetDeviceImageSparseMemoryRequirements => empty(#device, #info, #n, list[n]);
@@ -294,4 +313,20 @@ entry_points! { fn commands {
     PFN_vkCmdWriteTimestamp2 => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdCopyQueryPoolResults =>
         Recorder.copy_query_results(pool, first, count, buffer, offset, stride, flags);
+}}
+
+entry_points! { fn image_commands {
+    PFN_vkCmdCopyBufferToImage => Recorder.copy_buffer_to_image(buffer, image, #layout, #n, regions[n]);
+    PFN_vkCmdCopyBufferToImage2 => Recorder.copy_buffer_to_image2(info);
+    PFN_vkCmdCopyImageToBuffer => Recorder.copy_image_to_buffer(image, #layout, buffer, #n, regions[n]);
+    PFN_vkCmdCopyImageToBuffer2 => Recorder.copy_image_to_buffer2(info);
+    PFN_vkCmdCopyImage => Recorder.copy_image(source, #from, target, #to, #n, regions[n]);
+    PFN_vkCmdCopyImage2 => Recorder.copy_image2(info);
+    PFN_vkCmdBlitImage => Recorder.blit_image(source, #from, target, #to, #n, regions[n], filter);
+    PFN_vkCmdBlitImage2 => Recorder.blit_image2(info);
+    PFN_vkCmdResolveImage => Recorder.resolve_image(source, #from, target, #to, #n, regions[n]);
+    PFN_vkCmdResolveImage2 => Recorder.resolve_image2(info);
+    PFN_vkCmdClearColorImage => Recorder.clear_color_image(image, #layout, color, #n, ranges[n]);
+    PFN_vkCmdClearDepthStencilImage =>
+        Recorder.clear_depth_stencil_image(image, #layout, value, #n, ranges[n]);
 }}

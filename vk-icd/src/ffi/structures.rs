@@ -13,7 +13,7 @@ use super::convert::FromC;
 use crate::buffer::Buffer;
 use crate::command::{CommandBuffer, CommandPool};
 use crate::descriptor::{DescriptorPool, DescriptorSet, SetLayout};
-use crate::image::{ImageView, Sampler};
+use crate::image::{Image, ImageView, Sampler};
 use crate::memory::DeviceMemory;
 use crate::pipeline::{Pipeline, PipelineLayout, ShaderModule};
 use crate::render_pass::{Framebuffer, RenderPass};
@@ -50,6 +50,38 @@ members! {
         source: &Buffer = src_buffer,
         target: &Buffer = dst_buffer,
         regions: &[vk::BufferCopy2<'_>] = p_regions[region_count],
+    }
+
+    vk::BufferViewCreateInfo<'_> { subject: &Buffer = buffer, }
+    vk::ImageViewCreateInfo<'_> { subject: &Image = image, }
+    vk::BindImageMemoryInfo<'_> { target: &Image = image, source: &DeviceMemory = memory, }
+    vk::BindImageMemorySwapchainInfoKHR<'_> { subject: Option<&Swapchain> = swapchain, }
+    vk::ImageMemoryRequirementsInfo2<'_> { subject: &Image = image, }
+    vk::DeviceImageMemoryRequirements<'_> { info: &Given<vk::ImageCreateInfo<'_>> = p_create_info, }
+    vk::CopyBufferToImageInfo2<'_> {
+        source: &Buffer = src_buffer,
+        target: &Image = dst_image,
+        regions: &[vk::BufferImageCopy2<'_>] = p_regions[region_count],
+    }
+    vk::CopyImageToBufferInfo2<'_> {
+        source: &Image = src_image,
+        target: &Buffer = dst_buffer,
+        regions: &[vk::BufferImageCopy2<'_>] = p_regions[region_count],
+    }
+    vk::CopyImageInfo2<'_> {
+        source: &Image = src_image,
+        target: &Image = dst_image,
+        regions: &[vk::ImageCopy2<'_>] = p_regions[region_count],
+    }
+    vk::BlitImageInfo2<'_> {
+        source: &Image = src_image,
+        target: &Image = dst_image,
+        regions: &[vk::ImageBlit2<'_>] = p_regions[region_count],
+    }
+    vk::ResolveImageInfo2<'_> {
+        source: &Image = src_image,
+        target: &Image = dst_image,
+        regions: &[vk::ImageResolve2<'_>] = p_regions[region_count],
     }
 
     vk::DescriptorSetLayoutCreateInfo<'_> {
@@ -242,6 +274,13 @@ impl Given<vk::ClearValue> {
     pub fn words(&self) -> [u32; 4] {
         // SAFETY: the union is 16 bytes of the application's, and any bits are valid words.
         unsafe { self.color.uint32 }
+    }
+}
+
+impl Given<vk::ClearColorValue> {
+    pub fn words(&self) -> [u32; 4] {
+        // SAFETY: as for a whole clear value.
+        unsafe { self.uint32 }
     }
 }
 

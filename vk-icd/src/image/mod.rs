@@ -1,54 +1,193 @@
-//! Images, views and samplers. None can be made yet.
+//! Images, their views, samplers and buffer views.
+//!
+//! An image is one surface for each aspect. None is compressed, so layouts mean nothing.
 
-use ash::vk;
+mod attachment;
+mod buffer_view;
+mod sampler;
+mod subimage;
+mod view;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use amdgpu::surface::{Surface, SurfaceError, SurfaceShape, SwizzleMode, Usage};
+use ash::vk::{self, ImageAspectFlags as Aspect};
+pub use buffer_view::{BufferView, texel_descriptor};
+pub use sampler::Sampler;
+pub use subimage::Subimage;
+pub use view::ImageView;
 
 use crate::Result;
-use crate::registers::Setting;
+use crate::ffi::{Given, Wanted};
+use crate::format::Encoding;
+use crate::memory::{self, DeviceMemory};
 
-pub enum Image {}
+pub struct Image {
+    /// In texels; the depth is 1 unless it is a volume.
+    extent: [u32; 3],
+    /// Never empty.
+    planes: Vec<Plane>,
+    /// Zero until it is bound.
+    address: AtomicU64,
+}
+
+/// One aspect of an image.
+pub struct Plane {
+    pub aspect: Aspect,
+    pub encoding: Encoding,
+    pub surface: Surface,
+    offset: u64,
+}
+
+impl Plane {
+    fn end(&self) -> u64 {
+        self.offset + self.surface.size()
+    }
+}
 
 impl Image {
-    pub fn describe(_: &vk::ImageCreateInfo) -> Result<Self> {
-        Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED)
+    pub fn new(info: &Given<vk::ImageCreateInfo>) -> Result<Self> {
+        Self::describe(info)
+    }
+
+    /// Reads only the scalar members.
+    pub fn describe(info: &vk::ImageCreateInfo) -> Result<Self> {
+        let vk::Extent3D { width, height, depth } = info.extent;
+        let mut planes: Vec<Plane> = Vec::new();
+        for (aspect, encoding) in Encoding::all(info.format) {
+            let shape = SurfaceShape {
+                width: width.div_ceil(encoding.data.block_edge()),
+                height: height.div_ceil(encoding.data.block_edge()),
+                slices: depth.max(info.array_layers),
+                levels: info.mip_levels,
+                samples: info.samples.as_raw(),
+                element_bytes: encoding.data.bytes(),
+                is_volume: info.image_type == vk::ImageType::TYPE_3D,
+            };
+            let surface = match planes.first() {
+                // The depth back end needs both surfaces in one mode.
+                Some(depth) => Surface::new(shape, depth.surface.mode),
+                None if info.tiling == vk::ImageTiling::LINEAR => {
+                    Surface::new(shape, SwizzleMode::Linear)
+                }
+                None if aspect != Aspect::COLOR => Surface::preferred(shape, Usage::DepthStencil),
+                None if encoding.data.is_compressed() => {
+                    Surface::preferred(shape, Usage::Compressed)
+                }
+                None => Surface::preferred(shape, Usage::Color),
+            };
+            let surface = surface.map_err(refuse)?;
+            planes.push(Plane {
+                aspect,
+                encoding,
+                surface,
+                offset: planes.last().map_or(0, Plane::end),
+            });
+        }
+        if planes.is_empty() {
+            log::error!("images of format {:?} are not supported", info.format);
+            return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
+        }
+        Ok(Self { extent: [width, height, depth], planes, address: AtomicU64::new(0) })
     }
 
     pub fn requirements(&self) -> vk::MemoryRequirements {
-        match *self {}
+        memory::requirements(
+            self.planes.last().map_or(0, Plane::end),
+            self.planes[0].surface.alignment(),
+        )
     }
 
-    pub fn bind(&self, _address: u64) {
-        match *self {}
+    pub fn bind(&self, address: u64) {
+        self.address.store(address, Ordering::Relaxed);
     }
 
+    pub fn bind_memory(&self, memory: &DeviceMemory, offset: u64) {
+        self.bind(memory.address() + offset);
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address.load(Ordering::Relaxed)
+    }
+
+    /// Of a linear image.
     pub fn row_pitch(&self) -> u64 {
-        match *self {}
+        self.planes[0].surface.row_bytes()
+    }
+
+    /// Of a linear image.
+    pub fn layout(&self, subresource: &Given<vk::ImageSubresource>) -> vk::SubresourceLayout {
+        let surface = &self.planes[0].surface;
+        let [_, rows, depth] = self.level_extent(subresource.mip_level);
+        vk::SubresourceLayout {
+            offset: surface.offset(subresource.mip_level, [0, 0, subresource.array_layer], 0),
+            size: u64::from(depth - 1) * surface.slab_bytes()
+                + u64::from(rows) * surface.row_bytes(),
+            row_pitch: surface.row_bytes(),
+            array_pitch: surface.slab_bytes(),
+            depth_pitch: surface.slab_bytes(),
+        }
+    }
+
+    pub fn planes(&self, aspects: Aspect) -> impl Iterator<Item = &Plane> {
+        self.planes.iter().filter(move |plane| aspects.contains(plane.aspect))
+    }
+
+    pub fn shape(&self) -> &SurfaceShape {
+        &self.planes[0].surface.shape
+    }
+
+    /// In texels.
+    pub fn level_extent(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|edge| (edge >> level).max(1))
+    }
+
+    /// The layers of a level; of a volume, its slices.
+    pub fn slices(&self, level: u32) -> u32 {
+        if self.shape().is_volume { self.level_extent(level)[2] } else { self.shape().slices }
+    }
+
+    /// The levels and the layers of a range, whose counts may be `REMAINING`.
+    pub fn ranges(&self, range: &vk::ImageSubresourceRange) -> [Range<u32>; 2] {
+        let within = |first: u32, count: u32, all: u32| first..first.saturating_add(count).min(all);
+        [
+            within(range.base_mip_level, range.level_count, self.shape().levels),
+            within(range.base_array_layer, range.layer_count, self.slices(range.base_mip_level)),
+        ]
     }
 }
 
-pub struct ImageView {
-    image: Image,
-    pub format: vk::Format,
-    pub samples: u32,
-}
-
-impl ImageView {
-    pub fn descriptor(&self, _: vk::DescriptorType) -> [u32; 8] {
-        match self.image {}
-    }
-
-    pub fn color_registers(&self, _slot: u32) -> Vec<Setting> {
-        match self.image {}
-    }
-
-    pub fn depth_stencil_registers(&self) -> Vec<Setting> {
-        match self.image {}
+fn refuse(error: SurfaceError) -> vk::Result {
+    log::error!("cannot lay out an image: {error}");
+    match error {
+        SurfaceError::TooLarge(_) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+        _ => vk::Result::ERROR_FORMAT_NOT_SUPPORTED,
     }
 }
 
-pub struct Sampler {
-    pub words: [u32; 4],
+pub fn requirements2(
+    info: &Given<vk::ImageMemoryRequirementsInfo2>,
+    wanted: &mut Wanted<vk::MemoryRequirements2>,
+) {
+    memory::report(info.subject().requirements(), wanted);
 }
 
-pub struct BufferView {
-    pub words: [u32; 4],
+/// An image that cannot be made needs more memory than there is.
+pub fn planned_requirements(
+    info: &Given<vk::DeviceImageMemoryRequirements>,
+    wanted: &mut Wanted<vk::MemoryRequirements2>,
+) {
+    let needs = Image::describe(info.info()).map(|image| image.requirements());
+    memory::report(needs.unwrap_or(memory::requirements(u64::MAX, 1)), wanted);
+}
+
+pub fn bind2(infos: &[Given<vk::BindImageMemoryInfo>]) {
+    for info in infos {
+        let swapchain = info.next::<vk::BindImageMemorySwapchainInfoKHR>();
+        match swapchain.and_then(|given| Some((given.subject()?, given.image_index))) {
+            Some((swapchain, index)) => info.target().bind(swapchain.image(index).address()),
+            None => info.target().bind_memory(info.source(), info.memory_offset),
+        }
+    }
 }

@@ -4,7 +4,7 @@ mod builder;
 mod clear;
 mod query;
 mod rectangle;
-mod resolve;
+mod transfer;
 
 use std::any::TypeId;
 use std::hash::Hash;

@@ -65,6 +65,10 @@ impl Swapchain {
         device.destroy(swapchain);
     }
 
+    pub fn image(&self, index: u32) -> &Image {
+        &self.images[index as usize].0
+    }
+
     pub fn images(&self, list: List<vk::Image>) -> Result {
         list.fill(self.images.iter().map(|(image, _)| handle(&**image)))
     }

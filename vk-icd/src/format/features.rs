@@ -1,0 +1,79 @@
+//! What each format can do, derived from its encoding.
+
+use amdgpu::format::{DataFormat, NumberFormat};
+use ash::vk::{self, FormatFeatureFlags2 as Feature};
+
+use super::{Encoding, table};
+
+fn only_if(condition: bool, features: Feature) -> Feature {
+    if condition { features } else { Feature::empty() }
+}
+
+impl Encoding {
+    fn is_scaled(self) -> bool {
+        matches!(self.number, NumberFormat::Uscaled | NumberFormat::Sscaled)
+    }
+
+    fn has_atomics(self) -> bool {
+        self.data == DataFormat::D32 && self.number.is_integer()
+    }
+
+    /// What both colour and depth images can do.
+    fn reading_features(self) -> Feature {
+        let filters = Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX;
+        Feature::TRANSFER_SRC
+            | Feature::TRANSFER_DST
+            | Feature::SAMPLED_IMAGE
+            | Feature::BLIT_SRC
+            | only_if(!self.number.is_integer(), filters)
+    }
+
+    pub(super) fn color_features(self, tiling: vk::ImageTiling) -> Feature {
+        let compressed = self.data.is_compressed();
+        if self.is_scaled()
+            || self.data == DataFormat::D32_32_32
+            || (compressed && tiling == vk::ImageTiling::LINEAR)
+        {
+            return Feature::empty();
+        }
+        let writable = !compressed && self.data != DataFormat::D5_9_9_9;
+        let storage = Feature::STORAGE_IMAGE
+            | Feature::STORAGE_READ_WITHOUT_FORMAT
+            | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
+        self.reading_features()
+            | only_if(writable, Feature::COLOR_ATTACHMENT | Feature::BLIT_DST)
+            | only_if(writable && !self.number.is_integer(), Feature::COLOR_ATTACHMENT_BLEND)
+            | only_if(writable && !self.is_srgb(), storage)
+            | only_if(self.has_atomics(), Feature::STORAGE_IMAGE_ATOMIC)
+    }
+}
+
+pub fn of_image(format: vk::Format, tiling: vk::ImageTiling) -> Feature {
+    match Encoding::all(format).next() {
+        Some((vk::ImageAspectFlags::COLOR, color)) => color.color_features(tiling),
+        // The depth back end cannot use a linear surface.
+        Some((aspect, first)) if tiling == vk::ImageTiling::OPTIMAL => {
+            first.reading_features()
+                | Feature::DEPTH_STENCIL_ATTACHMENT
+                | Feature::BLIT_DST
+                | only_if(
+                    aspect == vk::ImageAspectFlags::DEPTH,
+                    Feature::SAMPLED_IMAGE_DEPTH_COMPARISON,
+                )
+        }
+        _ => Feature::empty(),
+    }
+}
+
+pub fn of_buffer(format: vk::Format) -> Feature {
+    let Some(encoding) = table::color(format).filter(|encoding| encoding.fits_buffers()) else {
+        return Feature::empty();
+    };
+    let texels = Feature::UNIFORM_TEXEL_BUFFER
+        | Feature::STORAGE_TEXEL_BUFFER
+        | Feature::STORAGE_READ_WITHOUT_FORMAT
+        | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
+    Feature::VERTEX_BUFFER
+        | only_if(!encoding.is_scaled(), texels)
+        | only_if(encoding.has_atomics(), Feature::STORAGE_TEXEL_BUFFER_ATOMIC)
+}

@@ -1,0 +1,141 @@
+//! The queries of formats and of the images that can be made of them.
+
+use ash::vk::{
+    self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageUsageFlags as Usage,
+};
+
+use super::{features, table};
+use crate::Result;
+use crate::ffi::{Given, Wanted};
+use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_LAYERS, SAMPLE_COUNTS};
+
+const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+const ATTACHMENT: Feature = Feature::from_raw(
+    Feature::COLOR_ATTACHMENT.as_raw() | Feature::DEPTH_STENCIL_ATTACHMENT.as_raw(),
+);
+
+/// Each usage, and the features of which it needs one.
+const NEEDS: [(Usage, Feature); 7] = [
+    (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
+    (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
+    (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
+    (Usage::STORAGE, Feature::STORAGE_IMAGE),
+    (Usage::COLOR_ATTACHMENT, Feature::COLOR_ATTACHMENT),
+    (Usage::DEPTH_STENCIL_ATTACHMENT, Feature::DEPTH_STENCIL_ATTACHMENT),
+    (Usage::INPUT_ATTACHMENT, ATTACHMENT),
+];
+
+fn of_format3(format: vk::Format) -> vk::FormatProperties3<'static> {
+    vk::FormatProperties3::default()
+        .linear_tiling_features(features::of_image(format, vk::ImageTiling::LINEAR))
+        .optimal_tiling_features(features::of_image(format, vk::ImageTiling::OPTIMAL))
+        .buffer_features(features::of_buffer(format))
+}
+
+pub fn of_format(format: vk::Format) -> vk::FormatProperties {
+    // The older flags are the first 31 of the newer.
+    let older = |features: Feature| {
+        vk::FormatFeatureFlags::from_raw(features.as_raw() as u32 & i32::MAX as u32)
+    };
+    let all = of_format3(format);
+    vk::FormatProperties {
+        linear_tiling_features: older(all.linear_tiling_features),
+        optimal_tiling_features: older(all.optimal_tiling_features),
+        buffer_features: older(all.buffer_features),
+    }
+}
+
+pub fn of_format2(format: vk::Format, wanted: &mut Wanted<vk::FormatProperties2>) {
+    wanted.format_properties = of_format(format);
+    wanted.fill(|| of_format3(format));
+}
+
+/// What the views of an image can do between them.
+fn view_features(format: vk::Format, tiling: vk::ImageTiling, flags: Create) -> Feature {
+    let own = features::of_image(format, tiling);
+    let Some(color) = table::color(format).filter(|_| flags.contains(Create::EXTENDED_USAGE))
+    else {
+        return own;
+    };
+    let viewed_as_texels =
+        !color.data.is_compressed() || flags.contains(Create::BLOCK_TEXEL_VIEW_COMPATIBLE);
+    let compatible = table::all_colors()
+        .filter(|view| viewed_as_texels && view.data.bytes() == color.data.bytes());
+    compatible.fold(own, |all, view| all | view.color_features(tiling))
+}
+
+/// The limits are zeros if there can be no such image.
+pub fn of_image(
+    format: vk::Format,
+    kind: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: Usage,
+    flags: Create,
+    wanted: &mut Wanted<vk::ImageFormatProperties>,
+) -> Result {
+    let limits = image_limits(format, kind, tiling, usage, flags);
+    **wanted = limits.unwrap_or_default();
+    limits.map(drop)
+}
+
+fn image_limits(
+    format: vk::Format,
+    kind: vk::ImageType,
+    tiling: vk::ImageTiling,
+    usage: Usage,
+    flags: Create,
+) -> Result<vk::ImageFormatProperties> {
+    let (own, of_views) =
+        (features::of_image(format, tiling), view_features(format, tiling, flags));
+    let is_volume = kind == vk::ImageType::TYPE_3D;
+    let sparse = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY | Create::SPARSE_ALIASED;
+    if own.is_empty()
+        || NEEDS.iter().any(|&(used, needed)| usage.contains(used) && !of_views.intersects(needed))
+        || flags.intersects(sparse | Create::PROTECTED)
+        || (is_volume && own.contains(Feature::DEPTH_STENCIL_ATTACHMENT))
+        // Such a view may have to leave out all but one slice; see `Image::subimage`.
+        || (is_volume && flags.contains(Create::BLOCK_TEXEL_VIEW_COMPATIBLE))
+    {
+        return Err(UNSUPPORTED);
+    }
+    let ([width, height, depth], max_array_layers) = match kind {
+        vk::ImageType::TYPE_1D => ([MAX_IMAGE_EDGE, 1, 1], MAX_LAYERS),
+        vk::ImageType::TYPE_2D => ([MAX_IMAGE_EDGE, MAX_IMAGE_EDGE, 1], MAX_LAYERS),
+        _ => ([MAX_LAYERS; 3], 1),
+    };
+    let multisampled = kind == vk::ImageType::TYPE_2D
+        && tiling == vk::ImageTiling::OPTIMAL
+        && own.intersects(ATTACHMENT)
+        && !flags.contains(Create::CUBE_COMPATIBLE);
+    Ok(vk::ImageFormatProperties {
+        max_extent: vk::Extent3D { width, height, depth },
+        max_mip_levels: width.ilog2() + 1,
+        max_array_layers,
+        sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
+        max_resource_size: amdgpu::surface::MAX_BYTES,
+    })
+}
+
+pub fn of_image2(
+    info: &Given<vk::PhysicalDeviceImageFormatInfo2>,
+    wanted: &mut Wanted<vk::ImageFormatProperties2>,
+) -> Result {
+    wanted.image_format_properties = vk::ImageFormatProperties::default();
+    if info
+        .next::<vk::PhysicalDeviceExternalImageFormatInfo>()
+        .is_some_and(|external| !external.handle_type.is_empty())
+    {
+        return Err(UNSUPPORTED);
+    }
+    let stencil_usage =
+        info.next::<vk::ImageStencilUsageCreateInfo>().map(|stencil| stencil.stencil_usage);
+    let usage = info.usage | stencil_usage.unwrap_or_default();
+    wanted.image_format_properties =
+        image_limits(info.format, info.ty, info.tiling, usage, info.flags)?;
+    wanted.fill(vk::ExternalImageFormatProperties::default);
+    wanted.fill(|| {
+        vk::SamplerYcbcrConversionImageFormatProperties::default()
+            .combined_image_sampler_descriptor_count(1)
+    });
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! Samplers.
+
+use amdgpu::descriptor::{
+    AddressMode, BorderColor, CompareFunc, Filter, MipFilter, Reduction, SamplerDescriptor,
+};
+use ash::vk;
+
+use crate::Result;
+use crate::ffi::Given;
+
+pub struct Sampler {
+    pub words: [u32; 4],
+}
+
+impl Sampler {
+    pub fn new(info: &Given<vk::SamplerCreateInfo>) -> Result<Self> {
+        let probes =
+            if info.anisotropy_enable == vk::TRUE { info.max_anisotropy as u32 } else { 1 };
+        let filter = |filter| match (filter == vk::Filter::LINEAR, probes > 1) {
+            (false, false) => Filter::Point,
+            (true, false) => Filter::Bilinear,
+            (false, true) => Filter::AnisoPoint,
+            (true, true) => Filter::AnisoBilinear,
+        };
+        let reduction =
+            info.next::<vk::SamplerReductionModeCreateInfo>().map(|given| given.reduction_mode);
+        // Coordinates are never truncated, since that would shift gathers too.
+        let descriptor = SamplerDescriptor {
+            address_modes: [info.address_mode_u, info.address_mode_v, info.address_mode_w]
+                .map(address_mode),
+            mag_filter: filter(info.mag_filter),
+            min_filter: filter(info.min_filter),
+            mip_filter: match info.mipmap_mode {
+                vk::SamplerMipmapMode::LINEAR => MipFilter::Linear,
+                _ => MipFilter::Point,
+            },
+            reduction: match reduction {
+                Some(vk::SamplerReductionMode::MIN) => Reduction::Min,
+                Some(vk::SamplerReductionMode::MAX) => Reduction::Max,
+                _ => Reduction::Blend,
+            },
+            max_aniso_log2: probes.max(1).ilog2(),
+            compare: CompareFunc::from_bits(info.compare_op.as_raw() as u32).unwrap_or_default(),
+            unnormalized: info.unnormalized_coordinates == vk::TRUE,
+            min_lod: info.min_lod,
+            max_lod: info.max_lod,
+            lod_bias: info.mip_lod_bias,
+            border_color: match info.border_color {
+                vk::BorderColor::FLOAT_OPAQUE_BLACK | vk::BorderColor::INT_OPAQUE_BLACK => {
+                    BorderColor::OpaqueBlack
+                }
+                vk::BorderColor::FLOAT_OPAQUE_WHITE | vk::BorderColor::INT_OPAQUE_WHITE => {
+                    BorderColor::OpaqueWhite
+                }
+                _ => BorderColor::TransparentBlack,
+            },
+            ..SamplerDescriptor::default()
+        };
+        Ok(Self { words: descriptor.to_words() })
+    }
+}
+
+fn address_mode(mode: vk::SamplerAddressMode) -> AddressMode {
+    match mode {
+        vk::SamplerAddressMode::MIRRORED_REPEAT => AddressMode::Mirror,
+        vk::SamplerAddressMode::CLAMP_TO_EDGE => AddressMode::ClampToEdge,
+        vk::SamplerAddressMode::CLAMP_TO_BORDER => AddressMode::ClampToBorder,
+        vk::SamplerAddressMode::MIRROR_CLAMP_TO_EDGE => AddressMode::MirrorOnceToEdge,
+        _ => AddressMode::Wrap,
+    }
+}

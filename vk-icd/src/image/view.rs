@@ -1,0 +1,87 @@
+//! Image views.
+
+use amdgpu::descriptor::ImageType;
+use amdgpu::format::{Channel, Swizzle};
+use ash::vk::{self, ComponentSwizzle, ImageAspectFlags as Aspect, ImageViewType as Type};
+
+use super::Subimage;
+use crate::Result;
+use crate::ffi::Given;
+use crate::format::Encoding;
+
+pub struct ImageView {
+    pub format: vk::Format,
+    pub samples: u32,
+    /// Every aspect of the image, since an attachment ignores the view's aspect mask.
+    parts: Vec<(Aspect, Subimage)>,
+    /// The descriptor of the view's own type.
+    typed: [u32; 8],
+    /// The descriptor as an array of layers, or as a volume.
+    layered: [u32; 8],
+}
+
+impl ImageView {
+    pub fn new(info: &Given<vk::ImageViewCreateInfo>) -> Result<Self> {
+        const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+        let (image, range) = (info.subject(), &info.subresource_range);
+        let [levels, layers] = image.ranges(range);
+        let mut parts = Vec::new();
+        for plane in &image.planes {
+            let encoding = match plane.aspect {
+                Aspect::COLOR => Encoding::of(info.format, Aspect::COLOR).ok_or(UNSUPPORTED)?,
+                _ => plane.encoding,
+            };
+            parts.push((
+                plane.aspect,
+                image.subimage(plane, encoding, levels.clone(), layers.clone()),
+            ));
+        }
+        let (_, seen) = parts
+            .iter()
+            .find(|(aspect, _)| range.aspect_mask.contains(*aspect))
+            .ok_or(UNSUPPORTED)?;
+        let image_type = match (info.view_type, seen.layered_type()) {
+            (Type::CUBE | Type::CUBE_ARRAY, _) => ImageType::Cube,
+            (Type::TYPE_1D | Type::TYPE_2D, ImageType::D2Array) => ImageType::D2,
+            (Type::TYPE_2D, ImageType::D2MsaaArray) => ImageType::D2Msaa,
+            (_, layered) => layered,
+        };
+        let words = |image_type| {
+            let mut descriptor = seen.descriptor(image_type);
+            descriptor.swizzle = rearranged(descriptor.swizzle, info.components);
+            descriptor.to_words()
+        };
+        let (typed, layered) = (words(image_type), words(seen.layered_type()));
+        Ok(Self { format: info.format, samples: image.shape().samples, parts, typed, layered })
+    }
+
+    /// Shaders address a storage cube by its faces, and an input attachment by the pixel's layer.
+    pub fn descriptor(&self, kind: vk::DescriptorType) -> [u32; 8] {
+        match kind {
+            vk::DescriptorType::STORAGE_IMAGE | vk::DescriptorType::INPUT_ATTACHMENT => {
+                self.layered
+            }
+            _ => self.typed,
+        }
+    }
+
+    pub fn part(&self, aspect: Aspect) -> Option<&Subimage> {
+        self.parts.iter().find(|(has, _)| *has == aspect).map(|(_, part)| part)
+    }
+}
+
+/// A format's swizzle followed by a view's.
+fn rearranged(
+    format: Swizzle,
+    vk::ComponentMapping { r, g, b, a }: vk::ComponentMapping,
+) -> Swizzle {
+    std::array::from_fn(|component| match [r, g, b, a][component] {
+        ComponentSwizzle::ZERO => Channel::Zero,
+        ComponentSwizzle::ONE => Channel::One,
+        ComponentSwizzle::R => format[0],
+        ComponentSwizzle::G => format[1],
+        ComponentSwizzle::B => format[2],
+        ComponentSwizzle::A => format[3],
+        _ => format[component],
+    })
+}

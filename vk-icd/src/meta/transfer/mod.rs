@@ -1,0 +1,131 @@
+//! Copies, clears, blits and resolves of images.
+//!
+//! All are dispatches that store to the target, which works for depth, stencil and multisampled
+//! surfaces too, since none is compressed.
+
+mod blit;
+mod clear;
+mod copy;
+mod resolve;
+mod shader;
+
+use std::ops::Range;
+
+use amdgpu::descriptor::ImageType;
+use ash::vk;
+use shader::{Access, GROUP_SIZE, Source, Transfer};
+
+use super::Internal;
+use crate::command::Recorder;
+use crate::format::Encoding;
+use crate::image::{Image, Plane, Subimage};
+
+/// The source or the target of a transfer, from the corner of its box on.
+struct Side {
+    access: Access,
+    descriptor: Vec<u32>,
+    /// As [`Access`] describes.
+    arguments: [u32; 3],
+}
+
+impl Side {
+    /// The first level of `part`, from (x, y) in its first slice.
+    fn image(part: &Subimage, [x, y]: [u32; 2]) -> Self {
+        let image_type = part.layered_type();
+        let (access, z) = match image_type {
+            ImageType::D3 => (Access::Volume, part.slices.start),
+            ImageType::D2MsaaArray => (Access::Multisampled(part.surface.shape.samples), 0),
+            _ => (Access::Array, 0),
+        };
+        Self {
+            access,
+            descriptor: part.descriptor(image_type).to_words().into(),
+            arguments: [x, y, z],
+        }
+    }
+}
+
+/// The corner of a box in one level of one aspect.
+#[derive(Clone, Copy)]
+struct Corner<'a> {
+    image: &'a Image,
+    plane: &'a Plane,
+    level: u32,
+    /// In elements, and the layer or slice.
+    at: [u32; 3],
+}
+
+impl<'a> Corner<'a> {
+    /// One for each aspect of `layers`.
+    fn each(
+        image: &'a Image,
+        layers: vk::ImageSubresourceLayers,
+        offset: vk::Offset3D,
+    ) -> impl Iterator<Item = Self> {
+        image.planes(layers.aspect_mask).map(move |plane| {
+            let [x, y] =
+                [offset.x, offset.y].map(|texels| texels as u32 / plane.encoding.data.block_edge());
+            Self {
+                image,
+                plane,
+                level: layers.mip_level,
+                at: [x, y, offset.z as u32 + layers.base_array_layer],
+            }
+        })
+    }
+
+    /// Slices of the box, counted from this corner's.
+    fn part(&self, encoding: Encoding, slices: Range<u32>) -> Subimage {
+        let slices = self.at[2] + slices.start..self.at[2] + slices.end;
+        self.image.subimage(self.plane, encoding, self.level..self.level + 1, slices)
+    }
+
+    fn side(&self, encoding: Encoding, slices: Range<u32>) -> Side {
+        Side::image(&self.part(encoding, slices), [self.at[0], self.at[1]])
+    }
+
+    /// The size in elements and slices of a box that starts here.
+    fn extent(&self, texels: vk::Extent3D, layers: u32) -> [u32; 3] {
+        let edge = self.plane.encoding.data.block_edge();
+        let slices = if self.image.shape().is_volume { texels.depth } else { layers };
+        [texels.width.div_ceil(edge), texels.height.div_ceil(edge), slices]
+    }
+}
+
+/// What a transfer reads, with the descriptors and arguments that its [`Source`] takes.
+struct Input<'a> {
+    source: Source,
+    descriptors: &'a [&'a [u32]],
+    arguments: &'a [u32],
+}
+
+impl Recorder {
+    fn transfer(&mut self, input: &Input, target: &Side, encodes_srgb: bool, extent: [u32; 3]) {
+        let internal = Internal {
+            shader: Transfer { source: input.source, target: target.access, encodes_srgb },
+            descriptors: &[&[&target.descriptor[..]], input.descriptors].concat(),
+            push: &[&extent, &target.arguments, input.arguments].concat(),
+        };
+        self.dispatch_internal(
+            &internal,
+            [0, 1, 2].map(|axis| extent[axis].div_ceil(GROUP_SIZE[axis])),
+        );
+    }
+
+    fn copy_texels(&mut self, source: &Side, target: &Side, extent: [u32; 3]) {
+        let input = Input {
+            source: Source::Texels(source.access),
+            descriptors: &[&source.descriptor],
+            arguments: &source.arguments,
+        };
+        self.transfer(&input, target, false, extent);
+    }
+}
+
+/// Turns the regions of a `*2` command into the older structures, which have the same members.
+macro_rules! older_regions {
+    ($regions:expr => $older:ident { $($member:ident),* }) => {
+        Vec::from_iter($regions.iter().map(|region| vk::$older { $($member: region.$member),* }))
+    };
+}
+use older_regions;

@@ -1,0 +1,83 @@
+//! Resolves of multisampled images: the mean of the samples, or else the first.
+
+use std::ops::Range;
+
+use ash::vk;
+
+use super::shader::Source;
+use super::{Corner, Input, Side, older_regions};
+use crate::command::Recorder;
+use crate::ffi::Given;
+use crate::format::Encoding;
+use crate::image::{Image, ImageView, Subimage};
+
+/// The first level and slice of a subimage, from an x and a y on.
+type Start = (Subimage, [u32; 2]);
+
+impl Recorder {
+    pub fn resolve_image(&mut self, source: &Image, target: &Image, regions: &[vk::ImageResolve]) {
+        for region in regions {
+            let sources = Corner::each(source, region.src_subresource, region.src_offset);
+            for (from, to) in
+                sources.zip(Corner::each(target, region.dst_subresource, region.dst_offset))
+            {
+                let extent = from.extent(region.extent, region.src_subresource.layer_count);
+                let start = |corner: Corner| {
+                    (corner.part(corner.plane.encoding, 0..extent[2]), [corner.at[0], corner.at[1]])
+                };
+                self.resolve(
+                    start(from),
+                    start(to),
+                    !from.plane.encoding.number.is_integer(),
+                    extent,
+                );
+            }
+        }
+    }
+
+    pub fn resolve_image2(&mut self, info: &Given<vk::ResolveImageInfo2>) {
+        let regions = older_regions!(info.regions() => ImageResolve { src_subresource, src_offset, dst_subresource, dst_offset, extent });
+        self.resolve_image(info.source(), info.target(), &regions);
+    }
+
+    pub fn resolve_view(
+        &mut self,
+        source: &ImageView,
+        target: &ImageView,
+        aspect: vk::ImageAspectFlags,
+        mode: vk::ResolveModeFlags,
+        area: vk::Rect2D,
+        layers: Range<u32>,
+    ) {
+        let start = |view: &ImageView| {
+            let mut part = view.part(aspect)?.clone();
+            part.slices.start += layers.start;
+            Some((part, [area.offset.x as u32, area.offset.y as u32]))
+        };
+        if let (Some(source), Some(target)) = (start(source), start(target)) {
+            let extent = [area.extent.width, area.extent.height, layers.len() as u32];
+            self.resolve(source, target, mode == vk::ResolveModeFlags::AVERAGE, extent);
+        }
+    }
+
+    fn resolve(&mut self, source: Start, target: Start, averages: bool, extent: [u32; 3]) {
+        let side = |(part, corner): Start, encoding: fn(Encoding) -> Encoding| {
+            Side::image(&Subimage { encoding: encoding(part.encoding), ..part }, corner)
+        };
+        if !averages {
+            return self.copy_texels(
+                &side(source, Encoding::raw),
+                &side(target, Encoding::raw),
+                extent,
+            );
+        }
+        let (samples, is_srgb) = (source.0.surface.shape.samples, target.0.encoding.is_srgb());
+        let source = side(source, |encoding| encoding);
+        let input = Input {
+            source: Source::Mean(samples),
+            descriptors: &[&source.descriptor],
+            arguments: &source.arguments,
+        };
+        self.transfer(&input, &side(target, Encoding::without_curve), is_srgb, extent);
+    }
+}
