@@ -46,3 +46,5 @@ fn on_both(test: impl Fn(&Gpu) -> Result<()>) {
 fn glsl(stage: &str, source: &str) -> Vec<u32> {
     shaders::glsl(stage, &format!("#version 460\n{source}")).expect("glslang is installed")
 }
+mod harness;
+mod images;
