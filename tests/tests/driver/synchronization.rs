@@ -41,7 +41,7 @@ fn a_submission_waits_for_a_timeline_that_is_signalled_later() {
                 Err(vk::Result::TIMEOUT)
             );
             device.signal_semaphore(&signal.value(5))?;
-            let wait = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&[7]);
+            let wait = vk::SemaphoreWaitInfo::default().semaphores(&timelines).values(&[8]);
             device.wait_semaphores(&wait, u64::MAX)?;
             assert_eq!(device.get_semaphore_counter_value(*timeline)?, 8);
             device.wait_for_fences(&[*fence], true, u64::MAX)?;
