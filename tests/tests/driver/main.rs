@@ -10,6 +10,7 @@ mod descriptors;
 mod device;
 mod drawing;
 mod exports;
+mod images;
 mod pipelines;
 mod programs;
 mod render_passes;
@@ -46,5 +47,3 @@ fn on_both(test: impl Fn(&Gpu) -> Result<()>) {
 fn glsl(stage: &str, source: &str) -> Vec<u32> {
     shaders::glsl(stage, &format!("#version 460\n{source}")).expect("glslang is installed")
 }
-mod harness;
-mod images;

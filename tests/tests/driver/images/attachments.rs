@@ -3,8 +3,8 @@
 use ash::vk::{self, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
 use vermilion_tests::vulkan::{Draw, Gpu, Image, ImageInfo};
 
-use super::sampling::FULL_SCREEN;
 use super::support::*;
+use crate::FULL_SCREEN;
 
 #[test]
 fn exports_convert_as_lavapipes_do() {

@@ -2,7 +2,6 @@
 //!
 //! Most tests do the same on our driver and on lavapipe, and compare. The last one runs them all
 //! again with stock RADV in place of our driver, which checks the simulator by itself.
-#![allow(unsafe_code, reason = "Vulkan is a C interface")]
 
 mod attachments;
 mod formats;

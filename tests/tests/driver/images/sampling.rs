@@ -4,8 +4,7 @@ use ash::vk::{self, Filter, Format, ImageViewType as View, SamplerAddressMode as
 use vermilion_tests::vulkan::{Draw, ImageInfo, Resource};
 
 use super::support::*;
-
-pub const FULL_SCREEN: &str = "void main() { gl_Position = vec4(4 * (gl_VertexIndex & 1) - 1, 2 * (gl_VertexIndex & 2) - 1, 0, 1); }";
+use crate::FULL_SCREEN;
 
 /// Weights have 8 bits, on the chip and in lavapipe, but are rounded differently.
 const TOLERANCE: f32 = 0.02;

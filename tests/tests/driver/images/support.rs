@@ -8,7 +8,6 @@ use anyhow::Result;
 use ash::vk::{self, Format, ImageAspectFlags as Aspect};
 use rand::prelude::*;
 use vermilion_tests::environment::tool;
-use vermilion_tests::shaders::glsl;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu, Image, ImageInfo, Resource};
 
 pub const ON_RADV: &str = "VERMILION_TEST_ON_RADV";
@@ -108,7 +107,7 @@ pub fn properties(gpu: &Gpu, format: Format) -> vk::FormatProperties {
 /// Compiles GLSL, once for each text.
 pub fn shader(stage: &str, body: &str) -> Vec<u32> {
     static BUILT: LazyLock<Mutex<HashMap<String, Vec<u32>>>> = LazyLock::new(Mutex::default);
-    let build = || glsl(stage, &format!("#version 460\n{body}")).expect("glslang is installed");
+    let build = || crate::glsl(stage, body);
     BUILT.lock().unwrap().entry(body.into()).or_insert_with(build).clone()
 }
 
