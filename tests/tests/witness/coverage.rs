@@ -221,3 +221,41 @@ fn depth_bias_follows_slope_units_and_clamp() {
         }
     });
 }
+
+#[test]
+fn values_without_perspective_are_linear_on_the_screen_even_when_clipped() {
+    on_both_drivers(|gpu| {
+        let mut random = SmallRng::seed_from_u64(3);
+        let placed = |_| {
+            let mut vertex = Vertex::random(&mut random);
+            let [x, y, z, w] = vertex.position;
+            vertex.position[2] = 2.0 * z - 1.0;
+            Vertex { colour: [x / w, y / w, 0.0, 0.0], ..vertex }
+        };
+        let shade = "colour = vec4((linear_colour.xy + 1) * vec2(101, 75) / 2 - gl_FragCoord.xy, 0, 0);";
+        let scene = Scene { shade, ..Scene::new((0..60).map(placed).collect()) };
+        let Some((frame, _)) = scene.render(gpu) else { return };
+        assert!(frame.samples_passed > PIXELS as u64 / 2);
+        assert!(frame.colours.as_flattened().iter().all(|&error| f32::from_bits(error).abs() < 0.05));
+    });
+}
+
+#[test]
+fn a_line_has_its_width_in_each_column() {
+    on_both_drivers(|gpu| {
+        for (width, from, to) in [(1.0, [10.0, 20.2], [90.0, 47.3]), (4.0, [80.0, 9.1], [20.0, 60.7])] {
+            let start = Vertex { colour: [0.0; 4], ..Vertex::at(from[0], from[1], 0.5) };
+            let mut scene = Scene::new(vec![start, Vertex::at(to[0], to[1], 0.5)]);
+            scene.draw.topology = vk::PrimitiveTopology::LINE_LIST;
+            scene.draw.raster.line_width = width;
+            let Some((frame, _)) = scene.render(gpu) else { return };
+            assert_eq!(frame.samples_passed as f32, width * f32::abs(to[0] - from[0]));
+            for pixel in (0..PIXELS).filter(|&pixel| frame.depths[pixel] == 0.5) {
+                let [x, y] = sample_point(pixel, SAMPLES[0][0]).map(|at| at as f32 / 16.0);
+                let along = (x - from[0]) / (to[0] - from[0]);
+                assert!((y - from[1] - along * (to[1] - from[1])).abs() <= width / 2.0 + 0.01);
+                assert!((f32::from_bits(frame.colours[pixel][0]) - along).abs() < 1e-3);
+            }
+        }
+    });
+}
