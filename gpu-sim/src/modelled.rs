@@ -30,6 +30,10 @@ pub(crate) const DRAW: Requirements = &[
     (SPI_SHADER_PGM_RSRC2_VS::EXCP_EN, 0),
     (SPI_SHADER_PGM_RSRC2_VS::OC_LDS_EN, 0),
     (SPI_SHADER_PGM_RSRC2_VS::SO_EN, 0),
+    (SPI_SHADER_PGM_RSRC2_VS::SO_BASE0_EN, 0),
+    (SPI_SHADER_PGM_RSRC2_VS::SO_BASE1_EN, 0),
+    (SPI_SHADER_PGM_RSRC2_VS::SO_BASE2_EN, 0),
+    (SPI_SHADER_PGM_RSRC2_VS::SO_BASE3_EN, 0),
     (SPI_SHADER_PGM_RSRC2_VS::PC_BASE_EN, 0),
     (SPI_SHADER_PGM_RSRC2_VS::DISPATCH_DRAW_EN, 0),
     (SPI_SHADER_PGM_RSRC2_VS::SKIP_USGPR0, 0),
@@ -94,6 +98,7 @@ pub(crate) const RASTER_CONTEXT: Requirements = &[
     // The top left rule.
     (PA_SC_EDGERULE::ER_TRI, 0xa),
     (PA_SC_EDGERULE::ER_POINT, 0xa),
+    (PA_SC_EDGERULE::ER_RECT, 0xa),
     (PA_SC_MODE_CNTL_0::LINE_STIPPLE_ENABLE, 0),
     (PA_SC_MODE_CNTL_1::KILL_PIX_POST_HI_Z, 0),
     (PA_SC_MODE_CNTL_1::KILL_PIX_POST_DETAIL_MASK, 0),
@@ -121,7 +126,23 @@ pub(crate) const RASTER_CONTEXT: Requirements = &[
     (DB_COUNT_CONTROL::DBFAIL_ENABLE, 0),
 ];
 
-pub(crate) fn require(registers: &RegisterFile, requirements: Requirements) -> Result<()> {
+/// What is needed while samples are counted for occlusion queries.
+pub(crate) const COUNTING: Requirements = &[
+    (DB_COUNT_CONTROL::PERFECT_ZPASS_COUNTS, 1),
+    (DB_COUNT_CONTROL::ZPASS_ENABLE, 1),
+    (DB_COUNT_CONTROL::SLICE_EVEN_ENABLE, 1),
+    (DB_COUNT_CONTROL::SLICE_ODD_ENABLE, 1),
+];
+
+/// For a register without fields.
+pub(crate) fn require_word(registers: &RegisterFile, register: Register, value: u32) -> Result<()> {
+    match registers.get(register) {
+        found if found == value => Ok(()),
+        found => Err(Fault::unsupported(format_args!("{register} = {found}"))),
+    }
+}
+
+pub(crate) fn require(registers: &RegisterFile, requirements: &[(Field, u32)]) -> Result<()> {
     match requirements.iter().find(|&&(field, value)| registers.field(field) != value) {
         Some(&(field, _)) => Err(Fault::unsupported_value(field, registers.field(field))),
         None => Ok(()),

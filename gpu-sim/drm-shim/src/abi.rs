@@ -88,6 +88,8 @@ pub mod ioctl {
     pub const SYNCOBJ_TIMELINE_SIGNAL: u8 = 0xcd;
 }
 
+pub const IOCTL_SIZE_SHIFT: u32 = 16;
+pub const IOCTL_SIZE_MASK: usize = 0x3fff;
 pub const DRM_IOCTL_TYPE: u8 = b'd';
 pub const SYNC_IOC_MERGE: u32 = 0xc030_3e03;
 

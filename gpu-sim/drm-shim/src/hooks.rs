@@ -172,19 +172,19 @@ unsafe extern "C" fn closedir(stream: *mut DIR) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, argument: *mut c_void) -> c_int {
-    // SAFETY: the caller promises that the argument, and what it points to, suit the request.
-    let caller = unsafe { Caller::new() };
-    let address = argument.expose_provenance() as u64;
     let [number, kind, ..] = request.to_le_bytes();
+    let size = (request >> abi::IOCTL_SIZE_SHIFT) as usize & abi::IOCTL_SIZE_MASK;
+    // SAFETY: the caller promises that the argument, and what it points to, suit the request.
+    let caller = unsafe { Caller::new(argument.expose_provenance() as u64, size) };
     if let Some(node) = Node::existing() {
         if kind == abi::DRM_IOCTL_TYPE && Identity::of(fd) == Some(node.identity) {
-            return system_call(|| node.ioctl(caller, number, address).map(|()| 0));
+            return system_call(|| node.ioctl(caller, number).map(|()| 0));
         }
         if request as u32 == abi::SYNC_IOC_MERGE
             && let Ok(fence) = crate::sync::read_sync_file(fd)
         {
             let merge = |request: &mut _| crate::sync::merge_sync_files(fence, request);
-            return system_call(|| caller.update(address, merge).map(|()| 0));
+            return system_call(|| caller.update(merge).map(|()| 0));
         }
     }
     next!(ioctl(fd: c_int, request: c_ulong, argument: *mut c_void) -> c_int)

@@ -110,38 +110,38 @@ impl Node {
         self.wait(submission, Duration::ZERO)
     }
 
-    pub fn ioctl(&self, caller: Caller, number: u8, at: u64) -> Result<()> {
+    pub fn ioctl(&self, caller: Caller, number: u8) -> Result<()> {
         let result = match number {
-            VERSION => caller.update(at, |version| report_version(caller, version)),
-            GET_CAP => caller.update(at, report_capability),
-            GET_CLIENT => caller.update(at, |client: &mut abi::Client| {
+            VERSION => caller.update(|version| report_version(caller, version)),
+            GET_CAP => caller.update(report_capability),
+            GET_CLIENT => caller.update(|client: &mut abi::Client| {
                 client.authenticated = 1;
                 Ok(())
             }),
-            INFO => self.info(caller, caller.read(at)?),
+            INFO => self.info(caller, caller.argument()?),
 
-            GEM_CREATE => caller.exchange(at, |request| self.create_buffer(request)),
-            GEM_CLOSE => self.close_buffer(caller.read(at)?),
-            GEM_MMAP => caller.exchange(at, |handle| self.buffer_offset(handle)),
-            GEM_METADATA => caller.update(at, |request| self.buffer_metadata(request)),
-            GEM_WAIT_IDLE => caller.exchange(at, |request| self.wait_for_buffer(request)),
-            GEM_VA => self.change_mapping(caller.read(at)?),
+            GEM_CREATE => caller.exchange(|request| self.create_buffer(request)),
+            GEM_CLOSE => self.close_buffer(caller.argument()?),
+            GEM_MMAP => caller.exchange(|handle| self.buffer_offset(handle)),
+            GEM_METADATA => caller.update(|request| self.buffer_metadata(request)),
+            GEM_WAIT_IDLE => caller.exchange(|request| self.wait_for_buffer(request)),
+            GEM_VA => self.change_mapping(caller.argument()?),
 
-            CTX => caller.exchange(at, |request| self.context(request)),
-            CS => caller.exchange(at, |request| self.submit(caller, request)),
-            WAIT_CS => caller.exchange(at, |request| self.wait_for_submission(request)),
+            CTX => caller.exchange(|request| self.context(request)),
+            CS => caller.exchange(|request| self.submit(caller, request)),
+            WAIT_CS => caller.exchange(|request| self.wait_for_submission(request)),
 
-            SYNCOBJ_CREATE => caller.exchange(at, |request| Ok(self.create_sync(request))),
-            SYNCOBJ_DESTROY => self.state().sync_objects.remove(caller.read(at)?).map(drop),
-            SYNCOBJ_HANDLE_TO_FD => caller.update(at, |request| self.export_sync(request)),
-            SYNCOBJ_FD_TO_HANDLE => self.import_sync(caller.read(at)?),
-            SYNCOBJ_WAIT => caller.update(at, |request| self.wait_binary(caller, request)),
-            SYNCOBJ_TIMELINE_WAIT => caller.update(at, |wait| self.wait_timeline(caller, wait)),
-            SYNCOBJ_RESET => self.reset_sync(caller, caller.read(at)?),
-            SYNCOBJ_SIGNAL => self.signal_binary(caller, caller.read(at)?),
-            SYNCOBJ_TIMELINE_SIGNAL => self.signal_timeline(caller, caller.read(at)?),
-            SYNCOBJ_QUERY => self.query_sync(caller, caller.read(at)?),
-            SYNCOBJ_TRANSFER => self.transfer_sync(caller.read(at)?),
+            SYNCOBJ_CREATE => caller.exchange(|request| Ok(self.create_sync(request))),
+            SYNCOBJ_DESTROY => self.state().sync_objects.remove(caller.argument()?).map(drop),
+            SYNCOBJ_HANDLE_TO_FD => caller.update(|request| self.export_sync(request)),
+            SYNCOBJ_FD_TO_HANDLE => self.import_sync(caller.argument()?),
+            SYNCOBJ_WAIT => caller.update(|request| self.wait_binary(caller, request)),
+            SYNCOBJ_TIMELINE_WAIT => caller.update(|wait| self.wait_timeline(caller, wait)),
+            SYNCOBJ_RESET => self.reset_sync(caller, caller.argument()?),
+            SYNCOBJ_SIGNAL => self.signal_binary(caller, caller.argument()?),
+            SYNCOBJ_TIMELINE_SIGNAL => self.signal_timeline(caller, caller.argument()?),
+            SYNCOBJ_QUERY => self.query_sync(caller, caller.argument()?),
+            SYNCOBJ_TRANSFER => self.transfer_sync(caller.argument()?),
             _ => Err(Errno::unsupported(format_args!("DRM ioctl {number:#04x}"))),
         };
         self.retire();

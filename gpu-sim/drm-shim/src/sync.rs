@@ -105,6 +105,9 @@ impl Node {
     /// Returns the index of a point that was reached.
     fn wait_for_points(&self, points: &[Point], flags: u32, timeout: Duration) -> Result<u32> {
         let has = |flag: u32| flags & flag != 0;
+        if points.is_empty() {
+            return Err(Errno::INVALID);
+        }
         let start = Instant::now();
         // A fence, once seen, is kept: the object may be reset meanwhile.
         let mut fences = vec![None; points.len()];

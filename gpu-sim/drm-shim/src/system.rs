@@ -13,15 +13,19 @@ use bytemuck::Pod;
 
 use crate::{Errno, Result};
 
-/// The right to follow the pointers of an ioctl.
+/// An ioctl's argument, and the right to follow the pointers in it.
 #[derive(Clone, Copy)]
-pub struct Caller(());
+pub struct Caller {
+    argument: u64,
+    /// As the request's number states it.
+    size: usize,
+}
 
 impl Caller {
     /// # Safety
-    /// Every address that the ioctl holds must be null, or valid for what the kernel does with it.
-    pub unsafe fn new() -> Self {
-        Self(())
+    /// The argument and each address in it must be null, or valid for what the kernel does with it.
+    pub unsafe fn new(argument: u64, size: usize) -> Self {
+        Self { argument, size }
     }
 
     fn pointer<T>(address: u64) -> Result<*mut T> {
@@ -46,24 +50,29 @@ impl Caller {
         Ok(())
     }
 
-    /// Reads a struct, lets `change` work on it, and writes it back.
-    pub fn update<T: Pod>(
-        self,
-        address: u64,
-        change: impl FnOnce(&mut T) -> Result<()>,
-    ) -> Result<()> {
-        let mut value = self.read(address)?;
-        change(&mut value)?;
-        self.write(address, bytemuck::bytes_of(&value))
+    /// The argument's address, if the header that the caller was built with gives it room for a `T`.
+    fn argument_for<T>(self) -> Result<u64> {
+        (size_of::<T>() <= self.size).then_some(self.argument).ok_or_else(|| {
+            Errno::unsupported(format_args!(
+                "{} in {} bytes",
+                std::any::type_name::<T>(),
+                self.size
+            ))
+        })
+    }
+
+    pub fn argument<T: Pod>(self) -> Result<T> {
+        self.read(self.argument_for::<T>()?)
     }
 
     /// Serves an ioctl whose argument is a union of an input and an output.
-    pub fn exchange<In: Pod, Out: Pod>(
-        self,
-        address: u64,
-        serve: impl FnOnce(In) -> Result<Out>,
-    ) -> Result<()> {
-        self.write(address, bytemuck::bytes_of(&serve(self.read(address)?)?))
+    pub fn exchange<In: Pod, Out: Pod>(self, serve: impl FnOnce(In) -> Result<Out>) -> Result<()> {
+        self.write(self.argument_for::<Out>()?, bytemuck::bytes_of(&serve(self.argument()?)?))
+    }
+
+    /// Serves an ioctl that changes its argument.
+    pub fn update<T: Pod>(self, change: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
+        self.exchange(|mut value: T| change(&mut value).map(|()| value))
     }
 }
 

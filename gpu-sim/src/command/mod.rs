@@ -247,6 +247,6 @@ impl Engine<'_> {
     }
 
     fn finish_draws(&mut self) -> Result<()> {
-        self.batch.draw(self.workers)
+        self.batch.draw(self.workers).map_err(|fault| fault.at("a draw that had to end"))
     }
 }

@@ -174,3 +174,53 @@ fn index_size(registers: &RegisterFile) -> Result<u64> {
         other => Err(Fault::unsupported_value(VGT_INDEX_TYPE::INDEX_TYPE, other)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Assembles 8-bit indices, of which 255 restarts and one more than there are is asked for.
+    fn assemble(topology: u32, last_provokes: bool, indices: &[u8]) -> Vec<[u32; 3]> {
+        let (mut registers, mut memory) = (RegisterFile::default(), Memory::default());
+        memory.map_bytes(0x1000, indices).unwrap();
+        registers.set(VGT_PRIMITIVE_TYPE, topology);
+        registers.set(VGT_INDEX_TYPE, VGT_INDEX_TYPE_MODE::VGT_INDEX_8);
+        registers.set(VGT_MAX_VTX_INDX, u32::MAX);
+        registers.set(VGT_MULTI_PRIM_IB_RESET_EN, 1);
+        registers.set(VGT_MULTI_PRIM_IB_RESET_INDX, u32::MAX);
+        registers.set(PA_SU_SC_MODE_CNTL, PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST.of(last_provokes));
+        let limit = indices.len() as u32;
+        let indices = Some(IndexBuffer { address: 0x1000, limit, first: 0 });
+        let vertices = Vertices { indices, count: limit + 1, instances: 1 };
+        let mut primitives = Vec::new();
+        let collect = |primitive: Primitive| {
+            primitives.push(primitive.indices);
+            Ok(())
+        };
+        Assembler::new(&registers, &memory, vertices).unwrap().assemble(collect).unwrap();
+        primitives
+    }
+
+    #[test]
+    fn strips_and_fans_keep_their_winding_and_provoking_vertex() {
+        assert_eq!(assemble(DI_PT_TRISTRIP, false, &[1, 2, 3]), [[1, 2, 3], [2, 0, 3]]);
+        assert_eq!(assemble(DI_PT_TRISTRIP, true, &[1, 2, 3]), [[1, 2, 3], [3, 2, 0]]);
+        assert_eq!(assemble(DI_PT_TRIFAN, false, &[1, 2, 3]), [[2, 3, 1], [3, 0, 1]]);
+        assert_eq!(assemble(DI_PT_TRIFAN, true, &[1, 2, 3]), [[1, 2, 3], [1, 3, 0]]);
+    }
+
+    #[test]
+    fn adjacent_vertices_are_left_out() {
+        let indices = [1, 2, 3, 4, 5, 6, 7];
+        assert_eq!(assemble(DI_PT_LINELIST_ADJ, false, &indices), [[2, 3, 2], [6, 7, 6]]);
+        assert_eq!(assemble(DI_PT_LINESTRIP_ADJ, false, &indices[..4]), [[2, 3, 2], [3, 4, 3]]);
+        assert_eq!(assemble(DI_PT_TRILIST_ADJ, false, &indices), [[1, 3, 5]]);
+        assert_eq!(assemble(DI_PT_TRISTRIP_ADJ, false, &indices), [[1, 3, 5], [3, 7, 5]]);
+    }
+
+    #[test]
+    fn a_restart_drops_what_is_incomplete() {
+        assert_eq!(assemble(DI_PT_TRIFAN, true, &[1, 2, 255, 3, 4]), [[3, 4, 0]]);
+        assert_eq!(assemble(DI_PT_LINELIST, false, &[1, 255, 2]), [[2, 0, 2]]);
+    }
+}

@@ -3,11 +3,12 @@
 //! Draws are assembled into primitives and collected in a [`Batch`], which is drawn in two phases,
 //! each on all threads. First, runs of primitives have their vertices shaded ([`vertex`]) and are
 //! clipped ([`clip`]) and set up as convex polygons on the screen ([`setup`]). These are binned, in
-//! order, into tiles. Then one thread draws each tile: it rasterises 8x8 blocks ([`raster`]), tests
+//! order, into tiles ([`binning`]). Then one thread draws each tile: it rasterises 8x8 blocks ([`raster`]), tests
 //! them early if it may, and packs the surviving quads into pixel waves ([`pixel`]).
 
 mod assembly;
 mod attributes;
+mod binning;
 mod clip;
 mod context;
 mod inputs;
@@ -22,7 +23,7 @@ mod vertex;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use amdgpu::registers::{RegisterFile, SPI_SHADER_PGM_RSRC1_VS};
+use amdgpu::registers::*;
 
 use crate::launch::Launch;
 use crate::shader::Stage;
@@ -30,12 +31,10 @@ use crate::workers::{Machine, Workers};
 use crate::{Result, modelled};
 use assembly::{Assembler, Kind, Primitive};
 pub(crate) use assembly::{IndexBuffer, Vertices};
+use binning::Binned;
 use context::Context;
-use polygon::{Polygon, Rect};
 use setup::Geometry;
 
-/// The side of a tile, in pixels.
-const TILE: i32 = 64;
 /// Primitives that share their vertices' waves, and are one job for a thread.
 const RUN_PRIMITIVES: usize = 384;
 /// A batch is drawn when it has this many primitives or runs, which bounds its memory.
@@ -56,15 +55,6 @@ struct Draw<'m> {
 struct Run<'m> {
     draw: Arc<Draw<'m>>,
     primitives: Range<usize>,
-}
-
-/// A polygon in a tile's bin.
-#[derive(Clone, Copy)]
-struct Binned<'a> {
-    draw: &'a Draw<'a>,
-    polygon: &'a Polygon,
-    /// Its attributes, as a pixel wave finds them in LDS.
-    attributes: &'a [u32],
 }
 
 pub(crate) struct Batch<'m> {
@@ -106,6 +96,11 @@ impl<'m> Batch<'m> {
 
     fn describe_draw(&mut self, registers: &RegisterFile, kind: Kind) -> Result<Draw<'m>> {
         modelled::require(registers, modelled::DRAW)?;
+        let vertex_inputs = registers.field(SPI_SHADER_PGM_RSRC1_VS::VGPR_COMP_CNT) as usize + 1;
+        if vertex_inputs > 1 {
+            modelled::require_word(registers, VGT_INSTANCE_STEP_RATE_0, 1)?;
+            modelled::require_word(registers, VGT_INSTANCE_BASE_ID, 0)?;
+        }
         let context = match &self.context {
             Some(context) => context,
             None => self.context.insert(Arc::new(Context::new(registers, self.machine)?)),
@@ -115,7 +110,7 @@ impl<'m> Batch<'m> {
             context: context.clone(),
             kind,
             vertex: Launch::new(registers, Stage::Vertex)?,
-            vertex_inputs: registers.field(SPI_SHADER_PGM_RSRC1_VS::VGPR_COMP_CNT) as usize + 1,
+            vertex_inputs,
             pixel: shades.then(|| Launch::new(registers, Stage::Pixel)).transpose()?,
         })
     }
@@ -155,7 +150,7 @@ impl<'m> Batch<'m> {
             Ok(())
         })?;
 
-        let tiles = bin(self.runs.iter().zip(&geometry).flat_map(|(run, geometry)| {
+        let polygons = self.runs.iter().zip(&geometry).flat_map(|(run, geometry)| {
             geometry.get().into_iter().flat_map(|geometry| {
                 geometry.polygons.iter().map(|polygon| Binned {
                     draw: &run.draw,
@@ -163,36 +158,16 @@ impl<'m> Batch<'m> {
                     attributes: &geometry.attributes[polygon.attributes.clone()],
                 })
             })
-        }));
-        workers.run(machine, tiles.len() as u64, threads, |worker, index| {
-            let (tile, bin) = &tiles[index as usize];
-            pixel::draw_tile(machine, worker, *tile, bin)
+        });
+        binning::bin(polygons, |tiles| {
+            workers.run(machine, tiles.len() as u64, threads, |worker, index| {
+                let tile = tiles[index as usize];
+                pixel::draw_tile(machine, worker, tile.area, &tile.polygons)
+            })
         })?;
 
         self.runs.clear();
         self.primitives.clear();
         Ok(())
     }
-}
-
-/// The tiles that have anything to draw, each with its polygons in order. The fullest come first,
-/// so that threads end together.
-fn bin<'a>(polygons: impl Iterator<Item = Binned<'a>> + Clone) -> Vec<(Rect, Vec<Binned<'a>>)> {
-    let Some(area) = polygons.clone().map(|it| it.polygon.bounds).reduce(Rect::union) else {
-        return Vec::new();
-    };
-    let mut tiles: Vec<_> = area.cells(TILE).map(|tile| (tile, Vec::new())).collect();
-    let columns = (area.right - 1) / TILE - area.left / TILE + 1;
-    for binned in polygons {
-        for tile in binned.polygon.bounds.cells(TILE) {
-            let (row, column) =
-                (tile.top / TILE - area.top / TILE, tile.left / TILE - area.left / TILE);
-            if binned.polygon.may_touch(tile) {
-                tiles[(row * columns + column) as usize].1.push(binned);
-            }
-        }
-    }
-    tiles.retain(|(_, bin)| !bin.is_empty());
-    tiles.sort_by_key(|(_, bin)| std::cmp::Reverse(bin.len()));
-    tiles
 }

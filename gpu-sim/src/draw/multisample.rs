@@ -5,7 +5,7 @@ use std::array;
 use amdgpu::registers::*;
 
 use super::polygon::PIXEL;
-use crate::{Fault, Result};
+use crate::{Fault, Result, modelled};
 
 pub(super) const MAX_SAMPLES: usize = 8;
 /// The first lane of each quad.
@@ -30,7 +30,15 @@ pub(super) struct Multisample {
 
 impl Multisample {
     pub fn new(registers: &RegisterFile) -> Result<Self> {
-        let samples = 1 << registers.field(PA_SC_AA_CONFIG::MSAA_NUM_SAMPLES);
+        let log_samples = registers.field(PA_SC_AA_CONFIG::MSAA_NUM_SAMPLES);
+        // The chip can give each of these a count of its own.
+        let counts = [
+            PA_SC_AA_CONFIG::MSAA_EXPOSED_SAMPLES,
+            DB_EQAA::MASK_EXPORT_NUM_SAMPLES,
+            DB_EQAA::ALPHA_TO_MASK_NUM_SAMPLES,
+        ];
+        modelled::require(registers, &counts.map(|field| (field, log_samples)))?;
+        let samples = 1 << log_samples;
         if samples > MAX_SAMPLES {
             return Err(Fault::unsupported(format_args!("{samples} samples in {PA_SC_AA_CONFIG}")));
         }

@@ -12,7 +12,7 @@ use crate::backend::{ColorTargets, DepthTarget};
 use crate::lanes::{self, Lanes, fill, mask_of, per_lane, vectorized};
 use crate::shader::{Exported, Wave};
 use crate::workers::Machine;
-use crate::{Fault, Result};
+use crate::{Fault, Result, modelled};
 
 /// When depth and stencil are tested and written, and samples counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +68,11 @@ impl<'m> Output<'m> {
         if depth_format == SPI_SHADER_32_AR {
             return Err(Fault::unsupported_value(SPI_SHADER_Z_FORMAT::Z_EXPORT_FORMAT, "32_AR"));
         }
+        let counts_samples = registers.flag(DB_COUNT_CONTROL::ZPASS_ENABLE)
+            && !registers.flag(DB_COUNT_CONTROL::ZPASS_INCREMENT_DISABLE);
+        if counts_samples {
+            modelled::require(registers, modelled::COUNTING)?;
+        }
         let strict = machine.is_strict();
         Ok(Self {
             depth: DepthTarget::new(registers, machine.memory, strict)?,
@@ -77,8 +82,7 @@ impl<'m> Output<'m> {
             packed_depth_export: depth_format == SPI_SHADER_UINT16_ABGR,
             alpha_to_coverage,
             alpha_format: registers.field(SPI_SHADER_COL_FORMAT::COL0_EXPORT_FORMAT),
-            counts_samples: registers.flag(DB_COUNT_CONTROL::ZPASS_ENABLE)
-                && !registers.flag(DB_COUNT_CONTROL::ZPASS_INCREMENT_DISABLE),
+            counts_samples,
             strict,
         })
     }

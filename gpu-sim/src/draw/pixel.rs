@@ -7,12 +7,13 @@ use std::{ptr, slice};
 
 use amdgpu::registers::Bits;
 
+use super::Draw;
 use super::attributes::ATTRIBUTE_WORDS;
+use super::binning::Binned;
 use super::context::Raster;
 use super::multisample::{Coverage, EVERY_QUAD, MAX_SAMPLES};
 use super::polygon::{Polygon, Rect};
 use super::raster::{self, BLOCK, LANE_X, LANE_Y};
-use super::{Binned, Draw};
 use crate::Result;
 use crate::backend::{QUADS, Quads};
 use crate::lanes::{lanes_of, vectorized};

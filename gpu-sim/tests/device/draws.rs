@@ -35,23 +35,29 @@ const END: &[u32] = &[
 
 /// Draws a rectangle of 10 by 6 pixels, after `change`, and gives the occlusion count.
 fn draw(options: Options, change: impl FnOnce(&mut Rig)) -> Result<u64> {
+    use DB_COUNT_CONTROL::*;
+    let counting = [PERFECT_ZPASS_COUNTS, ZPASS_ENABLE, SLICE_EVEN_ENABLE, SLICE_ODD_ENABLE];
     let mut rig = Rig::with(options);
     rig.program(SPI_SHADER_PGM_LO_VS, &[CORNERS, END].concat());
     rig.program(SPI_SHADER_PGM_LO_PS, &[EXPORT_COLOUR, END].concat());
     let scaled =
         PA_CL_VTE_CNTL::VPORT_X_SCALE_ENA.mask() | PA_CL_VTE_CNTL::VPORT_Y_SCALE_ENA.mask();
+    let snapping = PA_SU_VTX_CNTL::PIX_CENTER.of(true)
+        | PA_SU_VTX_CNTL::ROUND_MODE.of(PA_SU_VTX_CNTL__ROUND_MODE::X_ROUND_TO_EVEN)
+        | PA_SU_VTX_CNTL::QUANT_MODE.of(QUANT_MODE::X_16_8_FIXED_POINT_1_256TH);
     for (register, value) in [
         (VGT_PRIMITIVE_TYPE, VGT_DI_PRIM_TYPE::DI_PT_RECTLIST),
         (SPI_SHADER_POS_FORMAT, SPI_SHADER_FORMAT::SPI_SHADER_4COMP),
         (PA_CL_VTE_CNTL, scaled | PA_CL_VTE_CNTL::VTX_W0_FMT.of(true)),
         (PA_CL_VPORT_XSCALE, 10_f32.to_bits()),
         (PA_CL_VPORT_YSCALE, 6_f32.to_bits()),
+        (PA_SU_VTX_CNTL, snapping),
         (SPI_PS_IN_CONTROL, 0),
         (SPI_PS_INPUT_ENA, SPI_PS_INPUT_ENA::PERSP_CENTER_ENA.of(true)),
         (SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ADDR::PERSP_CENTER_ENA.of(true)),
         (SPI_SHADER_COL_FORMAT, SPI_SHADER_EX_FORMAT::SPI_SHADER_32_R),
         (CB_TARGET_MASK, 0),
-        (DB_COUNT_CONTROL, DB_COUNT_CONTROL::ZPASS_ENABLE.of(true)),
+        (DB_COUNT_CONTROL, counting.iter().map(|field| field.of(true)).sum()),
     ] {
         rig.stream.set(register, value);
     }

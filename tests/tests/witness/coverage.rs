@@ -232,18 +232,23 @@ fn values_without_perspective_are_linear_on_the_screen_even_when_clipped() {
             vertex.position[2] = 2.0 * z - 1.0;
             Vertex { colour: [x / w, y / w, 0.0, 0.0], ..vertex }
         };
-        let shade = "colour = vec4((linear_colour.xy + 1) * vec2(101, 75) / 2 - gl_FragCoord.xy, 0, 0);";
+        let shade =
+            "colour = vec4((linear_colour.xy + 1) * vec2(101, 75) / 2 - gl_FragCoord.xy, 0, 0);";
         let scene = Scene { shade, ..Scene::new((0..60).map(placed).collect()) };
         let Some((frame, _)) = scene.render(gpu) else { return };
         assert!(frame.samples_passed > PIXELS as u64 / 2);
-        assert!(frame.colours.as_flattened().iter().all(|&error| f32::from_bits(error).abs() < 0.05));
+        assert!(
+            frame.colours.as_flattened().iter().all(|&error| f32::from_bits(error).abs() < 0.05)
+        );
     });
 }
 
 #[test]
 fn a_line_has_its_width_in_each_column() {
     on_both_drivers(|gpu| {
-        for (width, from, to) in [(1.0, [10.0, 20.2], [90.0, 47.3]), (4.0, [80.0, 9.1], [20.0, 60.7])] {
+        for (width, from, to) in
+            [(1.0, [10.0, 20.2], [90.0, 47.3]), (4.0, [80.0, 9.1], [20.0, 60.7])]
+        {
             let start = Vertex { colour: [0.0; 4], ..Vertex::at(from[0], from[1], 0.5) };
             let mut scene = Scene::new(vec![start, Vertex::at(to[0], to[1], 0.5)]);
             scene.draw.topology = vk::PrimitiveTopology::LINE_LIST;
