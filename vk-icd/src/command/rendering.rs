@@ -1,4 +1,4 @@
-//! Dynamic rendering, on which render passes and the driver's own draws are built.
+//! Dynamic rendering, on which render passes are built.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,7 +13,6 @@ use crate::physical::limits::MAX_COLOR_TARGETS;
 use crate::pipeline::TargetFormats;
 use crate::registers;
 
-#[derive(Clone, Default)]
 pub struct Rendering {
     pub area: vk::Rect2D,
     /// Not used if there is a view mask.
@@ -26,18 +25,11 @@ pub struct Rendering {
     pub suspends: bool,
 }
 
-#[derive(Clone)]
 pub struct Attachment {
     pub view: Arc<ImageView>,
     /// The words of a clear value, and the views to clear (bit 0 if there is no view mask).
     pub clear: Option<([u32; 4], u32)>,
     pub resolve: Option<(Arc<ImageView>, vk::ResolveModeFlags)>,
-}
-
-impl Attachment {
-    pub fn new(view: Arc<ImageView>) -> Self {
-        Self { view, clear: None, resolve: None }
-    }
 }
 
 impl Rendering {
@@ -136,12 +128,5 @@ impl Recorder {
                 self.resolve_view(&attachment.view, target, aspect, *mode, rendering.area, layers);
             }
         }
-    }
-
-    /// Renders to the driver's own targets, outside any rendering of the application's.
-    pub fn render_internal(&mut self, rendering: Rendering, draw: impl FnOnce(&mut Self)) {
-        self.begin(rendering);
-        draw(self);
-        self.end_rendering();
     }
 }
