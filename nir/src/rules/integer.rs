@@ -16,6 +16,15 @@ fn count_is_too_large(m: &Match) -> bool {
     m.k >= m.bits.into()
 }
 
+/// Whether a mask `K` and then a shift `L` leave a field that starts at bit 0.
+fn cuts_field(m: &Match) -> bool {
+    m.bits == 32 && (1..32).contains(&m.l) && ((m.k >> m.l) + 1).is_power_of_two()
+}
+
+fn field_width(m: &Match) -> u64 {
+    (m.k >> m.l).count_ones().into()
+}
+
 fn both_natural(m: &Match) -> bool {
     m.a.is_natural() && m.b.is_natural()
 }
@@ -109,6 +118,8 @@ rules! {
         (a (And b K)) = (UShr a b) if keeps_count;
         ((UShr a K) L) = (UShr a (IAdd K L)) if shifts_add;
         ((Shl a K) K) = (And a (UShr ONES K));
+        ((And (UShr a M) K) L) = (UBitField a (IAdd M L) {field_width}) if |m| cuts_field(m) && m.m + m.l < 32;
+        ((And a K) L) = (UBitField a L {field_width}) if cuts_field;
         (a K) = (UResize (UShr (HighHalf a) {|m| m.k - 32})) if |m| m.bits == 64 && (32..64).contains(&m.k);
     }
     SShr {

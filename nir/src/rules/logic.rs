@@ -19,6 +19,7 @@ rules! {
         ((Or a K) L) = (And a L) if |m| m.k & m.l == 0;
         ((Or a b) K) = (And a K) if |m| m.b.bound.possible_ones() & m.k == 0;
         ((IAdd a b) K) = (And a K) if |m| m.k.unbounded_shr(m.b.bound.trailing_zeros) == 0;
+        ((IAdd a K) L) = (IAdd a (And K L)) if |m| (!m.l & m.mask()).unbounded_shr(m.a.bound.trailing_zeros) == 0;
         ((Not a) a) = 0;
         ((And a b) a) = (And a b);
         ((Or a b) a) = a;

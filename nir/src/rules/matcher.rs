@@ -3,7 +3,7 @@
 use super::{
     Match, NAMES, Operand, Pattern, REPEATED, literal_type, result_type, rules_of, signature,
 };
-use crate::{Builder, Data, Denormals, Flags, Inst, Rounding, Shader, Type, Value};
+use crate::{Builder, Data, Denormals, Flags, Inst, Op, Rounding, Shader, Type, Value};
 
 /// What the first matching rule makes of an instruction, if any matches.
 #[inline]
@@ -35,7 +35,7 @@ struct Attempt {
     /// A bit for each swappable operation yet to be matched.
     swaps: u32,
     names: [Value; NAMES],
-    /// `EXACT` if any matched operation has it, and `NO_WRAP` if all have.
+    /// `EXACT` if any matched operation has it, and `NO_WRAP` if all but masks have.
     flags: Flags,
 }
 
@@ -51,7 +51,8 @@ impl Attempt {
         flags: Flags,
         args: &[Value],
     ) -> bool {
-        let Pattern::Op(_, patterns) = pattern else { return false };
+        let Pattern::Op(op, patterns) = pattern else { return false };
+        let flags = if *op == Op::And { Flags::NO_WRAP } else { flags };
         self.flags = (self.flags & (flags | Flags::EXACT)) | (flags & Flags::EXACT);
         let mut swap = 0;
         if pattern.is_swappable() {
@@ -97,7 +98,7 @@ impl Attempt {
     }
 
     fn facts(&self, builder: &Builder) -> Match {
-        let [a, b, _, _, k, l, _] = self.names;
+        let [a, b, _, _, k, l, m] = self.names;
         let operand =
             |value| Operand { bits: builder.ty(value).bits.into(), bound: builder.bound(value) };
         let constant = |value| builder.shader().constant(value).unwrap_or(0);
@@ -108,6 +109,7 @@ impl Attempt {
             b: operand(b),
             k: constant(k),
             l: constant(l),
+            m: constant(m),
         }
     }
 

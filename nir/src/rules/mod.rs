@@ -193,6 +193,7 @@ struct Match {
     b: Operand,
     k: u64,
     l: u64,
+    m: u64,
 }
 
 #[derive(Clone, Copy)]

@@ -55,9 +55,9 @@ impl Trial<'_> {
             bits: ty.bits.into(),
             bound: Bound { max: bits, trailing_zeros: bits.trailing_zeros() },
         };
-        let [a, b, _, _, k, l, _] = self.names;
+        let [a, b, _, _, k, l, m] = self.names;
         let (bits, source_bits) = (self.whole.bits.into(), self.source.bits.into());
-        Match { bits, source_bits, a: operand(a), b: operand(b), k: k.1, l: l.1 }
+        Match { bits, source_bits, a: operand(a), b: operand(b), k: k.1, l: l.1, m: m.1 }
     }
 
     /// `None` if the types do not fit.
@@ -85,7 +85,7 @@ impl Trial<'_> {
             self.source = types[0];
         }
         let unwrapped = Bound::unwrapped(op, ty, Bound::at_most(args[0]), Bound::at_most(args[1]));
-        self.all_unwrapped &= unwrapped.is_some();
+        self.all_unwrapped &= unwrapped.is_some() || op == Op::And;
         let is_folded =
             patterns.iter().all(|it| it.is_literal() || matches!(it, Pattern::Constant(_)));
         self.any_wrapped |=
