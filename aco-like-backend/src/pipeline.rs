@@ -36,7 +36,7 @@ pub fn compile(
     let mut liveness = job.spill(shader.info.scratch_bytes)?;
     let bound = job.register_bound(liveness.max_demand);
     if !switches.no_scheduling {
-        schedule::run(&mut job.program, &mut liveness, bound);
+        schedule::run(&mut job.program, &mut liveness, with_room_for_tuples(bound));
         job.checkpoint("scheduling")?;
     }
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
@@ -159,6 +159,12 @@ impl Job {
         }
         Ok(())
     }
+}
+
+/// A full register file has no adjacent free registers, and a tuple in it costs moves.
+fn with_room_for_tuples(bound: Demand) -> Demand {
+    let [sgprs, vgprs] = Bank::BOTH.map(|bank| (bound[bank] - bound[bank] / 8) as u32);
+    Demand::new(sgprs, vgprs)
 }
 
 /// Points FLAT_SCRATCH at this wave's part of the ring, before anything overwrites the arguments.

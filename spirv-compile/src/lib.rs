@@ -28,6 +28,7 @@ mod state;
 
 pub use amdgpu::Target;
 pub use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
+pub use amdgpu::timing::Estimate;
 pub use elf::write_elf;
 pub use error::{Error, ErrorKind};
 pub use interface::*;

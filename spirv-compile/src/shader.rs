@@ -1,5 +1,7 @@
 //! A compiled shader.
 
+use amdgpu::Target;
+use amdgpu::timing::{self, Estimate};
 use serde::{Deserialize, Serialize};
 use spirv_front::Reflection;
 
@@ -57,6 +59,12 @@ impl Shader {
     /// The code as it lies in the GPU's memory.
     pub fn bytes(&self) -> Vec<u8> {
         self.code.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    /// How long the code takes on the target that it was compiled for, by a simple model.
+    pub fn estimate(&self, target: &Target) -> Option<Estimate> {
+        let instructions = self.code.get(..self.statistics.code_bytes as usize / 4)?;
+        timing::estimate(instructions, target, self.statistics.waves_per_simd).ok()
     }
 }
 

@@ -3,10 +3,11 @@
 //! `RADV_PREFIX=PREFIX cargo bench --bench compile`, where `../shared/peers/get-radv.sh PREFIX` has
 //! unpacked RADV and that folder's `pipestat` is on `PATH`. The tables are left in `target/tmp`.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
+use amdgpu::{Target, timing};
 use anyhow::{Context, Result, ensure};
 use vermilion_tests::environment::shared;
 use vermilion_tests::vulkan::built;
@@ -26,8 +27,11 @@ fn main() -> Result<()> {
 
     eprintln!("Measuring ACO...");
     let mut aco = Command::new(baseline);
-    aco.arg(prefix).args(["aco", "gfx900", "--repeat", ROUNDS]).stdout(File::create(&theirs)?);
-    ensure!(aco.status()?.success(), "baseline.sh failed");
+    let listings = tempfile::tempdir()?;
+    aco.arg(prefix).args(["aco", "gfx900", "--repeat", ROUNDS, "--assembly"]).arg(listings.path());
+    let output = aco.output()?;
+    ensure!(output.status.success(), "baseline.sh failed");
+    fs::write(&theirs, with_our_estimates(&String::from_utf8(output.stdout)?, listings.path())?)?;
 
     eprintln!("Measuring Vermilion...");
     let mut vermilion = Command::new(&compiler);
@@ -47,4 +51,37 @@ fn main() -> Result<()> {
     }
     println!("Peak memory, the whole corpus on one thread: {:.1} MB", usage.maxrss as f64 / 1e6);
     Ok(())
+}
+
+/// ACO's table, with latency and inverse throughput from the model that judges our code.
+fn with_our_estimates(table: &str, listings: &Path) -> Result<String> {
+    let mut rows: Vec<Vec<String>> =
+        table.lines().map(|line| line.split('\t').map(String::from).collect()).collect();
+    let column = |name| rows[0].iter().position(|cell| cell == name).context("a column is missing");
+    let (file, stage, status) = (column("file")?, column("stage")?, column("status")?);
+    let (waves, latency, throughput) =
+        (column("waves_per_simd")?, column("latency")?, column("inverse_throughput")?);
+    for row in rows.iter_mut().filter(|row| row[status] == "ok") {
+        let name = format!("{}.{}.s", row[file].replace('/', "_"), row[stage]);
+        let words = encodings(&fs::read_to_string(listings.join(name))?);
+        let estimate = timing::estimate(&words, &Target::GFX900, row[waves].parse()?)?;
+        row[latency] = estimate.latency.to_string();
+        row[throughput] = estimate.inverse_throughput.to_string();
+    }
+    Ok(rows.iter().map(|row| row.join("\t") + "\n").collect())
+}
+
+/// The words in the comments of ACO's listing, which abbreviates runs of one instruction.
+fn encodings(listing: &str) -> Vec<u32> {
+    let (mut words, mut last) = (Vec::new(), Vec::new());
+    for line in listing.lines() {
+        if let Some((_, comment)) = line.split_once(" ; ") {
+            last =
+                comment.split(' ').filter_map(|word| u32::from_str_radix(word, 16).ok()).collect();
+            words.extend(&last);
+        } else if let Some(count) = line.trim().strip_prefix("(then repeated ") {
+            words.extend(last.repeat(count.trim_end_matches(" times)").parse().unwrap_or(0)));
+        }
+    }
+    words
 }

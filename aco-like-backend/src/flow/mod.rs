@@ -114,9 +114,7 @@ impl Flow<'_> {
             Op::Phi => {}
             Op::Terminate | Op::Demote => self.kill(value),
             Op::IsHelper => self.is_helper(value),
-            Op::Store | Op::Atomic | Op::ImageStore | Op::ImageAtomic | Op::Export => {
-                self.effect(value)?;
-            }
+            op if op == Op::Export || survey::writes_shared_state(inst) => self.effect(value)?,
             _ => self.selector.instruction(value)?,
         }
         Ok(())

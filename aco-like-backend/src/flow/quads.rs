@@ -2,10 +2,11 @@
 //!
 //! A shader that takes derivatives runs in whole-quad mode from its start to the last construct
 //! that takes one, and exactly from there on. In whole-quad mode `live` holds the lanes that are no
-//! helpers, and stores and atomics are limited to it.
+//! helpers, and stores and atomics are limited to it. A shader with neither those nor kills never
+//! leaves whole-quad mode.
 
 use amdgpu::isa::{Format, OpcodeFlags};
-use nir::{Data, Space, Value};
+use nir::Value;
 
 use super::Flow;
 use super::masks::Logic;
@@ -15,7 +16,7 @@ use crate::ir::{Inst, Op};
 impl Flow<'_> {
     pub(super) fn enter_whole_quads(&mut self) {
         if self.survey.whole_quads_end > 0 {
-            self.live = Some(self.accumulator(self.exec()));
+            self.live = self.survey.minds_helpers.then(|| self.accumulator(self.exec()));
             self.set_exec(Logic::WholeQuads, &[self.exec()]);
         }
     }
@@ -31,8 +32,7 @@ impl Flow<'_> {
         let block = self.current();
         let first = self.program().block(block).insts.len();
         self.selector.instruction(value)?;
-        let is_private = matches!(self.shader[value].data, Data::Memory(memory) if memory.space == Space::Scratch);
-        let Some(live) = self.live.filter(|_| !is_private) else { return Ok(()) };
+        let Some(live) = self.live else { return Ok(()) };
         for inst in &mut self.program().block_mut(block).insts[first..] {
             if inst.has(OpcodeFlags::STORE | OpcodeFlags::ATOMIC)
                 || inst.format() == Some(Format::Exp)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nir::{Divergence, Op, Shader, Stage, Value, image_arg};
+use nir::{Divergence, Inst, Op, Shader, Space, Stage, Value, image_arg};
 
 /// An arm of an `if`, or a loop's body.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +47,8 @@ pub struct Survey {
     numbers: Vec<u32>,
     /// The position, outside all constructs, from which no helper lane is needed.
     pub whole_quads_end: usize,
+    /// Something tells helpers from live lanes. Exports do not: a helper covers no sample.
+    pub minds_helpers: bool,
 }
 
 /// A construct that the survey is inside.
@@ -62,10 +64,12 @@ struct Open {
 impl Survey {
     pub fn of(shader: &Shader, divergence: &Divergence) -> Self {
         let numbers = vec![0; shader.body.len()];
-        let mut survey = Self { constructs: Vec::new(), numbers, whole_quads_end: 0 };
+        let mut survey =
+            Self { constructs: Vec::new(), numbers, whole_quads_end: 0, minds_helpers: false };
         let mut open: Vec<Open> = Vec::new();
         let mut wants_quads = false;
         for (at, &value) in shader.body.iter().enumerate() {
+            survey.minds_helpers |= minds_helpers(&shader[value]);
             match shader[value].op {
                 Op::If => {
                     let divergent = divergence.is_divergent(value);
@@ -179,4 +183,16 @@ fn needs_helpers(shader: &Shader, value: Value) -> bool {
             Op::ImageGather => !absent(image_arg::BIAS),
             _ => false,
         }
+}
+
+/// Whether others can see what it writes.
+pub fn writes_shared_state(inst: &Inst) -> bool {
+    match inst.op {
+        Op::Store | Op::Atomic => inst.data.memory().space != Space::Scratch,
+        op => matches!(op, Op::ImageStore | Op::ImageAtomic),
+    }
+}
+
+fn minds_helpers(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Terminate | Op::Demote | Op::IsHelper) || writes_shared_state(inst)
 }

@@ -63,7 +63,9 @@ fn with_waits(blocks: &[&[Inst]]) -> String {
 #[test]
 fn vector_loads_are_awaited_in_order() {
     let code = [load(1), load(2), load(3), read(v(1)), read(v(3)), read(v(2))];
-    assert_eq!(with_waits(&[&code]), "load load load vm(2) mov vm(0) mov mov");
+    assert_eq!(with_waits(&[&code]), "load load load vm(0) mov mov mov");
+    let code = [load(1), load(2), read(v(1)), load(3), read(v(3))];
+    assert_eq!(with_waits(&[&code]), "load load vm(1) mov load vm(0) mov");
 }
 
 #[test]

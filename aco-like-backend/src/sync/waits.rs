@@ -13,6 +13,35 @@ use crate::ir::{Inst, Op, Operand, Program};
 /// `at_once` waits for everything before every instruction.
 pub fn insert(program: &mut Program, at_once: bool) {
     dataflow::insert(program, &Waits { target: program.target, exec: program.exec(), at_once });
+    program.blocks.iter_mut().for_each(|block| combine(&mut block.insts, &program.target));
+}
+
+/// Folds each wait into one that stands just before it. The work between them would have hidden
+/// hardly more time than the second wait takes to issue.
+fn combine(insts: &mut Vec<Inst>, target: &Target) {
+    const FURTHEST: usize = 3;
+    let mut open: Option<(usize, WaitCount)> = None;
+    let mut any_folded = false;
+    for at in 0..insts.len() {
+        match (insts[at].opcode(), insts[at].fields, open) {
+            (Some(Opcode::s_waitcnt), Fields::Imm(imm), Some((first, wait)))
+                if at - first <= FURTHEST + 1 =>
+            {
+                let both = wait.min(WaitCount::from_imm(imm, target));
+                insts[first].fields = Fields::Imm(both.to_imm(target));
+                insts[at].op = Op::Drain(WaitCount::NONE);
+                (open, any_folded) = (Some((first, both)), true);
+            }
+            (Some(Opcode::s_waitcnt), Fields::Imm(imm), _) => {
+                open = Some((at, WaitCount::from_imm(imm, target)))
+            }
+            _ if Queue::of(&insts[at]).is_some() => open = None,
+            _ => {}
+        }
+    }
+    if any_folded {
+        insts.retain(|inst| !matches!(inst.op, Op::Drain(_)));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

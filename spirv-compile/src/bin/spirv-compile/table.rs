@@ -29,9 +29,11 @@ const STATISTICS: [(&str, Figure); 10] = [
     ("wave_size", |statistics| statistics.wave_size),
 ];
 
+const ESTIMATES: [&str; 2] = ["latency", "inverse_throughput"];
+
 pub fn write(format: TableFormat, outcomes: &[Outcome], arguments: &Compile) -> Result<String> {
-    let columns =
-        || LEADING_COLUMNS.into_iter().chain(STATISTICS.map(|(name, _)| name)).map(String::from);
+    let names = [&LEADING_COLUMNS[..], &STATISTICS.map(|(name, _)| name), &ESTIMATES].concat();
+    let columns = || names.iter().copied().map(String::from);
     let rows = outcomes.iter().map(|outcome| cells(outcome, arguments));
     Ok(match format {
         TableFormat::Tsv => {
@@ -63,7 +65,9 @@ fn cells(outcome: &Outcome, arguments: &Compile) -> Vec<Value> {
     ];
     let figures =
         STATISTICS.map(|(_, figure)| compiled.map(|it| figure(&it.shader.statistics)).into());
-    leading.into_iter().chain(figures).collect()
+    let estimate = compiled.and_then(|it| it.shader.estimate(&arguments.target));
+    let estimates = [estimate.map(|it| it.latency), estimate.map(|it| it.inverse_throughput)];
+    leading.into_iter().chain(figures).chain(estimates.map(Value::from)).collect()
 }
 
 fn tsv_cell(value: &Value) -> String {
