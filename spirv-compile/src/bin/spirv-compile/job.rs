@@ -25,6 +25,8 @@ pub struct Compiled {
     pub shader: Shader,
     /// If it was asked for.
     pub time: Option<Duration>,
+    /// Only for a table.
+    pub estimate: Option<spirv_compile::Estimate>,
 }
 
 impl Outcome {
@@ -86,17 +88,19 @@ fn compile(source: Source, arguments: &Compile) -> Result<Compiled> {
         let shader = spirv_compile::compile(&source, &options)?;
         let time = Some(thread_time() - start);
         if fastest.as_ref().is_none_or(|fastest| time < fastest.time) {
-            fastest = Some(Compiled { shader, time });
+            fastest = Some(Compiled { shader, time, estimate: None });
         }
     }
     match fastest {
         Some(mut compiled) if arguments.stats.is_some() => {
+            compiled.estimate = compiled.shader.estimate(&arguments.target);
             compiled.shader.code = Vec::new();
             Ok(compiled)
         }
         timed => Ok(Compiled {
             shader: spirv_compile::compile(&source, &arguments.listing_options())?,
             time: timed.and_then(|timed| timed.time),
+            estimate: None,
         }),
     }
 }

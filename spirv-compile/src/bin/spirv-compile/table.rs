@@ -65,7 +65,7 @@ fn cells(outcome: &Outcome, arguments: &Compile) -> Vec<Value> {
     ];
     let figures =
         STATISTICS.map(|(_, figure)| compiled.map(|it| figure(&it.shader.statistics)).into());
-    let estimate = compiled.and_then(|it| it.shader.estimate(&arguments.target));
+    let estimate = compiled.and_then(|it| it.estimate);
     let estimates = [estimate.map(|it| it.latency), estimate.map(|it| it.inverse_throughput)];
     leading.into_iter().chain(figures).chain(estimates.map(Value::from)).collect()
 }
