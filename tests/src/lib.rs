@@ -4,5 +4,6 @@ pub mod cases;
 pub mod corpus;
 pub mod environment;
 pub mod screen;
+pub mod generator;
 pub mod shaders;
 pub mod vulkan;

@@ -146,7 +146,9 @@ impl<'b> Translator<'b> {
             Glsl::NMax => code.exactly(|| self.map_floats(inst, OPERANDS, |[x, y]| x.max(y))),
             Glsl::NClamp => code
                 .exactly(|| self.map_floats(inst, OPERANDS, |[x, low, high]| x.max(low).min(high))),
-            Glsl::Fma if code.is_exact() => self.map(inst, OPERANDS, Class::Float, |args: [_; 3]| code.op(Op::Fma, &args)),
+            Glsl::Fma if code.is_exact() => {
+                self.map(inst, OPERANDS, Class::Float, |args: [_; 3]| code.op(Op::Fma, &args))
+            }
             Glsl::Fma => self.map_floats(inst, OPERANDS, |[a, b, c]| a * b + c),
             Glsl::FMix => self.map_floats(inst, OPERANDS, mix),
             Glsl::Step => {

@@ -116,7 +116,9 @@ impl<'b> Translator<'b> {
                 }
             }
             _ => {
-                return Err(unsupported!("a {class:?} variable that is no block, image or sampler"));
+                return Err(unsupported!(
+                    "a {class:?} variable that is no block, image or sampler"
+                ));
             }
         })
     }
