@@ -13,6 +13,10 @@ use crate::{allocate, branches, emit, flow, schedule, select, tuples};
 
 /// Registers that spilling leaves free, for alignment and for moving a value between slots.
 const SPILL_MARGIN: i32 = 4;
+/// The share of its time that a wave may wait for loads that more registers would have started.
+const MOST_STARVATION: f32 = 0.15;
+/// Occupancy is not given up below this.
+const FEWEST_CHOSEN_WAVES: u32 = 4;
 /// The SGPRs and VGPRs that [`Switches::force_spills`] leaves.
 const FORCED_LIMIT: (u32, u32) = (14, 6);
 
@@ -27,6 +31,7 @@ pub fn compile(
         program: flow::select(shader, launch, switches)?,
         occupancy: Occupancy::new(&shader.info, launch),
         switches,
+        waves: 0,
         spilled: Default::default(),
         layout: SpillLayout::default(),
     };
@@ -34,14 +39,10 @@ pub fn compile(
     tuples::split(&mut job.program);
     job.checkpoint("splitting tuples")?;
     let mut liveness = job.spill(shader.info.scratch_bytes)?;
-    let bound = job.register_bound(liveness.max_demand);
-    if !switches.no_scheduling {
-        schedule::run(&mut job.program, &mut liveness, with_room_for_tuples(bound));
-        job.checkpoint("scheduling")?;
-    }
+    job.schedule(&mut liveness)?;
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
-    job.allocate(&liveness, bound)?;
+    job.allocate(&liveness)?;
 
     let Job { mut program, occupancy, spilled, layout, .. } = job;
     let spare = Spare::find(&program);
@@ -84,6 +85,8 @@ struct Job {
     program: Program,
     occupancy: Occupancy,
     switches: Switches,
+    /// The occupancy aimed for.
+    waves: u32,
     /// By bank.
     spilled: [Spilled; 2],
     layout: SpillLayout,
@@ -110,11 +113,26 @@ impl Job {
         self.occupancy.registers(1) - self.set_aside()
     }
 
-    /// The most that they can have without costing a wave more than `demand` does.
-    fn register_bound(&self, demand: Demand) -> Demand {
-        let waves = self.occupancy.waves(demand + self.set_aside());
-        let bound = self.occupancy.registers(waves) - self.set_aside();
-        if self.switches.force_spills { demand } else { bound }.min(self.register_limit())
+    /// The most that they can have at the occupancy aimed for.
+    fn register_bound(&self) -> Demand {
+        (self.occupancy.registers(self.waves) - self.set_aside()).min(self.register_limit())
+    }
+
+    /// Aims for the occupancy that the code allows, and gives some up if loads starve for registers.
+    fn schedule(&mut self, liveness: &mut Liveness) -> Result<(), Error> {
+        self.waves = self.occupancy.waves(liveness.max_demand + self.set_aside());
+        if self.switches.no_scheduling || self.switches.force_spills {
+            return Ok(());
+        }
+        loop {
+            let limit = with_room_for_tuples(self.register_bound());
+            let starved = schedule::run(&mut self.program, liveness, limit);
+            let fewer = self.waves * 3 / 4;
+            if starved < MOST_STARVATION || fewer < FEWEST_CHOSEN_WAVES {
+                return self.checkpoint("scheduling");
+            }
+            self.waves = fewer;
+        }
     }
 
     /// SGPRs go first, since their slots take VGPRs.
@@ -147,7 +165,9 @@ impl Job {
         Ok(liveness)
     }
 
-    fn allocate(&mut self, liveness: &Liveness, bound: Demand) -> Result<(), Error> {
+    fn allocate(&mut self, liveness: &Liveness) -> Result<(), Error> {
+        let bound =
+            if self.switches.force_spills { liveness.max_demand } else { self.register_bound() };
         let limit = self.register_limit();
         allocate::run(&mut self.program, liveness, bound, limit)?;
         log::trace!("after allocation:\n{:#}", self.program);
@@ -163,7 +183,7 @@ impl Job {
 
 /// A full register file has no adjacent free registers, and a tuple in it costs moves.
 fn with_room_for_tuples(bound: Demand) -> Demand {
-    let [sgprs, vgprs] = Bank::BOTH.map(|bank| (bound[bank] - bound[bank] / 8) as u32);
+    let [sgprs, vgprs] = Bank::BOTH.map(|bank| (bound[bank] - bound[bank] / 12) as u32);
     Demand::new(sgprs, vgprs)
 }
 

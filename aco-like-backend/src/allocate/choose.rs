@@ -116,7 +116,7 @@ impl Allocator<'_> {
     fn first_free(&self, class: Class) -> Option<Reg> {
         let free = self.file.free(class.bank);
         let unreserved = free.without(self.plans.reserved[class.bank as usize]);
-        unreserved.first_fit(class).or_else(|| free.first_fit(class))
+        unreserved.best_fit(class).or_else(|| free.best_fit(class))
     }
 
     /// The free place for a tuple at which the most of its parts already are.

@@ -33,8 +33,31 @@ impl RegSet {
     /// The lowest place in the set that a temporary of this class fits.
     #[inline]
     pub fn first_fit(self, class: Class) -> Option<Reg> {
-        let aligned = u64::MAX / ((1 << class.alignment()) - 1);
-        (0..4).find_map(|word| {
+        self.first_aligned(class, class.alignment())
+    }
+
+    /// A place that leaves whole groups of four for the tuples that need them, if there is one.
+    #[inline]
+    pub fn best_fit(self, class: Class) -> Option<Reg> {
+        const GROUP_STARTS: u64 = u64::MAX / 0b1111;
+        let tidy = if class.dwords > 2 {
+            self.first_aligned(class, 4)
+        } else {
+            let whole_groups =
+                |word: u64| (word & word >> 1 & word >> 2 & word >> 3 & GROUP_STARTS) * 0b1111;
+            Self(self.0.map(|word| word & !whole_groups(word))).first_fit(class)
+        };
+        tidy.or_else(|| self.first_fit(class))
+    }
+
+    #[inline]
+    fn first_aligned(self, class: Class, alignment: u32) -> Option<Reg> {
+        let aligned = match alignment {
+            1 => u64::MAX,
+            2 => u64::MAX / 0b11,
+            _ => u64::MAX / 0b1111,
+        };
+        (0..4).filter(|&word| self.0[word] != 0).find_map(|word| {
             let next = self.0.get(word + 1).copied().unwrap_or(0);
             let both = u128::from(next) << 64 | u128::from(self.0[word]);
             let starts = (0..class.dwords).fold(aligned, |starts, n| starts & (both >> n) as u64);

@@ -95,6 +95,12 @@ pub struct Block {
 }
 
 impl Block {
+    /// A guess at how often it runs.
+    pub fn weight(&self) -> f32 {
+        const LOOP_TRIPS: f32 = 6.0;
+        LOOP_TRIPS.powi(self.loop_depth.min(8) as i32)
+    }
+
     pub fn preds(&self, bank: Bank) -> &[BlockId] {
         match bank {
             Bank::Scalar => &self.linear_preds,

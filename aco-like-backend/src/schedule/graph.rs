@@ -9,13 +9,11 @@ use nir::Storage;
 use crate::ir::{Block, Inst, Kind, Op, Program};
 use crate::liveness::{Change, Demand, dying_sources};
 
-const NONE: u32 = u32::MAX;
+pub const NONE: u32 = u32::MAX;
 
-/// In the order of preference. Addresses go before vector loads, so that those form clauses.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     ScalarLoad,
-    FeedsLoad,
     Load,
     Other,
     /// Never hoisted.
@@ -26,6 +24,8 @@ pub enum Role {
 pub struct Node {
     pub insts: Range<u32>,
     pub role: Role,
+    /// How many vector loads come before the first that it is or leads to; [`NONE`] if there is none.
+    pub serves: u32,
     pub issue: u32,
     pub latency: u32,
     /// The demand while it runs, and how far that is above the demand before it.
@@ -41,6 +41,8 @@ pub struct Node {
 
 pub struct Graph {
     pub nodes: Vec<Node>,
+    /// The nodes that are vector loads.
+    pub loads: Vec<u32>,
     /// Linked lists: a node that depends on the list's owner, and the next edge.
     pub edges: Vec<(u32, u32)>,
     /// By temporary: its node, counting on from the nodes of earlier blocks.
@@ -91,6 +93,7 @@ impl Graph {
     pub fn new(temps: usize) -> Self {
         Self {
             nodes: Vec::new(),
+            loads: Vec::new(),
             edges: Vec::new(),
             producers: vec![0; temps],
             first_node: 1,
@@ -146,6 +149,7 @@ impl Graph {
                 self.nodes.push(Node {
                     insts: at..std::mem::replace(&mut end, at),
                     role: std::mem::replace(&mut role, Role::Other),
+                    serves: NONE,
                     issue: 0,
                     latency: 0,
                     peak: Demand::default(),
@@ -185,14 +189,19 @@ impl Graph {
     }
 
     fn mark_feeders(&mut self) {
+        self.loads.clear();
+        for (index, node) in (0..).zip(&mut self.nodes).filter(|(_, node)| node.role == Role::Load)
+        {
+            node.serves = self.loads.len() as u32;
+            self.loads.push(index);
+        }
         for index in (0..self.nodes.len()).rev() {
             let mut edge = self.nodes[index].first_output;
-            while let Some(&(user, next)) = self.edges.get(edge as usize)
-                && self.nodes[index].role == Role::Other
-            {
-                if self.nodes[user as usize].role < Role::Other {
-                    self.nodes[index].role = Role::FeedsLoad;
-                }
+            while let Some(&(user, next)) = self.edges.get(edge as usize) {
+                let user = &self.nodes[user as usize];
+                // A scalar load is always worth starting, so what leads to one is too.
+                let serves = if user.role == Role::ScalarLoad { 0 } else { user.serves };
+                self.nodes[index].serves = self.nodes[index].serves.min(serves);
                 edge = next;
             }
         }

@@ -5,9 +5,6 @@ use amdgpu::isa::Opcode;
 use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp};
 use crate::liveness::{Demand, Liveness, dying_sources};
 
-/// How many times as often a loop's body is taken to run as the code around it.
-const LOOP_WEIGHT: f32 = 6.0;
-
 /// What is known of each temporary of one bank.
 pub struct Profile {
     pub bank: Bank,
@@ -30,7 +27,7 @@ impl Profile {
         };
         let mut position = 0;
         for (id, block) in (0..).zip(&program.blocks) {
-            let weight = LOOP_WEIGHT.powi(block.loop_depth.min(8) as i32);
+            let weight = block.weight();
             liveness.live_in(id, bank).iter().for_each(|&temp| profile.touch(temp, position, 0.0));
             profile.touch_all(block.phis.iter().map(|phi| &phi.def), position, 0.0);
             for inst in &block.insts {
