@@ -31,9 +31,12 @@ impl Placed {
             SurfaceError::TooLarge(_) => Fault::unsupported(error),
             _ => Fault::invalid(error),
         })?;
+        // A pitch may leave spare tiles in each row, and those after the last need not be mapped.
+        let used_columns = shape.width.div_ceil(1 << surface.tile_log2[0]);
+        let spare_tiles = if shape.levels == 1 { surface.grid[0] - used_columns } else { 0 };
         Ok(Self {
             address: address & !(mode.alignment() - 1),
-            size: surface.size(),
+            size: surface.size() - u64::from(spare_tiles * surface.tile_bytes),
             addressing: surface.addressing(),
             levels: surface.levels,
         })

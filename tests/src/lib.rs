@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod corpus;
 pub mod environment;
+pub mod radv;
 pub mod screen;
 pub mod generator;
 pub mod shaders;

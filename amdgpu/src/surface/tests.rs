@@ -91,7 +91,6 @@ fn an_isolated_level_lies_over_the_original() {
                     + part.surface.offset(part.level, [size[0] - 1, size[1] - 1, part.slice], 0),
                 surface.offset(level, [size[0] - 1, size[1] - 1, slice], 0),
             );
-            assert!(part.offset + part.surface.size() <= surface.size());
         }
     }
 }

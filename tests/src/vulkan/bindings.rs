@@ -16,6 +16,8 @@ pub enum Resource<'a> {
     Sampled(&'a Image<'a>, vk::Sampler),
     StorageImage(&'a Image<'a>),
     InputAttachment(&'a Image<'a>),
+    UniformTexels(vk::BufferView),
+    StorageTexels(vk::BufferView),
 }
 
 impl Resource<'_> {
@@ -26,6 +28,8 @@ impl Resource<'_> {
             Self::Sampled(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
             Self::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
             Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
+            Self::UniformTexels(_) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
+            Self::StorageTexels(_) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
         }
     }
 
@@ -39,7 +43,9 @@ impl Resource<'_> {
     fn write(self, device: &ash::Device, set: vk::DescriptorSet, binding: u32) {
         let mut buffer = [vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)];
         let mut image = [vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
+        let mut texels = [vk::BufferView::null()];
         match self {
+            Self::UniformTexels(view) | Self::StorageTexels(view) => texels[0] = view,
             Self::Storage(b) | Self::Uniform(b) => buffer[0].buffer = *b.handle,
             Self::Sampled(i, sampler) => image[0] = image[0].image_view(*i.view).sampler(sampler),
             Self::StorageImage(i) | Self::InputAttachment(i) => image[0].image_view = *i.view,
@@ -48,6 +54,7 @@ impl Resource<'_> {
             .dst_set(set)
             .dst_binding(binding)
             .descriptor_type(self.kind())
+            .texel_buffer_view(&texels)
             .buffer_info(&buffer)
             .image_info(&image);
         // SAFETY: the set has this binding, and the array that its type reads is filled.

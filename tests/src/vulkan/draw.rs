@@ -8,7 +8,7 @@ use super::{Gpu, Image, ImageInfo, Owned, Resource};
 const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
 
 /// A draw into one colour target, cleared to `background`, and a depth buffer, cleared to 1.
-/// Nothing is culled or blended.
+/// By default nothing is culled or blended.
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub vertex: &'a [u32],
@@ -25,6 +25,10 @@ pub struct Draw<'a> {
     pub format: vk::Format,
     pub background: [u32; 4],
     pub depth_compare: vk::CompareOp,
+    pub blend: vk::PipelineColorBlendAttachmentState,
+    pub logic_op: Option<vk::LogicOp>,
+    /// For front and back faces. The pipeline is then for a `D32_SFLOAT_S8_UINT` target.
+    pub stencil: Option<[vk::StencilOpState; 2]>,
     /// With more than one, colour, which must be float, is averaged, and depth is the first's.
     pub samples: vk::SampleCountFlags,
     pub alpha_to_coverage: bool,
@@ -51,6 +55,10 @@ impl Default for Draw<'_> {
             format: vk::Format::R32G32B32A32_UINT,
             background: [0; 4],
             depth_compare: vk::CompareOp::ALWAYS,
+            blend: vk::PipelineColorBlendAttachmentState::default()
+                .color_write_mask(vk::ColorComponentFlags::RGBA),
+            logic_op: None,
+            stencil: None,
             samples: vk::SampleCountFlags::TYPE_1,
             alpha_to_coverage: false,
             raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
@@ -177,19 +185,28 @@ impl Gpu {
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(draw.samples)
             .alpha_to_coverage_enable(draw.alpha_to_coverage);
+        let [front, back] = draw.stencil.unwrap_or_default();
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(true)
             .depth_write_enable(true)
-            .depth_compare_op(draw.depth_compare);
-        let targets = [vk::PipelineColorBlendAttachmentState::default()
-            .color_write_mask(vk::ColorComponentFlags::RGBA)];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
+            .depth_compare_op(draw.depth_compare)
+            .stencil_test_enable(draw.stencil.is_some())
+            .front(front)
+            .back(back);
+        let targets = [draw.blend];
+        let blend = vk::PipelineColorBlendStateCreateInfo::default()
+            .attachments(&targets)
+            .logic_op_enable(draw.logic_op.is_some())
+            .logic_op(draw.logic_op.unwrap_or_default())
+            .blend_constants([0.2, 0.4, 0.6, 0.8]);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(draw.dynamic);
         let formats = [draw.format];
+        let stencil_format = draw.stencil.map(|_| vk::Format::D32_SFLOAT_S8_UINT);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
             .view_mask(draw.view_mask)
             .color_attachment_formats(&formats)
-            .depth_attachment_format(DEPTH_FORMAT);
+            .depth_attachment_format(stencil_format.unwrap_or(DEPTH_FORMAT))
+            .stencil_attachment_format(stencil_format.unwrap_or_default());
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)

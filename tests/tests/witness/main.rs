@@ -4,6 +4,7 @@
 mod coverage;
 mod pictures;
 mod programs;
-mod radv;
 mod registers;
 mod scene;
+
+use vermilion_tests::radv;

@@ -1,6 +1,6 @@
 //! Image views.
 
-use amdgpu::descriptor::ImageType;
+use amdgpu::descriptor::{ImageDescriptor, ImageType};
 use amdgpu::format::{Channel, Swizzle};
 use ash::vk::{self, ComponentSwizzle, ImageAspectFlags as Aspect, ImageViewType as Type};
 
@@ -57,10 +57,10 @@ impl ImageView {
 
     /// Shaders address a storage cube by its faces, and an input attachment by the pixel's layer.
     pub fn descriptor(&self, kind: vk::DescriptorType) -> [u32; 8] {
+        let is_cube = ImageDescriptor::TYPE.get(&self.typed) == ImageType::Cube.bits();
         match kind {
-            vk::DescriptorType::STORAGE_IMAGE | vk::DescriptorType::INPUT_ATTACHMENT => {
-                self.layered
-            }
+            vk::DescriptorType::STORAGE_IMAGE if is_cube => self.layered,
+            vk::DescriptorType::INPUT_ATTACHMENT => self.layered,
             _ => self.typed,
         }
     }

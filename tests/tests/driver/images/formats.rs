@@ -115,11 +115,7 @@ fn stores_convert_as_lavapipes_do() {
     let Some(pair) = Pair::open() else { return };
     for format in pair.formats(Feature::STORAGE_IMAGE | Feature::SAMPLED_IMAGE) {
         let prefix = format.prefix();
-        let value = match prefix {
-            "" => "vec4(at.x, at.y, 7 - at.x, 8 * (at.y & 1)) / 6.3 - 0.1",
-            "i" => "ivec4(at.x - 4, 9 * at.y, -at.y, at.x & 1)",
-            _ => "uvec4(at.x, 9 * at.y, 255, at.x & 3)",
-        };
+        let value = format.gradient();
         let spirv = shader("comp", &format!(
             "layout(binding = 0) writeonly uniform {prefix}image2D image;
              void main() {{ ivec2 at = ivec2(gl_GlobalInvocationID.xy); imageStore(image, at, {value}); }}"
@@ -169,4 +165,42 @@ fn atomics_reach_the_texels_of_a_volume() {
         })?;
         contents(gpu, &image)
     });
+}
+
+#[test]
+fn texel_buffers_convert_both_ways() {
+    let Some(pair) = Pair::open() else { return };
+    let spirv = shader(
+        "comp",
+        "layout(local_size_x = 20) in;
+         layout(binding = 0) uniform samplerBuffer source;
+         layout(binding = 1) writeonly uniform imageBuffer target;
+         void main() {
+             int i = int(gl_GlobalInvocationID.x);
+             imageStore(target, i, texelFetch(source, textureSize(source) - 1 - i));
+         }",
+    );
+    for formats in [
+        [Format::B8G8R8A8_UNORM, Format::R8G8B8A8_UNORM],
+        [Format::R8_UNORM, Format::R16G16B16A16_UNORM],
+        [Format::R32G32B32_SFLOAT, Format::R32G32B32A32_SFLOAT],
+        [Format::A2B10G10R10_UNORM_PACK32, Format::A2B10G10R10_UNORM_PACK32],
+    ] {
+        pair.agree(formats, |gpu| {
+            let buffers = [gpu.buffer(&noise(16, 80))?, gpu.buffer(&noise(17, 90))?];
+            let view = |index: usize| {
+                let info = vk::BufferViewCreateInfo::default()
+                    .buffer(*buffers[index].handle)
+                    .format(formats[index]);
+                // SAFETY: the buffer outlives the view.
+                unsafe {
+                    gpu.device.create_buffer_view(&info.offset(16).range(vk::WHOLE_SIZE), None)
+                }
+            };
+            let (source, target) = (gpu.own(view(0)?), gpu.own(view(1)?));
+            let resources = [Resource::UniformTexels(*source), Resource::StorageTexels(*target)];
+            gpu.run(&Compute { spirv: &spirv, resources: &resources, ..Compute::default() })?;
+            Ok(buffers[1].words())
+        });
+    }
 }

@@ -10,24 +10,13 @@ mod sampling;
 mod support;
 mod transfers;
 
-use std::env;
-use std::process::Command;
-
-use vermilion_tests::environment::repository;
-use vermilion_tests::vulkan::built;
+use vermilion_tests::radv;
 
 #[test]
 fn stock_radv_passes_these_tests_on_the_simulator() {
-    if support::on_radv() {
-        return;
+    if !radv::is_inside()
+        && let Some(output) = radv::run_tests_inside(&["images::"])
+    {
+        radv::success(output);
     }
-    let output = Command::new(repository().join("scripts/with-radv"))
-        .arg(env::current_exe().unwrap())
-        .arg("images::")
-        .env("VERMILION_SHIM", built(&["-p", "vermilion-drm-shim"], "libvermilion_drm_shim.so"))
-        .env(support::ON_RADV, "1")
-        .output()
-        .unwrap();
-    let said = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{said}");
 }

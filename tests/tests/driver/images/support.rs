@@ -1,25 +1,20 @@
 //! What the image tests share: the drivers, facts about formats, and filling and reading images.
 
 use std::collections::HashMap;
-use std::env;
 use std::sync::{LazyLock, Mutex};
 
 use anyhow::Result;
 use ash::vk::{self, Format, ImageAspectFlags as Aspect};
 use rand::prelude::*;
 use vermilion_tests::environment::tool;
+use vermilion_tests::radv;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu, Image, ImageInfo, Resource};
 
-pub const ON_RADV: &str = "VERMILION_TEST_ON_RADV";
 pub const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
-
-pub fn on_radv() -> bool {
-    env::var_os(ON_RADV).is_some()
-}
 
 /// The driver under test.
 pub fn subject() -> Option<Gpu> {
-    Gpu::open(if on_radv() { Driver::Environment } else { Driver::Vermilion })
+    Gpu::open(if radv::is_inside() { Driver::Environment } else { Driver::Vermilion })
 }
 
 /// The driver under test and lavapipe.
@@ -145,6 +140,15 @@ pub trait FormatFacts: Copy {
         }
     }
 
+    /// A GLSL value that varies with the texel `at`; a float also strays outside 0 to 1.
+    fn gradient(self) -> &'static str {
+        match self.prefix() {
+            "" => "vec4(vec3(at, 7 - at.x) / 6.3 - 0.1, 1.2 * (at.y & 1))",
+            "i" => "ivec4(at.x - 4, 9 * at.y, -at.y, at.x & 1)",
+            _ => "uvec4(at.x, 9 * at.y, 255, at.x & 3)",
+        }
+    }
+
     /// The largest distance between neighbouring values of a colour channel, from 0 to 1.
     fn step(self) -> f32 {
         let bits = self.channel_bits().into_iter().filter(|&bits| bits > 2).min().unwrap_or(8);
@@ -152,7 +156,7 @@ pub trait FormatFacts: Copy {
         match () {
             () if self.block_edge() > 1 => 1.0 / 128.0,
             () if name.contains("SRGB") => 2.3 / 255.0,
-            () if name.contains("FLOAT") => 1.0 / (1 << (bits - 6).min(20)) as f32,
+            () if name.contains("FLOAT") => 1.0 / (1 << (bits.clamp(10, 26) - 6)) as f32,
             () if name.contains("SNORM") => 2.0 / ((1 << bits) - 2) as f32,
             () => 1.0 / ((1u64 << bits) - 1) as f32,
         }

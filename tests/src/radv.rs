@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use vermilion_tests::environment::{repository, required};
-use vermilion_tests::vulkan::{Driver, Gpu, built};
+use crate::environment::{repository, required};
+use crate::vulkan::{Driver, Gpu, built};
 
 /// Set in the copy of this program that has the shim preloaded.
 const INSIDE: &str = "VERMILION_TEST_ON_RADV";
@@ -44,8 +44,13 @@ pub fn is_inside() -> bool {
 pub fn run_inside() -> Option<Output> {
     let thread = std::thread::current();
     let name = thread.name().expect("the harness names a thread after its test");
+    run_tests_inside(&["--exact", name, "--nocapture"])
+}
+
+/// The same for the tests that the harness's `arguments` select.
+pub fn run_tests_inside(arguments: &[&str]) -> Option<Output> {
     let mut command = with_radv(env::current_exe().unwrap())?;
-    Some(command.args(["--exact", name, "--nocapture"]).env(INSIDE, "1").output().unwrap())
+    Some(command.args(arguments).env(INSIDE, "1").output().unwrap())
 }
 
 pub fn on_radv(test: impl FnOnce(Gpu)) {
