@@ -2,50 +2,69 @@
 
 use amdgpu::isa::Opcode::*;
 
-use crate::ir::{Condition, Exit, Inst, Operand, Program};
+use crate::ir::{Block, Condition, Exit, Inst, Operand, Program};
 
 pub fn simplify(program: &mut Program) {
     let exec = program.exec();
     // Whether each block reads the EXEC that it is entered with. Unknown counts as yes.
     let mut reads_exec = vec![true; program.blocks.len()];
+    let mut dropped = Vec::new();
     for (id, block) in program.blocks.iter_mut().enumerate().rev() {
         let by_branch = matches!(
             block.exit,
             Exit::Branch { when: Condition::ExecEmpty | Condition::ExecNotEmpty, .. }
         );
         let read_after = by_branch || block.exit.targets().any(|next| reads_exec[next as usize]);
-        reads_exec[id] =
-            remove_dead_writes(&mut block.insts, exec, read_after, block.exit.reads_scc());
-        let mut at = 0;
-        while at < block.insts.len() {
-            if let Some((length, short)) = shorter_form(&block.insts[at..], exec) {
-                let line = block.insts[at].line;
-                block.insts.splice(at..at + length, [Inst { line, ..short }]);
-            }
-            at += 1;
-        }
+        reads_exec[id] = remove_dead_writes(block, exec, read_after, &mut dropped);
+        shorten(&mut block.insts, exec, &mut dropped);
     }
 }
 
 /// Gives whether EXEC is read before it is written.
 fn remove_dead_writes(
-    insts: &mut Vec<Inst>,
+    block: &mut Block,
     exec: Operand,
     mut is_read: bool,
-    mut scc_is_read: bool,
+    dropped: &mut Vec<usize>,
 ) -> bool {
-    for at in (0..insts.len()).rev() {
-        let inst = &insts[at];
-        let writes_only_exec =
-            inst.defs.first() == Some(&exec) && !(scc_is_read && inst.writes_scc());
-        if writes_only_exec && !is_read {
-            insts.remove(at);
+    let mut scc_is_read = block.exit.reads_scc();
+    for (at, inst) in block.insts.iter().enumerate().rev() {
+        let sets_exec = inst.defs.first() == Some(&exec);
+        if sets_exec && !is_read && !(scc_is_read && inst.writes_scc()) {
+            dropped.push(at);
             continue;
         }
-        is_read = inst.reads_exec() || (is_read && inst.defs.first() != Some(&exec));
+        is_read = (is_read && !sets_exec) || inst.reads_exec();
         scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
     }
+    remove_all(&mut block.insts, dropped);
     is_read
+}
+
+fn shorten(insts: &mut Vec<Inst>, exec: Operand, dropped: &mut Vec<usize>) {
+    let mut at = 0;
+    while at < insts.len() {
+        let Some((length, short)) = shorter_form(&insts[at..], exec) else {
+            at += 1;
+            continue;
+        };
+        insts[at] = Inst { line: insts[at].line, ..short };
+        dropped.extend(at + 1..at + length);
+        at += length;
+    }
+    dropped.reverse();
+    remove_all(insts, dropped);
+}
+
+/// Takes the indices, which are in descending order.
+fn remove_all(insts: &mut Vec<Inst>, indices: &mut Vec<usize>) {
+    if !indices.is_empty() {
+        let mut positions = 0..;
+        insts.retain(|_| {
+            let at = positions.next();
+            indices.pop_if(|index| Some(*index) == at).is_none()
+        });
+    }
 }
 
 /// One instruction that does what the first few do, and how many those are.

@@ -14,6 +14,8 @@ mod loops;
 mod masks;
 mod quads;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 use nir::{Divergence, Op, Shader, Value};
 

@@ -26,7 +26,6 @@ impl Class {
     pub const S1: Self = Self::new(Bank::Scalar, 1);
     pub const S2: Self = Self::new(Bank::Scalar, 2);
     pub const V1: Self = Self::new(Bank::Vector, 1);
-    pub const V2: Self = Self::new(Bank::Vector, 2);
 
     pub const fn new(bank: Bank, dwords: u8) -> Self {
         Self { bank, dwords, is_lane_mask: false }
