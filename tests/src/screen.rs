@@ -11,8 +11,9 @@ use tempfile::TempDir;
 
 use crate::environment::tool;
 
-/// The size of vkcube's window.
-const EDGE: usize = 500;
+/// The screen ends where vkcube's window does.
+const EDGE: usize = 600;
+const CUBE_WINDOW_START: usize = 100;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A program that is ended, with all that it has started, when this is dropped.
@@ -47,7 +48,8 @@ impl Screen {
                 .args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor"])
                 .args(["-screen", "0", &format!("{EDGE}x{EDGE}x24"), "-fbdir"])
                 .arg(folder.path())
-                .stdout(Stdio::piped()),
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null()),
         );
         let mut number = String::new();
         BufReader::new(server.0.stdout.take()?).read_line(&mut number).expect("Xvfb writes");
@@ -69,8 +71,10 @@ impl Screen {
         let mut frame_after = |old: &[[u8; 3]]| {
             let start = Instant::now();
             loop {
-                let pixels = self.pixels();
-                if pixels[EDGE * EDGE - 1] == BACKGROUND && pixels != old {
+                let screen = self.pixels();
+                let rows = screen.chunks(EDGE).skip(CUBE_WINDOW_START);
+                let pixels = rows.map(|row| &row[CUBE_WINDOW_START..]).collect::<Vec<_>>().concat();
+                if pixels.last() == Some(&BACKGROUND) && pixels != old {
                     return pixels;
                 }
                 assert!(program.0.try_wait().is_ok_and(|end| end.is_none()), "vkcube has ended");
@@ -86,7 +90,7 @@ impl Screen {
             let percent = |count: usize| 100 * count / frame.len();
             let seen = [cube.len(), logo, greys].map(percent);
             assert!(
-                matches!(seen, [15..=40, 2..=25, 2..=30]),
+                matches!(seen, [25..=45, 3..=15, 15..=35]),
                 "cube, logo and grey cover {seen:?}%"
             );
         }

@@ -19,7 +19,8 @@ fn two_subpasses(gpu: &Gpu) -> Result<vk::RenderPass> {
         .load_op(vk::AttachmentLoadOp::CLEAR)
         .initial_layout(GENERAL)
         .final_layout(GENERAL);
-    let attachments = [attachment.samples(Samples::TYPE_4), attachment, attachment];
+    let overwritten = attachment.load_op(vk::AttachmentLoadOp::DONT_CARE);
+    let attachments = [attachment.samples(Samples::TYPE_4), overwritten, attachment];
     let [drawn, resolved, last] =
         [0, 1, 2].map(|attachment| [vk::AttachmentReference { attachment, layout: GENERAL }]);
     let subpass = vk::SubpassDescription::default();
