@@ -1,7 +1,7 @@
 //! Drawing with a vertex and a fragment shader.
 
 use anyhow::{Context, Result};
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::{Gpu, Image, ImageInfo, Owned, Resource};
 
@@ -219,8 +219,8 @@ impl Gpu {
             .dynamic_state(&dynamic)
             .layout(layout)
             .render_pass(draw.subpass.0)
-            .subpass(draw.subpass.1)
-            .push_next(&mut rendering);
+            .subpass(draw.subpass.1);
+        let info = if draw.subpass.0.is_null() { info.push_next(&mut rendering) } else { info };
         // SAFETY: all that `info` points to outlives the call.
         let made =
             unsafe { self.device.create_graphics_pipelines(Default::default(), &[info], None) };
