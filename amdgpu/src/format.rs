@@ -218,9 +218,12 @@ pub mod shared_exponent {
     /// Takes the smallest exponent with which every mantissa fits.
     pub fn encode(color: [f32; 3]) -> u32 {
         let mantissas = |exponent| color.map(|value| (value / unit(exponent)).round() as u32);
-        let fits = |&exponent: &u32| mantissas(exponent).iter().all(|&mantissa| mantissa <= MAX_MANTISSA);
+        let fits =
+            |&exponent: &u32| mantissas(exponent).iter().all(|&mantissa| mantissa <= MAX_MANTISSA);
         let exponent = (0..MAX_EXPONENT).find(fits).unwrap_or(MAX_EXPONENT);
-        mantissas(exponent).iter().rfold(exponent, |word, &mantissa| word << MANTISSA_BITS | mantissa.min(MAX_MANTISSA))
+        mantissas(exponent)
+            .iter()
+            .rfold(exponent, |word, &mantissa| word << MANTISSA_BITS | mantissa.min(MAX_MANTISSA))
     }
 }
 

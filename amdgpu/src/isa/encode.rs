@@ -347,6 +347,7 @@ impl Encoder<'_> {
         let dst = self.def_field(0, vgpr)?;
         let src = self.src_field(0, vgpr)?;
         if self.inst.opcode.is_interp16() {
+            let other = (self.info.srcs.len() > 1).then(|| self.src_field(1, vgpr)).transpose()?;
             return Ok(self.head(Format::Vop3, 0)
                 | vop3::DST.put(dst)
                 | vintrp16::ATTRIBUTE.put(fields.attribute)
@@ -354,7 +355,7 @@ impl Encoder<'_> {
                 | vintrp16::HIGH.put(fields.high)
                 | vintrp16::HIGH_RESULT.put(fields.high_result)
                 | vop3::SRC1.put(Reg::vgpr(src).0)
-                | vop3::SRC2.put(self.src_field(1, source)?));
+                | vop3::SRC2.put(other.map_or(0, |other| Reg::vgpr(other).0)));
         }
         require(!fields.high, "a 32-bit attribute has no upper half")?;
         Ok(self.head(Format::Vintrp, 0)
@@ -488,6 +489,9 @@ impl Encoder<'_> {
         let (saddr, address_dwords) = match (format, self.inst.srcs[1]) {
             (Format::Flat, Operand::None) => (0, 2),
             (Format::Flat, _) => return Err("a flat address has no scalar part"),
+            (_, Operand::Reg(reg, _)) if reg >= Reg::EXEC => {
+                return Err("an address cannot be in EXEC");
+            }
             (_, Operand::None) => (NO_SADDR, self.src(1).1),
             _ => (self.src_field(1, sgpr)?, self.src(1).1 - 1),
         };

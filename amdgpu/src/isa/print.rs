@@ -71,7 +71,7 @@ fn suffix(inst: &Inst) -> &'static str {
             Fields::Vop3(_) => "_e64",
             Fields::Sdwa(_) => "_sdwa",
             Fields::Dpp(_) => "_dpp",
-            _ if opcode.has(OpcodeFlags::NO_VOP3) || opcode.info().defs.is_empty() => "",
+            _ if opcode.has(OpcodeFlags::NO_VOP3) => "",
             _ => "_e32",
         },
         _ => "",

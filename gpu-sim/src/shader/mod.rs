@@ -29,5 +29,5 @@ pub use program::Programs;
 pub use unit::{ComputeUnit, Options, Stop};
 pub use wave::{Shader, Stage, Wave};
 
-/// The chip whose code this runs.
+/// For what all gfx9 chips have in common.
 const TARGET: &Target = &Target::GFX900;

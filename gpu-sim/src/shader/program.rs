@@ -24,6 +24,8 @@ pub struct Entry {
     pub address: u64,
     pub mode: Mode,
     pub strict: bool,
+    /// An index into `Target::ALL`.
+    pub target: u8,
 }
 
 /// The code that direct branches reach from an entry, which is the first block.

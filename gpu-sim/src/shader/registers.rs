@@ -213,6 +213,8 @@ impl Scalar {
         let constant = |value| split(value).map(Self::constant);
         let limit = u64::from(u32::MAX);
         match operand {
+            Operand::Reg(Reg::SHARED_BASE | Reg::PRIVATE_BASE, 1) => constant(0),
+            Operand::Reg(Reg::SHARED_LIMIT | Reg::PRIVATE_LIMIT, 1) => constant(limit),
             Operand::Reg(Reg::SHARED_BASE, _) => constant(SHARED_APERTURE),
             Operand::Reg(Reg::SHARED_LIMIT, _) => constant(SHARED_APERTURE | limit),
             Operand::Reg(Reg::PRIVATE_BASE, _) => constant(PRIVATE_APERTURE),

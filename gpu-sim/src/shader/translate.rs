@@ -5,6 +5,7 @@
 //! instruction that cannot be run ends its block with a fault, which matters only if a wave gets
 //! there.
 
+use amdgpu::Target;
 use amdgpu::isa::{
     self, DecodeError, Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, Reg,
 };
@@ -25,6 +26,7 @@ pub fn translate(entry: Entry, memory: &Memory) -> Result<Program> {
     let mut translator = Translator {
         memory,
         strict: entry.strict,
+        target: &Target::ALL[usize::from(entry.target)],
         starts: Vec::new(),
         numbers: FxHashMap::default(),
         instructions: 0,
@@ -45,6 +47,7 @@ pub fn locate(fault: Fault, inst: &Inst, address: u64) -> Fault {
 struct Translator<'a> {
     memory: &'a Memory,
     strict: bool,
+    target: &'a Target,
     starts: Vec<(u64, Mode)>,
     numbers: FxHashMap<(u64, Mode), usize>,
     instructions: usize,
@@ -93,11 +96,11 @@ impl Translator<'_> {
 
     fn fetch(&self, address: u64, words: &mut Vec<u32>) -> Result<Inst> {
         let mut fetched = [self.memory.load(address)?, 0];
-        let mut decoded = isa::decode(&fetched[..1], TARGET);
+        let mut decoded = isa::decode(&fetched[..1], self.target);
         // A modifier or operand in a dword that is not there yet may look invalid too.
         if matches!(decoded, Err(DecodeError::Truncated | DecodeError::Invalid(..))) {
             fetched[1] = self.memory.load(address.wrapping_add(4))?;
-            decoded = isa::decode(&fetched, TARGET);
+            decoded = isa::decode(&fetched, self.target);
         }
         let (inst, dwords) = decoded.map_err(Fault::invalid)?;
         words.extend(&fetched[..dwords]);

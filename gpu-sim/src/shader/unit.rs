@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use amdgpu::Target;
+
 use super::memory::{Caches, Port, Texturing};
 use super::mode::Mode;
 use super::program::{Block, Exit, InstructionCache, Program};
@@ -19,6 +21,8 @@ const TIME_SLICE: u64 = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
+    /// Whose opcodes it has.
+    pub target: Target,
     pub strict: bool,
     /// Keeps [`Counts`].
     pub count: bool,
@@ -28,7 +32,12 @@ pub struct Options {
 
 impl From<&crate::Options> for Options {
     fn from(device: &crate::Options) -> Self {
-        Self { strict: device.strict, count: false, hang_timeout: device.hang_timeout }
+        Self {
+            target: Target::GFX900,
+            strict: device.strict,
+            count: false,
+            hang_timeout: device.hang_timeout,
+        }
     }
 }
 
@@ -54,6 +63,8 @@ enum Pause {
 
 pub struct ComputeUnit {
     options: Options,
+    /// The index of its target in `Target::ALL`.
+    target: u8,
     code: InstructionCache,
     /// Only strict mode has them.
     caches: Option<Caches>,
@@ -65,6 +76,8 @@ impl ComputeUnit {
     pub fn new(options: Options) -> Self {
         Self {
             options,
+            target: Target::ALL.iter().position(|known| *known == options.target).unwrap_or(0)
+                as u8,
             code: InstructionCache::default(),
             caches: options.strict.then(Caches::default),
             texturing: Box::default(),
@@ -90,7 +103,7 @@ impl ComputeUnit {
 
     /// Puts a wave at the start of a shader. Its registers hold anything until they are set.
     pub fn start(&self, wave: &mut Wave, shader: &Shader) {
-        wave.reset(shader, self.options.strict);
+        wave.reset(shader, self.options.strict, self.target);
     }
 
     /// Readies LDS for a new workgroup.

@@ -69,10 +69,10 @@ impl Default for Wave {
 }
 
 impl Wave {
-    pub(super) fn reset(&mut self, shader: &Shader, strict: bool) {
+    pub(super) fn reset(&mut self, shader: &Shader, strict: bool, target: u8) {
         let state = &mut self.state;
         state.shader = *shader;
-        state.entry = Entry { address: shader.address, mode: Mode::of(shader), strict };
+        state.entry = Entry { address: shader.address, mode: Mode::of(shader), strict, target };
         state.block = 0;
         state.ended = false;
         state.waiting = false;

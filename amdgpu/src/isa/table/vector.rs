@@ -3,7 +3,7 @@
 macro_rules! vector {
     ([$next:ident $($rest:ident)*] $($rows:tt)*) => { $next! { [$($rest)*] $($rows)*
         Vop1 {
-            0 v_nop [] [] NO_SDWA NO_DPP;
+            0 v_nop [] [] NO_VOP3 NO_SDWA NO_DPP;
             1 v_mov_b32 [I32] [I32];
             2 v_readfirstlane_b32 [I32] [I32] SCALAR_RESULT NO_VOP3 NO_SDWA NO_DPP;
             3 v_cvt_i32_f64 [I32] [F64] CLAMP OMOD NO_SDWA NO_DPP;
@@ -55,7 +55,7 @@ macro_rules! vector {
             50 v_fract_f64 [F64] [F64] CLAMP OMOD NO_SDWA NO_DPP;
             51 v_frexp_exp_i32_f32 [I32] [F32] CLAMP;
             52 v_frexp_mant_f32 [F32] [F32] CLAMP OMOD;
-            53 v_clrexcp [] [] NO_SDWA NO_DPP;
+            53 v_clrexcp [] [] NO_VOP3 NO_SDWA NO_DPP;
             55 v_screen_partition_4se_b32 [I32] [I32];
             57 v_cvt_f16_u16 [F16] [I16] CLAMP OMOD;
             58 v_cvt_f16_i16 [F16] [I16] CLAMP OMOD;

@@ -22,7 +22,7 @@ pub fn scale(width: Width, value: f64, denominator: f64, numerator: f64) -> (Rea
     let huge_quotient = if width == Width::DOUBLE { 768 } else { 96 };
     let (above, below) = (normalize(numerator), normalize(denominator));
     let quotient = above.1 - below.1 - i32::from(above.0 < below.0);
-    let tiny_reciprocal = below > (Width::DOUBLE.least_normal(), -least);
+    let tiny_reciprocal = denominator.abs() > 2_f64.powi(-least);
     let only = |operand: f64| i32::from(value == operand);
     let (steps, changes) = if above.1.max(least - 1) - below.1.max(least - 1) >= huge_quotient {
         (only(denominator), true)

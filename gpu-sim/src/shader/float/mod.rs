@@ -6,6 +6,8 @@
 
 pub mod division;
 pub mod elementary;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Ordering;
 

@@ -130,7 +130,9 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
             let (a, b) = legacy_factors(x);
             x.result.multiply(a, b)
         },
-        v_fma_f16 | v_fma_legacy_f16 | v_fma_f32 | v_fma_f64 => |x| x.result.fma(x.a, x.b, x.c),
+        v_fma_f16 | v_fma_legacy_f16 | v_fma_f32 | v_fmac_f32 | v_fma_f64 => {
+            |x| x.result.fma(x.a, x.b, x.c)
+        }
         v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 | v_mad_f16 | v_mac_f16 | v_madak_f16
         | v_madmk_f16 | v_mad_legacy_f16 => |x| x.result.mad(x.a, x.b, x.c),
         v_mad_legacy_f32 => |x| {

@@ -54,6 +54,7 @@ fn wrapping(steps: &mut Steps, operation: &Operation) -> Option<()> {
         v_and_b32 => steps.binary(dst, two, |a: u32, b: u32| a & b),
         v_or_b32 => steps.binary(dst, two, |a: u32, b: u32| a | b),
         v_xor_b32 => steps.binary(dst, two, |a: u32, b: u32| a ^ b),
+        v_xnor_b32 => steps.binary(dst, two, |a: u32, b: u32| !(a ^ b)),
         v_or3_b32 => steps.ternary(dst, three, |a: u32, b: u32, c: u32| a | b | c),
         v_and_or_b32 => steps.ternary(dst, three, |a: u32, b: u32, c: u32| a & b | c),
         v_bfi_b32 => steps.ternary(dst, three, |mask: u32, b: u32, c: u32| mask & b | !mask & c),
@@ -223,6 +224,12 @@ fn exact(steps: &mut Steps, operation: &Operation) -> Option<()> {
         v_min3_u16 | v_min3_i16 | v_min3_u32 | v_min3_i32 => |a, b, c| a.min(b).min(c),
         v_max3_u16 | v_max3_i16 | v_max3_u32 | v_max3_i32 => |a, b, c| a.max(b).max(c),
         v_med3_u16 | v_med3_i16 | v_med3_u32 => median,
+        v_dot2_u32_u16 => |a, b, c| dot(a, b, 16, false) + c,
+        v_dot2_i32_i16 => |a, b, c| dot(a, b, 16, true) + c,
+        v_dot4_u32_u8 => |a, b, c| dot(a, b, 8, false) + c,
+        v_dot4_i32_i8 => |a, b, c| dot(a, b, 8, true) + c,
+        v_dot8_u32_u4 => |a, b, c| dot(a, b, 4, false) + c,
+        v_dot8_i32_i4 => |a, b, c| dot(a, b, 4, true) + c,
         v_sad_u32 => |a, b, c| (a - b).abs() + c,
         v_sad_u16 => |a, b, c| differences(a, b, 16) + c,
         v_sad_u8 => |a, b, c| differences(a, b, 8) + c,
@@ -267,6 +274,14 @@ fn unsigned_product24(a: i128, b: i128) -> i128 {
 
 fn signed_product24(a: i128, b: i128) -> i128 {
     i128::from(i24(a as i32)) * i128::from(i24(b as i32))
+}
+
+/// The sum of the products of the parts of two dwords.
+fn dot(a: i128, b: i128, bits: usize, signed: bool) -> i128 {
+    let sign = i128::from(signed) << (bits - 1);
+    let part =
+        |value: i128, shift: usize| ((value >> shift) & ((1_i128 << bits) - 1) ^ sign) - sign;
+    (0..32).step_by(bits).map(|shift| part(a, shift) * part(b, shift)).sum()
 }
 
 /// The sum of the absolute differences between the parts of two dwords.

@@ -1,9 +1,10 @@
-//! VOP3P: an operation on each half of a dword, or one on floats of mixed widths.
+//! VOP3P: an operation on each half of a dword, one on floats of mixed widths, or a dot product.
 
 use amdgpu::isa::{Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused, Vop3p};
 
 use super::{Operation, extract, has_bit, insert, scale_and_clamp, with_sign};
-use crate::shader::registers::{Slot, Value};
+use crate::shader::float::Precision;
+use crate::shader::registers::{Row, Slot, Value};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
 
@@ -42,6 +43,9 @@ pub(super) fn translate(steps: &mut Steps, packed: &Operation, fields: Vop3p) ->
     if packed.opcode.has(OpcodeFlags::MIX) {
         return mixed(steps, packed, fields);
     }
+    if packed.opcode.has(OpcodeFlags::NEEDS_DOT) {
+        return dot_product(steps, packed, fields);
+    }
     let opcode = for_one_half(packed.opcode).ok_or_else(|| Fault::unsupported(packed.opcode))?;
     let halves = steps.temporaries(2);
     let modifiers = [(fields.op_sel, fields.neg_lo), (fields.op_sel_hi, fields.neg_hi)];
@@ -58,45 +62,78 @@ pub(super) fn translate(steps: &mut Steps, packed: &Operation, fields: Vop3p) ->
             scale_and_clamp(steps, operation.dst, ty, OutputModifier::None, fields.clamp);
         }
     }
-    let halves = [halves.into(), halves.plus(1).into()];
-    steps.binary(packed.dst, halves, |low: u32, high: u32| low | high << 16);
+    pack(steps, packed.dst, [halves.into(), halves.plus(1).into()]);
     Ok(())
 }
 
-/// `v_mad_mix_*`, which flush halves as well as singles.
+/// The value at another width, in a temporary.
+fn convert(steps: &mut Steps, value: Value, from: Precision, to: Precision) -> Value {
+    let row = steps.temporaries(1);
+    let function = move |[bits, ..]: [u64; 3]| (to.round(from.read(bits)), false);
+    steps.lane_by_lane((row, 1), Slot::DISCARDED, [[value, Value::ZERO]; 3], Box::new(function));
+    row.into()
+}
+
+/// `v_fma_mix_*` follow the mode, but `v_mad_mix_*` flush halves as well as singles.
 fn mixed(steps: &mut Steps, operation: &Operation, fields: Vop3p) -> Result<()> {
-    let [half, single] =
-        [OperandType::F16, OperandType::F32].map(|ty| steps.mode.precision(ty).flushing());
-    let convert = |steps: &mut Steps, value: Value, widens: bool| {
-        let (from, to) = if widens { (half, single) } else { (single, half) };
-        let row = steps.temporaries(1);
-        let function = move |[bits, ..]: [u64; 3]| (to.round(from.read(bits)), false);
-        steps.lane_by_lane(
-            (row, 1),
-            Slot::DISCARDED,
-            [[value, Value::ZERO]; 3],
-            Box::new(function),
-        );
-        row
-    };
+    let fused = operation.opcode.has(OpcodeFlags::NEEDS_FMA_MIX);
+    let precisions = [OperandType::F16, OperandType::F32].map(|ty| steps.mode.precision(ty));
+    let [half, single] = if fused { precisions } else { precisions.map(Precision::flushing) };
     let mut sources: [Value; 3] = operation.low();
     for (slot, source) in sources.iter_mut().enumerate() {
         if has_bit(fields.op_sel_hi, slot) {
             let selected = half_of(steps, *source, has_bit(fields.op_sel, slot));
-            *source = convert(steps, selected, true).into();
+            *source = convert(steps, selected, half, single);
         }
         let (abs, neg) = (has_bit(fields.neg_hi, slot), has_bit(fields.neg_lo, slot));
         *source = with_sign(steps, *source, OperandType::F32, abs, neg);
     }
     let narrow = operation.result_type() == OperandType::F16;
     let sum = if narrow { steps.temporaries(1) } else { operation.dst };
-    Operation::new(Opcode::v_mad_f32, sum, &sources).translate(steps)?;
+    let opcode = if fused { Opcode::v_fma_f32 } else { Opcode::v_mad_f32 };
+    Operation::new(opcode, sum, &sources).translate(steps)?;
     scale_and_clamp(steps, sum, OperandType::F32, OutputModifier::None, fields.clamp);
     if narrow {
-        let upper = operation.opcode == Opcode::v_mad_mixhi_f16;
-        let result = convert(steps, sum.into(), false).into();
+        let upper = matches!(operation.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
+        let result = convert(steps, sum.into(), single, half);
         let select = if upper { Select::Word1 } else { Select::Word0 };
         insert(steps, operation.dst, result, select, Unused::Preserve);
     }
     Ok(())
+}
+
+fn dot_product(steps: &mut Steps, packed: &Operation, fields: Vop3p) -> Result<()> {
+    let mut operation = Operation { saturates: fields.clamp, ..*packed };
+    let ty = packed.source_type(0);
+    if ty != OperandType::I32 {
+        for (slot, [source, _]) in operation.sources.iter_mut().enumerate().take(2) {
+            let halves = [(fields.op_sel, fields.neg_lo), (fields.op_sel_hi, fields.neg_hi)];
+            let halves = halves.map(|(op_sel, neg)| {
+                let selected = half_of(steps, *source, has_bit(op_sel, slot));
+                with_sign(steps, selected, OperandType::F16, false, has_bit(neg, slot))
+            });
+            let row = steps.temporaries(1);
+            pack(steps, row, halves);
+            *source = row.into();
+        }
+    }
+    if ty != OperandType::PkF16 {
+        return operation.translate(steps);
+    }
+    let addend = &mut operation.sources[2][0];
+    *addend = with_sign(steps, *addend, OperandType::F32, false, has_bit(fields.neg_lo, 2));
+    // It flushes singles in any mode.
+    let (half, single) =
+        (steps.mode.precision(ty), steps.mode.precision(OperandType::F32).flushing());
+    let function = move |[a, b, c]: [u64; 3]| {
+        let product = |shift: u32| half.read(a >> shift) * half.read(b >> shift);
+        (single.round(single.add(product(0) + product(16), single.read(c))), false)
+    };
+    operation.lane_by_lane(steps, Box::new(function));
+    scale_and_clamp(steps, operation.dst, OperandType::F32, OutputModifier::None, fields.clamp);
+    Ok(())
+}
+
+fn pack(steps: &mut Steps, dst: Row, halves: [Value; 2]) {
+    steps.binary(dst, halves, |low: u16, high: u32| u32::from(low) | high << 16);
 }

@@ -118,7 +118,7 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         v_sub_f32 | v_subrev_f32 if nearest => kernels.binary(|a, b| a - b),
         v_mul_f32 if nearest => kernels.binary(|a, b| a * b),
         v_mul_legacy_f32 if nearest => kernels.binary(legacy_product),
-        v_fma_f32 if nearest => kernels.ternary(f32::mul_add),
+        v_fma_f32 | v_fmac_f32 if nearest => kernels.ternary(f32::mul_add),
         v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 if nearest => {
             kernels.flushing().ternary(|a, b, c| Flush::ALWAYS.result(a * b) + c);
         }

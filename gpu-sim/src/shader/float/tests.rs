@@ -1,0 +1,53 @@
+use super::*;
+
+/// Singles of every size, in a fixed order.
+fn singles() -> impl Iterator<Item = f32> {
+    let bits = (1..20_000_u32).map(|n| n.wrapping_mul(0x9e37_79b1));
+    bits.map(f32::from_bits).filter(|value| value.is_finite())
+}
+
+fn precision(width: Width, rounding: Rounding) -> Precision {
+    Precision { width, rounding, denormal_inputs: true, denormal_results: true }
+}
+
+#[test]
+fn rounding_to_nearest_agrees_with_the_host() {
+    let single = precision(Width::SINGLE, Rounding::NearestEven);
+    let half = precision(Width::HALF, Rounding::NearestEven);
+    for ((a, b), c) in singles().zip(singles().skip(7)).zip(singles().skip(300)) {
+        let c = if c < 0.0 { -a * b } else { c };
+        let rounded = f32::from_bits(single.round(single.fma(a.into(), b.into(), c.into())) as u32);
+        assert_eq!(rounded.to_bits(), a.mul_add(b, c).to_bits(), "{a:e} * {b:e} + {c:e}");
+        assert_eq!(half.round(f64::from(a)), half::f16::from_f32(a).to_bits().into());
+    }
+}
+
+#[test]
+fn directed_rounding_sees_errors_that_a_double_loses() {
+    let sum = |rounding, a: f64, b: f64| {
+        let double = precision(Width::DOUBLE, rounding);
+        f64::from_bits(double.round(double.add(a, b)))
+    };
+    assert_eq!(sum(Rounding::Up, 1.0, 1e-300), 1_f64.next_up());
+    assert_eq!(sum(Rounding::Down, 1.0, 1e-300), 1.0);
+    assert_eq!(sum(Rounding::TowardZero, -1.0, 1e-300), (-1_f64).next_up());
+    assert_eq!(sum(Rounding::NearestEven, 1.0, -1e-300), 1.0);
+    assert_eq!(sum(Rounding::TowardZero, f64::MAX, f64::MAX), f64::MAX);
+    assert_eq!(sum(Rounding::Up, f64::MAX, f64::MAX), f64::INFINITY);
+    assert!(sum(Rounding::Down, 1.0, -1.0).is_sign_negative());
+    assert_eq!(precision(Width::HALF, Rounding::Up).round(1e-30), 1);
+}
+
+#[test]
+fn series_agree_with_the_standard_library() {
+    let close = |ours: f64, theirs: f64| (ours - theirs).abs() <= 1e-12 * theirs.abs();
+    for x in singles().map(f64::from) {
+        assert!(x.abs() > 150.0 || close(elementary::exp2(x), x.exp2()), "exp2({x:e})");
+        assert!(close(elementary::log2(x.abs()), x.abs().log2()), "log2({x:e})");
+        let angle = x * std::f64::consts::TAU;
+        assert!(x.abs() > 0.49 || close(elementary::sin_turns(x), angle.sin()), "sin({x:e})");
+        assert!(x.abs() > 100.0 || (elementary::cos_turns(x) - angle.cos()).abs() < 1e-12);
+    }
+    assert_eq!([elementary::exp2(-3.0), elementary::log2(8.0)], [0.125, 3.0]);
+    assert_eq!([0.25, 0.5, 7.75].map(elementary::sin_turns), [1.0, 0.0, -1.0]);
+}

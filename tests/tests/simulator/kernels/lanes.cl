@@ -1,0 +1,64 @@
+// Values that move between lanes.
+
+#define DPP(control, rows, banks, zeroes) __builtin_amdgcn_update_dpp(b, a, control, rows, banks, zeroes)
+
+// Lanes where `takes` holds get `a` from `source`, and the others `otherwise`.
+#define MOVED(gpu, source, takes, otherwise) do {                                                 \
+        uint moved = ON_GPU(gpu, from_lane(a, source));                                           \
+        PUT(ON_GPU(moved, (takes) ? moved : (otherwise)));                                        \
+    } while (0)
+
+KERNEL(dpp_in_rows) {
+    START;
+    uint row = LANE & 48, place = LANE % 16;
+    MOVED(DPP(0x1b, 15, 15, false), LANE ^ 3, true, 0);
+    MOVED(DPP(0x103, 15, 15, false), LANE + 3, place < 13, b);
+    MOVED(DPP(0x115, 15, 15, true), LANE - 5, place >= 5, 0);
+    MOVED(DPP(0x127, 15, 15, false), row | (place - 7) % 16, true, 0);
+    MOVED(DPP(0x140, 5, 15, false), LANE ^ 15, !(LANE & 16), b);
+    MOVED(DPP(0x141, 15, 6, true), LANE ^ 7, place >= 4 && place < 12, b);
+}
+
+KERNEL(dpp_across_rows) {
+    START;
+    MOVED(DPP(0x130, 15, 15, false), LANE + 1, LANE < 63, b);
+    MOVED(DPP(0x134, 15, 15, false), LANE + 1, true, 0);
+    MOVED(DPP(0x138, 15, 15, true), LANE - 1, LANE > 0, 0);
+    MOVED(DPP(0x13c, 15, 15, false), LANE - 1, true, 0);
+    MOVED(DPP(0x142, 10, 15, false), (LANE & 48) - 1, LANE & 16, b);
+    MOVED(DPP(0x143, 12, 15, false), 31, LANE >= 32, b);
+}
+
+// LLVM makes these a DPP scan and one atomic for the wave.
+KERNEL(wave_scans) {
+    START;
+    if (b & 1) __atomic_fetch_add(out, a, __ATOMIC_RELAXED);
+    if (b & 2) __atomic_fetch_max((global int *)out + 1, (int)c, __ATOMIC_RELAXED);
+    if (b & 4) __atomic_fetch_add(out + 2, 3, __ATOMIC_RELAXED);
+}
+
+KERNEL(lane_reads) {
+    START;
+    MOVED(__builtin_amdgcn_readlane(a, UNIFORM(0) % 64), UNIFORM(0), true, 0);
+    MOVED(__builtin_amdgcn_readfirstlane(a), 0, true, 0);
+    PUT(ON_GPU(__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, b)), LANE + b));
+}
+
+KERNEL(ballots) {
+    START;
+    ulong mask = 0;
+#ifdef __AMDGCN__
+    mask = __builtin_amdgcn_ballot_w64(a < b);
+#else
+    for (uint lane = 0; lane < 64; lane++) mask |= (ulong)from_lane(a < b, lane) << lane;
+#endif
+    PUT64(mask);
+}
+
+KERNEL(crossbar) {
+    START;
+    MOVED(__builtin_amdgcn_ds_bpermute(b % 64 * 4, a), b, true, 0);
+    MOVED(__builtin_amdgcn_ds_permute((LANE + 9) % 64 * 4, a), LANE - 9, true, 0);
+    MOVED(__builtin_amdgcn_ds_swizzle(a, 0x80b1), LANE ^ 1, true, 0);
+    MOVED(__builtin_amdgcn_ds_swizzle(a, 4 << 10 | 1 << 5 | 0x1d), (LANE & 0x3d | 1) ^ 4, true, 0);
+}

@@ -1,0 +1,5 @@
+// The size of every dispatch. opencl.rs has the same numbers.
+#define GROUP_SIZE 128
+#define GROUPS 4
+#define ITEMS (GROUP_SIZE * GROUPS)
+#define WORDS (32 * ITEMS)

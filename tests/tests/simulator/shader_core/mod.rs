@@ -1,0 +1,87 @@
+//! Short programs in assembly, for what compilers' output does not reach.
+
+mod caches;
+mod instructions;
+mod rules;
+
+use std::time::Duration;
+
+use amdgpu::Target;
+use gpu_sim::Result;
+use gpu_sim::memory::Memory;
+use gpu_sim::shader::{ComputeUnit, Options, Programs, Shader, Stage, Stop, Wave};
+
+use crate::llvm::Assembler;
+
+const CODE: u64 = 0x10_0000;
+/// A page in which each dword holds its index.
+const DATA: u64 = 0x20_0000;
+const SCRATCH: u64 = 0x30_0000;
+
+/// One wave on one compute unit. It starts with a raw descriptor of `DATA` in `s[0:3]`, which is
+/// also its address, with its lane's number in `v0`, and with four times that in `v1`.
+struct Bench {
+    assembler: Assembler,
+    memory: Memory,
+    programs: Programs,
+    unit: ComputeUnit,
+    shader: Shader,
+    lds: Vec<u32>,
+    wave: Wave,
+}
+
+impl Bench {
+    fn new(strict: bool) -> Option<Self> {
+        let mut memory = Memory::default();
+        memory.map_bytes(DATA, bytemuck::cast_slice(&Vec::from_iter(0..1024_u32))).unwrap();
+        memory.map_bytes(SCRATCH, &[0; 4096]).unwrap();
+        let shader = Shader {
+            stage: Stage::Compute,
+            address: CODE,
+            vgprs: 16,
+            sgprs: 32,
+            float_mode: 0xc0,
+            dx10_clamp: true,
+            scratch_bytes: 1024,
+            has_export_memory: true,
+            ..Shader::default()
+        };
+        Some(Self {
+            assembler: Assembler::new(Target::GFX900)?,
+            memory,
+            programs: Programs::default(),
+            unit: Self::unit(strict, Duration::from_secs(60)),
+            shader,
+            lds: vec![0; 128],
+            wave: Wave::default(),
+        })
+    }
+
+    fn unit(strict: bool, hang_timeout: Duration) -> ComputeUnit {
+        ComputeUnit::new(Options { strict, count: true, hang_timeout, ..Options::default() })
+    }
+
+    /// Loads a program whose instructions semicolons separate, and adds its `s_endpgm`.
+    fn load(&mut self, text: &str) {
+        let words = self.assembler.assemble(&format!("{}\ns_endpgm", text.replace(';', "\n")));
+        self.memory.map_bytes(CODE, bytemuck::cast_slice(&words)).unwrap();
+        self.programs.invalidate();
+    }
+
+    fn start(&self, wave: &mut Wave) {
+        self.unit.start(wave, &self.shader);
+        let descriptor = amdgpu::descriptor::BufferDescriptor::raw(DATA, 4096);
+        wave.sgprs_mut()[..4].copy_from_slice(&descriptor.to_words());
+        *wave.vgpr_mut(0) = std::array::from_fn(|lane| lane as u32);
+        *wave.vgpr_mut(1) = std::array::from_fn(|lane| 4 * lane as u32);
+    }
+
+    fn run(&mut self, text: &str) -> Result<&Wave> {
+        self.load(text);
+        let mut wave = std::mem::take(&mut self.wave);
+        self.start(&mut wave);
+        while self.unit.run(&mut wave, &self.memory, &self.programs, &mut self.lds)? != Stop::End {}
+        self.wave = wave;
+        Ok(&self.wave)
+    }
+}
