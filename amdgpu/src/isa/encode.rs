@@ -329,6 +329,8 @@ impl Encoder<'_> {
     fn vop3p(&self, fields: &Vop3p) -> Checked<u64> {
         self.check_input_modifiers(fields.neg_hi, fields.neg_lo)?;
         require(fields.op_sel & !self.source_mask() == 0, "it takes no such op_sel")?;
+        let in_order = fields.op_sel == 0 && fields.op_sel_hi == self.source_mask();
+        require(in_order || self.info.srcs[0] != OperandType::I32, "its sources have no halves")?;
         // LLVM sets the bit of a source that is not there.
         let op_sel_hi = fields.op_sel_hi | !self.source_mask();
         Ok(self.long_operands()?

@@ -1,11 +1,13 @@
 //! Steps, which decoded instructions are made of, and the shapes of step that loop over lanes.
 
+use multiversion::multiversion;
+
 use super::memory::Port;
 use super::mode::Mode;
-use super::registers::{Registers, Row, Scalar, Slot, Value, join, split};
+use super::registers::{Registers, Row, Scalar, Slot, Value, join, lane_fill, split};
 use super::wave::State;
 use crate::Result;
-use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
+use crate::lanes::{LANES, Lanes, fill, lanes_of};
 
 /// All that a running wave can reach.
 pub struct Machine<'a> {
@@ -16,6 +18,16 @@ pub struct Machine<'a> {
 }
 
 pub type Step = Box<dyn Fn(&mut Machine) -> Result<()> + Send + Sync>;
+
+/// The closure inherits this function's target features, so the choice is made once, here.
+#[multiversion(targets(
+    "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+fma+bmi2",
+    "x86_64+avx2+fma+bmi2"
+))]
+#[allow(clippy::redundant_closure)]
+fn for_host<F: Fn(&mut Machine) -> Result<()> + Send + Sync + 'static>(step: F) -> Step {
+    Box::new(move |machine| step(machine))
+}
 
 /// What a step may capture.
 pub trait Captured: Copy + Send + Sync + 'static {}
@@ -115,12 +127,21 @@ impl Steps {
 
     /// The same, with the host's vector instructions. It must be `#[inline(always)]`.
     pub fn kernel(&mut self, kernel: impl Fn(&mut Registers) + Send + Sync + 'static) {
-        self.update(move |registers| {
-            vectorized(
-                #[inline(always)]
-                || kernel(registers),
-            );
-        });
+        self.push_vectorized(
+            #[inline(always)]
+            move |machine| {
+                kernel(machine.registers);
+                Ok(())
+            },
+        );
+    }
+
+    /// Any step, with the host's vector instructions. It must be `#[inline(always)]`.
+    pub fn push_vectorized(
+        &mut self,
+        step: impl Fn(&mut Machine) -> Result<()> + Send + Sync + 'static,
+    ) {
+        self.list.push(for_host(step));
     }
 
     /// The value in a row.
@@ -157,15 +178,26 @@ impl Steps {
         value: impl Fn(&[&Lanes; N], usize) -> u32 + Captured,
     ) {
         let inputs = self.inputs(values);
+        // Captured apart from `dst`, so that the compiler blends and stores whole vectors. It would
+        // use masked stores, which the next step's loads must wait for.
+        let kept = dst;
         self.kernel(
             #[inline(always)]
             move |registers| {
+                let exec = registers.exec();
                 let inputs = inputs.read(registers);
                 let results = fill(
                     #[inline(always)]
                     |lane| value(&inputs, lane),
                 );
-                registers.merge(dst, &results, registers.exec());
+                if exec == u64::MAX {
+                    registers[dst] = results;
+                } else {
+                    let old = &registers[kept];
+                    registers[dst] = fill(|lane| {
+                        old[lane] ^ (old[lane] ^ results[lane]) & lane_fill(exec, lane)
+                    });
+                }
             },
         );
     }
@@ -258,7 +290,8 @@ impl Steps {
                 let read = |[low, high]: [Value; 2]| {
                     join(low.lane(registers, lane), high.lane(registers, lane))
                 };
-                let (result, bit) = function(sources.map(read));
+                let (result, bit) =
+                    function([read(sources[0]), read(sources[1]), read(sources[2])]);
                 for (index, dword) in split(result).into_iter().enumerate().take(dwords) {
                     registers[dst.plus(index)][lane] = dword;
                 }

@@ -295,7 +295,7 @@ fn kernels_that_flush_denormals_agree_with_the_host() {
     else {
         return;
     };
-    coverage.assert_has(&[Opcode::v_mac_f32, Opcode::v_mad_mix_f32, Opcode::s_setreg_imm32_b32]);
+    coverage.assert_has(&[Opcode::v_mad_f32, Opcode::v_mad_mix_f32, Opcode::s_setreg_imm32_b32]);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+use super::elementary::{Precise, Series};
 use super::*;
 
 /// Singles of every size, in a fixed order.
@@ -38,16 +39,24 @@ fn directed_rounding_sees_errors_that_a_double_loses() {
     assert_eq!(precision(Width::HALF, Rounding::Up).round(1e-30), 1);
 }
 
+fn check_series<const PRECISE: bool>(error: f64) {
+    let close = |ours: f64, theirs: f64| (ours - theirs).abs() <= error * theirs.abs();
+    for x in singles().map(f64::from) {
+        let angle = x * std::f64::consts::TAU;
+        assert!(x.abs() > 150.0 || close(Series::<PRECISE>::exp2(x), x.exp2()), "exp2({x:e})");
+        assert!(close(Series::<PRECISE>::log2(x.abs()), x.abs().log2()), "log2({x:e})");
+        assert!(
+            x.abs() > 0.49 || close(Series::<PRECISE>::sin_turns(x), angle.sin()),
+            "sin({x:e})"
+        );
+        assert!(x.abs() > 100.0 || (Series::<PRECISE>::cos_turns(x) - angle.cos()).abs() < error);
+    }
+}
+
 #[test]
 fn series_agree_with_the_standard_library() {
-    let close = |ours: f64, theirs: f64| (ours - theirs).abs() <= 1e-12 * theirs.abs();
-    for x in singles().map(f64::from) {
-        assert!(x.abs() > 150.0 || close(elementary::exp2(x), x.exp2()), "exp2({x:e})");
-        assert!(close(elementary::log2(x.abs()), x.abs().log2()), "log2({x:e})");
-        let angle = x * std::f64::consts::TAU;
-        assert!(x.abs() > 0.49 || close(elementary::sin_turns(x), angle.sin()), "sin({x:e})");
-        assert!(x.abs() > 100.0 || (elementary::cos_turns(x) - angle.cos()).abs() < 1e-12);
-    }
-    assert_eq!([elementary::exp2(-3.0), elementary::log2(8.0)], [0.125, 3.0]);
-    assert_eq!([0.25, 0.5, 7.75].map(elementary::sin_turns), [1.0, 0.0, -1.0]);
+    check_series::<true>(1e-12);
+    check_series::<false>(1e-8);
+    assert_eq!([Precise::exp2(-3.0), Precise::log2(8.0)], [0.125, 3.0]);
+    assert_eq!([0.25, 0.5, 7.75].map(Precise::sin_turns), [1.0, 0.0, -1.0]);
 }

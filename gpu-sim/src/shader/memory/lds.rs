@@ -6,8 +6,8 @@ use amdgpu::isa::{Ds, Inst, Opcode, OpcodeFlags};
 
 use super::atomic::Change;
 use super::{Access, Direction, Size, Space, Transfer};
-use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
-use crate::shader::registers::{Row, lane_fill, merge};
+use crate::lanes::{LANES, Lanes, fill, lanes_of, mask_where, vectorized};
+use crate::shader::registers::{Row, merge};
 use crate::shader::steps::Steps;
 use crate::shader::vector::permute;
 use crate::{Fault, Result};
@@ -26,14 +26,14 @@ fn bytes_at(lds: &mut [u32], address: u64, size: usize, strict: bool) -> Result<
     Ok(bytemuck::cast_slice_mut(lds).get_mut(address as usize..end as usize))
 }
 
-/// If all lanes move aligned dwords within the allocation, each one's first. Idle lanes get zero.
+/// If all lanes move aligned dwords within the allocation, each one's first.
 #[inline(always)]
 fn dword_indices(lds: &[u32], access: &Access, size: Size) -> Option<Lanes> {
-    let offsets: Lanes = fill(|lane| access.offsets[lane] & lane_fill(access.exec, lane));
-    let any_bits = offsets.iter().fold(0, |bits, offset| bits | offset);
-    let last = offsets.iter().fold(0, |last, offset| last.max(*offset)) as usize / 4;
-    (size.bytes == 4 && any_bits % 4 == 0 && last + size.dwords <= lds.len())
-        .then(|| fill(|lane| offsets[lane] / 4))
+    let limit = u32::try_from(lds.len().checked_sub(size.dwords)?).ok()?;
+    // Rotating makes a misaligned offset a huge index.
+    let indices: Lanes = fill(|lane| access.offsets[lane].rotate_right(2));
+    let astray = mask_where(|lane| indices[lane] > limit) & access.exec;
+    (size.bytes == 4 && astray == 0).then_some(indices)
 }
 
 pub(super) fn load(
@@ -161,20 +161,15 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Ds) -> Result<()> {
 }
 
 pub(super) fn access(steps: &mut Steps, transfer: Transfer, address: Row, offset: u32) {
-    steps.push(move |machine| {
-        let registers = &*machine.registers;
-        let access = vectorized(
-            #[inline(always)]
-            || {
-                Access::new(
-                    0,
-                    fill(|lane| registers[address][lane].wrapping_add(offset)),
-                    registers.exec(),
-                )
-            },
-        );
-        transfer.run(machine, Space::Lds, &access)
-    });
+    steps.push_vectorized(
+        #[inline(always)]
+        move |machine| {
+            let registers = &*machine.registers;
+            let offsets = fill(|lane| registers[address][lane].wrapping_add(offset));
+            let access = Access::new(0, offsets, registers.exec());
+            transfer.run(machine, Space::Lds, &access)
+        },
+    );
 }
 
 /// A dword for each lane, from the low half of M0 on.

@@ -33,8 +33,8 @@ pub struct Port<'a> {
     pub memory: &'a Memory,
     pub caches: Option<&'a mut Caches>,
     pub texturing: &'a mut Texturing,
-    /// The mappings that were used last, the latest first.
-    recent: [Span<'a>; 2],
+    /// The mappings that were looked up last, the latest first.
+    recent: [Span<'a>; 4],
 }
 
 impl<'a> Port<'a> {
@@ -43,7 +43,7 @@ impl<'a> Port<'a> {
         caches: Option<&'a mut Caches>,
         texturing: &'a mut Texturing,
     ) -> Self {
-        Self { memory, caches, texturing, recent: [Span::EMPTY; 2] }
+        Self { memory, caches, texturing, recent: [Span::EMPTY; 4] }
     }
 
     pub fn is_strict(&self) -> bool {
@@ -52,13 +52,14 @@ impl<'a> Port<'a> {
 
     /// Exactly these bytes, if one mapping holds them.
     #[inline(always)]
-    fn span(&mut self, address: u64, size: u64) -> Result<Span<'a>> {
+    pub(super) fn span(&mut self, address: u64, size: u64) -> Result<Span<'a>> {
         let offset = |span: Span| (address & ADDRESS_MASK).wrapping_sub(span.address());
         let holds = |span: &Span| offset(*span) < span.size();
-        let mapping = match self.recent.into_iter().find(holds) {
+        let mapping = match self.recent.iter().copied().find(holds) {
             Some(mapping) => mapping,
             None => {
-                self.recent = [self.memory.span_around(address)?, self.recent[0]];
+                let [first, second, third, _] = self.recent;
+                self.recent = [self.memory.span_around(address)?, first, second, third];
                 self.recent[0]
             }
         };

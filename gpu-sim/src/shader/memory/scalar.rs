@@ -43,6 +43,22 @@ fn clock() -> u64 {
     (START.elapsed().as_secs_f64() * TIMESTAMP_FREQUENCY as f64) as u64
 }
 
+fn load<const DWORDS: usize>(steps: &mut Steps, location: Location, dst: Slot, coherent: bool) {
+    steps.push(move |machine| {
+        let (address, in_range) = location.find(machine.registers, DWORDS);
+        let results = &mut machine.registers.scalars[dst.0.into()..][..DWORDS];
+        if in_range == DWORDS
+            && !machine.port.is_strict()
+            && let Ok(span) = machine.port.span(address, 4 * DWORDS as u64)
+        {
+            return span.read(0, bytemuck::cast_slice_mut(results));
+        }
+        results.fill(0);
+        let bytes = bytemuck::cast_slice_mut(&mut results[..in_range]);
+        machine.port.read(|caches| &mut caches.scalar, coherent, address, bytes)
+    });
+}
+
 pub fn translate(steps: &mut Steps, inst: &Inst, fields: Smem) -> Result<()> {
     use Opcode::*;
     let info = inst.opcode.info();
@@ -68,15 +84,14 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Smem) -> Result<()> {
         // Stores are written through.
         (s_dcache_wb | s_dcache_wb_vol, _) => {}
         (_, Data::Dwords) if inst.opcode.has(OpcodeFlags::LOAD) => {
-            let dwords = inst.defs[0].registers().len();
-            steps.push(move |machine| {
-                let (address, in_range) = location.find(machine.registers, dwords);
-                let results = &mut machine.registers.scalars[dst.0.into()..][..dwords];
-                let (loaded, rest) = results.split_at_mut(in_range);
-                rest.fill(0);
-                let bytes = bytemuck::cast_slice_mut(loaded);
-                machine.port.read(|caches| &mut caches.scalar, fields.glc, address, bytes)
-            });
+            let load = match inst.defs[0].registers().len() {
+                1 => load::<1>,
+                2 => load::<2>,
+                4 => load::<4>,
+                8 => load::<8>,
+                _ => load::<16>,
+            };
+            load(steps, location, dst, fields.glc);
         }
         (_, Data::Dwords) => steps.push(move |machine| {
             let (address, in_range) = location.find(machine.registers, src.len());

@@ -4,6 +4,7 @@ use amdgpu::isa::{Opcode, OpcodeFlags};
 
 use super::Operation;
 use crate::shader::float::double::{max, median, min};
+use crate::shader::float::elementary::Precise;
 use crate::shader::float::{Precision, Real, Rounding, Width, division, elementary, normalize};
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Slot, split};
@@ -185,10 +186,10 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
                 estimate.into()
             }
         },
-        v_exp_f16 => |x| elementary::exp2(x.a).into(),
-        v_log_f16 => |x| elementary::log2(x.a).into(),
-        v_sin_f16 => |x| elementary::sin_turns(x.a).into(),
-        v_cos_f16 => |x| elementary::cos_turns(x.a).into(),
+        v_exp_f16 => |x| Precise::exp2(x.a).into(),
+        v_log_f16 => |x| Precise::log2(x.a).into(),
+        v_sin_f16 => |x| Precise::sin_turns(x.a).into(),
+        v_cos_f16 => |x| Precise::cos_turns(x.a).into(),
 
         v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32 => |x| x.a.into(),
         v_cvt_f32_i32 | v_cvt_f64_i32 => |x| f64::from(x.bits[0] as i32).into(),

@@ -130,6 +130,10 @@ fn wrapping(steps: &mut Steps, operation: &Operation) -> Option<()> {
         v_min_i32 => steps.binary(dst, two, i32::min),
         v_max_i32 => steps.binary(dst, two, i32::max),
         v_med3_i32 => steps.ternary(dst, three, median::<i32>),
+        v_min3_u32 => steps.ternary(dst, three, |a: u32, b, c| a.min(b).min(c)),
+        v_max3_u32 => steps.ternary(dst, three, |a: u32, b, c| a.max(b).max(c)),
+        v_min3_i32 => steps.ternary(dst, three, |a: i32, b, c| a.min(b).min(c)),
+        v_max3_i32 => steps.ternary(dst, three, |a: i32, b, c| a.max(b).max(c)),
         _ => return None,
     }
     Some(())
@@ -221,8 +225,8 @@ fn exact(steps: &mut Steps, operation: &Operation) -> Option<()> {
         v_mul_hi_i32_i24 => |a, b, _| signed_product24(a, b) >> 32,
         v_min_u16 | v_min_i16 => |a, b, _| a.min(b),
         v_max_u16 | v_max_i16 => |a, b, _| a.max(b),
-        v_min3_u16 | v_min3_i16 | v_min3_u32 | v_min3_i32 => |a, b, c| a.min(b).min(c),
-        v_max3_u16 | v_max3_i16 | v_max3_u32 | v_max3_i32 => |a, b, c| a.max(b).max(c),
+        v_min3_u16 | v_min3_i16 => |a, b, c| a.min(b).min(c),
+        v_max3_u16 | v_max3_i16 => |a, b, c| a.max(b).max(c),
         v_med3_u16 | v_med3_i16 | v_med3_u32 => median,
         v_dot2_u32_u16 => |a, b, c| dot(a, b, 16, false) + c,
         v_dot2_i32_i16 => |a, b, c| dot(a, b, 16, true) + c,

@@ -8,7 +8,7 @@ use amdgpu::isa::{Inst, Interp, Opcode, OperandType, Select, Unused};
 
 use super::{Operation, extract, insert};
 use crate::Result;
-use crate::lanes::{LANES, Lanes, fill, vectorized};
+use crate::lanes::{LANES, Lanes, fill};
 use crate::shader::memory::lds_overrun;
 use crate::shader::registers::{Row, Value};
 use crate::shader::steps::{Captured, Steps};
@@ -50,29 +50,27 @@ fn step(
     value: impl Fn(&Parameters, &Lanes, &Lanes) -> Lanes + Captured,
 ) {
     let strict = steps.strict;
-    steps.push(move |machine| {
-        let registers = &mut *machine.registers;
-        let m0 = registers.m0();
-        let new_primitives = m0 >> 16 & ((1 << (QUADS - 1)) - 1);
-        let primitives = new_primitives.count_ones() as usize + 1;
-        let first = (m0 & 0xffff) as usize / 4
-            + usize::from(fields.attribute) * primitives * PRIMITIVE_DWORDS
-            + usize::from(fields.channel) * CHANNEL_DWORDS;
-        let end = first + (primitives - 1) * PRIMITIVE_DWORDS + CHANNEL_DWORDS;
-        let parameters = match machine.lds.get(first..end) {
-            Some(lds) => Parameters { lds, new_primitives },
-            None if strict => return Err(lds_overrun(4 * end as u64, machine.lds)),
-            None => Parameters { lds: &[0; CHANNEL_DWORDS], new_primitives: 0 },
-        };
-        vectorized(
-            #[inline(always)]
-            || {
-                let results = value(&parameters, &registers[src], &registers[dst]);
-                registers.merge(dst, &results, registers.exec());
-            },
-        );
-        Ok(())
-    });
+    steps.push_vectorized(
+        #[inline(always)]
+        move |machine| {
+            let registers = &mut *machine.registers;
+            let m0 = registers.m0();
+            let new_primitives = m0 >> 16 & ((1 << (QUADS - 1)) - 1);
+            let primitives = new_primitives.count_ones() as usize + 1;
+            let first = (m0 & 0xffff) as usize / 4
+                + usize::from(fields.attribute) * primitives * PRIMITIVE_DWORDS
+                + usize::from(fields.channel) * CHANNEL_DWORDS;
+            let end = first + (primitives - 1) * PRIMITIVE_DWORDS + CHANNEL_DWORDS;
+            let parameters = match machine.lds.get(first..end) {
+                Some(lds) => Parameters { lds, new_primitives },
+                None if strict => return Err(lds_overrun(4 * end as u64, machine.lds)),
+                None => Parameters { lds: &[0; CHANNEL_DWORDS], new_primitives: 0 },
+            };
+            let results = value(&parameters, &registers[src], &registers[dst]);
+            registers.merge(dst, &results, registers.exec());
+            Ok(())
+        },
+    );
 }
 
 #[inline(always)]

@@ -4,8 +4,9 @@
 use amdgpu::isa::{Opcode, OperandType};
 
 use super::Operation;
+use crate::shader::float::elementary::{Precise, Quick, TO_INTEGER, coin, neighbour};
 use crate::shader::float::single::{max, median, min};
-use crate::shader::float::{Precision, Rounding, elementary};
+use crate::shader::float::{Precision, Rounding};
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Row, Value};
 use crate::shader::steps::{Captured, Lane, Steps};
@@ -18,7 +19,7 @@ const EXPONENT: u32 = 0xff << 23;
 pub struct Flush(u32, u32);
 
 impl Flush {
-    const ALWAYS: Self = Self(SIGN, SIGN);
+    pub const ALWAYS: Self = Self(SIGN, SIGN);
 
     pub fn of(precision: Precision) -> Self {
         let kept = |denormals| if denormals { u32::MAX } else { SIGN };
@@ -94,12 +95,18 @@ impl Kernels<'_> {
     }
 
     /// A function that the chip gets right only to one ulp. Strict mode gives either neighbour of
-    /// the true value, so that code cannot lean on the nearest.
-    fn approximate(self, f: impl Fn(f64) -> f64 + Captured) {
-        let strict = self.steps.strict;
+    /// the true value, so that code cannot lean on the nearest. Otherwise `quick` will do.
+    fn approximate(
+        self,
+        precise: impl Fn(f64) -> f64 + Captured,
+        quick: impl Fn(f32) -> f32 + Captured,
+    ) {
+        if !self.steps.strict {
+            return self.unary(quick);
+        }
         self.unary(
             #[inline(always)]
-            move |a| elementary::neighbour(f(a.into()), strict & elementary::coin(a.to_bits())),
+            move |a| neighbour(precise(a.into()), coin(a.to_bits())),
         );
     }
 }
@@ -108,9 +115,9 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
     use Opcode::*;
     let (opcode, dst, [a, b, c]) = (operation.opcode, operation.dst, operation.low());
     let precision = steps.mode.precision(OperandType::F32);
-    let half_denormals = steps.mode.precision(OperandType::F16).denormal_results;
+    let half = steps.mode.precision(OperandType::F16);
     let nearest = precision.rounding == Rounding::NearestEven;
-    let (strict, ieee) = (steps.strict, steps.mode.has(Mode::IEEE));
+    let ieee = steps.mode.has(Mode::IEEE);
     let sources = if opcode == v_subrev_f32 { [b, a, c] } else { [a, b, c] };
     let kernels = Kernels { steps, dst, sources, flush: Flush::of(precision) };
     match opcode {
@@ -144,8 +151,9 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
             let shift = 8 * (opcode as u32 - v_cvt_f32_ubyte0 as u32);
             steps.unary(dst, a, move |a: u32| f32::from((a >> shift) as u8));
         }
+        v_cvt_f32_f16 => widen(steps, dst, a, half.denormal_inputs),
         v_cvt_pkrtz_f16_f32 => {
-            let half = move |value| truncate_to_half(value, half_denormals);
+            let half = move |value| truncate_to_half(value, half.denormal_results);
             steps.binary(
                 dst,
                 [a, b],
@@ -154,15 +162,33 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
             );
         }
 
-        v_rcp_f32 | v_rcp_iflag_f32 if !strict => kernels.flushing().unary(f32::recip),
-        v_sqrt_f32 if !strict => kernels.flushing().convert(f32::sqrt),
-        v_rcp_f32 | v_rcp_iflag_f32 => kernels.flushing().approximate(f64::recip),
-        v_sqrt_f32 => kernels.flushing().approximate(f64::sqrt),
-        v_rsq_f32 => kernels.flushing().approximate(|a| a.sqrt().recip()),
-        v_exp_f32 | v_exp_legacy_f32 => kernels.flushing().approximate(elementary::exp2),
-        v_log_f32 | v_log_legacy_f32 => kernels.flushing().approximate(elementary::log2),
-        v_sin_f32 => kernels.approximate(elementary::sin_turns),
-        v_cos_f32 => kernels.approximate(elementary::cos_turns),
+        v_rcp_f32 | v_rcp_iflag_f32 => kernels.flushing().approximate(f64::recip, f32::recip),
+        v_sqrt_f32 => kernels.flushing().approximate(f64::sqrt, f32::sqrt),
+        v_rsq_f32 => kernels.flushing().approximate(|a| a.sqrt().recip(), |a| a.sqrt().recip()),
+        v_exp_f32 | v_exp_legacy_f32 => {
+            kernels.flushing().approximate(
+                Precise::exp2,
+                #[inline(always)]
+                |a| Quick::exp2(a.into()) as f32,
+            );
+        }
+        v_log_f32 | v_log_legacy_f32 => {
+            kernels.flushing().approximate(
+                Precise::log2,
+                #[inline(always)]
+                |a| Quick::log2(a.into()) as f32,
+            );
+        }
+        v_sin_f32 => kernels.approximate(
+            Precise::sin_turns,
+            #[inline(always)]
+            |a| Quick::sin_turns(a.into()) as f32,
+        ),
+        v_cos_f32 => kernels.approximate(
+            Precise::cos_turns,
+            #[inline(always)]
+            |a| Quick::cos_turns(a.into()) as f32,
+        ),
 
         v_cubeid_f32 => kernels.ternary(|x, y, z| cube(x, y, z).face),
         v_cubesc_f32 => kernels.ternary(|x, y, z| cube(x, y, z).s),
@@ -186,6 +212,20 @@ pub fn scale_and_clamp(steps: &mut Steps, dst: Row, scale: Option<i32>, clamp: O
     }
 }
 
+/// From a half to a single.
+pub fn widen(steps: &mut Steps, dst: Row, half: Value, denormals: bool) {
+    const DENORMAL_UNIT: f32 = 1.0 / (1 << 24) as f32;
+    let unit = if denormals { DENORMAL_UNIT } else { 0.0 };
+    steps.unary(dst, half, move |half: u32| {
+        let magnitude = match half & 0x7fff {
+            denormal @ ..0x400 => (denormal as i32 as f32 * unit).to_bits(),
+            special @ 0x7c00.. => special << 13 | EXPONENT | u32::from(special > 0x7c00) << 22,
+            normal => (normal << 13) + ((127 - 15) << 23),
+        };
+        half << 16 & SIGN | magnitude
+    });
+}
+
 /// Zero times anything is zero.
 #[inline(always)]
 fn legacy_product(a: f32, b: f32) -> f32 {
@@ -197,7 +237,7 @@ fn legacy_product(a: f32, b: f32) -> f32 {
 #[inline(always)]
 fn saturate(value: f32, low: f64, high: f64) -> u32 {
     let whole = f64::from(if value.is_nan() { 0.0 } else { value.trunc() });
-    (whole.clamp(low, high) + elementary::TO_INTEGER).to_bits() as u32
+    (whole.clamp(low, high) + TO_INTEGER).to_bits() as u32
 }
 
 #[inline(always)]
