@@ -69,9 +69,10 @@ impl<'a> Flow<'a> {
 
         let condition = self.first_arg(self.shader.body[at]);
         if construct.divergent {
-            let mask = self.lane_mask(condition);
+            let (mask, opposite) = self.selector.mask_or_opposite(condition);
+            let narrow = if inverted == opposite { Logic::SaveAnd } else { Logic::SaveWithout };
             let entry = self.entry_mask(construct.kills());
-            self.assign(entry, if inverted { Logic::SaveWithout } else { Logic::SaveAnd }, &[mask]);
+            self.assign(entry, narrow, &[mask]);
             let waiting = (frame.arm().kills || frame.arm().jumps_out_nested)
                 .then(|| self.compute(Logic::Without, &[entry, self.exec()]));
             frame.masks = Some(Masks { entry, waiting, survivors: None });

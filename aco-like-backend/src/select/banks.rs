@@ -6,23 +6,24 @@
 
 use nir::{Access, Divergence, Op, Properties, Shader, Space, Type, Value};
 
+use super::Usage;
 use crate::ir::Bank;
 
 const WALKS: usize = 4;
 
-pub fn assign(shader: &Shader, divergence: &Divergence) -> Vec<Bank> {
+pub fn assign(shader: &Shader, divergence: &Divergence, usage: &[Usage]) -> Vec<Bank> {
     let mut banks = vec![Bank::Scalar; shader.value_count()];
     let mut scalar_phis = Vec::new();
     for _ in 0..WALKS {
         scalar_phis.clear();
         for &value in &shader.body {
-            if divergence.is_divergent(value) || needs_vector_unit(shader, &banks, value) {
+            if divergence.is_divergent(value) || needs_vector_unit(shader, usage, &banks, value) {
                 banks[value.index()] = Bank::Vector;
             } else if shader[value].op == Op::Phi {
                 scalar_phis.push(value);
             }
         }
-        if !scalar_phis.iter().any(|&phi| needs_vector_unit(shader, &banks, phi)) {
+        if !scalar_phis.iter().any(|&phi| needs_vector_unit(shader, usage, &banks, phi)) {
             break;
         }
     }
@@ -30,12 +31,18 @@ pub fn assign(shader: &Shader, divergence: &Divergence) -> Vec<Bank> {
 }
 
 /// For a uniform value.
-fn needs_vector_unit(shader: &Shader, banks: &[Bank], value: Value) -> bool {
+fn needs_vector_unit(shader: &Shader, usage: &[Usage], banks: &[Bank], value: Value) -> bool {
     let (inst, args) = (&shader[value], shader.args(value));
     let any_vector = |args: &[Value]| args.iter().any(|arg| banks[arg.index()] == Bank::Vector);
     match inst.op {
-        Op::UniformArgument | Op::Ballot | Op::ReadFirst | Op::ReadLane | Op::Reduce => false,
-        Op::Shuffle => false,
+        Op::UniformArgument
+        | Op::Ballot
+        | Op::ReadFirst
+        | Op::ReadLane
+        | Op::Reduce
+        | Op::Shuffle => false,
+        // The result is in a VGPR, but the rest of a division is worth moving it for.
+        Op::FToU => shader[usage[value.index()].first_user].op != Op::IMul,
         Op::Load => {
             let memory = inst.data.memory();
             let cached = matches!(memory.space, Space::Buffer | Space::Global)

@@ -236,7 +236,7 @@ impl Selector<'_> {
     }
 
     /// A boolean's mask, and whether that is the opposite of what was asked for.
-    fn mask_or_opposite(&mut self, value: Value) -> (Operand, bool) {
+    pub fn mask_or_opposite(&mut self, value: Value) -> (Operand, bool) {
         let (inner, inverted) = self.without_inversion(value);
         if inverted && self.is_invertible(inner) && self.uses(value) == 1 {
             return (self.logic_on_masks(inner, true), false);

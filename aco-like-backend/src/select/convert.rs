@@ -38,7 +38,9 @@ impl Selector<'_> {
                     (16, 32) => v_cvt_f32_f16,
                     (32, 64) => v_cvt_f64_f32,
                     (32, 16) if self.rounds_as_mode(value) => v_cvt_f16_f32,
-                    (32, 16) => return Some(Valu::new(v_cvt_pkrtz_f16_f32, (arg(0), 0))),
+                    (32, 16) if op == Op::FResizeTowardZero => {
+                        return Some(Valu::new(v_cvt_pkrtz_f16_f32, (arg(0), 0)));
+                    }
                     (64, 32) if self.rounds_as_mode(value) => v_cvt_f32_f64,
                     _ => return None,
                 }
@@ -49,8 +51,8 @@ impl Selector<'_> {
     }
 
     fn rounds_as_mode(&self, resize: Value) -> bool {
-        self.op(resize) != Op::FResizeTowardZero
-            || mode::rounds_toward_zero(&self.shader.info, self.bits(resize))
+        let toward_zero = mode::rounds_toward_zero(&self.shader.info, self.bits(resize));
+        self.op(resize) == Op::FResize || (self.op(resize) == Op::FResizeTowardZero) == toward_zero
     }
 
     fn integer_to_float(&self, value: Value, to: u8) -> Option<Valu> {
@@ -87,7 +89,7 @@ impl Selector<'_> {
         })
     }
 
-    /// The conversions that go through a 32-bit float.
+    /// The conversions that take several instructions.
     pub(super) fn convert(&mut self, value: Value) -> Operand {
         let (op, arg, to) = (self.op(value), self.args(value)[0], self.bits(value));
         let x = self.float_source(arg);
@@ -112,27 +114,66 @@ impl Selector<'_> {
                 };
                 self.valu(opcode, (float,))
             }
-            _ => self.narrow_double(value, x),
+            (_, 64) if to == 32 => {
+                let truncated = self.truncate_double(x).0;
+                if op == Op::FResizeTowardZero { truncated } else { self.nearest(x, truncated, 32) }
+            }
+            (_, from) => {
+                let x = if from == 64 { self.round_to_odd(x).into() } else { x };
+                if self.rounds_as_mode(value) {
+                    return self.valu(v_cvt_f16_f32, (x,));
+                }
+                let truncated = self.valu(v_cvt_pkrtz_f16_f32, (x, 0));
+                if op == Op::FResizeTowardZero { truncated } else { self.nearest(x, truncated, 16) }
+            }
         }
     }
 
-    /// Rounds toward zero by stepping back from a result that overshot. For 16 bits it then marks
-    /// an inexact result as odd, after which rounding again is as good as rounding once.
-    fn narrow_double(&mut self, value: Value, x: Source) -> Operand {
+    /// Rounds to 32 bits toward zero, by stepping back from a result that overshot. Also gives that result, widened.
+    fn truncate_double(&mut self, x: Source) -> (Operand, Source) {
         let rounded = self.valu(v_cvt_f32_f64, (x,));
         let back = Source::from(self.valu(v_cvt_f64_f32, (rounded,)));
         let overshot = self.valu(v_cmp_gt_f64, (back.absolute(), x.absolute()));
-        let truncated = self.valu(v_subb_co_u32, (rounded, 0, overshot));
-        if self.bits(value) == 32 {
-            return truncated;
-        }
-        if !self.rounds_as_mode(value) {
-            return self.valu(v_cvt_pkrtz_f16_f32, (truncated, 0));
-        }
+        (self.valu(v_subb_co_u32, (rounded, 0, overshot)), back)
+    }
+
+    /// Narrows a double and marks an inexact result as odd, after which rounding again is as good as rounding once.
+    fn round_to_odd(&mut self, x: Source) -> Operand {
+        let (truncated, back) = self.truncate_double(x);
         let inexact = self.valu(v_cmp_lg_f64, (back, x));
         let sticky = self.valu(v_cndmask_b32, (0, 1, inexact));
-        let odd = self.valu(v_or_b32, (truncated, sticky));
-        self.valu(v_cvt_f16_f32, (odd,))
+        self.valu(v_or_b32, (truncated, sticky))
+    }
+
+    /// Rounds to nearest even in a wave that rounds toward zero: takes the float after the truncated one if `x` is past their midpoint.
+    fn nearest(&mut self, x: Source, truncated: Operand, bits: u8) -> Operand {
+        const F16_OVERFLOW: f64 = 65520.0;
+        const F32_OVERFLOW: f64 = (u128::MAX - (1 << 103) + 1) as f64;
+        let ([widen, add, multiply, min, less, at_most], overflow) = match bits {
+            16 => (
+                [v_cvt_f32_f16, v_add_f32, v_mul_f32, v_min_f32, v_cmp_lt_f32, v_cmp_le_f32],
+                F16_OVERFLOW,
+            ),
+            _ => (
+                [v_cvt_f64_f32, v_add_f64, v_mul_f64, v_min_f64, v_cmp_lt_f64, v_cmp_le_f64],
+                F32_OVERFLOW,
+            ),
+        };
+        let next = self.valu(v_add_u32, (1, truncated));
+        let [below, above] =
+            [truncated, next].map(|float| self.valu(widen, (Source::from(float).absolute(),)));
+        let sum = self.valu(add, (below, above));
+        let midpoint = self.valu(multiply, (sum, float_constant(2 * bits, 0.5)));
+        let midpoint = self.valu(min, (midpoint, float_constant(2 * bits, overflow)));
+        let past = self.valu(less, (midpoint, x.absolute()));
+        let reached = self.valu(at_most, (midpoint, x.absolute()));
+        // No float follows an infinity or a NaN.
+        let has_next = self.valu(less, (below, above));
+        let odd = self.valu(v_and_b32, (1, truncated));
+        let even = self.valu(v_add_u32, (odd, truncated));
+        let tied = self.valu(v_cndmask_b32, (truncated, even, reached));
+        let rounded = self.valu(v_cndmask_b32, (tied, next, past));
+        self.valu(v_cndmask_b32, (truncated, rounded, has_next))
     }
 
     /// `uresize`, `sresize`, `pack` and `high_half`.

@@ -17,7 +17,8 @@ const SGPR_REACH: u32 = 256;
 pub enum Key {
     Copy(Operand, Bank),
     Field(Operand, Field),
-    WideConstant(u64, Bank),
+    /// Up to four dwords. Only such small tuples tend to repeat.
+    Tuple([(Kind, u8); 4], Bank),
     /// A boolean in the form that is not its own: a mask of a bit, or a bit of a mask.
     OtherForm(Value),
     Sum(Operand, u32),
@@ -69,7 +70,7 @@ impl Selector<'_> {
         operand
     }
 
-    /// Anything, in registers of this bank. A VGPR gives its first active lane.
+    /// Anything, in registers of this bank. A VGPR must be the same in all active lanes.
     #[inline]
     pub(super) fn copy_to(&mut self, operand: Operand, bank: Bank) -> Operand {
         if operand.is_register() && operand.bank == bank {
@@ -92,7 +93,7 @@ impl Selector<'_> {
             return Operand::inline(field, 2);
         }
         let halves = [bits as u32, (bits >> 32) as u32].map(Operand::constant);
-        self.reuse_or(Key::WideConstant(bits, bank), |this| this.tuple(&halves, bank))
+        self.tuple(&halves, bank)
     }
 
     /// A field of a register, extended to a register of the same bank.

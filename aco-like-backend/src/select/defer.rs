@@ -55,7 +55,9 @@ impl Selector<'_> {
         use Op::*;
         let (op, bits) = (self.op(value), self.bits(value));
         match (op, self.op(user)) {
-            (_, FSaturate) | (FMin | FMax, FMin | FMax) | (FMul, FNeg) | (FFloor, FToS) => true,
+            (_, FSaturate) | (FMin | FMax, FMin | FMax) | (FAdd | FMul, FNeg) | (FFloor, FToS) => {
+                true
+            }
             (FAdd | FMul | Fma | FMin | FMax | FSaturate | FResizeTowardZero, _) if bits == 16 => {
                 true
             }

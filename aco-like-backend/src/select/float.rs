@@ -83,11 +83,19 @@ impl Selector<'_> {
         let arg = |index: usize| self.float_source(args[index]);
         let of_three = |opcode| Valu::new(opcode, (arg(0), arg(1), arg(2)));
         Some(match op {
-            Op::FAdd => self.sum(value),
+            Op::FAdd => self.sum(value, arg(0), arg(1)),
             Op::FMul => self.scaled(value).unwrap_or_else(|| self.product(arg(0), arg(1), bits)),
             Op::Fma => self.mixed(of_three(sized(bits, [v_fma_f16, v_fma_f32, v_fma_f64]))),
             Op::FMin | Op::FMax => self.min_max(value),
             Op::FSaturate => self.saturated(args[0]),
+            // The two differ only in the sign of a zero.
+            Op::FNeg
+                if let Some(&[a, b]) = self.pending(args[0], Op::FAdd)
+                    && self.ignores_specials(args[0])
+                    && self.ignores_specials(value) =>
+            {
+                self.sum(args[0], self.float_source(a).negated(), self.float_source(b).negated())
+            }
             Op::FNeg => {
                 let factors = self.pending(args[0], Op::FMul)?;
                 let [a, b] = [0, 1].map(|index| self.float_source(factors[index]));
@@ -145,9 +153,8 @@ impl Selector<'_> {
         Valu::new(sized(bits, [v_mul_f16, v_mul_f32, v_mul_f64]), self.factors(a, b))
     }
 
-    fn sum(&self, value: Value) -> Valu {
+    fn sum(&self, value: Value, a: Source, b: Source) -> Valu {
         let bits = self.bits(value);
-        let [a, b] = [0, 1].map(|index| self.float_source(self.args(value)[index]));
         // A product with other users may have to be emitted anyway.
         let uses = |source: Source| source.value().map_or(0, |product| self.uses(product));
         let (first, second) = if uses(a) < uses(b) { (a, b) } else { (b, a) };
@@ -275,6 +282,14 @@ impl Selector<'_> {
             return clamp;
         }
         let source = |value| self.float_source(value);
+        if let Some([a, b, c]) = self.median_of_three(value)
+            && bits < 64
+            && self.combine
+            && self.ignores_specials(value)
+        {
+            let opcode = if bits == 16 { v_med3_f16 } else { v_med3_f32 };
+            return Valu::new(opcode, (source(a), source(b), source(c)));
+        }
         for (inner, other) in [(args[0], args[1]), (args[1], args[0])] {
             if let Some(&[a, b]) = self.pending(inner, op).filter(|_| bits < 64) {
                 let opcode = of_three[usize::from(bits / 32)];

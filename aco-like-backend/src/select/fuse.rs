@@ -17,6 +17,10 @@ impl Selector<'_> {
         if self.bank(value) == Bank::Scalar {
             return self.fused_scalar(value);
         }
+        if let Some([a, b, c]) = self.median_of_three(value) {
+            let opcode = if self.op(value) == Op::SMax { v_med3_i32 } else { v_med3_u32 };
+            return Some(self.valu(opcode, (a, b, c)));
+        }
         let wide_pattern = self.dot_product(value).or_else(|| self.byte_permute(value));
         let valu = wide_pattern.or_else(|| self.fused_integer(value))?;
         Some(self.emit(valu))
@@ -118,5 +122,29 @@ impl Selector<'_> {
             }
             None => (bank == Bank::Vector).then(|| self.valu(v_bfe_u32, (args[0], args[1], count))),
         }
+    }
+
+    /// The three operands of `max(min(a, b), min(max(a, b), c))`.
+    pub(super) fn median_of_three(&self, value: Value) -> Option<[Value; 3]> {
+        let max = self.op(value);
+        let min = match max {
+            Op::FMax => Op::FMin,
+            Op::SMax => Op::SMin,
+            Op::UMax => Op::UMin,
+            _ => return None,
+        };
+        let both_ways = |value: Value, op: Op| {
+            let args = self.args(value);
+            (self.op(value) == op)
+                .then(|| [(args[0], args[1]), (args[1], args[0])])
+                .into_iter()
+                .flatten()
+        };
+        both_ways(value, max).find_map(|(lower, rest)| {
+            let (a, b) = both_ways(lower, min).next()?;
+            both_ways(rest, min)
+                .find(|&(upper, _)| both_ways(upper, max).any(|pair| pair == (a, b)))
+                .map(|(_, c)| [a, b, c])
+        })
     }
 }

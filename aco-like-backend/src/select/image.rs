@@ -49,7 +49,8 @@ const TEXEL_STORES: [[Opcode; 4]; 2] = [
 
 impl Selector<'_> {
     pub(super) fn image(&mut self, value: Value) -> Result<Operand, Error> {
-        let (op, args, image) = (self.op(value), self.args(value), self.shader[value].data.image());
+        let (op, args, mut image) =
+            (self.op(value), self.args(value), self.shader[value].data.image());
         let texel_bits = self.bits(if op == Op::ImageStore { args[arg::DATA] } else { value });
         match (image.dim, texel_bits) {
             (Dim::Subpass, _) => {
@@ -58,6 +59,8 @@ impl Selector<'_> {
             (_, 32) => {}
             (_, 16) if !image.sparse => {}
             (_, 64) if op == Op::ImageAtomic => {}
+            // The descriptor gives a 64-bit texel as two channels.
+            (_, 64) if image.channels == 1 && !image.sparse => image.channels = 0b11,
             (_, bits) => return Err(self.unsupported(value, &format!("of {bits}-bit texels"))),
         }
         if image.dim == Dim::Buffer {
@@ -68,14 +71,17 @@ impl Selector<'_> {
         let samples = opcode.has(OpcodeFlags::SAMPLER);
         let d16 = texel_bits == 16 || self.returns_halves(value);
         let count = self.ty(value).count;
-        let data = self.image_data(value, image, dwords(self.ty(value)));
+        let (data, channels) = match op {
+            Op::ImageStore if !d16 => self.nonzero_channels(args[arg::DATA], image.channels),
+            _ => (self.image_data(value, image, dwords(self.ty(value))), image.channels),
+        };
         let result_dwords = if d16 { count.div_ceil(2) } else { dwords(self.ty(value)) };
         let result = self.image_result(value, data, result_dwords);
         let fields = isa::Image {
             dmask: match op {
                 Op::ImageAtomic => (1 << data.dwords) - 1,
                 Op::ImageLod if image.channels.count_ones() != count.into() => (1 << count) - 1,
-                _ => image.channels,
+                _ => channels,
             },
             unorm: !samples,
             glc: op == Op::ImageAtomic && result.is_some(),
@@ -106,6 +112,19 @@ impl Selector<'_> {
             }
             _ => Operand::NONE,
         }
+    }
+
+    /// A store's data and its channels. The unit writes zero to those that are left out.
+    fn nonzero_channels(&mut self, texel: Value, mut channels: u8) -> (Operand, u8) {
+        let mut dwords = self.dwords_of(texel);
+        while let [_, .., last] = dwords[..]
+            && self.combine
+            && self.constant_of(last.into(), 32) == Some(0)
+        {
+            dwords.pop();
+            channels ^= 1 << channels.ilog2();
+        }
+        (self.tuple(&dwords, Bank::Vector), channels)
     }
 
     fn image_result(&mut self, value: Value, data: Operand, loaded_dwords: u8) -> Option<Operand> {
@@ -191,7 +210,6 @@ impl Selector<'_> {
             return (self.tuple(&dwords, Bank::Vector), true);
         }
         if dwords.is_empty() && last.is_none() {
-            // Several accesses may share this tuple.
             return (self.vgprs(coordinates), false);
         }
         for part in [coordinates].into_iter().chain(last) {

@@ -78,14 +78,15 @@ impl<'a> Selector<'a> {
         launch: &'a Launch,
         switches: Switches,
     ) -> Self {
+        let usage = usage::analyze(shader);
         let mut selector = Self {
             program: Program::new(launch.target),
             shader,
             divergence,
             combine: !switches.no_combining,
             bounds: OnceCell::new(),
-            usage: usage::analyze(shader),
-            banks: banks::assign(shader, divergence),
+            banks: banks::assign(shader, divergence, &usage),
+            usage,
             slots: vec![Slot::EMPTY; shader.value_count()],
             scopes: Scopes::default(),
             copies: Copies::default(),
@@ -104,7 +105,9 @@ impl<'a> Selector<'a> {
         self.program.line = inst.line;
         self.copies.tick();
         if inst.op.is(Properties::ALU) || matches!(inst.op, Op::Vector | Op::Extract) {
-            self.check_arithmetic(value)?;
+            if self.needs_lowering(value) {
+                return Err(self.unsupported(value, "in the back end"));
+            }
             if !self.defer(value) {
                 self.place(value);
             }
@@ -211,23 +214,15 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Refuses what [`Self::arithmetic`] cannot emit, which may run too late to report it.
-    fn check_arithmetic(&self, value: Value) -> Result<(), Error> {
-        let source_bits = || self.bits(self.args(value)[0]);
+    /// `nir` lowers these. They are refused where they stand, since emitting a value cannot fail.
+    fn needs_lowering(&self, value: Value) -> bool {
         match self.op(value) {
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {}
-            Op::UMulHigh | Op::SMulHigh if self.bits(value) != 32 => {}
-            Op::FToU | Op::FToS if self.bits(value) == 64 => {}
-            Op::UToF | Op::SToF if source_bits() == 64 => {}
-            Op::FResizeNearestEven
-                if self.bits(value) < source_bits()
-                    && mode::rounds_toward_zero(&self.shader.info, self.bits(value)) =>
-            {
-                return Err(self.unsupported(value, "in a shader that rounds toward zero"));
-            }
-            _ => return Ok(()),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
+            Op::UMulHigh | Op::SMulHigh => self.bits(value) != 32,
+            Op::FToU | Op::FToS => self.bits(value) == 64,
+            Op::UToF | Op::SToF => self.bits(self.args(value)[0]) == 64,
+            _ => false,
         }
-        Err(self.unsupported(value, "in the back end"))
     }
 
     fn unsupported(&self, value: Value, circumstance: &str) -> Error {

@@ -3,6 +3,7 @@
 use nir::{Op, Value};
 use smallvec::SmallVec;
 
+use super::copies::Key;
 use super::{Place, Selector, Source};
 use crate::ir::{self, Bank, Class, Kind, Operand};
 
@@ -45,6 +46,16 @@ impl Selector<'_> {
         if in_place {
             return Operand { dwords: class.dwords, ..first };
         }
+        let mut key = [(Kind::None, 0); 4];
+        if dwords.len() > key.len() {
+            return self.new_tuple(dwords, bank);
+        }
+        key.iter_mut().zip(dwords).for_each(|(part, dword)| *part = (dword.kind, dword.offset));
+        self.reuse_or(Key::Tuple(key, bank), |this| this.new_tuple(dwords, bank))
+    }
+
+    fn new_tuple(&mut self, dwords: &[Operand], bank: Bank) -> Operand {
+        let class = Class::new(bank, dwords.len() as u8);
         let mut sources = Dwords::from_slice(dwords);
         if bank == Bank::Scalar {
             for source in sources.iter_mut().filter(|source| source.is_vgpr()) {

@@ -155,18 +155,10 @@ impl<'a> Selector<'a> {
         self.copy_to(operand, Bank::Vector)
     }
 
-    /// Of a value that is not uniform, this gives the first active lane's.
+    /// The value must be the same in all active lanes.
     pub(super) fn sgprs(&mut self, value: Value) -> Operand {
         let operand = self.operand_in(value, Bank::Scalar);
         self.copy_to(operand, Bank::Scalar)
-    }
-
-    /// A uniform dword as a constant or an SGPR.
-    pub(super) fn scalar(&mut self, source: impl Into<Source>) -> Operand {
-        match self.read_dword(source.into()) {
-            vgpr if vgpr.is_vgpr() => self.copy_to(vgpr, Bank::Scalar),
-            operand => operand,
-        }
     }
 
     pub(super) fn is_undefined(&self, value: Value) -> bool {

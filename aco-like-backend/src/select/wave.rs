@@ -53,7 +53,10 @@ impl Selector<'_> {
                 let shift = self.for_masks([s_lshl_b32, s_lshl_b64]);
                 self.program.emit(shift, masks, &[Operand::integer(1, masks.dwords), first])
             }
-            Op::ReadFirst => self.sgprs(args[0]),
+            // An earlier copy to SGPRs may have had another first lane.
+            Op::ReadFirst => self.each_dword(args[0], Bank::Scalar, |this, dword| {
+                this.program.emit(v_readfirstlane_b32, Class::S1, &[dword])
+            }),
             Op::Shuffle if self.divergence.is_divergent(args[1]) => {
                 let lane = self.valu(v_lshlrev_b32, (2, args[1]));
                 self.each_dword(args[0], Bank::Vector, |this, dword| {

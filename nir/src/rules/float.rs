@@ -19,6 +19,7 @@ rules! {
         ((FNeg (FAdd a K)) L) ~ (FAdd (FNeg a) (FAdd L (FNeg K)));
         ((Select c K L) M) = (Select c (FAdd K M) (FAdd L M));
         ((FNeg a) a) ~ [0.0];
+        ((FNeg a) (FNeg b)) ~ (FNeg (FAdd a b));
         ((FNeg (FFloor a)) a) ~ (FFract a);
     }
     FMul {
@@ -30,6 +31,7 @@ rules! {
         ((FNeg a) K) = (FMul a (FNeg K));
         ((Select c K L) M) = (Select c (FMul K M) (FMul L M));
         ((FNeg a) (FNeg b)) = (FMul a b);
+        ((FNeg a) b) = (FNeg (FMul a b));
         ((FAbs a) (FAbs a)) = (FMul a a);
         ((FSqrt a) (FSqrt a)) ~ a;
     }

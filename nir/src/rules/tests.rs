@@ -84,7 +84,8 @@ impl Trial<'_> {
         if self.guessing {
             self.source = types[0];
         }
-        let unwrapped = Bound::unwrapped(op, ty, Bound::at_most(args[0]), Bound::at_most(args[1]));
+        let second = if op == Op::Shl { args[1] % u64::from(ty.bits) } else { args[1] };
+        let unwrapped = Bound::unwrapped(op, ty, Bound::at_most(args[0]), Bound::at_most(second));
         self.all_unwrapped &= unwrapped.is_some() || op == Op::And;
         let is_folded =
             patterns.iter().all(|it| it.is_literal() || matches!(it, Pattern::Constant(_)));

@@ -87,7 +87,13 @@ impl<'b> Translator<'b> {
         self.map(inst, OPERANDS, class, |[a, b, c]| match op {
             FMin3AMD | UMin3AMD | SMin3AMD => min(min(a, b), c),
             FMax3AMD | UMax3AMD | SMax3AMD => max(max(a, b), c),
-            FMid3AMD | UMid3AMD | SMid3AMD => max(min(a, b), min(max(a, b), c)),
+            // Between two constants it is a clamp, which the optimiser knows.
+            FMid3AMD | UMid3AMD | SMid3AMD => match [a, b, c].map(|x| code.known(x).is_some()) {
+                [_, true, true] => min(max(a, min(b, c)), max(b, c)),
+                [true, _, true] => min(max(b, min(a, c)), max(a, c)),
+                [true, true, _] => min(max(c, min(a, b)), max(a, b)),
+                _ => max(min(a, b), min(max(a, b), c)),
+            },
         })
     }
 

@@ -46,6 +46,7 @@ impl Program {
                 && zero_has_any_sign
                 && (a.is_sign_negative() || b.is_sign_negative()))
             || (op == Op::FSign && has_nan)
+            || (op == Op::FLdexp && number.is_infinite())
             || (!self.exact && (contractible || has_nan || number.is_infinite()))
             || (!self.exact && op == Op::FMul && number != 0.0 && number.abs() < 1e-30)
     }
@@ -71,8 +72,22 @@ impl Program {
         self.alu(op, bits, &args)
     }
 
+    fn median(&mut self, kind: Kind, [min, max]: [Op; 2], depth: u32) -> Value {
+        let [a, b, c] = [0; 3].map(|_| self.tree(kind, depth / 2));
+        let [lower, upper] = [min, max].map(|op| self.alu(op, kind.bits(), &[a, b]));
+        let rest = self.alu(min, kind.bits(), &[upper, c]);
+        self.alu(max, kind.bits(), &[lower, rest])
+    }
+
     pub fn operation(&mut self, kind: Kind, depth: u32) -> Value {
         match kind {
+            Kind::Float(_) if self.rng.random_bool(0.02) => {
+                self.median(kind, [Op::FMin, Op::FMax], depth)
+            }
+            WORD if self.rng.random_bool(0.02) => {
+                let ops = self.pick(&[[Op::SMin, Op::SMax], [Op::UMin, Op::UMax]]);
+                self.median(kind, ops, depth)
+            }
             _ if self.rng.random_bool(0.1) && depth > 0 => {
                 self.of_trees(Op::Select, kind.bits(), &[Kind::Bool, kind, kind], depth)
             }

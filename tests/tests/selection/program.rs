@@ -46,11 +46,13 @@ impl Program {
         let mut rng = SmallRng::seed_from_u64(seed);
         let mut info = Info::new(Stage::Compute);
         (info.workgroup_size, info.shared_bytes) = ([64, 1, 1], LDS_BYTES);
+        let rounding =
+            if rng.random_bool(0.8) { Rounding::NearestEven } else { Rounding::TowardZero };
         let single = if rng.random_bool(0.8) { Denormals::Flush } else { Denormals::Preserve };
         for (mode, denormals) in
             info.float_modes.iter_mut().zip([Denormals::Preserve, single, Denormals::Preserve])
         {
-            (mode.denormals, mode.rounding) = (denormals, Rounding::NearestEven);
+            (mode.denormals, mode.rounding) = (denormals, rounding);
         }
         let mut program = Self {
             shader: Shader::new(info),
@@ -121,7 +123,8 @@ impl Program {
                 nir::fold::encode_float(special, bits)
             }
             (Kind::Float(_), 1) => nir::fold::encode_float(random as i64 as f64 / 1e17, bits),
-            (Kind::Float(_), 2) => random % 8,
+            // Denormals, and numbers that are halfway between narrower ones.
+            (Kind::Float(_), 2) => self.pick(&[random % 8, random << (bits / 2 - 4)]),
             (Kind::Float(_), 3..6) => {
                 nir::fold::encode_float(self.pick(&[0.0, 1.0, 0.5, 2.0, 4.0, -1.0, -2.0]), bits)
             }
