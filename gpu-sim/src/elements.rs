@@ -7,7 +7,7 @@ use amdgpu::surface::{
 };
 use bytemuck::Pod;
 
-use crate::lanes::{LANES, Lanes, lanes_of, vectorized, vectorized_into};
+use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, vectorized, vectorized_into};
 use crate::memory::{Memory, Span};
 use crate::{Fault, Result};
 
@@ -77,7 +77,7 @@ impl Dwords<'_> {
     }
 }
 
-trait Element: Pod {
+trait Element: Pod + Default {
     const WORDS: usize = size_of::<Self>().div_ceil(4);
     fn word(self, index: usize) -> u32;
     fn from_words(word: impl Fn(usize) -> u32) -> Self;
@@ -102,7 +102,7 @@ small_elements!(u8, u16, u32);
 
 impl<const N: usize> Element for [u32; N]
 where
-    Self: Pod,
+    Self: Pod + Default,
 {
     #[inline(always)]
     fn word(self, index: usize) -> u32 {
@@ -111,7 +111,7 @@ where
 
     #[inline(always)]
     fn from_words(word: impl Fn(usize) -> u32) -> Self {
-        crate::lanes::fill(word)
+        fill(word)
     }
 }
 
@@ -161,7 +161,7 @@ impl<'m> Elements<'m> {
             raw,
             #[inline(always)]
             move |raw| {
-                let offsets: Lanes = crate::lanes::fill(|lane| offsets[lane].min(last));
+                let offsets: Lanes = fill(|lane| offsets[lane].min(last));
                 let raw = &mut raw[..E::WORDS];
                 for (lane, offset) in offsets.into_iter().enumerate() {
                     // SAFETY: an element at `last` or below is in the span, and is plain data.
@@ -205,20 +205,18 @@ impl<'m> Elements<'m> {
         mask: u64,
         raw: &[Lanes],
     ) -> Result<()> {
-        let whole_run = u64::MAX >> (LANES - RUN);
         with_element!(self.bytes, E => vectorized(#[inline(always)] move || {
             let raw = &raw[..E::WORDS];
+            let written: Lanes = fill(|lane| u32::from(has_lane(mask, lane)).wrapping_neg());
             for (run, &offset) in offsets.iter().take(LANES / RUN).enumerate() {
-                let mask = mask >> (run * RUN) & whole_run;
-                if mask == 0 {
-                    continue;
+                let (old, first) = (self.load_run::<E, RUN>(offset)?, run % (LANES / RUN) * RUN);
+                let merged: [E; RUN] = fill(#[inline(always)] |i| E::from_words(|word| {
+                    old[i].word(word) & !written[first + i] | raw[word][first + i] & written[first + i]
+                }));
+                // A run with nothing to write may have a made-up offset, in another thread's pixels.
+                if mask >> first << (LANES - RUN) != 0 {
+                    self.span.write(offset.into(), bytemuck::cast_slice(&merged))?;
                 }
-                let mut elements = self.load_run::<E, RUN>(offset)?;
-                for (i, element) in elements.iter_mut().enumerate() {
-                    let new = E::from_words(|index| raw[index][run * RUN + i]);
-                    *element = if mask >> i & 1 != 0 { new } else { *element };
-                }
-                self.span.write(offset.into(), bytemuck::cast_slice(&elements))?;
             }
             Ok(())
         }))

@@ -132,7 +132,7 @@ pub fn to_int(value: f32) -> i32 {
 /// Whether `a` and `b` pass a comparison, whose number has a bit for less, equal and greater.
 #[inline(always)]
 pub fn compare<T: PartialOrd>(func: CompareFunc, a: T, b: T) -> bool {
-    let passes = |outcome: CompareFunc| func.bits() & outcome.bits() == outcome.bits();
+    let passes = |outcome: CompareFunc| func as u8 & outcome as u8 == outcome as u8;
     (a < b) & passes(CompareFunc::Less)
         | (a == b) & passes(CompareFunc::Equal)
         | (a > b) & passes(CompareFunc::Greater)

@@ -3,8 +3,8 @@
 pub mod cases;
 pub mod corpus;
 pub mod environment;
+pub mod generator;
 pub mod radv;
 pub mod screen;
-pub mod generator;
 pub mod shaders;
 pub mod vulkan;

@@ -154,11 +154,14 @@ impl Blend {
         let mut storage = (None, None);
         let for_source = self.operand(equation.source, inputs, component, &mut storage.0);
         let for_destination = self.operand(equation.destination, inputs, component, &mut storage.1);
-        per_lane(move |i| {
-            let source = equation.source.weigh(for_source[i], source[i]);
-            let destination = equation.destination.weigh(for_destination[i], destination[i]);
-            (source_sign * source + destination_sign * destination).to_bits()
-        })
+        per_lane(
+            #[inline(always)]
+            move |i| {
+                let source = equation.source.weigh(for_source[i], source[i]);
+                let destination = equation.destination.weigh(for_destination[i], destination[i]);
+                (source_sign * source + destination_sign * destination).to_bits()
+            },
+        )
     }
 
     fn operand<'a>(

@@ -7,7 +7,7 @@ use amdgpu::surface::{SurfaceShape, SwizzleMode};
 use super::attachment::{Attachment, Description, Located, Pixels};
 use super::stencil::Face;
 use super::{Quads, decode, require_off};
-use crate::lanes::{LANES, Lanes, as_bits, as_floats, clamp, compare, mask_of, per_lane, to_int};
+use crate::lanes::{LANES, Lanes, as_bits, clamp, compare, mask_of, per_lane, to_int};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
@@ -222,8 +222,14 @@ impl<'m> Depth<'m> {
         located.load(sample, &mut stored)?;
         let (stored, is_unorm16) = (&stored[0], self.is_unorm16);
         let passed = match is_unorm16 {
-            true => mask_of(|i| compare(func, z[i], stored[i])),
-            false => mask_of(|i| compare(func, as_floats(z)[i], as_floats(stored)[i])),
+            true => mask_of(
+                #[inline(always)]
+                move |i| compare(func, z[i], stored[i]),
+            ),
+            false => mask_of(
+                #[inline(always)]
+                move |i| compare(func, f32::from_bits(z[i]), f32::from_bits(stored[i])),
+            ),
         };
         let in_bounds = self.bounds.map_or(u64::MAX, |[low, high]| {
             let value = |bits: u32| {

@@ -72,8 +72,10 @@ impl Face {
         let Self { func, compare_mask, write_mask, operand, .. } = *self;
         let fixed = [self.reference; LANES];
         let reference = exported.unwrap_or(&fixed);
-        let passed =
-            mask_of(|i| compare(func, reference[i] & compare_mask, stored[i] & compare_mask));
+        let passed = mask_of(
+            #[inline(always)]
+            |i| compare(func, reference[i] & compare_mask, stored[i] & compare_mask),
+        );
         let outcomes =
             [!passed, passed & !depth_passed, passed & depth_passed].map(|mask| mask & lanes);
         let mut changed = 0;

@@ -106,9 +106,12 @@ impl Judge {
                     &input,
                     &modules,
                 ),
-                Party::Simulator(debug) => {
-                    self.run_on(party, Options { driver: self.driver, debug, ..Options::default() }, &input, &modules)
-                }
+                Party::Simulator(debug) => self.run_on(
+                    party,
+                    Options { driver: self.driver, debug, ..Options::default() },
+                    &input,
+                    &modules,
+                ),
             })?;
             if let Some(detail) = outcome.and_then(|outcome| outcome.difference(&expected)) {
                 return Err(Disagreement { party, is_error: false, detail });

@@ -65,7 +65,7 @@ impl ImageInfo {
         use vk::{ImageCreateFlags as Flags, ImageType as Type, ImageViewType as View};
         let (image_type, flags) = match self.view_type {
             View::TYPE_1D | View::TYPE_1D_ARRAY => (Type::TYPE_1D, Flags::empty()),
-            View::TYPE_3D => (Type::TYPE_3D, Flags::empty()),
+            View::TYPE_3D => (Type::TYPE_3D, Flags::TYPE_2D_ARRAY_COMPATIBLE),
             View::CUBE | View::CUBE_ARRAY => (Type::TYPE_2D, Flags::CUBE_COMPATIBLE),
             _ => (Type::TYPE_2D, Flags::empty()),
         };

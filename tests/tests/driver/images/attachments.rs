@@ -173,6 +173,66 @@ fn random_depth_and_stencil_state() {
     }
 }
 
+#[test]
+fn one_level_and_slice_is_rendered_to() {
+    let Some(pair) = Pair::open() else { return };
+    let vertex = shader("vert", FULL_SCREEN);
+    let fragment = shader(
+        "frag",
+        "layout(location = 0) out uvec4 color; void main() { color = uvec4(gl_FragCoord.xyxy); }",
+    );
+    let format = Format::R8G8B8A8_UINT;
+    let array = ImageInfo {
+        layers: 6,
+        levels: 6,
+        ..ImageInfo::new(format, [150, 70], Usage::COLOR_ATTACHMENT)
+    };
+    let volume = ImageInfo {
+        size: [40, 33],
+        layers: 1,
+        depth: 70,
+        view_type: vk::ImageViewType::TYPE_3D,
+        ..array
+    };
+    for (info, level) in [(array, 1), (array, 5), (volume, 0), (volume, 3)] {
+        let [width, height, _] = level_size(&info, level);
+        let draw = Draw {
+            vertex: &vertex,
+            fragment: &fragment,
+            format,
+            size: [width, height],
+            ..Draw::default()
+        };
+        pair.agree((info, level), |gpu| {
+            let depth = ImageInfo {
+                format: Format::D32_SFLOAT,
+                usage: Usage::DEPTH_STENCIL_ATTACHMENT,
+                size: info.size,
+                ..array
+            };
+            let mut images = [random_image(gpu, info, 22)?, random_image(gpu, depth, 23)?];
+            for image in &mut images {
+                let range = image
+                    .info
+                    .range()
+                    .base_mip_level(level)
+                    .level_count(1)
+                    .base_array_layer(5)
+                    .layer_count(1);
+                let view = vk::ImageViewCreateInfo::default()
+                    .image(*image.handle)
+                    .view_type(vk::ImageViewType::TYPE_2D)
+                    .format(image.info.format)
+                    .subresource_range(range);
+                // SAFETY: the image has that level and slice, and outlives the view.
+                image.view = gpu.own(unsafe { gpu.device.create_image_view(&view, None)? });
+            }
+            render(gpu, &draw, &images[0], &images[1])?;
+            Ok([contents(gpu, &images[0])?, contents(gpu, &images[1])?].concat())
+        });
+    }
+}
+
 /// Draws over what the targets hold.
 pub fn render(gpu: &Gpu, draw: &Draw, color: &Image, depth: &Image) -> anyhow::Result<()> {
     let bindings = gpu.bindings(&[])?;

@@ -173,3 +173,25 @@ fn compressed_levels_of_odd_sizes() {
     (case.image.format, case.image.levels) = (Format::BC7_UNORM_BLOCK, 9);
     case.check(&pair, &["textureLod(s, r.xyz, floor(9 * abs(r.w)))"]);
 }
+
+#[test]
+fn unnormalized_coordinates_and_minimum_filters() {
+    let Some(pair) = Pair::open() else { return };
+    let mut case = Case::flat();
+    case.image.levels = 1;
+    case.sampler = case
+        .sampler
+        .mipmap_mode(vk::SamplerMipmapMode::NEAREST)
+        .max_lod(0.0)
+        .unnormalized_coordinates(true)
+        .address_mode_u(Mode::CLAMP_TO_EDGE)
+        .address_mode_v(Mode::CLAMP_TO_BORDER);
+    case.check(&pair, &["textureLod(s, 30 * p.xy, 0)"]);
+
+    let mut case = Case::flat();
+    let minimum =
+        vk::SamplerReductionModeCreateInfo::default().reduction_mode(vk::SamplerReductionMode::MIN);
+    case.image.format = Format::R16_UNORM;
+    case.sampler = case.sampler.push_next(Box::leak(Box::new(minimum)));
+    case.check(&pair, &["textureLod(s, p.xy, 1)"]);
+}
