@@ -21,10 +21,10 @@ use nir::Flags;
 use smallvec::SmallVec;
 use spirv::Op;
 
+use crate::Module;
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, limit, require};
 use crate::module::{Block, Function};
-use crate::{Module, limits};
 
 /// How deep early exits may nest what follows them, before a guard starts afresh. Each level
 /// holds an exec mask, and a ladder of exits may have thousands of steps.
@@ -162,6 +162,7 @@ struct Planner<'b, 'x> {
     falls_into: Option<Region>,
     loops: u32,
     nesting: u32,
+    max_nesting: u32,
 }
 
 const FUNCTION: Region = 0;
@@ -170,6 +171,7 @@ pub fn plan<'b>(
     module: &'b Module<'b>,
     function: &'b Function,
     arena: &'b Bump,
+    max_nesting: u32,
     literal_words: LiteralWords,
 ) -> Result<Plan<'b>> {
     require!(!function.blocks.is_empty(), "function %{} has no body", function.id);
@@ -185,6 +187,7 @@ pub fn plan<'b>(
         falls_into: None,
         loops: 0,
         nesting: 0,
+        max_nesting,
     };
     let mut body = planner.sequence();
     body.end = Some(planner.enter_region(&mut body).region);
@@ -296,7 +299,7 @@ impl<'b> Planner<'b, '_> {
             return Ok(());
         }
         self.nesting += 1;
-        limit!(self.nesting, limits::NESTING, "levels of control flow");
+        limit!(self.nesting, self.max_nesting, "levels of control flow");
         let start = (self.open_tail(sequence), sequence.depth);
         while let Some(block) = next {
             if sequence.depth > start.1 + MAX_TAIL_DEPTH && sequence.tail != Tail::Closed {

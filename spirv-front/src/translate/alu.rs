@@ -133,7 +133,7 @@ impl<'b> Translator<'b> {
             Spv::ShiftRightLogical => self.shift(inst, Op::UShr),
             Spv::ShiftRightArithmetic => self.shift(inst, Op::SShr),
 
-            Spv::FNegate => self.map_floats(inst, ARGUMENTS, |[x]| -x),
+            Spv::FNegate => self.map_floats(inst, ARGUMENTS, |[x]| (-x).flushed()),
             Spv::FSub => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y),
             Spv::FDiv => self.map_floats(inst, ARGUMENTS, |[x, y]| x / y),
             Spv::FMod => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y * (x / y).floor()),

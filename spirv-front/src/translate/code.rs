@@ -3,7 +3,7 @@
 use std::cell::{Ref, RefCell, RefMut};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Shl, Shr, Sub};
 
-use nir::{Builder, Data, Flags, Inst, Op, Shader, Type, Value};
+use nir::{Builder, Data, Denormals, Flags, Inst, Op, Shader, Type, Value};
 
 pub struct Code {
     builder: RefCell<Builder>,
@@ -337,6 +337,12 @@ impl<'c> Float<'c> {
 
     pub fn as_int(self) -> Int<'c> {
         self.code.int(self.value)
+    }
+
+    /// For operations that only touch the sign: flushes a denormal, if the shader demands that.
+    pub fn flushed(self) -> Self {
+        let denormals = self.code.shader().info.float_mode(self.ty().bits).denormals;
+        if denormals == Denormals::Flush { self.code.exactly(|| self * 1.0) } else { self }
     }
 
     /// `constant - self`.

@@ -8,7 +8,6 @@ use super::scopes::Temporary;
 use super::types::{Class, Shape, Ty};
 use crate::binary::{Id, Instruction, wide_literal};
 use crate::error::{Result, invalid, limit, require};
-use crate::limits;
 use crate::module::Function;
 use crate::structure::{self, BlockIndex, Condition, List, Plan, Region, Step};
 
@@ -151,7 +150,13 @@ impl<'b> Translator<'b> {
             };
             Ok(1 + usize::from(is_wide))
         };
-        let plan = structure::plan(self.module, function, self.arena, &mut literal_words)?;
+        let plan = structure::plan(
+            self.module,
+            function,
+            self.arena,
+            self.max_nesting,
+            &mut literal_words,
+        )?;
         Ok(self.arena.alloc(plan))
     }
 
@@ -187,7 +192,7 @@ impl<'b> Translator<'b> {
 
     fn build_list(&mut self, body: &Body<'b>, list: List) -> Result<Flow> {
         self.nesting += 1;
-        limit!(self.nesting, limits::NESTING, "levels of control flow and calls");
+        limit!(self.nesting, self.max_nesting, "levels of control flow and calls");
         let mut flow = Flow::FallsThrough;
         for step in &body.plan.lists[list as usize] {
             flow = self.build_step(body, step)?;

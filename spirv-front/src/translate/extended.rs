@@ -5,7 +5,6 @@ use spirv::{NonsemanticShaderDebuginfo100Op as Debug, SpvAmdShaderTrinaryMinmaxO
 
 use super::Translator;
 use super::ids::Entry;
-use super::scopes::Scope;
 use super::types::Class;
 use crate::binary::{Id, Instruction, enumerant};
 use crate::error::{Result, invalid, unsupported};
@@ -103,7 +102,7 @@ impl<'b> Translator<'b> {
             Entry::String(string) => {
                 let file = self.code.shader().files.len() as u32;
                 self.code.shader_mut().files.push(string.string(1)?.0);
-                self.define_in(name, Entry::File(file), Scope::SHADER)?;
+                self.define_global(name, Entry::File(file))?;
                 file
             }
             _ => return Err(invalid!("%{name} is not the name of a file")),

@@ -22,7 +22,6 @@ fn direct(op: Glsl) -> Option<(Class, Op)> {
     Some(match op {
         Glsl::Round | Glsl::RoundEven => (Class::Float, Op::FRoundEven),
         Glsl::Trunc => (Class::Float, Op::FTrunc),
-        Glsl::FAbs => (Class::Float, Op::FAbs),
         Glsl::FSign => (Class::Float, Op::FSign),
         Glsl::Floor => (Class::Float, Op::FFloor),
         Glsl::Ceil => (Class::Float, Op::FCeil),
@@ -90,7 +89,7 @@ fn smooth_step<'c>([low, high, x]: [Float<'c>; 3]) -> Float<'c> {
 
 fn length<'c>(code: &'c Code, vector: &[Value]) -> Float<'c> {
     match vector {
-        &[only] => code.float(only).abs(),
+        &[only] => code.float(only).abs().flushed(),
         _ => dot(code, vector, vector).sqrt(),
     }
 }
@@ -115,6 +114,7 @@ impl<'b> Translator<'b> {
             };
         }
         match op {
+            Glsl::FAbs => self.map_floats(inst, OPERANDS, |[x]| x.abs().flushed()),
             Glsl::Radians => self.map_floats(inst, OPERANDS, |[x]| x * (PI / 180.0)),
             Glsl::Degrees => self.map_floats(inst, OPERANDS, |[x]| x * (180.0 / PI)),
             Glsl::Sin => self.transcendental(inst, |[x]| (x * TAU.recip()).sin_turns()),

@@ -49,19 +49,27 @@ pub struct Operand<'b> {
 pub struct Definition<'b> {
     pub entry: Entry<'b>,
     pub scope: Scope,
+    /// The first instruction that may use it.
+    pub since: Value,
 }
 
 impl<'b> Translator<'b> {
     #[inline]
     pub(super) fn define(&mut self, id: Id, entry: Entry<'b>) -> Result<()> {
-        self.define_in(id, entry, self.scopes.current())
+        let since = Value(self.code.shader().value_count() as u32);
+        self.record(id, Definition { entry, scope: self.scopes.current(), since })
+    }
+
+    /// Defines what is visible everywhere, though it is first needed here.
+    pub(super) fn define_global(&mut self, id: Id, entry: Entry<'b>) -> Result<()> {
+        self.record(id, Definition { entry, scope: Scope::SHADER, since: Value::NONE })
     }
 
     #[inline]
-    pub(super) fn define_in(&mut self, id: Id, entry: Entry<'b>, scope: Scope) -> Result<()> {
+    fn record(&mut self, id: Id, definition: Definition<'b>) -> Result<()> {
         let slot = self.ids.get_mut(id as usize);
         let slot = slot.ok_or_else(|| invalid!("%{id} is past the id bound"))?;
-        *slot = Some(self.arena.alloc(Definition { entry, scope }));
+        *slot = Some(self.arena.alloc(definition));
         Ok(())
     }
 
@@ -136,7 +144,7 @@ impl<'b> Translator<'b> {
     #[inline]
     pub(super) fn operand(&mut self, id: Id) -> Result<Operand<'b>> {
         match self.definition(id)? {
-            &Definition { entry: Entry::Value(value), scope } if self.scopes.is_open(scope) => {
+            &Definition { entry: Entry::Value(value), scope, .. } if self.scopes.is_open(scope) => {
                 Ok(value)
             }
             _ => self.make_operand(id),

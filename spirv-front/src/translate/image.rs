@@ -414,8 +414,10 @@ impl<'b> Translator<'b> {
         self.texel_address(&mut request, coordinates)?;
         let texel = self.operand(texel)?;
         let Shape { class, bits, count } = texel.ty.shape()?;
-        let (count, signed) =
-            (if bits == 64 { 1 } else { count }, request.image.numeric == Numeric::Signed);
+        let (count, signed) = (
+            if bits == 64 { 1 } else { count.min(request.ty.channels) },
+            request.image.numeric == Numeric::Signed,
+        );
         let channels = texel.scalars[..count.into()]
             .iter()
             .map(|&value| self.resize_channel(value, class, bits.max(32), signed));

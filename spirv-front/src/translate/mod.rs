@@ -28,6 +28,9 @@ mod trigonometry;
 mod types;
 mod variable;
 
+use std::panic::resume_unwind;
+use std::thread;
+
 use bumpalo::Bump;
 use nir::{Builder, Editor, Flags, Info, Shader, Stage, Value};
 
@@ -42,11 +45,14 @@ use self::variable::Globals;
 use crate::decorations::Decorations;
 use crate::error::{Result, require};
 use crate::structure::Plan;
-use crate::{EntryPoint, Module, Options, Reflection, Translation};
+use crate::{EntryPoint, ErrorKind, Module, Options, Reflection, Translation, limits};
 
 /// About what the arena takes for each word of a module, so that one chunk is usually enough.
 const ARENA_BYTES_PER_WORD: usize = 24;
 const WORDS_PER_VALUE: usize = 2;
+const SHALLOW_NESTING: u32 = 64;
+/// Enough for an unoptimised build too.
+const DEEP_STACK_BYTES: usize = 32 << 20;
 
 struct Translator<'b> {
     module: &'b Module<'b>,
@@ -77,14 +83,36 @@ struct Translator<'b> {
     phis: Vec<PendingPhi<'b>>,
     innermost_loop: Option<Value>,
     nesting: u32,
+    max_nesting: u32,
     kills: Kills,
 }
 
+/// Translation recurses as deep as control flow and calls nest. The caller's stack may be small, so
+/// the rare shader that nests deeply starts again on a thread with a stack for the limit.
 pub fn translate(
     module: &Module,
     entry: &EntryPoint,
     stage: Stage,
     options: &Options,
+) -> Result<Translation> {
+    match translate_within(module, entry, stage, options, SHALLOW_NESTING) {
+        Err(error) if error.kind() == ErrorKind::TooLarge => thread::scope(|scope| {
+            let deep = || translate_within(module, entry, stage, options, limits::NESTING);
+            match thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, deep) {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => Err(error),
+            }
+        }),
+        result => result,
+    }
+}
+
+fn translate_within(
+    module: &Module,
+    entry: &EntryPoint,
+    stage: Stage,
+    options: &Options,
+    max_nesting: u32,
 ) -> Result<Translation> {
     let expected_words = module.words().len().min(1 << 16);
     let arena = Bump::with_capacity(expected_words * ARENA_BYTES_PER_WORD);
@@ -101,7 +129,7 @@ pub fn translate(
         zero: code.u32(0).value,
         float_flags: Flags::empty(),
         ids: vec![None; module.bound()],
-        has_64_bit_integers: module.index.capabilities.contains(&(spirv::Capability::Int64 as u32)),
+        has_64_bit_integers: false,
         total_scalars: 0,
         resources: Resources::default(),
         globals: Globals::default(),
@@ -114,6 +142,7 @@ pub fn translate(
         phis: Vec::new(),
         innermost_loop: None,
         nesting: 0,
+        max_nesting,
         kills: Kills::default(),
     };
     translator.entry_point(entry)?;

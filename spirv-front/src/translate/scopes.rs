@@ -202,6 +202,10 @@ impl<'b> Translator<'b> {
             let block = self.module.block(function, label)?;
             // A block that cannot run was not built, and has no marker.
             let Some(marker) = self.blocks[block as usize].marker.present() else { continue };
+            require!(
+                self.definition(id)?.since <= marker,
+                "%{id} is not defined by the end of %{label}"
+            );
             let end = std::mem::replace(&mut self.scopes.position, marker.0);
             let line = self.code.shader()[marker].line;
             self.code.builder().line = line;

@@ -127,6 +127,8 @@ pub struct ImageType {
     pub multisampled: bool,
     pub storage: bool,
     pub numeric: Numeric,
+    /// Those of its declared format, or all four.
+    pub channels: u8,
 }
 
 /// The scalars that stand for a variable pointer into a buffer: a descriptor and an offset.
@@ -314,6 +316,7 @@ impl<'b> Translator<'b> {
                 _ => return Err(invalid!("a sampled image needs an image type")),
             },
         };
+        self.has_64_bit_integers |= inst.op == Op::TypeInt && ty.size == 8;
         limit!(ty.depth, limits::TYPE_NESTING, "levels of arrays and structures");
         self.define(id, Entry::Type(self.arena.alloc(ty)))
     }
@@ -369,7 +372,7 @@ impl<'b> Translator<'b> {
 
     fn image_type(&self, inst: Instruction) -> Result<ImageType> {
         const WITHOUT_SAMPLER: u32 = 2;
-        let [_, component, dim, _depth, arrayed, multisampled, sampled] = inst.words()?;
+        let [_, component, dim, _depth, arrayed, multisampled, sampled, format] = inst.words()?;
         let dim = match enumerant!(Dim, dim)? {
             spirv::Dim::Dim1D => nir::Dim::D1,
             spirv::Dim::Dim2D => nir::Dim::D2,
@@ -385,7 +388,27 @@ impl<'b> Translator<'b> {
         let layered = matches!(dim, nir::Dim::D1 | nir::Dim::D2 | nir::Dim::Cube);
         require!(!arrayed || layered, "only a 1D, 2D or cube image can be arrayed");
         let numeric = self.ty(component)?.numeric_kind();
-        Ok(ImageType { dim, arrayed, multisampled, storage: sampled == WITHOUT_SAMPLER, numeric })
+        let channels = channels_of(enumerant!(ImageFormat, format)?);
+        Ok(ImageType {
+            dim,
+            arrayed,
+            multisampled,
+            storage: sampled == WITHOUT_SAMPLER,
+            numeric,
+            channels,
+        })
+    }
+}
+
+fn channels_of(format: spirv::ImageFormat) -> u8 {
+    use spirv::ImageFormat::*;
+    match format {
+        R32f | R16f | R16 | R8 | R16Snorm | R8Snorm => 1,
+        R64i | R32i | R16i | R8i | R64ui | R32ui | R16ui | R8ui => 1,
+        Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm => 2,
+        Rg32i | Rg16i | Rg8i | Rg32ui | Rg16ui | Rg8ui => 2,
+        R11fG11fB10f => 3,
+        _ => 4,
     }
 }
 

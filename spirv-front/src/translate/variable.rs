@@ -7,7 +7,6 @@ use super::Translator;
 use super::ids::{Entry, Fill};
 use super::memory::{MAX_ALIGN, MemoryPlace, explicit_size};
 use super::pointer::{Offset, Operands, Place, Pointer};
-use super::scopes;
 use super::types::{MatrixLayout, Ty};
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, limit, require, unsupported};
@@ -74,7 +73,7 @@ impl<'b> Translator<'b> {
             class => return Err(unsupported!("a global variable of storage class {class:?}")),
         };
         let entry = Entry::Pointer(ty, self.arena.alloc(Pointer { pointee, place }));
-        self.define_in(id, entry, scopes::Scope::SHADER)?;
+        self.define_global(id, entry)?;
         Ok(entry)
     }
 

@@ -1,0 +1,7 @@
+//! The hunt for miscompiles: generated programs, and operations on edge values.
+
+mod floats;
+mod integers;
+mod omissions;
+mod operations;
+mod programs;
