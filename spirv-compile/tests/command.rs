@@ -1,0 +1,251 @@
+//! The command, run as a user would.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const COLUMNS: &str = "file entry target stage status words time_us instructions code_bytes sgprs vgprs \
+    spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size";
+
+/// A working directory that holds the example shaders, in `shaders`.
+struct Folder(TempDir);
+
+struct Run {
+    code: i32,
+    bytes: Vec<u8>,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/shaders");
+        fs::create_dir(folder.path("shaders")).unwrap();
+        for name in ["lit.frag", "lit.frag.spv", "lit.vert.spv", "reduce.comp.spv"] {
+            fs::copy(examples.join(name), folder.path("shaders").join(name)).unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn run_with(&self, line: &str, input: &[u8], log: &str) -> Run {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-compile"));
+        command.args(line.split_whitespace()).current_dir(&self.0).env("RUST_LOG", log);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text).into());
+        Run { code: output.status.code().expect("no signal"), bytes: output.stdout, out, err }
+    }
+
+    fn run(&self, line: &str) -> Run {
+        self.run_with(line, &[], "off")
+    }
+
+    fn succeeds(&self, line: &str) -> Run {
+        let run = self.run(line);
+        assert_eq!((run.code, &*run.err), (0, ""), "{line}");
+        run
+    }
+
+    #[track_caller]
+    fn fails(&self, line: &str, code: i32, cause: &str) -> Run {
+        let run = self.run(line);
+        assert!(run.code == code && run.err.contains(cause), "{line}: exit {}: {}", run.code, run.err);
+        run
+    }
+}
+
+fn rows(table: &str) -> Vec<Vec<&str>> {
+    table.lines().map(|line| line.split('\t').collect()).collect()
+}
+
+/// A module whose entry points do nothing. Each is an execution model and a name of up to 3 bytes.
+fn module(entry_points: &[(u32, &str)]) -> Vec<u8> {
+    use spirv::{AddressingModel, Capability, MemoryModel, Op};
+    let (void, signature, function, label, bound) = (1, 2, 3, 4, 5);
+    let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, bound, 0];
+    let mut push = |op: Op, operands: &[u32]| {
+        words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        words.extend(operands);
+    };
+    push(Op::Capability, &[Capability::Shader as u32]);
+    push(Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
+    for &(model, name) in entry_points {
+        push(Op::EntryPoint, &[model, function, name.bytes().rev().fold(0, |word, byte| word << 8 | u32::from(byte))]);
+    }
+    push(Op::TypeVoid, &[void]);
+    push(Op::TypeFunction, &[signature, void]);
+    push(Op::Function, &[void, function, 0, signature]);
+    push(Op::Label, &[label]);
+    push(Op::Return, &[]);
+    push(Op::FunctionEnd, &[]);
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+const VERTEX: u32 = spirv::ExecutionModel::Vertex as u32;
+const FRAGMENT: u32 = spirv::ExecutionModel::Fragment as u32;
+const GEOMETRY: u32 = spirv::ExecutionModel::Geometry as u32;
+
+#[test]
+fn assembly_has_source_lines_and_ends_with_statistics() {
+    let out = Folder::new().succeeds("shaders/lit.frag.spv").out;
+    let (code, statistics) = out.rsplit_once("\ts_endpgm\n").unwrap();
+    assert!(code.contains("main:\n") && code.contains("; lit.frag:11\n") && code.contains("\timage_sample "), "{out}");
+    for word in ["; SGPRs: ", "; VGPRs: ", "; Occupancy: 10 waves", "; Code size: "] {
+        assert!(statistics.contains(word), "{out}");
+    }
+}
+
+#[test]
+fn standard_input_in_either_byte_order_gives_the_same_code() {
+    let folder = Folder::new();
+    let expected = folder.succeeds("shaders/reduce.comp.spv --emit bin").bytes;
+    let mut spirv = folder.read("shaders/reduce.comp.spv");
+    assert_eq!(folder.run_with("- --emit bin", &spirv, "off").bytes, expected);
+    spirv.chunks_mut(4).for_each(<[u8]>::reverse);
+    assert_eq!(folder.run_with("- --emit bin", &spirv, "off").bytes, expected);
+}
+
+#[test]
+fn the_output_files_name_picks_its_format() {
+    let folder = Folder::new();
+    for name in ["a.elf", "a.bin", "a.s"] {
+        assert_eq!(folder.succeeds(&format!("shaders/lit.vert.spv --target gfx906 -o {name}")).out, "");
+    }
+    let (elf, code) = (folder.read("a.elf"), folder.read("a.bin"));
+    assert_eq!((&elf[..4], elf[18], elf[48]), (&b"\x7fELF"[..], 224, 0x2f));
+    assert!(elf.windows(code.len()).any(|window| window == code));
+    assert_eq!(folder.read("a.s"), folder.succeeds("shaders/lit.vert.spv --target gfx906").bytes);
+}
+
+#[test]
+fn each_listing_can_be_emitted() {
+    let folder = Folder::new();
+    for (format, sign) in [("nir", "export "), ("backend", "image_sample"), ("cfg", "digraph")] {
+        assert!(folder.succeeds(&format!("shaders/lit.frag.spv --emit {format}")).out.contains(sign), "{format}");
+    }
+    let reflection: Value = serde_json::from_str(&folder.succeeds("shaders/reduce.comp.spv --emit reflection").out).unwrap();
+    assert_eq!(reflection[0]["specialization_constants"], json!([{ "id": 0, "type": "u32", "default": 1 }]));
+    assert_eq!(reflection[0]["descriptors"][1]["offset"], 16);
+    assert_eq!(reflection[0]["push_constant_bytes"], 4);
+}
+
+#[test]
+fn specialization_reaches_the_code() {
+    let folder = Folder::new();
+    assert!(folder.succeeds("shaders/reduce.comp.spv --spec 0=74565").out.contains("0x12345"));
+    folder.fails("shaders/reduce.comp.spv --spec 0=1.5", 1, "constant 0 is u32, which cannot hold 1.5");
+    folder.fails("shaders/reduce.comp.spv --spec 9=1", 0, "warning: no specialization constant has the id 9");
+}
+
+#[test]
+fn a_bad_file_in_a_folder_is_a_row_and_stops_nothing() {
+    let folder = Folder::new();
+    folder.write("shaders/m\tn\n.spv", "");
+    let run = folder.fails("--stats tsv --repeat 2 -j 2 shaders", 1, "shaders/m\\tn\\n.spv: ");
+    let rows = rows(&run.out);
+    assert_eq!(rows[0].join(" "), COLUMNS);
+    assert!(rows.iter().all(|row| row.len() == rows[0].len()));
+    assert_eq!(rows[1][..5], ["shaders/lit.frag.spv", "main", "gfx900", "frag", "ok"]);
+    assert!(rows[1][5..].iter().all(|cell| cell.parse::<u32>().is_ok()));
+    assert!(rows[3][4].contains("empty"));
+    assert_eq!(rows[4][3..5], ["comp", "ok"]);
+
+    let table: Value = serde_json::from_str(&folder.run("--stats json shaders").out).unwrap();
+    assert_eq!(table[0]["instructions"].to_string(), rows[1][7]);
+    assert_eq!((&table[2]["file"], &table[2]["sgprs"]), (&json!("shaders/m\tn\n.spv"), &Value::Null));
+}
+
+#[test]
+fn threads_change_no_output() {
+    let folder = Folder::new();
+    assert_eq!(folder.succeeds("shaders -j 1").out, folder.succeeds("shaders -j 3").out);
+}
+
+#[test]
+fn entry_points_are_picked_by_name_and_stage() {
+    let folder = Folder::new();
+    folder.write("m.spv", module(&[(VERTEX, "a"), (FRAGMENT, "a"), (VERTEX, "\n:")]));
+    let all = folder.succeeds("m.spv").out;
+    assert_eq!(Vec::from_iter(all.lines().filter(|line| line.ends_with(':'))), ["a.0:", "a.1:", "___:"]);
+    assert_eq!(rows(&folder.succeeds("m.spv --entry a --stats tsv").out).len(), 3);
+    folder.succeeds("m.spv --entry a --stage frag -o a.bin");
+    folder.fails("m.spv -o a.bin", 1, "use --entry");
+    folder.fails("m.spv --entry b", 1, "no entry point named \"b\"; the module has \"a\" (Vertex)");
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_the_output_alone() {
+    let folder = Folder::new();
+    folder.write("kept.elf", "old");
+    folder.write("empty.spv", "");
+    folder.write("short.spv", &folder.read("shaders/lit.vert.spv")[..202]);
+    folder.write("geometry.spv", module(&[(VERTEX, "v"), (GEOMETRY, "g")]));
+    let causes = [("empty.spv", "empty"), ("short.spv", "cut short"), ("shaders/lit.frag", "GLSL"), ("geometry.spv", "eometry"), ("missing.spv", "No such file")];
+    for (input, cause) in causes {
+        folder.fails(&format!("{input} -o kept.elf"), 1, cause);
+        assert_eq!(folder.read("kept.elf"), b"old");
+    }
+    fs::create_dir(folder.path("nothing")).unwrap();
+    folder.fails("nothing", 1, "holds no .spv file");
+    folder.fails("shaders/lit.vert.spv -o nowhere/a.elf", 1, "cannot write nowhere/a.elf");
+}
+
+#[test]
+fn wrong_usage_exits_with_2() {
+    let folder = Folder::new();
+    let mistakes = [
+        ("", "Usage"),
+        ("a.spv --target gfx1", "gfx900, gfx906"),
+        ("a.spv --spec 1", "ID=VALUE"),
+        ("a.spv -j 0", "zero"),
+        ("a.spv --repeat 0", "zero"),
+        ("a.spv --stats tsv --emit asm", "cannot be used with"),
+        ("shaders -o a.elf", "one module"),
+        ("shaders/lit.vert.spv -o shaders/lit.vert.spv", "overwrite"),
+        ("compare a.tsv", "NEW.tsv"),
+    ];
+    for (line, cause) in mistakes {
+        folder.fails(line, 2, cause);
+    }
+}
+
+#[test]
+fn rust_log_turns_on_logging() {
+    assert!(Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("back end: "));
+}
+
+#[test]
+fn compare_gives_totals_means_and_extremes() {
+    let folder = Folder::new();
+    folder.write("old.tsv", "file\tstage\tstatus\tinstructions\na\tvert\tok\t10\nb\tfrag\tok\t100\nc\tcomp\tok\t7\n");
+    folder.write("new.tsv", "file\tstatus\tstage\tinstructions\nx/a\tok\tvert\t20\nx/b\tok\tfrag\t32\nx/c\tbad\tcomp\t\n");
+    let report = folder.succeeds("compare old.tsv new.tsv").out.split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts = [
+        "2 shaders are ok in both tables, 1 only in the old",
+        "instructions 110 52 0.473 0.800 1 1",
+        "Most helped (instructions): 0.320 100 -> 32 x/b",
+        "Most hurt (instructions): 2.000 10 -> 20 x/a",
+    ];
+    for part in parts {
+        assert!(report.contains(part), "{report}");
+    }
+    folder.fails("compare old.tsv shaders/lit.frag", 1, "no column `file`");
+}
