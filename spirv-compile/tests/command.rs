@@ -47,10 +47,16 @@ impl Folder {
     fn run_with(&self, line: &str, input: &[u8], log: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-compile"));
         command.args(line.split_whitespace()).current_dir(&self.0).env("RUST_LOG", log);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();
         let output = child.wait_with_output().unwrap();
-        let [out, err] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text).into());
+        let [out, err] =
+            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text).into());
         Run { code: output.status.code().expect("no signal"), bytes: output.stdout, out, err }
     }
 
@@ -67,7 +73,12 @@ impl Folder {
     #[track_caller]
     fn fails(&self, line: &str, code: i32, cause: &str) -> Run {
         let run = self.run(line);
-        assert!(run.code == code && run.err.contains(cause), "{line}: exit {}: {}", run.code, run.err);
+        assert!(
+            run.code == code && run.err.contains(cause),
+            "{line}: exit {}: {}",
+            run.code,
+            run.err
+        );
         run
     }
 }
@@ -88,7 +99,14 @@ fn module(entry_points: &[(u32, &str)]) -> Vec<u8> {
     push(Op::Capability, &[Capability::Shader as u32]);
     push(Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
     for &(model, name) in entry_points {
-        push(Op::EntryPoint, &[model, function, name.bytes().rev().fold(0, |word, byte| word << 8 | u32::from(byte))]);
+        push(
+            Op::EntryPoint,
+            &[
+                model,
+                function,
+                name.bytes().rev().fold(0, |word, byte| word << 8 | u32::from(byte)),
+            ],
+        );
     }
     push(Op::TypeVoid, &[void]);
     push(Op::TypeFunction, &[signature, void]);
@@ -107,7 +125,12 @@ const GEOMETRY: u32 = spirv::ExecutionModel::Geometry as u32;
 fn assembly_has_source_lines_and_ends_with_statistics() {
     let out = Folder::new().succeeds("shaders/lit.frag.spv").out;
     let (code, statistics) = out.rsplit_once("\ts_endpgm\n").unwrap();
-    assert!(code.contains("main:\n") && code.contains("; lit.frag:11\n") && code.contains("\timage_sample "), "{out}");
+    assert!(
+        code.contains("main:\n")
+            && code.contains("; lit.frag:11\n")
+            && code.contains("\timage_sample "),
+        "{out}"
+    );
     for word in ["; SGPRs: ", "; VGPRs: ", "; Occupancy: 10 waves", "; Code size: "] {
         assert!(statistics.contains(word), "{out}");
     }
@@ -127,7 +150,10 @@ fn standard_input_in_either_byte_order_gives_the_same_code() {
 fn the_output_files_name_picks_its_format() {
     let folder = Folder::new();
     for name in ["a.elf", "a.bin", "a.s"] {
-        assert_eq!(folder.succeeds(&format!("shaders/lit.vert.spv --target gfx906 -o {name}")).out, "");
+        assert_eq!(
+            folder.succeeds(&format!("shaders/lit.vert.spv --target gfx906 -o {name}")).out,
+            ""
+        );
     }
     let (elf, code) = (folder.read("a.elf"), folder.read("a.bin"));
     assert_eq!((&elf[..4], elf[18], elf[48]), (&b"\x7fELF"[..], 224, 0x2f));
@@ -139,10 +165,18 @@ fn the_output_files_name_picks_its_format() {
 fn each_listing_can_be_emitted() {
     let folder = Folder::new();
     for (format, sign) in [("nir", "export "), ("backend", "image_sample"), ("cfg", "digraph")] {
-        assert!(folder.succeeds(&format!("shaders/lit.frag.spv --emit {format}")).out.contains(sign), "{format}");
+        assert!(
+            folder.succeeds(&format!("shaders/lit.frag.spv --emit {format}")).out.contains(sign),
+            "{format}"
+        );
     }
-    let reflection: Value = serde_json::from_str(&folder.succeeds("shaders/reduce.comp.spv --emit reflection").out).unwrap();
-    assert_eq!(reflection[0]["specialization_constants"], json!([{ "id": 0, "type": "u32", "default": 1 }]));
+    let reflection: Value =
+        serde_json::from_str(&folder.succeeds("shaders/reduce.comp.spv --emit reflection").out)
+            .unwrap();
+    assert_eq!(
+        reflection[0]["specialization_constants"],
+        json!([{ "id": 0, "type": "u32", "default": 1 }])
+    );
     assert_eq!(reflection[0]["descriptors"][1]["offset"], 16);
     assert_eq!(reflection[0]["push_constant_bytes"], 4);
 }
@@ -151,8 +185,16 @@ fn each_listing_can_be_emitted() {
 fn specialization_reaches_the_code() {
     let folder = Folder::new();
     assert!(folder.succeeds("shaders/reduce.comp.spv --spec 0=74565").out.contains("0x12345"));
-    folder.fails("shaders/reduce.comp.spv --spec 0=1.5", 1, "constant 0 is u32, which cannot hold 1.5");
-    folder.fails("shaders/reduce.comp.spv --spec 9=1", 0, "warning: no specialization constant has the id 9");
+    folder.fails(
+        "shaders/reduce.comp.spv --spec 0=1.5",
+        1,
+        "constant 0 is u32, which cannot hold 1.5",
+    );
+    folder.fails(
+        "shaders/reduce.comp.spv --spec 9=1",
+        0,
+        "warning: no specialization constant has the id 9",
+    );
 }
 
 #[test]
@@ -170,7 +212,10 @@ fn a_bad_file_in_a_folder_is_a_row_and_stops_nothing() {
 
     let table: Value = serde_json::from_str(&folder.run("--stats json shaders").out).unwrap();
     assert_eq!(table[0]["instructions"].to_string(), rows[1][7]);
-    assert_eq!((&table[2]["file"], &table[2]["sgprs"]), (&json!("shaders/m\tn\n.spv"), &Value::Null));
+    assert_eq!(
+        (&table[2]["file"], &table[2]["sgprs"]),
+        (&json!("shaders/m\tn\n.spv"), &Value::Null)
+    );
 }
 
 #[test]
@@ -184,7 +229,10 @@ fn entry_points_are_picked_by_name_and_stage() {
     let folder = Folder::new();
     folder.write("m.spv", module(&[(VERTEX, "a"), (FRAGMENT, "a"), (VERTEX, "\n:")]));
     let all = folder.succeeds("m.spv").out;
-    assert_eq!(Vec::from_iter(all.lines().filter(|line| line.ends_with(':'))), ["a.0:", "a.1:", "___:"]);
+    assert_eq!(
+        Vec::from_iter(all.lines().filter(|line| line.ends_with(':'))),
+        ["a.0:", "a.1:", "___:"]
+    );
     assert_eq!(rows(&folder.succeeds("m.spv --entry a --stats tsv").out).len(), 3);
     folder.succeeds("m.spv --entry a --stage frag -o a.bin");
     folder.fails("m.spv -o a.bin", 1, "use --entry");
@@ -198,7 +246,13 @@ fn bad_input_is_named_and_leaves_the_output_alone() {
     folder.write("empty.spv", "");
     folder.write("short.spv", &folder.read("shaders/lit.vert.spv")[..202]);
     folder.write("geometry.spv", module(&[(VERTEX, "v"), (GEOMETRY, "g")]));
-    let causes = [("empty.spv", "empty"), ("short.spv", "cut short"), ("shaders/lit.frag", "GLSL"), ("geometry.spv", "eometry"), ("missing.spv", "No such file")];
+    let causes = [
+        ("empty.spv", "empty"),
+        ("short.spv", "cut short"),
+        ("shaders/lit.frag", "GLSL"),
+        ("geometry.spv", "eometry"),
+        ("missing.spv", "No such file"),
+    ];
     for (input, cause) in causes {
         folder.fails(&format!("{input} -o kept.elf"), 1, cause);
         assert_eq!(folder.read("kept.elf"), b"old");
@@ -229,15 +283,25 @@ fn wrong_usage_exits_with_2() {
 
 #[test]
 fn rust_log_turns_on_logging() {
-    assert!(Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("back end: "));
+    assert!(
+        Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("back end: ")
+    );
 }
 
 #[test]
 fn compare_gives_totals_means_and_extremes() {
     let folder = Folder::new();
-    folder.write("old.tsv", "file\tstage\tstatus\tinstructions\na\tvert\tok\t10\nb\tfrag\tok\t100\nc\tcomp\tok\t7\n");
+    folder.write(
+        "old.tsv",
+        "file\tstage\tstatus\tinstructions\na\tvert\tok\t10\nb\tfrag\tok\t100\nc\tcomp\tok\t7\n",
+    );
     folder.write("new.tsv", "file\tstatus\tstage\tinstructions\nx/a\tok\tvert\t20\nx/b\tok\tfrag\t32\nx/c\tbad\tcomp\t\n");
-    let report = folder.succeeds("compare old.tsv new.tsv").out.split_whitespace().collect::<Vec<_>>().join(" ");
+    let report = folder
+        .succeeds("compare old.tsv new.tsv")
+        .out
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     let parts = [
         "2 shaders are ok in both tables, 1 only in the old",
         "instructions 110 52 0.473 0.800 1 1",

@@ -18,6 +18,8 @@ pub enum Resource<'a> {
     InputAttachment(&'a Image<'a>),
     UniformTexels(vk::BufferView),
     StorageTexels(vk::BufferView),
+    /// An array of descriptors of one kind.
+    Array(&'a [Resource<'a>]),
 }
 
 impl Resource<'_> {
@@ -30,7 +32,12 @@ impl Resource<'_> {
             Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
             Self::UniformTexels(_) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
             Self::StorageTexels(_) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            Self::Array(elements) => elements[0].kind(),
         }
+    }
+
+    fn count(self) -> u32 {
+        if let Self::Array(elements) = self { elements.len() as u32 } else { 1 }
     }
 
     fn stages(self) -> vk::ShaderStageFlags {
@@ -40,7 +47,7 @@ impl Resource<'_> {
         }
     }
 
-    fn write(self, device: &ash::Device, set: vk::DescriptorSet, binding: u32) {
+    fn write(self, device: &ash::Device, set: vk::DescriptorSet, binding: u32, element: u32) {
         let mut buffer = [vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)];
         let mut image = [vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
         let mut texels = [vk::BufferView::null()];
@@ -49,10 +56,14 @@ impl Resource<'_> {
             Self::Storage(b) | Self::Uniform(b) => buffer[0].buffer = *b.handle,
             Self::Sampled(i, sampler) => image[0] = image[0].image_view(*i.view).sampler(sampler),
             Self::StorageImage(i) | Self::InputAttachment(i) => image[0].image_view = *i.view,
+            Self::Array(all) => {
+                return (0..).zip(all).for_each(|(at, r)| r.write(device, set, binding, at));
+            }
         }
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)
             .dst_binding(binding)
+            .dst_array_element(element)
             .descriptor_type(self.kind())
             .texel_buffer_view(&texels)
             .buffer_info(&buffer)
@@ -77,14 +88,18 @@ impl Gpu {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(binding)
                 .descriptor_type(resource.kind())
-                .descriptor_count(1)
+                .descriptor_count(resource.count())
                 .stage_flags(resource.stages())
         };
         let bindings: Vec<_> = (0..).zip(resources).map(describe).collect();
         // A pool may not be empty.
-        let kinds = resources.iter().map(|r| r.kind()).chain([vk::DescriptorType::SAMPLER]);
-        let sizes: Vec<_> =
-            kinds.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 1 }).collect();
+        let kinds = resources
+            .iter()
+            .map(|r| (r.kind(), r.count()))
+            .chain([(vk::DescriptorType::SAMPLER, 1)]);
+        let sizes: Vec<_> = kinds
+            .map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count })
+            .collect();
         let push = [vk::PushConstantRange::default()
             .stage_flags(vk::ShaderStageFlags::ALL)
             .size(PUSH_CONSTANT_BYTES)];
@@ -104,7 +119,7 @@ impl Gpu {
                 .descriptor_pool(*pool)
                 .set_layouts(&set_layouts);
             let set = device.allocate_descriptor_sets(&info)?[0];
-            (0..).zip(resources).for_each(|(binding, r)| r.write(device, set, binding));
+            (0..).zip(resources).for_each(|(binding, r)| r.write(device, set, binding, 0));
             Ok(Bindings { layout, set, gpu: self, _pool: pool, _set_layout: set_layout })
         }
     }

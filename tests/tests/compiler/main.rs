@@ -4,6 +4,7 @@ mod assembler;
 mod corpus;
 mod exports;
 mod interface;
+mod lowering;
 mod precision;
 
 use spirv_compile::{Options, Shader, Source};

@@ -41,7 +41,9 @@ const ELEMENTARY: &[(&str, Reference)] = &[
     ("Tanh %a", |a, _, _| sinh(a) / cosh(a)),
     ("Asinh %a", |a, _, _| (a + (a * a + a.constant(1.0)).sqrt()).logarithm(f64::ln)),
     ("Acosh %a", |a, _, _| (a + (a * a - a.constant(1.0)).sqrt()).logarithm(f64::ln)),
-    ("Atanh %a", |a, _, _| ((a.constant(1.0) + a) / (a.constant(1.0) - a)).logarithm(f64::ln) * a.constant(0.5)),
+    ("Atanh %a", |a, _, _| {
+        ((a.constant(1.0) + a) / (a.constant(1.0) - a)).logarithm(f64::ln) * a.constant(0.5)
+    }),
     ("Exp %a", |a, _, _| a.exponential(f64::exp)),
     ("Exp2 %a", |a, _, _| a.exponential(f64::exp2)),
     ("Log %a", |a, _, _| a.logarithm(f64::ln)),
@@ -70,8 +72,12 @@ const GEOMETRIC: &[(&str, VectorReference)] = &[
     }),
     ("%w = OpVectorTimesScalar %Tv3 %u %b", |u, _| u[0] * u[1]),
     ("%w = OpExtInst %Tv3 %std Cross %u %v", |u, v| u[1] * v[2] - u[2] * v[1]),
-    ("%w = OpExtInst %Tv3 %std Normalize %u", |u, _| (u[0] / dot(u, u).sqrt()).or(u[0] * dot(u, u).inverse_sqrt())),
-    ("%w = OpExtInst %Tv3 %std FaceForward %u %u %v", |u, v| u[0].combine(dot(u, v), |n, d| if d < 0.0 { n } else { -n })),
+    ("%w = OpExtInst %Tv3 %std Normalize %u", |u, _| {
+        (u[0] / dot(u, u).sqrt()).or(u[0] * dot(u, u).inverse_sqrt())
+    }),
+    ("%w = OpExtInst %Tv3 %std FaceForward %u %u %v", |u, v| {
+        u[0].combine(dot(u, v), |n, d| if d < 0.0 { n } else { -n })
+    }),
     ("%w = OpExtInst %Tv3 %std Reflect %u %v", |u, v| u[0] - u[0].constant(2.0) * dot(u, v) * v[0]),
     ("%w = OpExtInst %Tv3 %std Refract %u %v %c", |u, v| {
         let (one, eta, cosine) = (u[0].constant(1.0), u[2], dot(u, v));
@@ -85,11 +91,16 @@ const MATRICES: &[(&str, Reference)] = &[
     ("%r = OpExtInst %T %std Determinant %m", |a, b, c| a * a - b * c),
     ("%w = OpMatrixTimesVector %Tv2 %m %u", |a, b, c| a * a + c * b),
     ("%w = OpVectorTimesMatrix %Tv2 %u %m", |a, b, _| a * a + b * b),
-    ("%n = OpMatrixTimesMatrix %matrix %m %m;%w = OpCompositeExtract %Tv2 %n 1", |a, _, c| a * c + c * a),
+    ("%n = OpMatrixTimesMatrix %matrix %m %m;%w = OpCompositeExtract %Tv2 %n 1", |a, _, c| {
+        a * c + c * a
+    }),
     ("%n = OpMatrixTimesScalar %matrix %m %b;%w = OpCompositeExtract %Tv2 %n 1", |_, b, c| c * b),
     ("%n = OpOuterProduct %matrix %u %v;%w = OpCompositeExtract %Tv2 %n 0", |a, _, c| a * c),
     ("%n = OpTranspose %matrix %m;%w = OpCompositeExtract %Tv2 %n 1", |_, b, _| b),
-    ("%n = OpExtInst %matrix %std MatrixInverse %m;%w = OpCompositeExtract %Tv2 %n 1", |a, b, c| -c / (a * a - b * c)),
+    (
+        "%n = OpExtInst %matrix %std MatrixInverse %m;%w = OpCompositeExtract %Tv2 %n 1",
+        |a, b, c| -c / (a * a - b * c),
+    ),
 ];
 
 /// The sum may be taken in any order.
@@ -98,8 +109,14 @@ fn dot(u: Vector, v: Vector) -> Range {
     (x + y + z).or(x + (y + z)).or(x + z + y)
 }
 
-fn check(checker: &mut Checker, code: &str, format: Format, reference: impl Fn(Range, Range, Range) -> Range) {
-    let first_component = if code.contains("%w = ") { ";%r = OpCompositeExtract %T %w 0" } else { "" };
+fn check(
+    checker: &mut Checker,
+    code: &str,
+    format: Format,
+    reference: impl Fn(Range, Range, Range) -> Range,
+) {
+    let first_component =
+        if code.contains("%w = ") { ";%r = OpCompositeExtract %T %w 0" } else { "" };
     // Three arguments have too many combinations for them all.
     let step = if code.contains("%c") { 3 } else { 1 };
     let values = Vec::from_iter(format.edge_values().into_iter().step_by(step));
@@ -108,7 +125,10 @@ fn check(checker: &mut Checker, code: &str, format: Format, reference: impl Fn(R
         let (allowed, result) = (reference(a, b, c), format.decode(result));
         match allowed.allows(result) || [a, b, c].iter().any(|arg| arg.high.is_infinite()) {
             true => Ok(()),
-            false => Err(format!("{:e} to {:e} ({result:e} of {:e} {:e} {:e})", allowed.low, allowed.high, a.high, b.high, c.high)),
+            false => Err(format!(
+                "{:e} to {:e} ({result:e} of {:e} {:e} {:e})",
+                allowed.low, allowed.high, a.high, b.high, c.high
+            )),
         }
     });
 }
@@ -117,7 +137,9 @@ fn check(checker: &mut Checker, code: &str, format: Format, reference: impl Fn(R
 fn arithmetic_and_elementary_functions() {
     Checker::run(Floats::Relaxed, |checker| {
         for format in Format::ALL {
-            for (code, reference) in ANY_SIZE.iter().chain(ELEMENTARY.iter().filter(|_| format != Format(64))) {
+            for (code, reference) in
+                ANY_SIZE.iter().chain(ELEMENTARY.iter().filter(|_| format != Format(64)))
+            {
                 check(checker, code, format, reference);
             }
         }
@@ -126,12 +148,15 @@ fn arithmetic_and_elementary_functions() {
 
 #[test]
 fn vectors_and_matrices() {
-    const VECTORS: &str = "%u = OpCompositeConstruct %Tv3 %a %b %c;%v = OpCompositeConstruct %Tv3 %b %c %a";
+    const VECTORS: &str =
+        "%u = OpCompositeConstruct %Tv3 %a %b %c;%v = OpCompositeConstruct %Tv3 %b %c %a";
     const MATRIX: &str = "%u = OpCompositeConstruct %Tv2 %a %b;%v = OpCompositeConstruct %Tv2 %c %a;%m = OpCompositeConstruct %matrix %u %v";
     Checker::run(Floats::Relaxed, |checker| {
         for format in Format::ALL {
             for (code, reference) in GEOMETRIC {
-                check(checker, &format!("{VECTORS};{code}"), format, |a, b, c| reference([a, b, c], [b, c, a]));
+                check(checker, &format!("{VECTORS};{code}"), format, |a, b, c| {
+                    reference([a, b, c], [b, c, a])
+                });
             }
         }
         for (code, reference) in MATRICES {

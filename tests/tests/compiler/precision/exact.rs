@@ -28,14 +28,23 @@ const ON_NUMBERS: &[(&str, Partial)] = &[
     ("FMax %a %b", |a, b, _| Some(a.max(b))),
     ("FClamp %a %b %c", |a, b, c| (b <= c).then(|| a.clamp(b, c))),
     ("Step %a %b", |a, b, _| Some(if b < a { 0.0 } else { 1.0 })),
-    ("%p = OpExtInst %Tpair %std ModfStruct %a;%r = OpCompositeExtract %T %p 0", |a, _, _| a.is_finite().then(|| a.fract())),
-    ("%p = OpExtInst %Tpair %std ModfStruct %a;%r = OpCompositeExtract %T %p 1", |a, _, _| Some(a.trunc())),
-    ("%p = OpExtInst %with_exponent %std FrexpStruct %a;%r = OpCompositeExtract %T %p 0", |a, _, _| Some(frexp(a)?.0)),
+    ("%p = OpExtInst %Tpair %std ModfStruct %a;%r = OpCompositeExtract %T %p 0", |a, _, _| {
+        a.is_finite().then(|| a.fract())
+    }),
+    ("%p = OpExtInst %Tpair %std ModfStruct %a;%r = OpCompositeExtract %T %p 1", |a, _, _| {
+        Some(a.trunc())
+    }),
+    (
+        "%p = OpExtInst %with_exponent %std FrexpStruct %a;%r = OpCompositeExtract %T %p 0",
+        |a, _, _| Some(frexp(a)?.0),
+    ),
     (
         "%p = OpExtInst %with_exponent %std FrexpStruct %a;%e = OpCompositeExtract %u32 %p 1;%r = OpConvertSToF %T %e",
         |a, _, _| Some(frexp(a)?.1),
     ),
-    ("%e = OpConvertFToS %u32 %b;%r = OpExtInst %T %std Ldexp %a %e", |a, b, _| (b.abs() < 14.0).then(|| a * b.trunc().exp2())),
+    ("%e = OpConvertFToS %u32 %b;%r = OpExtInst %T %std Ldexp %a %e", |a, b, _| {
+        (b.abs() < 14.0).then(|| a * b.trunc().exp2())
+    }),
 ];
 
 /// A NaN loses to a number.
@@ -67,14 +76,19 @@ fn frexp(value: f64) -> Option<(f64, f64)> {
 
 /// Passes if `result` is `expected` rounded to the format. Any NaN is as good as another.
 pub fn expect_float(format: Format, expected: Option<f64>, result: u64) -> Result<(), String> {
-    let expected = expected.filter(|expected| !(expected.is_nan() && format.decode(result).is_nan()));
+    let expected =
+        expected.filter(|expected| !(expected.is_nan() && format.decode(result).is_nan()));
     expect_bits(expected.map(|value| format.encode(value)), result)
 }
 
 /// The same, with either zero for the other.
 fn expect_value(format: Format, expected: Option<f64>, result: u64) -> Result<(), String> {
     let is_zero = |bits| format.decode(bits) == 0.0;
-    expect_float(format, expected.filter(|&value| !(is_zero(format.encode(value)) && is_zero(result))), result)
+    expect_float(
+        format,
+        expected.filter(|&value| !(is_zero(format.encode(value)) && is_zero(result))),
+        result,
+    )
 }
 
 #[test]
@@ -83,16 +97,26 @@ fn correctly_rounded_operations() {
         for format in Format::ALL {
             let values = format.edge_values();
             let mut check = |code: &str, judge: &dyn Fn([f64; 3], u64) -> Result<(), String>| {
-                let values = Vec::from_iter(values.iter().rev().copied().step_by(if code.contains("%c") { 3 } else { 1 }));
-                checker.check(code, &format.name(), &values, |args, result| judge(args.map(|bits| format.decode(bits)), result));
+                let values =
+                    Vec::from_iter(values.iter().rev().copied().step_by(if code.contains("%c") {
+                        3
+                    } else {
+                        1
+                    }));
+                checker.check(code, &format.name(), &values, |args, result| {
+                    judge(args.map(|bits| format.decode(bits)), result)
+                });
             };
             for (code, reference) in PRESERVING {
-                check(code, &|[a, b, c], result| expect_float(format, Some(reference(a, b, c)), result));
+                check(code, &|[a, b, c], result| {
+                    expect_float(format, Some(reference(a, b, c)), result)
+                });
             }
             for (code, reference) in ON_NUMBERS {
                 let reads = |name| code.contains(name);
                 check(code, &|[a, b, c], result| {
-                    let has_nan = a.is_nan() || reads("%b") && b.is_nan() || reads("%c") && c.is_nan();
+                    let has_nan =
+                        a.is_nan() || reads("%b") && b.is_nan() || reads("%c") && c.is_nan();
                     expect_value(format, reference(a, b, c).filter(|_| !has_nan), result)
                 });
             }
@@ -116,8 +140,12 @@ fn comparisons() {
             check("%r = OpIsInf %bool %a", &|a, _| a.is_infinite());
             for (name, holds) in RELATIONS {
                 let is_unordered = |a: f64, b: f64| a.is_nan() || b.is_nan();
-                check(&format!("%r = OpFOrd{name} %bool %a %b"), &|a, b| !is_unordered(a, b) && holds(&a, &b));
-                check(&format!("%r = OpFUnord{name} %bool %a %b"), &|a, b| is_unordered(a, b) || holds(&a, &b));
+                check(&format!("%r = OpFOrd{name} %bool %a %b"), &|a, b| {
+                    !is_unordered(a, b) && holds(&a, &b)
+                });
+                check(&format!("%r = OpFUnord{name} %bool %a %b"), &|a, b| {
+                    is_unordered(a, b) || holds(&a, &b)
+                });
             }
         }
     });

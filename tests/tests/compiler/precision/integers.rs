@@ -30,7 +30,18 @@ pub fn edge_values(bits: u32) -> Vec<u64> {
     let (mask, sign) = (u64::MAX >> (64 - bits), 1 << (bits - 1));
     let small = [0, 1, 2, 3, 7, u64::from(bits) / 2, u64::from(bits) - 1, u64::from(bits)];
     let half = 1 << (bits / 2);
-    let large = [half - 1, half, sign - 1, sign, sign + 1, mask - 6, mask - 1, mask, 0x9e37_79b9_7f4a_7c15, 0x100_0001];
+    let large = [
+        half - 1,
+        half,
+        sign - 1,
+        sign,
+        sign + 1,
+        mask - 6,
+        mask - 1,
+        mask,
+        0x9e37_79b9_7f4a_7c15,
+        0x100_0001,
+    ];
     small.into_iter().chain(large).map(|value| value & mask).collect()
 }
 
@@ -54,10 +65,18 @@ const ANY_SIZE: &[(&str, Reference)] = &[
     ("OpShiftLeftLogical %a %b", |a, b, _| Some(a.u << b.count()?)),
     ("OpShiftRightLogical %a %b", |a, b, _| Some(a.u >> b.count()?)),
     ("OpShiftRightArithmetic %a %b", |a, b, _| Some(a.s >> b.count()?)),
-    ("%p = OpIAddCarry %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| Some((a.u + b.u) >> a.bits)),
-    ("%p = OpISubBorrow %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| Some((a.u < b.u).into())),
-    ("%p = OpSMulExtended %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| Some((a.s * b.s) >> a.bits)),
-    ("%p = OpUMulExtended %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| Some(a.u.wrapping_mul(b.u) >> a.bits)),
+    ("%p = OpIAddCarry %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| {
+        Some((a.u + b.u) >> a.bits)
+    }),
+    ("%p = OpISubBorrow %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| {
+        Some((a.u < b.u).into())
+    }),
+    ("%p = OpSMulExtended %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| {
+        Some((a.s * b.s) >> a.bits)
+    }),
+    ("%p = OpUMulExtended %Tpair %a %b;%r = OpCompositeExtract %T %p 1", |a, b, _| {
+        Some(a.u.wrapping_mul(b.u) >> a.bits)
+    }),
     ("%r = OpIEqual %bool %a %b", |a, b, _| Some((a.u == b.u).into())),
     ("%r = OpINotEqual %bool %a %b", |a, b, _| Some((a.u != b.u).into())),
     ("%r = OpULessThan %bool %a %b", |a, b, _| Some((a.u < b.u).into())),
@@ -68,7 +87,9 @@ const ANY_SIZE: &[(&str, Reference)] = &[
     ("%r = OpSLessThanEqual %bool %a %b", |a, b, _| Some((a.s <= b.s).into())),
     ("%r = OpSGreaterThan %bool %a %b", |a, b, _| Some((a.s > b.s).into())),
     ("%r = OpSGreaterThanEqual %bool %a %b", |a, b, _| Some((a.s >= b.s).into())),
-    ("%p = OpULessThan %bool %a %b;%r = OpSelect %T %p %b %c", |a, b, c| Some(if a.u < b.u { b.u } else { c.u })),
+    ("%p = OpULessThan %bool %a %b;%r = OpSelect %T %p %b %c", |a, b, c| {
+        Some(if a.u < b.u { b.u } else { c.u })
+    }),
     ("SAbs %a", |a, _, _| Some(a.s.abs())),
     ("SSign %a", |a, _, _| Some(a.s.signum())),
     ("UMin %a %b", |a, b, _| Some(a.u.min(b.u))),
@@ -106,7 +127,10 @@ fn check(checker: &mut Checker, operations: &[(&str, Reference)], bits: u32) {
     for (code, reference) in operations {
         checker.check(code, &format!("u{bits}"), &edge_values(bits), |args, result| {
             let [a, b, c] = args.map(|value| Int::new(value, bits));
-            expect_bits(reference(a, b, c).map(|value| value as u64 & u64::MAX >> (64 - bits)), result)
+            expect_bits(
+                reference(a, b, c).map(|value| value as u64 & u64::MAX >> (64 - bits)),
+                result,
+            )
         });
     }
 }
@@ -131,8 +155,11 @@ fn boolean_operations() {
     ];
     Checker::run(Floats::Relaxed, |checker| {
         for (operation, reference) in operations {
-            let code = format!("%p = OpIEqual %bool %a %1;%q = OpIEqual %bool %b %1;%r = {operation}");
-            checker.check(&code, "u32", &[0, 1], |[a, b, _], result| expect_bits(Some(reference(a == 1, b == 1).into()), result));
+            let code =
+                format!("%p = OpIEqual %bool %a %1;%q = OpIEqual %bool %b %1;%r = {operation}");
+            checker.check(&code, "u32", &[0, 1], |[a, b, _], result| {
+                expect_bits(Some(reference(a == 1, b == 1).into()), result)
+            });
         }
     });
 }

@@ -44,12 +44,21 @@ impl Checker {
 
     /// Tries every choice of `values` for the arguments that `code` reads. `judge` is given them and
     /// the result, and says what it expected if that was something else.
-    fn check(&mut self, code: &str, ty: &str, values: &[u64], judge: impl Fn([u64; 3], u64) -> Result<(), String>) {
+    fn check(
+        &mut self,
+        code: &str,
+        ty: &str,
+        values: &[u64],
+        judge: impl Fn([u64; 3], u64) -> Result<(), String>,
+    ) {
         let reads = |name: &str| code.split([' ', ';']).any(|word| word == name);
-        let choices = ["%a", "%b", "%c"].map(|name| if reads(name) { values } else { &values[..1] });
+        let choices =
+            ["%a", "%b", "%c"].map(|name| if reads(name) { values } else { &values[..1] });
         let mut cases: Vec<[u64; 3]> = Vec::new();
         for &a in choices[0] {
-            cases.extend(choices[1].iter().flat_map(|&b| choices[2].iter().map(move |&c| [a, b, c])));
+            cases.extend(
+                choices[1].iter().flat_map(|&b| choices[2].iter().map(move |&c| [a, b, c])),
+            );
         }
         let Some(spirv) = assemble(&module(code, ty, self.floats)) else { return };
         for uniform in [false, true] {
@@ -57,7 +66,10 @@ impl Checker {
             match self.results(&spirv, &cases, uniform) {
                 Ok(results) => {
                     let wrong = cases.iter().zip(results).filter_map(|(&args, result)| {
-                        Some(format!("{title} of {args:x?} gave {result:#x}, not {}", judge(args, result).err()?))
+                        Some(format!(
+                            "{title} of {args:x?} gave {result:#x}, not {}",
+                            judge(args, result).err()?
+                        ))
                     });
                     self.wrong.extend(wrong.take(SHOWN));
                 }
@@ -66,7 +78,12 @@ impl Checker {
         }
     }
 
-    fn results(&self, spirv: &[u32], cases: &[[u64; 3]], uniform: bool) -> anyhow::Result<Vec<u64>> {
+    fn results(
+        &self,
+        spirv: &[u32],
+        cases: &[[u64; 3]],
+        uniform: bool,
+    ) -> anyhow::Result<Vec<u64>> {
         let mut padded = cases.to_vec();
         padded.resize(cases.len().next_multiple_of(LANES), cases[0]);
         let input = self.gpu.buffer(bytemuck::cast_slice(&padded))?;
@@ -79,7 +96,11 @@ impl Checker {
             groups: [cases.len().div_ceil(lanes) as u32, 1, 1],
             ..Compute::default()
         })?;
-        Ok(output.words().chunks(2).map(|halves| u64::from(halves[1]) << 32 | u64::from(halves[0])).collect())
+        Ok(output
+            .words()
+            .chunks(2)
+            .map(|halves| u64::from(halves[1]) << 32 | u64::from(halves[0]))
+            .collect())
     }
 }
 
@@ -92,7 +113,10 @@ fn module(code: &str, ty: &str, floats: Floats) -> String {
         _ => format!("%r = OpExtInst %T %std {code}"),
     };
     let code = code.replace("%T", &format!("%{ty}"));
-    let result = code.split_once("%r = ").and_then(|(_, rest)| rest.split_whitespace().nth(1)).expect("it defines %r");
+    let result = code
+        .split_once("%r = ")
+        .and_then(|(_, rest)| rest.split_whitespace().nth(1))
+        .expect("it defines %r");
 
     let (mut modes, mut types, mut loads) = (String::new(), String::new(), String::new());
     for bits in [16, 32, 64].into_iter().filter(|_| floats == Floats::Strict) {
@@ -101,9 +125,19 @@ fn module(code: &str, ty: &str, floats: Floats) -> String {
         }
     }
     for name in ["u8", "u16", "u32", "u64", "f16", "f32", "f64"] {
-        let declaration = if name.starts_with('u') { format!("Int {} 0", &name[1..]) } else { format!("Float {}", &name[1..]) };
-        writeln!(types, "%{name} = OpType{declaration}\n%{name}pair = OpTypeStruct %{name} %{name}").unwrap();
-        (2..=4).for_each(|count| writeln!(types, "%{name}v{count} = OpTypeVector %{name} {count}").unwrap());
+        let declaration = if name.starts_with('u') {
+            format!("Int {} 0", &name[1..])
+        } else {
+            format!("Float {}", &name[1..])
+        };
+        writeln!(
+            types,
+            "%{name} = OpType{declaration}\n%{name}pair = OpTypeStruct %{name} %{name}"
+        )
+        .unwrap();
+        (2..=4).for_each(|count| {
+            writeln!(types, "%{name}v{count} = OpTypeVector %{name} {count}").unwrap()
+        });
     }
     let resize = |from: &str, to: &str| if from == to { "OpCopyObject" } else { "OpUConvert" };
     let reinterpret = |ty: &str| if ty.starts_with('u') { "OpCopyObject" } else { "OpBitcast" };
@@ -122,12 +156,26 @@ fn module(code: &str, ty: &str, floats: Floats) -> String {
     }
     let widen = match (&result[1..], &result[2..]) {
         ("bool", _) => "%r_bits = OpSelect %u32 %r %1 %0\n%r_wide = OpUConvert %u64 %r_bits".into(),
-        (ty, bits) => format!("%r_bits = {} %u{bits} %r\n%r_wide = {} %u64 %r_bits", reinterpret(ty), resize(bits, "64")),
+        (ty, bits) => format!(
+            "%r_bits = {} %u{bits} %r\n%r_wide = {} %u64 %r_bits",
+            reinterpret(ty),
+            resize(bits, "64")
+        ),
     };
-    format!(include_str!("module.spvasm"), modes = modes, types = types, ty = ty, loads = loads, code = code, widen = widen)
+    format!(
+        include_str!("module.spvasm"),
+        modes = modes,
+        types = types,
+        ty = ty,
+        loads = loads,
+        code = code,
+        widen = widen
+    )
 }
 
 /// Passes if `result` is what was expected, or if the operation is undefined.
 fn expect_bits(expected: Option<u64>, result: u64) -> Result<(), String> {
-    expected.filter(|&expected| expected != result).map_or(Ok(()), |expected| Err(format!("{expected:#x}")))
+    expected
+        .filter(|&expected| expected != result)
+        .map_or(Ok(()), |expected| Err(format!("{expected:#x}")))
 }

@@ -39,10 +39,15 @@ impl Format {
     pub fn edge_values(self) -> Vec<u64> {
         let (one, infinity) = (self.encode(1.0), self.encode(f64::INFINITY));
         let least_normal = infinity & infinity.wrapping_neg();
-        let patterns = [0, 1, least_normal - 1, least_normal, one - 1, one, one + 1, infinity - 1, infinity];
-        let numbers = [0.001, 0.3, 0.5, 1.5, 2.5, PI, 10.75, 1000.5].map(|value| self.encode(value));
+        let patterns =
+            [0, 1, least_normal - 1, least_normal, one - 1, one, one + 1, infinity - 1, infinity];
+        let numbers =
+            [0.001, 0.3, 0.5, 1.5, 2.5, PI, 10.75, 1000.5].map(|value| self.encode(value));
         let positive = patterns.into_iter().chain(numbers);
-        positive.flat_map(|bits| [bits, bits | 1 << (self.0 - 1)]).chain([self.encode(f64::NAN)]).collect()
+        positive
+            .flat_map(|bits| [bits, bits | 1 << (self.0 - 1)])
+            .chain([self.encode(f64::NAN)])
+            .collect()
     }
 
     /// The first for halves, and otherwise the second.
@@ -55,7 +60,8 @@ impl Format {
     }
 
     fn ulp(self, value: f64) -> f64 {
-        value.abs().max(self.least_normal()).log2().floor().exp2() * self.pick(f16::EPSILON.into(), f32::EPSILON.into())
+        value.abs().max(self.least_normal()).log2().floor().exp2()
+            * self.pick(f16::EPSILON.into(), f32::EPSILON.into())
     }
 }
 
@@ -73,7 +79,8 @@ impl Range {
 
     /// A number in a formula, which may have been rounded either way.
     pub fn constant(self, value: f64) -> Self {
-        let is_exact = self.format.decode(self.format.encode(value)) == value && value as f32 as f64 == value;
+        let is_exact =
+            self.format.decode(self.format.encode(value)) == value && value as f32 as f64 == value;
         Self::exactly(value, self.format).ulps(if is_exact { 0.0 } else { 1.0 })
     }
 
@@ -120,10 +127,13 @@ impl Range {
 
     /// An exact function that is monotonic in each argument.
     pub fn combine(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
-        let corners = [self.low, self.high].map(|x| [other.low, other.high].map(|y| function(x, y)));
+        let corners =
+            [self.low, self.high].map(|x| [other.low, other.high].map(|y| function(x, y)));
         let corners = corners.as_flattened().iter().copied();
-        let is_defined = self.high.is_finite() && other.high.is_finite() && corners.clone().all(f64::is_finite);
-        let (low, high) = (corners.clone().fold(f64::MAX, f64::min), corners.fold(f64::MIN, f64::max));
+        let is_defined =
+            self.high.is_finite() && other.high.is_finite() && corners.clone().all(f64::is_finite);
+        let (low, high) =
+            (corners.clone().fold(f64::MAX, f64::min), corners.fold(f64::MIN, f64::max));
         Self { low, high, ..self }.within(0.0).only_if(is_defined)
     }
 
@@ -144,12 +154,18 @@ impl Range {
     pub fn logarithm(self, function: fn(f64) -> f64) -> Self {
         let exact = self.map(function);
         let is_near_one = self.high >= 0.5 && self.low <= 2.0;
-        exact.ulps(3.0).or(exact.within(if is_near_one { self.format.pick(-7.0, -21.0).exp2() } else { 0.0 }))
+        exact.ulps(3.0).or(exact.within(if is_near_one {
+            self.format.pick(-7.0, -21.0).exp2()
+        } else {
+            0.0
+        }))
     }
 
     /// `function` is `sin` or `cos`, and the range is narrow.
     pub fn sinusoid(self, function: fn(f64) -> f64) -> Self {
-        self.map(function).within(self.format.pick(-7.0, -11.0).exp2()).only_if(self.magnitude() <= PI)
+        self.map(function)
+            .within(self.format.pick(-7.0, -11.0).exp2())
+            .only_if(self.magnitude() <= PI)
     }
 
     pub fn atan2(self, x: Self) -> Self {
@@ -195,7 +211,8 @@ impl Div for Range {
     type Output = Self;
 
     fn div(self, divisor: Self) -> Self {
-        let is_defined = !divisor.allows(0.0) && divisor.magnitude() <= self.format.least_normal().recip();
+        let is_defined =
+            !divisor.allows(0.0) && divisor.magnitude() <= self.format.least_normal().recip();
         self.combine(divisor, f64::div).ulps(2.5).only_if(is_defined)
     }
 }
