@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 const COLUMNS: &str = "file entry target stage status words time_us instructions code_bytes sgprs vgprs \
-    spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size";
+    spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput";
 
 /// A working directory that holds the example shaders, in `shaders`.
 struct Folder(TempDir);

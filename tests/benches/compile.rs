@@ -2,6 +2,7 @@
 //!
 //! `RADV_PREFIX=PREFIX cargo bench --bench compile`, where `../shared/peers/get-radv.sh PREFIX` has
 //! unpacked RADV and that folder's `pipestat` is on `PATH`. The tables are left in `target/tmp`.
+//! `SPIRV_COMPILE` names a build of the command to measure in place of this checkout's.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -21,7 +22,8 @@ fn main() -> Result<()> {
         std::env::var_os("RADV_PREFIX").context("set RADV_PREFIX to where get-radv.sh put RADV")?;
     let (corpus, baseline) =
         shared("corpus/shaders").zip(shared("peers/baseline.sh")).context("no ../shared")?;
-    let compiler = built(&["-p", "spirv-compile"], "spirv-compile");
+    let compiler = std::env::var_os("SPIRV_COMPILE")
+        .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), Into::into);
     let [theirs, ours] =
         ["aco.tsv", "vermilion.tsv"].map(|name| Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
 

@@ -24,8 +24,7 @@ pub(super) struct Usage<'a> {
     pub attributes: [u8; MAX_ATTRIBUTES],
     /// Each with whether it names a sample.
     pub barycentrics: Vec<(nir::Barycentric, bool)>,
-    pub reads_attachments: bool,
-    half_float_atomics: bool,
+    narrow_atomics: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
     divergence: OnceCell<Divergence>,
@@ -41,8 +40,7 @@ impl<'a> Usage<'a> {
             systems: 0,
             attributes: [0; MAX_ATTRIBUTES],
             barycentrics: Vec::new(),
-            reads_attachments: false,
-            half_float_atomics: false,
+            narrow_atomics: false,
             lone_atomics: Vec::new(),
             divergence: OnceCell::new(),
         };
@@ -74,9 +72,8 @@ impl<'a> Usage<'a> {
             (Op::Load, Data::Memory(memory)) if memory.space == Space::Push => {
                 self.push_loads.push(value);
             }
-            (Op::Atomic, _) => self.half_float_atomics |= inst.ty.bits < 32,
+            (Op::Atomic, _) => self.narrow_atomics |= inst.ty.bits < 32,
             (_, Data::System(system, _)) => self.systems |= 1 << system as u32,
-            (_, Data::Image(image)) => self.reads_attachments |= image.dim == nir::Dim::Subpass,
             (_, Data::Barycentric(barycentric)) => {
                 let names_sample = barycentric.at == SamplePoint::Sample
                     && self.shader.args(value)[0] != Value::NONE;
@@ -123,7 +120,7 @@ impl<'a> Usage<'a> {
         if !matches!(context.state.samples, 1 | 2 | 4 | 8) {
             return Err(Error::unsupported(format!("{} samples", context.state.samples)));
         }
-        if self.half_float_atomics {
+        if self.narrow_atomics {
             return Err(Error::unsupported("an atomic of under 32 bits"));
         }
         Ok(())

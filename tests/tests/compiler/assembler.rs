@@ -3,8 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use spirv_compile::{Shader, Target};
-use vermilion_tests::environment::tool;
+use spirv_compile::{Shader, Source, Target};
+use vermilion_tests::environment::{repository, tool};
 
 /// What is wrong with these named shaders, if `llvm-mc` does not give their bytes from their text.
 pub fn disagreement(shaders: &[(String, Shader)], target: &Target) -> Option<String> {
@@ -56,4 +56,32 @@ fn assemble(text: &str, target: &Target) -> Option<Result<Vec<u8>, String>> {
             .join("\n")));
     }
     Some(Ok(run(Command::new(objcopy).args(["-O", "binary", "-j", ".text", "code.o", "-"])).stdout))
+}
+
+#[test]
+fn llvm_objdump_reads_the_elf() {
+    let Some(objdump) = tool("llvm-objdump-22") else { return };
+    let mut options = crate::checked();
+    options.target = Target::GFX906;
+    let shaders = ["lit.vert", "reduce.comp"].map(|name| {
+        let spirv = fs::read(repository().join(format!("examples/shaders/{name}.spv"))).unwrap();
+        let mut shader = spirv_compile::compile(&Source::new(&spirv), &options).unwrap();
+        shader.symbol = name.into();
+        shader
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, spirv_compile::write_elf(&shaders, &options.target).unwrap()).unwrap();
+    // It is not told the chip, which the header must give.
+    let output = Command::new(objdump).arg("-d").arg(file.path()).output().unwrap();
+    let listing = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        listing.contains("elf64-amdgpu") && listing.contains("0000000000000100 <reduce.comp>:"),
+        "{listing}"
+    );
+    let instructions = listing.lines().filter(|line| line.contains("// 0000")).count();
+    assert_eq!(
+        instructions as u32,
+        shaders.iter().map(|shader| shader.statistics.instructions).sum::<u32>(),
+        "{listing}"
+    );
 }

@@ -118,7 +118,8 @@ fn combined_atomics_give_each_lane_what_it_would_have_found() {
         ("Or", |a, b| a | b),
         ("Xor", |a, b| a ^ b),
     ];
-    let operands: [(&str, fn(u32) -> u32); 2] =
+    type Operand = fn(u32) -> u32;
+    let operands: [(&str, Operand); 2] =
         [("77u", |_| 77), ("(i * 37u & 127u)", |i| (i * 37) & 127)];
     for ((name, apply), (operand, value)) in
         operations.into_iter().flat_map(|op| operands.map(|it| (op, it)))
@@ -270,5 +271,44 @@ fn a_face_is_told_by_its_winding() {
             Draw { raster: Draw::default().raster.front_face(front_face), ..Draw::default() };
         let fragment = "void main() { color = vec4(gl_FrontFacing, gl_FragCoord.xyz); }";
         assert_picture(FULL_SCREEN, fragment, draw, |x, y| [expected, x + 0.5, y + 0.5, 0.5]);
+    }
+}
+
+#[test]
+fn derivatives_survive_a_loop_over_descriptors() {
+    let fragment = "layout(binding = 0) uniform sampler2D textures[2];
+    layout(location = 0) in vec2 at;
+    layout(location = 0) out vec4 color;
+    void main() {
+        if (at.y > 3 && at.y < 4) discard;
+        int n = int(at.x) / 2 % 2;
+        color = vec4(texture(textures[nonuniformEXT(n)], at).x, textureQueryLod(textures[nonuniformEXT(n)], at).y, 0, 0);
+    }";
+    let Some(gpu) = Gpu::open(Driver::Vermilion) else { return };
+    let (Some(vertex), Some(fragment)) = (shader("vert", FULL_SCREEN), shader("frag", fragment))
+    else {
+        return;
+    };
+    let images = [2, 8].map(|side| {
+        let image = gpu
+            .image(ImageInfo::new(vk::Format::R32_SFLOAT, [side; 2], vk::ImageUsageFlags::SAMPLED))
+            .unwrap();
+        image.write(&vec![(side as f32).to_bits(); (side * side) as usize]).unwrap();
+        image
+    });
+    let sampler = gpu.sampler(vk::Filter::NEAREST).unwrap();
+    let textures = images.each_ref().map(|image| Resource::Sampled(image, *sampler));
+    let (resources, format) = (&[Resource::Array(&textures)], vk::Format::R32G32B32A32_SFLOAT);
+    let frame = gpu
+        .draw(&Draw { vertex: &vertex, fragment: &fragment, resources, format, ..Draw::default() })
+        .unwrap();
+    for (index, colour) in frame.colours.iter().enumerate() {
+        let expected =
+            if index / 8 == 3 { [0.0; 2] } else { [[2.0, 1.0], [8.0, 3.0]][index / 2 % 2] };
+        assert_eq!(
+            [colour[0], colour[1]].map(|bits| f32::from_bits(bits).round()),
+            expected,
+            "pixel {index}"
+        );
     }
 }

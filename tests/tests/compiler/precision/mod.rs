@@ -65,6 +65,10 @@ impl Checker {
             let title = format!("{code} ({ty}{})", if uniform { ", uniform" } else { "" });
             match self.results(&spirv, &cases, uniform) {
                 Ok(results) => {
+                    // A reference that allows anything would check nothing.
+                    let mismatched = cases.iter().zip(results.iter().skip(values.len() / 2));
+                    let refused = mismatched.filter(|&(&args, &other)| judge(args, other).is_err());
+                    assert!(refused.count() > 0, "{title} takes other arguments' results");
                     let wrong = cases.iter().zip(results).filter_map(|(&args, result)| {
                         Some(format!(
                             "{title} of {args:x?} gave {result:#x}, not {}",
