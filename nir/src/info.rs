@@ -49,6 +49,15 @@ pub struct FloatMode {
     pub preserve_specials: bool,
 }
 
+impl FloatMode {
+    /// Whether an expression may be replaced by one that is equal only in real numbers.
+    pub(crate) fn is_free(self) -> bool {
+        !self.preserve_specials
+            && self.denormals != Denormals::Flush
+            && self.rounding == Rounding::Any
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Denormals {
     #[default]

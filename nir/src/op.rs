@@ -76,6 +76,7 @@ impl Op {
     }
 
     /// Whether the second argument has 32 bits, whatever the size of the first.
+    #[inline]
     pub fn takes_count(self) -> bool {
         matches!(self, Self::Shl | Self::UShr | Self::SShr | Self::FLdexp)
     }

@@ -1,10 +1,12 @@
 //! The passes, in order. Each is linear, and runs a fixed number of times at most.
 
+use crate::analysis::Usage;
 use crate::passes::addresses::Addresses;
 use crate::passes::memory::Merger;
-use crate::passes::trim::UsedComponents;
-use crate::passes::{conversions, dead_code, division, indexed, sink, subgroup};
-use crate::{Divergence, Invalid, Op, Rebuilder, Shader, Value, rebuild, validate};
+use crate::passes::{
+    conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
+};
+use crate::{Divergence, Invalid, Op, Rebuilder, Shader, Stage, Value, rebuild, validate};
 
 /// How often control flow is reshaped. One round's unrolling frees variables for the next one's
 /// SSA, whose values may give the third its trip counts.
@@ -53,7 +55,11 @@ pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Invalid>
     }
     shader = Pass::LEGALIZE.run(shader, options)?;
     shader = Pass::DEAD_CODE.run(shader, options)?;
-    if options.optimize { Pass::SINK.run(shader, options) } else { Ok(shader) }
+    if options.optimize {
+        shader = Pass::HOIST.run(shader, options)?;
+        shader = Pass::SINK.run(shader, options)?;
+    }
+    Ok(shader)
 }
 
 /// A step of [`optimize`] or [`finalize`].
@@ -68,10 +74,18 @@ impl Pass {
     const INDEXED: Self = Self { name: "indexed", apply: |shader, _| indexed::run(&shader) };
     const LEGALIZE: Self = Self { name: "legalize", apply: legalize };
     const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
+    const HOIST: Self = Self { name: "hoist", apply: |shader, _| hoist::run(shader) };
     const SINK: Self = Self { name: "sink", apply: |shader, _| sink::run(shader) };
 
-    pub const ALL: [Self; 6] =
-        [Self::SSA, Self::RESHAPE, Self::INDEXED, Self::LEGALIZE, Self::DEAD_CODE, Self::SINK];
+    pub const ALL: [Self; 7] = [
+        Self::SSA,
+        Self::RESHAPE,
+        Self::INDEXED,
+        Self::LEGALIZE,
+        Self::DEAD_CODE,
+        Self::HOIST,
+        Self::SINK,
+    ];
 
     pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Invalid> {
         let shader = (self.apply)(shader, options);
@@ -108,7 +122,7 @@ fn reshape(shader: &Shader) -> Shader {
     rebuilder.finish()
 }
 
-/// Lowers what the back end does not take, and in the same walk merges and trims accesses.
+/// Lowers what the back end does not take, and in the same walk makes the last optimisations.
 fn legalize(shader: Shader, options: Options) -> Shader {
     let lower = |r: &mut Rebuilder<'_>, old: Value| {
         division::lower(r, old).or_else(|| conversions::lower(r, old))
@@ -118,12 +132,16 @@ fn legalize(shader: Shader, options: Options) -> Shader {
     }
     let mut rebuilder = Rebuilder::new(&shader);
     let divergence = Divergence::analyze(&shader);
-    let used = UsedComponents::analyze(&rebuilder);
-    let mut merger = Merger::plan(&rebuilder, &used, &divergence);
+    let usage = Usage::analyze(&shader, rebuilder.live_body());
+    let mut merger = Merger::plan(&rebuilder, &usage, &divergence);
+    if shader.info.stage == Stage::Fragment {
+        hoist::interpolate_first(&mut rebuilder);
+    }
     rebuilder.run(|r, old| {
         lower(r, old)
             .or_else(|| merger.rewrite(r, old))
-            .or_else(|| used.trim(r, old))
+            .or_else(|| trim::rewrite(r, old, &usage))
+            .or_else(|| idioms::rewrite(r, old, &usage, &divergence))
             .or_else(|| subgroup::simplify(r, old, &divergence))
     });
     rebuilder.finish()

@@ -12,11 +12,13 @@ impl Value {
     /// Stands for an absent argument. It is a real instruction, so passes need no case for it.
     pub const NONE: Self = Self(0);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
     /// `None` for [`Value::NONE`].
+    #[inline]
     pub fn present(self) -> Option<Self> {
         (self != Self::NONE).then_some(self)
     }
@@ -211,12 +213,14 @@ impl Shader {
     }
 
     /// The phis that follow the bracket at this position of the body.
+    #[inline]
     pub fn phis_after(&self, position: usize) -> &[Value] {
         let rest = &self.body[position + 1..];
         &rest[..rest.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
     }
 
     /// The length of a table indexed by [`Value`].
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.insts.len()
     }

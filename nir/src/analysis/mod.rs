@@ -4,8 +4,10 @@ mod bounds;
 mod divergence;
 mod liveness;
 mod structure;
+mod usage;
 
 pub use bounds::{Assumption, Bound, Bounds};
 pub use divergence::Divergence;
 pub(crate) use liveness::Liveness;
 pub(crate) use structure::Structure;
+pub(crate) use usage::Usage;

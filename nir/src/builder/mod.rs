@@ -80,6 +80,7 @@ impl Builder {
         self.shader
     }
 
+    #[inline]
     pub fn shader(&self) -> &Shader {
         &self.shader
     }
@@ -88,6 +89,7 @@ impl Builder {
         &mut self.shader
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.shader[value].ty
     }
@@ -169,6 +171,10 @@ impl Builder {
 
     #[inline]
     fn bound_of(&self, inst: &Inst, args: &[Value]) -> Bound {
+        // A header phi's later arguments are not known yet.
+        if inst.op == Op::Phi && self.shader[self.lanes_changed].op == Op::Loop {
+            return Bound::at_most(inst.ty.mask());
+        }
         Bound::of(&self.shader, (inst.op, inst.ty, inst.data), args, |arg| self.bound(arg))
     }
 

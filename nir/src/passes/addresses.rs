@@ -59,15 +59,18 @@ impl Addresses {
         if (may_anchor || memory.space == Space::Shared) && b.shader().constant(args[1]).is_none() {
             let (rest, constant) = split(b, args[1], Flags::empty(), MAX_DEPTH);
             let distance = |from: u32| {
-                let total = constant.wrapping_sub(from).checked_add(memory.offset);
-                total.filter(|&total| total <= MAX_DISTANCE)
+                let total = constant.wrapping_sub(from).wrapping_add(memory.offset);
+                Some(total).filter(|&total| total <= MAX_DISTANCE)
             };
             let anchor = self.anchors.get(&rest).filter(|anchor| b.is_visible(anchor.access));
-            if let Some(total) = distance(0).filter(|_| memory.space == Space::Shared) {
-                (args[1], memory.offset) = (rest, total);
-            } else if let Some((anchor, total)) =
-                anchor.and_then(|it| Some((it, distance(it.constant)?)))
-            {
+            if memory.space == Space::Shared {
+                (args[1], memory.offset) = match distance(0) {
+                    Some(total) => (rest, total),
+                    None => (b.op_imm(Op::IAdd, rest, constant.into()), memory.offset),
+                };
+            } else if let Some((anchor, total)) = anchor.and_then(|it| {
+                Some((it, distance(it.constant).filter(|&total| total >= memory.offset)?))
+            }) {
                 (args[1], memory.offset) = (anchor.offset, total);
             } else {
                 unanchored = Some((rest, constant));
@@ -80,7 +83,7 @@ impl Addresses {
 
         inst.data = Data::Memory(memory);
         let access = b.push(inst, &args);
-        if let Some((rest, constant)) = unanchored.filter(|_| may_anchor && access != Value::NONE) {
+        if let Some((rest, constant)) = unanchored.filter(|_| access != Value::NONE) {
             self.anchors.insert(rest, Anchor { access, offset: args[1], constant });
         }
         access
@@ -116,7 +119,9 @@ fn split(b: &mut Builder, value: Value, flags: Flags, depth: u32) -> (Value, u32
         }
         _ => return (value, 0),
     };
-    if constant == 0 { (value, 0) } else { (b.push(inst.with_flags(flags), &args), constant) }
+    // Equal variable parts should be one value, so they all lose the flags that were not asked for.
+    let is_unchanged = constant == 0 && !flags.is_empty();
+    (if is_unchanged { value } else { b.push(inst.with_flags(flags), &args) }, constant)
 }
 
 /// Takes a small constant out of a 64-bit address, and then a 32-bit offset if there is none yet.

@@ -86,6 +86,12 @@ fn stored_type(variable: Variable) -> Type {
     if variable.element == Type::BOOL { Type::B32 } else { variable.element }
 }
 
+/// Whether a variable can stay in registers, however it is indexed.
+pub fn fits_registers(Variable { element, rows, columns }: Variable) -> bool {
+    rows <= MAX_SELECTS
+        && rows * u32::from(columns) * element.bytes().div_ceil(4) <= MAX_SELECTED_DWORDS
+}
+
 fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
     let Variable { element, rows, columns } = variable;
     let size = stored_type(variable).bytes();
@@ -96,8 +102,8 @@ fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
     usage.constants.sort_unstable();
     usage.constants.dedup();
     let is_table = !usage.computed && usage.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
-    let may_select = |most| rows <= most && dwords <= MAX_SELECTED_DWORDS.into();
-    if may_select(MAX_UNIFORM_SELECTS) {
+
+    if rows <= MAX_UNIFORM_SELECTS && fits_registers(variable) {
         Home::Selects(b.variable(variable))
     } else if is_table && bytes <= MAX_TABLE_BYTES {
         let data = &mut b.shader_mut().constant_data;
@@ -115,7 +121,7 @@ fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
             rows: 1,
             columns,
         }))
-    } else if may_select(MAX_SELECTS) {
+    } else if fits_registers(variable) {
         Home::Selects(b.variable(variable))
     } else {
         let used = &mut b.shader_mut().info.scratch_bytes;

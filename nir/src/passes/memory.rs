@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use super::trim::UsedComponents;
+use crate::analysis::Usage;
 use crate::{
     Access, Data, Divergence, Inst, Memory, Op, Properties, Rebuilder, Shader, Space, Type, Value,
     Values,
@@ -95,9 +95,9 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 }
 
 impl Merger {
-    pub fn plan(r: &Rebuilder<'_>, used: &UsedComponents, divergence: &Divergence) -> Self {
+    pub fn plan(r: &Rebuilder<'_>, usage: &Usage, divergence: &Divergence) -> Self {
         let mut merger = Self::default();
-        merger.sweep(r, used);
+        merger.sweep(r, usage);
         merger.pieces.sort_unstable();
         let mut start = 0;
         while start < merger.pieces.len() {
@@ -115,7 +115,7 @@ impl Merger {
         merger
     }
 
-    fn sweep(&mut self, r: &Rebuilder<'_>, used: &UsedComponents) {
+    fn sweep(&mut self, r: &Rebuilder<'_>, usage: &Usage) {
         let old = r.old;
         let mut epochs = 0;
         let mut restart = |stream: &mut Stream| {
@@ -191,7 +191,7 @@ impl Merger {
             }
 
             let (epoch, components) = if inst.op == Op::Load {
-                (stream.load_epoch, used.of(value, ty))
+                (stream.load_epoch, usage.components(value, ty))
             } else {
                 stream.stores.push(value);
                 (stream.store_epoch, u32::MAX)

@@ -4,6 +4,8 @@ pub mod addresses;
 pub mod conversions;
 pub mod dead_code;
 pub mod division;
+pub mod hoist;
+pub mod idioms;
 pub mod indexed;
 pub mod memory;
 pub mod sink;

@@ -7,14 +7,19 @@
 use smallvec::SmallVec;
 
 use super::Rebuilder;
+use crate::passes::indexed;
 use crate::{Data, Flags, Op, Properties, Value, fold};
 
 const MAX_TRIPS: usize = 32;
 /// The most instructions that a loop may have once unrolled.
 const MAX_SIZE: usize = MAX_TRIPS * 26;
-/// The same where the source asks for unrolling, or where it may free a variable from indexing.
+/// The same where it may keep a variable out of scratch memory.
+const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
+/// The most trips and instructions where the source asks for unrolling.
 const MAX_TRIPS_ON_REQUEST: usize = 256;
 const MAX_SIZE_ON_REQUEST: usize = 16 * 1024;
+/// The most instructions that unrolling may add in one rebuild.
+const MAX_GROWTH: usize = 4 * MAX_SIZE_ON_REQUEST;
 /// The most operations that may decide when a loop ends.
 const MAX_SLICE: usize = 24;
 /// The most exits of one loop that are tried.
@@ -26,7 +31,7 @@ type Slice = SmallVec<[(Value, u64); MAX_SLICE]>;
 impl Rebuilder<'_> {
     /// Makes the rebuild unroll loops. Its hook must leave ALU instructions alone.
     pub(crate) fn unroll_loops(&mut self) {
-        self.unroll_budget = 4 * MAX_SIZE_ON_REQUEST + 8 * self.old.body.len();
+        self.unroll_budget = MAX_GROWTH;
     }
 
     /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.
@@ -44,6 +49,11 @@ impl Rebuilder<'_> {
         let most = if flags.contains(Flags::FLATTEN) { MAX_TRIPS_ON_REQUEST } else { MAX_TRIPS };
         let trips = exits.filter_map(|&position| self.trips_until(index, position, most)).min()?;
 
+        // Measuring the loop is charged too, or a deep nest would take quadratic time.
+        let length = construct.end - construct.start;
+        let budget_if_unrolled = self.unroll_budget.checked_sub(length * trips.max(1))?;
+        self.unroll_budget -= length;
+
         let (mut size, mut frees_variable, mut has_loop) = (0, false, false);
         for &value in &old.body[construct.start + 1..construct.end] {
             let inst = &old[value];
@@ -57,21 +67,26 @@ impl Rebuilder<'_> {
                 _ => size += 1,
             }
             if let Data::Slot(slot) = inst.data {
-                frees_variable |= old.variables[slot.variable as usize].rows as usize >= trips
+                let variable = old.variables[slot.variable as usize];
+                frees_variable |= !indexed::fits_registers(variable)
+                    && variable.rows as usize >= trips
                     && self
                         .slice(index, old.args(value)[0])
                         .is_some_and(|it| it.iter().any(|it| old[it.0].op == Op::Phi));
             }
         }
         let size = size * trips;
-        let worthwhile = if flags.contains(Flags::FLATTEN) || frees_variable {
+        let worthwhile = if flags.contains(Flags::FLATTEN) {
             size <= MAX_SIZE_ON_REQUEST
+        } else if frees_variable {
+            size <= MAX_SIZE_TO_PROMOTE
         } else {
             trips <= 1 || (size <= MAX_SIZE && !has_loop)
         };
-        let growth = (construct.end - construct.start) * trips;
-        self.unroll_budget = self.unroll_budget.checked_sub(growth).filter(|_| worthwhile)?;
-        Some(trips)
+        worthwhile.then(|| {
+            self.unroll_budget = budget_if_unrolled;
+            trips
+        })
     }
 
     /// How often the loop continues before it takes the `break` at `position`, at the latest.

@@ -1,6 +1,20 @@
 //! Rules of floats. One that drops an operation is inexact even so, as denormals are not flushed.
 
 use super::Match;
+use crate::fold::{decode_float, encode_float};
+
+fn is_nan(m: &Match) -> bool {
+    decode_float(m.k, m.source_bits as u8).is_nan()
+}
+
+/// Whether `K` times `L` is far from overflow and underflow, which two products might avoid.
+fn product_is_tame(m: &Match) -> bool {
+    let bits = m.bits as u8;
+    let product = decode_float(m.k, bits) * decode_float(m.l, bits);
+    [product * 4.0, 4.0 / product]
+        .iter()
+        .all(|&it| decode_float(encode_float(it, bits), bits).is_finite())
+}
 
 /// Whether a float of the first argument's size holds every value of the integer `a`.
 fn holds_integer(m: &Match) -> bool {
@@ -27,7 +41,7 @@ rules! {
         (a [-0.0]) ~ [0.0];
         (a [1.0]) ~ a;
         (a [-1.0]) ~ (FNeg a);
-        ((FMul a K) L) ~ (FMul a (FMul K L));
+        ((FMul a K) L) ~ (FMul a (FMul K L)) if product_is_tame;
         ((FNeg a) K) = (FMul a (FNeg K));
         ((Select c K L) M) = (Select c (FMul K M) (FMul L M));
         ((FNeg a) (FNeg b)) = (FMul a b);
@@ -122,6 +136,8 @@ rules! {
     }
     FLt {
         (a a) = 0;
+        (a K) = 0 if is_nan;
+        (K a) = 0 if is_nan;
         ((FNeg a) K) = (FLt (FNeg K) a);
         (K (FNeg a)) = (FLt a (FNeg K));
         ((FAdd a (FNeg b)) [0.0]) ~ (FLt a b);
@@ -131,6 +147,8 @@ rules! {
         (M (Select c K L)) = (Select c (FLt M K) (FLt M L));
     }
     FGe {
+        (a K) = 0 if is_nan;
+        (K a) = 0 if is_nan;
         ((FNeg a) K) = (FGe (FNeg K) a);
         (K (FNeg a)) = (FGe a (FNeg K));
         ((Select c K L) M) = (Select c (FGe K M) (FGe L M));

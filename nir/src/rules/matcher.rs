@@ -3,7 +3,7 @@
 use super::{
     Match, NAMES, Operand, Pattern, REPEATED, literal_type, result_type, rules_of, signature,
 };
-use crate::{Builder, Data, Denormals, Flags, Inst, Op, Rounding, Shader, Type, Value};
+use crate::{Builder, Data, Flags, Inst, Op, Shader, Type, Value};
 
 /// What the first matching rule makes of an instruction, if any matches.
 #[inline]
@@ -87,13 +87,7 @@ impl Attempt {
     }
 
     fn may_be_inexact(&self, shader: &Shader) -> bool {
-        let is_free = |ty: Type| {
-            let mode = shader.info.float_mode(ty.bits);
-            ty.bits < 16
-                || (!mode.preserve_specials
-                    && mode.denormals != Denormals::Flush
-                    && mode.rounding == Rounding::Any)
-        };
+        let is_free = |ty: Type| ty.bits < 16 || shader.info.float_mode(ty.bits).is_free();
         !self.flags.contains(Flags::EXACT) && is_free(self.result) && is_free(self.source)
     }
 

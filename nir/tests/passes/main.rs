@@ -3,6 +3,7 @@
 mod analyses;
 mod arithmetic;
 mod random;
+mod scale;
 mod snapshots;
 mod validation;
 

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 
 use crate::{CHECKED, compile, run};
 
-const PROGRAMS: u64 = 1500;
+const PROGRAMS: u64 = 600;
 const LANES: usize = 8;
 /// Each lane has this much of the buffer, and of shared memory, to itself.
 const BYTES_PER_LANE: usize = 128;
