@@ -9,6 +9,9 @@ macro_rules! structs {
     )*};
 }
 
+/// Flags, tiling, a length and 64 words, which the kernel only keeps.
+pub type Metadata = [u32; 70];
+
 structs! {
     Text { length: u64, pointer: u64 }
     Version { number: [i32; 3], pad: u32, name: Text, date: Text, description: Text }
@@ -27,7 +30,7 @@ structs! {
     SyncMerge { name: [u8; 32], other: i32, merged: i32, flags: u32, pad: u32 }
 
     GemCreate { size: u64, alignment: u64, domains: u64, flags: u64 }
-    GemMetadata { handle: u32, operation: u32, data: [u32; 70] }
+    GemMetadata { handle: u32, operation: u32, data: Metadata }
     GemWaitIdle { handle: u32, flags: u32, deadline: u64 }
     GemVa { handle: u32, pad: u32, operation: u32, flags: u32, address: u64, offset: u64, size: u64 }
     Context { operation: u32, flags: u32, id: u32, priority: i32 }

@@ -14,7 +14,7 @@ pub struct Buffer {
     pub block: Arc<Block>,
     /// Where it is in the node's file.
     offset: u64,
-    metadata: [u32; 70],
+    metadata: Box<abi::Metadata>,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Node {
         let block = Arc::new(Block::of_file(self.file.as_fd(), offset, size)?);
         buffers.file_size += size;
         buffers.bytes += size;
-        Ok([buffers.handles.insert(Buffer { block, offset, metadata: [0; _] }), 0])
+        Ok([buffers.handles.insert(Buffer { block, offset, metadata: Box::new([0; _]) }), 0])
     }
 
     pub fn close_buffer(&self, handle: u32) -> Result<()> {
@@ -87,8 +87,8 @@ impl Node {
         let mut state = self.state();
         let buffer = state.buffers.handles.get(request.handle)?;
         match request.operation {
-            abi::METADATA_SET => buffer.metadata = request.data,
-            abi::METADATA_GET => request.data = buffer.metadata,
+            abi::METADATA_SET => *buffer.metadata = request.data,
+            abi::METADATA_GET => request.data = *buffer.metadata,
             _ => return Err(Errno::INVALID),
         }
         Ok(())

@@ -128,12 +128,14 @@ unsafe extern "C" fn fopen64(path: Path, mode: *const c_char) -> *mut FILE {
     unsafe { libc::fmemopen(text.as_ptr().cast_mut().cast(), text.len(), c"r".as_ptr()) }
 }
 
+// SAFETY: all zeros are a directory entry.
+const NO_ENTRY: dirent64 = unsafe { std::mem::zeroed() };
+
 thread_local! {
     /// The listing of `/dev/dri` that this thread has open: its stream, and whether the one entry
     /// is still to come.
     static LISTING: Cell<Option<(*mut DIR, bool)>> = const { Cell::new(None) };
-    // SAFETY: all zeros are a directory entry.
-    static LISTED: Cell<dirent64> = const { Cell::new(unsafe { std::mem::zeroed() }) };
+    static LISTED: Cell<dirent64> = const { Cell::new(NO_ENTRY) };
 }
 
 /// `/dev/dri` may not exist, so its stream is really that of `/`, with other entries.
