@@ -43,7 +43,7 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
     memory.map_bytes(INPUT_ADDRESS, &program.input)?;
     memory.map_bytes(OUTPUT_ADDRESS, &output)?;
 
-    let mut unit = ComputeUnit::new(Options { strict: true, ..Options::default() });
+    let mut unit = ComputeUnit::new(Options { strict: true, target, ..Options::default() });
     let mut wave = Wave::default();
     let shader = Shader {
         stage: Stage::Compute,
@@ -72,7 +72,7 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
 
 fn check(seed: u64) -> Result<(), String> {
     let program = Program::generate(seed);
-    let target = Target::GFX900;
+    let target = Target::ALL[seed as usize % Target::ALL.len()];
     let switches = Switches { validate: true, no_combining: seed % 7 == 3, ..Switches::default() };
     let problem = match run(&program, target, switches) {
         Ok(output) => match program.first_difference(&output) {
