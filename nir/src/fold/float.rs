@@ -31,7 +31,7 @@ pub(super) fn evaluate(op: Op, result: u8, source: u8, args: [u64; 3], info: &In
             let fraction = output.write(Real::sum(a, -a.floor()));
             if a.is_finite() { fraction.min(below_one) } else { fraction }
         }
-        Op::FLdexp => output.write(Real::exact(scale(a, args[1] as i32))),
+        Op::FLdexp => output.write(Real::checked(scale(a, args[1] as i32), 0.0, &[a])),
         Op::FExponent => split(a).1 as u64,
         Op::FResizeNearestEven => Format { toward_zero: false, ..output }.write(Real::exact(a)),
         Op::FResizeTowardZero => Format { toward_zero: true, ..output }.write(Real::exact(a)),

@@ -76,7 +76,7 @@ impl Real {
     }
 
     /// An infinity from finite inputs is too large, by an infinite error.
-    fn checked(near: f64, error: f64, inputs: &[f64]) -> Self {
+    pub fn checked(near: f64, error: f64, inputs: &[f64]) -> Self {
         if near.is_infinite() && inputs.iter().all(|input| input.is_finite()) {
             Self { near, error: -near }
         } else {
@@ -130,7 +130,7 @@ impl Format {
         } else {
             let odd = f64::from_bits(round_to_odd(near.to_bits(), near, error));
             let encoded = encode_float(odd, self.bits);
-            (encoded, decode_float(encoded, self.bits).abs() > odd.abs())
+            (encoded, decode_float(encoded, self.bits).abs() > odd.abs() || error.is_infinite())
         };
         self.flushed(encoded - u64::from(self.toward_zero && too_large && near != 0.0))
     }

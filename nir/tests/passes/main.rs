@@ -2,6 +2,7 @@
 
 mod analyses;
 mod arithmetic;
+mod folding;
 mod random;
 mod scale;
 mod snapshots;
