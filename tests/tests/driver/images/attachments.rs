@@ -11,7 +11,10 @@ use crate::FULL_SCREEN;
 fn exports_convert_as_lavapipes_do() {
     let Some(pair) = Pair::open() else { return };
     let vertex = shader("vert", FULL_SCREEN);
-    for format in pair.formats(Feature::COLOR_ATTACHMENT | Feature::SAMPLED_IMAGE) {
+    let mut formats = pair.formats(Feature::COLOR_ATTACHMENT | Feature::SAMPLED_IMAGE);
+    // Lavapipe 22.3 renders wrong values to a signed alpha of two bits.
+    formats.retain(|format| !format.name().ends_with("10_SNORM_PACK32"));
+    for format in formats {
         let prefix = format.prefix();
         let value = format.gradient();
         let fragment = shader(
