@@ -1,6 +1,6 @@
 //! Constructs and jumps, with phis for the variables that are not in memory.
 
-use spirv::Op;
+use spirv::{Op, SelectionControl};
 
 use super::Emitter;
 use super::assembler::{Id, literal};
@@ -10,6 +10,15 @@ use crate::generator::program::*;
 const MAX_TRIPS: u64 = 3;
 /// A switch has at most this many cases, and its selector this many values.
 const SELECTOR_VALUES: u64 = 8;
+
+/// Some constructs ask to be flattened or unrolled, and some ask not to be. The bits are the same.
+fn hint(label: Label) -> u32 {
+    match label % 8 {
+        3 => SelectionControl::FLATTEN.bits(),
+        5 => SelectionControl::DONT_FLATTEN.bits(),
+        _ => 0,
+    }
+}
 
 #[derive(Default)]
 pub struct Flow {
@@ -131,7 +140,7 @@ impl Emitter<'_> {
     ) {
         let merge = self.open(label, Kind::Selection);
         let targets = has_arm.map(|has_arm| if has_arm { self.asm.id() } else { merge });
-        self.asm.effect(Op::SelectionMerge, &[merge, 0]);
+        self.asm.effect(Op::SelectionMerge, &[merge, hint(label)]);
         self.branch_on(condition, targets);
         for (position, target) in
             targets.into_iter().enumerate().filter(|&(_, target)| target != merge)
@@ -235,7 +244,7 @@ impl Emitter<'_> {
 
         let merge = self.open(label, Kind::Loop { continue_target, counter });
         let goes_on = self.asm.op(Op::ULessThan, Ty::Bool, &[counter, trips]);
-        self.asm.effect(Op::LoopMerge, &[merge, continue_target, 0]);
+        self.asm.effect(Op::LoopMerge, &[merge, continue_target, hint(label)]);
         if test == LoopTest::AfterHeader {
             self.branch(first);
             self.join(first);

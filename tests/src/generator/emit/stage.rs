@@ -27,6 +27,7 @@ pub struct Interface {
     invocation: Id,
     quad: Id,
     local_index: Id,
+    local_id: Id,
     workgroup: Id,
     lane: Id,
     vertex_index: Id,
@@ -65,6 +66,7 @@ impl Interface {
             Stage::Compute { .. } => {
                 let triple = asm.vector(WORD, 3);
                 interface.local_index = built_in(asm, Input, word, BuiltIn::LocalInvocationIndex);
+                interface.local_id = built_in(asm, Input, triple, BuiltIn::LocalInvocationId);
                 interface.workgroup = built_in(asm, Input, triple, BuiltIn::WorkgroupId);
                 interface.lane = built_in(asm, Input, word, BuiltIn::SubgroupLocalInvocationId);
             }
@@ -118,8 +120,13 @@ impl Emitter<'_> {
     /// Numbers the invocations of a pipeline from 0, the vertices after the fragments.
     pub(super) fn identify_invocation(&mut self) {
         let (invocation, quad) = match self.program.stage {
-            stage @ Stage::Compute { .. } => {
-                let (group, local) = (self.workgroup(), self.local_index());
+            stage @ Stage::Compute { workgroup: [width, _], .. } => {
+                let [x, y] = [0, 1].map(|axis| {
+                    let ids = vec![self.interface.local_id, self.asm.word(axis)];
+                    self.read_word(StorageClass::Input, ids)
+                });
+                let row = self.asm.with(Op::IMul, WORD, y, width.into());
+                let (group, local) = (self.workgroup(), self.asm.op(Op::IAdd, WORD, &[row, x]));
                 let first =
                     self.asm.with(Op::IMul, WORD, group, stage.workgroup_invocations().into());
                 let own = self.asm.op(Op::IAdd, WORD, &[first, local]);

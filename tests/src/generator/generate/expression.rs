@@ -4,7 +4,7 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use spirv::{GlslStd450Op as Glsl, GroupOperation, Op};
 
-use super::{Generator, Kind, SPREADS};
+use super::{Generator, Kind, SPREADS, simple};
 use crate::generator::program::*;
 
 /// A form, with the types of its operands.
@@ -16,9 +16,41 @@ impl Generator {
         self.expression(ty, spread, depth)
     }
 
+    /// Half are a few elements past one common index, so that accesses merge and overlap.
     pub(super) fn index(&mut self, spread: Spread) -> Expression {
         let (spread, depth) = (self.pick(&SPREADS).min(spread), self.pick(&[0, 0, 1]));
-        self.expression(WORD, spread, depth)
+        if self.one_in(2) {
+            return self.expression(WORD, spread, depth);
+        }
+        let with = |op, left, right| {
+            let operands = vec![left, Expression::leaf(WORD, Form::Constant(right))];
+            Expression { ty: WORD, form: Form::Plain(op), operands }
+        };
+        let common = if spread == Spread::Divergent { Form::Invocation } else { Form::Push(0) };
+        let common = with(Op::BitwiseAnd, Expression::leaf(WORD, common), self.index_mask);
+        with(Op::IAdd, common, self.rng.random_range(0..=4))
+    }
+
+    /// Loads and stores of one size in a row.
+    pub(super) fn accesses(&mut self, memory: Memory, spread: Spread) -> Vec<Statement> {
+        let ty = self.int_type();
+        let source =
+            if memory == Memory::Output && self.is_fragment() { Memory::Input } else { memory };
+        let access = |_| match self.rng.random_range(0..4) {
+            0 | 1 => simple(Action::Store(memory), [self.index(spread), self.leaf(ty, spread)]),
+            kind => {
+                let cell = Expression::leaf(
+                    WORD,
+                    if spread == Spread::Divergent { Form::Invocation } else { Form::Workgroup },
+                );
+                let form = Form::Load(if kind == 2 { source } else { Memory::Input });
+                simple(
+                    Action::Observe,
+                    [Expression { ty, form, operands: vec![self.index(spread), cell] }],
+                )
+            }
+        };
+        (0..6).map(access).collect()
     }
 
     pub(super) fn condition(&mut self, spread: Spread) -> Expression {

@@ -39,6 +39,8 @@ struct Generator {
     subgroups: bool,
     derivatives: bool,
     textures: bool,
+    /// For the index that neighbouring accesses have in common.
+    index_mask: u64,
     variables: Vec<Variable>,
     /// The spread of control flow that each function so far allows of its callers.
     callees: Vec<Spread>,
@@ -84,6 +86,7 @@ impl Generator {
             subgroups: computes && rng.random_ratio(1, 3),
             derivatives: matches!(stage, Stage::Fragment { .. }) && rng.random_ratio(3, 4),
             textures: rng.random_ratio(1, if computes { 8 } else { 2 }),
+            index_mask: rng.random_range(0..4),
             variables: Vec::new(),
             callees: Vec::new(),
             function_flow: Spread::Uniform,
@@ -154,6 +157,10 @@ impl Generator {
         let mut body = Vec::new();
         while self.budget > 0 {
             body.push(self.statement());
+            if self.one_in(12) {
+                let (memory, spread) = (self.pick(&self.memories.clone()), self.any_spread());
+                body.extend(self.accesses(memory, spread));
+            }
         }
         let used = self.variables.iter().enumerate().filter(|_| self.rng.random_ratio(2, 3));
         body.extend(used.map(|(index, it)| {
