@@ -107,6 +107,7 @@ impl Flow<'_> {
         let inst = &self.shader[value];
         self.at += 1;
         self.program().line = inst.line;
+        self.selector.is_converged = self.rejoins.is_empty();
         match inst.op {
             Op::If => self.open_if(at),
             Op::Loop => self.open_loop(at),

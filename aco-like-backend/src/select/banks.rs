@@ -50,6 +50,7 @@ fn needs_vector_unit(shader: &Shader, usage: &[Usage], banks: &[Bank], value: Va
                 && !memory.access.intersects(Access::VOLATILE | Access::COHERENT);
             !(cached || memory.space == Space::Constant) || memory.align < 4
         }
+        Op::Phi if shader[usage[value.index()].first_user].op == Op::Export => true,
         Op::Phi | Op::Vector | Op::Extract | Op::FNeg | Op::FAbs => any_vector(args),
         // Testing a mask is cheaper than moving both arms to VGPRs.
         Op::Select if inst.ty != Type::BOOL => {

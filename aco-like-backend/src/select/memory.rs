@@ -367,11 +367,22 @@ impl Selector<'_> {
         while let left @ 1.. = total.saturating_sub(dwords.len() as u32) {
             let rounded_up = left.next_power_of_two().min(16);
             // Reading too much is safe where ranges are checked, or within an aligned block.
-            let count =
-                match is_buffer || u32::from(memory.align) >= rounded_up * 4 && dwords.is_empty() {
-                    true => rounded_up,
-                    false => 1 << left.min(16).ilog2(),
-                };
+            let count = match is_buffer
+                || u32::from(memory.align) >= rounded_up * 4 && dwords.is_empty()
+            {
+                true => rounded_up,
+                false => {
+                    let (largest, joined) =
+                        (left.min(16).ilog2(), self.usage[value.index()].joined);
+                    let splits_no_descriptor =
+                        |count: &u32| joined.unbounded_shr(dwords.len() as u32 + count) & 1 == 0;
+                    (0..=largest)
+                        .rev()
+                        .map(|log| 1 << log)
+                        .find(splits_no_descriptor)
+                        .unwrap_or(1 << largest)
+                }
+            };
             let opcode = if is_buffer { FROM_BUFFER } else { FROM_ADDRESS }[count.ilog2() as usize];
             let loaded = self.program.temp(Class::new(Bank::Scalar, count as u8));
             let fields = Smem { offset: (near + dwords.len() as u32 * 4) as i32, glc: false };

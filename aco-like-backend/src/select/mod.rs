@@ -52,6 +52,8 @@ use values::{Place, Scopes, Slot};
 
 pub struct Selector<'a> {
     pub program: Program,
+    /// No divergent construct is open.
+    pub is_converged: bool,
     shader: &'a Shader,
     divergence: &'a Divergence,
     combine: bool,
@@ -81,6 +83,7 @@ impl<'a> Selector<'a> {
         let usage = usage::analyze(shader);
         let mut selector = Self {
             program: Program::new(launch.target),
+            is_converged: true,
             shader,
             divergence,
             combine: !switches.no_combining,

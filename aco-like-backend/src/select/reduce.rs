@@ -49,7 +49,8 @@ impl Selector<'_> {
             return Ok(self.operand(x));
         }
 
-        let (mut lanes, saved) = self.widen(op, x);
+        let mut lanes = self.gather_lanes(op, x);
+        let saved = (!self.all_lanes_active()).then(|| self.widen(&lanes));
         if kind == Op::Reduce {
             for control in WITHIN_ROW.into_iter().take(cluster.ilog2() as usize) {
                 self.step(&lanes, control, ALL_ROWS);
@@ -73,8 +74,9 @@ impl Selector<'_> {
             self.move_dwords(ds_swizzle_b32, lanes.incoming, lanes.total, fields);
             self.combine_incoming(&lanes);
         }
-        let exec = self.program.exec();
-        self.write(self.for_masks([s_mov_b32, s_mov_b64]), exec, &[saved]);
+        if let Some(saved) = saved {
+            self.write(self.for_masks([s_mov_b32, s_mov_b64]), self.program.exec(), &[saved]);
+        }
         let in_last_lane = kind == Op::Reduce && cluster == wave_size;
         let last = Operand::constant(wave_size - 1);
         let result: Dwords = (0..lanes.total.dwords)
@@ -109,8 +111,8 @@ impl Selector<'_> {
         .unwrap_or(0)
     }
 
-    /// Starts the code that runs on every lane, and gives the EXEC to go back to.
-    fn widen(&mut self, op: Op, x: Value) -> (Lanes, Operand) {
+    /// Copies a value to the wave VGPRs.
+    fn gather_lanes(&mut self, op: Op, x: Value) -> Lanes {
         let (bits, size) = (self.bits(x), dwords(self.ty(x)));
         let identity = self.identity(op, bits);
         let lanes = Lanes {
@@ -133,6 +135,11 @@ impl Selector<'_> {
             let operand = self.read_dword(source);
             self.write(v_mov_b32, lanes.total.part(index, 1), &[operand]);
         }
+        lanes
+    }
+
+    /// Starts the code that runs on every lane, and gives the EXEC to go back to.
+    fn widen(&mut self, lanes: &Lanes) -> Operand {
         let masks = self.program.lane_mask_class();
         let saved =
             self.program.emit(s_or_saveexec_b64, masks, &[Operand::integer(-1, masks.dwords)]);
@@ -144,7 +151,7 @@ impl Selector<'_> {
             let total = lanes.total.part(index, 1);
             self.write(v_cndmask_b32, total, &[identity, total, saved]);
         }
-        (lanes, saved)
+        saved
     }
 
     fn write(&mut self, opcode: Opcode, def: Operand, operands: &[Operand]) -> &mut Inst {

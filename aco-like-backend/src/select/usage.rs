@@ -31,6 +31,8 @@ pub struct Usage {
     pub is_local: bool,
     /// Instructions from the definition to the first use.
     pub distance: u32,
+    /// For a vector, bit `n` says that components `n - 1` and `n` are part of one descriptor.
+    pub joined: u32,
 }
 
 pub fn analyze(shader: &Shader) -> Vec<Usage> {
@@ -41,6 +43,7 @@ pub fn analyze(shader: &Shader) -> Vec<Usage> {
         absorbs: Absorbs::all(),
         is_local: true,
         distance: 0,
+        joined: 0,
     };
     let mut usage = vec![unused; shader.value_count()];
     // The places in the body of each value's first and last use.
@@ -57,6 +60,9 @@ pub fn analyze(shader: &Shader) -> Vec<Usage> {
         if op.is(Properties::CONTROL) {
             next_control = position;
         }
+        if let Some((whole, joined)) = descriptor_within(shader, user) {
+            usage[whole.index()].joined |= joined;
+        }
         for &arg in shader.args(user) {
             let (used, span) = (&mut usage[arg.index()], &mut spans[arg.index()]);
             used.count += 1;
@@ -67,6 +73,20 @@ pub fn analyze(shader: &Shader) -> Vec<Usage> {
         }
     }
     usage
+}
+
+/// The vector that a descriptor is taken from, and its share of [`Usage::joined`].
+fn descriptor_within(shader: &Shader, value: Value) -> Option<(Value, u32)> {
+    let (Op::Vector, Type { bits: 32, count: count @ (4 | 8) }) =
+        (shader[value].op, shader[value].ty)
+    else {
+        return None;
+    };
+    let first = shader.args(value)[0];
+    (shader[first].op == Op::Extract).then(|| {
+        let inner = (1u32 << count) - 2;
+        (shader.args(first)[0], inner.unbounded_shl(shader[first].data.index()))
+    })
 }
 
 /// `onward` is what the user's own users absorb.

@@ -2,7 +2,7 @@
 
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Dpp, DppControl, Ds, Fields};
-use nir::{Op, Value};
+use nir::{Op, Stage, Value};
 
 use super::copies::Key;
 use super::{Selector, Source};
@@ -21,6 +21,15 @@ pub fn dpp(control: DppControl, row_mask: u8, zero_fill: bool) -> Fields {
 pub const ALL_ROWS: u8 = 0xf;
 
 impl Selector<'_> {
+    /// Only a workgroup of whole waves is known to start with every lane.
+    pub(super) fn all_lanes_active(&self) -> bool {
+        let info = &self.shader.info;
+        self.combine
+            && self.is_converged
+            && info.stage == Stage::Compute
+            && info.workgroup_invocations().is_multiple_of(self.program.target.wave_size)
+    }
+
     /// `None` for any other operation.
     pub(super) fn across_lanes(&mut self, value: Value) -> Option<Operand> {
         let args = self.args(value);
@@ -46,6 +55,9 @@ impl Selector<'_> {
             Op::CountBelow => {
                 let mask = self.halves(args[0]);
                 self.count_below(mask)
+            }
+            Op::Elect if self.all_lanes_active() => {
+                self.program.emit(ir::Op::Copy, masks, &[Operand::integer(1, masks.dwords)])
             }
             Op::Elect => {
                 let first = self

@@ -45,7 +45,10 @@ impl Program {
     pub fn generate(seed: u64) -> Self {
         let mut rng = SmallRng::seed_from_u64(seed);
         let mut info = Info::new(Stage::Compute);
-        (info.workgroup_size, info.shared_bytes) = ([64, 1, 1], LDS_BYTES);
+        let exec = if rng.random() { u64::MAX } else { rng.random::<u64>() | 1 << 40 };
+        // A size that is no multiple of the wave's tells the compiler that lanes may be missing.
+        let size = if exec == u64::MAX { 64 } else { 63 };
+        (info.workgroup_size, info.shared_bytes) = ([size, 1, 1], LDS_BYTES);
         let rounding =
             if rng.random_bool(0.8) { Rounding::NearestEven } else { Rounding::TowardZero };
         let single = if rng.random_bool(0.8) { Denormals::Flush } else { Denormals::Preserve };
@@ -56,7 +59,7 @@ impl Program {
         }
         let mut program = Self {
             shader: Shader::new(info),
-            exec: if rng.random() { u64::MAX } else { rng.random::<u64>() | 1 << 40 },
+            exec,
             input: vec![0; 4],
             expected: Vec::new(),
             exact: rng.random(),

@@ -35,14 +35,18 @@ const UNIFORM_ARGUMENTS: usize = 5;
 fn shader_text(lines: &[&str]) -> String {
     let is_header =
         |line: &&&str| line.starts_with("float_mode") || line.starts_with("constant_data");
-    let mut text = vec!["shader compute size_x=64".to_owned()];
+    let size = if lines.contains(&"whole-waves") { 128 } else { 100 };
+    let mut text = vec![format!("shader compute size_x={size}")];
     text.extend(lines.iter().filter(is_header).map(|line| line.to_string()));
     text.extend(ARGUMENTS.iter().enumerate().map(|(index, (name, ty))| {
         let kind = if index < UNIFORM_ARGUMENTS { "uniform" } else { "lane" };
         format!("%{name}:{ty} = {kind}_argument index={index}")
     }));
-    let is_code =
-        |line: &&&str| !is_header(line) && !line.starts_with("target") && **line != "no-combining";
+    let is_code = |line: &&&str| {
+        !is_header(line)
+            && !line.starts_with("target")
+            && !["no-combining", "whole-waves"].contains(line)
+    };
     text.extend(lines.iter().filter(is_code).map(|line| line.to_string()));
     if let Some((name, _)) = lines.last().and_then(|line| line.strip_prefix('%')?.split_once(':')) {
         text.push(format!("store _, 0, %{name} space=scratch offset={}", render::SINK_OFFSET));
