@@ -5,6 +5,8 @@ use std::process::Command;
 use rayon::prelude::*;
 use vermilion_tests::environment::tool;
 use vermilion_tests::generator::{Case, Judge, Party, Pipeline, SWITCHES, emit, shrink};
+use vermilion_tests::shaders::glsl;
+use vermilion_tests::vulkan::{Draw, Gpu, Options, Resource};
 
 /// Prime, so that lavapipe's sample does not keep step with the switches.
 const LAVAPIPE_SAMPLE: u64 = 23;
@@ -33,6 +35,48 @@ fn compute_programs_agree() {
 #[test]
 fn vertex_and_fragment_pairs_agree() {
     assert_agreement(Pipeline::Graphics, 100);
+}
+
+#[test]
+fn helper_lanes_keep_their_spilled_arguments() {
+    let vertex = "#version 450
+        layout(location = 0) out vec2 place;
+        void main() {
+            place = vec2(gl_VertexIndex == 1, gl_VertexIndex == 2) * 8;
+            gl_Position = vec4(place / 4 - 1, 0, 1);
+        }";
+    let fragment = "#version 450
+        layout(location = 0) in vec2 place;
+        layout(location = 0) out uvec4 colour;
+        layout(binding = 0) readonly buffer Zeros { vec4 zeros[]; };
+        void main() {
+            ivec2 at = ivec2(gl_FragCoord.xy);
+            vec4 none = zeros[at.x] * zeros[at.y] + zeros[at.x ^ at.y] * zeros[at.x & at.y];
+            vec2 late = interpolateAtOffset(place, none.xy + none.zw);
+            colour = uvec4(round(vec4(dFdxFine(late), dFdyFine(place))));
+        }";
+    let (Some(vertex), Some(fragment)) = (glsl("vert", vertex), glsl("frag", fragment)) else {
+        return;
+    };
+    let Some(gpu) = Gpu::open_with(Options { debug: "strict,force-spills", ..Options::default() })
+    else {
+        return;
+    };
+    let zeros = gpu.buffer(&[0; 32]).unwrap();
+    let resources = &[Resource::Storage(&zeros)];
+    let frame = gpu
+        .draw(&Draw {
+            vertex: &vertex,
+            fragment: &fragment,
+            resources,
+            background: [1, 0, 0, 1],
+            ..Draw::default()
+        })
+        .unwrap();
+    assert!(
+        frame.samples_passed >= 28 && frame.colours.iter().all(|&slopes| slopes == [1, 0, 0, 1]),
+        "{frame:?}"
+    );
 }
 
 #[test]

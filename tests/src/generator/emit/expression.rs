@@ -153,7 +153,8 @@ impl Emitter<'_> {
         let (offset, all) = (asm.with(Op::BitwiseAnd, WORD, values[1], 31), asm.word(32));
         let (room, wanted) =
             (asm.op(Op::ISub, WORD, &[all, offset]), asm.with(Op::BitwiseAnd, WORD, values[2], 63));
-        let count = asm.glsl(Glsl::UMin, WORD, &[wanted, room]);
+        // RADV 25.0, which can be a witness too, drops an unsigned minimum here.
+        let count = asm.glsl(Glsl::SMin, WORD, &[wanted, room]);
         match op {
             Op::BitFieldInsert => asm.op(op, WORD, &[values[0], values[3], offset, count]),
             _ => asm.op(op, WORD, &[values[0], offset, count]),
