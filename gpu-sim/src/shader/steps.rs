@@ -4,10 +4,10 @@ use multiversion::multiversion;
 
 use super::memory::Port;
 use super::mode::Mode;
-use super::registers::{Registers, Row, Scalar, Slot, Value, join, lane_fill, split};
+use super::registers::{Registers, Row, Scalar, Slot, Value, join, split};
 use super::wave::State;
 use crate::Result;
-use crate::lanes::{LANES, Lanes, fill, lanes_of};
+use crate::lanes::{Aligned, LANES, Lanes, fill, lanes_of};
 
 /// All that a running wave can reach.
 pub struct Machine<'a> {
@@ -73,10 +73,20 @@ pub struct Inputs<const N: usize> {
 
 impl<const N: usize> Inputs<N> {
     #[inline(always)]
-    pub fn read<'r>(&self, registers: &'r mut Registers) -> [&'r Lanes; N] {
+    fn prepare(&self, registers: &mut Registers) {
         if let Some((row, scalar)) = self.broadcast {
             registers[row] = [scalar.read(registers); LANES];
         }
+    }
+
+    #[inline(always)]
+    pub fn read<'r>(&self, registers: &'r mut Registers) -> [&'r Lanes; N] {
+        self.prepare(registers);
+        self.rows(registers)
+    }
+
+    #[inline(always)]
+    fn rows<'r>(&self, registers: &'r Registers) -> [&'r Lanes; N] {
         let mut lanes = [&registers.rows[0]; N];
         for (lanes, row) in lanes.iter_mut().zip(&self.rows) {
             *lanes = &registers[*row];
@@ -170,13 +180,16 @@ impl Steps {
         Inputs { rows, broadcast }
     }
 
-    /// Sets `dst` to `value(inputs, lane)` in the active lanes.
-    fn map<const N: usize>(
+    /// Sets `dst` to `value(dwords, chosen)` in the active lanes, where `chosen` is the lane's bit of
+    /// `mask`. A chunk at a time stays in the host's registers.
+    pub fn map<const N: usize>(
         &mut self,
         dst: Row,
         values: [Value; N],
-        value: impl Fn(&[&Lanes; N], usize) -> u32 + Captured,
+        mask: impl Fn(&Registers) -> u64 + Captured,
+        value: impl Fn([u32; N], bool) -> u32 + Captured,
     ) {
+        const CHUNK: usize = 16;
         let inputs = self.inputs(values);
         // Captured apart from `dst`, so that the compiler blends and stores whole vectors. It would
         // use masked stores, which the next step's loads must wait for.
@@ -184,20 +197,46 @@ impl Steps {
         self.kernel(
             #[inline(always)]
             move |registers| {
-                let exec = registers.exec();
-                let inputs = inputs.read(registers);
-                let results = fill(
-                    #[inline(always)]
-                    |lane| value(&inputs, lane),
-                );
-                if exec == u64::MAX {
-                    registers[dst] = results;
-                } else {
-                    let old = &registers[kept];
-                    registers[dst] = fill(|lane| {
-                        old[lane] ^ (old[lane] ^ results[lane]) & lane_fill(exec, lane)
-                    });
+                let (inputs, dst, kept, value) = (inputs, dst, kept, value);
+                let (exec, mask) = (registers.exec(), mask(registers));
+                inputs.prepare(registers);
+                for chunk in 0..LANES / CHUNK {
+                    let first = chunk * CHUNK;
+                    let (inputs, old) = (inputs.rows(registers), &registers[kept]);
+                    let has = |mask: u64, index: usize| (mask >> first) as u32 & 1 << index != 0;
+                    let results: [u32; CHUNK] = fill(
+                        #[inline(always)]
+                        |index| {
+                            let lane = first + index;
+                            let new = value(fill(|input| inputs[input][lane]), has(mask, index));
+                            old[lane]
+                                ^ (old[lane] ^ new) & u32::from(has(exec, index)).wrapping_neg()
+                        },
+                    );
+                    registers[dst][first..first + CHUNK].copy_from_slice(&results);
                 }
+            },
+        );
+    }
+
+    /// Like [`Self::map`], for a long or branchy `value`. The compiler vectorises that only as a
+    /// loop, and unrolls a chunk before it gets to try.
+    pub fn map_long<const N: usize>(
+        &mut self,
+        dst: Row,
+        values: [Value; N],
+        value: impl Fn([u32; N]) -> u32 + Captured,
+    ) {
+        let inputs = self.inputs(values);
+        self.kernel(
+            #[inline(always)]
+            move |registers| {
+                let inputs = inputs.read(registers);
+                let results = Aligned(fill(
+                    #[inline(always)]
+                    |lane| value(fill(|input| inputs[input][lane])),
+                ));
+                registers.merge(dst, &results.0, registers.exec());
             },
         );
     }
@@ -206,8 +245,9 @@ impl Steps {
         self.map(
             dst,
             [a],
+            |_| 0,
             #[inline(always)]
-            move |[a], lane| f(A::from_dword(a[lane])).to_dword(),
+            move |[a], _| f(A::from_dword(a)).to_dword(),
         );
     }
 
@@ -220,8 +260,9 @@ impl Steps {
         self.map(
             dst,
             values,
+            |_| 0,
             #[inline(always)]
-            move |[a, b], lane| f(A::from_dword(a[lane]), B::from_dword(b[lane])).to_dword(),
+            move |[a, b], _| f(A::from_dword(a), B::from_dword(b)).to_dword(),
         );
     }
 
@@ -234,10 +275,9 @@ impl Steps {
         self.map(
             dst,
             values,
+            |_| 0,
             #[inline(always)]
-            move |[a, b, c], lane| {
-                f(A::from_dword(a[lane]), B::from_dword(b[lane]), C::from_dword(c[lane])).to_dword()
-            },
+            move |[a, b, c], _| f(A::from_dword(a), B::from_dword(b), C::from_dword(c)).to_dword(),
         );
     }
 

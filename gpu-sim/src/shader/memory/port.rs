@@ -186,6 +186,9 @@ impl<'a> Port<'a> {
     }
 }
 
+/// Up to this many lanes load sooner one by one than by gathering.
+const SPARSE: u32 = 16;
+
 /// Loads from what [`Port::window`] gave.
 #[inline(always)]
 fn gather(window: Span, low: u32, access: &Access, size: Size, rows: &mut [Lanes]) {
@@ -208,6 +211,11 @@ fn gather(window: Span, low: u32, access: &Access, size: Size, rows: &mut [Lanes
         let values: Lanes = match last {
             0 => [read(0); LANES],
             _ if consecutive => fill(|lane| read(4 * lane as u32)),
+            _ if access.in_range[dword].count_ones() <= SPARSE => {
+                let mut values = [0; LANES];
+                lanes_of(access.in_range[dword]).for_each(|lane| values[lane] = read(places[lane]));
+                values
+            }
             _ => fill(|lane| read(places[lane])),
         };
         let values = fill(|lane| values[lane] & kept & lane_fill(access.in_range[dword], lane));

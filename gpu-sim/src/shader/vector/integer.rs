@@ -168,17 +168,9 @@ fn mask_source(operation: &Operation) -> Option<[Scalar; 2]> {
 }
 
 fn select(steps: &mut Steps, operation: &Operation) -> Option<()> {
-    let (dst, mask, inputs) =
-        (operation.dst, mask_source(operation)?, steps.inputs(operation.low()));
-    steps.kernel(
-        #[inline(always)]
-        move |registers| {
-            let mask = read_pair(mask, registers);
-            let [a, b] = inputs.read(registers);
-            let results = fill(|lane| a[lane] ^ (a[lane] ^ b[lane]) & lane_fill(mask, lane));
-            registers.merge(dst, &results, registers.exec());
-        },
-    );
+    let mask = mask_source(operation)?;
+    let read_mask = move |registers: &Registers| read_pair(mask, registers);
+    steps.map(operation.dst, operation.low(), read_mask, |[a, b], set| if set { b } else { a });
     Some(())
 }
 

@@ -58,11 +58,11 @@ impl Kernels<'_> {
     /// For results that cannot be denormal.
     fn convert<R: Lane>(self, f: impl Fn(f32) -> R + Captured) {
         let flush = self.flush;
-        self.steps.unary(
+        self.steps.map_long(
             self.dst,
-            self.sources[0],
+            [self.sources[0]],
             #[inline(always)]
-            move |a| f(flush.input(a)),
+            move |[a]| f(flush.input(f32::from_bits(a))).to_dword(),
         );
     }
 
@@ -91,6 +91,18 @@ impl Kernels<'_> {
             self.sources,
             #[inline(always)]
             move |a, b, c| flush.result(f(flush.input(a), flush.input(b), flush.input(c))),
+        );
+    }
+
+    /// For long or branchy functions of three sources.
+    fn choose(self, f: impl Fn(f32, f32, f32) -> f32 + Captured) {
+        let flush = self.flush;
+        let input = move |bits| flush.input(f32::from_bits(bits));
+        self.steps.map_long(
+            self.dst,
+            self.sources,
+            #[inline(always)]
+            move |[a, b, c]| flush.result(f(input(a), input(b), input(c))).to_bits(),
         );
     }
 
@@ -139,7 +151,7 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         v_max_f32 if !ieee => kernels.binary(max),
         v_min3_f32 if !ieee => kernels.ternary(|a, b, c| min(min(a, b), c)),
         v_max3_f32 if !ieee => kernels.ternary(|a, b, c| max(max(a, b), c)),
-        v_med3_f32 => kernels.ternary(median),
+        v_med3_f32 => kernels.choose(median),
 
         v_trunc_f32 => kernels.convert(f32::trunc),
         v_floor_f32 => kernels.convert(f32::floor),
@@ -153,12 +165,12 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         }
         v_cvt_f32_f16 => widen(steps, dst, a, half.denormal_inputs),
         v_cvt_pkrtz_f16_f32 => {
-            let half = move |value| truncate_to_half(value, half.denormal_results);
-            steps.binary(
+            let half = move |bits| truncate_to_half(f32::from_bits(bits), half.denormal_results);
+            steps.map_long(
                 dst,
                 [a, b],
                 #[inline(always)]
-                move |a, b| half(a) | half(b) << 16,
+                move |[a, b]| half(a) | half(b) << 16,
             );
         }
 
@@ -190,10 +202,10 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
             |a| Quick::cos_turns(a.into()) as f32,
         ),
 
-        v_cubeid_f32 => kernels.ternary(|x, y, z| cube(x, y, z).face),
-        v_cubesc_f32 => kernels.ternary(|x, y, z| cube(x, y, z).s),
-        v_cubetc_f32 => kernels.ternary(|x, y, z| cube(x, y, z).t),
-        v_cubema_f32 => kernels.ternary(|x, y, z| 2.0 * cube(x, y, z).major),
+        v_cubeid_f32 => kernels.choose(|x, y, z| cube(x, y, z).face),
+        v_cubesc_f32 => kernels.choose(|x, y, z| cube(x, y, z).s),
+        v_cubetc_f32 => kernels.choose(|x, y, z| cube(x, y, z).t),
+        v_cubema_f32 => kernels.choose(|x, y, z| 2.0 * cube(x, y, z).major),
         _ => return None,
     }
     Some(())
@@ -216,7 +228,7 @@ pub fn scale_and_clamp(steps: &mut Steps, dst: Row, scale: Option<i32>, clamp: O
 pub fn widen(steps: &mut Steps, dst: Row, half: Value, denormals: bool) {
     const DENORMAL_UNIT: f32 = 1.0 / (1 << 24) as f32;
     let unit = if denormals { DENORMAL_UNIT } else { 0.0 };
-    steps.unary(dst, half, move |half: u32| {
+    steps.map_long(dst, [half], move |[half]| {
         let magnitude = match half & 0x7fff {
             denormal @ ..0x400 => (denormal as i32 as f32 * unit).to_bits(),
             special @ 0x7c00.. => special << 13 | EXPONENT | u32::from(special > 0x7c00) << 22,
