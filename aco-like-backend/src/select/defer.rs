@@ -16,7 +16,7 @@ impl Selector<'_> {
     /// Leaves a pure operation pending, if that is likely to pay.
     pub(super) fn defer(&mut self, value: Value) -> bool {
         let usage = self.usage[value.index()];
-        if !self.is_scalar_comparison(value) && !(self.combine && self.is_absorbed(value, usage)) {
+        if !(self.is_scalar_comparison(value) || self.combine && self.is_absorbed(value, usage)) {
             return false;
         }
         let mut depth = 1;
