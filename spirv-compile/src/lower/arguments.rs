@@ -19,17 +19,17 @@ pub(super) enum Argument {
     /// Where the interpolants lie in LDS.
     PrimitiveMask,
     LocalId(u8),
-    Vertex(VertexInput),
+    Vertex(VertexId),
     /// An input, and one of its registers.
     Pixel(PixelInput, u8),
 }
 
-/// The VGPRs of a vertex wave, in order.
+/// The ids in a vertex wave's VGPRs, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum VertexInput {
-    VertexId,
-    InstanceId,
-    PrimitiveId,
+pub(super) enum VertexId {
+    Index,
+    Instance,
+    Primitive,
 }
 
 /// The bits of `SPI_PS_INPUT_ENA`. The enabled inputs fill VGPRs in this order.
@@ -209,7 +209,7 @@ fn enable_vertex_inputs(used: &[Argument], vertex: &mut VertexInterface) -> Wave
     for argument in used {
         if let &Argument::Vertex(input) = argument {
             vertex.last_input = vertex.last_input.max(input as u32);
-            vertex.primitive_id |= input == VertexInput::PrimitiveId;
+            vertex.primitive_id |= input == VertexId::Primitive;
         }
     }
     let vgprs = vertex.last_input + 1;

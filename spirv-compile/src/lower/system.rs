@@ -2,7 +2,7 @@
 
 use nir::{Builder, Op, SystemValue, Type, Value};
 
-use super::arguments::{Argument, PixelInput, VertexInput};
+use super::arguments::{Argument, PixelInput, VertexId};
 use super::{Lowering, bit_field};
 use crate::UserData;
 
@@ -17,8 +17,8 @@ impl Lowering<'_> {
         use SystemValue::*;
         let (info, state) = (&self.old.info, self.context.state);
         match system {
-            VertexIndex => self.based(b, VertexInput::VertexId, UserData::BaseVertex),
-            InstanceIndex => self.based(b, VertexInput::InstanceId, UserData::BaseInstance),
+            VertexIndex => self.based(b, VertexId::Index, UserData::BaseVertex),
+            InstanceIndex => self.based(b, VertexId::Instance, UserData::BaseInstance),
             BaseVertex => self.arguments.user(b, UserData::BaseVertex),
             BaseInstance => self.arguments.user(b, UserData::BaseInstance),
             DrawIndex => self.arguments.user(b, UserData::DrawIndex),
@@ -106,7 +106,7 @@ impl Lowering<'_> {
         bit_field(b, packed, shift, width)
     }
 
-    fn based(&mut self, b: &mut Builder, id: VertexInput, base: UserData) -> Value {
+    fn based(&mut self, b: &mut Builder, id: VertexId, base: UserData) -> Value {
         let args = [self.arguments.user(b, base), self.arguments.read(b, Argument::Vertex(id))];
         b.op(Op::IAdd, &args)
     }

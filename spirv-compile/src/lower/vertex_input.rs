@@ -3,7 +3,7 @@
 use amdgpu::format::{Channel, DataFormat};
 use nir::{Builder, Data, Fetch, Inst, Location, Numeric, Op, SystemValue, Type, Value, Varying};
 
-use super::arguments::{Argument, VertexInput};
+use super::arguments::{Argument, VertexId};
 use super::descriptors::{BUFFER, BUFFER_BYTES};
 use super::{Lowering, convert, numeric};
 use crate::{InputRate, UserData, VertexAttribute};
@@ -71,7 +71,7 @@ impl Lowering<'_> {
         if divisor == 0 {
             return base;
         }
-        let instance = self.arguments.read(b, Argument::Vertex(VertexInput::InstanceId));
+        let instance = self.arguments.read(b, Argument::Vertex(VertexId::Instance));
         let step = b.op_imm(Op::UDiv, instance, divisor.into());
         b.op(Op::IAdd, &[base, step])
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use amdgpu::isa::Export;
 use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
 
-use super::arguments::{Argument, VertexInput};
+use super::arguments::{Argument, VertexId};
 use super::{Channels, Lowering, check_parameter_count};
 use crate::VertexInterface;
 use crate::error::Result;
@@ -78,7 +78,7 @@ impl Lowering<'_> {
         let linkage = self.context.linkage;
         let primitive_id = Varying { location: Location::PrimitiveId, component: 0 };
         if matches!(linkage, Linkage::Packed(_)) && linkage.place(primitive_id).is_some() {
-            let id = self.arguments.read(b, Argument::Vertex(VertexInput::PrimitiveId));
+            let id = self.arguments.read(b, Argument::Vertex(VertexId::Primitive));
             self.outputs.insert(primitive_id, id);
         }
         let mut parameters = BTreeMap::new();

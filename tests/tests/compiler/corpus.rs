@@ -88,7 +88,7 @@ fn the_same_after_spirv_opt() {
     let optimized: Vec<_> =
         modules.par_iter().filter_map(|module| optimize(&optimizer, module)).collect();
     // Debian's spirv-opt is older than some of the corpus's extensions.
-    assert!(optimized.len() * 10 > modules.len() * 9, "spirv-opt took only {}", optimized.len());
+    assert!(optimized.len() * 100 > modules.len() * 99, "spirv-opt took only {}", optimized.len());
     assert_compile_and_assemble(&optimized, Target::GFX900);
 }
 
@@ -96,16 +96,36 @@ fn the_same_after_spirv_opt() {
 fn optimize(optimizer: &Path, module: &Module) -> Option<(String, Vec<u8>)> {
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("spirv-opt").join(&module.name);
     if !kept.exists() {
-        fs::create_dir_all(kept.parent().unwrap()).unwrap();
-        let output = Command::new(optimizer)
+        let input = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&input, without_source_language(&read(module).1)).unwrap();
+        let mut command = Command::new(optimizer);
+        let output = command
             .args(["-O", "--skip-validation", "-o", "-"])
-            .arg(&module.path)
+            .arg(input.path())
             .output()
             .unwrap();
-        fs::write(&kept, if output.status.success() { &output.stdout[..] } else { &[] }).unwrap();
+        if !output.status.success() {
+            return None;
+        }
+        fs::create_dir_all(kept.parent().unwrap()).unwrap();
+        fs::write(&kept, output.stdout).unwrap();
     }
-    let spirv = fs::read(kept).unwrap();
-    (!spirv.is_empty()).then(|| (module.name.clone(), spirv))
+    Some((module.name.clone(), fs::read(kept).unwrap()))
+}
+
+/// Debian's spirv-opt refuses a module that says it was written in Slang.
+fn without_source_language(spirv: &[u8]) -> Vec<u8> {
+    const HEADER_WORDS: usize = 5;
+    let mut words =
+        Vec::from_iter(spirv.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+    let mut at = HEADER_WORDS;
+    while let Some(&first) = words.get(at) {
+        if first as u16 == spirv::Op::Source as u16 {
+            words[at + 1] = spirv::SourceLanguage::Unknown as u32;
+        }
+        at += (first >> 16) as usize;
+    }
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
 #[test]

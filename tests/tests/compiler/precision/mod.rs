@@ -129,11 +129,9 @@ fn module(code: &str, ty: &str, floats: Floats) -> String {
         }
     }
     for name in ["u8", "u16", "u32", "u64", "f16", "f32", "f64"] {
-        let declaration = if name.starts_with('u') {
-            format!("Int {} 0", &name[1..])
-        } else {
-            format!("Float {}", &name[1..])
-        };
+        let (kind, bits) = name.split_at(1);
+        let declaration =
+            if kind == "u" { format!("Int {bits} 0") } else { format!("Float {bits}") };
         writeln!(
             types,
             "%{name} = OpType{declaration}\n%{name}pair = OpTypeStruct %{name} %{name}"
