@@ -252,7 +252,7 @@ impl<'b> Translator<'b> {
                 }
                 ImageOperands::NON_PRIVATE_TEXEL => access.remove(Access::READ_ONLY),
                 ImageOperands::VOLATILE_TEXEL => {
-                    *access = *access - Access::READ_ONLY | Access::VOLATILE | Access::COHERENT
+                    *access = (*access - Access::READ_ONLY) | Access::VOLATILE | Access::COHERENT
                 }
                 ImageOperands::NONTEMPORAL => *access |= Access::NON_TEMPORAL,
                 ImageOperands::SIGN_EXTEND => request.image.numeric = Numeric::Signed,
@@ -483,7 +483,7 @@ impl<'b> Translator<'b> {
         request.image = nir::Image {
             atomic,
             channels: 1,
-            access: request.image.access - Access::READ_ONLY | access,
+            access: (request.image.access - Access::READ_ONLY) | access,
             ..request.image
         };
         request.args[arg::COORDINATES] =

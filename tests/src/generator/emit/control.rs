@@ -164,7 +164,7 @@ impl Emitter<'_> {
                 // Both orders of the targets occur.
                 self.branch_on(
                     condition,
-                    if next % 2 == 0 { [target, next] } else { [next, target] },
+                    if next.is_multiple_of(2) { [target, next] } else { [next, target] },
                 );
                 self.join(next);
             }
