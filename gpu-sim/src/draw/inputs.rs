@@ -6,7 +6,7 @@ use super::multisample::Multisample;
 use super::pixel::Packed;
 use super::polygon::{Plane, Polygon};
 use crate::backend::QUADS;
-use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, vectorized};
+use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, to_int, vectorized};
 use crate::shader::Wave;
 use crate::{Fault, Result};
 
@@ -162,7 +162,8 @@ impl Inputs {
             }
             Input::Coverage => *wave.vgpr_mut(vgpr) = fill(|lane| packed.samples_of(lane)),
             Input::FixedPosition => {
-                *wave.vgpr_mut(vgpr) = fill(|lane| at.x[lane] as u32 | (at.y[lane] as u32) << 16);
+                *wave.vgpr_mut(vgpr) =
+                    fill(|lane| (to_int(at.x[lane]) | to_int(at.y[lane]) << 16) as u32);
             }
         }
     }
