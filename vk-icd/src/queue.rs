@@ -92,6 +92,10 @@ impl Queue {
         sent.ok_or(vk::Result::ERROR_DEVICE_LOST)
     }
 
+    pub fn monitor(&self) -> &Monitor {
+        &self.shared.monitor
+    }
+
     pub fn wait_idle(&self) -> Result {
         self.shared.monitor.wait(FOREVER, || self.shared.unfinished_jobs.load(SeqCst) == 0)
     }

@@ -25,7 +25,7 @@ macro_rules! members {
     ($($structure:ty { $($method:ident: $type:ty = $member:ident $([$len:ident])?,)* })*) => {$(
         impl Given<$structure> {$(
             pub fn $method(&self) -> $type {
-                #[allow(unused_parens)]
+                #[allow(unused_parens, clippy::double_parens)]
                 // SAFETY: the structure is the application's, so the member is valid.
                 unsafe { FromC::from_c((self.$member $(, self.$len)?)) }
             }

@@ -28,7 +28,7 @@ pub fn samples(fixed: &FixedState, fragment: &FragmentInterface) -> Vec<Setting>
         | PA_SC_AA_CONFIG::MAX_SAMPLE_DIST.of(reach);
     let mask = PA_SC_AA_MASK_X0Y0_X1Y0::AA_MASK_X0Y0.of(fixed.sample_mask)
         | PA_SC_AA_MASK_X0Y0_X1Y0::AA_MASK_X1Y0.of(fixed.sample_mask);
-    let centroids = (0..8).rfold(0, |word, rank| word << 4 | rank % fixed.targets.samples);
+    let centroids = (0..8).rfold(0, |word, rank| word << 4 | (rank % fixed.targets.samples));
     let position = if per_sample { POSITION_AT_SAMPLE } else { 0 };
     let mut settings = vec![
         (PA_SC_AA_CONFIG, config),

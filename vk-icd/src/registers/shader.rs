@@ -109,8 +109,8 @@ fn position_contents(vertex: &VertexInterface) -> u32 {
     let distances = vertex.clip_mask | vertex.cull_mask;
     let has_misc = vertex.point_size || vertex.layer || vertex.viewport_index;
     // Points are never clipped, so a clip distance culls too.
-    CLIP_DIST_ENA_0.mask() * u32::from(vertex.clip_mask)
-        | CULL_DIST_ENA_0.mask() * u32::from(distances)
+    (CLIP_DIST_ENA_0.mask() * u32::from(vertex.clip_mask))
+        | (CULL_DIST_ENA_0.mask() * u32::from(distances))
         | USE_VTX_POINT_SIZE.of(vertex.point_size)
         | USE_VTX_RENDER_TARGET_INDX.of(vertex.layer)
         | USE_VTX_VIEWPORT_INDX.of(vertex.viewport_index)

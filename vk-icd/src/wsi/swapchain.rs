@@ -15,6 +15,11 @@ use crate::image::Image;
 use crate::queue::{Job, Queue};
 use crate::sync::{FOREVER, Fence, Semaphore};
 
+/// Presenting waits until the image is shown, since programs such as vkQuake close their connection
+/// to the X server without waiting for the queue. It gives up in the end, since the queue may be
+/// held by a semaphore that the caller is yet to signal.
+const PRESENT_PATIENCE_NS: u64 = 5_000_000_000;
+
 pub struct Swapchain {
     surface: Arc<Surface>,
     size: vk::Extent2D,
@@ -60,7 +65,7 @@ impl Swapchain {
     pub fn destroy(device: &Device, swapchain: Released<Self>) {
         if let Some(swapchain) = &swapchain.0 {
             // A lost device presents no more.
-            let _ = device.monitor.wait(FOREVER, || swapchain.state.lock().queued == 0);
+            let _ = device.monitor.wait(FOREVER, || swapchain.is_idle());
         }
         device.destroy(swapchain);
     }
@@ -115,19 +120,26 @@ impl Swapchain {
     pub fn present(queue: &Queue, info: &Given<vk::PresentInfoKHR>) -> Result {
         let waits = info.waits().into_iter().map(|semaphore| semaphore.next_wait(0)).collect();
         queue.push(Job { waits, ..Job::default() })?;
-        let mut results = Vec::new();
-        for (swapchain, &index) in info.subjects().into_iter().zip(info.images()) {
-            let mut state = swapchain.state.lock();
-            state.queued += 1;
-            results.push(state.health.err().unwrap_or(vk::Result::SUCCESS));
-            drop(state);
-            queue.push(Job {
-                on_host: Some(Box::new(move || swapchain.show(index))),
-                ..Job::default()
-            })?;
+        let swapchains = info.subjects();
+        for (swapchain, &index) in swapchains.iter().cloned().zip(info.images()) {
+            swapchain.state.lock().queued += 1;
+            let show = Box::new(move || swapchain.show(index));
+            queue.push(Job { on_host: Some(show), ..Job::default() })?;
         }
+        let are_shown = || swapchains.iter().all(|swapchain| swapchain.is_idle());
+        match queue.monitor().wait(PRESENT_PATIENCE_NS, are_shown) {
+            Ok(()) | Err(vk::Result::TIMEOUT) => {}
+            lost => return lost,
+        }
+        let health =
+            |swapchain: &Arc<Self>| swapchain.state.lock().health.err().unwrap_or_default();
+        let results: Vec<_> = swapchains.iter().map(health).collect();
         info.report(&results);
         results.into_iter().try_for_each(vk::Result::result)
+    }
+
+    fn is_idle(&self) -> bool {
+        self.state.lock().queued == 0
     }
 
     fn show(&self, index: u32) {
