@@ -39,7 +39,8 @@ impl Inst {
         let mut reads = u32::from(self.opcode.has(OpcodeFlags::READS_VCC) && !srcs.contains(&vcc));
         for (slot, src) in srcs.iter().enumerate() {
             let counts = match *src {
-                Operand::Reg(Reg::M0, _) if self.opcode == Opcode::v_writelane_b32 => slot == 0,
+                // ACO passes the value in M0 and LLVM the lane; the chip takes either for free.
+                Operand::Reg(Reg::M0, _) if self.opcode == Opcode::v_writelane_b32 => false,
                 Operand::Reg(reg, _) => !reg.is_vgpr(),
                 other => matches!(other, Operand::Literal(_)),
             };
