@@ -32,7 +32,12 @@ pub struct Draw<'a> {
     /// With more than one, colour, which must be float, is averaged, and depth is the first's.
     pub samples: vk::SampleCountFlags,
     pub alpha_to_coverage: bool,
+    pub min_sample_shading: Option<f32>,
     pub raster: vk::PipelineRasterizationStateCreateInfo<'a>,
+    /// Strips of equal width, from the left.
+    pub viewports: u32,
+    /// The layers that a shader may choose from, when there is no view mask.
+    pub layers: u32,
     pub view_mask: u32,
     /// State that the caller sets.
     pub dynamic: &'a [vk::DynamicState],
@@ -61,7 +66,10 @@ impl Default for Draw<'_> {
             stencil: None,
             samples: vk::SampleCountFlags::TYPE_1,
             alpha_to_coverage: false,
+            min_sample_shading: None,
             raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
+            viewports: 1,
+            layers: 1,
             view_mask: 0,
             dynamic: &[],
             subpass: (vk::RenderPass::null(), 0),
@@ -74,12 +82,12 @@ impl Draw<'_> {
         vk::Extent2D { width: self.size[0], height: self.size[1] }.into()
     }
 
-    fn layers(&self) -> u32 {
-        (u32::BITS - self.view_mask.leading_zeros()).max(1)
+    fn target_layers(&self) -> u32 {
+        (u32::BITS - self.view_mask.leading_zeros()).max(self.layers)
     }
 }
 
-/// What a draw left, row by row from the top, and then view by view.
+/// What a draw left, row by row from the top, and then layer by layer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
     pub colours: Vec<[u32; 4]>,
@@ -108,7 +116,7 @@ impl Gpu {
         let targets = |samples| -> Result<_> {
             let target = |format, usage| {
                 let info = ImageInfo::new(format, draw.size, usage);
-                self.image(ImageInfo { layers: draw.layers(), samples, ..info })
+                self.image(ImageInfo { layers: draw.target_layers(), samples, ..info })
             };
             Ok((
                 target(draw.format, vk::ImageUsageFlags::COLOR_ATTACHMENT)?,
@@ -128,7 +136,7 @@ impl Gpu {
         }
         let rendering = vk::RenderingInfo::default()
             .render_area(draw.area())
-            .layer_count(1)
+            .layer_count(draw.layers)
             .view_mask(draw.view_mask)
             .color_attachments(&colours)
             .depth_attachment(&depths);
@@ -176,14 +184,17 @@ impl Gpu {
             .vertex_binding_descriptions(draw.buffers)
             .vertex_attribute_descriptions(draw.attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(draw.topology);
-        let [width, height] = draw.size.map(|size| size as f32);
-        let viewports = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
-        let scissors = [draw.area()];
+        let [width, height] = [draw.size[0] / draw.viewports, draw.size[1]].map(|size| size as f32);
+        let strip = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
+        let viewports = Vec::from_iter((0..draw.viewports).map(|i| strip.x(i as f32 * width)));
+        let scissors = vec![draw.area(); viewports.len()];
         let viewport = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(draw.samples)
+            .sample_shading_enable(draw.min_sample_shading.is_some())
+            .min_sample_shading(draw.min_sample_shading.unwrap_or_default())
             .alpha_to_coverage_enable(draw.alpha_to_coverage);
         let [front, back] = draw.stencil.unwrap_or_default();
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()

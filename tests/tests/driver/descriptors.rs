@@ -259,3 +259,56 @@ fn a_full_pool_refuses_and_has_room_again_after_a_free() {
         Ok(())
     });
 }
+
+#[test]
+fn an_array_of_variable_size_is_partly_filled_after_it_is_bound() {
+    on_ours(|gpu| {
+        use vk::DescriptorBindingFlags as Flags;
+        let (kind, device) = (Type::STORAGE_BUFFER, &gpu.device);
+        let bindings = [vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(kind)
+            .descriptor_count(1000)
+            .stage_flags(vk::ShaderStageFlags::COMPUTE)];
+        let flags =
+            [Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::PARTIALLY_BOUND | Flags::UPDATE_AFTER_BIND];
+        let mut flags =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+        let layout = vk::DescriptorSetLayoutCreateInfo::default()
+            .flags(vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL)
+            .bindings(&bindings)
+            .push_next(&mut flags);
+        let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: 12 }];
+        let pool = vk::DescriptorPoolCreateInfo::default()
+            .flags(vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)
+            .max_sets(2)
+            .pool_sizes(&sizes);
+        let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
+            .descriptor_counts(&[5, 7]);
+        let source = "#extension GL_EXT_nonuniform_qualifier : require
+            layout(local_size_x = 2) in;
+            layout(binding = 0) buffer Out { uint word; } outputs[];
+            void main() { uint i = 2 + 4 * gl_LocalInvocationIndex; outputs[nonuniformEXT(i)].word = i; }";
+        let output = gpu.buffer(&[0; 2 * STEP])?;
+        // SAFETY: each structure outlives the call that reads it, and each object the submission.
+        unsafe {
+            let layout = gpu.own(device.create_descriptor_set_layout(&layout, None)?);
+            let (pool, layouts) =
+                (gpu.own(device.create_descriptor_pool(&pool, None)?), [*layout; 2]);
+            let info = vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(*pool)
+                .set_layouts(&layouts);
+            let set = device.allocate_descriptor_sets(&info.push_next(&mut counts))?[1];
+            run(gpu, source, &[*layout], |commands, layout| {
+                device.cmd_bind_descriptor_sets(commands, POINT, layout, 0, &[set], &[]);
+                device.cmd_dispatch(commands, 1, 1, 1);
+                for (index, element) in [2, 6].into_iter().enumerate() {
+                    let buffers = [slice(&output, index)];
+                    let write = write(set, 0, kind, &buffers).dst_array_element(element);
+                    device.update_descriptor_sets(&[write], &[]);
+                }
+            })?;
+        }
+        assert_eq!([output.words()[0], output.words()[STEP]], [2, 6]);
+        Ok(())
+    });
+}

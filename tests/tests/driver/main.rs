@@ -10,6 +10,7 @@ mod descriptors;
 mod device;
 mod drawing;
 mod exports;
+mod features;
 mod images;
 mod pipelines;
 mod programs;

@@ -1,0 +1,136 @@
+//! Shading by the sample, and the optional tests and blends that follow a fragment shader.
+
+use ash::vk::{self, BlendFactor as Factor, DynamicState as Dynamic};
+use vermilion_tests::vulkan::{Draw, Resource};
+
+use super::{FLOATS, covering, each_pixel, fragment};
+use crate::{FULL_SCREEN, glsl, on_both, on_ours};
+
+const FOUR: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_4;
+/// Vulkan's standard places for four samples, in sixteenths of a pixel.
+const PLACES: [[u32; 2]; 4] = [[6, 2], [14, 6], [2, 10], [10, 14]];
+
+#[test]
+fn a_second_colour_weighs_the_blend() {
+    on_both(|gpu| {
+        let fragment = &glsl(
+            "frag",
+            "layout(location = 0, index = 0) out vec4 colour;
+            layout(location = 0, index = 1) out vec4 weight;
+            void main() { colour = vec4(8); weight = vec4(0.25, 0.5, 0.75, 0.125); }",
+        );
+        let blend = Draw::default()
+            .blend
+            .blend_enable(true)
+            .src_color_blend_factor(Factor::SRC1_COLOR)
+            .dst_color_blend_factor(Factor::SRC1_ALPHA)
+            .src_alpha_blend_factor(Factor::ONE_MINUS_SRC1_ALPHA);
+        let frame = gpu.draw(&Draw {
+            vertex: &glsl("vert", FULL_SCREEN),
+            fragment,
+            blend,
+            format: FLOATS,
+            background: [8f32.to_bits(); 4],
+            ..Draw::default()
+        })?;
+        assert_eq!(frame.colours, [[3.0, 5.0, 7.0, 7.0].map(f32::to_bits); 64]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_pipeline_may_ask_for_each_sample_to_be_shaded() {
+    on_ours(|gpu| {
+        let vertex = &glsl("vert", FULL_SCREEN);
+        let fragment = &glsl(
+            "frag",
+            "layout(binding = 0) buffer Out { uint runs, masks; };
+            void main() { atomicAdd(runs, 1); atomicAdd(masks, gl_SampleMaskIn[0]); }",
+        );
+        for (min_sample_shading, least) in [(None, 1), (Some(0.5), 2), (Some(1.0), 4)] {
+            let counts = gpu.buffer(&[0; 2])?;
+            gpu.draw(&Draw {
+                vertex,
+                fragment,
+                resources: &[Resource::Storage(&counts)],
+                format: FLOATS,
+                samples: FOUR,
+                min_sample_shading,
+                ..Draw::default()
+            })?;
+            let counts = counts.words();
+            assert!((least * 64..=4 * 64).contains(&counts[0]), "{min_sample_shading:?}");
+            assert_eq!(
+                counts[1],
+                64 * 0b1111,
+                "each sample is in one mask: {min_sample_shading:?}"
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn values_are_interpolated_where_the_shader_says() {
+    on_both(|gpu| {
+        let vertex = &covering(
+            "layout(location = 0) out vec2 centre; layout(location = 1) out vec2 own;",
+            "centre = own = 4 * gl_Position.xy + 4;",
+        );
+        let fragment = &glsl(
+            "frag",
+            "layout(location = 0) in vec2 centre; layout(location = 1) sample in vec2 own;
+            layout(binding = 0) buffer Out { uvec2 places[64][4][5]; };
+            layout(location = 0) out vec4 colour;
+            uvec2 fine(vec2 place) { return uvec2(round(16 * place)); }
+            void main() {
+                uvec2 at = uvec2(gl_FragCoord.xy);
+                places[at.x + 8 * at.y][gl_SampleID] = uvec2[](
+                    fine(own), fine(gl_FragCoord.xy), fine(at + gl_SamplePosition),
+                    fine(interpolateAtSample(centre, 3 - gl_SampleID)),
+                    fine(interpolateAtOffset(own, vec2(-0.25, 0.375))));
+                colour = vec4(1 << gl_SampleID);
+                gl_SampleMask[0] = 5;
+            }",
+        );
+        let places = gpu.buffer(&[0; 64 * 4 * 5 * 2])?;
+        let resources = &[Resource::Storage(&places)];
+        let draw =
+            Draw { vertex, fragment, resources, format: FLOATS, samples: FOUR, ..Draw::default() };
+        assert_eq!(gpu.draw(&draw)?.colours, [[1.25f32.to_bits(); 4]; 64]);
+        let expected = each_pixel(|x, y| {
+            let inside = |[dx, dy]: [u32; 2]| [16 * x + dx, 16 * y + dy];
+            [0, 1, 2, 3]
+                .map(|i| [PLACES[i], PLACES[i], PLACES[i], PLACES[3 - i], [4, 14]].map(inside))
+        });
+        for (found, expected) in places.words().chunks(10).zip(expected.as_flattened()) {
+            assert_eq!(found, expected.as_flattened());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn depth_bounds_test_what_the_target_already_holds() {
+    on_ours(|gpu| {
+        let vertex = &covering(
+            "layout(location = 0) out uint instance;",
+            "instance = gl_InstanceIndex;
+            gl_Position.z = instance == 1 ? gl_Position.x / 2 + 0.5 : 0;",
+        );
+        let fragment =
+            &fragment("layout(location = 0) flat in uint instance;", "colour = uvec4(instance);");
+        let dynamic = &[Dynamic::DEPTH_BOUNDS_TEST_ENABLE, Dynamic::DEPTH_BOUNDS];
+        let draw = Draw { vertex, fragment, dynamic, ..Draw::default() };
+        // SAFETY: a pipeline and its resources are bound.
+        let frame = gpu.draw_with(&draw, |device, commands| unsafe {
+            device.cmd_set_depth_bounds(commands, 0.25, 0.625);
+            for instance in [1, 2] {
+                device.cmd_set_depth_bounds_test_enable(commands, instance == 2);
+                device.cmd_draw(commands, 3, 1, 0, instance);
+            }
+        })?;
+        assert_eq!(frame.colours, each_pixel(|x, _| [1 + u32::from((2..5).contains(&x)); 4]));
+        Ok(())
+    });
+}
