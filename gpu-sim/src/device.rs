@@ -87,7 +87,8 @@ impl Device {
     }
 
     /// Queues buffers to run in order, and returns the submission's number, counted from 1.
-    /// All caches are invalid when a submission starts, and written back when it ends.
+    /// As under the kernel, a submission's end writes all caches back, and invalidates all but the
+    /// scalar and instruction caches.
     pub fn submit(&self, buffers: &[IndirectBuffer]) -> Result<u64> {
         self.queue.submit(buffers.to_vec())
     }

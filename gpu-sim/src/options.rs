@@ -8,6 +8,10 @@ use std::time::Duration;
 pub struct Options {
     /// Traps what the chip would silently get wrong.
     pub strict: bool,
+    /// Prints the instructions that each shader has executed, after each submission.
+    pub counts: bool,
+    /// Prints the registers at each draw and dispatch.
+    pub registers: bool,
     /// Host threads that run shaders.
     pub threads: NonZero<usize>,
     /// How long one wave may run, or one packet wait for memory, before that counts as a hang.
@@ -18,6 +22,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             strict: false,
+            counts: false,
+            registers: false,
             threads: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             // The amdgpu kernel driver gives a graphics job as long.
             hang_timeout: Duration::from_secs(10),
@@ -46,6 +52,8 @@ impl Options {
     fn apply(&mut self, word: &str) -> Option<()> {
         match word.split_once('=') {
             None if word == "strict" => self.strict = true,
+            None if word == "counts" => self.counts = true,
+            None if word == "registers" => self.registers = true,
             Some(("threads", count)) => self.threads = count.parse::<NonZero<u8>>().ok()?.into(),
             Some(("timeout", seconds)) => {
                 self.hang_timeout = Duration::try_from_secs_f32(seconds.parse().ok()?).ok()?;

@@ -99,9 +99,9 @@ impl Queue {
     pub fn serve(&self) {
         let served = catch_unwind(AssertUnwindSafe(|| {
             let mut processor = Processor::new(self)?;
-            while let Some(buffers) = self.next_submission() {
-                processor.run(&buffers)?;
-                lock(&self.state).completed += 1;
+            for (number, buffers) in (1..).zip(std::iter::from_fn(|| self.next_submission())) {
+                processor.run(number, &buffers)?;
+                lock(&self.state).completed = number;
                 self.changed.notify_all();
             }
             Ok(())

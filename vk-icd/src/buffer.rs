@@ -6,8 +6,9 @@ use amdgpu::descriptor::BufferDescriptor;
 use ash::vk;
 
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::{Given, Wanted};
-use crate::memory::{self, DeviceMemory};
+use crate::memory::{DeviceMemory, Needs};
 use crate::physical::limits::MAX_ALLOCATION_BYTES;
 
 /// The size of the largest texel.
@@ -27,8 +28,8 @@ impl Buffer {
         Ok(Self { size: info.size, address: AtomicU64::new(0) })
     }
 
-    pub fn requirements(&self) -> vk::MemoryRequirements {
-        memory::requirements(self.size, ALIGNMENT)
+    pub fn requirements(device: &Device, buffer: &Self) -> vk::MemoryRequirements {
+        needs(buffer.size).on(device)
     }
 
     pub fn bind(&self, memory: &DeviceMemory, offset: u64) {
@@ -51,18 +52,24 @@ impl Buffer {
     }
 }
 
+fn needs(size: u64) -> Needs {
+    Needs { size, alignment: ALIGNMENT }
+}
+
 pub fn requirements2(
+    device: &Device,
     info: &Given<vk::BufferMemoryRequirementsInfo2>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    memory::report(info.subject().requirements(), wanted);
+    needs(info.subject().size).report(device, wanted);
 }
 
 pub fn planned_requirements(
+    device: &Device,
     info: &Given<vk::DeviceBufferMemoryRequirements>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    memory::report(memory::requirements(info.info().size, ALIGNMENT), wanted);
+    needs(info.info().size).report(device, wanted);
 }
 
 pub fn bind2(infos: &[Given<vk::BindBufferMemoryInfo>]) {

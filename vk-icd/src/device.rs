@@ -6,11 +6,12 @@ use ash::vk::{self, Handle};
 
 use crate::Result;
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
-use crate::gpu::{Gpu, Heap, Simulated};
+use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::meta::InternalPipelines;
 use crate::physical::{DEVICE_EXTENSIONS, Extension, PhysicalDevice, check_features};
 use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
+use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
 use crate::sync::Monitor;
 
@@ -22,6 +23,10 @@ pub struct Device {
     queue: Arc<Queue>,
     pub gpu: Arc<dyn Gpu>,
     pub heap: Heap,
+    /// For events and queries.
+    pub uncached_heap: Heap,
+    /// Takes the occlusion counters when nothing wants them.
+    pub counter_dump: Block,
     pub monitor: Arc<Monitor>,
     /// What every shader is compiled with.
     pub compiler: spirv_compile::Options<'static>,
@@ -35,8 +40,7 @@ impl Device {
     pub fn new(physical: Arc<PhysicalDevice>, info: &Given<vk::DeviceCreateInfo>) -> Result<Self> {
         let extensions = Extension::select(DEVICE_EXTENSIONS, &info.extensions())?;
         let features = check_features(info)?;
-        let (gpu, debug_words) = Simulated::open()?;
-        let gpu: Arc<dyn Gpu> = Arc::new(gpu);
+        let (gpu, debug_words) = physical.adapter.open()?;
 
         let mut compiler = spirv_compile::Options::default();
         compiler.target = physical.chip.target;
@@ -47,12 +51,15 @@ impl Device {
             }
         }
 
-        let heap = Heap::new(gpu.clone());
+        let heap = Heap::new(gpu.clone(), Placement::Host);
+        let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
         let monitor = Arc::<Monitor>::default();
         Ok(Self {
             loader: LoaderData::default(),
             physical,
             queue: Arc::new(Queue::new(gpu.clone(), &heap, monitor.clone())?),
+            uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
+            counter_dump,
             gpu,
             heap,
             monitor,

@@ -32,7 +32,7 @@ impl Instance {
         // It fails if an earlier instance has set the logger.
         let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("warn"));
         Extension::select(EXTENSIONS, &info.extensions())?;
-        Ok(Self { loader: LoaderData::default(), physical: Arc::new(PhysicalDevice::new()) })
+        Ok(Self { loader: LoaderData::default(), physical: Arc::new(PhysicalDevice::new()?) })
     }
 
     pub fn devices(&self, list: List<vk::PhysicalDevice>) -> Result {

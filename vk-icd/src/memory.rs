@@ -1,4 +1,5 @@
-//! Device memory. All of it is the same: local to the device, and coherent with the host.
+//! Device memory. A GPU that shares the host's memory has one type of it. Another has two: its own,
+//! which cannot be mapped, and the host's. Any resource may lie in either.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -8,39 +9,64 @@ use ash::vk;
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::{Given, Wanted};
-use crate::gpu::Memory;
+use crate::gpu::{Memory, Placement};
+use crate::physical::PhysicalDevice;
 use crate::physical::limits::MAX_ALLOCATION_BYTES;
 
-/// As much as a Vega10 has. The host gives pages only as they are touched.
-const HEAP_BYTES: u64 = 8 << 30;
-
-pub fn properties() -> vk::PhysicalDeviceMemoryProperties {
+/// Each type has the heap of the same index.
+pub fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceMemoryProperties {
     use vk::MemoryPropertyFlags as Is;
-    let all = Is::DEVICE_LOCAL | Is::HOST_VISIBLE | Is::HOST_COHERENT | Is::HOST_CACHED;
+    let chip = &physical.chip;
+    let mappable = Is::HOST_VISIBLE | Is::HOST_COHERENT | Is::HOST_CACHED;
+    let local = Is::DEVICE_LOCAL | chip.host_bytes.map_or(mappable, |_| Is::empty());
+    let types = [(local, 0), (mappable, 1)]
+        .map(|(property_flags, heap_index)| vk::MemoryType { property_flags, heap_index });
+    let heaps = [
+        vk::MemoryHeap { size: chip.device_bytes, flags: vk::MemoryHeapFlags::DEVICE_LOCAL },
+        vk::MemoryHeap { size: chip.host_bytes.unwrap_or(0), flags: vk::MemoryHeapFlags::empty() },
+    ];
+    let count = placements(physical).len();
     vk::PhysicalDeviceMemoryProperties::default()
-        .memory_types(&[vk::MemoryType { property_flags: all, heap_index: 0 }])
-        .memory_heaps(&[vk::MemoryHeap {
-            size: HEAP_BYTES,
-            flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
-        }])
+        .memory_types(&types[..count])
+        .memory_heaps(&heaps[..count])
 }
 
-pub fn properties2(wanted: &mut Wanted<vk::PhysicalDeviceMemoryProperties2>) {
-    wanted.memory_properties = properties();
-}
-
-pub fn requirements(size: u64, alignment: u64) -> vk::MemoryRequirements {
-    vk::MemoryRequirements {
-        size: size.next_multiple_of(alignment),
-        alignment,
-        memory_type_bits: 1,
+/// By the index of the type.
+fn placements(physical: &PhysicalDevice) -> &'static [Placement] {
+    match physical.chip.host_bytes {
+        Some(_) => &[Placement::Device, Placement::Host],
+        None => &[Placement::Host],
     }
 }
 
-/// Nothing gains from an allocation of its own.
-pub fn report(needs: vk::MemoryRequirements, wanted: &mut Wanted<vk::MemoryRequirements2>) {
-    wanted.memory_requirements = needs;
-    wanted.fill(vk::MemoryDedicatedRequirements::default);
+pub fn properties2(
+    physical: &PhysicalDevice,
+    wanted: &mut Wanted<vk::PhysicalDeviceMemoryProperties2>,
+) {
+    wanted.memory_properties = properties(physical);
+}
+
+/// What a resource needs of its memory.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub size: u64,
+    pub alignment: u64,
+}
+
+impl Needs {
+    pub fn on(self, device: &Device) -> vk::MemoryRequirements {
+        vk::MemoryRequirements {
+            size: self.size.next_multiple_of(self.alignment),
+            alignment: self.alignment,
+            memory_type_bits: (1 << placements(&device.physical).len()) - 1,
+        }
+    }
+
+    /// Nothing gains from an allocation of its own.
+    pub fn report(self, device: &Device, wanted: &mut Wanted<vk::MemoryRequirements2>) {
+        wanted.memory_requirements = self.on(device);
+        wanted.fill(vk::MemoryDedicatedRequirements::default);
+    }
 }
 
 pub struct DeviceMemory {
@@ -54,7 +80,8 @@ impl DeviceMemory {
         if size > MAX_ALLOCATION_BYTES {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        Ok(Self { memory: device.gpu.allocate(size.max(1))?, size })
+        let placement = placements(&device.physical)[info.memory_type_index as usize];
+        Ok(Self { memory: device.gpu.allocate(size.max(1), placement)?, size })
     }
 
     pub fn address(&self) -> u64 {
@@ -66,6 +93,7 @@ impl DeviceMemory {
     }
 
     pub fn map(&self, offset: u64) -> Result<*mut c_void> {
-        Ok(self.memory.host_address().wrapping_byte_add(offset as usize))
+        let view = self.memory.host_view().ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+        Ok(view.as_ptr().wrapping_add(offset as usize).cast())
     }
 }

@@ -33,7 +33,7 @@ impl QueryPool {
             _ => return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
         };
         let size = u64::from(info.query_count) * u64::from(pairs + 1) * PAIR_BYTES;
-        let pool = Self { memory: device.heap.allocate(size)?, pairs };
+        let pool = Self { memory: device.uncached_heap.allocate(size)?, pairs };
         pool.reset(0, info.query_count);
         Ok(pool)
     }

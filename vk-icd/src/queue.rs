@@ -12,7 +12,7 @@ use ash::vk;
 
 use crate::command::Stream;
 use crate::ffi::{Given, LoaderData};
-use crate::gpu::{Commands, Gpu, Heap};
+use crate::gpu::{Commands, Gpu, Heap, MAX_COMMANDS};
 use crate::sync::{FOREVER, Fence, Monitor, Point, Semaphore};
 use crate::{Result, registers};
 
@@ -133,8 +133,8 @@ impl Shared {
 
     fn run(&self, job: Job) -> Result {
         self.monitor.wait(FOREVER, || job.waits.iter().all(Point::is_reached))?;
-        if !job.commands.is_empty() {
-            let commands: Vec<_> = self.preamble.commands().chain(job.commands).collect();
+        for some in job.commands.chunks(MAX_COMMANDS - 1) {
+            let commands = [self.preamble.commands().as_slice(), some].concat();
             self.gpu.wait(self.gpu.submit(&commands)?)?;
         }
         if let Some(work) = job.on_host {

@@ -159,7 +159,7 @@ pub struct Event(Block);
 
 impl Event {
     pub fn new(device: &Device) -> Result<Self> {
-        device.heap.upload(&[0u32]).map(Self)
+        device.uncached_heap.upload(&[0u32]).map(Self)
     }
 
     pub fn address(&self) -> u64 {

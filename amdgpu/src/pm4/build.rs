@@ -92,8 +92,10 @@ impl CommandStream {
                 let control = operation | DRAW_VISIBLE.of(run_if_set);
                 self.emit(SET_PREDICATION, &[&[control], &halves(address.unwrap_or(0))]);
             }
-            Packet::SetBase { address } => {
+            Packet::SetBase { address, for_dispatches } => {
+                let start = self.words.len();
                 self.emit(SET_BASE, &[&[set_base::INDIRECT_ARGUMENTS], &halves(address)]);
+                self.words[start] |= header::COMPUTE.of(for_dispatches);
             }
             Packet::DispatchDirect { end, initiator } => {
                 self.emit(DISPATCH_DIRECT, &[&end, &[initiator]]);

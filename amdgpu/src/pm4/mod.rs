@@ -64,9 +64,10 @@ pub enum Packet<'a> {
         run_if_set: bool,
     },
 
-    /// The address that indirect draws and dispatches add their offsets to.
+    /// The address that indirect draws add their offsets to. Dispatches have their own.
     SetBase {
         address: u64,
+        for_dispatches: bool,
     },
     /// `initiator` is a `COMPUTE_DISPATCH_INITIATOR`. `end` is one past the last group's id.
     DispatchDirect {

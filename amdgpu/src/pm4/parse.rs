@@ -36,7 +36,7 @@ pub fn parse(words: &[u32]) -> Result<Parsed<'_>, ParseError> {
         .filter(|_| header::TYPE.get(first) == header::TYPE_COMMAND)
         .ok_or(ParseError::Unknown(first))?;
     let body = rest.get(..=header::COUNT.get(first) as usize).ok_or(ParseError::Truncated)?;
-    let packet = parse_body(opcode, body)
+    let packet = parse_body(first, body)
         .ok_or_else(|| ParseError::Unsupported { name, body: body[..body.len().min(9)].into() })?;
     Ok(Parsed { packet, predicated: header::PREDICATED.is_set(first), dwords: body.len() + 1 })
 }
@@ -54,7 +54,8 @@ fn absolute_register(dword: u64) -> Option<Register> {
     Some(Register::at(u32::from(u16::try_from(dword).ok()?) * 4))
 }
 
-fn parse_body(opcode: u32, body: &[u32]) -> Option<Packet<'_>> {
+fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
+    let opcode = header::OPCODE.get(first);
     let set =
         |space| Packet::SetRegisters { first: register_in(space, body[0]), values: &body[1..] };
     Some(match (opcode, body) {
@@ -93,9 +94,10 @@ fn parse_body(opcode: u32, body: &[u32]) -> Option<Packet<'_>> {
             },
             run_if_set: predication::DRAW_VISIBLE.is_set(control),
         },
-        (SET_BASE, &[set_base::INDIRECT_ARGUMENTS, low, high]) => {
-            Packet::SetBase { address: join(low, high) }
-        }
+        (SET_BASE, &[set_base::INDIRECT_ARGUMENTS, low, high]) => Packet::SetBase {
+            address: join(low, high),
+            for_dispatches: header::COMPUTE.is_set(first),
+        },
         (DISPATCH_DIRECT, &[x, y, z, initiator]) => {
             Packet::DispatchDirect { end: [x, y, z], initiator }
         }

@@ -1,12 +1,13 @@
 //! Buffer objects, and their mappings in the GPU's address space.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use gpu_sim::memory::{Block, PAGE_SIZE};
 
-use crate::info::HEAP_SIZE;
+use crate::info::{ADDRESS_RANGES, HEAP_SIZE};
 use crate::node::{Handles, Node};
 use crate::{Errno, Result, abi, system};
 
@@ -15,6 +16,7 @@ pub struct Buffer {
     /// Where it is in the node's file.
     offset: u64,
     metadata: Box<abi::Metadata>,
+    is_mappable: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +50,9 @@ impl Node {
         let block = Arc::new(Block::of_file(self.file.as_fd(), offset, size)?);
         buffers.file_size += size;
         buffers.bytes += size;
-        Ok([buffers.handles.insert(Buffer { block, offset, metadata: Box::new([0; _]) }), 0])
+        let is_mappable = request.flags & abi::CREATE_NO_CPU_ACCESS == 0;
+        let buffer = Buffer { block, offset, metadata: Box::new([0; _]), is_mappable };
+        Ok([buffers.handles.insert(buffer), 0])
     }
 
     pub fn close_buffer(&self, handle: u32) -> Result<()> {
@@ -80,7 +84,9 @@ impl Node {
 
     /// The offset to give to `mmap`.
     pub fn buffer_offset(&self, handle: u32) -> Result<u64> {
-        Ok(self.state().buffers.handles.get(handle)?.offset)
+        let mut state = self.state();
+        let buffer = state.buffers.handles.get(handle)?;
+        buffer.is_mappable.then_some(buffer.offset).ok_or(Errno(libc::EPERM))
     }
 
     pub fn buffer_metadata(&self, request: &mut abi::GemMetadata) -> Result<()> {
@@ -103,6 +109,10 @@ impl Node {
 
     pub fn change_mapping(&self, request: abi::GemVa) -> Result<()> {
         let abi::GemVa { handle, operation, flags, address, offset, size, .. } = request;
+        let holds = |range: &Range<u64>| range.contains(&address) && size <= range.end - address;
+        if !ADDRESS_RANGES.iter().any(holds) || !(address | size).is_multiple_of(PAGE_SIZE) {
+            return Err(Errno::INVALID);
+        }
         // Pages without memory are not modelled. They stay unmapped, so any use of one is a fault.
         let unbacked = flags & abi::VA_PARTIALLY_RESIDENT != 0;
         let operation = if unbacked { abi::VA_CLEAR } else { operation };

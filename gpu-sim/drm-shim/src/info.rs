@@ -1,10 +1,12 @@
 //! What the kernel says about a Radeon RX Vega 64.
 
+use std::ops::Range;
+
 use bytemuck::{Zeroable, bytes_of};
 use gpu_sim::memory::PAGE_SIZE;
 use gpu_sim::{ADDRESS32_HIGH, RENDER_BACKENDS, TIMESTAMP_FREQUENCY};
 
-use crate::abi::{self, query::*};
+use crate::abi::{self, ADDRESS_CONFIG, query::*};
 use crate::node::Node;
 use crate::system::Caller;
 use crate::{Errno, Result};
@@ -12,10 +14,14 @@ use crate::{Errno, Result};
 /// Each heap is this large, and no buffer is larger.
 pub const HEAP_SIZE: u64 = 4 << 30;
 
-const FAMILY_AI: u32 = 141;
 const VRAM_TYPE_HBM: u32 = 6;
-/// `GB_ADDR_CONFIG`, by its address in words, and its value. Surface layouts follow from it.
-const ADDRESS_CONFIG: (u32, u32) = (0x263e, 0x2a11_4042);
+/// No mapping may lie in so many bytes at either end of the address space.
+const RESERVED_BYTES: u64 = 2 << 20;
+/// Addresses are 48 bits, extended by their sign. The hole lies between these halves.
+pub const ADDRESS_RANGES: [Range<u64>; 2] =
+    [RESERVED_BYTES..1 << 47, (ADDRESS32_HIGH as u64) << 32..RESERVED_BYTES.wrapping_neg()];
+/// Of both the address and the size of an indirect buffer.
+pub const IB_ALIGNMENT: u32 = 32;
 const FIRMWARE_FEATURES: u32 = 53;
 
 impl Node {
@@ -26,7 +32,7 @@ impl Node {
         let usage = self.state().buffers.bytes;
         match (request.query, request.arguments) {
             (ACCEL_WORKING, _) => reply(bytes_of(&1_u32)),
-            (DEV_INFO, _) => reply(bytes_of(&device())),
+            (DEV_INFO, _) => reply(bytes_of(&device()?)),
             (HW_IP_INFO, [abi::ENGINE_GFX, ..]) => reply(bytes_of(&graphics_engine())),
             (HW_IP_INFO, _) => reply(bytes_of(&abi::EngineInfo::zeroed())),
             (HW_IP_COUNT, [engine, ..]) => reply(bytes_of(&u32::from(engine == abi::ENGINE_GFX))),
@@ -57,22 +63,36 @@ fn graphics_engine() -> abi::EngineInfo {
     abi::EngineInfo {
         version: [9, 0],
         capabilities: 0,
-        ib_start_alignment: 32,
-        ib_size_alignment: 32,
+        ib_start_alignment: IB_ALIGNMENT,
+        ib_size_alignment: IB_ALIGNMENT,
         available_rings: 1,
         discovery_version: 0x09_00_01,
     }
 }
 
-fn device() -> abi::DeviceInfo {
+/// The family, revision and PCI id. Another chip's may be claimed, to see what a driver makes of it.
+fn identity() -> Result<[u32; 3]> {
+    let Ok(claimed) = std::env::var("VERMILION_SHIM_CHIP") else {
+        return Ok([abi::FAMILY_AI, 1, 0x687f]);
+    };
+    let numbers: Option<Vec<_>> =
+        claimed.split(':').map(|part| u32::from_str_radix(part, 16).ok()).collect();
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| {
+        log::error!("VERMILION_SHIM_CHIP must be FAMILY:REVISION:PCI_ID, in hexadecimal");
+        Errno::INVALID
+    })
+}
+
+fn device() -> Result<abi::DeviceInfo> {
     let compute_units = [[0xffff, 0, 0, 0]; 4];
-    let reserved = 2 << 20;
-    abi::DeviceInfo {
-        device_id: 0x687f,
+    let [low, high] = ADDRESS_RANGES;
+    let [family, external_rev, device_id] = identity()?;
+    Ok(abi::DeviceInfo {
+        device_id,
         chip_rev: 1,
-        external_rev: 1,
+        external_rev,
         pci_rev: 0xc1,
-        family: FAMILY_AI,
+        family,
         num_shader_engines: 4,
         num_shader_arrays_per_engine: 1,
         gpu_counter_freq: (TIMESTAMP_FREQUENCY / 1000) as u32,
@@ -85,10 +105,10 @@ fn device() -> abi::DeviceInfo {
         enabled_rb_pipes_mask: (1 << RENDER_BACKENDS) - 1,
         num_rb_pipes: RENDER_BACKENDS,
         num_hw_gfx_contexts: 8,
-        virtual_address_offset: reserved,
-        virtual_address_max: 1 << 47,
-        high_va_offset: u64::from(ADDRESS32_HIGH) << 32,
-        high_va_max: reserved.wrapping_neg(),
+        virtual_address_offset: low.start,
+        virtual_address_max: low.end,
+        high_va_offset: high.start,
+        high_va_max: high.end,
         virtual_address_alignment: PAGE_SIZE as u32,
         pte_fragment_size: 2 << 20,
         gart_page_size: PAGE_SIZE as u32,
@@ -103,5 +123,5 @@ fn device() -> abi::DeviceInfo {
         gs_prim_buffer_depth: 1792,
         max_gs_waves_per_vgt: 32,
         ..Zeroable::zeroed()
-    }
+    })
 }

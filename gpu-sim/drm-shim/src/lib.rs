@@ -4,7 +4,6 @@
 //! `/dev/dri` and `/sys` ([`files`]), and serves the ioctls on it ([`node`]). All who open the node
 //! in a process share one address space and one set of handles.
 
-mod abi;
 mod buffers;
 mod files;
 mod hooks;
@@ -13,6 +12,8 @@ mod node;
 mod submit;
 mod sync;
 mod system;
+
+use amdgpu_drm as abi;
 
 /// An `errno`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,6 +7,7 @@ use gpu_sim::IndirectBuffer;
 
 use crate::abi::{self, chunk};
 use crate::buffers::Deferred;
+use crate::info::IB_ALIGNMENT;
 use crate::node::Node;
 use crate::sync::Point;
 use crate::system::{self, Caller};
@@ -32,7 +33,8 @@ impl Node {
             abi::CONTEXT_FREE => contexts.remove(request.id).map(|()| 0)?,
             abi::CONTEXT_QUERY_STATE2 => {
                 contexts.get(request.id)?;
-                self.device.wait(0, Duration::ZERO).map_or(abi::CONTEXT_RESET_AND_GUILTY, |_| 0)
+                let guilty = abi::CONTEXT_RESET | abi::CONTEXT_GUILTY;
+                self.device.wait(0, Duration::ZERO).map_or(guilty, |_| 0)
             }
             other => return Err(Errno::unsupported(format_args!("AMDGPU_CTX operation {other}"))),
         };
@@ -43,6 +45,10 @@ impl Node {
         let mut job = Job::default();
         for pointer in caller.read_array(request.chunks, request.chunk_count)? {
             self.read_chunk(caller, &caller.read(pointer)?, &mut job)?;
+        }
+
+        if !(1..=abi::MAX_IBS_IN_SUBMISSION).contains(&job.buffers.len()) {
+            return Err(Errno::INVALID);
         }
 
         let mut state = self.state();
@@ -74,6 +80,9 @@ impl Node {
                 let ib: abi::IbChunk = caller.read(chunk.data)?;
                 if ib.engine != abi::ENGINE_GFX || ib.flags & abi::IB_CONSTANT_ENGINE != 0 {
                     return Err(Errno::unsupported("an engine other than the graphics ring"));
+                }
+                if ib.bytes == 0 || !(ib.address as u32 | ib.bytes).is_multiple_of(IB_ALIGNMENT) {
+                    return Err(Errno::unsupported("an empty, misaligned or unpadded buffer"));
                 }
                 job.buffers.push(IndirectBuffer { address: ib.address, dwords: ib.bytes / 4 });
             }

@@ -5,7 +5,7 @@ use std::array;
 use amdgpu::Target;
 use amdgpu::registers::*;
 
-use super::Engine;
+use super::{Engine, report};
 use crate::lanes::{LANES, Lanes};
 use crate::launch::{Launch, first_lanes};
 use crate::shader::{Stage, Wave};
@@ -60,6 +60,9 @@ impl Engine<'_> {
     pub(super) fn dispatch(&mut self, end: [u32; 3], initiator: u32) -> Result<()> {
         self.finish_draws()?;
         self.state.set(COMPUTE_DISPATCH_INITIATOR, initiator)?;
+        if self.machine.queue.options.registers {
+            report::registers(format_args!("a dispatch up to {end:?}"), self.state);
+        }
         let dispatch = Dispatch::new(self.state.registers(), end)?;
         let count = dispatch.groups.iter().try_fold(1_u64, |count, &n| count.checked_mul(n.into()));
         let count = count.ok_or_else(|| Fault::hang("a dispatch of over 2^64 workgroups"))?;

@@ -3,7 +3,7 @@
 use amdgpu::pm4::DrawIndirect;
 use amdgpu::registers::*;
 
-use super::Engine;
+use super::{Engine, errata, report};
 use crate::draw::{IndexBuffer, Vertices};
 use crate::{Fault, Result};
 
@@ -24,7 +24,13 @@ impl Engine<'_> {
         if initiator & !NOT_EOP.mask() != SOURCE_SELECT.of(source) {
             return Err(Fault::unsupported(format_args!("{VGT_DRAW_INITIATOR} = {initiator:#x}")));
         }
-        if std::mem::take(&mut self.state.context_changed) {
+        if self.machine.queue.options.registers {
+            report::registers(format_args!("a draw of {count} vertices"), self.state);
+        }
+        if self.machine.is_strict() {
+            errata::check_draw(self.state)?;
+        }
+        if self.state.start_draw() {
             self.batch.forget_context();
         }
         let (address, limit) = (self.state.index_base, self.state.index_limit);
@@ -44,7 +50,7 @@ impl Engine<'_> {
         for index in 0..count.min(draws.count) {
             self.machine.queue.check_open()?;
             let offset = u64::from(draws.offset) + u64::from(index) * u64::from(draws.stride);
-            let address = self.state.argument_base.wrapping_add(offset);
+            let address = self.state.argument_bases[0].wrapping_add(offset);
             let [count, instances, first_index, base_vertex, first_instance] = if draws.indexed {
                 memory.load(address)?
             } else {

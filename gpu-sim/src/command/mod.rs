@@ -5,7 +5,9 @@
 
 mod dispatch;
 mod draws;
+mod errata;
 mod events;
+mod report;
 mod state;
 mod transfer;
 
@@ -16,7 +18,7 @@ use amdgpu::pm4::{self, Compare, Packet};
 use crate::draw::Batch;
 use crate::memory::Memory;
 use crate::queue::Queue;
-use crate::shader::Programs;
+use crate::shader::{ComputeUnit, Programs};
 use crate::workers::{Machine, Workers};
 use crate::{Fault, IndirectBuffer, Result};
 use state::State;
@@ -88,18 +90,18 @@ impl<'q> Processor<'q> {
         Ok(Self { queue, programs: Programs::default(), workers, state: State::new() })
     }
 
-    pub fn run(&mut self, buffers: &[IndirectBuffer]) -> Result<()> {
-        self.programs.invalidate();
-        for unit in self.workers.units() {
-            unit.invalidate_l1();
-            unit.invalidate_scalar_cache();
-        }
+    pub fn run(&mut self, submission: u64, buffers: &[IndirectBuffer]) -> Result<()> {
         for &buffer in buffers {
             let mut frames = vec![Frame::fetch(&self.queue.memory(), buffer, 0)?];
             // The host may map memory while we wait for it, so each stretch takes a new snapshot.
             while let Some(condition) = self.run_stretch(&self.queue.memory(), &mut frames)? {
                 self.wait_for(condition)?;
             }
+        }
+        // The kernel's fence does this. It leaves the scalar and instruction caches to the driver.
+        self.workers.units().for_each(ComputeUnit::invalidate_l1);
+        if self.queue.options.counts {
+            report::counts(submission, &mut self.workers);
         }
         Ok(())
     }
@@ -168,6 +170,9 @@ struct Engine<'m> {
 impl Engine<'_> {
     fn execute(&mut self, packet: Packet) -> Result<Flow> {
         let memory = self.machine.memory;
+        if self.machine.is_strict() {
+            errata::check_packet(self.state, &packet)?;
+        }
         match packet {
             Packet::Nop | Packet::ContextControl | Packet::PfpSyncMe => {}
             Packet::ClearState => self.state.clear_context(),
@@ -208,10 +213,12 @@ impl Engine<'_> {
                 });
             }
 
-            Packet::SetBase { address } => self.state.argument_base = address,
+            Packet::SetBase { address, for_dispatches } => {
+                self.state.argument_bases[usize::from(for_dispatches)] = address;
+            }
             Packet::DispatchDirect { end, initiator } => self.dispatch(end, initiator)?,
             Packet::DispatchIndirect { offset, initiator } => {
-                let end = memory.load(self.state.argument_base.wrapping_add(offset.into()))?;
+                let end = memory.load(self.state.argument_bases[1].wrapping_add(offset.into()))?;
                 self.dispatch(end, initiator)?;
             }
 

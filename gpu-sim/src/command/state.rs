@@ -10,7 +10,6 @@ const NO_WINDOW_OFFSET: u32 = PA_SC_WINDOW_SCISSOR_TL::WINDOW_OFFSET_DISABLE.mas
 const ONE: u32 = 1_f32.to_bits();
 
 /// The context registers that `CLEAR_STATE` leaves other than zero, with how often each repeats.
-/// Those that only tune speed are left out.
 const CLEAR_STATE: &[(Register, u32, u32)] = &[
     (PA_SC_SCREEN_SCISSOR_BR, 1, WHOLE_SCREEN),
     (PA_SC_WINDOW_SCISSOR_TL, 1, NO_WINDOW_OFFSET),
@@ -34,17 +33,30 @@ const CLEAR_STATE: &[(Register, u32, u32)] = &[
     (PA_SU_VTX_CNTL, 1, 5),
     (PA_CL_GB_VERT_CLIP_ADJ, 4, ONE),
     (PA_SC_AA_MASK_X0Y0_X1Y0, 2, u32::MAX),
+    (PA_SC_BINNER_CNTL_0, 1, 3),
+    (PA_SC_CONSERVATIVE_RASTERIZATION_CNTL, 1, 0x10_0000),
+    (VGT_VERTEX_REUSE_BLOCK_CNTL, 1, 30),
+    (VGT_OUT_DEALLOC_CNTL, 1, 32),
+    (VGT_GS_PER_ES, 1, 0x100),
+    (VGT_ES_PER_GS, 1, 0x80),
+    (VGT_GS_PER_VS, 1, 2),
 ];
 
 pub(super) struct State {
     registers: RegisterFile,
     /// Which places in the register file are registers of gfx9.
     exists: Vec<bool>,
-    /// A context register has changed since this was last cleared.
+    /// For each place, the number of the draw that followed its last write; zero if there was none.
+    written_for: Vec<u64>,
+    next_draw: u64,
+    /// A context register has changed since the last draw.
     pub context_changed: bool,
+    /// The last packet was a `ZPASS_DONE`. Only strict mode keeps this.
+    pub just_dumped_counters: bool,
     /// Whether predicated packets run.
     pub predicate: bool,
-    pub argument_base: u64,
+    /// For indirect draws, and for indirect dispatches.
+    pub argument_bases: [u64; 2],
     pub index_base: u64,
     pub index_limit: u32,
 }
@@ -56,9 +68,12 @@ impl State {
         let mut state = Self {
             registers: RegisterFile::default(),
             exists,
+            written_for: vec![0; RegisterFile::LEN],
+            next_draw: 1,
             context_changed: true,
+            just_dumped_counters: false,
             predicate: true,
-            argument_base: 0,
+            argument_bases: [0; 2],
             index_base: 0,
             index_limit: 0,
         };
@@ -69,6 +84,21 @@ impl State {
 
     pub fn registers(&self) -> &RegisterFile {
         &self.registers
+    }
+
+    pub fn was_written(&self, register: Register) -> bool {
+        RegisterFile::index(register).is_some_and(|index| self.written_for[index] != 0)
+    }
+
+    /// Whether it was written after the last draw.
+    pub fn is_fresh(&self, register: Register) -> bool {
+        RegisterFile::index(register).is_some_and(|index| self.written_for[index] == self.next_draw)
+    }
+
+    /// Gives whether the draw has a new context.
+    pub fn start_draw(&mut self) -> bool {
+        self.next_draw += 1;
+        std::mem::take(&mut self.context_changed)
     }
 
     pub fn clear_context(&mut self) {
@@ -87,9 +117,11 @@ impl State {
 
     /// Zero may be written to a gap between registers, as drivers do to set a range at once.
     pub fn set(&mut self, register: Register, value: u32) -> Result<()> {
-        if !RegisterFile::index(register).is_some_and(|index| self.exists[index] || value == 0) {
+        let index = RegisterFile::index(register).filter(|&index| self.exists[index] || value == 0);
+        let Some(index) = index else {
             return Err(Fault::unsupported(format_args!("{register} = {value:#x}")));
-        }
+        };
+        self.written_for[index] = self.next_draw;
         if self.registers.get(register) != value {
             self.registers.set(register, value);
             self.context_changed |= register.space() == Some(Space::Context);

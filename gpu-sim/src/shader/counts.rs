@@ -1,8 +1,15 @@
 //! How many instructions ran.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::AddAssign;
 
 use amdgpu::isa::{Format, Opcode, OpcodeFlags};
+
+use super::Stage;
+
+/// By the stage and the address at which waves start.
+pub type CountsByShader = BTreeMap<(Stage, u64), Counts>;
 
 /// Executed instructions by kind. An instruction counts once for each wave that runs it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,6 +23,8 @@ pub struct Counts {
     pub branches: u64,
     /// Waits, barriers, `s_nop` and the like.
     pub control: u64,
+    /// Those that have ended.
+    pub waves: u64,
 }
 
 impl Counts {
@@ -24,6 +33,7 @@ impl Counts {
     }
 
     pub(super) fn count(&mut self, opcode: Opcode) {
+        self.waves += u64::from(opcode == Opcode::s_endpgm);
         *match opcode.format() {
             _ if opcode.has(OpcodeFlags::BRANCH | OpcodeFlags::JUMP) => &mut self.branches,
             Format::Sopp => &mut self.control,
@@ -55,5 +65,17 @@ impl AddAssign for Counts {
         for (sum, count) in self.fields().into_iter().zip(other.fields()) {
             *sum += *count;
         }
+        self.waves += other.waves;
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = ["salu", "valu", "smem", "vmem", "lds", "export", "branch", "control"];
+        write!(f, "waves={}", self.waves)?;
+        for (name, count) in names.into_iter().zip({ *self }.fields()) {
+            write!(f, " {name}={count}")?;
+        }
+        write!(f, " total={}", self.total())
     }
 }

@@ -22,7 +22,7 @@ mod wave;
 
 use amdgpu::Target;
 
-pub use counts::Counts;
+pub use counts::{Counts, CountsByShader};
 pub use export::Exported;
 pub(crate) use memory::atomic::Change;
 pub use program::Programs;

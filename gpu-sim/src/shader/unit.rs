@@ -11,7 +11,7 @@ use super::registers::Slot;
 use super::steps::Machine;
 use super::strict::fill_with_garbage;
 use super::translate::locate;
-use super::{Counts, Programs, Shader, Wave};
+use super::{Counts, CountsByShader, Programs, Shader, Wave};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
@@ -35,7 +35,7 @@ impl From<&crate::Options> for Options {
         Self {
             target: Target::GFX900,
             strict: device.strict,
-            count: false,
+            count: device.counts,
             hang_timeout: device.hang_timeout,
         }
     }
@@ -69,7 +69,7 @@ pub struct ComputeUnit {
     /// Only strict mode has them.
     caches: Option<Caches>,
     texturing: Box<Texturing>,
-    counts: Counts,
+    counts: CountsByShader,
 }
 
 impl ComputeUnit {
@@ -81,7 +81,7 @@ impl ComputeUnit {
             code: InstructionCache::default(),
             caches: options.strict.then(Caches::default),
             texturing: Box::default(),
-            counts: Counts::default(),
+            counts: CountsByShader::new(),
         }
     }
 
@@ -97,7 +97,7 @@ impl ComputeUnit {
         }
     }
 
-    pub fn take_counts(&mut self) -> Counts {
+    pub fn take_counts(&mut self) -> CountsByShader {
         std::mem::take(&mut self.counts)
     }
 
@@ -158,9 +158,11 @@ impl ComputeUnit {
         let port = Port::new(memory, self.caches.as_mut(), &mut self.texturing);
         let mut machine =
             Machine { registers: &mut wave.registers, state: &mut wave.state, lds, port };
+        let shader = (machine.state.shader.stage, machine.state.shader.address);
+        let mut counts = self.options.count.then(|| self.counts.entry(shader).or_default());
         loop {
             let program = self.code.get(machine.state.entry, memory, programs)?;
-            match run_program(&mut machine, program, &self.options, &mut self.counts)? {
+            match run_program(&mut machine, program, &self.options, &mut counts)? {
                 Pause::Stopped(stop) => return Ok(Some(stop)),
                 Pause::SliceOver => return Ok(None),
                 Pause::Jumped => machine.state.block = 0,
@@ -173,7 +175,7 @@ fn run_program(
     machine: &mut Machine,
     program: &Program,
     options: &Options,
-    counts: &mut Counts,
+    counts: &mut Option<&mut Counts>,
 ) -> Result<Pause> {
     loop {
         let state = &mut *machine.state;
@@ -189,8 +191,8 @@ fn run_program(
             }
             return Ok(Pause::SliceOver);
         }
-        if options.count {
-            *counts += block.counts;
+        if let Some(counts) = counts {
+            **counts += block.counts;
         }
         for (index, step) in block.steps.iter().enumerate() {
             step(machine).map_err(|fault| locate_step(fault, block, index))?;

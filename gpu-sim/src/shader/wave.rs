@@ -10,7 +10,7 @@ use super::strict::{Checker, fill_with_garbage};
 use crate::lanes::Lanes;
 
 /// The hardware stage, which decides what a wave must export.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     #[default]
     Compute,

@@ -124,6 +124,26 @@ fn a_kill_must_be_declared() {
 }
 
 #[test]
+fn a_new_context_needs_its_scissors_again() {
+    let second_draw = |rig: &mut Rig| {
+        rig.stream.set(PA_SC_MODE_CNTL_0, PA_SC_MODE_CNTL_0::VPORT_SCISSOR_ENABLE.of(true));
+        rig.stream.set_many(PA_SC_VPORT_SCISSOR_0_TL, &[0, 0x10_0010]);
+        let initiator = VGT_DI_SOURCE_SELECT::DI_SRC_SEL_AUTO_INDEX;
+        rig.stream.push(Packet::DrawIndexAuto { count: 3, initiator });
+    };
+    assert_eq!(draw(Options::strict(), second_draw), Ok(120));
+    assert_breaks("scissor-rewrite", |rig| {
+        second_draw(rig);
+        rig.stream.set(CB_BLEND_RED, 1);
+    });
+}
+
+#[test]
+fn the_guard_band_is_written_whole() {
+    assert_breaks("guard-band", |rig| rig.stream.set(PA_CL_GB_HORZ_CLIP_ADJ, 2_f32.to_bits()));
+}
+
+#[test]
 fn state_that_is_not_modelled_is_named() {
     let stipple = PA_SC_MODE_CNTL_0::LINE_STIPPLE_ENABLE.of(true);
     let fault =

@@ -86,12 +86,16 @@ fn data_is_filled_copied_and_stamped() {
         address: at(word),
         data,
     };
+    let address = Some(rig.keep(&[0; 64]));
+    let dump_counters = Packet::EventWrite { event: VGT_EVENT_TYPE::ZPASS_DONE, address };
     for packet in [
         dma(DmaSource::Fill(0x0403_0201), 0, 8),
         dma(DmaSource::Memory(at(0) + 1), 2, 5),
         copy(CopySource::Memory(at(3)), CopyDestination::Register(COMPUTE_USER_DATA_0)),
         copy(CopySource::Register(COMPUTE_USER_DATA_0), CopyDestination::Memory(at(4))),
+        dump_counters,
         release(5, ReleaseData::Word(7)),
+        dump_counters,
         release(6, ReleaseData::Timestamp),
     ] {
         rig.stream.push(packet);
@@ -100,6 +104,14 @@ fn data_is_filled_copied_and_stamped() {
     rig.run().unwrap();
     assert_eq!(words(&data), [0x0403_0201, 0x0403_0201, 0x0104_0302, 2, 2, 7]);
     assert!((before..=rig.device.timestamp()).contains(&data.map().load(24).unwrap()));
+}
+
+#[test]
+fn a_timestamp_event_must_follow_a_dump_of_the_counters() {
+    let mut rig = Rig::new();
+    let (event, data) = (VGT_EVENT_TYPE::BOTTOM_OF_PIPE_TS, ReleaseData::None);
+    rig.stream.push(Packet::ReleaseMem { event, cache_actions: 0, address: 0, data });
+    rig.assert_fault("`timestamp-event`");
 }
 
 #[test]
@@ -214,7 +226,8 @@ fn dispatches_start_late_end_early_and_read_their_size() {
     rig.stream
         .push(Packet::DispatchDirect { end: [3, 1, 1], initiator: START | PARTIAL_TG_EN.of(true) });
     let address = rig.keep(&[0, 2, 3, 1]);
-    rig.stream.push(Packet::SetBase { address });
+    rig.stream.push(Packet::SetBase { address, for_dispatches: true });
+    rig.stream.push(Packet::SetBase { address: 0, for_dispatches: false });
     rig.stream.push(Packet::DispatchIndirect {
         offset: 4,
         initiator: START | FORCE_START_AT_000.of(true),
@@ -240,8 +253,8 @@ fn strict_mode_reads_stale_data_until_the_cache_is_invalidated() {
             rig.write(&data, 0, value);
             rig.stream.push(Packet::AcquireMem { control });
             rig.stream.push(Packet::DispatchDirect { end: [16, 1, 1], initiator: START });
+            rig.run().unwrap();
         }
-        rig.run().unwrap();
         assert_eq!(data.map().load(64), Ok(expected));
     }
 }

@@ -4,8 +4,8 @@ use ash::vk;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::radv::on_both_drivers;
 use crate::scene::{PIXELS, SIZE, Scene, Vertex};
+use crate::shim::on_every_driver;
 
 /// Places are in sixteenths of a pixel.
 type Point = [i64; 2];
@@ -57,7 +57,7 @@ fn scene<'a>(triangles: &[[Point; 3]], samples: &[Point]) -> Scene<'a> {
 
 #[test]
 fn triangles_cover_exactly_their_samples() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let triangles = triangles();
         for samples in SAMPLES {
             let shade =
@@ -94,7 +94,7 @@ fn triangles_cover_exactly_their_samples() {
 
 #[test]
 fn each_sample_is_shaded_at_its_own_place() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let triangle = [[100, 60], [1500, 300], [400, 1100]];
         for samples in &SAMPLES[1..] {
             let shade = "uvec2 at = uvec2(fract(gl_FragCoord.xy) * 16);
@@ -120,7 +120,7 @@ fn each_sample_is_shaded_at_its_own_place() {
 
 #[test]
 fn centroids_lie_inside_where_centres_do_not() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let mut scene = scene(&[[[103, 61], [1501, 307], [409, 1103]]], SAMPLES[2]);
         for (index, vertex) in scene.vertices.iter_mut().enumerate() {
             vertex.colour[index] = 0.0;
@@ -134,7 +134,7 @@ fn centroids_lie_inside_where_centres_do_not() {
 
 #[test]
 fn the_shader_can_take_samples_away() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let mut scene = scene(&[[[0, 0], [4000, 0], [0, 4000]]], SAMPLES[2]);
         for (shade, alpha_to_coverage, samples) in [
             ("colour = vec4(1); gl_SampleMask[0] = 13;", false, 3),
@@ -157,7 +157,7 @@ fn the_shader_can_take_samples_away() {
 
 #[test]
 fn a_clipped_fan_covers_each_pixel_once() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let mut random = SmallRng::seed_from_u64(2);
         // The rim is far beyond the guard band, and its w varies.
         let rim = |step: usize| {
@@ -180,7 +180,7 @@ fn a_clipped_fan_covers_each_pixel_once() {
 
 #[test]
 fn overlapping_primitives_keep_their_order_across_batches() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let count = 70_000;
         let point = |index: usize| Vertex {
             colour: [index as f32; 4],
@@ -201,7 +201,7 @@ fn overlapping_primitives_keep_their_order_across_batches() {
 
 #[test]
 fn depth_bias_follows_slope_units_and_clamp() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         // Depth rises by 1/1024 for each pixel to the right, and its largest has the exponent -1.
         let corners = [(0.0, 0.0, 0.5), (256.0, 0.0, 0.75), (0.0, 256.0, 0.5)];
         let mut scene = Scene::new(corners.map(|(x, y, z)| Vertex::at(x, y, z)).into());
@@ -224,7 +224,7 @@ fn depth_bias_follows_slope_units_and_clamp() {
 
 #[test]
 fn values_without_perspective_are_linear_on_the_screen_even_when_clipped() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         let mut random = SmallRng::seed_from_u64(3);
         let placed = |_| {
             let mut vertex = Vertex::random(&mut random);
@@ -245,7 +245,7 @@ fn values_without_perspective_are_linear_on_the_screen_even_when_clipped() {
 
 #[test]
 fn a_line_has_its_width_in_each_column() {
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         for (width, from, to) in
             [(1.0, [10.0, 20.2], [90.0, 47.3]), (4.0, [80.0, 9.1], [20.0, 60.7])]
         {

@@ -2,9 +2,12 @@
 #![allow(unsafe_code)]
 
 mod coverage;
+mod differences;
+mod kernel;
 mod pictures;
 mod programs;
 mod registers;
 mod scene;
+mod state;
 
-use vermilion_tests::radv;
+use vermilion_tests::shim;

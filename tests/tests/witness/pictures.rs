@@ -5,8 +5,8 @@ use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use vermilion_tests::vulkan::{Buffer, Driver, Frame, Gpu};
 
-use crate::radv::on_both_drivers;
 use crate::scene::{PIXELS, Scene, Vertex};
+use crate::shim::on_every_driver;
 
 /// The share of drawn pixels that may differ. Drivers snap clipped edges and depth differently.
 /// Lavapipe's lines are rectangles, which on a diagonal are wider than the chip's parallelograms.
@@ -47,7 +47,7 @@ fn assert_alike(what: &str, ours: &Frame, theirs: &Frame, tolerance: f32) {
 /// Runs `test` on each driver, with a function that checks a scene there against lavapipe.
 fn against_lavapipe(test: impl Fn(&dyn Fn(&str, &Scene, f32))) {
     let Some(lavapipe) = Gpu::open(Driver::Lavapipe) else { return };
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         test(&|what, scene, tolerance| {
             if let (Some((ours, _)), Some((theirs, _))) =
                 (scene.render(gpu), scene.render(&lavapipe))
@@ -187,7 +187,7 @@ fn indexed_instanced_and_indirect_draws_agree() {
         vk::DynamicState::VIEWPORT,
     ];
     let Some(lavapipe) = Gpu::open(Driver::Lavapipe) else { return };
-    on_both_drivers(|gpu| {
+    on_every_driver(|gpu| {
         if let [Some((ours, _)), Some((theirs, _))] =
             [gpu, &lavapipe].map(|gpu| scene.render_with(gpu, &data, record))
         {

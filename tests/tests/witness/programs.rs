@@ -1,4 +1,4 @@
-//! Whole programs on RADV, and what RADV asks of the kernel.
+//! Whole programs through the shim, and what drivers ask of the kernel.
 
 use ash::vk;
 use vermilion_tests::environment::tool;
@@ -6,23 +6,44 @@ use vermilion_tests::screen::Screen;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu};
 use vermilion_tests::{cases, shaders};
 
-use crate::radv::{self, on_radv, success, with_radv};
+use crate::shim::{self, Client, success};
+
+const BOTH: [Client; 2] = [Client::Radv, Client::Vermilion];
+
+fn assert_cases_pass(client: Client) {
+    shim::on(&[client], |_| cases::assert_all_pass(|| Gpu::open(Driver::Environment)));
+}
 
 #[test]
 fn radv_passes_the_cases() {
-    on_radv(|_| cases::assert_all_pass(|| Gpu::open(Driver::Environment)));
+    assert_cases_pass(Client::Radv);
+}
+
+#[test]
+fn radv_passes_the_cases_with_llvm() {
+    assert_cases_pass(Client::RadvWithLlvm);
+}
+
+#[test]
+fn our_driver_passes_the_cases() {
+    assert_cases_pass(Client::Vermilion);
 }
 
 #[test]
 fn vulkaninfo_finds_a_vega10() {
-    let Some(mut command) = tool("vulkaninfo").and_then(with_radv) else { return };
-    assert!(success(command.env_remove("DISPLAY").output().unwrap()).contains("RADV VEGA10"));
+    for client in BOTH {
+        let Some(mut command) = tool("vulkaninfo").and_then(|it| client.command(it)) else {
+            continue;
+        };
+        let text = success(command.env_remove("DISPLAY").output().unwrap());
+        assert!(text.contains(client.device_name()) && text.contains("DISCRETE_GPU"), "{text}");
+    }
 }
 
 #[test]
 fn a_timeline_orders_the_host_and_the_queue() {
     // SAFETY: each structure outlives the call that reads it, and the queue is idle at the end.
-    on_radv(|gpu| unsafe {
+    shim::on(&[Client::Radv], |gpu| unsafe {
         let device = &gpu.device;
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
@@ -55,23 +76,26 @@ fn a_wild_address_is_logged_and_loses_the_device() {
         layout(push_constant) uniform Push { Word word; };
         void main() { word.value = 1; }";
     let Some(spirv) = shaders::glsl("comp", source) else { return };
-    if radv::is_inside() {
+    if shim::is_inside() {
         let gpu = Gpu::open(Driver::Environment).unwrap();
         let compute = Compute { spirv: &spirv, push: &[0x1230, 0], ..Compute::default() };
-        // As with the kernel, the fence signals, and it is the next submission that is refused.
+        // As with the kernel, the fence signals. RADV learns of it when it next submits.
         let error = gpu.run(&compute).and_then(|()| gpu.run(&compute)).unwrap_err();
         assert_eq!(error.downcast_ref(), Some(&vk::Result::ERROR_DEVICE_LOST));
-    } else if let Some(output) = radv::run_inside() {
+        return;
+    }
+    for output in BOTH.into_iter().filter_map(Client::run_inside) {
         let log = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success() && log.contains("unmapped address 0x1230"), "{log}");
     }
 }
 
 #[test]
-fn radv_draws_vkcube() {
-    let (Some(screen), Some(mut vkcube)) = (Screen::start(), tool("vkcube").and_then(with_radv))
-    else {
-        return;
-    };
-    screen.assert_cube_spins(&mut vkcube);
+fn vkcube_spins() {
+    for client in BOTH {
+        let vkcube = tool("vkcube").and_then(|vkcube| client.command(vkcube));
+        if let (Some(screen), Some(mut vkcube)) = (Screen::start(), vkcube) {
+            screen.assert_cube_spins(&mut vkcube);
+        }
+    }
 }

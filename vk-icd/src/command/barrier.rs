@@ -1,13 +1,15 @@
 //! Barriers and events.
 //!
-//! Every barrier is a full one: it waits for whatever may be running, and invalidates the caches
-//! above L2, which all clients share. Images are never compressed, so layouts mean nothing.
+//! Every barrier is a full one: it waits for whatever may be running, and writes back and invalidates
+//! every cache of data. That includes L2, which the host does not see, and in which gfx9 keeps the
+//! back ends' lines of stencil and multisampled images apart from the shaders'. Images are never
+//! compressed, so layouts mean nothing.
 
 use amdgpu::pm4::{Compare, Packet, ReleaseData};
-use amdgpu::registers::CP_COHER_CNTL::{SH_KCACHE_ACTION_ENA, TCL1_ACTION_ENA};
+use amdgpu::registers::CP_COHER_CNTL::*;
 use amdgpu::registers::VGT_EVENT_TYPE::*;
 
-use super::Recorder;
+use super::{Recorder, Stream};
 use crate::sync::Event;
 
 /// The work that may have started since the last barrier. DMA is done before the next packet.
@@ -21,6 +23,26 @@ impl Running {
     pub const ANYTHING: Self = Self { draws: true, dispatches: true };
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caches {
+    Data,
+    DataAndCode,
+}
+
+impl Stream {
+    /// All but the colour and depth caches. L2 is written back first.
+    pub fn invalidate_caches(&mut self, caches: Caches) {
+        // The prefetcher runs ahead, and it is what acts on caches and reads indices and arguments.
+        self.push(Packet::PfpSyncMe);
+        let control = TC_WB_ACTION_ENA.of(true)
+            | TC_ACTION_ENA.of(true)
+            | TCL1_ACTION_ENA.of(true)
+            | SH_KCACHE_ACTION_ENA.of(true)
+            | SH_ICACHE_ACTION_ENA.of(caches == Caches::DataAndCode);
+        self.push(Packet::AcquireMem { control });
+    }
+}
+
 impl Recorder {
     pub fn barrier(&mut self) {
         let running = std::mem::take(&mut self.running);
@@ -31,20 +53,24 @@ impl Recorder {
             // Only an event at the end of the pipe tells that the colour and depth caches are clean.
             let address = self.upload(&[0u32]);
             self.stream.push(Packet::WriteData { address, values: &[0] });
-            let (event, data) = (CACHE_FLUSH_AND_INV_TS_EVENT, ReleaseData::Word(1));
-            self.stream.push(Packet::ReleaseMem { event, cache_actions: 0, address, data });
+            self.release(CACHE_FLUSH_AND_INV_TS_EVENT, address, ReleaseData::Word(1));
             self.wait_until_set(address);
         }
-        let control = TCL1_ACTION_ENA.of(true) | SH_KCACHE_ACTION_ENA.of(true);
-        self.stream.push(Packet::AcquireMem { control });
-        // The prefetcher reads indices and indirect arguments.
-        self.stream.push(Packet::PfpSyncMe);
+        self.stream.invalidate_caches(Caches::Data);
+    }
+
+    /// Gfx9 can hang on such an event unless it directly follows a dump of the occlusion counters.
+    fn release(&mut self, event: u32, address: u64, data: ReleaseData) {
+        let dump = Some(self.device.counter_dump.address());
+        self.stream.push_together(&[
+            Packet::EventWrite { event: ZPASS_DONE, address: dump },
+            Packet::ReleaseMem { event, cache_actions: 0, address, data },
+        ]);
     }
 
     /// Writes to memory when all earlier work is done, without holding later work back.
     pub fn write_when_done(&mut self, address: u64, data: ReleaseData) {
-        let event = BOTTOM_OF_PIPE_TS;
-        self.stream.push(Packet::ReleaseMem { event, cache_actions: 0, address, data });
+        self.release(BOTTOM_OF_PIPE_TS, address, data);
         // Such a write is still on its way when the next packet runs.
         self.running.draws = true;
     }

@@ -89,8 +89,8 @@ impl CommandBuffer {
         recorder.stream.finish(&recorder.device.heap)
     }
 
-    pub fn commands(&self) -> Vec<Commands> {
-        self.recorder.lock().stream.commands().collect()
+    pub fn commands(&self) -> Option<Commands> {
+        self.recorder.lock().stream.commands()
     }
 }
 

@@ -49,7 +49,7 @@ impl Recorder {
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) {
         let address = buffer.address(offset);
         self.prepare_dispatch(|_| address);
-        self.stream.push(Packet::SetBase { address: buffer.address(0) });
+        self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: true });
         let initiator = COMPUTE_SHADER_EN.of(true) | FORCE_START_AT_000.of(true);
         self.stream.push(Packet::DispatchIndirect { offset: offset as u32, initiator });
     }

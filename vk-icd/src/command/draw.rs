@@ -210,7 +210,7 @@ impl Recorder {
         if indexed {
             self.prepare_indices();
         }
-        self.stream.push(Packet::SetBase { address: buffer.address(0) });
+        self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: false });
         self.draw_views(Packet::DrawIndirect(DrawIndirect {
             indexed,
             offset: offset as u32,

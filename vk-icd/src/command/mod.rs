@@ -15,6 +15,7 @@ mod user_data;
 use std::sync::Arc;
 
 use ash::vk;
+pub use barrier::Caches;
 use barrier::Running;
 pub use bindings::Bindings;
 pub use buffer::{CommandBuffer, CommandPool};

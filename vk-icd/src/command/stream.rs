@@ -1,7 +1,9 @@
 //! Packets on their way to GPU memory.
 
+use std::ops::Range;
+
 use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet};
-use amdgpu::registers::{Register, Space};
+use amdgpu::registers::*;
 
 use crate::Result;
 use crate::gpu::{Block, Commands, Heap};
@@ -11,7 +13,27 @@ use crate::registers::Setting;
 const SEGMENT_DWORDS: usize = MAX_BUFFER_DWORDS as usize / 2;
 /// The command processor fetches this many words at once.
 const FETCH_DWORDS: usize = 8;
+/// The length of the packet that chains one buffer to the next.
+const CHAIN_DWORDS: usize = 4;
 const CONTEXT_DWORDS: usize = (Space::Context.end() - Space::Context.start()) as usize / 4;
+
+/// Context registers of which the chip must be given all that are in use if any changes, so they
+/// are written at the draw. The scissors go last.
+const ARRAYS: [Range<usize>; 4] = [
+    array(PA_CL_GB_VERT_CLIP_ADJ, 4),
+    array(PA_CL_VPORT_XSCALE, 6 * 16),
+    array(PA_SC_VPORT_ZMIN_0, 2 * 16),
+    array(PA_SC_VPORT_SCISSOR_0_TL, 2 * 16),
+];
+const SCISSORS: usize = ARRAYS.len() - 1;
+
+const fn context_index(register: Register) -> usize {
+    (register.address() - Space::Context.start()) as usize / 4
+}
+
+const fn array(first: Register, dwords: usize) -> Range<usize> {
+    context_index(first)..context_index(first) + dwords
+}
 
 #[derive(Default)]
 pub struct Stream {
@@ -19,6 +41,9 @@ pub struct Stream {
     /// The context registers that this stream has set. Each change makes the chip start a new
     /// context, of which it has few, so values that are already there are not written again.
     context: Vec<Option<u32>>,
+    /// Which of [`ARRAYS`] the next draw must write.
+    unwritten: [bool; ARRAYS.len()],
+    /// The segments in GPU memory, from the last to the first, with their lengths.
     finished: Vec<(Block, u32)>,
 }
 
@@ -31,18 +56,48 @@ impl Stream {
     }
 
     pub fn push(&mut self, packet: Packet) {
+        use Packet::{DrawIndex2, DrawIndexAuto, DrawIndexOffset2, DrawIndirect};
+        if let DrawIndexAuto { .. }
+        | DrawIndex2 { .. }
+        | DrawIndexOffset2 { .. }
+        | DrawIndirect(_) = packet
+        {
+            self.write_arrays();
+        }
         self.segment().push(packet);
+    }
+
+    /// Packets, none of them a draw, that the end of a buffer must not part.
+    pub fn push_together(&mut self, packets: &[Packet]) {
+        let segment = self.segment();
+        packets.iter().for_each(|&packet| segment.push(packet));
     }
 
     pub fn set(&mut self, register: Register, value: u32) {
         if register.space() == Some(Space::Context) {
             self.context.resize(CONTEXT_DWORDS, None);
-            let index = (register.address() - Space::Context.start()) as usize / 4;
+            let index = context_index(register);
             if self.context[index].replace(value) == Some(value) {
+                return;
+            }
+            // Vega10 can lose the viewport scissors when it starts a new context.
+            self.unwritten[SCISSORS] = true;
+            if let Some(array) = ARRAYS.iter().position(|array| array.contains(&index)) {
+                self.unwritten[array] = true;
                 return;
             }
         }
         self.segment().set(register, value);
+    }
+
+    fn write_arrays(&mut self) {
+        for (array, is_unwritten) in ARRAYS.into_iter().zip(std::mem::take(&mut self.unwritten)) {
+            if is_unwritten {
+                let first = Register::at(Space::Context.start()).plus(array.start as u32);
+                let values: Vec<_> = self.context[array].iter().map_while(|known| *known).collect();
+                self.segment().set_many(first, &values);
+            }
+        }
     }
 
     pub fn set_all(&mut self, settings: impl IntoIterator<Item = Setting>) {
@@ -58,29 +113,52 @@ impl Stream {
     pub fn call(&mut self, Commands { address, dwords }: Commands) {
         self.push(Packet::IndirectBuffer { address, dwords, chain: false });
         self.context.clear();
+        self.unwritten = [false; _];
     }
 
-    /// Moves the packets to GPU memory.
+    /// Moves the packets to GPU memory, as a chain of buffers.
     pub fn finish(&mut self, heap: &Heap) -> Result {
-        for mut segment in self.segments.drain(..) {
+        while let Some(mut segment) = self.segments.pop() {
+            if let Some(Commands { address, dwords }) = self.commands() {
+                while !(segment.words().len() + CHAIN_DWORDS).is_multiple_of(FETCH_DWORDS) {
+                    segment.push(Packet::Nop);
+                }
+                segment.push(Packet::IndirectBuffer { address, dwords, chain: true });
+            }
             segment.align(FETCH_DWORDS);
             self.finished.push((heap.upload(segment.words())?, segment.words().len() as u32));
         }
         Ok(())
     }
 
-    pub fn commands(&self) -> impl Iterator<Item = Commands> {
+    /// The start of the chain, unless there are no packets.
+    pub fn commands(&self) -> Option<Commands> {
         self.finished
-            .iter()
+            .last()
             .map(|(block, dwords)| Commands { address: block.address(), dwords: *dwords })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use amdgpu::registers::{CB_TARGET_MASK, COMPUTE_START_X};
-
     use super::*;
+    use crate::gpu::{Adapter, Placement};
+
+    #[test]
+    fn a_long_stream_runs_as_one_chain() {
+        let (gpu, _) = Adapter::Simulated.open().unwrap();
+        let heap = Heap::new(gpu.clone(), Placement::Host);
+        let words = heap.upload(&[0u32; 3]).unwrap();
+        let mut stream = Stream::default();
+        for index in 0..3 {
+            stream.push(Packet::WriteData { address: words.address() + 4 * index, values: &[7] });
+            (0..SEGMENT_DWORDS).for_each(|_| stream.push(Packet::Nop));
+        }
+        stream.finish(&heap).unwrap();
+        assert!(stream.finished.iter().all(|(_, dwords)| dwords.is_multiple_of(8)));
+        gpu.wait(gpu.submit(stream.commands().as_slice()).unwrap()).unwrap();
+        assert_eq!(words.read::<u32>(0, 3), [7; 3]);
+    }
 
     #[test]
     fn only_context_registers_that_are_known_are_skipped() {

@@ -58,8 +58,8 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceProperties2 => physical::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(#gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(#gpu, #n, list[n]);
-    PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(#gpu) -> properties;
-    PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(#gpu, properties);
+    PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(gpu) -> properties;
+    PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external_buffer(#gpu, info, properties);
     PFN_vkGetPhysicalDeviceExternalFenceProperties => physical::not_external(#gpu, #info, properties);
     PFN_vkGetPhysicalDeviceExternalSemaphoreProperties => physical::not_external(#gpu, #info, properties);
@@ -114,9 +114,9 @@ entry_points! { fn resources {
 
     PFN_vkCreateBuffer => Buffer::new(#device, info, #allocator) -> buffer;
     PFN_vkDestroyBuffer => Device::destroy(device, buffer, #allocator);
-    PFN_vkGetBufferMemoryRequirements => Buffer::requirements(#device, buffer) -> needs;
-    PFN_vkGetBufferMemoryRequirements2 => buffer::requirements2(#device, info, needs);
-    PFN_vkGetDeviceBufferMemoryRequirements => buffer::planned_requirements(#device, info, needs);
+    PFN_vkGetBufferMemoryRequirements => Buffer::requirements(device, buffer) -> needs;
+    PFN_vkGetBufferMemoryRequirements2 => buffer::requirements2(device, info, needs);
+    PFN_vkGetDeviceBufferMemoryRequirements => buffer::planned_requirements(device, info, needs);
     PFN_vkBindBufferMemory => Buffer::bind(#device, buffer, memory, offset);
     PFN_vkBindBufferMemory2 => buffer::bind2(#device, #n, infos[n]);
     PFN_vkGetBufferDeviceAddress => buffer::device_address(#device, info);
@@ -127,9 +127,9 @@ entry_points! { fn resources {
 
     PFN_vkCreateImage => Image::new(#device, info, #allocator) -> image;
     PFN_vkDestroyImage => Device::destroy(device, image, #allocator);
-    PFN_vkGetImageMemoryRequirements => Image::requirements(#device, image) -> needs;
-    PFN_vkGetImageMemoryRequirements2 => image::requirements2(#device, info, needs);
-    PFN_vkGetDeviceImageMemoryRequirements => image::planned_requirements(#device, info, needs);
+    PFN_vkGetImageMemoryRequirements => Image::requirements(device, image) -> needs;
+    PFN_vkGetImageMemoryRequirements2 => image::requirements2(device, info, needs);
+    PFN_vkGetDeviceImageMemoryRequirements => image::planned_requirements(device, info, needs);
     PFN_vkBindImageMemory => Image::bind_memory(#device, image, memory, offset);
     PFN_vkBindImageMemory2 => image::bind2(#device, #n, infos[n]);
     PFN_vkGetImageSubresourceLayout => Image::layout(#device, image, subresource) -> layout;

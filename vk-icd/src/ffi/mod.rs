@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "this is the C boundary")]
 
 mod convert;
+pub mod drm;
 mod entry_points;
 mod given;
 mod objects;

@@ -7,17 +7,18 @@ use bytemuck::Pod;
 use parking_lot::Mutex;
 use range_alloc::RangeAllocator;
 
-use super::{Gpu, Region};
+use super::{COMMANDS_ALIGNMENT, Gpu, Placement, Region};
 use crate::Result;
 
 const CHUNK_BYTES: u64 = 4 << 20;
-/// What code needs.
-const ALIGNMENT: u64 = 256;
+/// Code needs as much.
+const ALIGNMENT: u64 = COMMANDS_ALIGNMENT as u64;
 /// Scalar loads and the instruction prefetcher read a little past what they need.
 const OVERREAD_BYTES: u64 = 256;
 
 pub struct Heap {
     gpu: Arc<dyn Gpu>,
+    placement: Placement,
     /// A chunk is freed with its last block.
     chunks: Mutex<Vec<Weak<Chunk>>>,
 }
@@ -35,8 +36,8 @@ pub struct Block {
 }
 
 impl Heap {
-    pub fn new(gpu: Arc<dyn Gpu>) -> Self {
-        Self { gpu, chunks: Mutex::default() }
+    pub fn new(gpu: Arc<dyn Gpu>, placement: Placement) -> Self {
+        Self { gpu, placement, chunks: Mutex::default() }
     }
 
     pub fn allocate(&self, size: u64) -> Result<Block> {
@@ -46,7 +47,7 @@ impl Heap {
             return Ok(block);
         }
         let capacity = size.max(CHUNK_BYTES);
-        let memory = self.gpu.allocate(capacity + OVERREAD_BYTES)?;
+        let memory = self.gpu.allocate(capacity + OVERREAD_BYTES, self.placement)?;
         let region = Region { memory, offset: 0, size: capacity };
         let chunk = Arc::new(Chunk { region, free: Mutex::new(RangeAllocator::new(0..capacity)) });
         chunks.retain(|chunk| chunk.strong_count() > 0);
@@ -85,11 +86,11 @@ impl Drop for Block {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::Simulated;
+    use crate::gpu::Adapter;
 
     #[test]
     fn blocks_are_reused_and_large_ones_go_back_to_the_gpu() {
-        let heap = Heap::new(Arc::new(Simulated::open().unwrap().0));
+        let heap = Heap::new(Adapter::Simulated.open().unwrap().0, Placement::Host);
         let kept = heap.allocate(1).unwrap();
         let freed = heap.allocate(300).unwrap().address();
         assert_eq!(freed, kept.address() + ALIGNMENT);

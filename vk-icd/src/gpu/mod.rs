@@ -1,34 +1,56 @@
 //! All that the driver asks of a GPU: allocate, map, submit and wait.
 
+mod adapter;
 mod heap;
+mod kernel;
 mod simulated;
 
-use std::ffi::c_void;
 use std::sync::Arc;
 
+pub use adapter::Adapter;
+use ash::vk;
 use bytemuck::Pod;
+use gpu_sim::memory::Span;
 pub use heap::{Block, Heap};
-pub use simulated::Simulated;
 
 use crate::Result;
+
+/// The most [`Commands`] in one submission.
+pub const MAX_COMMANDS: usize = amdgpu_drm::MAX_IBS_IN_SUBMISSION;
+/// The address of [`Commands`] is a multiple of this, as that of every [`Block`] is.
+const COMMANDS_ALIGNMENT: u32 = 256;
 
 /// What a driver must know of a chip beyond its instruction set.
 #[derive(Clone, Copy)]
 pub struct Chip {
     pub name: &'static str,
+    pub kind: vk::PhysicalDeviceType,
     pub pci_id: u32,
     pub target: spirv_compile::Target,
     pub render_backends: u32,
     /// In Hz.
     pub timestamp_frequency: u64,
+    pub device_bytes: u64,
+    /// How much of the host's memory it can use, unless that is the same as its own.
+    pub host_bytes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// The GPU's own memory, which the host may be unable to map.
+    Device,
+    /// The host's memory. Each side sees the other's writes after a barrier, or between submissions.
+    Host,
+    /// Likewise, but kept out of the GPU's L2, for words that one side polls while the other works.
+    Uncached,
 }
 
 pub trait Gpu: Send + Sync {
-    /// Zeroed memory, aligned for any use, that both the GPU and the host see coherently.
-    fn allocate(&self, size: u64) -> Result<Arc<dyn Memory>>;
+    /// Zeroed memory, aligned for any use.
+    fn allocate(&self, size: u64, placement: Placement) -> Result<Arc<dyn Memory>>;
 
-    /// Queues packets to run in order, and gives the number to wait for. All caches are invalid when
-    /// a submission starts, and are written back when it ends.
+    /// Queues packets to run in order, and gives the number to wait for. Caches may hold anything
+    /// when a submission starts, and are written back when it ends.
     fn submit(&self, commands: &[Commands]) -> Result<u64>;
 
     /// Waits until a submission has ended, or the device is lost.
@@ -38,9 +60,17 @@ pub trait Gpu: Send + Sync {
 /// An allocation, which is freed when it is dropped. Accesses past its end panic.
 pub trait Memory: Send + Sync {
     fn address(&self) -> u64;
-    fn host_address(&self) -> *mut c_void;
-    fn read(&self, offset: u64, bytes: &mut [u8]);
-    fn write(&self, offset: u64, bytes: &[u8]);
+    fn host_view(&self) -> Option<Span<'_>>;
+
+    fn read(&self, offset: u64, bytes: &mut [u8]) {
+        let done = self.host_view().and_then(|view| view.read(offset, bytes).ok());
+        done.expect("the read is inside memory that the host sees");
+    }
+
+    fn write(&self, offset: u64, bytes: &[u8]) {
+        let done = self.host_view().and_then(|view| view.write(offset, bytes).ok());
+        done.expect("the write is inside memory that the host sees");
+    }
 }
 
 /// PM4 packets in GPU memory.

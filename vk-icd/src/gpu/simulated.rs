@@ -1,13 +1,13 @@
 //! `gpu-sim`, in this process.
 
-use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk;
+use gpu_sim::memory::Span;
 use gpu_sim::{Buffer, Device, IndirectBuffer, Options, Window};
 
-use super::{Chip, Commands, Gpu, Memory};
+use super::{Chip, Commands, Gpu, Memory, Placement};
 use crate::Result;
 
 pub struct Simulated(Device);
@@ -15,23 +15,25 @@ pub struct Simulated(Device);
 impl Simulated {
     pub const CHIP: Chip = Chip {
         name: "simulated Vega10",
+        // So that applications prefer a real GPU.
+        kind: vk::PhysicalDeviceType::CPU,
         pci_id: 0x687f,
         target: spirv_compile::Target::GFX900,
         render_backends: gpu_sim::RENDER_BACKENDS,
         timestamp_frequency: gpu_sim::TIMESTAMP_FREQUENCY,
+        // As much as a Vega10 has. The host gives pages only as they are touched.
+        device_bytes: 8 << 30,
+        host_bytes: None,
     };
 
-    /// Also gives the words of `VERMILION_DEBUG` that are not the simulator's.
-    pub fn open() -> Result<(Self, Vec<String>)> {
-        let (options, others) = Options::from_environment();
-        let device = Device::new(options).map_err(|_| vk::Result::ERROR_INITIALIZATION_FAILED)?;
-        Ok((Self(device), others))
+    pub fn open(options: Options) -> Result<Self> {
+        Device::new(options).map(Self).map_err(|_| vk::Result::ERROR_INITIALIZATION_FAILED)
     }
 }
 
 // The simulator logs a fault before it reports it.
 impl Gpu for Simulated {
-    fn allocate(&self, size: u64) -> Result<Arc<dyn Memory>> {
+    fn allocate(&self, size: u64, _: Placement) -> Result<Arc<dyn Memory>> {
         let buffer = self.0.allocate(size, Window::Anywhere);
         Ok(Arc::new(buffer.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?))
     }
@@ -52,15 +54,7 @@ impl Memory for Buffer {
         self.address()
     }
 
-    fn host_address(&self) -> *mut c_void {
-        self.map().as_ptr().cast()
-    }
-
-    fn read(&self, offset: u64, bytes: &mut [u8]) {
-        self.map().read(offset, bytes).expect("the read is inside the allocation");
-    }
-
-    fn write(&self, offset: u64, bytes: &[u8]) {
-        self.map().write(offset, bytes).expect("the write is inside the allocation");
+    fn host_view(&self) -> Option<Span<'_>> {
+        Some(self.map())
     }
 }

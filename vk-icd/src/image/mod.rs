@@ -19,9 +19,10 @@ pub use subimage::Subimage;
 pub use view::ImageView;
 
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::{Given, Wanted};
 use crate::format::Encoding;
-use crate::memory::{self, DeviceMemory};
+use crate::memory::{DeviceMemory, Needs};
 
 pub struct Image {
     /// In texels; the depth is 1 unless it is a volume.
@@ -92,11 +93,13 @@ impl Image {
         Ok(Self { extent: [width, height, depth], planes, address: AtomicU64::new(0) })
     }
 
-    pub fn requirements(&self) -> vk::MemoryRequirements {
-        memory::requirements(
-            self.planes.last().map_or(0, Plane::end),
-            self.planes[0].surface.alignment(),
-        )
+    pub fn needs(&self) -> Needs {
+        let size = self.planes.last().map_or(0, Plane::end);
+        Needs { size, alignment: self.planes[0].surface.alignment() }
+    }
+
+    pub fn requirements(device: &Device, image: &Self) -> vk::MemoryRequirements {
+        image.needs().on(device)
     }
 
     pub fn bind(&self, address: u64) {
@@ -167,19 +170,21 @@ fn refuse(error: SurfaceError) -> vk::Result {
 }
 
 pub fn requirements2(
+    device: &Device,
     info: &Given<vk::ImageMemoryRequirementsInfo2>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    memory::report(info.subject().requirements(), wanted);
+    info.subject().needs().report(device, wanted);
 }
 
 /// An image that cannot be made needs more memory than there is.
 pub fn planned_requirements(
+    device: &Device,
     info: &Given<vk::DeviceImageMemoryRequirements>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    let needs = Image::describe(info.info()).map(|image| image.requirements());
-    memory::report(needs.unwrap_or(memory::requirements(u64::MAX, 1)), wanted);
+    let needs = Image::describe(info.info()).map(|image| image.needs());
+    needs.unwrap_or(Needs { size: u64::MAX, alignment: 1 }).report(device, wanted);
 }
 
 pub fn bind2(infos: &[Given<vk::BindImageMemoryInfo>]) {

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
 use crate::ffi::{self, Given, List, LoaderData, Wanted};
-use crate::gpu::{Chip, Simulated};
+use crate::gpu::{Adapter, Chip};
 
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
 pub const VENDOR_ID: u32 = 0x1002;
@@ -35,17 +35,19 @@ const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
 #[repr(C)]
 pub struct PhysicalDevice {
     pub loader: LoaderData,
+    pub adapter: Adapter,
     pub chip: Chip,
     /// Differs between builds of the driver, since any change to the compiler may change its code.
     pub cache_uuid: [u8; vk::UUID_SIZE],
 }
 
 impl PhysicalDevice {
-    pub fn new() -> Self {
+    pub fn new() -> Result<Self> {
+        let adapter = Adapter::from_environment()?;
         let file = ffi::library_path().and_then(|path| path.metadata().ok());
         let build = file.map(|file| (file.len(), file.modified().ok()));
         let cache_uuid = digest(&(env!("CARGO_PKG_VERSION"), build)).to_le_bytes();
-        Self { loader: LoaderData::default(), chip: Simulated::CHIP, cache_uuid }
+        Ok(Self { loader: LoaderData::default(), chip: adapter.chip(), adapter, cache_uuid })
     }
 }
 

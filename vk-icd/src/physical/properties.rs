@@ -20,8 +20,7 @@ pub fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceProperties {
         driver_version: vk::make_api_version(0, major, minor, patch),
         vendor_id: VENDOR_ID,
         device_id: physical.chip.pci_id,
-        // So that applications prefer a real GPU.
-        device_type: vk::PhysicalDeviceType::CPU,
+        device_type: physical.chip.kind,
         device_name: c_string(&format!("{DRIVER_NAME} ({})", physical.chip.name)),
         pipeline_cache_uuid: physical.cache_uuid,
         limits: limits(&physical.chip),

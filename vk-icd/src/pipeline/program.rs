@@ -7,7 +7,7 @@ use spirv_compile::{Shader, Stage};
 
 use crate::Result;
 use crate::device::Device;
-use crate::gpu::{Block, Memory};
+use crate::gpu::{Block, Memory, Placement};
 
 /// A ring has room for as many waves as fit these bytes, within the bounds below.
 const PREFERRED_RING_BYTES: u32 = 64 << 20;
@@ -68,7 +68,8 @@ impl ScratchRings {
             return Ok(Some(ring));
         }
         let waves = (PREFERRED_RING_BYTES / wave_bytes).clamp(MIN_RING_WAVES, MAX_RING_WAVES);
-        let memory = device.gpu.allocate(u64::from(waves) * u64::from(wave_bytes))?;
+        let memory =
+            device.gpu.allocate(u64::from(waves) * u64::from(wave_bytes), Placement::Device)?;
         let ring = Arc::new(ScratchRing { memory, wave_bytes, waves });
         *largest = Arc::downgrade(&ring);
         Ok(Some(ring))

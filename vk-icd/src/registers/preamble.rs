@@ -1,19 +1,21 @@
 //! The state that every submission starts with, and that nothing changes.
+//!
+//! Other processes use the chip between our submissions. `CLEAR_STATE` resets only the context
+//! registers, so each other register that a draw or dispatch heeds is written here or with it.
 
 use amdgpu::pm4::Packet;
 use amdgpu::registers::*;
 
-use crate::command::Stream;
+use crate::command::{Caches, Stream};
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
 
 use super::raster::half_size;
 
-/// Every edge follows the top-left rule.
-const TOP_LEFT_EDGES: u32 = 0xaaaa_aaaa;
-
 pub fn write_preamble(stream: &mut Stream) {
     stream.push(Packet::ContextControl);
     stream.push(Packet::ClearState);
+    stream.set(CP_COHER_START_DELAY, 0);
+    stream.invalidate_caches(Caches::DataAndCode);
     let compute_units = [
         COMPUTE_STATIC_THREAD_MGMT_SE0,
         COMPUTE_STATIC_THREAD_MGMT_SE1,
@@ -28,9 +30,15 @@ pub fn write_preamble(stream: &mut Stream) {
     stream.set_all([
         (SPI_SHADER_PGM_RSRC3_VS, anywhere),
         (SPI_SHADER_PGM_RSRC3_PS, anywhere),
+        // Vertex waves that start before they have room for exports could fill every compute unit,
+        // and leave none for the pixel waves that would make the room.
+        (SPI_SHADER_LATE_ALLOC_VS, 0),
         (VGT_MAX_VTX_INDX, u32::MAX),
         (VGT_MIN_VTX_INDX, 0),
         (VGT_INDX_OFFSET, 0),
+        (VGT_INSTANCE_BASE_ID, 0),
+        (PA_SU_LINE_STIPPLE_VALUE, 0),
+        (PA_SC_LINE_STIPPLE_STATE, 0),
         (VGT_INSTANCE_STEP_RATE_0, 1),
         (VGT_SHADER_STAGES_EN, VGT_SHADER_STAGES_EN::MAX_PRIMGRP_IN_WAVE.of(2u32)),
         (PA_CL_VTE_CNTL, viewport_transform()),
@@ -42,7 +50,17 @@ pub fn write_preamble(stream: &mut Stream) {
         ),
         (PA_SU_POINT_MINMAX, PA_SU_POINT_MINMAX::MAX_SIZE.of(half_size(MAX_POINT_SIZE))),
         (PA_SC_LINE_CNTL, 0),
-        (PA_SC_EDGERULE, TOP_LEFT_EDGES),
+        // No standard sample lies on a pixel's border.
+        (
+            PA_SU_PRIM_FILTER_CNTL,
+            PA_SU_PRIM_FILTER_CNTL::XMAX_RIGHT_EXCLUSION.of(true)
+                | PA_SU_PRIM_FILTER_CNTL::YMAX_BOTTOM_EXCLUSION.of(true),
+        ),
+        (
+            DB_RENDER_CONTROL,
+            DB_RENDER_CONTROL::DEPTH_COMPRESS_DISABLE.of(true)
+                | DB_RENDER_CONTROL::STENCIL_COMPRESS_DISABLE.of(true),
+        ),
         (PA_SC_CLIPRECT_RULE, PA_SC_CLIPRECT_RULE::CLIP_RULE.mask()),
         (PA_SC_SCREEN_SCISSOR_TL, 0),
         (PA_SC_SCREEN_SCISSOR_BR, whole_screen),

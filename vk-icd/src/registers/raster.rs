@@ -32,7 +32,12 @@ pub fn primitive_assembly(state: &DrawState) -> [Setting; 3] {
         _ => DI_PT_NONE,
     };
     // Giving each draw whole to one input assembler suits every topology, with or without restarts.
-    let distribution = PRIMGROUP_SIZE.of(PRIMITIVES_IN_GROUP - 1) | WD_SWITCH_ON_EOP.of(true);
+    // Gfx9 hangs on a restarted strip unless a vertex wave may end with its group of primitives.
+    let distribution = PRIMGROUP_SIZE.of(PRIMITIVES_IN_GROUP - 1)
+        | WD_SWITCH_ON_EOP.of(true)
+        | PARTIAL_VS_WAVE_ON.of(state.primitive_restart)
+        | EN_INST_OPT_BASIC.of(true)
+        | EN_INST_OPT_ADV.of(true);
     [
         (VGT_PRIMITIVE_TYPE, kind),
         (

@@ -150,6 +150,8 @@ fn depth_control(fragment: &FragmentInterface) -> u32 {
         | DEPTH_BEFORE_SHADER.of(fragment.early_tests)
         | EXEC_ON_HIER_FAIL.of(must_run)
         | EXEC_ON_NOOP.of(fragment.writes_memory)
+        // Vega10 has back ends that take two quads at once, but AMD does not allow their use.
+        | DUAL_QUAD_DISABLE.of(true)
 }
 
 pub fn interpolants(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Setting> {

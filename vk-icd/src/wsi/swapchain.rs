@@ -10,7 +10,7 @@ use super::Surface;
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::{Given, List, Released, handle};
-use crate::gpu::Memory;
+use crate::gpu::{Memory, Placement};
 use crate::image::Image;
 use crate::queue::{Job, Queue};
 use crate::sync::{FOREVER, Fence, Semaphore};
@@ -48,7 +48,7 @@ impl Swapchain {
             .usage(info.image_usage);
         let create = |_| {
             let image = Image::describe(&description)?;
-            let memory = device.gpu.allocate(image.requirements().size)?;
+            let memory = device.gpu.allocate(image.needs().size, Placement::Host)?;
             image.bind(memory.address());
             Ok((Arc::new(image), memory))
         };

@@ -10,13 +10,13 @@ mod sampling;
 mod support;
 mod transfers;
 
-use vermilion_tests::radv;
+use vermilion_tests::shim;
 
 #[test]
 fn stock_radv_passes_these_tests_on_the_simulator() {
-    if !radv::is_inside()
-        && let Some(output) = radv::run_tests_inside(&["images::"])
+    if !shim::is_inside()
+        && let Some(output) = shim::Client::Radv.run_tests_inside(&["images::"])
     {
-        radv::success(output);
+        shim::success(output);
     }
 }

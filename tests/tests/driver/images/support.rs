@@ -7,14 +7,14 @@ use anyhow::Result;
 use ash::vk::{self, Format, ImageAspectFlags as Aspect};
 use rand::prelude::*;
 use vermilion_tests::environment::tool;
-use vermilion_tests::radv;
+use vermilion_tests::shim;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu, Image, ImageInfo, Resource};
 
 pub const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 /// The driver under test.
 pub fn subject() -> Option<Gpu> {
-    Gpu::open(if radv::is_inside() { Driver::Environment } else { Driver::Vermilion })
+    Gpu::open(if shim::is_inside() { Driver::Environment } else { Driver::Vermilion })
 }
 
 /// The driver under test and lavapipe.

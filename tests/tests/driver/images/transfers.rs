@@ -5,7 +5,7 @@ use ash::vk::{
     self, Format, FormatFeatureFlags as Feature, ImageAspectFlags as Aspect,
     ImageUsageFlags as Usage,
 };
-use vermilion_tests::radv;
+use vermilion_tests::shim;
 use vermilion_tests::vulkan::{Draw, Gpu, Image, ImageInfo};
 
 use super::attachments::render;
@@ -243,7 +243,7 @@ fn blits_scale_flip_and_convert() {
     let flat = [[[0, 0, 0], [9, 6, 1]], [[3, 12, 0], [0, 0, 1]]];
     let deep = [[[0, 0, 6], [9, 6, 0]], [[0, 0, 1], [9, 6, 3]]];
     // RADV 25.0 takes one pipeline for both aspects of an image, and so gets one wrong.
-    let with_stencil = if radv::is_inside() { F::S8_UINT } else { F::D32_SFLOAT_S8_UINT };
+    let with_stencil = if shim::is_inside() { F::S8_UINT } else { F::D32_SFLOAT_S8_UINT };
     for (info, corners) in [
         (array(F::R16G16_SINT, [9, 12], 2, 1), flat),
         (array(F::R8_UINT, [9, 12], 1, 1), flat),

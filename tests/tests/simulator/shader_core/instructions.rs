@@ -194,9 +194,10 @@ fn instructions_are_counted_by_kind() {
         lds: 3,
         branches: 3,
         control: 1,
+        waves: 1,
         ..Counts::default()
     };
-    assert_eq!(bench.unit.take_counts(), expected);
+    assert_eq!(Vec::from_iter(bench.unit.take_counts().into_values()), [expected]);
 }
 
 /// Each word of the noise that decodes becomes part of a program, which may fault but not panic.

@@ -1,5 +1,7 @@
-//! The kernel's interface, from `drm.h`, `amdgpu_drm.h` and `sync_file.h`. Where the kernel has a
-//! union of input and output, the struct here is the input.
+//! Internal to Vermilion: the kernel's interface, from `drm.h`, `amdgpu_drm.h` and `sync_file.h`.
+//!
+//! Where the kernel has a union of input and output, the struct here is the input. The shim serves
+//! libdrm through these same types, so RADV is a witness to what our driver sends.
 
 macro_rules! structs {
     ($($name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
@@ -91,6 +93,13 @@ pub mod ioctl {
     pub const SYNCOBJ_TIMELINE_SIGNAL: u8 = 0xcd;
 }
 
+/// An ioctl that both reads and writes a `T`. The kernel takes the number alone to choose what to
+/// do, and copies in each direction only if its own table says so too.
+pub const fn request<T>(number: u8) -> u32 {
+    let (read_and_write, size) = (3 << 30, size_of::<T>() as u32);
+    read_and_write | size << IOCTL_SIZE_SHIFT | u16::from_le_bytes([number, DRM_IOCTL_TYPE]) as u32
+}
+
 pub const IOCTL_SIZE_SHIFT: u32 = 16;
 pub const IOCTL_SIZE_MASK: usize = 0x3fff;
 pub const DRM_IOCTL_TYPE: u8 = b'd';
@@ -108,20 +117,41 @@ pub const SYNC_WAIT_ALL: u32 = 1;
 pub const SYNC_WAIT_FOR_SUBMIT: u32 = 2;
 pub const SYNC_WAIT_AVAILABLE: u32 = 4;
 
-/// Host, GART and video memory. The others are on the chip.
-pub const MEMORY_DOMAINS: u64 = 0x7;
+pub const DOMAIN_CPU: u64 = 1;
+pub const DOMAIN_GTT: u64 = 2;
+pub const DOMAIN_VRAM: u64 = 4;
+/// The others are on the chip.
+pub const MEMORY_DOMAINS: u64 = DOMAIN_CPU | DOMAIN_GTT | DOMAIN_VRAM;
+pub const CREATE_CPU_ACCESS_REQUIRED: u64 = 1;
+pub const CREATE_NO_CPU_ACCESS: u64 = 1 << 1;
+pub const CREATE_VRAM_CLEARED: u64 = 1 << 3;
+pub const CREATE_VM_ALWAYS_VALID: u64 = 1 << 6;
+pub const CREATE_EXPLICIT_SYNC: u64 = 1 << 7;
 pub const METADATA_SET: u32 = 1;
 pub const METADATA_GET: u32 = 2;
 pub const VA_MAP: u32 = 1;
 pub const VA_UNMAP: u32 = 2;
 pub const VA_CLEAR: u32 = 3;
 pub const VA_REPLACE: u32 = 4;
+pub const VA_READABLE: u32 = 1 << 1;
+pub const VA_WRITEABLE: u32 = 1 << 2;
+pub const VA_EXECUTABLE: u32 = 1 << 3;
 pub const VA_PARTIALLY_RESIDENT: u32 = 1 << 4;
+pub const VA_UNCACHED: u32 = 4 << 5;
 
 pub const CONTEXT_ALLOCATE: u32 = 1;
 pub const CONTEXT_FREE: u32 = 2;
 pub const CONTEXT_QUERY_STATE2: u32 = 4;
-pub const CONTEXT_RESET_AND_GUILTY: u32 = 0b101;
+pub const CONTEXT_RESET: u32 = 1;
+pub const CONTEXT_VRAM_LOST: u32 = 2;
+pub const CONTEXT_GUILTY: u32 = 4;
+
+/// Vega10, Vega12 and Vega20.
+pub const FAMILY_AI: u32 = 141;
+/// `GB_ADDR_CONFIG`, by its address in words, and a Vega10's value. Surface layouts follow from it.
+pub const ADDRESS_CONFIG: (u32, u32) = (0x263e, 0x2a11_4042);
+/// The most indirect buffers that gfx9's graphics ring has room for in one submission.
+pub const MAX_IBS_IN_SUBMISSION: usize = 192;
 
 pub const ENGINE_GFX: u32 = 0;
 pub const IB_CONSTANT_ENGINE: u32 = 1;

@@ -1,0 +1,115 @@
+//! Running tests on a driver that reaches the simulated GPU through the shim, in strict mode.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use crate::environment::{repository, required};
+use crate::vulkan::{Driver, Gpu, Options, built};
+
+/// Set in the copy of this program that has the shim preloaded, to part of its device's name.
+const INSIDE: &str = "VERMILION_TEST_DEVICE";
+
+/// A driver that speaks to the kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Client {
+    Radv,
+    RadvWithLlvm,
+    /// Ours, with `VERMILION_DEVICE=amdgpu`.
+    Vermilion,
+}
+
+fn script(name: &str) -> Command {
+    static SHIM: LazyLock<PathBuf> = LazyLock::new(|| {
+        let build = || built(&["-p", "vermilion-drm-shim"], "libvermilion_drm_shim.so");
+        env::var_os("VERMILION_SHIM").map_or_else(build, PathBuf::from)
+    });
+    let mut command = Command::new(repository().join("scripts").join(name));
+    command.env("VERMILION_SHIM", &*SHIM).env("VERMILION_DEBUG", "strict");
+    command
+}
+
+impl Client {
+    /// Runs `program` on this driver. Gives nothing if the driver cannot be had.
+    pub fn command(self, program: impl AsRef<OsStr>) -> Option<Command> {
+        static HAS_RADV: LazyLock<bool> = LazyLock::new(|| {
+            script("with-radv").arg("true").status().is_ok_and(|status| status.success())
+        });
+        let mut command;
+        if self == Self::Vermilion {
+            command = script("with-shim");
+            command.envs(Driver::Vermilion.variables("strict")?).env("VERMILION_DEVICE", "amdgpu");
+        } else {
+            command = required(HAS_RADV.then(|| script("with-radv")), "RADV")?;
+            command.env("MESA_SHADER_CACHE_DISABLE", "true");
+            command.envs((self == Self::RadvWithLlvm).then_some(("RADV_DEBUG", "llvm")));
+        }
+        command.arg(program);
+        Some(command)
+    }
+
+    /// Runs the calling test again in a process of its own, where [`is_inside`] holds.
+    pub fn run_inside(self) -> Option<Output> {
+        let thread = std::thread::current();
+        let name = thread.name().expect("the harness names a thread after its test");
+        self.run_tests_inside(&["--exact", name, "--nocapture"])
+    }
+
+    /// The same for the tests that the harness's `arguments` select.
+    pub fn run_tests_inside(self, arguments: &[&str]) -> Option<Output> {
+        let mut command = self.command(env::current_exe().unwrap())?;
+        // A test chooses its own words when it opens the device.
+        command.env_remove("VERMILION_DEBUG");
+        Some(command.args(arguments).env(INSIDE, self.device_name()).output().unwrap())
+    }
+
+    /// Part of the name of its device.
+    pub fn device_name(self) -> &'static str {
+        match self {
+            Self::Radv => "RADV VEGA10",
+            Self::RadvWithLlvm => "(LLVM",
+            Self::Vermilion => "Vermilion (Vega10)",
+        }
+    }
+}
+
+/// Asserts that a program ended well and logged no error, and gives what it printed.
+pub fn success(output: Output) -> String {
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && !text.contains("[ERROR"), "{}\n{text}", output.status);
+    text
+}
+
+pub fn is_inside() -> bool {
+    env::var_os(INSIDE).is_some()
+}
+
+pub fn on(clients: &[Client], test: impl FnOnce(Gpu)) {
+    on_with("strict", clients, test);
+}
+
+/// Runs `test` on each client that can be had, with these words in `VERMILION_DEBUG`, and gives what
+/// they have printed.
+pub fn on_with(debug: &str, clients: &[Client], test: impl FnOnce(Gpu)) -> Vec<String> {
+    if let Ok(name) = env::var(INSIDE) {
+        let options = Options { driver: Driver::Environment, debug, ..Options::default() };
+        let gpu = Gpu::open_with(options).unwrap();
+        assert!(gpu.name().contains(&name), "{}", gpu.name());
+        test(gpu);
+        return Vec::new();
+    }
+    let texts = clients.iter().filter_map(|client| client.run_inside()).map(success);
+    texts.inspect(|text| assert!(text.contains("1 passed"))).collect()
+}
+
+/// Runs `test` on RADV, and then on both of our driver's devices.
+pub fn on_every_driver(test: impl Fn(&Gpu)) {
+    on(&[Client::Radv, Client::Vermilion], |gpu| test(&gpu));
+    if !is_inside()
+        && let Some(gpu) = Gpu::open(Driver::Vermilion)
+    {
+        test(&gpu);
+    }
+}

@@ -1,0 +1,93 @@
+//! Where our registers differ from RADV's, and why the chip draws the same.
+
+use amdgpu::registers::*;
+
+/// Whole registers, each with how often it repeats.
+#[rustfmt::skip]
+const REGISTERS: &[(Register, u32)] = &[
+    // Each driver puts code and images where it likes.
+    (COMPUTE_PGM_LO, 1), (SPI_SHADER_PGM_LO_VS, 1), (SPI_SHADER_PGM_LO_PS, 1),
+    (COMPUTE_PGM_HI, 1), (SPI_SHADER_PGM_HI_VS, 1), (SPI_SHADER_PGM_HI_PS, 1),
+    (CB_COLOR0_BASE, 8), (CB_COLOR0_BASE_EXT, 8),
+    (DB_Z_READ_BASE, 1), (DB_Z_READ_BASE_HI, 1), (DB_Z_WRITE_BASE, 1), (DB_Z_WRITE_BASE_HI, 1),
+    (DB_STENCIL_READ_BASE, 1), (DB_STENCIL_READ_BASE_HI, 1),
+    (DB_STENCIL_WRITE_BASE, 1), (DB_STENCIL_WRITE_BASE_HI, 1),
+    // Each compiler chooses its own arguments, inputs and order of parameters.
+    (COMPUTE_USER_DATA_0, 16), (SPI_SHADER_USER_DATA_VS_0, 32), (SPI_SHADER_USER_DATA_PS_0, 32),
+    (SPI_PS_INPUT_ENA, 1), (SPI_PS_INPUT_ADDR, 1),
+    // Only the tessellation and geometry stages heed these, and `VGT_SHADER_STAGES_EN` has them off.
+    (SPI_SHADER_PGM_HI_LS, 1), (SPI_SHADER_PGM_HI_ES, 1), (SPI_SHADER_PGM_RSRC3_HS, 1),
+    (VGT_HOS_MAX_TESS_LEVEL, 1), (VGT_TESS_DISTRIBUTION, 1),
+    (VGT_GS_OUT_PRIM_TYPE, 1), (VGT_ESGS_RING_ITEMSIZE, 1),
+    // No image is compressed.
+    (CB_DCC_CONTROL, 1), (CB_COLOR0_DCC_CONTROL, 8), (CB_COLOR0_CMASK, 8), (CB_COLOR0_FMASK, 8),
+    (CB_COLOR0_CMASK_BASE_EXT, 8), (CB_COLOR0_FMASK_BASE_EXT, 8),
+    // No sampler takes its border colour from a table.
+    (TA_CS_BC_BASE_ADDR, 1), (TA_CS_BC_BASE_ADDR_HI, 1),
+    // No line is stippled.
+    (PA_SC_LINE_STIPPLE, 1), (PA_SU_LINE_STIPPLE_SCALE, 1),
+    // Hints for back ends that take two quads at once, which `DUAL_QUAD_DISABLE` has off.
+    (SX_MRT0_BLEND_OPT, 8),
+    // RADV bins primitives, for speed. We use the value with which it turns that off.
+    (PA_SC_BINNER_CNTL_0, 1), (PA_SC_BINNER_CNTL_1, 1),
+    // RADV drops small primitives early, for speed. On Vega10 that filter can drop too many.
+    (PA_SU_SMALL_PRIM_FILTER_CNTL, 1),
+    // RADV starts vertex waves early, for speed.
+    (SPI_SHADER_LATE_ALLOC_VS, 1),
+    // The window scissor holds the render area already.
+    (PA_SC_SCREEN_SCISSOR_BR, 1),
+];
+
+/// Fields, in the same way.
+#[rustfmt::skip]
+const FIELDS: &[(Field, u32)] = &[
+    // The compilers again.
+    (COMPUTE_PGM_RSRC1::VGPRS, 1), (COMPUTE_PGM_RSRC1::SGPRS, 1),
+    (COMPUTE_PGM_RSRC2::USER_SGPR, 1), (COMPUTE_PGM_RSRC2::TG_SIZE_EN, 1),
+    (SPI_SHADER_PGM_RSRC1_VS::VGPRS, 1), (SPI_SHADER_PGM_RSRC1_VS::SGPRS, 1),
+    (SPI_SHADER_PGM_RSRC1_PS::VGPRS, 1), (SPI_SHADER_PGM_RSRC1_PS::SGPRS, 1),
+    (SPI_SHADER_PGM_RSRC2_VS::USER_SGPR, 1), (SPI_SHADER_PGM_RSRC2_PS::USER_SGPR, 1),
+    (SPI_VS_OUT_CONFIG::VS_EXPORT_COUNT, 1), (SPI_PS_INPUT_CNTL_0::OFFSET, 32),
+    // Having started vertex waves early, RADV must keep a compute unit free of them.
+    (SPI_SHADER_PGM_RSRC3_VS::CU_EN, 1),
+    // No image is compressed.
+    (CB_COLOR0_ATTRIB::FMASK_SW_MODE, 8), (CB_COLOR0_ATTRIB::RB_ALIGNED, 8),
+    (CB_COLOR0_ATTRIB::PIPE_ALIGNED, 8), (DB_Z_INFO::ZRANGE_PRECISION, 1),
+    (DB_RENDER_OVERRIDE2::DECOMPRESS_Z_ON_FLUSH, 1),
+    // We give each draw whole to one input assembler, as RADV does only where it must.
+    (IA_MULTI_VGT_PARAM::WD_SWITCH_ON_EOP, 1), (IA_MULTI_VGT_PARAM::SWITCH_ON_EOI, 1),
+    // The order in which a primitive's tiles are visited, and waves are started, is a matter of speed.
+    (PA_SC_MODE_CNTL_1::WALK_ALIGN8_PRIM_FITS_ST, 1), (PA_SC_MODE_CNTL_1::WALK_FENCE_ENABLE, 1),
+    (PA_SC_MODE_CNTL_1::WALK_FENCE_SIZE, 1), (COMPUTE_DISPATCH_INITIATOR::ORDER_MODE, 1),
+    // Neither driver lets primitives out of their order here.
+    (PA_SC_MODE_CNTL_1::OUT_OF_ORDER_WATER_MARK, 1),
+    // We write a start of zero, and RADV forces it.
+    (COMPUTE_DISPATCH_INITIATOR::FORCE_START_AT_000, 1),
+    // Our zero is no limit, and RADV's limit is all the waves that there can be.
+    (COMPUTE_RESOURCE_LIMITS::WAVES_PER_SH, 1),
+    // The window has no offset.
+    (PA_SC_WINDOW_SCISSOR_TL::WINDOW_OFFSET_DISABLE, 1),
+];
+
+/// Bits that may differ only while a field of ours is zero, which turns off what they describe.
+const WHILE_OFF: &[(Field, Register, u32)] = &[
+    (CB_BLEND0_CONTROL::ENABLE, CB_BLEND_RED, u32::MAX),
+    (CB_BLEND0_CONTROL::ENABLE, CB_BLEND_GREEN, u32::MAX),
+    (CB_BLEND0_CONTROL::ENABLE, CB_BLEND_BLUE, u32::MAX),
+    (CB_BLEND0_CONTROL::ENABLE, CB_BLEND_ALPHA, u32::MAX),
+    (PA_SU_SC_MODE_CNTL::POLY_OFFSET_FRONT_ENABLE, PA_SU_POLY_OFFSET_DB_FMT_CNTL, u32::MAX),
+    (DB_STENCIL_INFO::FORMAT, DB_STENCIL_INFO, DB_STENCIL_INFO::SW_MODE.mask()),
+    (DB_STENCIL_INFO::FORMAT, DB_STENCIL_INFO2, u32::MAX),
+    (DB_STENCIL_INFO::FORMAT, DB_DEPTH_VIEW, DB_DEPTH_VIEW::STENCIL_READ_ONLY.mask()),
+];
+
+/// The bits of a register that have a reason to differ. `ours` reads a field of our state.
+pub fn excused_bits(register: Register, ours: impl Fn(Field) -> u32) -> u32 {
+    let whole = REGISTERS.iter().map(|&(first, count)| (first, count, u32::MAX));
+    let fields = FIELDS.iter().map(|&(field, count)| (field.register, count, field.mask()));
+    let off =
+        WHILE_OFF.iter().filter(|entry| ours(entry.0) == 0).map(|entry| (entry.1, 1, entry.2));
+    (whole.chain(fields).chain(off))
+        .filter(|&(first, count, _)| (0..count).any(|index| first.nth(index) == register))
+        .fold(0, |all, (.., bits)| all | bits)
+}

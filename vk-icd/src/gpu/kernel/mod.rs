@@ -1,0 +1,85 @@
+//! A Vega10 under the amdgpu kernel driver. This has never run on silicon.
+//!
+//! Every buffer is always resident, so a submission is just its packets. The kernel ends it with a
+//! fence that flushes the colour and depth caches and writes L2 back.
+
+mod buffer;
+mod probe;
+
+use std::io;
+use std::sync::Arc;
+
+use amdgpu_drm as abi;
+use ash::vk;
+use bytemuck::Zeroable;
+pub use probe::Card;
+
+use super::{Commands, Gpu, Memory, Placement};
+use crate::Result;
+
+pub struct Kernel {
+    card: Arc<Card>,
+    context: u32,
+}
+
+impl Kernel {
+    pub fn open(card: Arc<Card>) -> Result<Self> {
+        let context = card.node.context(abi::CONTEXT_ALLOCATE, 0).map_err(|error| {
+            log::error!("the kernel gives no context: {error}");
+            vk::Result::ERROR_INITIALIZATION_FAILED
+        })?;
+        Ok(Self { card, context })
+    }
+}
+
+fn lost(error: io::Error) -> vk::Result {
+    log::error!("device lost: {error}");
+    vk::Result::ERROR_DEVICE_LOST
+}
+
+impl Gpu for Kernel {
+    fn allocate(&self, size: u64, placement: Placement) -> Result<Arc<dyn Memory>> {
+        let buffer = buffer::Buffer::new(&self.card, size, placement).map_err(|error| {
+            log::info!("the kernel gives no buffer of {size} bytes: {error}");
+            vk::Result::ERROR_OUT_OF_DEVICE_MEMORY
+        })?;
+        Ok(Arc::new(buffer))
+    }
+
+    fn submit(&self, commands: &[Commands]) -> Result<u64> {
+        let convert = |&Commands { address, dwords }| abi::IbChunk {
+            address,
+            bytes: 4 * dwords,
+            engine: abi::ENGINE_GFX,
+            ..Zeroable::zeroed()
+        };
+        let buffers: Vec<_> = commands.iter().map(convert).collect();
+        self.card.node.submit(self.context, &buffers).map_err(lost)
+    }
+
+    fn wait(&self, submission: u64) -> Result {
+        let (node, context) = (&self.card.node, self.context);
+        let request = abi::WaitSubmission {
+            submission,
+            deadline: u64::MAX,
+            engine: abi::ENGINE_GFX,
+            context,
+            ..Zeroable::zeroed()
+        };
+        while node.wait(request).map_err(lost)? {}
+        // A reset signals every fence, so only the context tells whether the work was done.
+        let state = node.context(abi::CONTEXT_QUERY_STATE2, context).map_err(lost)?;
+        if state & (abi::CONTEXT_RESET | abi::CONTEXT_VRAM_LOST) != 0 {
+            return Err(lost(io::Error::other("the kernel has reset the GPU")));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Kernel {
+    fn drop(&mut self) {
+        if let Err(error) = self.card.node.context(abi::CONTEXT_FREE, self.context) {
+            log::warn!("the kernel does not free a context: {error}");
+        }
+    }
+}
