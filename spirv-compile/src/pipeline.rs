@@ -66,6 +66,12 @@ struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
+        if options.target.generation != amdgpu::Generation::Gfx9 {
+            return Err(crate::Error::unsupported(format_args!(
+                "the target {}",
+                options.target.name
+            )));
+        }
         let (names, translation) = timed("translate", || source.translate(options))?;
         let (unit, shader) = Self::new(names, translation, options);
         unit.inspect("translate", &shader)?;

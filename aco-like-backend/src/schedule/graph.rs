@@ -79,14 +79,14 @@ fn memory_kind(inst: &Inst) -> Option<usize> {
 }
 
 /// The cycles to issue it, and from then until its results are there.
-fn cycles(inst: &Inst) -> (u32, u32) {
+fn cycles(inst: &Inst, target: &amdgpu::Target) -> (u32, u32) {
     let opcode = match inst.op {
         Op::Machine(opcode) => opcode,
         _ if is_load(inst) => Opcode::scratch_load_dword,
         _ => return (0, 0),
     };
     let latency = if inst.defs.is_empty() { 0 } else { timing::completion_cycles(opcode) };
-    (timing::issue_cycles(opcode), latency)
+    (timing::issue_cycles(opcode, target), latency)
 }
 
 impl Graph {
@@ -125,7 +125,7 @@ impl Graph {
                 node.peak = node.peak.max(demand + change.peak);
                 node.extra = node.peak - before;
                 demand += change.after;
-                let (issue, latency) = cycles(inst);
+                let (issue, latency) = cycles(inst, &program.target);
                 (node.issue, node.latency) = (node.issue + issue, node.latency.max(latency));
                 node.role = match inst.format() {
                     _ if has_effect || is_fence || node.role == Role::Fixed => Role::Fixed,

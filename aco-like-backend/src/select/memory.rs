@@ -128,7 +128,7 @@ impl Address {
             space => {
                 let storage =
                     if space == Space::Global { Storage::BUFFER } else { Storage::empty() };
-                (storage, Fields::Flat(Flat { offset: offset as i16, glc, slc: false }))
+                (storage, Fields::Flat(Flat { offset: offset as i16, glc, ..Flat::default() }))
             }
         };
         let mut inst = Inst::new(opcode, defs, &self.operands).with_fields(fields);
@@ -281,8 +281,9 @@ impl Selector<'_> {
             Space::Constant => self.reuse_or(Key::ConstantData, |this| {
                 let address = this.program.emit(ir::Op::ConstantAddress, Class::S2, &[]);
                 let bytes = this.shader.constant_data.len().next_multiple_of(4) as u32;
-                let [.., size, format] =
-                    BufferDescriptor::raw(0, bytes).to_words().map(Operand::constant);
+                let [.., size, format] = BufferDescriptor::raw(0, bytes)
+                    .to_words(this.program.target.generation)
+                    .map(Operand::constant);
                 this.tuple(&[address.part(0, 1), address.part(1, 1), size, format], Bank::Scalar)
             }),
             _ => self.sgprs(self.args(access)[0]),
@@ -385,7 +386,8 @@ impl Selector<'_> {
             };
             let opcode = if is_buffer { FROM_BUFFER } else { FROM_ADDRESS }[count.ilog2() as usize];
             let loaded = self.program.temp(Class::new(Bank::Scalar, count as u8));
-            let fields = Smem { offset: (near + dwords.len() as u32 * 4) as i32, glc: false };
+            let fields =
+                Smem { offset: (near + dwords.len() as u32 * 4) as i32, ..Smem::default() };
             let inst =
                 Inst::new(opcode, &[loaded], &[base, offset]).with_fields(Fields::Smem(fields));
             self.program.push(inst).memory =

@@ -15,7 +15,15 @@ pub const fn quad(lanes: [u8; 4]) -> DppControl {
 
 /// In the rows that the mask names, and with `zero_fill` in every lane of them.
 pub fn dpp(control: DppControl, row_mask: u8, zero_fill: bool) -> Fields {
-    Fields::Dpp(Dpp { control, row_mask, bank_mask: 0xf, bound_ctrl: zero_fill, abs: 0, neg: 0 })
+    Fields::Dpp(Dpp {
+        control,
+        row_mask,
+        bank_mask: 0xf,
+        bound_ctrl: zero_fill,
+        fetch_inactive: false,
+        abs: 0,
+        neg: 0,
+    })
 }
 
 pub const ALL_ROWS: u8 = 0xf;

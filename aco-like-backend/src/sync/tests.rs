@@ -108,6 +108,7 @@ fn hazards_get_the_missing_wait_states() {
     let lane = |opcode: Opcode, to| Inst::new(opcode, &[s(to, 1)], &[v(1), s(3, 1)]);
     let dpp = Dpp {
         control: DppControl::RowMirror,
+        fetch_inactive: false,
         row_mask: 15,
         bank_mask: 15,
         bound_ctrl: true,

@@ -1,13 +1,30 @@
 //! Buffer descriptors (V#).
 
-use super::{DescriptorError, WordField, pack, read_enum, read_swizzle, with_swizzle};
+use super::{DescriptorError, FormatFields, WordField, pack, read_swizzle, set_all, with_swizzle};
+use crate::field::hardware_enum;
 use crate::format::{DataFormat, NumberFormat, Swizzle, XYZW};
+use crate::{Generation, Target};
 
+hardware_enum! {
+    /// What gfx10 checks an access against. Earlier chips choose by the stride and the instruction.
+    pub enum Bounds {
+        /// The index against the records, and the offset against the stride.
+        IndexAndOffset = 0,
+        Index = 1,
+        /// Only that there are any records.
+        Disabled = 2,
+        /// The offset against the records.
+        Raw = 3,
+    }
+}
+
+/// On gfx10 its words get [`Bounds::Raw`] if the stride is zero, and else [`Bounds::Index`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BufferDescriptor {
     pub address: u64,
     pub stride: u32,
-    /// Bytes, or elements where the stride is not zero and the access is indexed.
+    /// Bytes, or elements where the stride is not zero and the access is indexed: see
+    /// [`Self::with_elements`].
     pub num_records: u32,
     pub swizzle: Swizzle,
     /// With `add_tid` and an untyped access, the chip reads this field as stride bits 14 to 17.
@@ -32,6 +49,23 @@ impl BufferDescriptor {
     pub const DATA_FORMAT: WordField = WordField::new(3, 15, 18);
     pub const INDEX_STRIDE: WordField = WordField::new(3, 21, 22);
     pub const ADD_TID_ENABLE: WordField = WordField::new(3, 23, 23);
+    /// What swizzling interleaves: `2 << value` bytes. Later chips always take a dword.
+    pub const ELEMENT_SIZE_GFX8: WordField = WordField::new(3, 19, 20);
+    pub const FORMAT_GFX10: WordField = WordField::new(3, 12, 18);
+    pub const RESOURCE_LEVEL_GFX10: WordField = WordField::new(3, 24, 24);
+    pub const OOB_SELECT_GFX10: WordField = WordField::new(3, 28, 29);
+
+    const fn format_fields(generation: Generation) -> FormatFields {
+        match generation {
+            Generation::Gfx10 => FormatFields::Unified(Self::FORMAT_GFX10),
+            _ => FormatFields::Pair { data: Self::DATA_FORMAT, number: Self::NUM_FORMAT },
+        }
+    }
+
+    /// The field whose being zero unbinds the buffer.
+    pub const fn format_field(generation: Generation) -> WordField {
+        Self::format_fields(generation).deciding()
+    }
 
     /// `bytes` bytes of untyped memory. The format is not used, but `Invalid` would unbind it.
     pub fn raw(address: u64, bytes: u32) -> Self {
@@ -45,38 +79,47 @@ impl BufferDescriptor {
         }
     }
 
-    pub fn to_words(&self) -> [u32; 4] {
-        let words = pack(&[
+    /// With `num_records` set for this many elements of its stride.
+    pub fn with_elements(self, count: u32, target: &Target) -> Self {
+        let unit = if target.records_count_bytes { self.stride.max(1) } else { 1 };
+        Self { num_records: count.saturating_mul(unit), ..self }
+    }
+
+    pub fn to_words(&self, generation: Generation) -> [u32; 4] {
+        let mut words = pack(&[
             (Self::BASE_ADDRESS, self.address as u32),
             (Self::BASE_ADDRESS_HI, (self.address >> 32) as u32),
             (Self::STRIDE, self.stride),
             (Self::SWIZZLE_ENABLE, self.swizzle_enable.into()),
             (Self::NUM_RECORDS, self.num_records),
-            (Self::NUM_FORMAT, self.number_format.bits()),
-            (Self::DATA_FORMAT, self.data_format.bits()),
             (Self::INDEX_STRIDE, self.index_stride),
             (Self::ADD_TID_ENABLE, self.add_tid.into()),
         ]);
+        Self::format_fields(generation).write(&mut words, self.data_format, self.number_format);
+        match generation {
+            Generation::Gfx8 => Self::ELEMENT_SIZE_GFX8.set(&mut words, self.swizzle_enable.into()),
+            Generation::Gfx9 => {}
+            Generation::Gfx10 => {
+                let bounds = if self.stride == 0 { Bounds::Raw } else { Bounds::Index };
+                set_all(
+                    &mut words,
+                    &[(Self::RESOURCE_LEVEL_GFX10, 1), (Self::OOB_SELECT_GFX10, bounds.bits())],
+                );
+            }
+        }
         with_swizzle(words, self.swizzle)
     }
 
     #[inline]
-    pub fn from_words(words: &[u32; 4]) -> Result<Self, DescriptorError> {
+    pub fn from_words(words: &[u32; 4], generation: Generation) -> Result<Self, DescriptorError> {
+        let (data_format, number_format) = Self::format_fields(generation).read(words)?;
         Ok(Self {
             address: u64::from(Self::BASE_ADDRESS_HI.get(words)) << 32 | u64::from(words[0]),
             stride: Self::STRIDE.get(words),
             num_records: Self::NUM_RECORDS.get(words),
             swizzle: read_swizzle(words)?,
-            data_format: read_enum(
-                words,
-                (Self::DATA_FORMAT, "DATA_FORMAT"),
-                DataFormat::from_bits,
-            )?,
-            number_format: read_enum(
-                words,
-                (Self::NUM_FORMAT, "NUM_FORMAT"),
-                NumberFormat::from_bits,
-            )?,
+            data_format,
+            number_format,
             swizzle_enable: Self::SWIZZLE_ENABLE.is_set(words),
             index_stride: Self::INDEX_STRIDE.get(words),
             add_tid: Self::ADD_TID_ENABLE.is_set(words),
@@ -91,7 +134,10 @@ mod tests {
     #[test]
     fn a_raw_buffer_has_the_well_known_last_word() {
         let descriptor = BufferDescriptor::raw(0x1234_5678_9abc, 64);
-        assert_eq!(descriptor.to_words(), [0x5678_9abc, 0x1234, 64, 0x27fac]);
-        assert_eq!(BufferDescriptor::from_words(&descriptor.to_words()), Ok(descriptor));
+        for (generation, last) in Generation::ALL.into_iter().zip([0x27fac, 0x27fac, 0x3101_6fac]) {
+            let words = descriptor.to_words(generation);
+            assert_eq!(words, [0x5678_9abc, 0x1234, 64, last]);
+            assert_eq!(BufferDescriptor::from_words(&words, generation), Ok(descriptor));
+        }
     }
 }

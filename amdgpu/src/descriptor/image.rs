@@ -1,8 +1,14 @@
 //! Image descriptors (T#).
+//!
+//! Surfaces are laid out as on gfx9, whatever the chip. Gfx8's and gfx10's descriptors lack some of
+//! what that takes, so it goes in word 7, which those chips ignore unless the image is compressed.
+//! Such descriptors are right for shaders and the simulator, but not for silicon.
 
 use super::{
-    DescriptorError, LOD_STEPS, WordField, encode_lod, pack, read_enum, read_swizzle, with_swizzle,
+    DescriptorError, FormatFields, LOD_STEPS, WordField, encode_lod, pack, read_enum, read_swizzle,
+    set_all, with_swizzle,
 };
+use crate::Generation;
 use crate::field::hardware_enum;
 use crate::format::{DataFormat, NumberFormat, Swizzle};
 use crate::surface::SwizzleMode;
@@ -27,10 +33,29 @@ impl ImageType {
     pub const fn is_multisampled(self) -> bool {
         matches!(self, Self::D2Msaa | Self::D2MsaaArray)
     }
+
+    /// Whether an address has a layer or a face.
+    pub const fn is_layered(self) -> bool {
+        matches!(self, Self::Cube | Self::D1Array | Self::D2Array | Self::D2MsaaArray)
+    }
+
+    /// The axes that have gradients and offsets.
+    pub const fn dimensions(self) -> u32 {
+        match self {
+            Self::D1 | Self::D1Array => 1,
+            Self::D3 => 3,
+            _ => 2,
+        }
+    }
+
+    /// Those, the layer and the sample.
+    pub const fn coordinates(self) -> u32 {
+        self.dimensions() + self.is_layered() as u32 + self.is_multisampled() as u32
+    }
 }
 
 hardware_enum! {
-    /// The format's own swizzle, which tells where a border colour's components belong.
+    /// The format's own swizzle, which tells where a border colour's components belong. Gfx8 has none.
     #[derive(Default)]
     pub enum BorderSwizzle {
         #[default]
@@ -59,7 +84,7 @@ pub struct ImageDescriptor {
     pub height: u32,
     /// The depth of a 3D image; otherwise one more than the view's last layer.
     pub depth: u32,
-    /// See [`crate::surface::Surface::effective_pitch`].
+    /// See [`crate::surface::Surface::effective_pitch`]. Zero if the words do not say.
     pub pitch: u32,
     pub base_layer: u32,
     pub base_level: u32,
@@ -92,67 +117,144 @@ impl ImageDescriptor {
     pub const MAX_MIP: WordField = WordField::new(5, 28, 31);
     pub const COMPRESSION_EN: WordField = WordField::new(6, 21, 21);
 
-    /// Whether the words describe no image, so that loads give zero and stores do nothing.
-    pub fn is_null(words: &[u32; 8]) -> bool {
-        Self::DATA_FORMAT.get(words) == DataFormat::Invalid.bits()
+    /// An index into the kernel's table of tilings. The simulator's table is [`SwizzleMode`].
+    pub const TILING_INDEX_GFX8: WordField = Self::SW_MODE;
+    pub const POW2_PAD_GFX8: WordField = WordField::new(3, 25, 25);
+    pub const PITCH_GFX8: WordField = WordField::new(4, 13, 26);
+    /// The view's last layer. `DEPTH` counts the surface's layers, or its cubes.
+    pub const LAST_ARRAY_GFX8: WordField = WordField::new(5, 13, 25);
+
+    pub const FORMAT_GFX10: WordField = WordField::new(1, 20, 28);
+    /// The width's low bits, which [`Self::WIDTH_HI_GFX10`] continues in the next word.
+    pub const WIDTH_LO_GFX10: WordField = WordField::new(1, 30, 31);
+    pub const WIDTH_HI_GFX10: WordField = WordField::new(2, 0, 11);
+    pub const RESOURCE_LEVEL_GFX10: WordField = WordField::new(2, 31, 31);
+    pub const BC_SWIZZLE_GFX10: WordField = WordField::new(3, 25, 27);
+    pub const BASE_ARRAY_GFX10: WordField = WordField::new(4, 16, 28);
+    pub const ARRAY_PITCH_GFX10: WordField = WordField::new(5, 0, 3);
+    pub const MAX_MIP_GFX10: WordField = WordField::new(5, 4, 7);
+
+    const LAYOUT_PITCH: WordField = WordField::new(7, 0, 19);
+    const LAYOUT_MAX_MIP: WordField = WordField::new(7, 20, 23);
+
+    const fn format_fields(generation: Generation) -> FormatFields {
+        match generation {
+            Generation::Gfx10 => FormatFields::Unified(Self::FORMAT_GFX10),
+            _ => FormatFields::Pair { data: Self::DATA_FORMAT, number: Self::NUM_FORMAT },
+        }
     }
 
-    pub fn to_words(&self) -> [u32; 8] {
-        let words = pack(&[
+    /// The field of the view's first layer.
+    pub const fn base_layer_field(generation: Generation) -> WordField {
+        if matches!(generation, Generation::Gfx10) {
+            Self::BASE_ARRAY_GFX10
+        } else {
+            Self::BASE_ARRAY
+        }
+    }
+
+    /// The field of the view's last layer.
+    pub const fn last_layer_field(generation: Generation) -> WordField {
+        if matches!(generation, Generation::Gfx8) { Self::LAST_ARRAY_GFX8 } else { Self::DEPTH }
+    }
+
+    const fn max_level_field(generation: Generation) -> WordField {
+        match generation {
+            Generation::Gfx8 => Self::LAYOUT_MAX_MIP,
+            Generation::Gfx9 => Self::MAX_MIP,
+            Generation::Gfx10 => Self::MAX_MIP_GFX10,
+        }
+    }
+
+    /// Whether the words describe no image, so that loads give zero and stores do nothing.
+    pub fn is_null(words: &[u32; 8], generation: Generation) -> bool {
+        !Self::format_fields(generation).deciding().is_set(words)
+    }
+
+    pub fn to_words(&self, generation: Generation) -> [u32; 8] {
+        let [width, height, depth, pitch] =
+            [self.width, self.height, self.depth, self.pitch].map(|size| size.saturating_sub(1));
+        let mut words = pack(&[
             (Self::BASE_ADDRESS, (self.address >> 8) as u32),
             (Self::BASE_ADDRESS_HI, (self.address >> 40) as u32),
             (Self::MIN_LOD, encode_lod(self.min_lod)),
-            (Self::DATA_FORMAT, self.data_format.bits()),
-            (Self::NUM_FORMAT, self.number_format.bits()),
-            (Self::WIDTH, self.width.saturating_sub(1)),
-            (Self::HEIGHT, self.height.saturating_sub(1)),
+            (Self::HEIGHT, height),
             (Self::BASE_LEVEL, self.base_level),
             (Self::LAST_LEVEL, self.last_level),
             (Self::SW_MODE, self.swizzle_mode.bits()),
             (Self::TYPE, self.image_type.bits()),
-            (Self::DEPTH, self.depth.saturating_sub(1)),
-            (Self::PITCH, self.pitch.saturating_sub(1)),
-            (Self::BC_SWIZZLE, self.border_swizzle.bits()),
-            (Self::BASE_ARRAY, self.base_layer),
-            (Self::MAX_MIP, self.max_level),
+            (Self::DEPTH, depth),
+            (Self::base_layer_field(generation), self.base_layer),
+            (Self::max_level_field(generation), self.max_level),
         ]);
+        Self::format_fields(generation).write(&mut words, self.data_format, self.number_format);
+        let border = self.border_swizzle.bits();
+        let own: &[_] = match generation {
+            Generation::Gfx8 => &[
+                (Self::WIDTH, width),
+                (Self::DEPTH, if self.image_type == ImageType::Cube { depth / 6 } else { depth }),
+                (Self::LAST_ARRAY_GFX8, depth),
+                (Self::POW2_PAD_GFX8, (self.max_level > 0).into()),
+                (Self::PITCH_GFX8, pitch),
+                (Self::LAYOUT_PITCH, self.pitch),
+            ],
+            Generation::Gfx9 => {
+                &[(Self::WIDTH, width), (Self::PITCH, pitch), (Self::BC_SWIZZLE, border)]
+            }
+            Generation::Gfx10 => &[
+                (Self::WIDTH_LO_GFX10, width),
+                (Self::WIDTH_HI_GFX10, width >> Self::WIDTH_LO_GFX10.width),
+                (Self::RESOURCE_LEVEL_GFX10, 1),
+                (Self::BC_SWIZZLE_GFX10, border),
+                (Self::LAYOUT_PITCH, self.pitch),
+            ],
+        };
+        set_all(&mut words, own);
         with_swizzle(words, self.swizzle)
     }
 
-    pub fn from_words(words: &[u32; 8]) -> Result<Self, DescriptorError> {
-        for (field, name) in
-            [(Self::COMPRESSION_EN, "COMPRESSION_EN"), (Self::ARRAY_PITCH, "ARRAY_PITCH")]
-        {
-            read_enum(words, (field, name), |value| (value == 0).then_some(()))?;
-        }
+    pub fn from_words(words: &[u32; 8], generation: Generation) -> Result<Self, DescriptorError> {
+        let unused = |field| read_enum(words, field, |value| (value == 0).then_some(()));
+        let border = |field| read_enum(words, (field, "BC_SWIZZLE"), BorderSwizzle::from_bits);
+        unused((Self::COMPRESSION_EN, "COMPRESSION_EN"))?;
+        let (width, pitch, border_swizzle) = match generation {
+            Generation::Gfx8 => {
+                (Self::WIDTH.get(words), Self::LAYOUT_PITCH.get(words), BorderSwizzle::Xyzw)
+            }
+            Generation::Gfx9 => {
+                unused((Self::ARRAY_PITCH, "ARRAY_PITCH"))?;
+                (Self::WIDTH.get(words), Self::PITCH.get(words) + 1, border(Self::BC_SWIZZLE)?)
+            }
+            Generation::Gfx10 => {
+                unused((Self::ARRAY_PITCH_GFX10, "ARRAY_PITCH"))?;
+                let (low, high) = (Self::WIDTH_LO_GFX10, Self::WIDTH_HI_GFX10);
+                let width = high.get(words) << low.width | low.get(words);
+                (width, Self::LAYOUT_PITCH.get(words), border(Self::BC_SWIZZLE_GFX10)?)
+            }
+        };
+        let image_type = read_enum(words, (Self::TYPE, "TYPE"), ImageType::from_bits)?;
+        let depth = if image_type == ImageType::D3 {
+            Self::DEPTH
+        } else {
+            Self::last_layer_field(generation)
+        };
+        let (data_format, number_format) = Self::format_fields(generation).read(words)?;
         Ok(Self {
             address: u64::from(Self::BASE_ADDRESS_HI.get(words)) << 40 | u64::from(words[0]) << 8,
-            image_type: read_enum(words, (Self::TYPE, "TYPE"), ImageType::from_bits)?,
-            data_format: read_enum(
-                words,
-                (Self::DATA_FORMAT, "DATA_FORMAT"),
-                DataFormat::from_bits,
-            )?,
-            number_format: read_enum(
-                words,
-                (Self::NUM_FORMAT, "NUM_FORMAT"),
-                NumberFormat::from_bits,
-            )?,
+            image_type,
+            data_format,
+            number_format,
             swizzle: read_swizzle(words)?,
-            border_swizzle: read_enum(
-                words,
-                (Self::BC_SWIZZLE, "BC_SWIZZLE"),
-                BorderSwizzle::from_bits,
-            )?,
+            border_swizzle,
             swizzle_mode: read_enum(words, (Self::SW_MODE, "SW_MODE"), SwizzleMode::from_bits)?,
-            width: Self::WIDTH.get(words) + 1,
+            width: width + 1,
             height: Self::HEIGHT.get(words) + 1,
-            depth: Self::DEPTH.get(words) + 1,
-            pitch: Self::PITCH.get(words) + 1,
-            base_layer: Self::BASE_ARRAY.get(words),
+            depth: depth.get(words) + 1,
+            pitch,
+            base_layer: Self::base_layer_field(generation).get(words),
             base_level: Self::BASE_LEVEL.get(words),
             last_level: Self::LAST_LEVEL.get(words),
-            max_level: Self::MAX_MIP.get(words),
+            max_level: Self::max_level_field(generation).get(words),
             min_lod: Self::MIN_LOD.get(words) as f32 / LOD_STEPS,
         })
     }
@@ -186,13 +288,23 @@ mod tests {
 
     #[test]
     fn words_round_trip() {
-        assert_eq!(ImageDescriptor::from_words(&example().to_words()), Ok(example()));
+        for generation in Generation::ALL {
+            let mut image = example();
+            if generation == Generation::Gfx8 {
+                image.border_swizzle = BorderSwizzle::Xyzw;
+            }
+            let words = image.to_words(generation);
+            assert_eq!(ImageDescriptor::from_words(&words, generation), Ok(image));
+        }
     }
 
     #[test]
     fn compression_is_refused_by_name() {
-        let mut words = example().to_words();
+        let mut words = example().to_words(Generation::Gfx9);
         ImageDescriptor::COMPRESSION_EN.set(&mut words, 1);
-        assert_eq!(ImageDescriptor::from_words(&words).unwrap_err().field, "COMPRESSION_EN");
+        assert_eq!(
+            ImageDescriptor::from_words(&words, Generation::Gfx9).unwrap_err().field,
+            "COMPRESSION_EN"
+        );
     }
 }

@@ -1,20 +1,21 @@
-//! The gfx9 descriptors that shaders hand to memory instructions, to and from their words.
+//! The descriptors that shaders hand to memory instructions, to and from their words.
 //!
 //! Field positions are those of `SQ_BUF_RSRC_WORD*`, `SQ_IMG_RSRC_WORD*` and `SQ_IMG_SAMP_WORD*`
-//! in Mesa's register tables. They are public, for shaders that read a descriptor themselves.
+//! in Mesa's register tables. They are public, for shaders that read a descriptor themselves. A
+//! field that has a generation in its name is that generation's; the rest are where gfx9 has them.
 
 mod buffer;
 mod image;
 mod sampler;
 
 pub use crate::field::WordField;
-pub use buffer::BufferDescriptor;
+pub use buffer::{Bounds, BufferDescriptor};
 pub use image::{BorderSwizzle, ImageDescriptor, ImageType};
 pub use sampler::{
     AddressMode, BorderColor, CompareFunc, Filter, MipFilter, Reduction, SamplerDescriptor,
 };
 
-use crate::format::{Channel, Swizzle};
+use crate::format::{Channel, DataFormat, NumberFormat, Swizzle, from_unified, to_unified};
 
 /// A field holds a value that is reserved, or that Vermilion does not model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +37,45 @@ fn read_enum<T>(
     from_bits(value).ok_or(DescriptorError { field: name, value })
 }
 
+/// Where a descriptor keeps its format: in two fields, or from gfx10 in one.
+#[derive(Clone, Copy)]
+enum FormatFields {
+    Pair { data: WordField, number: WordField },
+    Unified(WordField),
+}
+
+impl FormatFields {
+    #[inline]
+    fn read(self, words: &[u32]) -> Result<(DataFormat, NumberFormat), DescriptorError> {
+        match self {
+            Self::Pair { data, number } => Ok((
+                read_enum(words, (data, "DATA_FORMAT"), DataFormat::from_bits)?,
+                read_enum(words, (number, "NUM_FORMAT"), NumberFormat::from_bits)?,
+            )),
+            Self::Unified(field) => read_enum(words, (field, "FORMAT"), from_unified),
+        }
+    }
+
+    /// A pair that gfx10 lacks becomes the invalid format.
+    fn write(self, words: &mut [u32], data_format: DataFormat, number_format: NumberFormat) {
+        match self {
+            Self::Pair { data, number } => {
+                data.set(words, data_format.bits());
+                number.set(words, number_format.bits());
+            }
+            Self::Unified(field) => {
+                field.set(words, to_unified(data_format, number_format).unwrap_or(0))
+            }
+        }
+    }
+
+    /// The field that is zero in a descriptor that is not bound.
+    const fn deciding(self) -> WordField {
+        let (Self::Pair { data: field, .. } | Self::Unified(field)) = self;
+        field
+    }
+}
+
 /// Buffers and images keep their swizzle in the same place.
 const DST_SEL: [WordField; 4] = [
     WordField::new(3, 0, 2),
@@ -51,10 +91,14 @@ fn read_swizzle(words: &[u32]) -> Result<Swizzle, DescriptorError> {
 
 fn pack<const N: usize>(fields: &[(WordField, u32)]) -> [u32; N] {
     let mut words = [0; N];
-    for &(field, value) in fields {
-        field.set(&mut words, value);
-    }
+    set_all(&mut words, fields);
     words
+}
+
+fn set_all(words: &mut [u32], fields: &[(WordField, u32)]) {
+    for &(field, value) in fields {
+        field.set(words, value);
+    }
 }
 
 fn with_swizzle<const N: usize>(mut words: [u32; N], swizzle: Swizzle) -> [u32; N] {

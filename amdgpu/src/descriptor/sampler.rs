@@ -1,6 +1,7 @@
 //! Sampler descriptors (S#).
 
-use super::{DescriptorError, LOD_STEPS, WordField, encode_lod, pack, read_enum};
+use super::{DescriptorError, LOD_STEPS, WordField, encode_lod, pack, read_enum, set_all};
+use crate::Generation;
 use crate::field::hardware_enum;
 
 hardware_enum! {
@@ -137,9 +138,12 @@ impl SamplerDescriptor {
     pub const BORDER_COLOR_PTR: WordField = WordField::new(3, 0, 11);
     pub const SKIP_DEGAMMA: WordField = WordField::new(3, 12, 12);
     pub const BORDER_COLOR_TYPE: WordField = WordField::new(3, 30, 31);
+    pub const DISABLE_LSB_CEIL_GFX8: WordField = WordField::new(2, 29, 29);
+    pub const SKIP_DEGAMMA_GFX10: WordField = WordField::new(0, 31, 31);
+    pub const ANISO_OVERRIDE_GFX10: WordField = WordField::new(2, 29, 29);
 
-    pub fn to_words(&self) -> [u32; 4] {
-        pack(&[
+    pub fn to_words(&self, generation: Generation) -> [u32; 4] {
+        let mut words = pack(&[
             (Self::CLAMP[0], self.address_modes[0].bits()),
             (Self::CLAMP[1], self.address_modes[1].bits()),
             (Self::CLAMP[2], self.address_modes[2].bits()),
@@ -149,7 +153,6 @@ impl SamplerDescriptor {
             (Self::TRUNC_COORD, self.truncate_coordinates.into()),
             (Self::DISABLE_CUBE_WRAP, self.disable_cube_wrap.into()),
             (Self::FILTER_MODE, self.reduction.bits()),
-            (Self::COMPAT_MODE, 1),
             (Self::MIN_LOD, encode_lod(self.min_lod)),
             (Self::MAX_LOD, encode_lod(self.max_lod)),
             (Self::LOD_BIAS, (self.lod_bias.clamp(-16.0, 16.0) * LOD_STEPS) as i32 as u32),
@@ -157,16 +160,29 @@ impl SamplerDescriptor {
             (Self::XY_MIN_FILTER, self.min_filter.bits()),
             (Self::Z_FILTER, self.z_filter.bits()),
             (Self::MIP_FILTER, self.mip_filter.bits()),
-            (Self::FILTER_PREC_FIX, 1),
-            (Self::ANISO_OVERRIDE, self.aniso_override.into()),
             (Self::BORDER_COLOR_PTR, self.border_index),
             (Self::BORDER_COLOR_TYPE, self.border_color.bits()),
-        ])
+        ]);
+        if generation == Generation::Gfx10 {
+            Self::ANISO_OVERRIDE_GFX10.set(&mut words, self.aniso_override.into());
+        } else {
+            let fields = [
+                (Self::COMPAT_MODE, 1),
+                (Self::FILTER_PREC_FIX, 1),
+                (Self::ANISO_OVERRIDE, self.aniso_override.into()),
+                (Self::DISABLE_LSB_CEIL_GFX8, (generation == Generation::Gfx8).into()),
+            ];
+            set_all(&mut words, &fields);
+        }
+        words
     }
 
-    pub fn from_words(words: &[u32; 4]) -> Result<Self, DescriptorError> {
-        for field in [(Self::FORCE_DEGAMMA, "FORCE_DEGAMMA"), (Self::SKIP_DEGAMMA, "SKIP_DEGAMMA")]
-        {
+    pub fn from_words(words: &[u32; 4], generation: Generation) -> Result<Self, DescriptorError> {
+        let (skip_degamma, aniso_override) = match generation {
+            Generation::Gfx10 => (Self::SKIP_DEGAMMA_GFX10, Self::ANISO_OVERRIDE_GFX10),
+            _ => (Self::SKIP_DEGAMMA, Self::ANISO_OVERRIDE),
+        };
+        for field in [(Self::FORCE_DEGAMMA, "FORCE_DEGAMMA"), (skip_degamma, "SKIP_DEGAMMA")] {
             read_enum(words, field, |value| (value == 0).then_some(()))?;
         }
         let mode = |i: usize| read_enum(words, (Self::CLAMP[i], "CLAMP"), AddressMode::from_bits);
@@ -188,7 +204,7 @@ impl SamplerDescriptor {
             mip_filter: read_enum(words, (Self::MIP_FILTER, "MIP_FILTER"), MipFilter::from_bits)?,
             reduction: read_enum(words, (Self::FILTER_MODE, "FILTER_MODE"), Reduction::from_bits)?,
             max_aniso_log2: Self::MAX_ANISO_RATIO.get(words).min(4),
-            aniso_override: Self::ANISO_OVERRIDE.is_set(words),
+            aniso_override: aniso_override.is_set(words),
             compare: read_enum(
                 words,
                 (Self::DEPTH_COMPARE_FUNC, "DEPTH_COMPARE_FUNC"),
@@ -221,12 +237,16 @@ mod tests {
             min_filter: Filter::AnisoBilinear,
             mip_filter: MipFilter::Linear,
             max_aniso_log2: 3,
+            aniso_override: true,
             compare: CompareFunc::GreaterEqual,
             max_lod: 7.25,
             lod_bias: -1.5,
             border_color: BorderColor::OpaqueWhite,
             ..SamplerDescriptor::default()
         };
-        assert_eq!(SamplerDescriptor::from_words(&sampler.to_words()), Ok(sampler));
+        for generation in Generation::ALL {
+            let words = sampler.to_words(generation);
+            assert_eq!(SamplerDescriptor::from_words(&words, generation), Ok(sampler));
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! One machine instruction as a value.
 
 use super::Opcode;
+use crate::descriptor::ImageType;
 
 /// A register, numbered as in a vector instruction's 9-bit source field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,13 +70,58 @@ pub enum Operand {
 /// VCC is always explicit: as a comparison's result, a carry, and the mask of `v_cndmask_b32`
 /// (src2). So is the accumulator of `v_mac_*` (src2, equal to the result) and the constant of
 /// `v_madak_*` and `v_madmk_*`, in the order of `src0 * src1 + src2`. Whatever else the assembly
-/// does not name (SCC, EXEC, M0, the VCC of `v_div_fmas_*`) is a flag of the opcode.
+/// does not name (SCC, EXEC, M0, the VCC of `v_div_fmas_*`) is a flag of the opcode. A lane
+/// mask is as wide as the wave, and gfx10's `v_cmpx_*` have EXEC as their result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub opcode: Opcode,
     pub defs: [Operand; 2],
     pub srcs: [Operand; 4],
     pub fields: Fields,
+    pub scattered: Scattered,
+}
+
+/// The rest of a non-sequential image address (NSA), a VGPR for each dword. The instruction's
+/// `srcs[1]` is then the first dword alone. Empty in every other instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scattered {
+    vgprs: [u8; Self::MAX],
+    count: u8,
+}
+
+impl Scattered {
+    pub const MAX: usize = 12;
+
+    /// `None` if there are too many, or one is no VGPR.
+    pub fn new(registers: impl IntoIterator<Item = Reg>) -> Option<Self> {
+        let mut scattered = Self::default();
+        for reg in registers {
+            let index = reg.0.checked_sub(Reg::vgpr(0).0)?;
+            *scattered.vgprs.get_mut(usize::from(scattered.count))? = index.try_into().ok()?;
+            scattered.count += 1;
+        }
+        Some(scattered)
+    }
+
+    pub fn registers(&self) -> impl ExactSizeIterator<Item = Reg> {
+        self.bytes().iter().map(|&index| Reg::vgpr(index.into()))
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    /// As the instruction holds them.
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.vgprs[..self.count.into()]
+    }
+
+    /// What they add to the instruction's size.
+    #[inline]
+    pub(super) fn dwords(&self) -> usize {
+        usize::from(self.count).div_ceil(4)
+    }
 }
 
 /// What an instruction holds besides its operands. For vector ALU opcodes it picks the encoding.
@@ -90,6 +136,7 @@ pub enum Fields {
     Vop3p(Vop3p),
     Sdwa(Sdwa),
     Dpp(Dpp),
+    Dpp8(Dpp8),
     Interp(Interp),
     Smem(Smem),
     Ds(Ds),
@@ -100,6 +147,9 @@ pub enum Fields {
     Flat(Flat),
     Export(Export),
 }
+
+// The back end keeps one in each of its instructions.
+const _: () = assert!(size_of::<Fields>() <= 12);
 
 /// Masks have a bit for each source; bit 3 of `op_sel` is the result's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -171,8 +221,19 @@ pub struct Dpp {
     pub bank_mask: u8,
     /// A lane with no source reads zero, where otherwise it would not be written.
     pub bound_ctrl: bool,
+    /// On gfx10, lanes outside EXEC can be read.
+    pub fetch_inactive: bool,
     pub abs: u8,
     pub neg: u8,
+}
+
+/// Any shuffle within each eight lanes, on gfx10. It takes no modifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dpp8 {
+    /// The lane that each reads.
+    pub lanes: [u8; 8],
+    /// Lanes outside EXEC can be read, where otherwise they give zero.
+    pub fetch_inactive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -190,6 +251,10 @@ pub enum DppControl {
     RowHalfMirror,
     RowBcast15,
     RowBcast31,
+    /// Every lane of a row reads this one. From gfx10, which lacks `Wave*` and `RowBcast*`.
+    RowShare(u8),
+    /// A lane reads the one whose number differs in these bits. From gfx10.
+    RowXmask(u8),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -209,6 +274,7 @@ pub struct Smem {
     /// Bytes, added to the SGPR offset if there is one.
     pub offset: i32,
     pub glc: bool,
+    pub dlc: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -219,15 +285,18 @@ pub struct Ds {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+// Without padding it leaves [`Fields`] room for its tag.
+#[repr(Rust, packed)]
 pub struct Buffer {
     pub offset: u16,
     pub offen: bool,
     pub idxen: bool,
     pub glc: bool,
     pub slc: bool,
+    pub dlc: bool,
     pub tfe: bool,
     pub lds: bool,
-    /// MTBUF only.
+    /// MTBUF only. These are gfx9's numbers, which the encoder unifies for gfx10.
     pub data_format: u8,
     /// MTBUF only.
     pub number_format: u8,
@@ -239,7 +308,11 @@ pub struct Image {
     pub unorm: bool,
     pub glc: bool,
     pub slc: bool,
+    pub dlc: bool,
+    /// Before gfx10: the address has a layer or a face. See [`Image::with_type`].
     pub da: bool,
+    /// From gfx10.
+    pub dim: Option<ImageType>,
     pub a16: bool,
     pub d16: bool,
     pub tfe: bool,
@@ -251,6 +324,7 @@ pub struct Flat {
     pub offset: i16,
     pub glc: bool,
     pub slc: bool,
+    pub dlc: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -268,5 +342,7 @@ impl Export {
     pub const MRTZ: u8 = 8;
     pub const NULL: u8 = 9;
     pub const POS0: u8 = 12;
+    /// A primitive shader's vertex indices, from gfx10.
+    pub const PRIMITIVE: u8 = 20;
     pub const PARAM0: u8 = 32;
 }

@@ -1,6 +1,8 @@
-//! Where each format keeps its fields on gfx9. An instruction is one `u64`, first dword lowest.
+//! Where each format keeps its fields. An instruction's first two dwords are one `u64`, first
+//! lowest. A module has gfx9's places, and one whose name ends in 10 has those that gfx10 changed.
 
 use super::{DppControl, Format, OutputModifier, Select, Unused};
+use crate::{Generation, Target};
 
 /// The lowest bit, and the width.
 #[derive(Clone, Copy)]
@@ -33,10 +35,6 @@ impl Field {
         value.into() as u64 <= self.mask()
     }
 
-    pub fn holds_signed(self, value: impl Into<i64>) -> bool {
-        self.holds(value.into() + (1 << (self.1 - 1)))
-    }
-
     const fn mask(self) -> u64 {
         (1 << self.1) - 1
     }
@@ -66,8 +64,9 @@ fields! {
     }
     dpp {
         SRC0 32 8, CONTROL 40 9, BOUND_CTRL 51 1, NEG0 52 1, ABS0 53 1, NEG1 54 1, ABS1 55 1,
-        BANK_MASK 56 4, ROW_MASK 60 4
+        BANK_MASK 56 4, ROW_MASK 60 4, FETCH_INACTIVE 50 1
     }
+    dpp8 { LANES 40 24 }
     vintrp { SRC 0 8, CHANNEL 8 2, ATTRIBUTE 10 6, DST 18 8 }
     vintrp16 { SOURCE_SEL 11 3, HIGH_RESULT 14 1, ATTRIBUTE 32 6, CHANNEL 38 2, HIGH 40 1 }
     ds { OFFSET 0 16, GDS 16 1, ADDRESS 32 8, DATA0 40 8, DATA1 48 8, DST 56 8 }
@@ -86,25 +85,46 @@ fields! {
         ADDRESS 32 8, DATA 40 8, SADDR 48 7, DST 56 8
     }
     exp { ENABLE 0 4, TARGET 4 6, COMPRESSED 10 1, DONE 11 1, VALID_MASK 12 1, SOURCES 32 32 }
+
+    smem10 { DLC 14 1 }
+    ds10 { GDS 17 1 }
+    buffer10 { DLC 15 1, SLC 54 1, FORMAT 19 7, TYPED_OPCODE_HIGH 53 1 }
+    mimg10 { OPCODE_HIGH 0 1, NSA 1 2, DIM 3 3, DLC 7 1, R128 15 1, A16 62 1 }
+    flat10 { OFFSET 0 12, DLC 12 1 }
 }
 
 /// The dword after a 32-bit instruction.
 pub const LITERAL: Field = Field(32, 32);
 
 // Source field values that announce a second dword.
+pub const SOURCE_DPP8: u32 = 233;
+pub const SOURCE_DPP8_INACTIVE: u32 = 234;
 pub const SOURCE_SDWA: u32 = 249;
 pub const SOURCE_DPP: u32 = 250;
 pub const SOURCE_LITERAL: u32 = 255;
+/// No scalar address. On gfx10 `null` says that, and
+/// in a scratch instruction this says that there is no address at all.
 pub const NO_SADDR: u32 = 0x7f;
 
-/// The VOP3 numbers of VOPC, VOP2 and VOP1 opcodes, and of VINTRP's, start at these.
-pub const VOP3_BASES: [(Format, u32); 3] =
-    [(Format::Vop1, 0x140), (Format::Vop2, 0x100), (Format::Vopc, 0)];
-pub const VOP3_VINTRP_BASE: u32 = 0x270;
+/// Where the VOP3 numbers of VOP1, VOP2 and VOPC opcodes start.
+pub const fn vop3_bases(generation: Generation) -> [(Format, u32); 3] {
+    let vop1 = if matches!(generation, Generation::Gfx10) { 0x180 } else { 0x140 };
+    [(Format::Vop1, vop1), (Format::Vop2, 0x100), (Format::Vopc, 0)]
+}
 
 /// The bits that mark a format, how many leading bits of the dword those are, and its opcode field.
-pub const fn signature(format: Format) -> (u32, u32, Field) {
+#[inline]
+pub const fn signature(format: Format, generation: Generation) -> (u32, u32, Field) {
+    let rdna = matches!(generation, Generation::Gfx10);
     match format {
+        Format::Smem if rdna => (0xf400_0000, 6, Field(18, 8)),
+        Format::Vop3p if rdna => (0xcc00_0000, 9, Field(16, 7)),
+        Format::Vop3 if rdna => (0xd400_0000, 6, Field(16, 10)),
+        Format::Vintrp if rdna => (0xc800_0000, 6, Field(16, 2)),
+        Format::Ds if rdna => (0xd800_0000, 6, Field(18, 8)),
+        Format::Mubuf if rdna => (0xe000_0000, 6, Field(18, 8)),
+        Format::Mtbuf if rdna => (0xe800_0000, 6, Field(16, 3)),
+        Format::Exp if rdna => (0xf800_0000, 6, Field(0, 0)),
         Format::Sop1 => (0xbe80_0000, 9, Field(8, 8)),
         Format::Sopc => (0xbf00_0000, 9, Field(16, 7)),
         Format::Sopp => (0xbf80_0000, 9, Field(16, 7)),
@@ -128,8 +148,25 @@ pub const fn signature(format: Format) -> (u32, u32, Field) {
     }
 }
 
+/// Two formats keep their opcode's top bit apart on gfx10: its place, and the bits below it.
+pub const fn high_opcode_bit(format: Format, generation: Generation) -> Option<(Field, u32)> {
+    match (format, generation) {
+        (Format::Mtbuf, Generation::Gfx10) => Some((buffer10::TYPED_OPCODE_HIGH, 3)),
+        (Format::Mimg, Generation::Gfx10) => Some((mimg10::OPCODE_HIGH, 7)),
+        _ => None,
+    }
+}
+
+pub const fn buffer_slc(typed: bool, generation: Generation) -> Field {
+    match (generation, typed) {
+        (Generation::Gfx10, _) => buffer10::SLC,
+        (_, true) => mtbuf::SLC,
+        (_, false) => mubuf::SLC,
+    }
+}
+
 /// The format of the instruction that starts with this dword.
-pub fn format_of(word: u32) -> Option<Format> {
+pub fn format_of(word: u32, generation: Generation) -> Option<Format> {
     use Format::*;
     // Longer marks come before the shorter ones that they extend.
     const ORDER: [Format; 18] = [
@@ -137,7 +174,7 @@ pub fn format_of(word: u32) -> Option<Format> {
         Mtbuf, Mimg, Exp,
     ];
     let marks = |format: &Format| {
-        let (mark, bits, _) = signature(*format);
+        let (mark, bits, _) = signature(*format, generation);
         (word ^ mark).leading_zeros() >= bits
     };
     match ORDER.into_iter().find(marks)? {
@@ -156,30 +193,43 @@ pub const SELECTS: [Select; 7] = {
 };
 
 impl DppControl {
-    pub(super) fn bits(self) -> Option<u32> {
+    /// `None` if the chip lacks it, or its operand is out of range.
+    pub(super) fn bits(self, target: &Target) -> Option<u32> {
+        let lane =
+            |base, lane: u8| (lane < 16 && target.has_permlane).then_some(base + u32::from(lane));
+        let across_rows = |bits| target.has_wave_dpp.then_some(bits);
         let by = |base, lanes: u8| (1..16).contains(&lanes).then_some(base + u32::from(lanes));
         Some(match self {
             Self::QuadPerm(lanes) => lanes.into(),
             Self::RowShl(lanes) => by(0x100, lanes)?,
             Self::RowShr(lanes) => by(0x110, lanes)?,
             Self::RowRor(lanes) => by(0x120, lanes)?,
-            Self::WaveShl => 0x130,
-            Self::WaveRol => 0x134,
-            Self::WaveShr => 0x138,
-            Self::WaveRor => 0x13c,
+            Self::WaveShl => across_rows(0x130)?,
+            Self::WaveRol => across_rows(0x134)?,
+            Self::WaveShr => across_rows(0x138)?,
+            Self::WaveRor => across_rows(0x13c)?,
             Self::RowMirror => 0x140,
             Self::RowHalfMirror => 0x141,
-            Self::RowBcast15 => 0x142,
-            Self::RowBcast31 => 0x143,
+            Self::RowBcast15 => across_rows(0x142)?,
+            Self::RowBcast31 => across_rows(0x143)?,
+            Self::RowShare(source) => lane(0x150, source)?,
+            Self::RowXmask(mask) => lane(0x160, mask)?,
         })
     }
 
-    pub(super) fn from_bits(bits: u32) -> Option<Self> {
+    pub(super) fn from_bits(bits: u32, target: &Target) -> Option<Self> {
         use DppControl::*;
         let lanes = bits as u8 & 0xf;
-        let with_operand = [QuadPerm(bits as u8), RowShl(lanes), RowShr(lanes), RowRor(lanes)];
+        let with_operand = [
+            QuadPerm(bits as u8),
+            RowShl(lanes),
+            RowShr(lanes),
+            RowRor(lanes),
+            RowShare(lanes),
+            RowXmask(lanes),
+        ];
         let fixed =
             [WaveShl, WaveRol, WaveShr, WaveRor, RowMirror, RowHalfMirror, RowBcast15, RowBcast31];
-        with_operand.into_iter().chain(fixed).find(|control| control.bits() == Some(bits))
+        with_operand.into_iter().chain(fixed).find(|control| control.bits(target) == Some(bits))
     }
 }

@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod form;
 mod inst;
 mod layout;
 mod opcode;
@@ -14,9 +15,11 @@ mod wait;
 
 pub use decode::{DecodeError, decode};
 pub use encode::{EncodeError, encode};
+pub use form::Form;
 pub use inst::*;
 pub use opcode::*;
 pub use operand::OperandType;
 pub use print::Assembly;
+pub use register::hwreg;
 pub use table::Opcode;
 pub use wait::WaitCount;

@@ -34,7 +34,7 @@ pub enum Format {
 }
 
 impl Format {
-    const COUNT: usize = Self::Exp as usize + 1;
+    pub(super) const COUNT: usize = Self::Exp as usize + 1;
 
     /// Scalar ALU, without the program control of SOPP.
     pub const fn is_salu(self) -> bool {
@@ -135,6 +135,13 @@ bitflags! {
         const GRADIENTS = 1 << 42;
         const LOD = 1 << 43;
         const LOD_CLAMP = 1 << 44;
+        /// Its gradients are halves.
+        const G16 = 1 << 45;
+
+        /// Picks its first source's lanes by two scalars. `op_sel` holds `fi` and `bound_ctrl`.
+        const PERMUTES = 1 << 46;
+        /// Only in a [`Form`](super::Form): see [`Opcode::keeps_other_half`].
+        const KEEPS_OTHER_HALF = 1 << 47;
     }
 }
 
@@ -161,6 +168,8 @@ pub enum AtomicOp {
     Add,
     Sub,
     ReverseSub,
+    /// Stops at zero.
+    ClampedSub,
     SMin,
     UMin,
     SMax,
@@ -178,14 +187,12 @@ pub enum AtomicOp {
     FCompareSwap,
 }
 
-const GENERATIONS: usize = Generation::Gfx9 as usize + 1;
-
 #[derive(Debug)]
 pub struct OpcodeInfo {
     pub name: &'static str,
+    /// On gfx9, if gfx9 has it. A few vector ALU opcodes differ elsewhere: see [`Opcode::on`].
     pub format: Format,
-    /// Its number in its native format, by generation.
-    pub numbers: [u16; GENERATIONS],
+    pub(super) numbers: [u16; Generation::ALL.len()],
     /// A type for each slot of [`Inst::defs`](super::Inst) up to the last that it uses.
     pub defs: &'static [OperandType],
     /// Likewise for the sources.
@@ -194,25 +201,7 @@ pub struct OpcodeInfo {
     pub flags: OpcodeFlags,
 }
 
-/// No opcode's number reaches this.
-const NUMBERS: usize = 0x2c0;
-
-/// The gfx9 opcodes by format and number. The two sets of mix opcodes share their numbers, and
-/// this has the fused ones.
-static BY_NUMBER: [[Option<Opcode>; NUMBERS]; Format::COUNT] = {
-    let mut table = [[None; NUMBERS]; Format::COUNT];
-    let mut index = 0;
-    while index < Opcode::COUNT {
-        let info = &TABLE[index];
-        if !info.flags.contains(OpcodeFlags::NEEDS_MAD_MIX) {
-            table[info.format as usize][info.numbers[0] as usize] = Some(Opcode::ALL[index]);
-        }
-        index += 1;
-    }
-    table
-};
-
-/// A comparison's number is a base plus a bit for each outcome that makes it true.
+/// On gfx9 a comparison's number is a base plus a bit for each outcome that makes it true.
 mod outcome {
     pub const LESS: u16 = 1;
     pub const GREATER: u16 = 4;
@@ -242,33 +231,8 @@ impl Opcode {
         self.info().flags.intersects(flags)
     }
 
-    #[inline]
-    pub const fn number(self, target: &Target) -> u16 {
-        self.info().numbers[target.generation as usize]
-    }
-
     pub fn by_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|opcode| opcode.name() == name)
-    }
-
-    pub fn by_number(format: Format, number: u32, target: &Target) -> Option<Self> {
-        let opcode = match (*BY_NUMBER[format as usize].get(number as usize)?)? {
-            Self::v_fma_mix_f32 if !target.has_fma_mix => Self::v_mad_mix_f32,
-            Self::v_fma_mixlo_f16 if !target.has_fma_mix => Self::v_mad_mixlo_f16,
-            Self::v_fma_mixhi_f16 if !target.has_fma_mix => Self::v_mad_mixhi_f16,
-            opcode => opcode,
-        };
-        opcode.available(target).then_some(opcode)
-    }
-
-    #[inline]
-    pub fn available(self, target: &Target) -> bool {
-        let lacking = if target.has_fma_mix {
-            OpcodeFlags::NEEDS_MAD_MIX
-        } else {
-            OpcodeFlags::NEEDS_FMA_MIX
-        };
-        !self.has(lacking) && (target.has_dot_products || !self.has(OpcodeFlags::NEEDS_DOT))
     }
 
     /// Whether it takes integers as signed, which the `i` in its name says.
@@ -276,14 +240,8 @@ impl Opcode {
         self.name().rsplit('_').next().is_some_and(|ty| ty.starts_with('i'))
     }
 
-    /// Whether a 16-bit result leaves the other half of its register alone. Most clear it on gfx9.
-    pub fn keeps_other_half(self) -> bool {
-        let halved = self.info().defs.first().is_some_and(|ty| ty.bits() == 16);
-        let keeping = OpcodeFlags::OP_SEL | OpcodeFlags::ACCUMULATES | OpcodeFlags::MIX;
-        halved && (self.has(keeping) || self.literal_slot().is_some())
-    }
-
-    /// The opcode that gives the same result with the first two sources exchanged.
+    /// The opcode that gives the same result with the first two sources exchanged. Gfx10 lacks one
+    /// of these, `v_subrev_u16`.
     pub fn swapped(self) -> Option<Self> {
         use Opcode::*;
         const PAIRS: [(Opcode, Opcode); 10] = [
@@ -343,7 +301,7 @@ impl Opcode {
     pub fn true_outcomes(self) -> Option<u8> {
         let info = self.info();
         let compares = info.format == Format::Vopc && info.srcs[0] == info.srcs[1];
-        compares.then(|| (info.numbers[0] & self.all_outcomes()) as u8)
+        compares.then(|| (self.on(&Target::GFX900).number & self.all_outcomes()) as u8)
     }
 
     fn all_outcomes(self) -> u16 {
@@ -351,7 +309,8 @@ impl Opcode {
     }
 
     fn with_outcomes_flipped(self, outcomes: u16) -> Option<Self> {
-        BY_NUMBER[Format::Vopc as usize][usize::from(self.info().numbers[0] ^ outcomes)]
+        let number = self.on(&Target::GFX900).number ^ outcomes;
+        Self::by_number(Format::Vopc, number.into(), &Target::GFX900)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Operand types, and the constants that a source field can hold.
 
 use super::{Operand, Reg};
+use crate::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OperandType {
@@ -45,6 +46,12 @@ impl OperandType {
         self.bits().div_ceil(32)
     }
 
+    /// With a mask as wide as the target's waves.
+    #[inline]
+    pub const fn dwords_on(self, target: &Target) -> u32 {
+        if matches!(self, Self::Mask) { target.lane_mask_dwords() } else { self.dwords() }
+    }
+
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::PkF16)
     }
@@ -87,6 +94,13 @@ const LAST_FLOAT: u8 = 248;
 
 impl Operand {
     pub const ZERO: Self = Self::Inline(ZERO);
+    pub const NULL: Self = Self::Reg(Reg::NULL, 1);
+
+    /// The lane mask that starts at this register.
+    #[inline]
+    pub const fn mask(first: Reg, target: &Target) -> Self {
+        Self::Reg(first, target.lane_mask_dwords() as u8)
+    }
 
     /// The inline constant that a source of this type reads as the low bits of `bits`.
     ///
@@ -145,9 +159,10 @@ impl Operand {
         Self::Reg(Reg::vgpr(first), dwords as u8)
     }
 
-    /// The numbers of the registers that it names.
+    /// The numbers of the registers that it names. `null` names none.
     pub const fn registers(self) -> std::ops::Range<usize> {
         match self {
+            Self::Reg(Reg::NULL, _) => 0..0,
             Self::Reg(first, dwords) => first.index()..first.index() + dwords as usize,
             _ => 0..0,
         }

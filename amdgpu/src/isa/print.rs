@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter, Result};
 
 use super::operand::FIRST_FLOAT;
 use super::{
-    Buffer, Dpp, DppControl, Ds, Export, Fields, Format, Image, Inst, Interp, Opcode, OpcodeFlags,
-    Operand, OperandType, OutputModifier, Sdwa, Smem, Vop3, Vop3p, WaitCount,
+    Buffer, Dpp, Dpp8, DppControl, Ds, Export, Fields, Format, Image, Inst, Interp, Opcode,
+    OpcodeFlags, Operand, OperandType, OutputModifier, Sdwa, Smem, Vop3, Vop3p, WaitCount,
 };
-use crate::Target;
+use crate::{Generation, Target};
 
 /// An instruction's text.
 #[derive(Clone, Copy)]
@@ -33,8 +33,8 @@ impl<'a> Assembly<'a> {
 impl Display for Assembly<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let inst = self.inst;
-        write!(f, "{}{}", inst.opcode.name(), suffix(inst))?;
-        let mut line = Line { f, inst, separator: " " };
+        write!(f, "{}{}", inst.opcode.name_on(self.target), suffix(inst, self.target))?;
+        let mut line = Line { f, inst, target: self.target, separator: " " };
         match &inst.fields {
             Fields::None if inst.opcode.format() == Format::Sopp => line.immediate(0, self),
             Fields::None => line.alu(0, 0, 0),
@@ -43,6 +43,7 @@ impl Display for Assembly<'_> {
             Fields::Vop3p(fields) => line.vop3p(fields),
             Fields::Sdwa(fields) => line.sdwa(fields),
             Fields::Dpp(fields) => line.dpp(fields),
+            Fields::Dpp8(fields) => line.dpp8(fields),
             Fields::Interp(fields) => line.interp(fields),
             Fields::Smem(fields) => line.smem(fields),
             Fields::Ds(fields) => line.ds(fields),
@@ -56,21 +57,22 @@ impl Display for Assembly<'_> {
                     line.operand(inst.srcs[1])?;
                 }
                 line.number("offset", fields.offset)?;
-                line.flags(&[(fields.glc, "glc"), (fields.slc, "slc")])
+                line.flags(&[(fields.glc, "glc"), (fields.slc, "slc"), (fields.dlc, "dlc")])
             }
             Fields::Export(fields) => line.export(fields),
         }
     }
 }
 
-fn suffix(inst: &Inst) -> &'static str {
+fn suffix(inst: &Inst, target: &Target) -> &'static str {
     let opcode = inst.opcode;
-    match (opcode.format(), inst.fields) {
+    match (opcode.on(target).format, inst.fields) {
         (Format::Vintrp, _) if !opcode.is_interp16() => "_e32",
         (Format::Vop1 | Format::Vop2 | Format::Vopc, fields) => match fields {
             Fields::Vop3(_) => "_e64",
+            Fields::Sdwa(_) if opcode.format() == Format::Vopc && !target.has_scalar_sdwa => "",
             Fields::Sdwa(_) => "_sdwa",
-            Fields::Dpp(_) => "_dpp",
+            Fields::Dpp(_) | Fields::Dpp8(_) => "_dpp",
             _ if opcode.has(OpcodeFlags::NO_VOP3) => "",
             _ => "_e32",
         },
@@ -79,12 +81,16 @@ fn suffix(inst: &Inst) -> &'static str {
 }
 
 impl Operand {
-    /// Its text as a source of this type.
+    /// Its text as a source of this type, where the chip is not known: gfx9's.
     pub fn display(self, ty: OperandType) -> impl Display {
+        self.display_on(ty, Generation::Gfx9)
+    }
+
+    fn display_on(self, ty: OperandType, generation: Generation) -> impl Display {
         const FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
         fmt::from_fn(move |f| match self {
             Self::None => f.write_str("off"),
-            Self::Reg(reg, dwords) => reg.display(dwords.into()).fmt(f),
+            Self::Reg(reg, dwords) => reg.display_on(dwords.into(), generation).fmt(f),
             Self::Inline(field @ FIRST_FLOAT..) => {
                 let inverse_tau =
                     if ty.bits() == 64 { "0.15915494309189532" } else { "0.15915494" };
@@ -109,6 +115,7 @@ impl Operand {
 struct Line<'a, 'f> {
     f: &'a mut Formatter<'f>,
     inst: &'a Inst,
+    target: &'a Target,
     separator: &'static str,
 }
 
@@ -119,7 +126,7 @@ impl Line<'_, '_> {
     }
 
     fn operand(&mut self, operand: Operand) -> Result {
-        self.item(operand.display(OperandType::I32))
+        self.item(operand.display_on(OperandType::I32, self.target.generation))
     }
 
     fn present(&mut self, operands: &[Operand]) -> Result {
@@ -160,11 +167,18 @@ impl Line<'_, '_> {
     fn alu(&mut self, abs: u8, neg: u8, sext: u8) -> Result {
         let Inst { opcode, defs, srcs, .. } = self.inst;
         let info = opcode.info();
-        self.present(&defs[..info.defs.len()])?;
+        if !opcode.compares_into_exec_alone(self.target) {
+            self.present(&defs[..info.defs.len()])?;
+        }
+        let generation = self.target.generation;
         let named = info.srcs.len() - usize::from(opcode.has(OpcodeFlags::ACCUMULATES));
         for (slot, (src, ty)) in srcs.iter().zip(&info.srcs[..named]).enumerate() {
             let set = |mask: u8| mask >> slot & 1 != 0;
             let (open, close) = match (set(neg), set(abs)) {
+                // Between bars the assembler would drop `lit`.
+                (neg, true) if matches!(src, Operand::Literal(_)) => {
+                    (if neg { "-abs(" } else { "abs(" }, ")")
+                }
                 (true, true) => ("-|", "|"),
                 (false, true) => ("|", "|"),
                 (true, false) if matches!(src, Operand::Reg(..)) => ("-", ""),
@@ -176,7 +190,7 @@ impl Line<'_, '_> {
                 Operand::Literal(value) if opcode.literal_slot() == Some(slot) => {
                     self.item(format_args!("{value:#x}"))?;
                 }
-                _ => self.item(format_args!("{open}{}{close}", src.display(*ty)))?,
+                _ => self.item(format_args!("{open}{}{close}", src.display_on(*ty, generation)))?,
             }
         }
         Ok(())
@@ -204,15 +218,17 @@ impl Line<'_, '_> {
                 self.item(assembly.label.unwrap_or(&imm.cast_signed()))
             }
             s_getreg_b32 => self.item(hwreg),
-            s_waitcnt => self.wait(imm, assembly.target),
+            s_waitcnt => self.wait(imm),
             _ if opcode.format() == Format::Sopk => self.item(format_args!("{imm:#x}")),
             s_barrier | s_wakeup | s_icache_inv | s_ttracedata | s_set_gpr_idx_off => Ok(()),
+            s_code_end | s_wait_idle => Ok(()),
             _ if imm == 0 && opcode.has(OpcodeFlags::ENDS) => Ok(()),
             _ => self.item(imm),
         }
     }
 
-    fn wait(&mut self, imm: u16, target: &Target) -> Result {
+    fn wait(&mut self, imm: u16) -> Result {
+        let target = self.target;
         let wait = WaitCount::from_imm(imm, target);
         if wait == WaitCount::NONE || wait.to_imm(target) != imm {
             return self.item(format_args!("{imm:#x}"));
@@ -224,7 +240,9 @@ impl Line<'_, '_> {
 
     fn vop3(&mut self, fields: &Vop3) -> Result {
         self.alu(fields.abs, fields.neg, 0)?;
-        if fields.op_sel != 0 {
+        if fields.op_sel != 0 && self.inst.opcode.has(OpcodeFlags::PERMUTES) {
+            self.list("op_sel", (0..2).map(|bit| fields.op_sel >> bit & 1))?;
+        } else if fields.op_sel != 0 {
             let slots = (0..self.inst.opcode.info().srcs.len()).chain([3]);
             self.list("op_sel", slots.map(|slot| fields.op_sel >> slot & 1))?;
         }
@@ -276,9 +294,18 @@ impl Line<'_, '_> {
             DppControl::RowHalfMirror => self.f.write_str(" row_half_mirror"),
             DppControl::RowBcast15 => self.number("row_bcast", 15),
             DppControl::RowBcast31 => self.number("row_bcast", 31),
+            DppControl::RowShare(lane) => write!(self.f, " row_share:{lane}"),
+            DppControl::RowXmask(mask) => write!(self.f, " row_xmask:{mask}"),
         }?;
         write!(self.f, " row_mask:{:#x} bank_mask:{:#x}", fields.row_mask, fields.bank_mask)?;
-        self.number("bound_ctrl", fields.bound_ctrl)
+        self.number("bound_ctrl", fields.bound_ctrl)?;
+        self.number("fi", fields.fetch_inactive)
+    }
+
+    fn dpp8(&mut self, fields: &Dpp8) -> Result {
+        self.alu(0, 0, 0)?;
+        self.list("dpp8", fields.lanes.into_iter())?;
+        self.number("fi", fields.fetch_inactive)
     }
 
     fn interp(&mut self, fields: &Interp) -> Result {
@@ -315,7 +342,7 @@ impl Line<'_, '_> {
             _ if fields.offset != 0 => write!(self.f, " offset:{offset}")?,
             _ => {}
         }
-        self.flags(&[(fields.glc, "glc")])
+        self.flags(&[(fields.glc, "glc"), (fields.dlc, "dlc")])
     }
 
     fn ds(&mut self, fields: &Ds) -> Result {
@@ -339,26 +366,44 @@ impl Line<'_, '_> {
         self.data(3)?;
         [address, resource, soffset].into_iter().try_for_each(|operand| self.operand(operand))?;
         if opcode.format() == Format::Mtbuf {
-            write!(self.f, " format:{}", fields.data_format | fields.number_format << 4)?;
+            let paired = u32::from(fields.data_format) | u32::from(fields.number_format) << 4;
+            let unified =
+                fields.unified_format().filter(|_| self.target.generation >= Generation::Gfx10);
+            write!(self.f, " format:{}", unified.unwrap_or(paired))?;
         }
         self.flags(&[(fields.idxen, "idxen"), (fields.offen, "offen")])?;
         self.number("offset", fields.offset)?;
-        let Buffer { glc, slc, lds, tfe, .. } = *fields;
-        self.flags(&[(glc, "glc"), (slc, "slc"), (lds, "lds"), (tfe, "tfe")])
+        let Buffer { glc, slc, dlc, lds, tfe, .. } = *fields;
+        self.flags(&[(glc, "glc"), (slc, "slc"), (dlc, "dlc"), (lds, "lds"), (tfe, "tfe")])
     }
 
     fn image(&mut self, fields: &Image) -> Result {
+        const DIMS: [&str; 8] =
+            ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
         let [resource, address, sampler, _] = self.inst.srcs;
         self.data(3)?;
-        self.present(&[address, resource, sampler])?;
-        let Image { dmask, unorm, glc, slc, da, a16, d16, tfe, lwe } = *fields;
+        if self.inst.scattered.is_empty() {
+            self.operand(address)?;
+        } else {
+            for (index, reg) in self.inst.image_address().enumerate() {
+                self.item(format_args!("{}{reg}", if index == 0 { "[" } else { "" }))?;
+            }
+            self.f.write_str("]")?;
+        }
+        self.present(&[resource, sampler])?;
+        let Image { dmask, unorm, glc, slc, dlc, da, dim, a16, d16, tfe, lwe } = *fields;
         write!(self.f, " dmask:{dmask:#x}")?;
-        self.flags(&[(unorm, "unorm"), (glc, "glc"), (slc, "slc"), (a16, "a16")])?;
+        if let Some(dim) = dim.filter(|_| self.target.has_image_dim) {
+            write!(self.f, " dim:SQ_RSRC_IMG_{}", DIMS[dim.bits() as usize % DIMS.len()])?;
+        }
+        let da = da && !self.target.has_image_dim;
+        self.flags(&[(unorm, "unorm"), (glc, "glc"), (slc, "slc"), (dlc, "dlc"), (a16, "a16")])?;
         self.flags(&[(tfe, "tfe"), (lwe, "lwe"), (da, "da"), (d16, "d16")])
     }
 
     fn export(&mut self, fields: &Export) -> Result {
-        let (kind, index) = fields.target_name().unwrap_or(("target", Some(fields.target)));
+        let (kind, index) =
+            fields.target_name(self.target.generation).unwrap_or(("target", Some(fields.target)));
         write!(self.f, " {kind}")?;
         index.map_or(Ok(()), |index| index.fmt(self.f))?;
         for channel in 0..4 {

@@ -1,27 +1,64 @@
 //! Which registers exist, and their names.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::Reg;
+use crate::Generation::{self, *};
 
-const SGPRS: u16 = 102;
-const TRAP_TEMPORARIES: std::ops::Range<u16> = 108..124;
-const PAIRS: [(Reg, &str); 4] = [
-    (Reg::FLAT_SCRATCH, "flat_scratch"),
-    (Reg(104), "xnack_mask"),
+/// The numbers of the hardware registers of `s_getreg_b32` and `s_setreg_b32`.
+pub mod hwreg {
+    pub const MODE: u16 = 1;
+    /// The halves of the scratch base, on gfx10.
+    pub const FLAT_SCRATCH_LO: u16 = 20;
+    pub const FLAT_SCRATCH_HI: u16 = 21;
+
+    /// The immediate that names all 32 bits of one.
+    pub const fn whole(register: u16) -> u16 {
+        register | 31 << 11
+    }
+}
+
+/// A generation's scalar registers.
+struct ScalarFile {
+    sgprs: u16,
+    trap_temporaries: Range<u16>,
+    pairs: &'static [(Reg, &'static str)],
+    /// Values that only a source can name, at either width.
+    read_only: &'static [(Reg, &'static str)],
+}
+
+const PAIRS: &[(Reg, &str)] = &[
     (Reg::VCC, "vcc"),
     (Reg::EXEC, "exec"),
+    (Reg::FLAT_SCRATCH, "flat_scratch"),
+    (Reg(104), "xnack_mask"),
 ];
-/// Values that only a source can name, at either width.
-const READ_ONLY: [(Reg, &str); 8] = [
+const READ_ONLY: &[(Reg, &str)] = &[
+    (Reg::VCCZ, "src_vccz"),
+    (Reg::EXECZ, "src_execz"),
+    (Reg::SCC, "src_scc"),
     (Reg::SHARED_BASE, "src_shared_base"),
     (Reg::SHARED_LIMIT, "src_shared_limit"),
     (Reg::PRIVATE_BASE, "src_private_base"),
     (Reg::PRIVATE_LIMIT, "src_private_limit"),
     (Reg(239), "src_pops_exiting_wave_id"),
-    (Reg::VCCZ, "src_vccz"),
-    (Reg::EXECZ, "src_execz"),
-    (Reg::SCC, "src_scc"),
+];
+
+static FILES: [ScalarFile; Generation::ALL.len()] = [
+    ScalarFile {
+        sgprs: 102,
+        trap_temporaries: 112..124,
+        pairs: PAIRS.split_at(3).0,
+        read_only: READ_ONLY.split_at(3).0,
+    },
+    ScalarFile { sgprs: 102, trap_temporaries: 108..124, pairs: PAIRS, read_only: READ_ONLY },
+    ScalarFile {
+        sgprs: 106,
+        trap_temporaries: 108..124,
+        pairs: PAIRS.split_at(2).0,
+        read_only: READ_ONLY,
+    },
 ];
 
 fn name_in(names: &[(Reg, &'static str)], reg: Reg) -> Option<&'static str> {
@@ -29,7 +66,10 @@ fn name_in(names: &[(Reg, &'static str)], reg: Reg) -> Option<&'static str> {
 }
 
 impl Reg {
+    /// Before gfx10.
     pub const FLAT_SCRATCH: Self = Self(102);
+    /// On gfx10, it reads as zero and drops what is written, as one dword or two.
+    pub const NULL: Self = Self(125);
     pub const SHARED_BASE: Self = Self(235);
     pub const SHARED_LIMIT: Self = Self(236);
     pub const PRIVATE_BASE: Self = Self(237);
@@ -37,43 +77,52 @@ impl Reg {
 
     /// Whether an operand of this size can start here.
     #[inline]
-    pub fn starts_tuple(self, dwords: u32) -> bool {
+    pub fn starts_tuple(self, dwords: u32, generation: Generation) -> bool {
         let end = u32::from(self.0) + dwords;
         if self.is_vgpr() {
             return end as usize <= Self::COUNT;
         }
+        let file = &FILES[generation as usize];
         let aligned = u32::from(self.0) & (dwords.next_power_of_two().min(4) - 1) == 0;
         match self {
-            Self(0..SGPRS) => aligned && end <= SGPRS.into(),
+            _ if self.0 < file.sgprs => aligned && end <= file.sgprs.into(),
             Self::M0 => dwords == 1,
-            _ if TRAP_TEMPORARIES.contains(&self.0) => {
-                aligned && end <= TRAP_TEMPORARIES.end.into()
+            Self::NULL => generation >= Gfx10 && dwords <= 2,
+            _ if file.trap_temporaries.contains(&self.0) => {
+                aligned && end <= file.trap_temporaries.end.into()
             }
-            _ if name_in(&PAIRS, Self(self.0 & !1)).is_some() => aligned && dwords <= 2,
-            _ => name_in(&READ_ONLY, self).is_some() && dwords <= 2,
+            _ if name_in(file.pairs, Self(self.0 & !1)).is_some() => aligned && dwords <= 2,
+            _ => name_in(file.read_only, self).is_some() && dwords <= 2,
         }
     }
 
-    /// The assembly name of the registers from this one on.
+    /// The name of the registers from this one on, where the chip is not known: gfx9's.
     pub fn display(self, dwords: u32) -> impl fmt::Display {
+        self.display_on(dwords, Gfx9)
+    }
+
+    /// The assembly name of the registers from this one on.
+    pub fn display_on(self, dwords: u32, generation: Generation) -> impl fmt::Display {
+        let file = &FILES[generation as usize];
         fmt::from_fn(move |f| {
-            if let Some(pair) = name_in(&PAIRS, Self(self.0 & !1)) {
+            if let Some(pair) = name_in(file.pairs, Self(self.0 & !1)) {
                 let half = ["_lo", "_hi"][self.index() & 1];
                 return write!(f, "{pair}{}", if dwords == 1 { half } else { "" });
             }
-            if let Some(name) = name_in(&READ_ONLY, self).or((self == Self::M0).then_some("m0")) {
+            let single = [(Self::M0, "m0"), (Self::NULL, "null")];
+            if let Some(name) = name_in(file.read_only, self).or(name_in(&single, self)) {
                 return f.write_str(name);
             }
-            let (file, first) = match self.0 {
+            let (prefix, first) = match self.0 {
                 index if self.is_vgpr() => ("v", index - Self::vgpr(0).0),
-                index if TRAP_TEMPORARIES.contains(&index) => {
-                    ("ttmp", index - TRAP_TEMPORARIES.start)
+                index if file.trap_temporaries.contains(&index) => {
+                    ("ttmp", index - file.trap_temporaries.start)
                 }
                 index => ("s", index),
             };
             match dwords {
-                0 | 1 => write!(f, "{file}{first}"),
-                _ => write!(f, "{file}[{first}:{}]", u32::from(first) + dwords - 1),
+                0 | 1 => write!(f, "{prefix}{first}"),
+                _ => write!(f, "{prefix}[{first}:{}]", u32::from(first) + dwords - 1),
             }
         })
     }

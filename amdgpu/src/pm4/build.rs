@@ -137,7 +137,19 @@ impl CommandStream {
                 self.emit(EVENT_WRITE, &[&[event_word(event)], &halves(address)]);
             }
             Packet::ReleaseMem { event, cache_actions, address, data } => {
-                self.release(event_word(event) | cache_actions, address, data);
+                let (control, value) = release_data(data);
+                let control = [event_word(event) | cache_actions, control];
+                self.emit(RELEASE_MEM, &[&control, &halves(address), &halves(value), &[0]]);
+            }
+            Packet::EndOfPipe { event, cache_actions, address, data } => {
+                let ((control, value), [low, high]) = (release_data(data), halves(address));
+                let head =
+                    [event_word(event) | cache_actions, low, event::ADDRESS_HI.of(high) | control];
+                self.emit(EVENT_WRITE_EOP, &[&head, &halves(value)]);
+            }
+            Packet::AcquireCaches { control } => {
+                use acquire::*;
+                self.emit(ACQUIRE_MEM, &[&[0], &EVERYTHING, &[POLL_INTERVAL, control]]);
             }
             Packet::AcquireMem { control } => {
                 use acquire::*;
@@ -192,19 +204,6 @@ impl CommandStream {
         self.emit(DMA_DATA, &[&[control], &halves(source), &destination, &[command]]);
     }
 
-    fn release(&mut self, operation: u32, address: u64, data: ReleaseData) {
-        use event::*;
-        let (kind, value) = match data {
-            ReleaseData::None => (DATA_NONE, 0),
-            ReleaseData::Word(value) => (DATA_WORD, u64::from(value)),
-            ReleaseData::DoubleWord(value) => (DATA_DOUBLE_WORD, value),
-            ReleaseData::Timestamp => (DATA_TIMESTAMP, 0),
-        };
-        let confirm = if kind == DATA_NONE { 0 } else { INTERRUPT.of(AFTER_WRITE_CONFIRM) };
-        let control = [operation, DATA.of(kind) | confirm];
-        self.emit(RELEASE_MEM, &[&control, &halves(address), &halves(value), &[0]]);
-    }
-
     fn emit(&mut self, opcode: u32, body: &[&[u32]]) {
         use header::*;
         let count = body.iter().map(|part| part.len()).sum::<usize>() - 1;
@@ -214,6 +213,19 @@ impl CommandStream {
             .push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | compute);
         body.iter().for_each(|part| self.words.extend_from_slice(part));
     }
+}
+
+/// The bits that say what to write, and the value.
+fn release_data(data: ReleaseData) -> (u32, u64) {
+    use event::*;
+    let (kind, value) = match data {
+        ReleaseData::None => (DATA_NONE, 0),
+        ReleaseData::Word(value) => (DATA_WORD, u64::from(value)),
+        ReleaseData::DoubleWord(value) => (DATA_DOUBLE_WORD, value),
+        ReleaseData::Timestamp => (DATA_TIMESTAMP, 0),
+    };
+    let confirm = if kind == DATA_NONE { 0 } else { INTERRUPT.of(AFTER_WRITE_CONFIRM) };
+    (DATA.of(kind) | confirm, value)
 }
 
 fn event_word(event: u32) -> u32 {

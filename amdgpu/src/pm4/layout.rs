@@ -41,7 +41,9 @@ pub mod opcode {
         INDIRECT_BUFFER = 0x3f,
         COPY_DATA = 0x40,
         PFP_SYNC_ME = 0x42,
+        SURFACE_SYNC = 0x43,
         EVENT_WRITE = 0x46,
+        EVENT_WRITE_EOP = 0x47,
         RELEASE_MEM = 0x49,
         DMA_DATA = 0x50,
         CONTEXT_REG_RMW = 0x51,
@@ -152,6 +154,8 @@ pub mod event {
     pub const TYPE: Bits = Bits::new(0, 5);
     pub const INDEX: Bits = Bits::new(8, 11);
     pub const CACHE_ACTIONS: Bits = Bits::new(12, 21);
+    /// Gfx8 keeps the address's high bits in the word of the next two.
+    pub const ADDRESS_HI: Bits = Bits::new(0, 15);
 
     pub const INTERRUPT: Bits = Bits::new(24, 26);
     pub const AFTER_WRITE_CONFIRM: u32 = 3;

@@ -15,6 +15,7 @@ use crate::registers::Register;
 pub const PADDING: u32 = 0xffff_1000;
 /// The most bytes that one [`Packet::DmaData`] moves.
 pub const MAX_DMA_BYTES: u32 = layout::dma_data::BYTE_COUNT.max();
+pub const MAX_DMA_BYTES_GFX8: u32 = (1 << 21) - 1;
 /// The most words in one [`Packet::WriteData`].
 pub const MAX_WRITE_DWORDS: usize = layout::header::COUNT.max() as usize - 3;
 /// The most words in one [`Packet::IndirectBuffer`].
@@ -145,8 +146,19 @@ pub enum Packet<'a> {
         address: u64,
         data: ReleaseData,
     },
-    /// Acts on caches, for all addresses. `control` is a `CP_COHER_CNTL`.
+    /// What gfx8 has for [`Packet::ReleaseMem`]: `EVENT_WRITE_EOP`.
+    EndOfPipe {
+        event: u32,
+        cache_actions: u32,
+        address: u64,
+        data: ReleaseData,
+    },
+    /// Acts on caches, for all addresses, before gfx10. `control` is a `CP_COHER_CNTL`.
     AcquireMem {
+        control: u32,
+    },
+    /// Gfx10's longer form of that. See [`gfx10::acquire`](crate::registers::gfx10::acquire).
+    AcquireCaches {
         control: u32,
     },
 }
@@ -233,7 +245,7 @@ impl Compare {
     }
 }
 
-/// The cache actions of [`Packet::ReleaseMem`].
+/// The cache actions of [`Packet::ReleaseMem`] before gfx10.
 pub mod release {
     /// Writes L2 back.
     pub const TC_WB_ACTION: u32 = 1 << 15;

@@ -145,16 +145,28 @@ fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
                 event: event::TYPE.get(word),
                 cache_actions: word & event::CACHE_ACTIONS.mask(),
                 address: join(low, high),
-                data: match event::DATA.get(control) {
-                    event::DATA_NONE => ReleaseData::None,
-                    event::DATA_WORD => ReleaseData::Word(value_low),
-                    event::DATA_DOUBLE_WORD => ReleaseData::DoubleWord(join(value_low, value_high)),
-                    event::DATA_TIMESTAMP => ReleaseData::Timestamp,
-                    _ => return None,
-                },
+                data: release_data(control, value_low, value_high)?,
             }
         }
+        (EVENT_WRITE_EOP, &[word, low, control, value_low, value_high]) => Packet::EndOfPipe {
+            event: event::TYPE.get(word),
+            cache_actions: word & event::CACHE_ACTIONS.mask(),
+            address: join(low, event::ADDRESS_HI.get(control)),
+            data: release_data(control, value_low, value_high)?,
+        },
+        (SURFACE_SYNC, &[control, u32::MAX, 0, _]) => Packet::AcquireMem { control },
+        (ACQUIRE_MEM, &[0, u32::MAX, _, 0, 0, _, control]) => Packet::AcquireCaches { control },
         (ACQUIRE_MEM, &[control, u32::MAX, _, 0, 0, _]) => Packet::AcquireMem { control },
+        _ => return None,
+    })
+}
+
+fn release_data(control: u32, low: u32, high: u32) -> Option<ReleaseData> {
+    Some(match event::DATA.get(control) {
+        event::DATA_NONE => ReleaseData::None,
+        event::DATA_WORD => ReleaseData::Word(low),
+        event::DATA_DOUBLE_WORD => ReleaseData::DoubleWord(join(low, high)),
+        event::DATA_TIMESTAMP => ReleaseData::Timestamp,
         _ => return None,
     })
 }

@@ -69,6 +69,13 @@ fn every_packet_parses_back() {
             address,
             data: ReleaseData::DoubleWord(1 << 40),
         },
+        Packet::EndOfPipe {
+            event: VGT_EVENT_TYPE::BOTTOM_OF_PIPE_TS,
+            cache_actions: release::TCL1_ACTION,
+            address: 0x8765_4321_0000,
+            data: ReleaseData::Word(7),
+        },
+        Packet::AcquireCaches { control: gfx10::acquire::GL1_INV },
         Packet::AcquireMem { control: CP_COHER_CNTL::TCL1_ACTION_ENA.mask() },
     ];
     for packet in packets {

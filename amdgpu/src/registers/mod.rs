@@ -1,4 +1,5 @@
-//! The registers of gfx9, their fields and the values of those, under AMD's names.
+//! The registers of gfx9, their fields and the values of those, under AMD's names. Compute work
+//! uses the same ones on gfx8, and on gfx10 those of [`gfx10`] besides.
 //!
 //! A name is both a [`Register`] and a module of its [`Field`]s. An enum is a module of constants.
 //! Registers that repeat go by the first one's name, and [`Register::nth`].
@@ -45,6 +46,7 @@ macro_rules! enums {
 }
 
 mod file;
+pub mod gfx10;
 #[allow(non_snake_case, non_upper_case_globals)]
 #[rustfmt::skip]
 mod gfx9;

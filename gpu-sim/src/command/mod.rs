@@ -249,6 +249,9 @@ impl Engine<'_> {
                 self.release(event, cache_actions, address, data)?;
             }
             Packet::AcquireMem { control } => self.acquire(control)?,
+            Packet::EndOfPipe { .. } | Packet::AcquireCaches { .. } => {
+                return Err(Fault::unsupported("a packet of another generation"));
+            }
         }
         Ok(Flow::Next)
     }

@@ -24,7 +24,7 @@ pub struct Entry {
     pub address: u64,
     pub mode: Mode,
     pub strict: bool,
-    /// An index into `Target::ALL`.
+    /// An index into `Target::DISTINCT`.
     pub target: u8,
 }
 

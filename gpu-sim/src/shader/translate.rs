@@ -26,7 +26,7 @@ pub fn translate(entry: Entry, memory: &Memory) -> Result<Program> {
     let mut translator = Translator {
         memory,
         strict: entry.strict,
-        target: &Target::ALL[usize::from(entry.target)],
+        target: &Target::DISTINCT[usize::from(entry.target)],
         starts: Vec::new(),
         numbers: FxHashMap::default(),
         instructions: 0,

@@ -63,7 +63,7 @@ enum Pause {
 
 pub struct ComputeUnit {
     options: Options,
-    /// The index of its target in `Target::ALL`.
+    /// The index of its target in `Target::DISTINCT`.
     target: u8,
     code: InstructionCache,
     /// Only strict mode has them.
@@ -76,7 +76,7 @@ impl ComputeUnit {
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            target: Target::ALL.iter().position(|known| *known == options.target).unwrap_or(0)
+            target: Target::DISTINCT.iter().position(|known| *known == options.target).unwrap_or(0)
                 as u8,
             code: InstructionCache::default(),
             caches: options.strict.then(Caches::default),

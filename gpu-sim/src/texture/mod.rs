@@ -75,7 +75,7 @@ impl TextureUnit {
         results: &mut Results,
     ) -> Result<Used> {
         let result_dwords = request.result_dwords();
-        if ImageDescriptor::is_null(&request.resource) {
+        if ImageDescriptor::is_null(&request.resource, amdgpu::Generation::Gfx9) {
             results[..result_dwords].fill([0; LANES]);
             return Ok(Used { address_dwords: 1, result_dwords });
         }

@@ -25,8 +25,8 @@ pub fn execute(
     if view.descriptor.image_type.is_multisampled() {
         return Err(Fault::invalid("a multisampled image is used with a sampler"));
     }
-    let mut sampler =
-        SamplerDescriptor::from_words(&request.sampler).map_err(Fault::unsupported)?;
+    let mut sampler = SamplerDescriptor::from_words(&request.sampler, amdgpu::Generation::Gfx9)
+        .map_err(Fault::unsupported)?;
     sampler.unnormalized |= request.fields.unorm;
     if request.opcode == Opcode::image_get_lod {
         let [level, lod] = lod::query(view, &sampler, request, address);

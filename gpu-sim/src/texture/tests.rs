@@ -95,8 +95,8 @@ impl Bench {
         let request = Request {
             opcode,
             fields: self.fields,
-            resource: self.image.to_words(),
-            sampler: self.sampler.to_words(),
+            resource: self.image.to_words(amdgpu::Generation::Gfx9),
+            sampler: self.sampler.to_words(amdgpu::Generation::Gfx9),
             exec: u64::MAX,
             address,
             data: &self.data,
@@ -303,7 +303,10 @@ fn wild_operands_never_panic() {
             bench.sampler.address_modes = [AddressMode::ALL[index % AddressMode::ALL.len()]; 3];
             (bench.sampler.min_filter, bench.sampler.max_aniso_log2) = (Filter::AnisoPoint, 2);
             bench.fields.dmask = if opcode == Opcode::image_atomic_cmpswap { 3 } else { 1 };
-            let (resource, sampler) = (bench.image.to_words(), bench.sampler.to_words());
+            let (resource, sampler) = (
+                bench.image.to_words(amdgpu::Generation::Gfx9),
+                bench.sampler.to_words(amdgpu::Generation::Gfx9),
+            );
             let request = Request {
                 opcode,
                 fields: bench.fields,

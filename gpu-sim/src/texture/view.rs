@@ -28,7 +28,8 @@ pub struct View {
 
 impl View {
     fn new(words: &[u32; 8]) -> Result<Self> {
-        let descriptor = ImageDescriptor::from_words(words).map_err(Fault::unsupported)?;
+        let descriptor = ImageDescriptor::from_words(words, amdgpu::Generation::Gfx9)
+            .map_err(Fault::unsupported)?;
         let ImageDescriptor { data_format, number_format, width, height, depth, .. } = descriptor;
         let codec = match data_format.is_compressed() {
             true => blocks::codec(data_format, number_format),

@@ -8,7 +8,7 @@ use nir::{
 
 use super::Lowering;
 use super::user_data::{push_bytes, push_dwords};
-use crate::{Place, UserData};
+use crate::{Place, Target, UserData};
 
 pub(super) const BUFFER_BYTES: u32 = BufferDescriptor::BYTES as u32;
 pub(super) const BUFFER: Type = Type::vector(32, (BUFFER_BYTES / 4) as u8);
@@ -57,7 +57,7 @@ impl Lowering<'_> {
             Place::Inline { offset, bytes } => {
                 let set = self.set_address(b, binding.set);
                 let address = b.op_imm(Op::IAdd, set, offset.into());
-                return raw_buffer(b, address, bytes);
+                return raw_buffer(b, address, bytes, &self.context.options.target);
             }
         };
         let ty = if binding.kind == DescriptorKind::Image { IMAGE } else { BUFFER };
@@ -110,8 +110,8 @@ impl Lowering<'_> {
 }
 
 /// A descriptor of untyped memory.
-fn raw_buffer(b: &mut Builder, address: Value, bytes: u32) -> Value {
-    let [_, _, records, format] = BufferDescriptor::raw(0, bytes).to_words();
+fn raw_buffer(b: &mut Builder, address: Value, bytes: u32, target: &Target) -> Value {
+    let [_, _, records, format] = BufferDescriptor::raw(0, bytes).to_words(target.generation);
     let high = b.typed(Op::HighHalf, Type::B32, &[address]);
     let words = [
         b.resize(address, Type::B32),

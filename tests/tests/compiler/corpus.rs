@@ -137,7 +137,7 @@ fn cases_and_probes() {
         Some((path.display().to_string(), bytemuck::cast_slice(&shaders::build(path)?).to_vec()))
     };
     let Some(modules) = sources.par_iter().map(build).collect::<Option<Vec<_>>>() else { return };
-    for target in Target::ALL {
+    for target in [Target::GFX900, Target::GFX906] {
         assert_compile_and_assemble(&modules, target);
     }
 }

@@ -60,7 +60,9 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
     unit.start(&mut wave, &shader);
     let buffers = [(INPUT_ADDRESS, program.input.len()), (OUTPUT_ADDRESS, output.len())];
     for (sgprs, (address, bytes)) in wave.sgprs_mut().chunks_mut(4).zip(buffers) {
-        sgprs.copy_from_slice(&BufferDescriptor::raw(address, bytes as u32).to_words());
+        sgprs.copy_from_slice(
+            &BufferDescriptor::raw(address, bytes as u32).to_words(amdgpu::Generation::Gfx9),
+        );
     }
     wave.sgprs_mut()[8..10].copy_from_slice(&bytemuck::cast::<u64, [u32; 2]>(INPUT_ADDRESS));
     (0..64).for_each(|lane| wave.vgpr_mut(0)[lane] = lane as u32);
@@ -72,7 +74,7 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
 
 fn check(seed: u64) -> Result<(), String> {
     let program = Program::generate(seed);
-    let target = Target::ALL[seed as usize % Target::ALL.len()];
+    let target = [Target::GFX900, Target::GFX906][seed as usize % 2];
     let switches = Switches { validate: true, no_combining: seed % 7 == 3, ..Switches::default() };
     let problem = match run(&program, target, switches) {
         Ok(output) => match program.first_difference(&output) {

@@ -43,11 +43,16 @@ impl Assembler {
     fn command(&self, mode: &str) -> Command {
         let mut command = Command::new(&self.program);
         command.args(["-triple=amdgcn", &format!("-mcpu={}", self.target.name), mode]);
+        command.arg(format!("-mattr=+wavefrontsize{}", self.target.wave_size));
         command
     }
 
+    pub fn object(&self, text: &str) -> Vec<u8> {
+        run(&mut self.command("-filetype=obj"), text.as_bytes())
+    }
+
     pub fn assemble(&self, text: &str) -> Vec<u32> {
-        text_section(&run(&mut self.command("-filetype=obj"), text.as_bytes()))
+        text_section(&self.object(text))
     }
 
     /// The first instruction of each piece of code, or nothing where LLVM knows none.

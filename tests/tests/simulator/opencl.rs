@@ -118,7 +118,7 @@ impl Kernel {
         };
         let pointer = |address: u64| vec![address as u32, (address >> 32) as u32];
         let offered = [
-            scratch_descriptor.to_words().to_vec(),
+            scratch_descriptor.to_words(amdgpu::Generation::Gfx9).to_vec(),
             pointer(0), // The dispatch packet, the queue and the dispatch's number are not used.
             pointer(0),
             pointer(ARGUMENTS),

@@ -55,7 +55,7 @@ impl Recorder {
             *address = set.memory.address();
             for (buffer, (place, &offset)) in set.dynamic_buffers.lock().iter().zip(&mut places) {
                 let address = buffer.address + u64::from(offset);
-                *place = BufferDescriptor { address, ..*buffer }.to_words();
+                *place = BufferDescriptor { address, ..*buffer }.to_words(amdgpu::Generation::Gfx9);
             }
         }
     }

@@ -65,7 +65,10 @@ impl DescriptorSet {
                     let index = (binding.start + element) as usize;
                     self.dynamic_buffers.lock()[index] = buffer.unwrap_or_default();
                 } else {
-                    self.memory.write(offset, &buffer.unwrap_or_default().to_words());
+                    self.memory.write(
+                        offset,
+                        &buffer.unwrap_or_default().to_words(amdgpu::Generation::Gfx9),
+                    );
                 }
             }
             Value::BufferView(view) => {

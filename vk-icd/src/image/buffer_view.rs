@@ -33,5 +33,5 @@ pub fn texel_descriptor(address: u64, bytes: u64, encoding: Encoding) -> [u32; 4
         number_format: encoding.number,
         ..BufferDescriptor::default()
     }
-    .to_words()
+    .to_words(amdgpu::Generation::Gfx9)
 }

@@ -56,7 +56,7 @@ impl Sampler {
             },
             ..SamplerDescriptor::default()
         };
-        Ok(Self { words: descriptor.to_words() })
+        Ok(Self { words: descriptor.to_words(amdgpu::Generation::Gfx9) })
     }
 }
 

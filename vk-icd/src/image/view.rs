@@ -49,7 +49,7 @@ impl ImageView {
         let words = |image_type| {
             let mut descriptor = seen.descriptor(image_type);
             descriptor.swizzle = rearranged(descriptor.swizzle, info.components);
-            descriptor.to_words()
+            descriptor.to_words(amdgpu::Generation::Gfx9)
         };
         let (typed, layered) = (words(image_type), words(seen.layered_type()));
         Ok(Self { format: info.format, samples: image.shape().samples, parts, typed, layered })

@@ -105,7 +105,10 @@ impl Recorder {
         let results = buffer.descriptor(offset, vk::WHOLE_SIZE);
         let internal = Internal {
             shader: CopyResults { pairs: pool.pairs, flags: flags & !Flag::WAIT },
-            descriptors: &[&queries.to_words(), &results.to_words()],
+            descriptors: &[
+                &queries.to_words(amdgpu::Generation::Gfx9),
+                &results.to_words(amdgpu::Generation::Gfx9),
+            ],
             push: &[count, (stride / 4) as u32],
         };
         self.dispatch_internal(&internal, [count.div_ceil(QUERIES_IN_GROUP), 1, 1]);

@@ -2,8 +2,12 @@
 //! the enum and the table from them all. Under its format, a row is:
 //!
 //! ```text
-//! number mnemonic [results] [sources] (data moved) FLAGS;
+//! gfx8 gfx9 gfx10 mnemonic [results] [sources] (data moved) FLAGS;
 //! ```
+//!
+//! It starts with its number on each generation, or `_` where it is absent. A VOP2 row with a number
+//! beyond VOP2's is VOP3 on that generation, and the other way round. Ray tracing, address
+//! translation probes, stores from LDS and `global_*_addtid` are left out.
 
 #[macro_use]
 mod buffer;
@@ -25,6 +29,7 @@ mod vector;
 mod vector3;
 
 use super::AtomicOp::*;
+use super::form::ABSENT;
 use super::{Data, Format, OpcodeFlags, OpcodeInfo, OperandType};
 
 macro_rules! data {
@@ -32,12 +37,21 @@ macro_rules! data {
     ($($data:tt)+) => { Data::$($data)+ };
 }
 
+macro_rules! number {
+    (_) => {
+        ABSENT
+    };
+    ($number:literal) => {
+        $number
+    };
+}
+
 macro_rules! define {
     ([] $($format:ident {
-        $($number:literal $name:ident [$($def:ident)*] [$($src:ident)*]
+        $($gfx8:tt $gfx9:tt $gfx10:tt $name:ident [$($def:ident)*] [$($src:ident)*]
             $(($($data:tt)+))? $($flag:ident)*;)*
     })*) => {
-        /// An operation, named by LLVM's mnemonic without an encoding suffix.
+        /// An operation, named by LLVM's mnemonic without an encoding suffix: gfx9's, if gfx9 has it.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[repr(u16)]
@@ -53,7 +67,7 @@ macro_rules! define {
         pub(super) static TABLE: [OpcodeInfo; Opcode::COUNT] = [$($(OpcodeInfo {
             name: stringify!($name),
             format: Format::$format,
-            numbers: [$number],
+            numbers: [number!($gfx8), number!($gfx9), number!($gfx10)],
             defs: &[$(OperandType::$def),*],
             srcs: &[$(OperandType::$src),*],
             data: data!($($($data)+)?),

@@ -38,6 +38,7 @@ impl Change {
             AtomicOp::Add => old.wrapping_add(value),
             AtomicOp::Sub => old.wrapping_sub(value),
             AtomicOp::ReverseSub => value.wrapping_sub(old),
+            AtomicOp::ClampedSub => old.saturating_sub(value),
             AtomicOp::SMin => signed(old).min(signed(value)) as u64,
             AtomicOp::SMax => signed(old).max(signed(value)) as u64,
             AtomicOp::UMin => old.min(value),

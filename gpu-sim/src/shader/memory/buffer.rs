@@ -192,7 +192,8 @@ impl Conversion {
         let (data, number, swizzle) = match self.formats {
             Some((data, number)) => (data.into(), number.into(), XYZW),
             None => {
-                let descriptor = V::from_words(&words).map_err(Fault::invalid)?;
+                let descriptor =
+                    V::from_words(&words, amdgpu::Generation::Gfx9).map_err(Fault::invalid)?;
                 (descriptor.data_format.bits(), descriptor.number_format.bits(), descriptor.swizzle)
             }
         };

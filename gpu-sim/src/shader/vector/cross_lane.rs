@@ -70,6 +70,8 @@ fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
         DppControl::RowHalfMirror => Some(lane ^ (ROW / 2 - 1)),
         DppControl::RowBcast15 => row.checked_sub(1),
         DppControl::RowBcast31 => (lane >= 2 * ROW).then_some(2 * ROW - 1),
+        DppControl::RowShare(place) => Some(row + usize::from(place)),
+        DppControl::RowXmask(mask) => Some(lane ^ usize::from(mask)),
     }
 }
 

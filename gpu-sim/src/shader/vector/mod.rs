@@ -120,7 +120,9 @@ impl Modifiers {
             Fields::Dpp(fields) => Self { abs: fields.abs, neg: fields.neg, ..Self::default() },
             _ => Self::default(),
         };
-        if inst.opcode.keeps_other_half() && modifiers.dst_select == Select::Dword {
+        if inst.opcode.keeps_other_half(crate::shader::TARGET)
+            && modifiers.dst_select == Select::Dword
+        {
             (modifiers.dst_select, modifiers.dst_unused) = (Select::Word0, Unused::Preserve);
         }
         modifiers

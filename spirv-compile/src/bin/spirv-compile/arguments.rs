@@ -116,7 +116,7 @@ pub enum TableFormat {
 }
 
 fn target_parser() -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new(Target::ALL.map(|target| target.name))
+    PossibleValuesParser::new([Target::GFX900, Target::GFX906].map(|target| target.name))
         .try_map(|name| Target::by_name(&name).ok_or("no such target"))
 }
 

@@ -71,7 +71,7 @@ impl Bench {
     fn start(&self, wave: &mut Wave) {
         self.unit.start(wave, &self.shader);
         let descriptor = amdgpu::descriptor::BufferDescriptor::raw(DATA, 4096);
-        wave.sgprs_mut()[..4].copy_from_slice(&descriptor.to_words());
+        wave.sgprs_mut()[..4].copy_from_slice(&descriptor.to_words(amdgpu::Generation::Gfx9));
         *wave.vgpr_mut(0) = std::array::from_fn(|lane| lane as u32);
         *wave.vgpr_mut(1) = std::array::from_fn(|lane| 4 * lane as u32);
     }

@@ -232,7 +232,10 @@ fn image_prologue() -> String {
         pitch: 64,
         ..ImageDescriptor::default()
     };
-    let words = image.to_words().into_iter().chain(SamplerDescriptor::default().to_words());
+    let words = image
+        .to_words(amdgpu::Generation::Gfx9)
+        .into_iter()
+        .chain(SamplerDescriptor::default().to_words(amdgpu::Generation::Gfx9));
     (8..).zip(words).map(|(sgpr, word)| format!("s_mov_b32 s{sgpr}, {word};")).collect()
 }
 

@@ -81,7 +81,7 @@ impl Recorder {
         }
         let input = Input {
             source: Source::Filtered(access),
-            descriptors: &[&descriptor, &sampler.to_words()],
+            descriptors: &[&descriptor, &sampler.to_words(amdgpu::Generation::Gfx9)],
             arguments: &[0, 1].map(|which| mapping.map(|axis| axis[which].to_bits())).concat(),
         };
         let encoding = to.plane.encoding;

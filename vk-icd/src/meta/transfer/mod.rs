@@ -39,7 +39,7 @@ impl Side {
         };
         Self {
             access,
-            descriptor: part.descriptor(image_type).to_words().into(),
+            descriptor: part.descriptor(image_type).to_words(amdgpu::Generation::Gfx9).into(),
             arguments: [x, y, z],
         }
     }
