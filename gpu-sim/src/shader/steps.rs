@@ -325,13 +325,16 @@ impl Steps {
         function: LaneFunction,
     ) {
         self.update(move |registers| {
-            let mut mask = 0;
+            // Neighbouring lanes often have the same sources.
+            let (mut mask, mut previous) = (0, None);
             for lane in lanes_of(registers.exec()) {
                 let read = |[low, high]: [Value; 2]| {
                     join(low.lane(registers, lane), high.lane(registers, lane))
                 };
-                let (result, bit) =
-                    function([read(sources[0]), read(sources[1]), read(sources[2])]);
+                let bits = [read(sources[0]), read(sources[1]), read(sources[2])];
+                previous = previous.filter(|&(known, _)| known == bits);
+                let &mut (_, (result, bit)) =
+                    previous.get_or_insert_with(|| (bits, function(bits)));
                 for (index, dword) in split(result).into_iter().enumerate().take(dwords) {
                     registers[dst.plus(index)][lane] = dword;
                 }

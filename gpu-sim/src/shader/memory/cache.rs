@@ -39,6 +39,7 @@ impl Default for Cache {
 
 /// Cuts an access at the ends of lines: each line's address, the place in it, and the bytes of the
 /// access that are there.
+#[inline(always)]
 fn pieces(address: u64, size: usize) -> impl Iterator<Item = (u64, usize, Range<usize>)> {
     let mut done = 0;
     std::iter::from_fn(move || {
@@ -56,6 +57,7 @@ impl Cache {
     }
 
     /// Where the line with this address goes, and whether it is there.
+    #[inline(always)]
     fn look_up(&mut self, address: u64) -> (&mut Line, bool) {
         // Buffers start at large powers of two, and should not all compete for the first lines.
         let number = address as usize / LINE_BYTES;
@@ -63,6 +65,14 @@ impl Cache {
         let line = &mut self.lines[scattered % LINES];
         let present = line.address == address && line.epoch == self.epoch;
         (line, present)
+    }
+
+    /// The dword at an address, if one line that is present holds it.
+    #[inline(always)]
+    pub fn cached_dword(&mut self, address: u64) -> Option<&[u8; 4]> {
+        let place = address as usize % LINE_BYTES;
+        let (line, present) = self.look_up((address & ADDRESS_MASK) - place as u64);
+        line.bytes[place..].first_chunk().filter(|_| present)
     }
 
     pub fn read(&mut self, memory: &Memory, address: u64, bytes: &mut [u8]) -> Result<()> {
@@ -78,6 +88,7 @@ impl Cache {
     }
 
     /// Follows the unit's own store.
+    #[inline(always)]
     pub fn update(&mut self, address: u64, bytes: &[u8]) {
         for (address, place, part) in pieces(address, bytes.len()) {
             if let (line, true) = self.look_up(address) {

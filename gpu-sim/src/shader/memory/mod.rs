@@ -16,7 +16,7 @@ use amdgpu::isa::{AtomicOp, Data, Fields, Format, Inst, OpcodeFlags, Operand};
 
 use super::registers::{Registers, Row, Value, join, split};
 use super::steps::{Machine, Steps};
-use crate::lanes::{LANES, Lanes, lanes_of};
+use crate::lanes::{LANES, Lanes, lanes_of, mask_where};
 use crate::{Fault, Result};
 
 pub use cache::Caches;
@@ -61,6 +61,13 @@ impl Access {
     #[inline(always)]
     fn new(base: u64, offsets: Lanes, exec: u64) -> Self {
         Self { offsets, base, pitch: 4, exec, in_range: [exec; MAX_DWORDS] }
+    }
+
+    /// Whether every lane that takes part has one address, so that one can act for all.
+    #[inline(always)]
+    fn is_uniform(&self) -> bool {
+        let first = self.offsets[self.exec.trailing_zeros() as usize % LANES];
+        mask_where(|lane| self.offsets[lane] != first) & self.exec == 0
     }
 
     #[inline(always)]

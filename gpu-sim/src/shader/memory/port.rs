@@ -105,7 +105,7 @@ impl<'a> Port<'a> {
     #[inline(always)]
     fn window(&mut self, access: &Access, size: Size) -> Option<(Span<'a>, u32)> {
         let lanes = access.in_range[0];
-        if lanes == 0 || self.is_strict() {
+        if lanes == 0 {
             return None;
         }
         let (mut low, mut high) = (u32::MAX, 0);
@@ -125,41 +125,63 @@ impl<'a> Port<'a> {
         coherent: bool,
         rows: &mut [Lanes],
     ) -> Result<()> {
-        let gathered = vectorized(
+        vectorized(
             #[inline(always)]
-            || self.window(access, size).map(|(span, low)| gather(span, low, access, size, rows)),
-        );
-        if gathered.is_some() {
-            return Ok(());
+            || {
+                if !self.is_strict()
+                    && let Some((span, low)) = self.window(access, size)
+                {
+                    gather(span, low, access, size, rows);
+                    return Ok(());
+                }
+                let is_uniform = access.is_uniform();
+                for (dword, row) in rows.iter_mut().enumerate() {
+                    let (lanes, mut values) = (access.in_range[dword], [0; LANES]);
+                    for lane in lanes_of(lanes) {
+                        let address = access.address(lane, dword);
+                        values[lane] = self.load_lane(address, size.bytes, coherent)?;
+                        if is_uniform {
+                            let value = values[lane];
+                            values = fill(|lane| value & lane_fill(lanes, lane));
+                            break;
+                        }
+                    }
+                    merge(row, &values, access.exec);
+                }
+                Ok(())
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn load_lane(&mut self, address: u64, size: usize, coherent: bool) -> Result<u32> {
+        let cache = self.caches.as_deref_mut().filter(|_| !coherent && size == size_of::<u32>());
+        if let Some(dword) = cache.and_then(|caches| caches.vector.cached_dword(address)) {
+            return Ok(u32::from_le_bytes(*dword));
         }
-        for (dword, row) in rows.iter_mut().enumerate() {
-            let mut values = [0; LANES];
-            for lane in lanes_of(access.in_range[dword]) {
-                let (address, mut bytes) = (access.address(lane, dword), [0; 4]);
-                self.read(
-                    |caches| &mut caches.vector,
-                    coherent,
-                    address,
-                    &mut bytes[..size.bytes],
-                )?;
-                values[lane] = u32::from_le_bytes(bytes);
-            }
-            merge(row, &values, access.exec);
-        }
-        Ok(())
+        let mut bytes = [0; 4];
+        self.read(|caches| &mut caches.vector, coherent, address, &mut bytes[..size])?;
+        Ok(u32::from_le_bytes(bytes))
     }
 
     pub(super) fn store(&mut self, access: &Access, size: Size, rows: &[Lanes]) -> Result<()> {
-        let window = vectorized(
+        let (window, is_uniform) = vectorized(
             #[inline(always)]
-            || self.window(access, size),
+            || (self.window(access, size), access.is_uniform()),
         );
         for (dword, row) in rows.iter().enumerate() {
-            let lanes = lanes_of(access.in_range[dword]);
+            // The highest lane's value is the one that stays.
+            let lanes = lanes_of(match access.in_range[dword] {
+                lanes @ 1.. if is_uniform => 1 << lanes.ilog2(),
+                lanes => lanes,
+            });
             if let (Some((span, low)), 4) = (window, size.bytes) {
                 let further = u64::from(access.pitch) * dword as u64;
                 for lane in lanes {
                     span.store(u64::from(access.offsets[lane] - low) + further, row[lane])?;
+                    if let Some(caches) = self.caches.as_deref_mut() {
+                        caches.vector.update(access.address(lane, dword), &row[lane].to_le_bytes());
+                    }
                 }
                 continue;
             }

@@ -5,35 +5,61 @@
 
 use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags, Operand, Reg};
 
-use super::usage::{EXEC, Usage, VCC};
+use super::usage::{EXEC, VCC};
 use crate::shader::mode::{HardwareField, Mode};
 use crate::{Fault, Result};
 
 /// No hazard lasts this long.
 const LONG_AGO: u64 = 16;
+/// The most wait states that a [`Cause`] needs.
+const LONGEST_CAUSE: u64 = 2;
+
+/// The first half of a pair, other than a vector instruction's write of a register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    ScalarWriteOfM0,
+    /// Of this hardware register.
+    Setreg(u32),
+    Vskip,
+    /// A store of over 64 bits, with this data.
+    WideStore(Operand),
+}
+
+/// The halves of pairs that an instruction can be.
+pub struct Role {
+    wait_states: u64,
+    vector_writes: Vec<usize>,
+    causes: Vec<Cause>,
+    /// The wait states that it needs after a vector write of an operand, and what it does with that.
+    late_reads: Vec<(u64, Operand, &'static str)>,
+}
+
+impl Role {
+    pub fn of(inst: &Inst) -> Self {
+        let is_valu = inst.opcode.format().is_valu();
+        Self {
+            wait_states: match (inst.opcode, inst.fields) {
+                (Opcode::s_nop, Fields::Imm(count)) => u64::from(count & 0xf) + 1,
+                _ => 1,
+            },
+            vector_writes: written(inst).filter(|_| is_valu).collect(),
+            causes: causes(inst),
+            late_reads: late_reads(inst),
+        }
+    }
+}
 
 pub struct History {
     /// The wait states so far. An instruction's time is this just after it.
     now: u64,
     vector_writes: Box<[u64; Reg::COUNT]>,
-    scalar_write_of_m0: u64,
-    /// The time of the last, and the hardware register that it set.
-    setreg: (u64, u32),
-    vskip: u64,
-    /// The time of the last store of over 64 bits, and its data.
-    wide_store: (u64, Operand),
+    /// Those that may still matter, with their times.
+    causes: Vec<(u64, Cause)>,
 }
 
 impl Default for History {
     fn default() -> Self {
-        Self {
-            now: LONG_AGO,
-            vector_writes: Box::new([0; Reg::COUNT]),
-            scalar_write_of_m0: 0,
-            setreg: (0, 0),
-            vskip: 0,
-            wide_store: (0, Operand::None),
-        }
+        Self { now: LONG_AGO, vector_writes: Box::new([0; Reg::COUNT]), causes: Vec::new() }
     }
 }
 
@@ -42,9 +68,17 @@ impl History {
         self.now += LONG_AGO;
     }
 
-    pub fn check(&mut self, usage: &Usage) -> Result<()> {
-        self.check_second(&usage.inst)?;
-        self.record_first(&usage.inst);
+    #[inline(always)]
+    pub fn check(&mut self, role: &Role, inst: &Inst) -> Result<()> {
+        for &(states, operand, second) in &role.late_reads {
+            self.after_vector_write(states, operand, second)?;
+        }
+        if !self.causes.is_empty() {
+            self.after_causes(inst)?;
+        }
+        self.now += role.wait_states;
+        role.vector_writes.iter().for_each(|&reg| self.vector_writes[reg] = self.now);
+        role.causes.iter().for_each(|&cause| self.causes.push((self.now, cause)));
         Ok(())
     }
 
@@ -64,95 +98,90 @@ impl History {
         self.need(states, latest, first, second)
     }
 
-    fn check_second(&self, inst: &Inst) -> Result<()> {
-        let (opcode, format) = (inst.opcode, inst.opcode.format());
-        if !format.is_scalar() {
-            self.need(2, self.vskip, "VSKIP is set", "a vector instruction runs")?;
-        }
-        if format.is_vmem() {
-            for src in inst.srcs.into_iter().filter(|src| !src.is_vgpr()) {
-                self.after_vector_write(5, src, "vector memory reads it")?;
-            }
-        }
-        if format.is_valu() {
-            self.check_vector_alu(inst)?;
-        }
-        if let Some(field) = hardware_field(inst)
-            && field.register == self.setreg.1
-        {
-            self.need(2, self.setreg.0, "s_setreg", "the register is read or set")?;
-        }
-        let uses_m0 = match inst.fields {
-            Fields::Buffer(fields) => fields.lds,
-            Fields::Ds(fields) if fields.gds => true,
-            _ if matches!(opcode, Opcode::ds_append | Opcode::ds_consume) => false,
-            _ => opcode.has(OpcodeFlags::READS_M0) && !opcode.has(OpcodeFlags::WRITES_M0),
-        };
-        if uses_m0 {
-            self.need(1, self.scalar_write_of_m0, "SALU writes M0", "it is used unnamed")?;
-        }
-        Ok(())
-    }
-
-    fn check_vector_alu(&self, inst: &Inst) -> Result<()> {
-        if inst.opcode.has(OpcodeFlags::IGNORES_EXEC) {
-            self.after_vector_write(4, inst.srcs[1], "it selects a lane")?;
-        }
-        if inst.opcode.has(OpcodeFlags::READS_VCC) {
-            self.after_vector_write(4, VCC, "v_div_fmas reads it")?;
-        }
-        if let Fields::Dpp(_) = inst.fields {
-            self.after_vector_write(5, EXEC, "DPP reads it as EXEC")?;
-            self.after_vector_write(2, inst.srcs[0], "DPP reads it")?;
-        }
-        for src in inst.srcs {
-            match src {
-                Operand::Reg(Reg::VCCZ, _) => self.after_vector_write(5, VCC, "VALU reads VCCZ")?,
-                Operand::Reg(Reg::EXECZ, _) => {
-                    self.after_vector_write(5, EXEC, "VALU reads EXECZ")?
+    fn after_causes(&mut self, inst: &Inst) -> Result<()> {
+        let format = inst.opcode.format();
+        for &(time, cause) in &self.causes {
+            let (states, first, second) = match cause {
+                Cause::ScalarWriteOfM0 if uses_m0(inst) => {
+                    (1, "SALU writes M0", "it is used unnamed")
                 }
-                _ => {}
-            }
+                Cause::Setreg(set) if hardware_field(inst).is_some_and(|it| it.register == set) => {
+                    (2, "s_setreg", "the register is read or set")
+                }
+                Cause::Vskip if !format.is_scalar() => {
+                    (2, "VSKIP is set", "a vector instruction runs")
+                }
+                Cause::WideStore(data)
+                    if format.is_valu()
+                        && written(inst).any(|reg| data.registers().contains(&reg)) =>
+                {
+                    (1, "a store of over 64 bits", "VALU overwrites its data")
+                }
+                _ => continue,
+            };
+            self.need(states, time, first, second)?;
         }
-        let (stored, data) = self.wide_store;
-        if stored == self.now && written(inst).any(|reg| data.registers().contains(&reg)) {
-            self.need(1, stored, "a store of over 64 bits", "VALU overwrites its data")?;
-        }
+        self.causes.retain(|&(time, _)| self.now - time < LONGEST_CAUSE);
         Ok(())
     }
+}
 
-    fn record_first(&mut self, inst: &Inst) {
-        let (opcode, format) = (inst.opcode, inst.opcode.format());
-        self.now += match (opcode, inst.fields) {
-            (Opcode::s_nop, Fields::Imm(count)) => u64::from(count & 0xf) + 1,
-            _ => 1,
-        };
-        if format.is_valu() {
-            written(inst).for_each(|reg| self.vector_writes[reg] = self.now);
-        } else if format.is_salu() {
-            if written(inst).any(|reg| reg == Reg::M0.index()) {
-                self.scalar_write_of_m0 = self.now;
-            }
-            let set = hardware_field(inst).filter(|_| opcode != Opcode::s_getreg_b32);
-            if let Some(field) = set {
-                self.setreg = (self.now, field.register);
-            }
-            let sets_vskip = |field: HardwareField| {
-                field.register == Mode::HARDWARE_REGISTER && field.get(Mode::VSKIP) != 0
-            };
-            if opcode == Opcode::s_setvskip || set.is_some_and(sets_vskip) {
-                self.vskip = self.now;
-            }
-        } else {
-            let data = match (inst.fields, inst.srcs) {
-                (Fields::Flat(_), [_, _, data, _]) => data,
-                (Fields::Buffer(_), [_, _, Operand::Inline(_), data]) => data,
-                _ => Operand::None,
-            };
-            if data.registers().len() > 2 {
-                self.wide_store = (self.now, data);
-            }
-        }
+fn late_reads(inst: &Inst) -> Vec<(u64, Operand, &'static str)> {
+    let (opcode, mut reads) = (inst.opcode, Vec::new());
+    if opcode.format().is_vmem() {
+        let sgprs =
+            inst.srcs.into_iter().filter(|src| !src.is_vgpr() && !src.registers().is_empty());
+        reads.extend(sgprs.map(|src| (5, src, "vector memory reads it")));
+    }
+    if !opcode.format().is_valu() {
+        return reads;
+    }
+    if opcode.has(OpcodeFlags::IGNORES_EXEC) {
+        reads.push((4, inst.srcs[1], "it selects a lane"));
+    }
+    if opcode.has(OpcodeFlags::READS_VCC) {
+        reads.push((4, VCC, "v_div_fmas reads it"));
+    }
+    if let Fields::Dpp(_) = inst.fields {
+        reads.extend([(5, EXEC, "DPP reads it as EXEC"), (2, inst.srcs[0], "DPP reads it")]);
+    }
+    reads.extend(inst.srcs.into_iter().filter_map(|src| match src {
+        Operand::Reg(Reg::VCCZ, _) => Some((5, VCC, "VALU reads VCCZ")),
+        Operand::Reg(Reg::EXECZ, _) => Some((5, EXEC, "VALU reads EXECZ")),
+        _ => None,
+    }));
+    reads
+}
+
+fn causes(inst: &Inst) -> Vec<Cause> {
+    let opcode = inst.opcode;
+    let writes_m0 = opcode.format().is_salu() && written(inst).any(|reg| reg == Reg::M0.index());
+    let set = hardware_field(inst).filter(|_| opcode != Opcode::s_getreg_b32);
+    let sets_vskip = |field: HardwareField| {
+        field.register == Mode::HARDWARE_REGISTER && field.get(Mode::VSKIP) != 0
+    };
+    let stored = match (inst.fields, inst.srcs) {
+        (Fields::Flat(_), [_, _, data, _]) => data,
+        (Fields::Buffer(_), [_, _, Operand::Inline(_), data]) => data,
+        _ => Operand::None,
+    };
+    let causes = [
+        writes_m0.then_some(Cause::ScalarWriteOfM0),
+        set.map(|field| Cause::Setreg(field.register)),
+        (opcode == Opcode::s_setvskip || set.is_some_and(sets_vskip)).then_some(Cause::Vskip),
+        (stored.registers().len() > 2).then_some(Cause::WideStore(stored)),
+    ];
+    causes.into_iter().flatten().collect()
+}
+
+/// Without naming it.
+fn uses_m0(inst: &Inst) -> bool {
+    let opcode = inst.opcode;
+    match inst.fields {
+        Fields::Buffer(fields) => fields.lds,
+        Fields::Ds(fields) if fields.gds => true,
+        _ if matches!(opcode, Opcode::ds_append | Opcode::ds_consume) => false,
+        _ => opcode.has(OpcodeFlags::READS_M0) && !opcode.has(OpcodeFlags::WRITES_M0),
     }
 }
 

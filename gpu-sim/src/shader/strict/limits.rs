@@ -14,6 +14,7 @@ pub struct SgprUse {
 }
 
 impl SgprUse {
+    #[inline(always)]
     pub fn note(&mut self, shader: &Shader, numbered: usize, extra: usize) -> Result<()> {
         (self.numbered, self.extra) = (self.numbered.max(numbered), self.extra.max(extra));
         let Self { numbered, extra } = *self;
@@ -28,6 +29,7 @@ impl SgprUse {
     }
 }
 
+#[inline(always)]
 pub fn check_vgprs(shader: &Shader, needed: usize) -> Result<()> {
     if needed > shader.vgprs as usize {
         let detail = format_args!("it needs {needed} VGPRs, of {} declared", shader.vgprs);
@@ -36,6 +38,7 @@ pub fn check_vgprs(shader: &Shader, needed: usize) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn check_registers(sgprs: &mut SgprUse, shader: &Shader, usage: &Usage) -> Result<()> {
     check_vgprs(shader, usage.vgprs)?;
     sgprs.note(shader, usage.sgprs, usage.extra_sgprs)

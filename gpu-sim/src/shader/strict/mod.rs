@@ -18,6 +18,7 @@ use super::mode::Mode;
 use super::registers::Row;
 use super::steps::{Machine, Steps};
 use super::vector::indexed_operands;
+use crate::lanes::vectorized;
 use crate::{Fault, Result};
 use usage::{RegisterSet, Usage};
 
@@ -43,9 +44,14 @@ impl Checker {
 
 /// Values that are unlikely to be right by chance: huge as integers, addresses and floats.
 pub fn fill_with_garbage(dwords: &mut [u32]) {
-    for (index, dword) in (1_u32..).zip(dwords) {
-        *dword = index.wrapping_mul(0x9e37_79b1) | 0x6000_0001;
-    }
+    vectorized(
+        #[inline(always)]
+        || {
+            for (index, dword) in dwords.iter_mut().enumerate() {
+                *dword = (index as u32 + 1).wrapping_mul(0x9e37_79b1) | 0x6000_0001;
+            }
+        },
+    );
 }
 
 /// Adds the step that checks an instruction. Fails if it breaks a rule wherever it runs.
@@ -61,24 +67,46 @@ pub fn check_before(steps: &mut Steps, inst: &Inst) -> Result<()> {
             format_args!("it reads {reads} SGPRs and literals"),
         ));
     }
-    let usage = Usage::of(inst);
     if indexing && inst.opcode.format().is_valu() {
+        let inst = *inst;
         steps.push(move |machine| {
-            check(machine, &Usage::of(&indexed_operands(&usage.inst, machine.registers.m0())))
+            Facts::of(&indexed_operands(&inst, machine.registers.m0())).check(machine)
         });
     } else {
-        steps.push(move |machine| check(machine, &usage));
+        let facts = Facts::of(inst);
+        steps.push_vectorized(
+            #[inline(always)]
+            move |machine| facts.check(machine),
+        );
     }
     Ok(())
 }
 
-fn check(machine: &mut Machine, usage: &Usage) -> Result<()> {
-    let (registers, state) = (&*machine.registers, &mut *machine.state);
-    let checker = &mut state.checker;
-    limits::check_registers(&mut checker.limits, &state.shader, usage)?;
-    checker.waits.check(usage, registers)?;
-    checker.hazards.check(usage)?;
-    checker.exports.check(&usage.inst, &state.shader, registers.exec(), state.initial_exec)
+/// What the rules need to know of an instruction, worked out once however often it runs.
+struct Facts {
+    usage: Usage,
+    waits: waits::Role,
+    hazards: hazards::Role,
+}
+
+impl Facts {
+    fn of(inst: &Inst) -> Self {
+        Self {
+            usage: Usage::of(inst),
+            waits: waits::Role::of(inst),
+            hazards: hazards::Role::of(inst),
+        }
+    }
+
+    #[inline(always)]
+    fn check(&self, machine: &mut Machine) -> Result<()> {
+        let (registers, state) = (&*machine.registers, &mut *machine.state);
+        let (checker, usage) = (&mut state.checker, &self.usage);
+        limits::check_registers(&mut checker.limits, &state.shader, usage)?;
+        checker.waits.check(&self.waits, usage, registers)?;
+        checker.hazards.check(&self.hazards, &usage.inst)?;
+        checker.exports.check(&usage.inst, &state.shader, registers.exec(), state.initial_exec)
+    }
 }
 
 /// An indexing region is for moves alone. LLVM joins regions across scalar arithmetic, which is

@@ -25,7 +25,7 @@ impl RegisterSet {
         self & Self::SCALAR
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn meets(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).fold(0, |common, (a, b)| common | a & b) != 0
     }

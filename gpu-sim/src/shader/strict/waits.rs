@@ -13,7 +13,7 @@ use crate::shader::registers::{Registers, Scalar};
 use crate::{Fault, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+pub enum Kind {
     VectorMemory,
     FlatMemory,
     FlatLds,
@@ -59,6 +59,21 @@ impl Kind {
     }
 }
 
+/// What an instruction does to the counters.
+pub enum Role {
+    Waits(WaitCount),
+    Issues(&'static [Kind]),
+}
+
+impl Role {
+    pub fn of(inst: &Inst) -> Self {
+        match (inst.opcode, inst.fields) {
+            (Opcode::s_waitcnt, Fields::Imm(imm)) => Self::Waits(WaitCount::from_imm(imm, TARGET)),
+            _ => Self::Issues(Kind::of(inst)),
+        }
+    }
+}
+
 struct Event {
     opcode: Opcode,
     kind: Kind,
@@ -98,12 +113,23 @@ impl Outstanding {
         self.held = RegisterSet::default();
     }
 
-    pub fn check(&mut self, usage: &Usage, registers: &Registers) -> Result<()> {
-        let inst = &usage.inst;
-        if let (Opcode::s_waitcnt, Fields::Imm(imm)) = (inst.opcode, inst.fields) {
-            self.wait(WaitCount::from_imm(imm, TARGET));
-            return Ok(());
+    #[inline(always)]
+    pub fn check(&mut self, role: &Role, usage: &Usage, registers: &Registers) -> Result<()> {
+        match *role {
+            Role::Waits(wait) => self.wait(wait),
+            Role::Issues([]) if !self.held.meets(&usage.touched) => {}
+            Role::Issues(kinds) => self.check_and_issue(kinds, usage, registers)?,
         }
+        Ok(())
+    }
+
+    fn check_and_issue(
+        &mut self,
+        kinds: &[Kind],
+        usage: &Usage,
+        registers: &Registers,
+    ) -> Result<()> {
+        let inst = &usage.inst;
         let lanes = lanes_touched(inst, registers);
         if self.held.meets(&usage.touched) {
             for event in &self.events {
@@ -115,7 +141,7 @@ impl Outstanding {
                 clash(event, endangered, lanes)?;
             }
         }
-        for &kind in Kind::of(inst) {
+        for &kind in kinds {
             self.issue(kind, usage, lanes);
         }
         Ok(())

@@ -68,6 +68,7 @@ fn wrapping(steps: &mut Steps, operation: &Operation) -> Option<()> {
             let others = 32 - size % 32;
             a.wrapping_shr(at).unbounded_shl(others).wrapping_shr(others)
         }),
+        v_perm_b32 => steps.map_long(dst, three, permuted),
         v_alignbit_b32 => {
             steps.ternary(dst, three, |a, b, by: u32| (join(b, a) >> (by % 32)) as u32)
         }
@@ -234,7 +235,6 @@ fn exact(steps: &mut Steps, operation: &Operation) -> Option<()> {
             differences(a & bytewise(|byte| if byte(b) == 0 { 0 } else { 0xff }), b, 8) + c
         },
         v_lerp_u8 => |a, b, c| bytewise(|byte| (byte(a) + byte(b) + (byte(c) & 1)) >> 1),
-        v_perm_b32 => |a, b, c| bytewise(|byte| permuted_byte(a << 32 | b, byte(c))),
         v_cvt_pk_u16_u32 => |a, b, _| a.min(0xffff) | b.min(0xffff) << 16,
         v_cvt_pk_i16_i32 => {
             |a, b, _| a.clamp(-0x8000, 0x7fff) & 0xffff | b.clamp(-0x8000, 0x7fff) << 16
@@ -291,11 +291,22 @@ fn bytewise(f: impl Fn(&dyn Fn(i128) -> i128) -> i128) -> i128 {
     (0..32).step_by(8).map(|shift| f(&|value| value >> shift & 0xff) << shift).sum()
 }
 
+#[inline(always)]
+fn permuted([high, low, selectors]: [u32; 3]) -> u32 {
+    let mut result = 0;
+    for at in [0, 8, 16, 24] {
+        result |= permuted_byte([low, high], selectors >> at & 0xff) << at;
+    }
+    result
+}
+
 /// Selectors beyond the eight bytes give the signs of the four words, then zero, then ones.
-fn permuted_byte(bytes: i128, selector: i128) -> i128 {
+#[inline(always)]
+fn permuted_byte([low, high]: [u32; 2], selector: u32) -> u32 {
+    let from = |bit: u32| if bit < 32 { low } else { high }.wrapping_shr(bit);
     match selector {
-        0..8 => bytes >> (8 * selector) & 0xff,
-        8..12 => (bytes >> (16 * (selector - 8) + 15) & 1) * 0xff,
+        0..8 => from(8 * selector) & 0xff,
+        8..12 => (from(16 * (selector - 8) + 15) & 1) * 0xff,
         12 => 0,
         _ => 0xff,
     }
