@@ -1,7 +1,8 @@
 //! Image addresses, as gfx9's texture unit takes them.
 
+use amdgpu::descriptor::SamplerDescriptor;
 use nir::image_arg::{
-    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE,
+    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE, SAMPLER,
 };
 use nir::{
     AtomicOp, Builder, Data, Dim, Image, Inst, Numeric, Op, Rebuilder, SystemValue, Type, Value,
@@ -49,6 +50,7 @@ impl Lowering<'_> {
         let float_atomic = float_operation(image.atomic).filter(|_| inst.op == Op::ImageAtomic);
         self.with_uniform_descriptors(r, value, &args, |b, args| match float_atomic {
             Some(op) => float_atomic_loop(b, op, inst, args),
+            None if inst.op == Op::ImageGather => gather(b, inst, args),
             None => b.push(inst, args),
         })
     }
@@ -136,6 +138,18 @@ fn round_layer(b: &mut Builder, layer: Value) -> Value {
         Op::UToF | Op::SToF | Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven => layer,
         _ => b.op(Op::FRoundEven, &[layer]),
     }
+}
+
+/// A sampler for nearest filtering truncates coordinates. Before gfx11 that shifts a gather's
+/// footprint too, so the gather turns it off.
+fn gather(b: &mut Builder, inst: Inst, args: &[Value]) -> Value {
+    let truncates = SamplerDescriptor::TRUNC_COORD;
+    let mut words: Components = b.components(args[SAMPLER]).into_iter().collect();
+    let others = !(truncates.max() << truncates.shift);
+    words[truncates.word] = b.op_imm(Op::And, words[truncates.word], others.into());
+    let mut args = args.to_vec();
+    args[SAMPLER] = b.vector(&words);
+    b.push(inst, &args)
 }
 
 fn float_atomic_loop(b: &mut Builder, op: Op, inst: Inst, args: &[Value]) -> Value {

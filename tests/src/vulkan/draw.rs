@@ -34,8 +34,6 @@ pub struct Draw<'a> {
     pub alpha_to_coverage: bool,
     pub min_sample_shading: Option<f32>,
     pub raster: vk::PipelineRasterizationStateCreateInfo<'a>,
-    /// Strips of equal width, from the left.
-    pub viewports: u32,
     /// The layers that a shader may choose from, when there is no view mask.
     pub layers: u32,
     pub view_mask: u32,
@@ -68,7 +66,6 @@ impl Default for Draw<'_> {
             alpha_to_coverage: false,
             min_sample_shading: None,
             raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
-            viewports: 1,
             layers: 1,
             view_mask: 0,
             dynamic: &[],
@@ -184,10 +181,9 @@ impl Gpu {
             .vertex_binding_descriptions(draw.buffers)
             .vertex_attribute_descriptions(draw.attributes);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(draw.topology);
-        let [width, height] = [draw.size[0] / draw.viewports, draw.size[1]].map(|size| size as f32);
-        let strip = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
-        let viewports = Vec::from_iter((0..draw.viewports).map(|i| strip.x(i as f32 * width)));
-        let scissors = vec![draw.area(); viewports.len()];
+        let [width, height] = draw.size.map(|size| size as f32);
+        let viewports = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
+        let scissors = [draw.area()];
         let viewport = vk::PipelineViewportStateCreateInfo::default()
             .viewports(&viewports)
             .scissors(&scissors);

@@ -148,6 +148,10 @@ members! {
         attributes: &[vk::VertexInputAttributeDescription] =
             p_vertex_attribute_descriptions[vertex_attribute_description_count],
     }
+    vk::PipelineVertexInputDivisorStateCreateInfoEXT<'_> {
+        divisors: &[vk::VertexInputBindingDivisorDescriptionEXT] =
+            p_vertex_binding_divisors[vertex_binding_divisor_count],
+    }
     vk::PipelineViewportStateCreateInfo<'_> {
         all_viewports: &[vk::Viewport] = p_viewports[viewport_count],
         all_scissors: &[vk::Rect2D] = p_scissors[scissor_count],

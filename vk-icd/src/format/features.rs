@@ -5,6 +5,10 @@ use ash::vk::{self, FormatFeatureFlags2 as Feature};
 
 use super::{Encoding, table};
 
+const FORMATLESS: Feature = Feature::from_raw(
+    Feature::STORAGE_READ_WITHOUT_FORMAT.as_raw() | Feature::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
+);
+
 fn only_if(condition: bool, features: Feature) -> Feature {
     if condition { features } else { Feature::empty() }
 }
@@ -15,7 +19,7 @@ impl Encoding {
     }
 
     fn has_atomics(self) -> bool {
-        self.data == DataFormat::D32 && self.number.is_integer()
+        self.data == DataFormat::D32
     }
 
     /// What both colour and depth images can do.
@@ -37,19 +41,20 @@ impl Encoding {
             return Feature::empty();
         }
         let writable = !compressed && self.data != DataFormat::D5_9_9_9;
-        let storage = Feature::STORAGE_IMAGE
-            | Feature::STORAGE_READ_WITHOUT_FORMAT
-            | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
         self.reading_features()
             | only_if(writable, Feature::COLOR_ATTACHMENT | Feature::BLIT_DST)
             | only_if(writable && !self.number.is_integer(), Feature::COLOR_ATTACHMENT_BLEND)
-            | only_if(writable && !self.is_srgb(), storage)
+            | only_if(writable && !self.is_srgb(), Feature::STORAGE_IMAGE | FORMATLESS)
             | only_if(self.has_atomics(), Feature::STORAGE_IMAGE_ATOMIC)
     }
 }
 
 pub fn of_image(format: vk::Format, tiling: vk::ImageTiling) -> Feature {
     match Encoding::all(format).next() {
+        _ if table::is_64_bit(format) => {
+            let storage = Feature::STORAGE_IMAGE | Feature::STORAGE_IMAGE_ATOMIC | FORMATLESS;
+            Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::SAMPLED_IMAGE | storage
+        }
         Some((vk::ImageAspectFlags::COLOR, color)) => color.color_features(tiling),
         // The depth back end cannot use a linear surface.
         Some((aspect, first)) if tiling == vk::ImageTiling::OPTIMAL => {
@@ -69,11 +74,9 @@ pub fn of_buffer(format: vk::Format) -> Feature {
     let Some(encoding) = table::color(format).filter(|encoding| encoding.fits_buffers()) else {
         return Feature::empty();
     };
-    let texels = Feature::UNIFORM_TEXEL_BUFFER
-        | Feature::STORAGE_TEXEL_BUFFER
-        | Feature::STORAGE_READ_WITHOUT_FORMAT
-        | Feature::STORAGE_WRITE_WITHOUT_FORMAT;
-    Feature::VERTEX_BUFFER
+    let texels = Feature::UNIFORM_TEXEL_BUFFER | Feature::STORAGE_TEXEL_BUFFER | FORMATLESS;
+    let is_64_bit = table::is_64_bit(format);
+    only_if(!is_64_bit, Feature::VERTEX_BUFFER)
         | only_if(!encoding.is_scaled(), texels)
-        | only_if(encoding.has_atomics(), Feature::STORAGE_TEXEL_BUFFER_ATOMIC)
+        | only_if(encoding.has_atomics() || is_64_bit, Feature::STORAGE_TEXEL_BUFFER_ATOMIC)
 }

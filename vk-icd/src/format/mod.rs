@@ -83,6 +83,7 @@ pub fn number_format(format: vk::Format) -> NumberFormat {
 }
 
 pub fn vertex(format: vk::Format) -> Option<(DataFormat, NumberFormat, Swizzle)> {
-    let Encoding { data, number, swizzle } = table::color(format).filter(|e| e.fits_buffers())?;
-    Some((data, number, swizzle))
+    let Encoding { data, number, swizzle } = table::color(format)?;
+    let is_fetched = features::of_buffer(format).contains(vk::FormatFeatureFlags2::VERTEX_BUFFER);
+    is_fetched.then_some((data, number, swizzle))
 }

@@ -134,6 +134,10 @@ pub fn of_image2(
         image_limits(info.format, info.ty, info.tiling, usage, info.flags)?;
     wanted.fill(vk::ExternalImageFormatProperties::default);
     wanted.fill(|| {
+        vk::TextureLODGatherFormatPropertiesAMD::default()
+            .supports_texture_gather_lod_bias_amd(true)
+    });
+    wanted.fill(|| {
         vk::SamplerYcbcrConversionImageFormatProperties::default()
             .combined_image_sampler_descriptor_count(1)
     });

@@ -49,6 +49,7 @@ const FAMILIES: &[(Format, DataFormat, Swizzle, &[NumberFormat])] = &[
     (Format::R32G32_UINT, D32_32, RG, OF_32_BITS),
     (Format::R32G32B32_UINT, D32_32_32, RGB, OF_32_BITS),
     (Format::R32G32B32A32_UINT, D32_32_32_32, RGBA, OF_32_BITS),
+    (Format::R64_UINT, D32_32, RG, &[Uint, Sint]),
     (Format::B10G11R11_UFLOAT_PACK32, D10_11_11, RGB, &[Float]),
     (Format::E5B9G9R9_UFLOAT_PACK32, D5_9_9_9, RGB, &[Float]),
     (Format::BC1_RGB_UNORM_BLOCK, Bc1, RGB, &[Unorm, Srgb]),
@@ -66,6 +67,11 @@ pub fn color(format: Format) -> Option<Encoding> {
         let member = usize::try_from(format.as_raw().checked_sub(first.as_raw())?).ok()?;
         Some(Encoding { data, number: *numbers.get(member)?, swizzle })
     })
+}
+
+/// The chip has no 64-bit channels. A shader joins two of 32 bits, which fixed function cannot.
+pub fn is_64_bit(format: Format) -> bool {
+    matches!(format, Format::R64_UINT | Format::R64_SINT)
 }
 
 pub fn all_colors() -> impl Iterator<Item = Encoding> {

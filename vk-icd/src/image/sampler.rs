@@ -24,7 +24,6 @@ impl Sampler {
         };
         let reduction =
             info.next::<vk::SamplerReductionModeCreateInfo>().map(|given| given.reduction_mode);
-        // Coordinates are never truncated, since that would shift gathers too.
         let descriptor = SamplerDescriptor {
             address_modes: [info.address_mode_u, info.address_mode_v, info.address_mode_w]
                 .map(address_mode),
@@ -42,6 +41,8 @@ impl Sampler {
             max_aniso_log2: probes.max(1).ilog2(),
             compare: CompareFunc::from_bits(info.compare_op.as_raw() as u32).unwrap_or_default(),
             unnormalized: info.unnormalized_coordinates == vk::TRUE,
+            // Otherwise the chip rounds to a subtexel first, which can pick the next texel.
+            truncate_coordinates: [info.mag_filter, info.min_filter] == [vk::Filter::NEAREST; 2],
             min_lod: info.min_lod,
             max_lod: info.max_lod,
             lod_bias: info.mip_lod_bias,

@@ -43,16 +43,26 @@ impl Extension {
 }
 
 pub const DEVICE_EXTENSIONS: &[Extension] = &[
+    extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
+    extension!(amd::texture_gather_bias_lod),
+    extension!(ext::shader_atomic_float),
+    extension!(ext::shader_atomic_float2),
+    extension!(ext::shader_image_atomic_int64),
+    extension!(ext::shader_stencil_export),
+    extension!(ext::shader_subgroup_ballot),
+    extension!(ext::shader_subgroup_vote),
+    extension!(ext::vertex_attribute_divisor),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),
-    extension!(google::user_type),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
+    extension!(khr::shader_subgroup_uniform_control_flow),
     extension!(khr::swapchain: vkCreateSwapchainKHR vkDestroySwapchainKHR vkGetSwapchainImagesKHR
         vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR
         vkGetDeviceGroupPresentCapabilitiesKHR vkGetDeviceGroupSurfacePresentModesKHR),
+    extension!(khr::workgroup_memory_explicit_layout),
     // Part of Vulkan 1.1.
     extension!(khr::_16bit_storage),
     extension!(khr::bind_memory2: vkBindBufferMemory2KHR vkBindImageMemory2KHR),
@@ -100,6 +110,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(khr::uniform_buffer_standard_layout),
     extension!(khr::vulkan_memory_model),
     // Part of Vulkan 1.3.
+    extension!(ext::_4444_formats),
     extension!(ext::extended_dynamic_state: vkCmdSetCullModeEXT vkCmdSetFrontFaceEXT
         vkCmdSetPrimitiveTopologyEXT vkCmdSetViewportWithCountEXT vkCmdSetScissorWithCountEXT
         vkCmdBindVertexBuffers2EXT vkCmdSetDepthTestEnableEXT vkCmdSetDepthWriteEnableEXT
@@ -113,6 +124,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkSetPrivateDataEXT vkGetPrivateDataEXT),
     extension!(ext::shader_demote_to_helper_invocation),
     extension!(ext::subgroup_size_control),
+    extension!(ext::texel_buffer_alignment),
     extension!(khr::copy_commands2: vkCmdCopyBuffer2KHR vkCmdCopyImage2KHR vkCmdBlitImage2KHR
         vkCmdCopyBufferToImage2KHR vkCmdCopyImageToBuffer2KHR vkCmdResolveImage2KHR),
     extension!(khr::dynamic_rendering: vkCmdBeginRenderingKHR vkCmdEndRenderingKHR),

@@ -62,7 +62,7 @@ features! {
         robust_buffer_access full_draw_index_uint32 image_cube_array independent_blend
         sample_rate_shading dual_src_blend logic_op multi_draw_indirect draw_indirect_first_instance
         depth_clamp depth_bias_clamp fill_mode_non_solid depth_bounds wide_lines large_points
-        multi_viewport sampler_anisotropy texture_compression_bc occlusion_query_precise
+        sampler_anisotropy texture_compression_bc occlusion_query_precise
         vertex_pipeline_stores_and_atomics fragment_stores_and_atomics shader_image_gather_extended
         shader_storage_image_extended_formats shader_storage_image_multisample
         shader_storage_image_read_without_format shader_storage_image_write_without_format
@@ -70,7 +70,7 @@ features! {
         shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
         shader_clip_distance shader_cull_distance shader_float64 shader_int64 shader_int16
         shader_resource_min_lod variable_multisample_rate inherited_queries
-        !geometry_shader !tessellation_shader !alpha_to_one !texture_compression_etc2
+        !geometry_shader !multi_viewport !tessellation_shader !alpha_to_one !texture_compression_etc2
         !texture_compression_astc_ldr !pipeline_statistics_query
         !shader_tessellation_and_geometry_point_size !shader_resource_residency !sparse_binding
         !sparse_residency_buffer !sparse_residency_image2_d !sparse_residency_image3_d
@@ -78,8 +78,39 @@ features! {
         !sparse_residency16_samples !sparse_residency_aliased
     }
     extensions {
+        PhysicalDevice4444FormatsFeaturesEXT { format_a4r4g4b4 format_a4b4g4r4 }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
+        PhysicalDeviceShaderAtomicFloatFeaturesEXT {
+            shader_buffer_float32_atomics shader_buffer_float32_atomic_add
+            shader_buffer_float64_atomics shader_buffer_float64_atomic_add
+            shader_shared_float32_atomics shader_shared_float32_atomic_add
+            shader_shared_float64_atomics shader_shared_float64_atomic_add
+            shader_image_float32_atomics shader_image_float32_atomic_add
+            !sparse_image_float32_atomics !sparse_image_float32_atomic_add
+        }
+        PhysicalDeviceShaderAtomicFloat2FeaturesEXT {
+            shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
+            shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
+            shader_image_float32_atomic_min_max !sparse_image_float32_atomic_min_max
+            !shader_buffer_float16_atomics !shader_buffer_float16_atomic_add
+            !shader_buffer_float16_atomic_min_max !shader_shared_float16_atomics
+            !shader_shared_float16_atomic_add !shader_shared_float16_atomic_min_max
+        }
+        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT {
+            shader_image_int64_atomics !sparse_image_int64_atomics
+        }
+        PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR {
+            shader_subgroup_uniform_control_flow
+        }
+        PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
+        PhysicalDeviceVertexAttributeDivisorFeaturesEXT {
+            vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
+        }
+        PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR {
+            workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
+            workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
+        }
     }
     PhysicalDeviceVulkan11Features [] {
         PhysicalDevice16BitStorageFeatures {

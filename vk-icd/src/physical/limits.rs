@@ -21,7 +21,8 @@ pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 pub const MAX_VERTEX_BUFFERS: usize = 32;
-pub const MAX_VIEWPORTS: usize = 16;
+/// The chip has 16, but SPIR-V's `MultiViewport` capability implies geometry shaders.
+pub const MAX_VIEWPORTS: usize = 1;
 pub const MAX_VIEWS: u32 = 8;
 pub const MAX_IMAGE_EDGE: u32 = 16384;
 pub const MAX_LAYERS: u32 = 2048;

@@ -125,6 +125,10 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
         vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
             .max_push_descriptors(MAX_PUSH_DESCRIPTORS)
     });
+    wanted.fill(|| {
+        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default()
+            .max_vertex_attrib_divisor(u32::MAX)
+    });
 }
 
 fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'static> {

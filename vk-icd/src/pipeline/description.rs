@@ -91,6 +91,8 @@ impl FixedState {
         for binding in input.bindings() {
             self.draw.strides[binding.binding as usize] = binding.stride;
         }
+        let divisors = input.next::<vk::PipelineVertexInputDivisorStateCreateInfoEXT>();
+        let divisors = divisors.map_or(&[][..], |given| given.divisors());
         for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
             input.attributes()
         {
@@ -99,8 +101,9 @@ impl FixedState {
                 return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
             };
             let buffer = input.bindings().iter().find(|buffer| buffer.binding == binding);
+            let divisor = divisors.iter().find(|d| d.binding == binding).map_or(1, |d| d.divisor);
             let rate = match buffer.map(|buffer| buffer.input_rate) {
-                Some(vk::VertexInputRate::INSTANCE) => InputRate::Instance { divisor: 1 },
+                Some(vk::VertexInputRate::INSTANCE) => InputRate::Instance { divisor },
                 _ => InputRate::Vertex,
             };
             self.attributes.push(VertexAttribute {

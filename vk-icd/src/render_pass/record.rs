@@ -1,5 +1,6 @@
 //! The commands that begin, advance and end a render pass.
 
+use std::array::from_fn;
 use std::sync::Arc;
 
 use ash::vk::{self, ImageAspectFlags as Aspect, ResolveModeFlags as Resolve};
@@ -9,6 +10,7 @@ use crate::command::{Attachment, Recorder, Rendering};
 use crate::ffi::Given;
 use crate::format;
 use crate::image::ImageView;
+use crate::physical::limits::MAX_COLOR_TARGETS;
 
 pub struct PassState {
     pass: Arc<RenderPass>,
@@ -22,6 +24,30 @@ pub struct PassState {
 }
 
 impl PassState {
+    /// A rendering that only clears the next subpass's depth and stencil resolve target, of which
+    /// the resolve may leave an aspect alone.
+    fn resolve_target_clear(&self) -> Option<Rendering> {
+        let subpass = &self.pass.subpasses[self.next_subpass];
+        let [depth, stencil] = [Aspect::DEPTH, Aspect::STENCIL].map(|aspect| {
+            let target = subpass.depth_stencil_resolve;
+            self.attachment(target, aspect, vk::ATTACHMENT_UNUSED, Resolve::NONE)
+                .filter(|target| target.clear.is_some())
+        });
+        (depth.is_some() || stencil.is_some())
+            .then(|| self.rendering(from_fn(|_| None), depth, stencil))
+    }
+
+    fn rendering(
+        &self,
+        colors: [Option<Attachment>; MAX_COLOR_TARGETS],
+        depth: Option<Attachment>,
+        stencil: Option<Attachment>,
+    ) -> Rendering {
+        let view_mask = self.pass.subpasses[self.next_subpass].view_mask;
+        let (area, layers) = (self.area, self.layers);
+        Rendering { area, layers, view_mask, colors, depth, stencil, suspends: false }
+    }
+
     fn advance(&mut self) -> Rendering {
         let subpass = &self.pass.subpasses[self.next_subpass];
         let color = |slot: usize| {
@@ -33,15 +59,11 @@ impl PassState {
             self.attachment(index, Aspect::COLOR, target, mode)
         };
         let (index, target) = (subpass.depth_stencil, subpass.depth_stencil_resolve);
-        let rendering = Rendering {
-            area: self.area,
-            layers: self.layers,
-            view_mask: subpass.view_mask,
-            colors: std::array::from_fn(color),
-            depth: self.attachment(index, Aspect::DEPTH, target, subpass.depth_resolve_mode),
-            stencil: self.attachment(index, Aspect::STENCIL, target, subpass.stencil_resolve_mode),
-            suspends: false,
-        };
+        let rendering = self.rendering(
+            from_fn(color),
+            self.attachment(index, Aspect::DEPTH, target, subpass.depth_resolve_mode),
+            self.attachment(index, Aspect::STENCIL, target, subpass.stencil_resolve_mode),
+        );
         for &used in subpass.colors.iter().chain(&subpass.resolves).chain([&index, &target]) {
             if let Some(loaded) = self.loaded_views.get_mut(used as usize) {
                 *loaded |= subpass.view_mask.max(1);
@@ -97,8 +119,9 @@ impl Recorder {
     pub fn next_subpass(&mut self) {
         self.end_rendering();
         self.barrier();
-        let rendering = self.pass.as_mut().expect("no render pass has begun").advance();
-        self.begin(rendering);
+        let pass = self.pass.as_mut().expect("no render pass has begun");
+        let (clear, rendering) = (pass.resolve_target_clear(), pass.advance());
+        clear.into_iter().chain([rendering]).for_each(|rendering| self.begin(rendering));
     }
 
     pub fn end_render_pass(&mut self) {

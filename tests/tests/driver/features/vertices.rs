@@ -18,27 +18,27 @@ fn without_geometry(mut spirv: Vec<u32>) -> Vec<u32> {
 }
 
 #[test]
-fn a_vertex_shader_chooses_the_layer_and_the_viewport() {
+fn a_vertex_shader_chooses_the_layer() {
     on_both(|gpu| {
         let vertex = &covering(
             "#extension GL_ARB_shader_viewport_layer_array : require
             layout(location = 0) out uint instance;",
             "instance = gl_InstanceIndex;
             gl_Layer = gl_InstanceIndex % 3;
-            gl_ViewportIndex = gl_InstanceIndex;",
+            gl_ViewportIndex = 0;",
         );
         let fragment = &without_geometry(fragment(
             "layout(location = 0) flat in uint instance;",
-            "colour = uvec4(1, instance, gl_Layer, gl_ViewportIndex);",
+            "colour = uvec4(1, instance, gl_Layer, 0);",
         ));
-        let draw = Draw { vertex, fragment, layers: 3, viewports: 4, ..Draw::default() };
+        let draw = Draw { vertex, fragment, layers: 3, ..Draw::default() };
         // SAFETY: a pipeline and its resources are bound.
         let frame = gpu.draw_with(&draw, |device, commands| unsafe {
             device.cmd_draw(commands, 3, 4, 0, 0)
         })?;
         for (layer, colours) in (0..).zip(frame.colours.chunks(64)) {
-            let strip = |i| if i % 3 == layer { [1, i, layer, i] } else { [0; 4] };
-            assert_eq!(colours, each_pixel(|x, _| strip(x / 2)), "layer {layer}");
+            let last_instance = if layer == 0 { 3 } else { layer };
+            assert_eq!(colours, [[1, last_instance, layer, 0]; 64], "layer {layer}");
         }
         Ok(())
     });
