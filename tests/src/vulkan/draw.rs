@@ -18,6 +18,7 @@ pub struct Draw<'a> {
     /// The vertex buffers, and the attributes read from them.
     pub buffers: &'a [vk::VertexInputBindingDescription],
     pub attributes: &'a [vk::VertexInputAttributeDescription],
+    pub divisors: &'a [vk::VertexInputBindingDivisorDescriptionEXT],
     pub topology: vk::PrimitiveTopology,
     pub vertices: u32,
     pub size: [u32; 2],
@@ -52,6 +53,7 @@ impl Default for Draw<'_> {
             push: &[],
             buffers: &[],
             attributes: &[],
+            divisors: &[],
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
             vertices: 3,
             size: [8, 8],
@@ -180,6 +182,9 @@ impl Gpu {
         let input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(draw.buffers)
             .vertex_attribute_descriptions(draw.attributes);
+        let mut divisors = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default()
+            .vertex_binding_divisors(draw.divisors);
+        let input = if draw.divisors.is_empty() { input } else { input.push_next(&mut divisors) };
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(draw.topology);
         let [width, height] = draw.size.map(|size| size as f32);
         let viewports = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];

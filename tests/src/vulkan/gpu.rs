@@ -1,10 +1,10 @@
-//! An instance, a device with all its core features on, and its queue.
+//! An instance, a device with all its features on, and its queue.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use anyhow::{Context, Result, ensure};
-use ash::{ext, khr, vk};
+use ash::{amd, ext, khr, vk};
 
 use super::{Driver, Owned};
 use crate::environment::required;
@@ -16,8 +16,20 @@ const INSTANCE_EXTENSIONS: [&CStr; 4] = [
     khr::xcb_surface::NAME,
     ext::headless_surface::NAME,
 ];
-const DEVICE_EXTENSIONS: [&CStr; 3] =
-    [khr::swapchain::NAME, khr::push_descriptor::NAME, khr::pipeline_executable_properties::NAME];
+const DEVICE_EXTENSIONS: &[&CStr] = &[
+    amd::shader_image_load_store_lod::NAME,
+    amd::texture_gather_bias_lod::NAME,
+    ext::shader_atomic_float::NAME,
+    ext::shader_atomic_float2::NAME,
+    ext::shader_image_atomic_int64::NAME,
+    ext::shader_subgroup_ballot::NAME,
+    ext::shader_subgroup_vote::NAME,
+    ext::vertex_attribute_divisor::NAME,
+    khr::pipeline_executable_properties::NAME,
+    khr::push_descriptor::NAME,
+    khr::swapchain::NAME,
+    khr::workgroup_memory_explicit_layout::NAME,
+];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -206,10 +218,20 @@ fn create_device(
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
     let mut executables = vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default();
+    let mut floats = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+    let mut floats2 = vk::PhysicalDeviceShaderAtomicFloat2FeaturesEXT::default();
+    let mut wide_images = vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT::default();
+    let mut divisors = vk::PhysicalDeviceVertexAttributeDivisorFeaturesEXT::default();
+    let mut layouts = vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::default();
     let mut all = vk::PhysicalDeviceFeatures2::default()
         .push_next(&mut v11)
         .push_next(&mut v12)
         .push_next(&mut executables)
+        .push_next(&mut floats)
+        .push_next(&mut floats2)
+        .push_next(&mut wide_images)
+        .push_next(&mut divisors)
+        .push_next(&mut layouts)
         .push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.
     unsafe {
@@ -218,7 +240,7 @@ fn create_device(
         (*all.p_next.cast::<vk::PhysicalDeviceVulkan13Features>()).robust_image_access =
             robust.into();
         let offered = instance.enumerate_device_extension_properties(physical)?;
-        let extensions = available(&DEVICE_EXTENSIONS, &offered);
+        let extensions = available(DEVICE_EXTENSIONS, &offered);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)

@@ -31,6 +31,15 @@ fn what_is_not_offered_is_refused() {
 }
 
 #[test]
+fn several_viewports_are_offered_only_with_the_geometry_shaders_that_they_imply() {
+    let Some(gpu) = Gpu::open(Driver::Vermilion) else { return };
+    // SAFETY: the physical device is the instance's.
+    let features = unsafe { gpu.instance.get_physical_device_features(gpu.physical) };
+    assert!(features.multi_viewport <= features.geometry_shader);
+    assert_eq!(gpu.properties().limits.max_viewports > 1, features.multi_viewport == vk::TRUE);
+}
+
+#[test]
 fn a_panic_becomes_an_error() {
     let Some(gpu) = Gpu::open(Driver::Vermilion) else { return };
     // SAFETY: this breaks Vulkan's rules, since no pipeline is bound, but our driver checks.

@@ -82,6 +82,35 @@ fn attributes_step_by_vertex_and_by_instance() {
 }
 
 #[test]
+fn a_divisor_slows_an_instance_attribute_or_stops_it() {
+    on_both(|gpu| {
+        let inputs = "layout(location = 0) in uint slow; layout(location = 1) in uint still;";
+        let buffer = vk::VertexInputBindingDescription::default()
+            .stride(4)
+            .input_rate(vk::VertexInputRate::INSTANCE);
+        let attribute = vk::VertexInputAttributeDescription::default().format(vk::Format::R32_UINT);
+        let divisor = vk::VertexInputBindingDivisorDescriptionEXT::default();
+        let draw = Draw {
+            vertex: &points(inputs, "gl_InstanceIndex", "uvec4(slow, still, 0, 0)"),
+            fragment: &glsl("frag", PASS_COLOUR),
+            buffers: &[buffer, buffer.binding(1)],
+            attributes: &[attribute, attribute.location(1).binding(1)],
+            divisors: &[divisor.divisor(3), divisor.binding(1).divisor(0)],
+            topology: vk::PrimitiveTopology::POINT_LIST,
+            ..Draw::default()
+        };
+        let values = gpu.buffer(&[10, 11, 12, 13])?;
+        // SAFETY: the buffer outlives the submission.
+        let frame = gpu.draw_with(&draw, |device, commands| unsafe {
+            device.cmd_bind_vertex_buffers(commands, 0, &[*values.handle; 2], &[0; 2]);
+            device.cmd_draw(commands, 1, 7, 0, 1);
+        })?;
+        assert_eq!(top_row(&frame)[1..], [11, 11, 11, 12, 12, 12, 13].map(|slow| [slow, 11, 0, 0]));
+        Ok(())
+    });
+}
+
+#[test]
 fn indirect_draws_give_their_parameters_and_heed_their_count() {
     on_both(|gpu| {
         let value = "uvec4(gl_BaseVertex, gl_BaseInstance, gl_InstanceIndex, gl_DrawID + 1)";

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use ash::vk::{self, ImageUsageFlags as Usage, SampleCountFlags as Samples};
-use vermilion_tests::vulkan::{Draw, Gpu, Image, ImageInfo, Resource};
+use vermilion_tests::vulkan::{Draw, Gpu, Image, ImageInfo, Owned, Resource};
 
-use crate::{FULL_SCREEN, glsl, on_both};
+use crate::{FULL_SCREEN, glsl, on_both, on_ours};
 
 const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const GRAPHICS: vk::PipelineBindPoint = vk::PipelineBindPoint::GRAPHICS;
@@ -47,6 +47,25 @@ fn target(gpu: &Gpu, samples: Samples) -> Result<Image<'_>> {
     gpu.image(ImageInfo { samples, ..ImageInfo::new(FORMAT, [8, 8], usage) })
 }
 
+fn framebuffer<'g>(
+    gpu: &'g Gpu,
+    pass: vk::RenderPass,
+    images: &[Image],
+) -> Result<Owned<'g, vk::Framebuffer>> {
+    let views = Vec::from_iter(images.iter().map(|image| *image.view));
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+    // SAFETY: `info` outlives the call.
+    Ok(gpu.own(unsafe { gpu.device.create_framebuffer(&info.width(8).height(8).layers(1), None)? }))
+}
+
+fn upper_half<'a>(
+    pass: vk::RenderPass,
+    framebuffer: vk::Framebuffer,
+) -> vk::RenderPassBeginInfo<'a> {
+    let area = vk::Extent2D { width: 8, height: 4 }.into();
+    vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).render_area(area)
+}
+
 #[test]
 fn a_secondary_reads_what_the_subpass_before_resolved_inside_the_render_area() {
     on_both(|gpu| {
@@ -78,13 +97,6 @@ fn a_secondary_reads_what_the_subpass_before_resolved_inside_the_render_area() {
             void main() { colour = subpassLoad(given).abgr; }",
         )?;
 
-        let views = images.each_ref().map(|image| *image.view);
-        let info = vk::FramebufferCreateInfo::default()
-            .render_pass(*pass)
-            .attachments(&views)
-            .width(8)
-            .height(8)
-            .layers(1);
         let clears =
             [vk::ClearValue { color: vk::ClearColorValue { float32: [0.0, 0.8, 0.0, 0.0] } }; 3];
         let (_pool, secondary) = gpu.command_buffer(vk::CommandBufferLevel::SECONDARY)?;
@@ -100,12 +112,8 @@ fn a_secondary_reads_what_the_subpass_before_resolved_inside_the_render_area() {
             device.cmd_draw(secondary, 3, 1, 0, 0);
             device.end_command_buffer(secondary)?;
 
-            let framebuffer = gpu.own(device.create_framebuffer(&info, None)?);
-            let begin = vk::RenderPassBeginInfo::default()
-                .render_pass(*pass)
-                .framebuffer(*framebuffer)
-                .render_area(vk::Extent2D { width: 8, height: 4 }.into())
-                .clear_values(&clears);
+            let framebuffer = framebuffer(gpu, *pass, &images)?;
+            let begin = upper_half(*pass, *framebuffer).clear_values(&clears);
             gpu.submit(|_, commands| {
                 device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
                 device.cmd_bind_pipeline(commands, GRAPHICS, *one_sample);
@@ -119,6 +127,49 @@ fn a_secondary_reads_what_the_subpass_before_resolved_inside_the_render_area() {
             images[2].read(1)?,
             [[u32::from_le_bytes([0, 0, 153, 51]); 32], [7; 32]].concat()
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_resolve_target_is_cleared_in_the_aspect_that_is_not_resolved() {
+    on_ours(|gpu| {
+        let (format, usage) = (vk::Format::D32_SFLOAT_S8_UINT, Usage::DEPTH_STENCIL_ATTACHMENT);
+        let image =
+            |samples| gpu.image(ImageInfo { samples, ..ImageInfo::new(format, [8, 8], usage) });
+        let images = [image(Samples::TYPE_4)?, image(Samples::TYPE_1)?];
+        images[1].write(&[0; 64])?;
+        let attachments = images.each_ref().map(|image| {
+            vk::AttachmentDescription2::default()
+                .format(format)
+                .samples(image.info.samples)
+                .load_op(vk::AttachmentLoadOp::CLEAR)
+                .initial_layout(GENERAL)
+                .final_layout(GENERAL)
+        });
+        let drawn = vk::AttachmentReference2::default().layout(GENERAL);
+        let resolved = drawn.attachment(1);
+        let mut resolve = vk::SubpassDescriptionDepthStencilResolve::default()
+            .stencil_resolve_mode(vk::ResolveModeFlags::SAMPLE_ZERO)
+            .depth_stencil_resolve_attachment(&resolved);
+        let subpass = vk::SubpassDescription2::default().depth_stencil_attachment(&drawn);
+        let subpasses = [subpass.push_next(&mut resolve)];
+        let info =
+            vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses);
+        let clears = [0.25, 0.75].map(|depth| vk::ClearValue {
+            depth_stencil: vk::ClearDepthStencilValue { depth, stencil: 0 },
+        });
+        // SAFETY: the objects outlive the submission.
+        unsafe {
+            let pass = gpu.own(gpu.device.create_render_pass2(&info, None)?);
+            let framebuffer = framebuffer(gpu, *pass, &images)?;
+            let begin = upper_half(*pass, *framebuffer).clear_values(&clears);
+            gpu.submit(|device, commands| {
+                device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+                device.cmd_end_render_pass(commands);
+            })?;
+        }
+        assert_eq!(images[1].read(1)?, [[0.75f32.to_bits(); 32], [0; 32]].concat());
         Ok(())
     });
 }

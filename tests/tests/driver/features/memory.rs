@@ -152,29 +152,21 @@ fn robust_draws_read_zeros_past_attributes_uniforms_and_images() -> anyhow::Resu
 }
 
 #[test]
-fn atomics_may_have_64_bits() {
+fn blocks_of_workgroup_memory_alias() {
+    let source = "#extension GL_EXT_shared_memory_block : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer Out { uint result[2]; };
+        shared Bytes { uint8_t bytes[8]; };
+        shared Words { uint words[2]; };
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            bytes[i] = uint8_t(i);
+            barrier();
+            if (i < 2) result[i] = words[i];
+        }";
     on_ours(|gpu| {
-        let spirv = glsl(
-            "comp",
-            "#extension GL_EXT_shader_explicit_arithmetic_types : require
-            #extension GL_EXT_shader_atomic_int64 : require
-            layout(local_size_x = 70) in;
-            layout(binding = 0) buffer Out { uint64_t sum, swapped, most; int64_t least; };
-            shared uint64_t total;
-            void main() {
-                uint i = gl_LocalInvocationIndex;
-                if (i == 0) atomicExchange(total, 0ul);
-                barrier();
-                atomicAdd(total, 0x80000000ul);
-                atomicAdd(sum, 0xfffffffful);
-                atomicCompSwap(swapped, uint64_t(i) << 40, 0x500000006ul);
-                atomicMin(least, -int64_t(i) << 32);
-                barrier();
-                atomicMax(most, atomicCompSwap(total, 1ul, 2ul) + i);
-            }",
-        );
-        let minus_69 = (-69i32).cast_unsigned();
-        assert_eq!(computed(gpu, &spirv, 8, &[])?, [minus_69 - 1, 69, 6, 5, 69, 35, 0, minus_69]);
+        assert_eq!(computed(gpu, &glsl("comp", source), 2, &[])?, [0x0302_0100, 0x0706_0504]);
         Ok(())
     });
 }

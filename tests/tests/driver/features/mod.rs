@@ -1,5 +1,6 @@
 //! Optional features and generous limits: what the driver advertises has to work.
 
+mod atomics;
 mod copies;
 mod fragments;
 mod limits;

@@ -49,6 +49,44 @@ fn a_gather_takes_an_offset_for_each_texel() {
 }
 
 #[test]
+fn a_nearest_sampler_rounds_down_but_its_gather_does_not() {
+    // Each lies less than half a subtexel below the place where the next texel takes over.
+    let (edge, centre) = ("vec2(2.999, 0.5) / 8", "vec2(2.499, 1) / 8");
+    let value = format!("textureLod(s, {edge}, 0).x, textureGather(s, {centre}).w, 0, 0");
+    on_ours(|gpu| {
+        let (image, sampler) =
+            (counting(gpu, Format::R32_UINT, 8)?, gpu.sampler(vk::Filter::NEAREST)?);
+        let resources = [Resource::Sampled(&image, *sampler)];
+        assert_eq!(computed(gpu, &sampling("usampler2D", &value), 4, &resources)?, [2, 2, 0, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn stores_loads_and_gathers_may_name_a_level() {
+    let source = "#extension GL_AMD_shader_image_load_store_lod : require
+        #extension GL_AMD_texture_gather_bias_lod : require
+        layout(binding = 0) buffer Out { uvec4 gathered; uint loaded; };
+        layout(binding = 1, r32ui) coherent uniform uimage2D levels;
+        layout(binding = 2) uniform usampler2D s;
+        void main() {
+            gathered = textureGatherLodAMD(s, vec2(0.5), 1.0);
+            loaded = imageLoadLodAMD(levels, ivec2(1), 1).x;
+            for (int i = 0; i < 4; i++) imageStoreLodAMD(levels, ivec2(i & 1, i >> 1), 1, uvec4(i + 5));
+        }";
+    on_ours(|gpu| {
+        let info = ImageInfo::new(Format::R32_UINT, [4; 2], Usage::SAMPLED | Usage::STORAGE);
+        let image = gpu.image(ImageInfo { levels: 2, ..info })?;
+        let sampler = sampler(gpu, vk::SamplerCreateInfo::default().max_lod(1.0))?;
+        let resources = [Resource::StorageImage(&image), Resource::Sampled(&image, *sampler)];
+        let spirv = glsl("comp", source);
+        computed(gpu, &spirv, 5, &resources)?;
+        assert_eq!(computed(gpu, &spirv, 5, &resources)?, [7, 8, 6, 5, 8]);
+        Ok(())
+    });
+}
+
+#[test]
 fn every_border_colour() {
     let floats =
         [Border::FLOAT_TRANSPARENT_BLACK, Border::FLOAT_OPAQUE_BLACK, Border::FLOAT_OPAQUE_WHITE];
