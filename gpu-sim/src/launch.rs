@@ -1,7 +1,7 @@
 //! What a stage's registers say about its waves: the program, its user data and its scratch.
 
-use amdgpu::Target;
 use amdgpu::registers::*;
+use amdgpu::{Generation, Target};
 
 use crate::shader::{ComputeUnit, Shader, Stage, Wave};
 use crate::{Fault, Result};
@@ -10,6 +10,7 @@ const MAX_USER_SGPRS: usize = 32;
 const SCRATCH_GRANULE: u32 = 1024;
 /// RSRC1 counts SGPRs in these steps, though they are allocated in larger ones.
 const SGPR_STEP: u32 = 8;
+const SHARED_VGPR_STEP: u32 = 8;
 
 /// Where a stage keeps its program. The first fields of RSRC1 and RSRC2 are alike in all stages.
 struct StageRegisters {
@@ -62,7 +63,7 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    pub fn new(registers: &RegisterFile, stage: Stage) -> Result<Self> {
+    pub fn new(registers: &RegisterFile, stage: Stage, target: &Target) -> Result<Self> {
         use {
             COMPUTE_PGM_RSRC1 as RSRC1, COMPUTE_PGM_RSRC2 as RSRC2, COMPUTE_TMPRING_SIZE as RING,
         };
@@ -80,17 +81,26 @@ impl Launch {
                 "{user_sgprs} user SGPRs in a {stage:?} shader"
             )));
         }
-        let target = Target::GFX900;
+        let is_rdna = target.generation >= Generation::Gfx10;
+        let has_halves = is_rdna && target.wave_size == 64;
         let shader = Shader {
             stage,
             address: registers.address(at.address, at.address.plus(1)),
-            vgprs: (RSRC1::VGPRS.get(rsrc1) + 1) * target.vgpr_granule,
+            vgprs: (RSRC1::VGPRS.get(rsrc1) + 1) * target.vgpr_encoding_granule,
             sgprs: ((RSRC1::SGPRS.get(rsrc1) + 1) * SGPR_STEP)
                 .next_multiple_of(target.sgpr_granule),
             float_mode: RSRC1::FLOAT_MODE.get(rsrc1) as u8,
             dx10_clamp: RSRC1::DX10_CLAMP.is_set(rsrc1),
             ieee_mode: RSRC1::IEEE_MODE.is_set(rsrc1),
             scratch_bytes,
+            wave_size: Some(target.wave_size),
+            wgp_mode: is_rdna && registers.flag(gfx10::WGP_MODE),
+            unordered_samples: is_rdna && !registers.flag(gfx10::MEM_ORDERED),
+            shared_vgprs: if has_halves {
+                registers.field(gfx10::SHARED_VGPR_CNT) * SHARED_VGPR_STEP
+            } else {
+                0
+            },
             border_table: registers.address(at.border_table, at.border_table.plus(1)),
             has_export_memory: registers.get(SPI_SHADER_COL_FORMAT) != 0
                 || registers.get(SPI_SHADER_Z_FORMAT) != 0,

@@ -4,8 +4,12 @@ use std::env;
 use std::num::NonZero;
 use std::time::Duration;
 
+use amdgpu::Target;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
+    /// The chip. Only gfx9 draws.
+    pub target: Target,
     /// Traps what the chip would silently get wrong.
     pub strict: bool,
     /// Prints the instructions that each shader has executed, after each submission.
@@ -21,6 +25,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            target: Target::GFX900,
             strict: false,
             counts: false,
             registers: false,

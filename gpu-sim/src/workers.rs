@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use amdgpu::Target;
+
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::shader::{ComputeUnit, Programs, Wave};
@@ -20,7 +22,11 @@ pub(crate) struct Machine<'m> {
     pub queue: &'m Queue,
 }
 
-impl Machine<'_> {
+impl<'m> Machine<'m> {
+    pub fn target(self) -> &'m Target {
+        &self.queue.options.target
+    }
+
     pub fn is_strict(self) -> bool {
         self.queue.options.strict
     }

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
+use amdgpu::{Generation, Target};
+
 use crate::environment::{repository, required};
 use crate::vulkan::{Driver, Gpu, Options, built};
 
@@ -17,6 +19,8 @@ const INSIDE: &str = "VERMILION_TEST_DEVICE";
 pub enum Client {
     Radv,
     RadvWithLlvm,
+    /// For compute with buffers, on the chip that stands for this target's generation.
+    RadvOn(&'static Target),
     /// Ours, with `VERMILION_DEVICE=amdgpu`.
     Vermilion,
 }
@@ -46,6 +50,10 @@ impl Client {
             command.env("MESA_SHADER_CACHE_DISABLE", "true");
             command.envs((self == Self::RadvWithLlvm).then_some(("RADV_DEBUG", "llvm")));
         }
+        if let Self::RadvOn(target) = self {
+            command.env("VERMILION_SHIM_TARGET", target.name);
+            command.envs((target.wave_size == 32).then_some(("RADV_PERFTEST", "cswave32")));
+        }
         command.arg(program);
         Some(command)
     }
@@ -68,7 +76,9 @@ impl Client {
     /// Part of the name of its device.
     pub fn device_name(self) -> &'static str {
         match self {
-            Self::Radv => "RADV VEGA10",
+            Self::RadvOn(Target { generation: Generation::Gfx8, .. }) => "RADV POLARIS10",
+            Self::RadvOn(Target { generation: Generation::Gfx10, .. }) => "RADV NAVI21",
+            Self::Radv | Self::RadvOn(_) => "RADV VEGA10",
             Self::RadvWithLlvm => "(LLVM",
             Self::Vermilion => "Vermilion (Vega10)",
         }

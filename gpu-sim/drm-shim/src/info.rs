@@ -1,7 +1,9 @@
-//! What the kernel says about a Radeon RX Vega 64.
+//! What the kernel says about a Radeon RX Vega 64, or about the chip that stands for another
+//! generation. Those keep its sizes, and have no tilings, so they serve only buffers.
 
 use std::ops::Range;
 
+use amdgpu::{Generation, Target};
 use bytemuck::{Zeroable, bytes_of};
 use gpu_sim::memory::PAGE_SIZE;
 use gpu_sim::{ADDRESS32_HIGH, RENDER_BACKENDS, TIMESTAMP_FREQUENCY};
@@ -24,16 +26,42 @@ pub const ADDRESS_RANGES: [Range<u64>; 2] =
 pub const IB_ALIGNMENT: u32 = 32;
 const FIRMWARE_FEATURES: u32 = 53;
 
+const FAMILY_VI: u32 = 130;
+const FAMILY_NV: u32 = 143;
+/// The most that one query reads.
+const MAX_REGISTERS: u32 = 128;
+
+struct Product {
+    family: u32,
+    revision: u32,
+    pci_id: u32,
+    /// Major, minor and revision, a byte each.
+    engine_version: u32,
+    address_config: u32,
+}
+
+impl Product {
+    fn of(target: &Target) -> Self {
+        let (family, revision, pci_id, engine_version, address_config) = match target.generation {
+            Generation::Gfx8 => (FAMILY_VI, 0x51, 0x67df, 0x08_00_00, 0x2201_1003),
+            Generation::Gfx9 => (abi::FAMILY_AI, 1, 0x687f, 0x09_00_01, ADDRESS_CONFIG.1),
+            Generation::Gfx10 => (FAMILY_NV, 0x29, 0x73bf, 0x0a_03_00, 0x444),
+        };
+        Self { family, revision, pci_id, engine_version, address_config }
+    }
+}
+
 impl Node {
     pub fn info(&self, caller: Caller, request: abi::Info) -> Result<()> {
         let reply = |bytes: &[u8]| {
             caller.write(request.pointer, &bytes[..bytes.len().min(request.size as usize)])
         };
         let usage = self.state().buffers.bytes;
+        let product = Product::of(&self.device.options().target);
         match (request.query, request.arguments) {
             (ACCEL_WORKING, _) => reply(bytes_of(&1_u32)),
-            (DEV_INFO, _) => reply(bytes_of(&device()?)),
-            (HW_IP_INFO, [abi::ENGINE_GFX, ..]) => reply(bytes_of(&graphics_engine())),
+            (DEV_INFO, _) => reply(bytes_of(&device(&product)?)),
+            (HW_IP_INFO, [abi::ENGINE_GFX, ..]) => reply(bytes_of(&graphics_engine(&product))),
             (HW_IP_INFO, _) => reply(bytes_of(&abi::EngineInfo::zeroed())),
             (HW_IP_COUNT, [engine, ..]) => reply(bytes_of(&u32::from(engine == abi::ENGINE_GFX))),
             (FW_VERSION, [FW_ME, ..]) => reply(bytes_of(&[166, FIRMWARE_FEATURES])),
@@ -41,7 +69,10 @@ impl Node {
             (FW_VERSION, [FW_MEC, ..]) => reply(bytes_of(&[468, FIRMWARE_FEATURES])),
             (TIMESTAMP, _) => reply(bytes_of(&self.device.timestamp())),
             (READ_MMR_REG, [register, 1, ..]) if register == ADDRESS_CONFIG.0 => {
-                reply(bytes_of(&ADDRESS_CONFIG.1))
+                reply(bytes_of(&product.address_config))
+            }
+            (READ_MMR_REG, [_, count @ ..=MAX_REGISTERS, ..]) if product.family == FAMILY_VI => {
+                reply(&vec![0; 4 * count as usize])
             }
             (VRAM_USAGE | VIS_VRAM_USAGE | GTT_USAGE, _) => reply(bytes_of(&usage)),
             (VRAM_GTT, _) => reply(bytes_of(&[HEAP_SIZE; 3])),
@@ -59,21 +90,21 @@ impl Node {
     }
 }
 
-fn graphics_engine() -> abi::EngineInfo {
+fn graphics_engine(product: &Product) -> abi::EngineInfo {
     abi::EngineInfo {
-        version: [9, 0],
+        version: [product.engine_version >> 16, 0],
         capabilities: 0,
         ib_start_alignment: IB_ALIGNMENT,
         ib_size_alignment: IB_ALIGNMENT,
         available_rings: 1,
-        discovery_version: 0x09_00_01,
+        discovery_version: product.engine_version,
     }
 }
 
 /// The family, revision and PCI id. Another chip's may be claimed, to see what a driver makes of it.
-fn identity() -> Result<[u32; 3]> {
+fn identity(product: &Product) -> Result<[u32; 3]> {
     let Ok(claimed) = std::env::var("VERMILION_SHIM_CHIP") else {
-        return Ok([abi::FAMILY_AI, 1, 0x687f]);
+        return Ok([product.family, product.revision, product.pci_id]);
     };
     let numbers: Option<Vec<_>> =
         claimed.split(':').map(|part| u32::from_str_radix(part, 16).ok()).collect();
@@ -83,10 +114,10 @@ fn identity() -> Result<[u32; 3]> {
     })
 }
 
-fn device() -> Result<abi::DeviceInfo> {
+fn device(product: &Product) -> Result<abi::DeviceInfo> {
     let compute_units = [[0xffff, 0, 0, 0]; 4];
     let [low, high] = ADDRESS_RANGES;
-    let [family, external_rev, device_id] = identity()?;
+    let [family, external_rev, device_id] = identity(product)?;
     Ok(abi::DeviceInfo {
         device_id,
         chip_rev: 1,

@@ -9,6 +9,7 @@ use std::os::fd::AsRawFd;
 use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use amdgpu::Target;
 use gpu_sim::{Device, Options};
 
 use crate::abi::{self, ioctl::*};
@@ -69,6 +70,15 @@ impl<T> Handles<T> {
     }
 }
 
+fn chosen_target() -> Result<Target> {
+    let Some(name) = std::env::var_os("VERMILION_SHIM_TARGET") else { return Ok(Target::GFX900) };
+    name.to_str().and_then(Target::by_name).ok_or_else(|| {
+        let known = Target::ALL.map(|target| target.name).join(", ");
+        log::error!("VERMILION_SHIM_TARGET={}: the targets are {known}", name.display());
+        Errno::INVALID
+    })
+}
+
 impl Node {
     pub fn open() -> Result<File> {
         let node = NODE.get_or_init(Self::new).as_ref().map_err(|errno| *errno)?;
@@ -87,11 +97,12 @@ impl Node {
         );
         let (options, others) = Options::from_environment();
         others.iter().for_each(|word| log::warn!("VERMILION_DEBUG: the simulator has no {word:?}"));
+        let target = chosen_target()?;
         let file = system::memory_file(c"vermilion-render-node")?;
         Ok(Self {
             identity: Identity::of(file.as_raw_fd()).ok_or(Errno(libc::EIO))?,
             file,
-            device: Device::new(options)?,
+            device: Device::new(Options { target, ..options })?,
             state: Mutex::default(),
             fence_added: Condvar::new(),
         })

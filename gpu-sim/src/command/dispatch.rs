@@ -2,13 +2,13 @@
 
 use std::array;
 
-use amdgpu::Target;
 use amdgpu::registers::*;
+use amdgpu::{Generation, Target};
 
 use super::{Engine, report};
-use crate::lanes::{LANES, Lanes};
+use crate::lanes::Lanes;
 use crate::launch::{Launch, first_lanes};
-use crate::shader::{Stage, Wave};
+use crate::shader::{Shader, Stage, Wave};
 use crate::workers::{Machine, Worker};
 use crate::{Fault, Result, modelled};
 
@@ -22,6 +22,7 @@ mod group_info {
     use amdgpu::registers::Bits;
     pub const WAVE_COUNT: Bits = Bits::new(0, 5);
     pub const WAVE_INDEX: Bits = Bits::new(6, 11);
+    pub const WAVE_INDEX_GFX10: Bits = Bits::new(20, 24);
     pub const FIRST_WAVE: Bits = Bits::bit(31);
 }
 
@@ -33,19 +34,21 @@ struct Shape {
 }
 
 impl Shape {
-    fn new(size: [u32; 3]) -> Self {
+    fn new(size: [u32; 3], lanes: usize) -> Self {
         let [width, height, depth] = size;
         let threads = (width * height * depth) as usize;
         let id = |thread: u32| [thread % width, thread / width % height, thread / (width * height)];
-        let waves = (0..threads).step_by(LANES).map(|first| {
+        let waves = (0..threads).step_by(lanes).map(|first| {
             let ids = array::from_fn(|axis| array::from_fn(|lane| id((first + lane) as u32)[axis]));
-            (first_lanes((threads - first).min(LANES)), ids)
+            (first_lanes((threads - first).min(lanes)), ids)
         });
         Self { size, waves: waves.collect() }
     }
 }
 
 struct Dispatch {
+    /// With the size of these waves.
+    target: Target,
     launch: Launch,
     /// `COMPUTE_PGM_RSRC2`.
     resources: u32,
@@ -63,7 +66,7 @@ impl Engine<'_> {
         if self.machine.queue.options.registers {
             report::registers(format_args!("a dispatch up to {end:?}"), self.state);
         }
-        let dispatch = Dispatch::new(self.state.registers(), end)?;
+        let dispatch = Dispatch::new(self.state.registers(), end, self.machine.target())?;
         let count = dispatch.groups.iter().try_fold(1_u64, |count, &n| count.checked_mul(n.into()));
         let count = count.ok_or_else(|| Fault::hang("a dispatch of over 2^64 workgroups"))?;
         let threads = dispatch.launch.concurrent_groups(dispatch.shape.waves.len() as u32)?;
@@ -80,15 +83,19 @@ impl Engine<'_> {
 }
 
 impl Dispatch {
-    fn new(registers: &RegisterFile, mut end: [u32; 3]) -> Result<Self> {
+    fn new(registers: &RegisterFile, mut end: [u32; 3], chip: &Target) -> Result<Self> {
         use {COMPUTE_DISPATCH_INITIATOR as INITIATOR, COMPUTE_NUM_THREAD_X as THREADS};
         modelled::require(registers, modelled::DISPATCH)?;
         let per_axis =
             |field: Field| array::from_fn(|axis| registers.field(field.nth(axis as u32)));
         let size: [u32; 3] = per_axis(THREADS::NUM_THREAD_FULL);
-        let launch = Launch::new(registers, Stage::Compute)?;
+        let wave_size = if registers.flag(gfx10::CS_W32_EN) { 32 } else { 64 };
+        let target = chip
+            .with_wave_size(wave_size)
+            .ok_or_else(|| Fault::invalid(format_args!("wave32 on {}", chip.name)))?;
+        let launch = Launch::new(registers, Stage::Compute, &target)?;
         let resources = registers.get(COMPUTE_PGM_RSRC2);
-        check_fits(size, launch.shader.vgprs, lds_bytes(resources))?;
+        check_fits(size, &launch.shader, lds_bytes(resources), &target)?;
 
         let mut last_size = size;
         if registers.flag(INITIATOR::USE_THREAD_DIMENSIONS) {
@@ -105,7 +112,15 @@ impl Dispatch {
             start = [0; 3];
         }
         let groups = array::from_fn(|axis| end[axis].saturating_sub(start[axis]));
-        Ok(Self { launch, resources, start, groups, shape: Shape::new(size), last_size })
+        Ok(Self {
+            target,
+            launch,
+            resources,
+            start,
+            groups,
+            shape: Shape::new(size, wave_size as usize),
+            last_size,
+        })
     }
 
     fn run_group(&self, machine: Machine, worker: &mut Worker, index: u64) -> Result<()> {
@@ -117,7 +132,8 @@ impl Dispatch {
             let is_last = place[axis] as u32 + 1 == self.groups[axis];
             if is_last { self.last_size[axis] } else { self.shape.size[axis] }
         });
-        let partial = (size != self.shape.size).then(|| Shape::new(size));
+        let partial =
+            (size != self.shape.size).then(|| Shape::new(size, self.target.wave_size as usize));
         let shape = partial.as_ref().unwrap_or(&self.shape);
 
         let count = shape.waves.len();
@@ -126,9 +142,14 @@ impl Dispatch {
         }
         let (unit, waves) = (&mut worker.units[0], &mut worker.waves[..count]);
         let first_slot = worker.index * self.shape.waves.len() as u32;
+        let index_bits = if self.target.generation >= Generation::Gfx10 {
+            group_info::WAVE_INDEX_GFX10
+        } else {
+            group_info::WAVE_INDEX
+        };
         for ((wave, (exec, ids)), wave_index) in waves.iter_mut().zip(&shape.waves).zip(0..) {
             let info = group_info::WAVE_COUNT.of(count as u32)
-                | group_info::WAVE_INDEX.of(wave_index)
+                | index_bits.of(wave_index)
                 | group_info::FIRST_WAVE.of(wave_index == 0);
             let (mut system, mut used) = ([0; 4], 0);
             for (enable, value) in
@@ -150,17 +171,18 @@ impl Dispatch {
 }
 
 fn lds_bytes(resources: u32) -> u32 {
-    COMPUTE_PGM_RSRC2::LDS_SIZE.get(resources) * Target::GFX900.lds_granule
+    COMPUTE_PGM_RSRC2::LDS_SIZE.get(resources) * Target::LDS_ENCODING_GRANULE
 }
 
 /// A workgroup that no compute unit has room for never starts.
-fn check_fits(size: [u32; 3], vgprs: u32, lds_bytes: u32) -> Result<()> {
-    let target = Target::GFX900;
+fn check_fits(size: [u32; 3], shader: &Shader, lds_bytes: u32, target: &Target) -> Result<()> {
+    let vgprs = (shader.vgprs + shader.shared_vgprs / 2).next_multiple_of(target.vgpr_granule);
+    let simds = target.simds_per_cu * if shader.wgp_mode { target.cus_per_workgroup } else { 1 };
     let threads: u64 = size.into_iter().map(u64::from).product();
     if !(1..=MAX_GROUP_THREADS).contains(&threads) {
         return Err(Fault::invalid(format_args!("a workgroup of {size:?} threads")));
     }
-    let waves_per_simd = (threads as u32).div_ceil(target.wave_size * target.simds_per_cu);
+    let waves_per_simd = (threads as u32).div_ceil(target.wave_size * simds);
     if waves_per_simd * vgprs > target.vgpr_pool || lds_bytes > target.lds_bytes_per_cu {
         return Err(Fault::hang(format_args!(
             "no compute unit holds {threads} threads with {vgprs} VGPRs and {lds_bytes} bytes of LDS"

@@ -4,7 +4,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use amdgpu::pm4::{ReleaseData, release};
-use amdgpu::registers::{CP_COHER_CNTL, VGT_EVENT_TYPE, VGT_EVENT_TYPE::*};
+use amdgpu::registers::{CP_COHER_CNTL, VGT_EVENT_TYPE, VGT_EVENT_TYPE::*, gfx10};
 
 use super::Engine;
 use crate::shader::ComputeUnit;
@@ -66,7 +66,13 @@ impl Engine<'_> {
             return Err(unsupported_event(event));
         }
         self.finish_draws()?;
-        if cache_actions & release::TCL1_ACTION != 0
+        if self.machine.target().has_gl1 {
+            let has = |action| cache_actions & action != 0;
+            self.invalidate_vector_caches(
+                has(gfx10::release::GLV_INV),
+                has(gfx10::release::GL1_INV),
+            );
+        } else if cache_actions & release::TCL1_ACTION != 0
             || cache_actions == release::TC_ACTION | release::TC_WB_ACTION
         {
             self.workers.units().for_each(ComputeUnit::invalidate_l1);
@@ -100,6 +106,23 @@ impl Engine<'_> {
             self.machine.programs.invalidate();
         }
         Ok(())
+    }
+
+    pub(super) fn acquire_caches(&mut self, control: u32) {
+        use gfx10::acquire::*;
+        let has = |action| control & action != 0;
+        self.invalidate_vector_caches(has(GLV_INV), has(GL1_INV));
+        if has(GLK_INV) {
+            self.workers.units().for_each(ComputeUnit::invalidate_scalar_cache);
+        }
+        if has(GLI_INV) {
+            self.machine.programs.invalidate();
+        }
+    }
+
+    fn invalidate_vector_caches(&mut self, gl0: bool, gl1: bool) {
+        self.workers.units().filter(|_| gl0).for_each(ComputeUnit::invalidate_gl0);
+        self.workers.units().filter(|_| gl1).for_each(ComputeUnit::invalidate_gl1);
     }
 }
 

@@ -13,6 +13,7 @@ mod transfer;
 
 use std::time::{Duration, Instant};
 
+use amdgpu::Generation;
 use amdgpu::pm4::{self, Compare, Packet};
 
 use crate::draw::Batch;
@@ -87,7 +88,12 @@ impl Condition {
 impl<'q> Processor<'q> {
     pub fn new(queue: &'q Queue) -> Result<Self> {
         let workers = Workers::new(&queue.options)?;
-        Ok(Self { queue, programs: Programs::default(), workers, state: State::new() })
+        Ok(Self {
+            queue,
+            programs: Programs::default(),
+            workers,
+            state: State::new(queue.options.target.generation),
+        })
     }
 
     pub fn run(&mut self, submission: u64, buffers: &[IndirectBuffer]) -> Result<()> {
@@ -159,6 +165,21 @@ impl<'q> Processor<'q> {
     }
 }
 
+/// Whether the graphics ring of a generation has a packet in this form.
+fn belongs(packet: &Packet, generation: Generation) -> bool {
+    match *packet {
+        Packet::EndOfPipe { .. } => generation == Generation::Gfx8,
+        Packet::ReleaseMem { .. } => generation > Generation::Gfx8,
+        Packet::AcquireMem { .. } => generation < Generation::Gfx10,
+        Packet::AcquireCaches { .. } => generation == Generation::Gfx10,
+        // After gfx8's shorter count comes a bit that does not matter, and then byte swaps.
+        Packet::DmaData { bytes, .. } => {
+            generation > Generation::Gfx8 || bytes / 2 <= pm4::MAX_DMA_BYTES_GFX8
+        }
+        _ => true,
+    }
+}
+
 /// The processor at work on one snapshot of the address space.
 struct Engine<'m> {
     machine: Machine<'m>,
@@ -170,7 +191,14 @@ struct Engine<'m> {
 impl Engine<'_> {
     fn execute(&mut self, packet: Packet) -> Result<Flow> {
         let memory = self.machine.memory;
-        if self.machine.is_strict() {
+        let generation = self.machine.target().generation;
+        if !belongs(&packet, generation) {
+            return Err(Fault::invalid(format_args!(
+                "{packet:x?} on {}",
+                self.machine.target().name
+            )));
+        }
+        if self.machine.is_strict() && generation == Generation::Gfx9 {
             errata::check_packet(self.state, &packet)?;
         }
         match packet {
@@ -242,16 +270,20 @@ impl Engine<'_> {
             }
             Packet::DmaData { destination: None, .. } => {}
             Packet::DmaData { source, destination: Some(destination), bytes, .. } => {
-                self.dma(source, destination, bytes.into())?;
+                let most = if generation == Generation::Gfx8 {
+                    pm4::MAX_DMA_BYTES_GFX8
+                } else {
+                    pm4::MAX_DMA_BYTES
+                };
+                self.dma(source, destination, (bytes & most).into())?;
             }
             Packet::EventWrite { event, address } => self.event(event, address)?,
-            Packet::ReleaseMem { event, cache_actions, address, data } => {
+            Packet::ReleaseMem { event, cache_actions, address, data }
+            | Packet::EndOfPipe { event, cache_actions, address, data } => {
                 self.release(event, cache_actions, address, data)?;
             }
             Packet::AcquireMem { control } => self.acquire(control)?,
-            Packet::EndOfPipe { .. } | Packet::AcquireCaches { .. } => {
-                return Err(Fault::unsupported("a packet of another generation"));
-            }
+            Packet::AcquireCaches { control } => self.acquire_caches(control),
         }
         Ok(Flow::Next)
     }

@@ -1,5 +1,6 @@
 //! What the command processor keeps from packet to packet.
 
+use amdgpu::Generation;
 use amdgpu::registers::*;
 
 use crate::{Fault, Result};
@@ -44,7 +45,8 @@ const CLEAR_STATE: &[(Register, u32, u32)] = &[
 
 pub(super) struct State {
     registers: RegisterFile,
-    /// Which places in the register file are registers of gfx9.
+    /// Which places in the register file are registers. Those of chips that do not draw here are
+    /// not known, so all count.
     exists: Vec<bool>,
     /// For each place, the number of the draw that followed its last write; zero if there was none.
     written_for: Vec<u64>,
@@ -62,8 +64,8 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new() -> Self {
-        let mut exists = vec![false; RegisterFile::LEN];
+    pub fn new(generation: Generation) -> Self {
+        let mut exists = vec![generation != Generation::Gfx9; RegisterFile::LEN];
         Register::all().filter_map(RegisterFile::index).for_each(|index| exists[index] = true);
         let mut state = Self {
             registers: RegisterFile::default(),

@@ -23,6 +23,7 @@ mod vertex;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use amdgpu::Target;
 use amdgpu::registers::*;
 
 use crate::launch::Launch;
@@ -109,9 +110,11 @@ impl<'m> Batch<'m> {
         Ok(Draw {
             context: context.clone(),
             kind,
-            vertex: Launch::new(registers, Stage::Vertex)?,
+            vertex: Launch::new(registers, Stage::Vertex, &Target::GFX900)?,
             vertex_inputs,
-            pixel: shades.then(|| Launch::new(registers, Stage::Pixel)).transpose()?,
+            pixel: shades
+                .then(|| Launch::new(registers, Stage::Pixel, &Target::GFX900))
+                .transpose()?,
         })
     }
 

@@ -4,6 +4,7 @@ use std::collections::hash_map;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use amdgpu::Target;
 use amdgpu::isa::Inst;
 use rustc_hash::FxHashMap;
 
@@ -24,8 +25,27 @@ pub struct Entry {
     pub address: u64,
     pub mode: Mode,
     pub strict: bool,
-    /// An index into `Target::DISTINCT`.
-    pub target: u8,
+    pub target: TargetKind,
+    /// The first of the VGPRs that the halves of a wave64 share, if there are any.
+    pub first_shared_vgpr: Option<u8>,
+}
+
+/// One of [`Target::DISTINCT`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TargetKind(u8);
+
+impl TargetKind {
+    pub fn of(target: &Target) -> Self {
+        let traits = |target: &Target| (target.generation, target.wave_size, target.has_fma_mix);
+        let index = Target::DISTINCT.iter().position(|known| traits(known) == traits(target));
+        Self(index.unwrap_or_default() as u8)
+    }
+
+    #[inline]
+    pub fn get(self) -> &'static Target {
+        static TARGETS: [Target; Target::DISTINCT.len()] = Target::DISTINCT;
+        &TARGETS[usize::from(self.0)]
+    }
 }
 
 /// The code that direct branches reach from an entry, which is the first block.

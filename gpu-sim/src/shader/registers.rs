@@ -150,11 +150,16 @@ impl Slot {
     pub const DISCARDED: Self = Self(128);
     pub const SAVED_EXEC: Self = Self(130);
     pub const JUMP_TARGET: Self = Self(132);
+    /// Where a wave32 makes a lane mask, since the register after its result must stay.
+    pub const WIDE_MASK: Self = Self(134);
+    /// Gfx10 keeps this in hardware registers.
+    pub const SCRATCH_BASE: Self = Self(160);
 
-    /// The first register of a scalar operand. What is written to an absent one is discarded.
+    /// The first register of a scalar operand. What is written to an absent one, or to `null`, is
+    /// discarded.
     pub fn of(operand: Operand) -> Self {
         match operand {
-            Operand::Reg(reg, _) if !reg.is_vgpr() => Self(reg.0 as u8),
+            Operand::Reg(reg, _) if !reg.is_vgpr() && reg != Reg::NULL => Self(reg.0 as u8),
             _ => Self::DISCARDED,
         }
     }
@@ -213,7 +218,9 @@ impl Scalar {
         let constant = |value| split(value).map(Self::constant);
         let limit = u64::from(u32::MAX);
         match operand {
-            Operand::Reg(Reg::SHARED_BASE | Reg::PRIVATE_BASE, 1) => constant(0),
+            Operand::Reg(Reg::SHARED_BASE | Reg::PRIVATE_BASE, 1) | Operand::Reg(Reg::NULL, _) => {
+                constant(0)
+            }
             Operand::Reg(Reg::SHARED_LIMIT | Reg::PRIVATE_LIMIT, 1) => constant(limit),
             Operand::Reg(Reg::SHARED_BASE, _) => constant(SHARED_APERTURE),
             Operand::Reg(Reg::SHARED_LIMIT, _) => constant(SHARED_APERTURE | limit),

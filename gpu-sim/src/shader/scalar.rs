@@ -1,6 +1,8 @@
 //! The scalar ALU. Sources are widened to 64 bits, so both sizes of an operation share its code.
 
-use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType};
+use amdgpu::isa::{
+    Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, WaitCount, hwreg,
+};
 
 use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
 use super::mode::{HardwareField, Mode};
@@ -11,6 +13,7 @@ use crate::{Fault, Result};
 
 /// The hardware register that holds bits 48 to 63 of the private and the shared aperture.
 const SH_MEM_BASES: u32 = 15;
+const GS_ALLOC_REQ: u16 = 9;
 
 #[inline(always)]
 pub fn read_pair([low, high]: [Scalar; 2], registers: &Registers) -> u64 {
@@ -22,6 +25,8 @@ struct Alu<'a> {
     sources: [[Scalar; 2]; 2],
     /// Where the result's low and high dwords go.
     results: [Slot; 2],
+    /// The result has 64 bits.
+    wide: bool,
     /// Where the condition goes: SCC, for an opcode that writes it.
     condition: Slot,
 }
@@ -40,7 +45,7 @@ impl Alu<'_> {
 
     /// The condition is that the result is not zero.
     fn bits(self, f: impl Fn(u64, u64) -> u64 + Captured) {
-        let mask = if self.results[1] == Slot::DISCARDED { u32::MAX.into() } else { u64::MAX };
+        let mask = if self.wide { u64::MAX } else { u32::MAX.into() };
         self.with_scc(move |a, b, _| {
             let result = f(a, b) & mask;
             (result, result != 0)
@@ -68,12 +73,14 @@ impl Alu<'_> {
 
     /// Sets EXEC to `f(source, exec)`. The result is EXEC from before, if `saves`, or from after.
     fn exec(self, saves: bool, f: impl Fn(u64, u64) -> u64 + Captured) {
-        let (source, dst) = (self.sources[0], self.results[0]);
+        let (source, [low, high]) = (self.sources[0], self.results);
+        // The 32-bit forms leave the upper half alone.
+        let changed = if self.wide { u64::MAX } else { u32::MAX.into() };
         self.steps.update(move |registers| {
             let old = registers.exec();
-            let new = f(read_pair(source, registers), old);
-            registers.set_pair(dst, if saves { old } else { new });
-            registers.set_pair(Slot::EXEC, new);
+            let new = f(read_pair(source, registers), old) & changed;
+            [registers[low], registers[high]] = split(if saves { old } else { new });
+            registers.set_pair(Slot::EXEC, new | old & !changed);
             registers.set_scc(new != 0);
         });
     }
@@ -110,13 +117,14 @@ pub fn translate(steps: &mut Steps, inst: &Inst, next: u64) -> Result<()> {
         return Ok(());
     }
     let dst = Slot::of(inst.defs[0]);
-    let wide_result = inst.defs[0].registers().len() == 2;
+    let wide_result = opcode.info().defs == [OperandType::I64];
     let wide_source = opcode.info().srcs.first() == Some(&OperandType::I64);
     let width: u32 = if wide_result || wide_source { 64 } else { 32 };
     let alu = Alu {
         steps,
         sources: sources(inst),
         results: [dst, if wide_result { dst.plus(1) } else { Slot::DISCARDED }],
+        wide: wide_result,
         condition: if opcode.has(OpcodeFlags::WRITES_SCC) { Slot::SCC } else { Slot::DISCARDED },
     };
     let index = move |bits: u64| bits as u32 & (width - 1);
@@ -199,18 +207,18 @@ pub fn translate(steps: &mut Steps, inst: &Inst, next: u64) -> Result<()> {
             alu.bits(|a, _| (0..32).map(|bit| ((a >> bit & 1) * 0b11) << (2 * bit)).sum());
         }
 
-        s_and_saveexec_b64 => alu.exec(true, |a, exec| a & exec),
-        s_or_saveexec_b64 => alu.exec(true, |a, exec| a | exec),
-        s_xor_saveexec_b64 => alu.exec(true, |a, exec| a ^ exec),
-        s_andn1_saveexec_b64 => alu.exec(true, |a, exec| !a & exec),
-        s_andn2_saveexec_b64 => alu.exec(true, |a, exec| a & !exec),
-        s_orn1_saveexec_b64 => alu.exec(true, |a, exec| !a | exec),
-        s_orn2_saveexec_b64 => alu.exec(true, |a, exec| a | !exec),
-        s_nand_saveexec_b64 => alu.exec(true, |a, exec| !(a & exec)),
-        s_nor_saveexec_b64 => alu.exec(true, |a, exec| !(a | exec)),
-        s_xnor_saveexec_b64 => alu.exec(true, |a, exec| !(a ^ exec)),
-        s_andn1_wrexec_b64 => alu.exec(false, |a, exec| !a & exec),
-        s_andn2_wrexec_b64 => alu.exec(false, |a, exec| a & !exec),
+        s_and_saveexec_b32 | s_and_saveexec_b64 => alu.exec(true, |a, exec| a & exec),
+        s_or_saveexec_b32 | s_or_saveexec_b64 => alu.exec(true, |a, exec| a | exec),
+        s_xor_saveexec_b32 | s_xor_saveexec_b64 => alu.exec(true, |a, exec| a ^ exec),
+        s_andn1_saveexec_b32 | s_andn1_saveexec_b64 => alu.exec(true, |a, exec| !a & exec),
+        s_andn2_saveexec_b32 | s_andn2_saveexec_b64 => alu.exec(true, |a, exec| a & !exec),
+        s_orn1_saveexec_b32 | s_orn1_saveexec_b64 => alu.exec(true, |a, exec| !a | exec),
+        s_orn2_saveexec_b32 | s_orn2_saveexec_b64 => alu.exec(true, |a, exec| a | !exec),
+        s_nand_saveexec_b32 | s_nand_saveexec_b64 => alu.exec(true, |a, exec| !(a & exec)),
+        s_nor_saveexec_b32 | s_nor_saveexec_b64 => alu.exec(true, |a, exec| !(a | exec)),
+        s_xnor_saveexec_b32 | s_xnor_saveexec_b64 => alu.exec(true, |a, exec| !(a ^ exec)),
+        s_andn1_wrexec_b32 | s_andn1_wrexec_b64 => alu.exec(false, |a, exec| !a & exec),
+        s_andn2_wrexec_b32 | s_andn2_wrexec_b64 => alu.exec(false, |a, exec| a & !exec),
 
         s_cmp_eq_i32 | s_cmp_eq_u32 | s_cmp_eq_u64 | s_cmpk_eq_i32 | s_cmpk_eq_u32 => {
             alu.test(|a, b| a == b);
@@ -247,7 +255,7 @@ fn occupied_quads(mask: u64) -> u64 {
 fn relative_move(steps: &mut Steps, inst: &Inst) {
     let from_indexed = matches!(inst.opcode, Opcode::s_movrels_b32 | Opcode::s_movrels_b64);
     let (dst, src) = (inst.defs[0], inst.srcs[0]);
-    let dwords = dst.registers().len();
+    let dwords = inst.opcode.info().defs[0].dwords() as usize;
     let base = if from_indexed { src } else { dst }.registers().start;
     let (source, strict) = (Scalar::halves(src, inst.opcode.info().srcs[0]), steps.strict);
     steps.push(move |machine| {
@@ -281,7 +289,29 @@ pub fn translate_control(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()>
     match inst.opcode {
         // Every access completes at once, and waves have no priorities.
         s_nop | s_waitcnt | s_sleep | s_wakeup | s_setprio | s_icache_inv | s_incperflevel
-        | s_decperflevel | s_ttracedata => {}
+        | s_decperflevel | s_ttracedata | s_ttracedata_imm | s_clause | s_inst_prefetch
+        | s_version | s_waitcnt_depctr | s_waitcnt_vmcnt | s_waitcnt_expcnt | s_waitcnt_lgkmcnt => {
+        }
+        s_waitcnt_vscnt | s_wait_idle => {
+            if let Some(wait) = WaitCount::of(inst, steps.target).filter(|_| steps.strict) {
+                steps.push(move |machine| {
+                    machine
+                        .port
+                        .caches
+                        .iter_mut()
+                        .for_each(|caches| caches.wait_for_stores(wait.vs));
+                    Ok(())
+                });
+            }
+        }
+        // There is room for whatever a primitive shader asks to export.
+        s_sendmsg if steps.target.has_ngg && imm == GS_ALLOC_REQ => {}
+        s_setreg_b32 | s_setreg_imm32_b32 => {
+            let (field, value) = (HardwareField::new(imm), Scalar::of(inst.srcs[0]));
+            let dst = scratch_register(steps, field)?;
+            steps.update(move |r| r[dst] = field.set(r[dst], value.read(r)));
+        }
+        s_code_end => return Err(Fault::invalid("the wave ran into the padding after its code")),
         s_movreld_b32 | s_movreld_b64 => relative_move(steps, inst),
         s_set_gpr_idx_on => {
             set_index(steps, Scalar::of(inst.srcs[0]));
@@ -293,15 +323,29 @@ pub fn translate_control(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()>
         s_set_gpr_idx_off => steps.mode = steps.mode.with(Mode::INDEXING, false),
         s_getreg_b32 => {
             let (field, dst) = (HardwareField::new(imm), Slot::of(inst.defs[0]));
-            let value = field.get(match field.register {
-                Mode::HARDWARE_REGISTER => steps.mode.0,
-                SH_MEM_BASES => (PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32) as u32,
-                other => return Err(Fault::unsupported(format_args!("hardware register {other}"))),
-            });
-            steps.update(move |registers| registers[dst] = value);
+            let value = match field.register {
+                Mode::HARDWARE_REGISTER => Scalar::constant(steps.mode.0),
+                SH_MEM_BASES if steps.target.has_global_memory => {
+                    Scalar::constant((PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32) as u32)
+                }
+                _ => Scalar::register(scratch_register(steps, field)?),
+            };
+            steps.update(move |registers| registers[dst] = field.get(value.read(registers)));
         }
         s_trap => return Err(Fault::invalid("a trap, with no handler")),
         opcode => return Err(Fault::unsupported(opcode)),
     }
     Ok(())
+}
+
+/// The half of gfx10's scratch base that a hardware register is. No others are modelled.
+fn scratch_register(steps: &Steps, field: HardwareField) -> Result<Slot> {
+    match field.register as u16 {
+        number @ (hwreg::FLAT_SCRATCH_LO | hwreg::FLAT_SCRATCH_HI)
+            if !steps.target.has_flat_scratch_sgprs =>
+        {
+            Ok(Slot::SCRATCH_BASE.plus((number - hwreg::FLAT_SCRATCH_LO).into()))
+        }
+        other => Err(Fault::unsupported(format_args!("hardware register {other}"))),
+    }
 }

@@ -1,5 +1,6 @@
 //! Steps, which decoded instructions are made of, and the shapes of step that loop over lanes.
 
+use amdgpu::Target;
 use multiversion::multiversion;
 
 use super::memory::Port;
@@ -104,12 +105,13 @@ pub struct Steps {
     pub list: Vec<Step>,
     pub mode: Mode,
     pub strict: bool,
+    pub target: &'static Target,
     next_temporary: Row,
 }
 
 impl Steps {
-    pub fn new(mode: Mode, strict: bool) -> Self {
-        Self { list: Vec::new(), mode, strict, next_temporary: Row::FIRST_TEMPORARY }
+    pub fn new(mode: Mode, strict: bool, target: &'static Target) -> Self {
+        Self { list: Vec::new(), mode, strict, target, next_temporary: Row::FIRST_TEMPORARY }
     }
 
     pub fn start_instruction(&mut self) {

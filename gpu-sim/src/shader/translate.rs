@@ -15,18 +15,21 @@ use super::mode::{HardwareField, Mode};
 use super::program::{Block, Entry, Exit, Located, Program};
 use super::registers::{Scalar, Slot};
 use super::steps::Steps;
-use super::{Counts, TARGET, export, memory, scalar, strict, vector};
+use super::{Counts, export, memory, scalar, strict, vector};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
 /// Zeroed memory decodes without end.
 const MAX_INSTRUCTIONS: usize = 1 << 21;
+/// In dwords: an image instruction with a scattered address.
+const LONGEST_INSTRUCTION: usize = 5;
 
 pub fn translate(entry: Entry, memory: &Memory) -> Result<Program> {
     let mut translator = Translator {
         memory,
         strict: entry.strict,
-        target: &Target::DISTINCT[usize::from(entry.target)],
+        target: entry.target.get(),
+        first_shared_vgpr: entry.first_shared_vgpr,
         starts: Vec::new(),
         numbers: FxHashMap::default(),
         instructions: 0,
@@ -40,14 +43,15 @@ pub fn translate(entry: Entry, memory: &Memory) -> Result<Program> {
 }
 
 /// Names an instruction in a fault.
-pub fn locate(fault: Fault, inst: &Inst, address: u64) -> Fault {
-    fault.at(format_args!("`{}` ({address:#x})", inst.display(TARGET)))
+pub fn locate(fault: Fault, inst: &Inst, address: u64, target: &Target) -> Fault {
+    fault.at(format_args!("`{}` ({address:#x})", inst.display(target)))
 }
 
 struct Translator<'a> {
     memory: &'a Memory,
     strict: bool,
-    target: &'a Target,
+    target: &'static Target,
+    first_shared_vgpr: Option<u8>,
     starts: Vec<(u64, Mode)>,
     numbers: FxHashMap<(u64, Mode), usize>,
     instructions: usize,
@@ -63,7 +67,8 @@ impl Translator<'_> {
     }
 
     fn block(&mut self, start: u64, mode: Mode) -> Result<Block> {
-        let mut steps = Steps::new(mode, self.strict);
+        let mut steps = Steps::new(mode, self.strict, self.target);
+        let mut clause = strict::Clause::default();
         let (mut words, mut instructions) = (Vec::new(), Vec::new());
         let mut counts = Counts::default();
         let mut address = start;
@@ -82,10 +87,11 @@ impl Translator<'_> {
             instructions.push(Located { inst, address, first_step: steps.list.len() });
             counts.count(inst.opcode);
             let next = address.wrapping_add(4 * inst.dwords() as u64);
-            match self.instruction(&mut steps, &inst, next) {
+            let in_clause = if self.strict { clause.check(&inst) } else { Ok(()) };
+            match in_clause.and_then(|()| self.instruction(&mut steps, &inst, next)) {
                 Ok(None) => address = next,
                 Ok(Some(exit)) => break exit,
-                Err(fault) => break Exit::Fault(locate(fault, &inst, address)),
+                Err(fault) => break Exit::Fault(locate(fault, &inst, address, self.target)),
             }
             if let Some(&known) = self.numbers.get(&(address, steps.mode)) {
                 break Exit::Goto(known);
@@ -95,14 +101,17 @@ impl Translator<'_> {
     }
 
     fn fetch(&self, address: u64, words: &mut Vec<u32>) -> Result<Inst> {
-        let mut fetched = [self.memory.load(address)?, 0];
-        let mut decoded = isa::decode(&fetched[..1], self.target);
-        // A modifier or operand in a dword that is not there yet may look invalid too.
-        if matches!(decoded, Err(DecodeError::Truncated | DecodeError::Invalid(..))) {
-            fetched[1] = self.memory.load(address.wrapping_add(4))?;
-            decoded = isa::decode(&fetched, self.target);
-        }
-        let (inst, dwords) = decoded.map_err(Fault::invalid)?;
+        let (mut fetched, mut count) = ([0; LONGEST_INSTRUCTION], 0);
+        let (inst, dwords) = loop {
+            fetched[count] = self.memory.load(address.wrapping_add(4 * count as u64))?;
+            count += 1;
+            match isa::decode(&fetched[..count], self.target) {
+                Err(DecodeError::Truncated) if count < fetched.len() => {}
+                // A modifier or operand in a dword that is not there yet may look invalid too.
+                Err(DecodeError::Invalid(..)) if count == 1 => {}
+                decoded => break decoded.map_err(Fault::invalid)?,
+            }
+        };
         words.extend(&fetched[..dwords]);
         Ok(inst)
     }
@@ -116,6 +125,9 @@ impl Translator<'_> {
         let format = inst.opcode.format();
         if steps.strict {
             strict::check_before(steps, inst)?;
+            if inst.opcode == Opcode::s_endpgm {
+                strict::check_prefetch(self.memory, next, self.target)?;
+            }
         }
         if steps.mode.has(Mode::VSKIP) && !format.is_scalar() {
             return Ok(None);
@@ -130,12 +142,18 @@ impl Translator<'_> {
             _ if inst.opcode.has(control) => return self.control(steps, inst, next),
             _ => scalar::translate(steps, inst, next)?,
         }
+        if self.target.wave_size == 32 {
+            keep_upper_lanes_off(steps, inst);
+        }
+        if let Some(first) = self.first_shared_vgpr {
+            vector::share_halves(steps, inst, first);
+        }
         Ok(None)
     }
 
     fn control(&mut self, steps: &mut Steps, inst: &Inst, next: u64) -> Result<Option<Exit>> {
         use Opcode::*;
-        let mode = steps.mode;
+        let (mode, mask_dwords) = (steps.mode, self.target.lane_mask_dwords() as u8);
         let imm = if let Fields::Imm(imm) = inst.fields { imm } else { 0 };
         let target = next.wrapping_add_signed(4 * i64::from(imm as i16));
         let mut branch = |tested, dwords, taken_if_zero| {
@@ -154,7 +172,7 @@ impl Translator<'_> {
                 branch(Slot::SCC, 1, inst.opcode == s_cbranch_scc0)
             }
             (s_cbranch_vccz | s_cbranch_vccnz, _) => {
-                branch(Slot::VCC, 2, inst.opcode == s_cbranch_vccz)
+                branch(Slot::VCC, mask_dwords, inst.opcode == s_cbranch_vccz)
             }
             (s_cbranch_execz | s_cbranch_execnz, _) => {
                 branch(Slot::EXEC, 2, inst.opcode == s_cbranch_execz)
@@ -181,6 +199,11 @@ impl Translator<'_> {
             (s_setreg_b32, value) if sets_mode => {
                 Exit::SetMode { field, value: Scalar::of(value), mode, next }
             }
+            (s_round_mode | s_denorm_mode, _) => {
+                let shift = if inst.opcode == s_denorm_mode { 4 } else { 0 };
+                steps.mode = Mode(mode.0 & !(0xf << shift) | u32::from(imm & 0xf) << shift);
+                return Ok(None);
+            }
             (s_setvskip, bits) => {
                 let (bits, index) = (Scalar::of(bits), Scalar::of(inst.srcs[1]));
                 steps.update(move |registers| {
@@ -196,11 +219,23 @@ impl Translator<'_> {
     }
 }
 
+/// A wave32 ignores the upper half of EXEC, which steps rely on being zero.
+fn keep_upper_lanes_off(steps: &mut Steps, inst: &Inst) {
+    let upper = Reg::EXEC.plus(1).index();
+    let wide = inst.opcode.info().defs == [OperandType::I64];
+    if inst.defs.iter().any(|def| def.registers().contains(&upper))
+        || wide && inst.opcode.has(OpcodeFlags::WRITES_EXEC)
+    {
+        steps.update(|registers| registers[Slot::EXEC.plus(1)] = 0);
+    }
+}
+
 /// VCCZ and EXECZ are worked out only for an instruction that names them.
 fn derive_zero_flags(steps: &mut Steps, inst: &Inst) {
     if inst.srcs.iter().any(|src| matches!(src, Operand::Reg(Reg::VCCZ | Reg::EXECZ, _))) {
-        steps.update(|registers| {
-            registers[Slot::VCCZ] = (registers.pair(Slot::VCC) == 0).into();
+        let lanes = u64::MAX >> (64 - steps.target.wave_size);
+        steps.update(move |registers| {
+            registers[Slot::VCCZ] = (registers.pair(Slot::VCC) & lanes == 0).into();
             registers[Slot::EXECZ] = (registers.exec() == 0).into();
         });
     }

@@ -6,7 +6,7 @@ use amdgpu::Target;
 
 use super::memory::{Caches, Port, Texturing};
 use super::mode::Mode;
-use super::program::{Block, Exit, InstructionCache, Program};
+use super::program::{Block, Exit, InstructionCache, Program, TargetKind};
 use super::registers::Slot;
 use super::steps::Machine;
 use super::strict::fill_with_garbage;
@@ -21,7 +21,7 @@ const TIME_SLICE: u64 = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Whose opcodes it has.
+    /// The chip, and the size of its waves unless a shader says.
     pub target: Target,
     pub strict: bool,
     /// Keeps [`Counts`].
@@ -33,7 +33,7 @@ pub struct Options {
 impl From<&crate::Options> for Options {
     fn from(device: &crate::Options) -> Self {
         Self {
-            target: Target::GFX900,
+            target: device.target,
             strict: device.strict,
             count: device.counts,
             hang_timeout: device.hang_timeout,
@@ -63,8 +63,7 @@ enum Pause {
 
 pub struct ComputeUnit {
     options: Options,
-    /// The index of its target in `Target::DISTINCT`.
-    target: u8,
+    target: TargetKind,
     code: InstructionCache,
     /// Only strict mode has them.
     caches: Option<Caches>,
@@ -76,19 +75,27 @@ impl ComputeUnit {
     pub fn new(options: Options) -> Self {
         Self {
             options,
-            target: Target::DISTINCT.iter().position(|known| *known == options.target).unwrap_or(0)
-                as u8,
+            target: TargetKind::of(&options.target),
             code: InstructionCache::default(),
-            caches: options.strict.then(Caches::default),
+            caches: options.strict.then(|| Caches::new(&options.target)),
             texturing: Box::default(),
             counts: CountsByShader::new(),
         }
     }
 
+    /// All vector caches.
     pub fn invalidate_l1(&mut self) {
-        if let Some(caches) = &mut self.caches {
-            caches.vector.invalidate();
-        }
+        self.invalidate_gl0();
+        self.invalidate_gl1();
+    }
+
+    /// The vector caches nearest to the waves.
+    pub fn invalidate_gl0(&mut self) {
+        self.caches.iter_mut().for_each(Caches::invalidate_both_vector_caches);
+    }
+
+    pub fn invalidate_gl1(&mut self) {
+        self.caches.iter_mut().for_each(Caches::invalidate_gl1);
     }
 
     pub fn invalidate_scalar_cache(&mut self) {
@@ -103,7 +110,9 @@ impl ComputeUnit {
 
     /// Puts a wave at the start of a shader. Its registers hold anything until they are set.
     pub fn start(&self, wave: &mut Wave, shader: &Shader) {
-        wave.reset(shader, self.options.strict, self.target);
+        let resized = shader.wave_size.and_then(|size| self.options.target.with_wave_size(size));
+        let target = resized.map_or(self.target, |target| TargetKind::of(&target));
+        wave.reset(shader, self.options.strict, target);
     }
 
     /// Readies LDS for a new workgroup.
@@ -136,13 +145,21 @@ impl ComputeUnit {
         programs: &Programs,
         lds: &mut [u32],
     ) -> Result<()> {
+        let is_spread = waves.len() > 1 && waves[0].state.shader.wgp_mode;
+        self.caches.iter_mut().for_each(|caches| caches.start_group(is_spread));
         while waves.iter().any(|wave| !wave.state.ended) {
-            for wave in waves.iter_mut().filter(|wave| !wave.state.ended && !wave.state.waiting) {
-                let stop = self.run_slice(wave, memory, programs, lds)?;
-                wave.state.waiting = stop == Some(Stop::Barrier);
+            for (index, wave) in waves.iter_mut().enumerate() {
+                if wave.state.ended || wave.state.waiting {
+                    continue;
+                }
+                self.caches.iter_mut().for_each(|caches| caches.enter_wave(index));
+                let stop = self.run_slice(wave, memory, programs, lds);
+                self.caches.iter_mut().for_each(|caches| caches.leave_wave(wave.state.ended));
+                wave.state.waiting = stop? == Some(Stop::Barrier);
             }
             if waves.iter().all(|wave| wave.state.ended || wave.state.waiting) {
                 waves.iter_mut().for_each(|wave| wave.state.waiting = false);
+                self.caches.iter_mut().for_each(Caches::pass_barrier);
             }
         }
         Ok(())
@@ -187,7 +204,7 @@ fn run_program(
             {
                 let limit = options.hang_timeout;
                 let fault = Fault::hang(format_args!("a wave has not ended after {limit:?}"));
-                return Err(locate_step(fault, block, 0));
+                return Err(locate_step(fault, block, 0, state.target()));
             }
             return Ok(Pause::SliceOver);
         }
@@ -195,7 +212,8 @@ fn run_program(
             **counts += block.counts;
         }
         for (index, step) in block.steps.iter().enumerate() {
-            step(machine).map_err(|fault| locate_step(fault, block, index))?;
+            step(machine)
+                .map_err(|fault| locate_step(fault, block, index, machine.state.target()))?;
         }
         let Machine { registers, state, .. } = machine;
         match block.exit {
@@ -228,9 +246,9 @@ fn run_program(
 }
 
 #[cold]
-fn locate_step(fault: Fault, block: &Block, step: usize) -> Fault {
+fn locate_step(fault: Fault, block: &Block, step: usize, target: &Target) -> Fault {
     match block.instructions.iter().rfind(|located| located.first_step <= step) {
-        Some(located) => locate(fault, &located.inst, located.address),
+        Some(located) => locate(fault, &located.inst, located.address, target),
         None => fault,
     }
 }

@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use super::export::{Exported, Exports};
+use super::memory::LDS_LIMIT_MASK;
 use super::mode::Mode;
-use super::program::Entry;
+use super::program::{Entry, TargetKind};
 use super::registers::{Registers, Slot, VGPRS};
 use super::strict::{Checker, fill_with_garbage};
 use crate::lanes::Lanes;
@@ -24,7 +25,7 @@ pub struct Shader {
     pub stage: Stage,
     pub address: u64,
     pub vgprs: u32,
-    /// Those that hold VCC and the flat scratch base count too.
+    /// Those that hold VCC and the flat scratch base count too. Gfx10 gives every wave all.
     pub sgprs: u32,
     pub float_mode: u8,
     pub dx10_clamp: bool,
@@ -35,6 +36,14 @@ pub struct Shader {
     pub has_export_memory: bool,
     /// The address of the table of border colours.
     pub border_table: u64,
+    /// On gfx10, in place of the wave size of the unit's target.
+    pub wave_size: Option<u32>,
+    /// On gfx10: a workgroup's waves take turns between two compute units.
+    pub wgp_mode: bool,
+    /// On gfx10: samples and other loads keep no order between them.
+    pub unordered_samples: bool,
+    /// On gfx10 in wave64: those after `vgprs` whose 32 lanes both halves of the wave see.
+    pub shared_vgprs: u32,
 }
 
 /// Large, and meant to be used again: [`ComputeUnit::start`](super::ComputeUnit::start) resets it.
@@ -62,6 +71,13 @@ pub struct State {
     pub checker: Checker,
 }
 
+impl State {
+    #[inline]
+    pub fn target(&self) -> &'static amdgpu::Target {
+        self.entry.target.get()
+    }
+}
+
 impl Default for Wave {
     fn default() -> Self {
         Self { registers: Box::new(Registers::ZEROED), state: State::default() }
@@ -69,10 +85,16 @@ impl Default for Wave {
 }
 
 impl Wave {
-    pub(super) fn reset(&mut self, shader: &Shader, strict: bool, target: u8) {
-        let state = &mut self.state;
+    pub(super) fn reset(&mut self, shader: &Shader, strict: bool, kind: TargetKind) {
+        let (state, target) = (&mut self.state, kind.get());
         state.shader = *shader;
-        state.entry = Entry { address: shader.address, mode: Mode::of(shader), strict, target };
+        state.entry = Entry {
+            address: shader.address,
+            mode: Mode::of(shader),
+            strict,
+            target: kind,
+            first_shared_vgpr: u8::try_from(shader.vgprs).ok().filter(|_| shader.shared_vgprs > 0),
+        };
         state.block = 0;
         state.ended = false;
         state.waiting = false;
@@ -82,20 +104,25 @@ impl Wave {
         state.exports.reset();
         if strict {
             state.checker.reset();
-            let vgprs = VGPRS.min(shader.vgprs as usize);
+            let vgprs = VGPRS.min((shader.vgprs + shader.shared_vgprs) as usize);
             fill_with_garbage(self.registers.rows[..vgprs].as_flattened_mut());
             fill_with_garbage(&mut self.registers.scalars[..Slot::EXEC.0.into()]);
             self.registers.set_scc(true);
+            if target.lds_needs_m0 {
+                // Garbage would be a limit that lets nearly everything through.
+                self.registers[Slot::M0] &= !LDS_LIMIT_MASK;
+            }
+            self.registers.set_pair(Slot::SCRATCH_BASE, self.registers.pair(Slot(0)));
         }
         self.set_exec(u64::MAX);
     }
 
     pub fn sgprs_mut(&mut self) -> &mut [u32] {
-        &mut self.registers.scalars[..Slot::FLAT_SCRATCH.0.into()]
+        &mut self.registers.scalars[..self.state.target().addressable_sgprs as usize]
     }
 
     pub fn sgprs(&self) -> &[u32] {
-        &self.registers.scalars[..Slot::FLAT_SCRATCH.0.into()]
+        &self.registers.scalars[..self.state.target().addressable_sgprs as usize]
     }
 
     #[inline]
@@ -109,6 +136,7 @@ impl Wave {
 
     /// The lanes that it starts with: all, unless this is called.
     pub fn set_exec(&mut self, mask: u64) {
+        let mask = mask & u64::MAX >> (64 - self.state.target().wave_size);
         self.registers.set_pair(Slot::EXEC, mask);
         self.state.initial_exec = mask;
     }

@@ -1,5 +1,6 @@
 //! Splits an image instruction's address registers into their meanings.
 
+use amdgpu::Generation;
 use amdgpu::descriptor::ImageType;
 use amdgpu::isa::{Opcode, OpcodeFlags};
 
@@ -28,7 +29,7 @@ pub struct Address<'a> {
     pub lod: &'a Lanes,
 }
 
-/// Components that lie together. With `a16`, those of a narrow group are packed in pairs.
+/// Components that lie together. Those of a narrow group are packed in pairs.
 #[derive(Clone, Copy)]
 struct Group {
     count: usize,
@@ -42,12 +43,14 @@ impl<'a> Address<'a> {
         widened: &'a mut Vec<Lanes>,
     ) -> Result<Self> {
         let has = |flags| usize::from(request.has(flags));
+        let image_type = request.fields.dim.unwrap_or(image_type);
+        let layered = request.fields.dim.map_or(request.fields.da, ImageType::is_layered);
         let (dimensions, layer) = match image_type {
             _ if request.opcode == Opcode::image_get_resinfo => (1, false),
             ImageType::D3 => (3, false),
             ImageType::Cube => (2, true),
-            ImageType::D1 | ImageType::D1Array => (1, request.fields.da),
-            _ => (2, request.fields.da),
+            ImageType::D1 | ImageType::D1Array => (1, layered),
+            _ => (2, layered),
         };
         // A query of the level of detail needs no layer, but it does need a cube's face.
         let layer =
@@ -55,18 +58,24 @@ impl<'a> Address<'a> {
         let sample = image_type.is_multisampled() && dimensions == 2;
         let lod = has(OpcodeFlags::LOD) | has(OpcodeFlags::LOD_CLAMP);
         let gradients = has(OpcodeFlags::GRADIENTS) * dimensions;
+        let a16 = request.fields.a16;
+        let g16 = if request.generation >= Generation::Gfx10 {
+            request.has(OpcodeFlags::G16)
+        } else {
+            a16
+        };
         let groups = [
             Group { count: has(OpcodeFlags::OFFSET), narrow: false },
-            Group { count: has(OpcodeFlags::BIAS), narrow: true },
+            Group { count: has(OpcodeFlags::BIAS), narrow: a16 },
             Group { count: has(OpcodeFlags::COMPARE), narrow: false },
-            Group { count: gradients, narrow: true },
-            Group { count: gradients, narrow: true },
+            Group { count: gradients, narrow: g16 },
+            Group { count: gradients, narrow: g16 },
             Group {
                 count: dimensions + usize::from(layer) + usize::from(sample) + lod,
-                narrow: true,
+                narrow: a16,
             },
         ];
-        let (components, dwords) = if request.fields.a16 {
+        let (components, dwords) = if a16 || g16 {
             let dwords = widen(request, &groups, widened)?;
             (widened.as_slice(), dwords)
         } else {

@@ -17,6 +17,7 @@ mod sample;
 mod storage;
 mod view;
 
+use amdgpu::Generation;
 use amdgpu::descriptor::ImageDescriptor;
 use amdgpu::isa::{self, Data, Opcode, OpcodeFlags};
 
@@ -29,12 +30,14 @@ use view::{Texture, Views};
 
 /// One image instruction with its operands.
 pub struct Request<'a> {
+    pub generation: Generation,
     pub opcode: Opcode,
     pub fields: isa::Image,
     pub resource: [u32; 8],
     pub sampler: [u32; 4],
     pub exec: u64,
-    /// The VGPRs from the first of the address onwards. The descriptor decides how many are read.
+    /// The VGPRs from the first of the address onwards. `dim`, or before gfx10 the
+    /// descriptor, decides how many are read.
     pub address: &'a [Lanes],
     /// The VGPRs from the first of the stored data onwards.
     pub data: &'a [Lanes],
@@ -75,11 +78,11 @@ impl TextureUnit {
         results: &mut Results,
     ) -> Result<Used> {
         let result_dwords = request.result_dwords();
-        if ImageDescriptor::is_null(&request.resource, amdgpu::Generation::Gfx9) {
+        if ImageDescriptor::is_null(&request.resource, request.generation) {
             results[..result_dwords].fill([0; LANES]);
             return Ok(Used { address_dwords: 1, result_dwords });
         }
-        let view = self.views.get(&request.resource)?;
+        let view = self.views.get(&request.resource, request.generation)?;
         let address = Address::read(request, view.descriptor.image_type, &mut self.widened)?;
         if request.opcode == Opcode::image_get_resinfo {
             request.select(&view.sizes(address.coordinates[0]), results);
@@ -129,7 +132,9 @@ impl Request<'_> {
     fn result_dwords(&self) -> usize {
         let dwords = match self.opcode.info().data {
             Data::Atomic(_) if !self.fields.glc => return 0,
-            Data::Atomic(isa::AtomicOp::CompareSwap) => self.components().div_ceil(2),
+            Data::Atomic(isa::AtomicOp::CompareSwap | isa::AtomicOp::FCompareSwap) => {
+                self.components().div_ceil(2)
+            }
             _ if self.has(OpcodeFlags::STORE) => return 0,
             _ if self.fields.d16 => self.components().div_ceil(2),
             _ => self.components(),

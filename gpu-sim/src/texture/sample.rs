@@ -1,5 +1,6 @@
 //! Instructions with a sampler: picks the levels and probes, and has each one filtered.
 
+use amdgpu::Generation;
 use amdgpu::descriptor::{AddressMode, BorderColor, BorderSwizzle, MipFilter, SamplerDescriptor};
 use amdgpu::isa::{Opcode, OpcodeFlags};
 
@@ -25,7 +26,7 @@ pub fn execute(
     if view.descriptor.image_type.is_multisampled() {
         return Err(Fault::invalid("a multisampled image is used with a sampler"));
     }
-    let mut sampler = SamplerDescriptor::from_words(&request.sampler, amdgpu::Generation::Gfx9)
+    let mut sampler = SamplerDescriptor::from_words(&request.sampler, request.generation)
         .map_err(Fault::unsupported)?;
     sampler.unnormalized |= request.fields.unorm;
     if request.opcode == Opcode::image_get_lod {
@@ -36,8 +37,10 @@ pub fn execute(
 
     let gather = request.has(OpcodeFlags::GATHER);
     let filterable = !view.codec.number_format().is_integer();
+    // Gfx8 gathers integers as if it took the nearest texel, so half a texel too far on.
+    let centered = gather && (filterable || request.generation != Generation::Gfx8);
     let [magnify, minify] = [sampler.mag_filter, sampler.min_filter]
-        .map(|filter| gather || filterable && filter.is_linear());
+        .map(|filter| centered || filterable && filter.is_linear());
     if (gather || !filterable) && sampler.mip_filter == MipFilter::Linear {
         sampler.mip_filter = MipFilter::Point;
     }
@@ -46,7 +49,7 @@ pub fn execute(
         lod::select(view, &sampler, request, address, [magnify, minify], &mut anisotropy);
     let (Selection { levels, linear }, anisotropy) = (&selection, anisotropy.as_ref());
     let coordinates = address.coordinates.map(as_floats);
-    let slices = &slices(view, &sampler, coordinates[2]);
+    let slices = &slices(view, &sampler, coordinates[2], request.generation);
 
     if PackedFilter::suits(view, &sampler, request) {
         let filter = PackedFilter {
@@ -72,7 +75,7 @@ pub fn execute(
     let filter = Filter {
         sampler: &sampler,
         axes,
-        any_linear: magnify || minify || sampler.z_filter == MipFilter::Linear,
+        any_linear: gather || magnify || minify || sampler.z_filter == MipFilter::Linear,
         slices,
         reference: address.reference,
         border,
@@ -184,7 +187,12 @@ fn axes<'a>(
 }
 
 /// The slice of the surface that each lane's layer, or cube and face, names.
-fn slices(view: &View, sampler: &SamplerDescriptor, layers: &Lanes<f32>) -> Lanes {
+fn slices(
+    view: &View,
+    sampler: &SamplerDescriptor,
+    layers: &Lanes<f32>,
+    generation: Generation,
+) -> Lanes {
     let &View { base_layer, layers: count, .. } = view;
     if count == 1 {
         return [base_layer; LANES];
@@ -195,7 +203,13 @@ fn slices(view: &View, sampler: &SamplerDescriptor, layers: &Lanes<f32>) -> Lane
     if !view.is_cube() {
         return per_lane(move |i| base_layer + within(layer(i), count));
     }
-    // gfx9 clamps the cube and keeps the face, where earlier chips clamp their sum.
+    // Gfx8 clamps the sum of cube and face. Later chips clamp the cube and keep the face.
+    let last_face = (count / cube::FACES).saturating_sub(1) as i32 * cube::SLICES_PER_CUBE
+        + cube::FACES as i32
+        - 1;
+    let (low, high) =
+        if generation == Generation::Gfx8 { (0, last_face) } else { (i32::MIN, i32::MAX) };
+    let layer = move |i: usize| layer(i).max(low).min(high);
     per_lane(move |i| {
         let cube = within(layer(i).div_euclid(cube::SLICES_PER_CUBE), count / cube::FACES);
         base_layer + cube * cube::FACES + cube::face(layer(i))

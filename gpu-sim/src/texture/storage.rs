@@ -125,7 +125,8 @@ pub fn atomic(
     results: &mut Results,
 ) -> Result<()> {
     let data = registers(request.data, request.components())?;
-    let dwords = if op == AtomicOp::CompareSwap { data.len() / 2 } else { data.len() };
+    let compares = matches!(op, AtomicOp::CompareSwap | AtomicOp::FCompareSwap);
+    let dwords = if compares { data.len() / 2 } else { data.len() };
     let element_bytes = texture.view.descriptor.data_format.bytes();
     if !matches!((dwords, element_bytes), (1, 4) | (2, 8)) {
         return Err(Fault::invalid(format_args!(

@@ -93,6 +93,7 @@ impl Bench {
 
     fn execute(&self, opcode: Opcode, address: &[Lanes]) -> Result<Vec<Lanes>> {
         let request = Request {
+            generation: amdgpu::Generation::Gfx9,
             opcode,
             fields: self.fields,
             resource: self.image.to_words(amdgpu::Generation::Gfx9),
@@ -308,6 +309,7 @@ fn wild_operands_never_panic() {
                 bench.sampler.to_words(amdgpu::Generation::Gfx9),
             );
             let request = Request {
+                generation: amdgpu::Generation::Gfx9,
                 opcode,
                 fields: bench.fields,
                 resource,

@@ -1,7 +1,8 @@
 //! An image descriptor, decoded once, and the texels that it gives access to.
 
+use amdgpu::Generation;
 use amdgpu::descriptor::{ImageDescriptor, ImageType};
-use amdgpu::surface::{Level, MAX_LEVELS, SurfaceShape};
+use amdgpu::surface::{Level, MAX_LEVELS, Surface, SurfaceShape};
 
 use super::blocks::{self, BlockCache};
 use super::{Request, Results, Texels};
@@ -27,9 +28,9 @@ pub struct View {
 }
 
 impl View {
-    fn new(words: &[u32; 8]) -> Result<Self> {
-        let descriptor = ImageDescriptor::from_words(words, amdgpu::Generation::Gfx9)
-            .map_err(Fault::unsupported)?;
+    fn new(words: &[u32; 8], generation: Generation) -> Result<Self> {
+        let descriptor =
+            ImageDescriptor::from_words(words, generation).map_err(Fault::unsupported)?;
         let ImageDescriptor { data_format, number_format, width, height, depth, .. } = descriptor;
         let codec = match data_format.is_compressed() {
             true => blocks::codec(data_format, number_format),
@@ -57,14 +58,15 @@ impl View {
         if descriptor.base_level > last_level || base_layer >= depth {
             return Err(Fault::invalid("an image descriptor with no levels or no layers"));
         }
+        let pitch = match descriptor.pitch {
+            0 => Surface::new(shape, descriptor.swizzle_mode)
+                .map_err(Fault::invalid)?
+                .effective_pitch(),
+            pitch => pitch,
+        };
         Ok(Self {
             descriptor,
-            surface: Placed::new(
-                descriptor.address,
-                shape,
-                descriptor.swizzle_mode,
-                descriptor.pitch,
-            )?,
+            surface: Placed::new(descriptor.address, shape, descriptor.swizzle_mode, pitch)?,
             codec,
             extent: [width, height, if is_volume { depth } else { 1 }],
             base_level: descriptor.base_level,
@@ -132,14 +134,14 @@ pub struct Views(Box<[Slot]>);
 impl Views {
     const SLOTS_LOG2: u32 = 8;
 
-    pub fn get(&mut self, words: &[u32; 8]) -> Result<&View> {
+    pub fn get(&mut self, words: &[u32; 8], generation: Generation) -> Result<&View> {
         const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-        let hash = (words[0] ^ words[3] ^ words[5]).wrapping_mul(GOLDEN_RATIO);
+        let hash = (words[0] ^ words[3] ^ words[4] >> 16 ^ words[5]).wrapping_mul(GOLDEN_RATIO);
         let slot = &mut self.0[(hash >> (32 - Self::SLOTS_LOG2)) as usize];
         slot.take_if(|(cached, _)| cached != words);
         match slot {
             Some((_, view)) => Ok(view),
-            None => Ok(&slot.insert((*words, View::new(words)?)).1),
+            None => Ok(&slot.insert((*words, View::new(words, generation)?)).1),
         }
     }
 }

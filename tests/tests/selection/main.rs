@@ -56,6 +56,7 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
         scratch_bytes: 0,
         has_export_memory: false,
         border_table: 0,
+        ..Shader::default()
     };
     unit.start(&mut wave, &shader);
     let buffers = [(INPUT_ADDRESS, program.input.len()), (OUTPUT_ADDRESS, output.len())];

@@ -1,5 +1,6 @@
 //! Whole programs through the shim, and what drivers ask of the kernel.
 
+use amdgpu::Target;
 use ash::vk;
 use vermilion_tests::environment::tool;
 use vermilion_tests::screen::Screen;
@@ -22,6 +23,21 @@ fn radv_passes_the_cases() {
 #[test]
 fn radv_passes_the_cases_with_llvm() {
     assert_cases_pass(Client::RadvWithLlvm);
+}
+
+#[test]
+fn radv_passes_the_cases_on_gfx803() {
+    assert_cases_pass(Client::RadvOn(&Target::GFX803));
+}
+
+#[test]
+fn radv_passes_the_cases_on_gfx1030_in_wave64() {
+    assert_cases_pass(Client::RadvOn(&Target::GFX1030));
+}
+
+#[test]
+fn radv_passes_the_cases_on_gfx1030_in_wave32() {
+    assert_cases_pass(Client::RadvOn(&Target::GFX1030_WAVE32));
 }
 
 #[test]

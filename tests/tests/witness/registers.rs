@@ -1,8 +1,9 @@
-//! The committed register table is what its source gives.
+//! The committed tables of registers and formats are what their sources give.
 
 use std::fs;
 use std::process::Command;
 
+use amdgpu::format::{DataFormat, NumberFormat, from_unified, to_unified};
 use vermilion_tests::environment::{repository, shared, tool};
 
 #[test]
@@ -18,5 +19,26 @@ fn the_table_is_current() {
     if fs::read(&table).unwrap() != generated.stdout {
         fs::write(&table, generated.stdout).unwrap();
         panic!("{} was out of date, and has been written again", table.display());
+    }
+}
+
+#[test]
+fn unified_formats_have_the_numbers_of_their_names() {
+    let Some(source) = shared("hardware/registers/gfx10-rsrc.json") else { return };
+    let source: serde_json::Value = serde_json::from_slice(&fs::read(source).unwrap()).unwrap();
+    let entries = source["enums"]["GFX10_FORMAT"]["entries"].as_array().unwrap();
+    for &data in DataFormat::ALL.iter().filter(|data| **data != DataFormat::Invalid) {
+        for &number in NumberFormat::ALL {
+            let name = match (data, number) {
+                (DataFormat::Bc6, NumberFormat::Unorm) => "BC6_UFLOAT".into(),
+                (DataFormat::Bc6, NumberFormat::Snorm) => "BC6_SFLOAT".into(),
+                _ => format!("{data:?}_{number:?}").trim_start_matches('D').to_uppercase(),
+            };
+            let entry =
+                entries.iter().find(|entry| entry["name"] == format!("GFX10_FORMAT_{name}"));
+            let value = entry.map(|entry| entry["value"].as_u64().unwrap() as u32);
+            assert_eq!(to_unified(data, number), value, "{name}");
+            assert_eq!(value.and_then(from_unified), value.map(|_| (data, number)));
+        }
     }
 }

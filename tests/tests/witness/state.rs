@@ -55,7 +55,7 @@ const SCENES: &[(&str, Change)] = &[
         scene.draw.samples = vk::SampleCountFlags::TYPE_8;
         scene.draw.min_sample_shading = Some(1.0);
     }),
-    ("two viewports and views", |scene| (scene.draw.viewports, scene.draw.view_mask) = (2, 0b11)),
+    ("two views", |scene| scene.draw.view_mask = 0b11),
 ];
 
 fn work(gpu: &Gpu) {

@@ -1,10 +1,13 @@
 //! Buffer instructions: addressing and range checks by a descriptor, and format conversion.
 
-use amdgpu::descriptor::BufferDescriptor;
+use amdgpu::Generation;
+use amdgpu::descriptor::{Bounds, BufferDescriptor};
 use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle, XYZW};
 use amdgpu::isa::{Buffer, Data, Format, Inst, Opcode, OpcodeFlags};
 
-use super::{Access, Direction, MAX_DWORDS, Size, Space, Transfer, insert_half, lds, swizzled};
+use super::{
+    Access, Bypass, Direction, MAX_DWORDS, Size, Space, Transfer, insert_half, lds, swizzled,
+};
 use crate::lanes::{LANES, Lanes, fill, mask_where, per_lane, vectorized};
 use crate::shader::registers::{Registers, Row, Scalar, Slot, Value, join, lane_fill};
 use crate::shader::steps::{Machine, Steps};
@@ -14,6 +17,34 @@ use crate::{Fault, Result};
 
 type V = BufferDescriptor;
 
+/// What is in range.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Check {
+    Nothing,
+    Everything,
+    /// An index below the number of records.
+    Index,
+    /// That, and an offset below the stride.
+    IndexAndOffset,
+    /// An offset whose bytes lie below the number of records.
+    Offset,
+    /// The same, with the index counted in.
+    Address,
+}
+
+/// For each dword, the lanes whose data up to it lies in the first `room` bytes.
+#[inline(always)]
+fn fitting(offsets: &Lanes, lanes: u64, room: u32, size: Size, whole: bool) -> [u64; MAX_DWORDS] {
+    let up_to = |bytes: usize| match room.checked_sub(bytes as u32) {
+        Some(last) => lanes & mask_where(|lane| offsets[lane] <= last),
+        None => 0,
+    };
+    match up_to(size.total()) {
+        all if all == lanes || whole => [all; MAX_DWORDS],
+        _ => std::array::from_fn(|dword| up_to((dword + 1) * size.bytes)),
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Addressing {
     descriptor: Slot,
@@ -21,10 +52,11 @@ struct Addressing {
     offset: Option<Row>,
     soffset: Scalar,
     immediate: u32,
+    generation: Generation,
 }
 
 impl Addressing {
-    fn of(inst: &Inst, fields: Buffer) -> Self {
+    fn of(inst: &Inst, fields: Buffer, generation: Generation) -> Self {
         let vaddr = Row::of(inst.srcs[1]);
         Self {
             descriptor: Slot::of(inst.srcs[0]),
@@ -32,6 +64,7 @@ impl Addressing {
             offset: fields.offen.then_some(vaddr.plus(fields.idxen.into())),
             soffset: Scalar::of(inst.srcs[2]),
             immediate: fields.offset.into(),
+            generation,
         }
     }
 
@@ -42,38 +75,60 @@ impl Addressing {
         fill(|lane| lanes[lane].wrapping_add(self.immediate))
     }
 
-    /// A raw buffer is checked by the byte, for each dword unless the data is `whole`. An indexed
-    /// one is checked by the element, and not at all if it has no stride; nor is scratch.
+    /// Before gfx10 the instruction and the stride say how a buffer is checked: a raw one by the
+    /// byte, an indexed one by the element, and scratch not at all.
+    #[inline(always)]
+    fn check(&self, words: &[u32; 4], stride: u32) -> Check {
+        let adds_lane = V::ADD_TID_ENABLE.is_set(words);
+        let is_bound = V::format_field(self.generation).is_set(words);
+        match self.generation {
+            _ if !is_bound && !adds_lane => Check::Nothing,
+            Generation::Gfx10 => match Bounds::ALL[V::OOB_SELECT_GFX10.get(words) as usize] {
+                Bounds::IndexAndOffset => Check::IndexAndOffset,
+                Bounds::Index => Check::Index,
+                Bounds::Disabled if V::NUM_RECORDS.is_set(words) => Check::Everything,
+                Bounds::Disabled => Check::Nothing,
+                Bounds::Raw if V::SWIZZLE_ENABLE.is_set(words) => Check::Address,
+                Bounds::Raw => Check::Offset,
+            },
+            Generation::Gfx8 if !V::SWIZZLE_ENABLE.is_set(words) => Check::Address,
+            _ if self.index.is_some() && stride != 0 => Check::Index,
+            _ if self.index.is_none() && !adds_lane => Check::Offset,
+            _ => Check::Everything,
+        }
+    }
+
+    /// Bytes are checked for each dword unless the data is `whole`.
     #[inline(always)]
     fn access(&self, registers: &Registers, size: Size, whole: bool) -> Access {
         let words = registers.tuple::<4>(self.descriptor);
         let (records, soffset) = (V::NUM_RECORDS.get(&words), self.soffset.read(registers));
         let base = join(words[0], V::BASE_ADDRESS_HI.get(&words)) + u64::from(soffset);
-        let (format, adds_lane) = (V::DATA_FORMAT.get(&words), V::ADD_TID_ENABLE.is_set(&words));
-        let more_stride = if adds_lane && !whole { format << V::STRIDE.width } else { 0 };
+        let adds_lane = V::ADD_TID_ENABLE.is_set(&words);
+        let widens = adds_lane && !whole && self.generation < Generation::Gfx10;
+        let more_stride = if widens { V::DATA_FORMAT.get(&words) << V::STRIDE.width } else { 0 };
         let stride = V::STRIDE.get(&words) | more_stride;
         let mut access = Access::new(base, self.offsets(registers), registers.exec());
         let (offsets, exec) = (&mut access.offsets, access.exec);
         let indices = self.index.map_or(&[0; LANES], |row| &registers[row]);
-
-        if format == DataFormat::Invalid.bits() && !adds_lane {
-            access.in_range = [0; MAX_DWORDS];
-        } else if self.index.is_some() && stride != 0 {
-            access.in_range = [exec & mask_where(|lane| indices[lane] < records); MAX_DWORDS];
-        } else if self.index.is_none() && !adds_lane {
-            let fitting =
-                |bytes: usize| match records.saturating_sub(soffset).checked_sub(bytes as u32) {
-                    Some(last) => exec & mask_where(|lane| offsets[lane] <= last),
-                    None => 0,
-                };
-            access.in_range = [fitting(size.total()); MAX_DWORDS];
-            if access.in_range[0] != exec && !whole {
-                access.in_range = std::array::from_fn(|dword| fitting((dword + 1) * size.bytes));
-            }
-        }
-
         let index =
             |lane: usize| indices[lane].wrapping_add(if adds_lane { lane as u32 } else { 0 });
+        let room = records.saturating_sub(soffset);
+
+        let check = self.check(&words, stride);
+        match check {
+            Check::Nothing => access.in_range = [0; MAX_DWORDS],
+            Check::Index => {
+                access.in_range = [exec & mask_where(|lane| index(lane) < records); MAX_DWORDS]
+            }
+            Check::IndexAndOffset => {
+                let inside = mask_where(|lane| (index(lane) < records) & (offsets[lane] < stride));
+                access.in_range = [exec & inside; MAX_DWORDS];
+            }
+            Check::Offset => access.in_range = fitting(offsets, exec, room, size, whole),
+            Check::Address | Check::Everything => {}
+        }
+
         if V::SWIZZLE_ENABLE.is_set(&words) {
             let interleaved = 8 << V::INDEX_STRIDE.get(&words);
             let within = interleaved - 1;
@@ -85,10 +140,22 @@ impl Addressing {
         } else if self.index.is_some() || adds_lane {
             *offsets = fill(|lane| index(lane).wrapping_mul(stride).wrapping_add(offsets[lane]));
         }
+        if check == Check::Address {
+            // An index so large that its address wraps is out of range too.
+            let most = records.checked_div(stride).unwrap_or(u32::MAX);
+            let lanes = exec & mask_where(|lane| index(lane) <= most);
+            access.in_range = fitting(offsets, lanes, room, size, whole);
+        }
         access
     }
 
     fn locate(&self, machine: &Machine, size: Size, whole: bool) -> Result<Access> {
+        if self.generation == Generation::Gfx8 {
+            let words = machine.registers.tuple::<4>(self.descriptor);
+            if V::SWIZZLE_ENABLE.is_set(&words) && V::ELEMENT_SIZE_GFX8.get(&words) != 1 {
+                return Err(Fault::unsupported("swizzling of other elements than dwords"));
+            }
+        }
         if machine.port.is_strict() {
             self.check_scratch(machine, size)?;
         }
@@ -108,13 +175,16 @@ impl Addressing {
         }
         let soffset = self.soffset.read(registers);
         let frame = soffset.checked_sub(machine.state.scratch_offset).unwrap_or(soffset);
-        let further = u64::from(frame) / LANES as u64 + size.total() as u64;
+        let further =
+            u64::from(frame) / u64::from(machine.state.target().wave_size) + size.total() as u64;
         check_scratch(machine.state, &self.offsets(registers), registers.exec(), further)
     }
 }
 
 pub fn translate(steps: &mut Steps, inst: &Inst, fields: Buffer) -> Result<()> {
-    let (addressing, info) = (Addressing::of(inst, fields), inst.opcode.info());
+    let (addressing, info) =
+        (Addressing::of(inst, fields, steps.target.generation), inst.opcode.info());
+    let bypass = Bypass { first: fields.glc, gl1: fields.dlc };
     let access = move |steps: &mut Steps, transfer: Transfer| {
         steps.push(move |machine| {
             let access = addressing.locate(machine, transfer.size, false)?;
@@ -122,13 +192,18 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Buffer) -> Result<()> {
         });
     };
     match (inst.opcode, info.data) {
-        (Opcode::buffer_wbinvl1 | Opcode::buffer_wbinvl1_vol, _) => steps.push(|machine| {
-            machine.port.caches.iter_mut().for_each(|caches| caches.vector.invalidate());
+        (Opcode::buffer_gl1_inv, _) => steps.push(|machine| {
+            machine.port.caches.iter_mut().for_each(|caches| caches.invalidate_gl1());
             Ok(())
         }),
+        (Opcode::buffer_wbinvl1 | Opcode::buffer_wbinvl1_vol | Opcode::buffer_gl0_inv, _) => steps
+            .push(|machine| {
+                machine.port.caches.iter_mut().for_each(|caches| caches.vector.invalidate());
+                Ok(())
+            }),
         (Opcode::buffer_load_dword, _) if fields.lds => {
             let (row, size) = (steps.temporaries(1), Size::of_bytes(4));
-            let transfer = |direction| Transfer { direction, size, coherent: fields.glc };
+            let transfer = |direction| Transfer { direction, size, bypass };
             access(steps, transfer(Direction::Load(row)));
             let addresses = lds::lane_addresses(steps);
             lds::access(steps, transfer(Direction::Store(row)), addresses, fields.offset.into());
@@ -136,8 +211,11 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Buffer) -> Result<()> {
         _ if fields.lds => {
             return Err(Fault::unsupported("a transfer to LDS other than of a dword"));
         }
+        (opcode, _) if opcode.has(OpcodeFlags::D16) && !steps.target.has_d16 => {
+            return Err(Fault::unsupported("unpacked 16-bit data"));
+        }
         (_, Data::Channels(channels)) => formatted(steps, inst, fields, channels.into()),
-        _ => Transfer::translate(steps, inst, inst.srcs[3], fields.glc, access)?,
+        _ => Transfer::translate(steps, inst, inst.srcs[3], bypass, access)?,
     }
     if fields.tfe && inst.opcode.has(OpcodeFlags::LOAD) {
         // All that is mapped is resident.
@@ -156,7 +234,7 @@ struct Conversion {
     channels: usize,
     /// Two channels share a register.
     halves: bool,
-    coherent: bool,
+    bypass: Bypass,
 }
 
 fn formatted(steps: &mut Steps, inst: &Inst, fields: Buffer, channels: usize) {
@@ -164,13 +242,13 @@ fn formatted(steps: &mut Steps, inst: &Inst, fields: Buffer, channels: usize) {
     let register = Row::of(if loads { inst.defs[0] } else { inst.srcs[3] });
     let upper = inst.opcode.has(OpcodeFlags::HIGH_HALF);
     let conversion = Conversion {
-        addressing: Addressing::of(inst, fields),
+        addressing: Addressing::of(inst, fields, steps.target.generation),
         formats: (inst.opcode.format() == Format::Mtbuf)
             .then_some((fields.data_format, fields.number_format)),
         data: if upper { steps.temporaries(1) } else { register },
         channels,
         halves: inst.opcode.has(OpcodeFlags::D16),
-        coherent: fields.glc,
+        bypass: Bypass { first: fields.glc, gl1: fields.dlc },
     };
     if loads {
         steps.push(move |machine| conversion.load(machine));
@@ -193,7 +271,7 @@ impl Conversion {
             Some((data, number)) => (data.into(), number.into(), XYZW),
             None => {
                 let descriptor =
-                    V::from_words(&words, amdgpu::Generation::Gfx9).map_err(Fault::invalid)?;
+                    V::from_words(&words, self.addressing.generation).map_err(Fault::invalid)?;
                 (descriptor.data_format.bits(), descriptor.number_format.bits(), descriptor.swizzle)
             }
         };
@@ -215,7 +293,7 @@ impl Conversion {
             let size = Size::of_bytes(codec.bytes() as usize);
             let access = self.addressing.locate(machine, size, true)?;
             let mut values = [[0; LANES]; 4];
-            machine.port.load(&access, size, self.coherent, &mut results[..size.dwords])?;
+            machine.port.load(&access, size, self.bypass, &mut results[..size.dwords])?;
             codec.decode_lanes(&results, &mut values);
             for (result, channel) in results.iter_mut().zip(swizzle).take(self.channels) {
                 *result = match channel.index() {

@@ -2,19 +2,163 @@
 //!
 //! Neither sees what other units or the host write. Both are larger than the chip's, so that stale
 //! data is seldom saved by being evicted.
+//!
+//! On gfx10 a unit is a workgroup processor. It has two vector caches, which AMD calls L0 there, and
+//! behind those and the scalar cache its own GL1, which its stores and atomics evict from.
 
 use std::ops::Range;
 
+use amdgpu::Target;
+
+use super::stores::UnfinishedStores;
+use super::{Access, Size};
 use crate::Result;
+use crate::lanes::lanes_of;
 use crate::memory::{ADDRESS_MASK, Memory};
 
 const LINE_BYTES: usize = 64;
 const LINES: usize = 4096;
 
-#[derive(Default)]
+/// The caches that a load passes by: its `glc` and `dlc`.
+#[derive(Clone, Copy, Default)]
+pub struct Bypass {
+    pub first: bool,
+    pub gl1: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Path {
+    Vector,
+    Scalar,
+}
+
 pub struct Caches {
+    /// That of the running wave.
     pub vector: Cache,
     pub scalar: Cache,
+    processor: Option<Box<Processor>>,
+}
+
+/// What gfx10 has besides.
+#[derive(Default)]
+struct Processor {
+    other_vector: Cache,
+    gl1: Cache,
+    /// The waves of the workgroup take turns between the two vector caches.
+    is_spread: bool,
+    wave: usize,
+    stores: UnfinishedStores,
+}
+
+impl Caches {
+    pub fn new(target: &Target) -> Self {
+        let processor = target.has_gl1.then(Box::default);
+        Self { vector: Cache::default(), scalar: Cache::default(), processor }
+    }
+
+    pub fn invalidate_both_vector_caches(&mut self) {
+        self.vector.invalidate();
+        self.processor.iter_mut().for_each(|processor| processor.other_vector.invalidate());
+    }
+
+    pub fn invalidate_gl1(&mut self) {
+        self.processor.iter_mut().for_each(|processor| processor.gl1.invalidate());
+    }
+
+    pub fn start_group(&mut self, is_spread: bool) {
+        if let Some(processor) = &mut self.processor {
+            processor.is_spread = is_spread;
+            processor.stores = UnfinishedStores::default();
+        }
+    }
+
+    fn spread(&mut self) -> Option<&mut Processor> {
+        self.processor.as_deref_mut().filter(|processor| processor.is_spread)
+    }
+
+    /// Gives a wave of the workgroup its vector cache, until [`Self::leave_wave`].
+    pub fn enter_wave(&mut self, index: usize) {
+        self.spread().into_iter().for_each(|processor| processor.wave = index);
+        self.swap_for_odd_wave();
+    }
+
+    pub fn leave_wave(&mut self, ended: bool) {
+        self.swap_for_odd_wave();
+        if ended {
+            self.wait_for_stores(0);
+        }
+    }
+
+    fn swap_for_odd_wave(&mut self) {
+        if let Some(processor) = &mut self.processor
+            && processor.is_spread
+            && processor.wave % 2 == 1
+        {
+            std::mem::swap(&mut self.vector, &mut processor.other_vector);
+        }
+    }
+
+    pub fn wait_for_stores(&mut self, allowed: u8) {
+        self.spread()
+            .into_iter()
+            .for_each(|processor| processor.stores.wait(processor.wave, allowed));
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.spread().into_iter().for_each(|processor| processor.stores.pass_barrier());
+    }
+
+    pub(super) fn before_load(&mut self, access: &Access, size: Size) -> Result<()> {
+        let Some(Processor { stores, wave, .. }) = self.spread() else { return Ok(()) };
+        stores.check_load(*wave, bytes_of(access, size))
+    }
+
+    pub(super) fn before_store(&mut self, access: &Access, size: Size) {
+        let Some(processor) = &mut self.processor else { return };
+        bytes_of(access, size).for_each(|(address, bytes)| processor.gl1.evict(address, bytes));
+        if processor.is_spread {
+            processor.stores.note(processor.wave, bytes_of(access, size));
+        }
+    }
+
+    /// Atomics are done beyond the caches.
+    pub(super) fn before_atomic(&mut self, address: u64, size: usize) {
+        self.vector.evict(address, size);
+        self.processor.iter_mut().for_each(|processor| processor.gl1.evict(address, size));
+    }
+
+    pub(super) fn first(&mut self, path: Path) -> &mut Cache {
+        match path {
+            Path::Vector => &mut self.vector,
+            Path::Scalar => &mut self.scalar,
+        }
+    }
+
+    pub(super) fn read(
+        &mut self,
+        path: Path,
+        bypass: Bypass,
+        memory: &Memory,
+        address: u64,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        let first = match path {
+            Path::Vector => &mut self.vector,
+            Path::Scalar => &mut self.scalar,
+        };
+        let from_memory = |address: u64, bytes: &mut [u8]| memory.read(address, bytes);
+        first.read(bypass.first, address, bytes, |address, bytes| match &mut self.processor {
+            Some(processor) => processor.gl1.read(bypass.gl1, address, bytes, from_memory),
+            None => from_memory(address, bytes),
+        })
+    }
+}
+
+/// The address and size of each piece that an access moves.
+fn bytes_of(access: &Access, size: Size) -> impl Iterator<Item = (u64, usize)> {
+    (0..size.dwords).flat_map(move |dword| {
+        lanes_of(access.in_range[dword]).map(move |lane| (access.address(lane, dword), size.bytes))
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -75,12 +219,25 @@ impl Cache {
         line.bytes[place..].first_chunk().filter(|_| present)
     }
 
-    pub fn read(&mut self, memory: &Memory, address: u64, bytes: &mut [u8]) -> Result<()> {
+    /// `behind` reads from the next level. A read that passes the cache by evicts what it held.
+    fn read(
+        &mut self,
+        passes_by: bool,
+        address: u64,
+        bytes: &mut [u8],
+        mut behind: impl FnMut(u64, &mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        if passes_by {
+            self.evict(address, bytes.len());
+            return behind(address, bytes);
+        }
         let epoch = self.epoch;
         for (address, place, part) in pieces(address, bytes.len()) {
             let (line, present) = self.look_up(address);
             if !present {
-                *line = Line { address, epoch, bytes: memory.span_from(address)?.load(0)? };
+                let mut bytes = [0; LINE_BYTES];
+                behind(address, &mut bytes)?;
+                *line = Line { address, epoch, bytes };
             }
             bytes[part.clone()].copy_from_slice(&line.bytes[place..][..part.len()]);
         }

@@ -1,10 +1,11 @@
 //! Flat, global and scratch addresses.
 
+use amdgpu::Generation;
 use amdgpu::isa::{Flat, Format, Inst, Operand, OperandType};
 
-use super::{Access, PRIVATE_APERTURE, SCRATCH_PITCH, SHARED_APERTURE, Space, Transfer, swizzled};
+use super::{Access, Bypass, PRIVATE_APERTURE, SHARED_APERTURE, Space, Transfer, swizzled};
 use crate::Result;
-use crate::lanes::{LANES, Lanes, fill, mask_of, per_lane};
+use crate::lanes::{Lanes, fill, mask_of, per_lane};
 use crate::shader::registers::{Row, Slot, Value};
 use crate::shader::steps::{Machine, Steps};
 use crate::shader::strict::check_scratch;
@@ -12,7 +13,8 @@ use crate::shader::strict::check_scratch;
 pub fn translate(steps: &mut Steps, inst: &Inst, fields: Flat) -> Result<()> {
     let [vaddr, saddr, data, _] = inst.srcs;
     let (format, row, offset) = (inst.opcode.format(), Row::of(vaddr), i64::from(fields.offset));
-    Transfer::translate(steps, inst, data, fields.glc, |steps, transfer| match (format, saddr) {
+    let bypass = Bypass { first: fields.glc, gl1: fields.dlc };
+    Transfer::translate(steps, inst, data, bypass, |steps, transfer| match (format, saddr) {
         (Format::Scratch, _) => {
             let address = if vaddr.is_vgpr() { vaddr } else { saddr };
             let row = steps.row(Value::halves(address, OperandType::I32)[0]);
@@ -66,13 +68,20 @@ fn by_vector_address(
     Ok(())
 }
 
-/// Each lane's offset is within its own scratch.
+/// Each lane's offset is within its own scratch. The dwords of a wave's lanes are interleaved.
 fn scratch(machine: &mut Machine, transfer: &Transfer, offsets: &Lanes, exec: u64) -> Result<()> {
     if machine.port.is_strict() {
         check_scratch(machine.state, offsets, exec, transfer.size.total() as u64)?;
     }
-    let offsets = per_lane(|lane| swizzled(offsets[lane], lane as u32, LANES as u32));
-    let base = machine.registers.pair(Slot::FLAT_SCRATCH);
-    let access = Access { pitch: SCRATCH_PITCH, ..Access::new(base, offsets, exec) };
+    let (registers, target) = (&*machine.registers, machine.state.target());
+    let lanes = target.wave_size;
+    let offsets = per_lane(|lane| swizzled(offsets[lane], lane as u32, lanes));
+    let base = match target.generation {
+        // The upper register counts 256 bytes from a hidden base, which is zero here.
+        Generation::Gfx8 => u64::from(registers[Slot::FLAT_SCRATCH.plus(1)]) << 8,
+        Generation::Gfx9 => registers.pair(Slot::FLAT_SCRATCH),
+        Generation::Gfx10 => registers.pair(Slot::SCRATCH_BASE),
+    };
+    let access = Access { pitch: 4 * lanes, ..Access::new(base, offsets, exec) };
     transfer.run(machine, Space::Memory, &access)
 }

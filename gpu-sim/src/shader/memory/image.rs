@@ -1,30 +1,39 @@
 //! Image instructions, which the texture unit runs.
 
-use amdgpu::isa::{Image, Inst};
+use amdgpu::isa::{Image, Inst, Opcode, Operand};
 
 use super::Texturing;
-use crate::Fault;
 use crate::shader::registers::{Row, Slot, VGPRS};
 use crate::shader::steps::Steps;
 use crate::shader::strict::check_image_operands;
 use crate::texture::Request;
+use crate::{Fault, Result};
 
-pub fn translate(steps: &mut Steps, inst: &Inst, fields: Image) {
-    let (opcode, [resource, address, sampler, data]) = (inst.opcode, inst.srcs);
+pub fn translate(steps: &mut Steps, inst: &Inst, fields: Image) -> Result<()> {
+    let target = steps.target;
+    if inst.opcode == Opcode::image_msaa_load {
+        return Err(Fault::unsupported(inst.opcode));
+    }
+    if fields.d16 && !target.has_d16 {
+        return Err(Fault::unsupported("unpacked 16-bit data"));
+    }
+    let (opcode, [resource, _, sampler, data]) = (inst.opcode, inst.srcs);
     let (resource, sampler) = (Slot::of(resource), sampler.registers());
-    let (dst, address, data) = (Row::of(inst.defs[0]), Row::of(address), Row::of(data));
+    let (dst, (address, address_end), data) =
+        (Row::of(inst.defs[0]), address_rows(steps, inst), Row::of(data));
     steps.push(move |machine| {
         let registers = &mut *machine.registers;
         if registers.exec() == 0 {
             return Ok(());
         }
         let request = Request {
+            generation: target.generation,
             opcode,
             fields,
             resource: registers.tuple(resource),
             sampler: registers.scalars[sampler.clone()].try_into().unwrap_or_default(),
             exec: registers.exec(),
-            address: &registers.rows[address.index()..VGPRS],
+            address: &registers.rows[address.index()..address_end],
             data: &registers.rows[data.index()..VGPRS],
             border_table: machine.state.shader.border_table,
         };
@@ -34,9 +43,27 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Image) {
             return Err(Fault::invalid("the result runs past the last VGPR"));
         }
         registers.merge_all(dst, &results[..used.result_dwords]);
-        if machine.port.is_strict() {
+        if machine.port.is_strict() && !target.has_image_dim {
             check_image_operands(machine, address, used.address_dwords)?;
         }
         Ok(())
     });
+    Ok(())
+}
+
+/// The first of consecutive rows that hold the address, and the index that it cannot reach.
+fn address_rows(steps: &mut Steps, inst: &Inst) -> (Row, usize) {
+    if inst.scattered.is_empty() {
+        return (Row::of(inst.srcs[1]), VGPRS);
+    }
+    let sources: Vec<_> = inst.image_address().map(|reg| Row::of(Operand::Reg(reg, 1))).collect();
+    let first = steps.temporaries(sources.len());
+    let end = first.index() + sources.len();
+    // All lanes, since derivatives come from those outside EXEC too.
+    steps.update(move |registers| {
+        for (index, source) in sources.iter().enumerate() {
+            registers[first.plus(index)] = registers[*source];
+        }
+    });
+    (first, end)
 }

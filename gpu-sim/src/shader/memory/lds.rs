@@ -1,16 +1,20 @@
 //! The local data share, and the lane shuffles that borrow its crossbar.
 //!
-//! Beyond a workgroup's allocation the chip reads zero and drops writes. Strict mode traps.
+//! Beyond a workgroup's allocation the chip reads zero and drops writes. Strict mode traps. On
+//! gfx8 the same goes for what is beyond M0.
 
 use amdgpu::isa::{Ds, Inst, Opcode, OpcodeFlags};
 
 use super::atomic::Change;
-use super::{Access, Direction, Size, Space, Transfer};
-use crate::lanes::{LANES, Lanes, fill, lanes_of, mask_where, vectorized};
+use super::{Access, Bypass, Direction, Size, Space, Transfer};
+use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, mask_of, mask_where, vectorized};
 use crate::shader::registers::{Row, merge};
 use crate::shader::steps::Steps;
 use crate::shader::vector::permute;
 use crate::{Fault, Result};
+
+/// The bits of M0 that limit gfx8's addresses.
+pub const LIMIT_MASK: u32 = 0x1_ffff;
 
 #[cold]
 pub fn overrun(end: u64, lds: &[u32]) -> Fault {
@@ -130,7 +134,8 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Ds) -> Result<()> {
         ds_read_addtid_b32 | ds_write_addtid_b32 => address = lane_addresses(steps),
         _ => {}
     }
-    Transfer::translate(steps, inst, inst.srcs[1], false, |steps, transfer| {
+    Transfer::translate(steps, inst, inst.srcs[1], Bypass::default(), |steps, transfer| {
+        let access = if steps.target.lds_needs_m0 { access_below_m0 } else { access };
         if !inst.opcode.has(OpcodeFlags::TWO_ADDRESSES) {
             return access(steps, transfer, address, offset);
         }
@@ -172,6 +177,23 @@ pub(super) fn access(steps: &mut Steps, transfer: Transfer, address: Row, offset
     );
 }
 
+fn access_below_m0(steps: &mut Steps, transfer: Transfer, address: Row, offset: u32) {
+    steps.push(move |machine| {
+        let registers = &*machine.registers;
+        let (limit, exec) = (registers.m0() & LIMIT_MASK, registers.exec());
+        let size = transfer.size.total() as u32;
+        let offsets: Lanes = fill(|lane| registers[address][lane].wrapping_add(offset));
+        let beyond = mask_of(|lane| offsets[lane].saturating_add(size) > limit);
+        if machine.port.is_strict() && beyond & exec != 0 {
+            return Err(Fault::rule("lds-limit", format_args!("M0 limits LDS to {limit} bytes")));
+        }
+        // No allocation reaches this far.
+        let offsets =
+            fill(|lane| if has_lane(beyond, lane) { LIMIT_MASK + 1 } else { offsets[lane] });
+        transfer.run(machine, Space::Lds, &Access::new(0, offsets, exec))
+    });
+}
+
 /// A dword for each lane, from the low half of M0 on.
 pub(super) fn lane_addresses(steps: &mut Steps) -> Row {
     let row = steps.temporaries(1);
@@ -195,11 +217,14 @@ fn count_lanes(steps: &mut Steps, dst: Row, address: u32, adds: bool) {
 }
 
 /// Each lane sends its data to the lane that it addresses, if `forwards`, or else fetches that
-/// lane's. Of several senders the highest wins.
+/// lane's. Of several senders the highest wins. On gfx10 a lane reaches only its half of a wave64.
 fn shuffle(steps: &mut Steps, [dst, address, data]: [Row; 3], offset: u32, forwards: bool) {
+    let reach = steps.target.permute_lanes - 1;
     steps.update(move |registers| {
         let exec = registers.exec();
-        let others: Lanes = fill(|lane| registers[address][lane].wrapping_add(offset) / 4);
+        let others: Lanes = fill(|lane| {
+            registers[address][lane].wrapping_add(offset) >> 2 & reach | lane as u32 & !reach
+        });
         let mut results = [0; LANES];
         if forwards {
             lanes_of(exec)

@@ -11,6 +11,7 @@ mod image;
 mod lds;
 mod port;
 mod scalar;
+mod stores;
 
 use amdgpu::isa::{AtomicOp, Data, Fields, Format, Inst, OpcodeFlags, Operand};
 
@@ -19,8 +20,9 @@ use super::steps::{Machine, Steps};
 use crate::lanes::{LANES, Lanes, lanes_of, mask_where};
 use crate::{Fault, Result};
 
+use cache::Bypass;
 pub use cache::Caches;
-pub use lds::overrun as lds_overrun;
+pub use lds::{LIMIT_MASK as LDS_LIMIT_MASK, overrun as lds_overrun};
 pub use port::{Port, Texturing};
 
 // Flat addresses in the 4 GiB from these are in scratch and LDS. The kernel driver puts them here.
@@ -36,10 +38,7 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<()> {
         Fields::Ds(fields) => lds::translate(steps, inst, fields),
         Fields::Buffer(fields) => buffer::translate(steps, inst, fields),
         Fields::Flat(fields) => flat::translate(steps, inst, fields),
-        Fields::Image(fields) => {
-            image::translate(steps, inst, fields);
-            Ok(())
-        }
+        Fields::Image(fields) => image::translate(steps, inst, fields),
         _ => Err(Fault::unsupported(inst.opcode)),
     }
 }
@@ -114,8 +113,7 @@ enum Direction {
 struct Transfer {
     direction: Direction,
     size: Size,
-    /// A load passes the L1 by.
-    coherent: bool,
+    bypass: Bypass,
 }
 
 impl Transfer {
@@ -125,7 +123,7 @@ impl Transfer {
         steps: &mut Steps,
         inst: &Inst,
         data: Operand,
-        coherent: bool,
+        bypass: Bypass,
         access: impl FnOnce(&mut Steps, Self),
     ) -> Result<()> {
         let (opcode, info) = (inst.opcode, inst.opcode.info());
@@ -136,7 +134,9 @@ impl Transfer {
         let size = match info.data {
             Data::U8 | Data::I8 => Size::of_bytes(1),
             Data::U16 | Data::I16 => Size::of_bytes(2),
-            Data::Atomic(AtomicOp::CompareSwap) if info.format != Format::Ds => {
+            Data::Atomic(AtomicOp::CompareSwap | AtomicOp::FCompareSwap)
+                if info.format != Format::Ds =>
+            {
                 Size::of_bytes(2 * dwords)
             }
             _ if loads && opcode.has(OpcodeFlags::TWO_ADDRESSES) => Size::of_bytes(2 * dwords),
@@ -164,7 +164,7 @@ impl Transfer {
             }
             _ => Direction::Store(src),
         };
-        access(steps, Self { direction, size, coherent });
+        access(steps, Self { direction, size, bypass });
         if signed {
             let others = 32 - 8 * size.bytes;
             steps.unary(loaded, loaded.into(), move |value: i32| value << others >> others);
@@ -181,7 +181,7 @@ impl Transfer {
             (Direction::Load(dst), _) => {
                 let rows = &mut registers.rows[dst.index()..][..self.size.dwords];
                 match space {
-                    Space::Memory => port.load(access, self.size, self.coherent, rows),
+                    Space::Memory => port.load(access, self.size, self.bypass, rows),
                     Space::Lds => lds::load(lds, access, self.size, port.is_strict(), rows),
                 }
             }
@@ -222,9 +222,6 @@ fn insert_half(steps: &mut Steps, dst: Row, value: Value, shift: u32) {
         u32::from(new) << shift | old & !(0xffff << shift)
     });
 }
-
-/// Scratch interleaves the dwords of a wave's lanes.
-const SCRATCH_PITCH: u32 = 4 * LANES as u32;
 
 /// The offset of a byte of an element, where `interleaved` elements take turns dword by dword.
 #[inline(always)]

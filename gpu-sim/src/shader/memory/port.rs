@@ -8,7 +8,7 @@
 use std::sync::atomic::Ordering;
 
 use super::atomic::Change;
-use super::cache::Cache;
+use super::cache::{Bypass, Path};
 use super::{Access, Caches, Size};
 use crate::Result;
 use crate::lanes::{LANES, Lanes, fill, lanes_of, vectorized};
@@ -66,19 +66,17 @@ impl<'a> Port<'a> {
         mapping.slice(offset(mapping), size)
     }
 
-    /// Reads through one of the caches, in strict mode. A `coherent` read misses.
+    /// Reads through the caches, in strict mode.
     #[inline]
     pub(super) fn read(
         &mut self,
-        cache: fn(&mut Caches) -> &mut Cache,
-        coherent: bool,
+        path: Path,
+        bypass: Bypass,
         address: u64,
         bytes: &mut [u8],
     ) -> Result<()> {
-        match self.caches.as_deref_mut().map(cache) {
-            Some(cache) if !coherent => return cache.read(self.memory, address, bytes),
-            Some(cache) => cache.evict(address, bytes.len()),
-            None => {}
+        if let Some(caches) = self.caches.as_deref_mut() {
+            return caches.read(path, bypass, self.memory, address, bytes);
         }
         match self.span(address, bytes.len() as u64) {
             Ok(span) => span.read(0, bytes),
@@ -86,14 +84,9 @@ impl<'a> Port<'a> {
         }
     }
 
-    pub(super) fn write(
-        &mut self,
-        cache: fn(&mut Caches) -> &mut Cache,
-        address: u64,
-        bytes: &[u8],
-    ) -> Result<()> {
+    pub(super) fn write(&mut self, path: Path, address: u64, bytes: &[u8]) -> Result<()> {
         if let Some(caches) = self.caches.as_deref_mut() {
-            cache(caches).update(address, bytes);
+            caches.first(path).update(address, bytes);
         }
         match self.span(address, bytes.len() as u64) {
             Ok(span) => span.write(0, bytes),
@@ -122,9 +115,12 @@ impl<'a> Port<'a> {
         &mut self,
         access: &Access,
         size: Size,
-        coherent: bool,
+        bypass: Bypass,
         rows: &mut [Lanes],
     ) -> Result<()> {
+        if let Some(caches) = self.caches.as_deref_mut() {
+            caches.before_load(access, size)?;
+        }
         vectorized(
             #[inline(always)]
             || {
@@ -139,7 +135,7 @@ impl<'a> Port<'a> {
                     let (lanes, mut values) = (access.in_range[dword], [0; LANES]);
                     for lane in lanes_of(lanes) {
                         let address = access.address(lane, dword);
-                        values[lane] = self.load_lane(address, size.bytes, coherent)?;
+                        values[lane] = self.load_lane(address, size.bytes, bypass)?;
                         if is_uniform {
                             let value = values[lane];
                             values = fill(|lane| value & lane_fill(lanes, lane));
@@ -154,17 +150,21 @@ impl<'a> Port<'a> {
     }
 
     #[inline(always)]
-    fn load_lane(&mut self, address: u64, size: usize, coherent: bool) -> Result<u32> {
-        let cache = self.caches.as_deref_mut().filter(|_| !coherent && size == size_of::<u32>());
+    fn load_lane(&mut self, address: u64, size: usize, bypass: Bypass) -> Result<u32> {
+        let cache =
+            self.caches.as_deref_mut().filter(|_| !bypass.first && size == size_of::<u32>());
         if let Some(dword) = cache.and_then(|caches| caches.vector.cached_dword(address)) {
             return Ok(u32::from_le_bytes(*dword));
         }
         let mut bytes = [0; 4];
-        self.read(|caches| &mut caches.vector, coherent, address, &mut bytes[..size])?;
+        self.read(Path::Vector, bypass, address, &mut bytes[..size])?;
         Ok(u32::from_le_bytes(bytes))
     }
 
     pub(super) fn store(&mut self, access: &Access, size: Size, rows: &[Lanes]) -> Result<()> {
+        if let Some(caches) = self.caches.as_deref_mut() {
+            caches.before_store(access, size);
+        }
         let (window, is_uniform) = vectorized(
             #[inline(always)]
             || (self.window(access, size), access.is_uniform()),
@@ -187,7 +187,7 @@ impl<'a> Port<'a> {
             }
             for lane in lanes {
                 let bytes = &row[lane].to_le_bytes()[..size.bytes];
-                self.write(|caches| &mut caches.vector, access.address(lane, dword), bytes)?;
+                self.write(Path::Vector, access.address(lane, dword), bytes)?;
             }
         }
         Ok(())
@@ -197,7 +197,7 @@ impl<'a> Port<'a> {
     pub(super) fn atomic(&mut self, address: u64, change: Change) -> Result<u64> {
         let size = if change.wide { 8 } else { 4 };
         if let Some(caches) = self.caches.as_deref_mut() {
-            caches.vector.evict(address, size);
+            caches.before_atomic(address, size);
         }
         let (span, order) = (self.span(address, size as u64)?, Ordering::SeqCst);
         Ok(if change.wide {

@@ -7,6 +7,7 @@ use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::isa::{AtomicOp, Data, Inst, Opcode, OpcodeFlags, OperandType, Smem};
 
 use super::atomic::Change;
+use super::cache::{Bypass, Path};
 use crate::shader::registers::{Registers, Scalar, Slot, join, split};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result, TIMESTAMP_FREQUENCY};
@@ -43,7 +44,7 @@ fn clock() -> u64 {
     (START.elapsed().as_secs_f64() * TIMESTAMP_FREQUENCY as f64) as u64
 }
 
-fn load<const DWORDS: usize>(steps: &mut Steps, location: Location, dst: Slot, coherent: bool) {
+fn load<const DWORDS: usize>(steps: &mut Steps, location: Location, dst: Slot, bypass: Bypass) {
     steps.push(move |machine| {
         let (address, in_range) = location.find(machine.registers, DWORDS);
         let results = &mut machine.registers.scalars[dst.0.into()..][..DWORDS];
@@ -55,7 +56,7 @@ fn load<const DWORDS: usize>(steps: &mut Steps, location: Location, dst: Slot, c
         }
         results.fill(0);
         let bytes = bytemuck::cast_slice_mut(&mut results[..in_range]);
-        machine.port.read(|caches| &mut caches.scalar, coherent, address, bytes)
+        machine.port.read(Path::Scalar, bypass, address, bytes)
     });
 }
 
@@ -81,22 +82,26 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Smem) -> Result<()> {
             machine.port.caches.iter_mut().for_each(|caches| caches.scalar.invalidate());
             Ok(())
         }),
+        (s_gl1_inv, _) => steps.push(|machine| {
+            machine.port.caches.iter_mut().for_each(|caches| caches.invalidate_gl1());
+            Ok(())
+        }),
         // Stores are written through.
         (s_dcache_wb | s_dcache_wb_vol, _) => {}
         (_, Data::Dwords) if inst.opcode.has(OpcodeFlags::LOAD) => {
-            let load = match inst.defs[0].registers().len() {
+            let load = match info.defs[0].dwords() {
                 1 => load::<1>,
                 2 => load::<2>,
                 4 => load::<4>,
                 8 => load::<8>,
                 _ => load::<16>,
             };
-            load(steps, location, dst, fields.glc);
+            load(steps, location, dst, Bypass { first: fields.glc, gl1: fields.dlc });
         }
         (_, Data::Dwords) => steps.push(move |machine| {
             let (address, in_range) = location.find(machine.registers, src.len());
             let bytes = bytemuck::cast_slice(&machine.registers.scalars[src.start..][..in_range]);
-            machine.port.write(|caches| &mut caches.scalar, address, bytes)
+            machine.port.write(Path::Scalar, address, bytes)
         }),
         (_, Data::Atomic(op)) => {
             let dwords = src.len() / if op == AtomicOp::CompareSwap { 2 } else { 1 };

@@ -2,12 +2,15 @@
 
 use amdgpu::isa::{Export, Fields, Inst, Opcode};
 
+use crate::shader::program::TargetKind;
 use crate::shader::{Shader, Stage};
 use crate::{Fault, Result};
 
 #[derive(Default)]
 pub struct Progress {
-    /// A pixel or position export has had `done`.
+    /// There has been a pixel or position export.
+    began: bool,
+    /// One has had `done`.
     done: bool,
     valid_mask: bool,
 }
@@ -18,15 +21,16 @@ impl Progress {
         &mut self,
         inst: &Inst,
         shader: &Shader,
+        target: TargetKind,
         exec: u64,
         initial_exec: u64,
     ) -> Result<()> {
         match inst.fields {
-            Fields::Export(fields) if fields.target < Export::PARAM0 => {
+            Fields::Export(fields) if fields.target < Export::PRIMITIVE => {
                 if self.done {
                     return Err(Fault::rule("export-after-done", "an earlier export had `done`"));
                 }
-                self.done = fields.done;
+                (self.began, self.done) = (true, fields.done);
                 self.valid_mask |= fields.valid_mask;
                 let kills =
                     shader.stage == Stage::Pixel && fields.valid_mask && initial_exec & !exec != 0;
@@ -37,6 +41,13 @@ impl Progress {
                 Ok(())
             }
             _ if inst.opcode != Opcode::s_endpgm || shader.stage == Stage::Compute => Ok(()),
+            _ if shader.stage == Stage::Pixel
+                && !(self.began
+                    || shader.has_export_memory
+                    || target.get().always_needs_pixel_export) =>
+            {
+                Ok(())
+            }
             _ if !self.done => {
                 Err(Fault::rule("missing-done", "no pixel or position export had `done`"))
             }

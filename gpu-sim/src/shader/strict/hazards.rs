@@ -1,9 +1,10 @@
-//! Pairs of instructions that gfx9 needs wait states between, having no interlock for them.
+//! Pairs of instructions that gfx8 and gfx9 need wait states between, having no interlock for them.
 //!
 //! Each instruction is one wait state, and `s_nop n` is `n + 1`. The wave remembers when each first
 //! half of a pair last ran.
 
-use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags, Operand, Reg};
+use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
+use amdgpu::{Generation, Target};
 
 use super::usage::{EXEC, VCC};
 use crate::shader::mode::{HardwareField, Mode};
@@ -26,16 +27,22 @@ enum Cause {
 }
 
 /// The halves of pairs that an instruction can be.
+#[derive(Default)]
 pub struct Role {
     wait_states: u64,
     vector_writes: Vec<usize>,
     causes: Vec<Cause>,
     /// The wait states that it needs after a vector write of an operand, and what it does with that.
     late_reads: Vec<(u64, Operand, &'static str)>,
+    /// It needs a wait state after a scalar write of M0.
+    uses_m0: bool,
 }
 
 impl Role {
-    pub fn of(inst: &Inst) -> Self {
+    pub fn of(inst: &Inst, target: &Target) -> Self {
+        if !target.needs_wait_states {
+            return Self::default();
+        }
         let is_valu = inst.opcode.format().is_valu();
         Self {
             wait_states: match (inst.opcode, inst.fields) {
@@ -45,6 +52,7 @@ impl Role {
             vector_writes: written(inst).filter(|_| is_valu).collect(),
             causes: causes(inst),
             late_reads: late_reads(inst),
+            uses_m0: uses_m0(inst, target),
         }
     }
 }
@@ -74,7 +82,7 @@ impl History {
             self.after_vector_write(states, operand, second)?;
         }
         if !self.causes.is_empty() {
-            self.after_causes(inst)?;
+            self.after_causes(role, inst)?;
         }
         self.now += role.wait_states;
         role.vector_writes.iter().for_each(|&reg| self.vector_writes[reg] = self.now);
@@ -98,11 +106,11 @@ impl History {
         self.need(states, latest, first, second)
     }
 
-    fn after_causes(&mut self, inst: &Inst) -> Result<()> {
+    fn after_causes(&mut self, role: &Role, inst: &Inst) -> Result<()> {
         let format = inst.opcode.format();
         for &(time, cause) in &self.causes {
             let (states, first, second) = match cause {
-                Cause::ScalarWriteOfM0 if uses_m0(inst) => {
+                Cause::ScalarWriteOfM0 if role.uses_m0 => {
                     (1, "SALU writes M0", "it is used unnamed")
                 }
                 Cause::Setreg(set) if hardware_field(inst).is_some_and(|it| it.register == set) => {
@@ -175,11 +183,17 @@ fn causes(inst: &Inst) -> Vec<Cause> {
 }
 
 /// Without naming it.
-fn uses_m0(inst: &Inst) -> bool {
+fn uses_m0(inst: &Inst, target: &Target) -> bool {
     let opcode = inst.opcode;
     match inst.fields {
-        Fields::Buffer(fields) => fields.lds,
         Fields::Ds(fields) if fields.gds => true,
+        // Gfx8 interlocks all but GDS and messages.
+        _ if target.generation == Generation::Gfx8 => {
+            opcode.format() == Format::Sopp
+                && opcode.has(OpcodeFlags::READS_M0)
+                && !opcode.has(OpcodeFlags::WRITES_M0)
+        }
+        Fields::Buffer(fields) => fields.lds,
         _ if matches!(opcode, Opcode::ds_append | Opcode::ds_consume) => false,
         _ => opcode.has(OpcodeFlags::READS_M0) && !opcode.has(OpcodeFlags::WRITES_M0),
     }

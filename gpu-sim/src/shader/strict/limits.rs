@@ -1,7 +1,7 @@
 //! Registers and scratch beyond what the shader declared, which belong to another wave.
 
 use super::usage::Usage;
-use crate::lanes::{LANES, Lanes, lanes_of};
+use crate::lanes::{Lanes, lanes_of};
 use crate::shader::Shader;
 use crate::shader::wave::State;
 use crate::{Fault, Result};
@@ -31,8 +31,9 @@ impl SgprUse {
 
 #[inline(always)]
 pub fn check_vgprs(shader: &Shader, needed: usize) -> Result<()> {
-    if needed > shader.vgprs as usize {
-        let detail = format_args!("it needs {needed} VGPRs, of {} declared", shader.vgprs);
+    let declared = shader.vgprs + shader.shared_vgprs;
+    if needed > declared as usize {
+        let detail = format_args!("it needs {needed} VGPRs, of {declared} declared");
         return Err(Fault::rule("declared-registers", detail));
     }
     Ok(())
@@ -46,7 +47,7 @@ pub fn check_registers(sgprs: &mut SgprUse, shader: &Shader, usage: &Usage) -> R
 
 /// Each lane reaches `further` bytes past its offset in its own scratch.
 pub fn check_scratch(state: &State, offsets: &Lanes, exec: u64, further: u64) -> Result<()> {
-    let declared = u64::from(state.shader.scratch_bytes) / LANES as u64;
+    let declared = u64::from(state.shader.scratch_bytes / state.target().wave_size);
     match lanes_of(exec).map(|lane| u64::from(offsets[lane]) + further).max() {
         Some(end) if end > declared => {
             let detail = format_args!("a lane reaches byte {end} of {declared} declared");

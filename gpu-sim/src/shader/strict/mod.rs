@@ -6,23 +6,25 @@
 mod exports;
 mod hazards;
 mod limits;
+mod stream;
 mod usage;
 mod waits;
 
 use std::ops::Range;
 
-use amdgpu::isa::{Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
+use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
+use amdgpu::{Generation, Target};
 
-use super::TARGET;
 use super::mode::Mode;
 use super::registers::Row;
 use super::steps::{Machine, Steps};
-use super::vector::indexed_operands;
+use super::vector::{indexed_operands, is_indexed};
 use crate::lanes::vectorized;
 use crate::{Fault, Result};
 use usage::{RegisterSet, Usage};
 
 pub use limits::check_scratch;
+pub use stream::{Clause, check_prefetch};
 
 /// What a wave has done so far.
 #[derive(Default)]
@@ -56,24 +58,25 @@ pub fn fill_with_garbage(dwords: &mut [u32]) {
 
 /// Adds the step that checks an instruction. Fails if it breaks a rule wherever it runs.
 pub fn check_before(steps: &mut Steps, inst: &Inst) -> Result<()> {
-    let indexing = steps.mode.has(Mode::INDEXING);
-    if indexing {
+    let target = steps.target;
+    if steps.mode.has(Mode::INDEXING) {
         check_in_indexing_region(inst)?;
     }
     let reads = if inst.opcode.format().is_valu() { inst.constant_bus_reads() } else { 0 };
-    if reads > TARGET.constant_bus_reads {
+    if reads > inst.opcode.constant_bus_limit(target) {
         return Err(Fault::rule(
             "constant-bus",
             format_args!("it reads {reads} SGPRs and literals"),
         ));
     }
-    if indexing && inst.opcode.format().is_valu() {
+    check_cache_bits(inst)?;
+    if is_indexed(inst, steps.mode) {
         let inst = *inst;
         steps.push(move |machine| {
-            Facts::of(&indexed_operands(&inst, machine.registers.m0())).check(machine)
+            Facts::of(&indexed_operands(&inst, machine.registers.m0()), target).check(machine)
         });
     } else {
-        let facts = Facts::of(inst);
+        let facts = Facts::of(inst, target);
         steps.push_vectorized(
             #[inline(always)]
             move |machine| facts.check(machine),
@@ -90,11 +93,11 @@ struct Facts {
 }
 
 impl Facts {
-    fn of(inst: &Inst) -> Self {
+    fn of(inst: &Inst, target: &Target) -> Self {
         Self {
-            usage: Usage::of(inst),
-            waits: waits::Role::of(inst),
-            hazards: hazards::Role::of(inst),
+            usage: Usage::of(inst, target),
+            waits: waits::Role::of(inst, target),
+            hazards: hazards::Role::of(inst, target),
         }
     }
 
@@ -103,10 +106,30 @@ impl Facts {
         let (registers, state) = (&*machine.registers, &mut *machine.state);
         let (checker, usage) = (&mut state.checker, &self.usage);
         limits::check_registers(&mut checker.limits, &state.shader, usage)?;
-        checker.waits.check(&self.waits, usage, registers)?;
+        checker.waits.check(&self.waits, usage, registers, &state.shader, state.entry.target)?;
         checker.hazards.check(&self.hazards, &usage.inst)?;
-        checker.exports.check(&usage.inst, &state.shader, registers.exec(), state.initial_exec)
+        checker.exports.check(
+            &usage.inst,
+            &state.shader,
+            state.entry.target,
+            registers.exec(),
+            state.initial_exec,
+        )
     }
+}
+
+/// Stores and atomics always pass GL1 by. With `dlc` they can corrupt memory or hang gfx10.
+fn check_cache_bits(inst: &Inst) -> Result<()> {
+    let dlc = match inst.fields {
+        Fields::Buffer(fields) => fields.dlc,
+        Fields::Image(fields) => fields.dlc,
+        Fields::Flat(fields) => fields.dlc,
+        _ => false,
+    };
+    if dlc && inst.opcode.has(OpcodeFlags::STORE | OpcodeFlags::ATOMIC) {
+        return Err(Fault::rule("dlc-store", "only a load may have `dlc`"));
+    }
+    Ok(())
 }
 
 /// An indexing region is for moves alone. LLVM joins regions across scalar arithmetic, which is
@@ -135,7 +158,10 @@ pub fn check_indexed_sgprs(
     written: bool,
 ) -> Result<()> {
     let state = &mut *machine.state;
-    state.checker.limits.note(&state.shader, sgprs.end, 0)?;
+    let target = state.target();
+    if target.generation < Generation::Gfx10 {
+        state.checker.limits.note(&state.shader, sgprs.end, 0)?;
+    }
     let set = RegisterSet::of([Operand::sgprs(sgprs.start as u32, sgprs.len() as u32)]);
     state.checker.waits.check_late(&set, written, u64::MAX, 0)
 }

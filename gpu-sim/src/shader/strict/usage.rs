@@ -3,8 +3,7 @@
 use std::ops::{BitAnd, BitOr};
 
 use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags, Operand, Reg};
-
-use crate::shader::TARGET;
+use amdgpu::{Generation, Target};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct RegisterSet([u64; Reg::COUNT / 64]);
@@ -70,13 +69,14 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn of(inst: &Inst) -> Self {
+    pub fn of(inst: &Inst, target: &Target) -> Self {
         use OpcodeFlags as Flags;
         let opcode = inst.opcode;
         let unnamed = |flag, operand| if opcode.has(flag) { operand } else { Operand::None };
         let to_lds = matches!(inst.fields, Fields::Buffer(fields) if fields.lds);
+        let scattered = inst.scattered.registers().map(|reg| Operand::Reg(reg, 1));
         let read = [
-            unnamed(Flags::READS_VCC, VCC),
+            unnamed(Flags::READS_VCC, Operand::mask(Reg::VCC, target)),
             if to_lds { M0 } else { unnamed(Flags::READS_M0, M0) },
         ];
         let written = [
@@ -84,21 +84,24 @@ impl Usage {
             unnamed(Flags::WRITES_M0, M0),
             if opcode == Opcode::v_swap_b32 { inst.srcs[0] } else { Operand::None },
         ];
+        let read: Vec<_> = inst.srcs.into_iter().chain(read).chain(scattered).collect();
         let mut usage = Self {
             inst: *inst,
             written: RegisterSet::of(inst.defs.into_iter().chain(written)),
             touched: RegisterSet::default(),
-            read: RegisterSet::of(inst.srcs.into_iter().chain(read)),
+            read: RegisterSet::of(read.iter().copied()),
             vgprs: 0,
             sgprs: 0,
             extra_sgprs: 0,
         };
         usage.touched = usage.read | usage.written;
-        for operand in inst.defs.into_iter().chain(inst.srcs).chain(read) {
+        for operand in inst.defs.into_iter().chain(read) {
             let (Operand::Reg(reg, _), end) = (operand, operand.registers().end) else { continue };
             if reg.is_vgpr() {
                 usage.vgprs = usage.vgprs.max(end - Reg::vgpr(0).index());
-            } else if reg.index() < TARGET.addressable_sgprs as usize {
+            } else if target.generation >= Generation::Gfx10 {
+                // Every wave has all the SGPRs.
+            } else if reg.index() < target.addressable_sgprs as usize {
                 usage.sgprs = usage.sgprs.max(end);
             } else if reg < Reg::VCC.plus(2) {
                 // They are stacked under the top of the allocation, in the order of their numbers.

@@ -3,18 +3,26 @@
 //! Every counted instruction is an event that stays outstanding until a wait proves it complete.
 //! Events of one kind complete in order, so a counter of at most `n` proves all but the last `n` of
 //! each kind. Scalar and flat memory complete in any order, so only zero proves anything of them.
+//! Gfx8 keeps flat accesses in order unless they reach LDS. Gfx10 always does, and counts stores
+//! apart, so that they prove nothing of loads.
 
 use amdgpu::isa::{Export, Fields, Format, Inst, Opcode, OpcodeFlags, WaitCount};
+use amdgpu::{Generation, Target};
 
 use super::usage::{EXEC, RegisterSet, Usage};
-use crate::lanes::LANES;
-use crate::shader::TARGET;
-use crate::shader::registers::{Registers, Scalar};
+
+use crate::lanes::lanes_of;
+use crate::shader::Shader;
+use crate::shader::memory::SHARED_APERTURE;
+use crate::shader::program::TargetKind;
+use crate::shader::registers::{Registers, Row, Scalar};
 use crate::{Fault, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     VectorMemory,
+    /// Where samples keep an order of their own.
+    Samples,
     FlatMemory,
     FlatLds,
     Lds,
@@ -27,8 +35,13 @@ pub enum Kind {
 const KINDS: usize = Kind::ParameterExport as usize + 1;
 
 impl Kind {
-    fn of(inst: &Inst) -> &'static [Self] {
+    fn of(inst: &Inst, target: &Target) -> &'static [Self] {
         match (inst.opcode.format(), inst.fields) {
+            (Format::Flat, _) if inst.counts_as_store(target) => &[Self::Lds],
+            _ if inst.counts_as_store(target) => &[],
+            (Format::Flat, _) if target.generation >= Generation::Gfx10 => {
+                &[Self::VectorMemory, Self::Lds]
+            }
             (Format::Flat, _) => &[Self::FlatMemory, Self::FlatLds],
             // Cache invalidation is not relied on to count.
             (format, _) if format.is_vmem() && !inst.opcode.has(OpcodeFlags::CONTROL) => {
@@ -45,6 +58,30 @@ impl Kind {
         }
     }
 
+    /// The kinds of an instruction, where they depend on more than its words.
+    fn as_run(
+        kinds: &'static [Self],
+        inst: &Inst,
+        registers: &Registers,
+        shader: &Shader,
+        target: &Target,
+    ) -> &'static [Self] {
+        let reaches_lds = || {
+            let upper = &registers[Row::of(inst.srcs[0]).plus(1)];
+            lanes_of(registers.exec()).any(|lane| u64::from(upper[lane]) << 32 == SHARED_APERTURE)
+        };
+        match kinds {
+            _ if shader.unordered_samples && inst.opcode.has(OpcodeFlags::SAMPLER) => {
+                &[Self::Samples]
+            }
+            // LLVM relies on this for all of gfx8's global memory.
+            [Self::FlatMemory, ..] if !target.has_global_memory && !reaches_lds() => {
+                &[Self::VectorMemory]
+            }
+            _ => kinds,
+        }
+    }
+
     fn is_ordered(self) -> bool {
         !matches!(self, Self::FlatMemory | Self::FlatLds | Self::ScalarMemory)
     }
@@ -52,7 +89,7 @@ impl Kind {
     /// The name of its counter, and that counter's part of a wait.
     fn counter(self, wait: WaitCount) -> (&'static str, u8) {
         match self {
-            Self::VectorMemory | Self::FlatMemory => ("vmcnt", wait.vm),
+            Self::VectorMemory | Self::Samples | Self::FlatMemory => ("vmcnt", wait.vm),
             Self::FlatLds | Self::Lds | Self::ScalarMemory => ("lgkmcnt", wait.lgkm),
             _ => ("expcnt", wait.exp),
         }
@@ -66,11 +103,9 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn of(inst: &Inst) -> Self {
-        match (inst.opcode, inst.fields) {
-            (Opcode::s_waitcnt, Fields::Imm(imm)) => Self::Waits(WaitCount::from_imm(imm, TARGET)),
-            _ => Self::Issues(Kind::of(inst)),
-        }
+    pub fn of(inst: &Inst, target: &Target) -> Self {
+        WaitCount::of(inst, target)
+            .map_or_else(|| Self::Issues(Kind::of(inst, target)), Self::Waits)
     }
 }
 
@@ -90,10 +125,10 @@ impl Event {
     }
 
     /// Whether a later load's result is sure to arrive after this one's.
-    fn precedes(&self, later: &Inst) -> bool {
+    fn precedes(&self, later: &Inst, kinds: &[Kind]) -> bool {
         let samples = |opcode: Opcode| opcode.has(OpcodeFlags::SAMPLER);
         self.kind.is_ordered()
-            && Kind::of(later) == [self.kind]
+            && kinds == [self.kind]
             && samples(self.opcode) == samples(later.opcode)
     }
 }
@@ -114,11 +149,21 @@ impl Outstanding {
     }
 
     #[inline(always)]
-    pub fn check(&mut self, role: &Role, usage: &Usage, registers: &Registers) -> Result<()> {
+    pub fn check(
+        &mut self,
+        role: &Role,
+        usage: &Usage,
+        registers: &Registers,
+        shader: &Shader,
+        target: TargetKind,
+    ) -> Result<()> {
         match *role {
             Role::Waits(wait) => self.wait(wait),
             Role::Issues([]) if !self.held.meets(&usage.touched) => {}
-            Role::Issues(kinds) => self.check_and_issue(kinds, usage, registers)?,
+            Role::Issues(kinds) => {
+                let kinds = Kind::as_run(kinds, &usage.inst, registers, shader, target.get());
+                self.check_and_issue(kinds, usage, registers, target.get())?
+            }
         }
         Ok(())
     }
@@ -128,21 +173,22 @@ impl Outstanding {
         kinds: &[Kind],
         usage: &Usage,
         registers: &Registers,
+        target: &Target,
     ) -> Result<()> {
         let inst = &usage.inst;
-        let lanes = lanes_touched(inst, registers);
+        let lanes = lanes_touched(inst, registers, target);
         if self.held.meets(&usage.touched) {
             for event in &self.events {
                 let endangered = match event {
                     _ if event.is_export() => &usage.written,
-                    _ if event.precedes(inst) => &usage.read,
+                    _ if event.precedes(inst, kinds) => &usage.read,
                     _ => &usage.touched,
                 };
                 clash(event, endangered, lanes)?;
             }
         }
         for &kind in kinds {
-            self.issue(kind, usage, lanes);
+            self.issue(kind, usage, lanes, target);
         }
         Ok(())
     }
@@ -162,7 +208,7 @@ impl Outstanding {
         })
     }
 
-    fn issue(&mut self, kind: Kind, usage: &Usage, lanes: u64) {
+    fn issue(&mut self, kind: Kind, usage: &Usage, lanes: u64, target: &Target) {
         let opcode = usage.inst.opcode;
         let registers = if opcode == Opcode::exp {
             usage.read | RegisterSet::of([EXEC])
@@ -172,7 +218,7 @@ impl Outstanding {
         let number = self.issued[kind as usize];
         self.issued[kind as usize] += 1;
         // A wave stalls rather than let a counter overflow.
-        let limits = WaitCount::limits(TARGET);
+        let limits = WaitCount::limits(target);
         if self.events.iter().any(|event| self.is_proven(event, limits)) {
             self.wait(limits);
         }
@@ -201,13 +247,24 @@ impl Outstanding {
 }
 
 /// The lanes of its VGPRs that an instruction reads or writes.
-fn lanes_touched(inst: &Inst, registers: &Registers) -> u64 {
+fn lanes_touched(inst: &Inst, registers: &Registers, target: &Target) -> u64 {
     match inst.opcode {
         Opcode::v_readfirstlane_b32 => registers.exec() & registers.exec().wrapping_neg(),
         opcode if opcode.has(OpcodeFlags::IGNORES_EXEC) => {
-            1 << (Scalar::of(inst.srcs[1]).read(registers) as usize % LANES)
+            1 << (Scalar::of(inst.srcs[1]).read(registers) % target.wave_size)
         }
+        // These may read lanes outside EXEC.
+        _ if fetches_inactive(inst) => u64::MAX,
         _ => registers.exec(),
+    }
+}
+
+fn fetches_inactive(inst: &Inst) -> bool {
+    match inst.fields {
+        Fields::Dpp(fields) => fields.fetch_inactive,
+        Fields::Dpp8(fields) => fields.fetch_inactive,
+        Fields::Vop3(fields) => inst.opcode.has(OpcodeFlags::PERMUTES) && fields.op_sel & 1 != 0,
+        _ => false,
     }
 }
 

@@ -1,9 +1,10 @@
 //! Instructions that move values between lanes, or between the register files.
 
-use amdgpu::isa::{Dpp, DppControl, Inst, Opcode};
+use amdgpu::isa::{Dpp, Dpp8, DppControl, Fields, Inst, Opcode, OpcodeFlags};
 
 use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, mask_of};
 use crate::shader::registers::{Registers, Row, Scalar, Slot, Value, lane_fill};
+use crate::shader::scalar::read_pair;
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
 
@@ -14,7 +15,10 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<bool> {
     let (dst, src) = (inst.defs[0], inst.srcs[0]);
     let selected = inst.srcs[1];
     let selected = (!selected.is_vgpr()).then(|| Scalar::of(selected));
-    let lane = |selected: Scalar, registers: &Registers| selected.read(registers) as usize % LANES;
+    let last_lane = steps.target.wave_size - 1;
+    let lane = move |selected: Scalar, registers: &Registers| {
+        (selected.read(registers) & last_lane) as usize
+    };
     match (inst.opcode, src.is_vgpr(), selected) {
         (Opcode::v_readfirstlane_b32, true, _) => {
             let (dst, src) = (Slot::of(dst), Row::of(src));
@@ -39,8 +43,14 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<bool> {
                 steps.copy(to, from.into());
             }
         }
+        (opcode, true, Some(low))
+            if opcode.has(OpcodeFlags::PERMUTES) && !inst.srcs[2].is_vgpr() =>
+        {
+            permute_rows(steps, inst, [low, Scalar::of(inst.srcs[2])]);
+        }
         (Opcode::v_readfirstlane_b32 | Opcode::v_readlane_b32, ..)
-        | (Opcode::v_writelane_b32 | Opcode::v_swap_b32, ..) => {
+        | (Opcode::v_writelane_b32 | Opcode::v_swap_b32, ..)
+        | (Opcode::v_permlane16_b32 | Opcode::v_permlanex16_b32, ..) => {
             return Err(Fault::invalid("an operand in the wrong register file"));
         }
         _ => return Ok(false),
@@ -53,6 +63,51 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<bool> {
 pub fn permute(values: &Lanes, sources: &Lanes, exec: u64) -> Lanes {
     let readable: Lanes = fill(|lane| values[lane] & lane_fill(exec, lane));
     fill(|lane| readable[sources[lane] as usize % LANES])
+}
+
+/// `v_permlane16_b32` picks within each row, and `v_permlanex16_b32` from its neighbour. `places`
+/// has four bits for each lane of a row.
+fn permute_rows(steps: &mut Steps, inst: &Inst, places: [Scalar; 2]) {
+    let (dst, src) = (Row::of(inst.defs[0]), Row::of(inst.srcs[0]));
+    let across = if inst.opcode == Opcode::v_permlanex16_b32 { ROW } else { 0 };
+    let op_sel = if let Fields::Vop3(fields) = inst.fields { fields.op_sel } else { 0 };
+    let (fetch_inactive, bound_ctrl) = (op_sel & 1 != 0, op_sel & 2 != 0);
+    steps.update(move |registers| {
+        let (places, exec) = (read_pair(places, registers), registers.exec());
+        let place = |lane: usize| (places >> (4 * (lane % ROW))) as usize % ROW;
+        let sources: Lanes = fill(|lane| ((lane - lane % ROW) ^ across | place(lane)) as u32);
+        let readable = if fetch_inactive { u64::MAX } else { exec };
+        let sourced = mask_of(|lane| bound_ctrl || has_lane(readable, sources[lane] as usize));
+        let values = permute(&registers[src], &sources, readable);
+        registers.merge(dst, &values, exec & sourced);
+    });
+}
+
+pub fn dpp8(steps: &mut Steps, value: Value, fields: Dpp8) -> Value {
+    let (src, shuffled) = (steps.row(value), steps.temporaries(1));
+    let sources: Lanes = fill(|lane| lane as u32 & !7 | u32::from(fields.lanes[lane % 8]));
+    steps.update(move |registers| {
+        let readable = if fields.fetch_inactive { u64::MAX } else { registers.exec() };
+        registers[shuffled] = permute(&registers[src], &sources, readable);
+    });
+    shuffled.into()
+}
+
+/// A shared VGPR has 32 lanes, so what one half of a wave64 has written the other sees. The upper
+/// half runs later.
+pub fn share_halves(steps: &mut Steps, inst: &Inst, first_shared: u8) {
+    const HALF: usize = LANES / 2;
+    let (dst, dwords) = (Row::of(inst.defs[0]), inst.defs[0].registers().len());
+    let rows = (0..dwords).map(|dword| dst.plus(dword));
+    for row in rows.filter(|row| inst.defs[0].is_vgpr() && row.0 >= first_shared.into()) {
+        steps.update(move |registers| {
+            let (exec, values) = (registers.exec(), &mut registers[row]);
+            for lane in 0..HALF {
+                let value = values[if has_lane(exec, lane + HALF) { lane + HALF } else { lane }];
+                (values[lane], values[lane + HALF]) = (value, value);
+            }
+        });
+    }
 }
 
 fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
@@ -76,7 +131,7 @@ fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
 }
 
 /// Shuffles the first source, and narrows EXEC to the lanes that DPP lets write, until [`restore_exec`].
-/// A lane that is not active is no source.
+/// A lane that is not active is no source, unless `fi` says so.
 pub fn begin_dpp(steps: &mut Steps, value: Value, fields: Dpp) -> Value {
     let (src, shuffled) = (steps.row(value), steps.temporaries(1));
     let sources: Lanes = fill(|lane| dpp_source(fields.control, lane).unwrap_or(0) as u32);
@@ -89,12 +144,13 @@ pub fn begin_dpp(steps: &mut Steps, value: Value, fields: Dpp) -> Value {
         #[inline(always)]
         move |registers| {
             let exec = registers.exec();
-            let values = permute(&registers[src], &sources, exec);
+            let readable = if fields.fetch_inactive { u64::MAX } else { exec };
+            let values = permute(&registers[src], &sources, readable);
             registers[shuffled] = fill(|lane| values[lane] & lane_fill(sourced, lane));
             let mut written = exec & enabled;
             if !fields.bound_ctrl {
                 written &= sourced;
-                for lane in lanes_of(if exec == u64::MAX { 0 } else { written }) {
+                for lane in lanes_of(if readable == u64::MAX { 0 } else { written }) {
                     written ^= u64::from(!has_lane(exec, sources[lane] as usize)) << lane;
                 }
             }

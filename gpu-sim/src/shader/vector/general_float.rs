@@ -1,6 +1,7 @@
 //! Float operations at any width and in any mode, lane by lane.
 
 use amdgpu::isa::{Opcode, OpcodeFlags};
+use amdgpu::{Generation, Target};
 
 use super::Operation;
 use crate::shader::float::double::{max, median, min};
@@ -19,6 +20,17 @@ struct Args {
     result: Precision,
 }
 
+/// On gfx8 a minimum, a maximum or a median passes a denormal on in any mode.
+pub(super) fn as_chosen(opcode: Opcode, precision: Precision, target: &Target) -> Precision {
+    let chooses =
+        || ["v_min", "v_max", "v_med"].iter().any(|start| opcode.name().starts_with(start));
+    if target.generation == Generation::Gfx8 && chooses() {
+        Precision { denormal_inputs: true, denormal_results: true, ..precision }
+    } else {
+        precision
+    }
+}
+
 pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> {
     use Opcode::*;
     let opcode = operation.opcode;
@@ -35,8 +47,14 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
             | v_madmk_f16
             | v_mad_legacy_f16
     );
-    let mode = steps.mode;
-    let precision = |ty| if unfused { mode.precision(ty).flushing() } else { mode.precision(ty) };
+    let (mode, target) = (steps.mode, steps.target);
+    let precision = |ty| {
+        if unfused {
+            mode.precision(ty).flushing()
+        } else {
+            as_chosen(opcode, mode.precision(ty), target)
+        }
+    };
     let mut sources = [0, 1, 2].map(|slot| precision(operation.source_type(slot)));
     let mut result = precision(operation.result_type());
     if opcode == v_div_fmas_f32 {
@@ -131,11 +149,14 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
             let (a, b) = legacy_factors(x);
             x.result.multiply(a, b)
         },
-        v_fma_f16 | v_fma_legacy_f16 | v_fma_f32 | v_fmac_f32 | v_fma_f64 => {
-            |x| x.result.fma(x.a, x.b, x.c)
-        }
+        v_fma_f16 | v_fma_legacy_f16 | v_fma_f32 | v_fmac_f32 | v_fma_f64 | v_fmaak_f32
+        | v_fmamk_f32 | v_fmac_f16 | v_fmaak_f16 | v_fmamk_f16 => |x| x.result.fma(x.a, x.b, x.c),
         v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 | v_mad_f16 | v_mac_f16 | v_madak_f16
         | v_madmk_f16 | v_mad_legacy_f16 => |x| x.result.mad(x.a, x.b, x.c),
+        v_fma_legacy_f32 | v_fmac_legacy_f32 => |x| {
+            let (a, b) = legacy_factors(x);
+            x.result.fma(a, b, x.c)
+        },
         v_mad_legacy_f32 => |x| {
             let (a, b) = legacy_factors(x);
             x.result.mad(a, b, x.c)

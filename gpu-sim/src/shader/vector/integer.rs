@@ -34,7 +34,9 @@ fn wrapping(steps: &mut Steps, operation: &Operation) -> Option<()> {
     let shifted = [a, b, operation.sources[1][1]];
     let found = |place: u32| if place < 32 { place } else { u32::MAX };
     match operation.opcode {
-        v_mov_b32 => steps.copy(dst, a),
+        v_mov_b32 | v_movrels_b32 | v_movreld_b32 | v_movrelsd_b32 | v_movrelsd_2_b32 => {
+            steps.copy(dst, a)
+        }
         v_not_b32 => steps.unary(dst, a, |a: u32| !a),
         v_bfrev_b32 => steps.unary(dst, a, u32::reverse_bits),
         v_ffbh_u32 => steps.unary(dst, a, move |a: u32| found(a.leading_zeros())),
@@ -56,6 +58,7 @@ fn wrapping(steps: &mut Steps, operation: &Operation) -> Option<()> {
         v_xor_b32 => steps.binary(dst, two, |a: u32, b: u32| a ^ b),
         v_xnor_b32 => steps.binary(dst, two, |a: u32, b: u32| !(a ^ b)),
         v_or3_b32 => steps.ternary(dst, three, |a: u32, b: u32, c: u32| a | b | c),
+        v_xor3_b32 => steps.ternary(dst, three, |a: u32, b: u32, c: u32| a ^ b ^ c),
         v_and_or_b32 => steps.ternary(dst, three, |a: u32, b: u32, c: u32| a & b | c),
         v_bfi_b32 => steps.ternary(dst, three, |mask: u32, b: u32, c: u32| mask & b | !mask & c),
         v_bfm_b32 => steps.binary(dst, two, |size: u32, at: u32| low_bits(size).wrapping_shl(at)),

@@ -142,11 +142,8 @@ fn halves(steps: &mut Steps, inst: &Inst, fields: Interp) -> Result<()> {
     Operation::new(Opcode::v_fma_f32, sum, &[slope, coordinate, start]).translate(steps)?;
     if narrow {
         Operation::new(Opcode::v_cvt_f16_f32, sum, &[sum.into()]).translate(steps)?;
-        let unused = if inst.opcode.keeps_other_half(crate::shader::TARGET) {
-            Unused::Preserve
-        } else {
-            Unused::Pad
-        };
+        let unused =
+            if inst.opcode.keeps_other_half(steps.target) { Unused::Preserve } else { Unused::Pad };
         insert(steps, dst, sum.into(), half(fields.high_result), unused);
     }
     Ok(())

@@ -10,6 +10,7 @@ mod interpolate;
 mod packed;
 mod single;
 
+use amdgpu::Target;
 use amdgpu::isa::{
     Fields, Format, Inst, Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused,
 };
@@ -19,8 +20,8 @@ use super::registers::{Row, Slot, Value};
 use super::steps::{LaneFunction, Steps};
 use crate::{Fault, Result};
 
-pub use cross_lane::permute;
-pub use indexing::indexed_operands;
+pub use cross_lane::{permute, share_halves};
+pub use indexing::{indexed_operands, is_indexed};
 
 /// An opcode on sources that need no more changes.
 #[derive(Clone, Copy)]
@@ -87,7 +88,7 @@ struct Modifiers {
 }
 
 impl Modifiers {
-    fn of(inst: &Inst) -> Self {
+    fn of(inst: &Inst, target: &Target) -> Self {
         let info = inst.opcode.info();
         let mut modifiers = match inst.fields {
             Fields::Vop3(fields) => {
@@ -120,9 +121,7 @@ impl Modifiers {
             Fields::Dpp(fields) => Self { abs: fields.abs, neg: fields.neg, ..Self::default() },
             _ => Self::default(),
         };
-        if inst.opcode.keeps_other_half(crate::shader::TARGET)
-            && modifiers.dst_select == Select::Dword
-        {
+        if inst.opcode.keeps_other_half(target) && modifiers.dst_select == Select::Dword {
             (modifiers.dst_select, modifiers.dst_unused) = (Select::Word0, Unused::Preserve);
         }
         modifiers
@@ -252,22 +251,36 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<()> {
         mask_dst: mask_def.map_or(Slot::DISCARDED, |slot| Slot::of(inst.defs[slot])),
         saturates: false,
     };
-    let indexed = steps.mode.has(Mode::INDEXING);
-    if indexed {
-        indexing::gather(steps, inst, &mut operation);
+    let mask_dst = operation.mask_dst;
+    let narrows_mask = steps.target.wave_size == 32 && mask_def.is_some();
+    if narrows_mask {
+        operation.mask_dst = Slot::WIDE_MASK;
     }
-    if let Fields::Dpp(fields) = inst.fields {
-        operation.sources[0][0] = cross_lane::begin_dpp(steps, operation.sources[0][0], fields);
+    let indexed = indexing::is_indexed(inst, steps.mode);
+    if indexed {
+        indexing::gather(steps, inst, &mut operation)?;
+    }
+    let first = &mut operation.sources[0][0];
+    match inst.fields {
+        Fields::Dpp(fields) => *first = cross_lane::begin_dpp(steps, *first, fields),
+        Fields::Dpp8(fields) => *first = cross_lane::dpp8(steps, *first, fields),
+        _ => {}
     }
     match inst.fields {
         Fields::Vop3p(fields) => packed::translate(steps, &operation, fields)?,
-        _ => with_modifiers(steps, operation, &Modifiers::of(inst))?,
+        _ if let Some((opcode, fields)) = packed::long_form(inst) => {
+            packed::translate(steps, &Operation { opcode, ..operation }, fields)?
+        }
+        _ => with_modifiers(steps, operation, &Modifiers::of(inst, steps.target))?,
     }
     if let Fields::Dpp(_) = inst.fields {
         cross_lane::restore_exec(steps);
     }
     if indexed {
         indexing::scatter(steps, inst, &operation);
+    }
+    if narrows_mask {
+        steps.update(move |registers| registers[mask_dst] = registers[Slot::WIDE_MASK]);
     }
     if inst.opcode.has(OpcodeFlags::WRITES_EXEC) {
         let mask = operation.mask_dst;

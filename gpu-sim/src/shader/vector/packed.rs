@@ -1,6 +1,8 @@
 //! VOP3P: an operation on each half of a dword, one on floats of mixed widths, or a dot product.
 
-use amdgpu::isa::{Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused, Vop3p};
+use amdgpu::isa::{
+    Fields, Inst, Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused, Vop3p,
+};
 
 use super::{Operation, extract, has_bit, insert, scale_and_clamp, with_sign};
 use crate::shader::float::Precision;
@@ -33,6 +35,18 @@ fn for_one_half(opcode: Opcode) -> Option<Opcode> {
         v_pk_ashrrev_i16 => v_ashrrev_i16,
         _ => return None,
     })
+}
+
+/// For gfx10's accumulating VOP2 opcodes, the VOP3P instruction that does the same.
+pub(super) fn long_form(inst: &Inst) -> Option<(Opcode, Vop3p)> {
+    let opcode = match inst.opcode {
+        Opcode::v_pk_fmac_f16 => Opcode::v_pk_fma_f16,
+        Opcode::v_dot2c_f32_f16 => Opcode::v_dot2_f32_f16,
+        Opcode::v_dot4c_i32_i8 => Opcode::v_dot4_i32_i8,
+        _ => return None,
+    };
+    let modified = matches!(inst.fields, Fields::Dpp(fields) if fields.abs | fields.neg != 0);
+    (!modified).then_some((opcode, Vop3p { op_sel_hi: 0b111, ..Vop3p::default() }))
 }
 
 fn half_of(steps: &mut Steps, value: Value, upper: bool) -> Value {

@@ -131,13 +131,16 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
     let nearest = precision.rounding == Rounding::NearestEven;
     let ieee = steps.mode.has(Mode::IEEE);
     let sources = if opcode == v_subrev_f32 { [b, a, c] } else { [a, b, c] };
-    let kernels = Kernels { steps, dst, sources, flush: Flush::of(precision) };
+    let flush = Flush::of(super::general_float::as_chosen(opcode, precision, steps.target));
+    let kernels = Kernels { steps, dst, sources, flush };
     match opcode {
         v_add_f32 if nearest => kernels.binary(|a, b| a + b),
         v_sub_f32 | v_subrev_f32 if nearest => kernels.binary(|a, b| a - b),
         v_mul_f32 if nearest => kernels.binary(|a, b| a * b),
         v_mul_legacy_f32 if nearest => kernels.binary(legacy_product),
-        v_fma_f32 | v_fmac_f32 if nearest => kernels.ternary(f32::mul_add),
+        v_fma_f32 | v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 if nearest => {
+            kernels.ternary(f32::mul_add)
+        }
         v_mad_f32 | v_mac_f32 | v_madak_f32 | v_madmk_f32 if nearest => {
             kernels.flushing().ternary(|a, b, c| Flush::ALWAYS.result(a * b) + c);
         }

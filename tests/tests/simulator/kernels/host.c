@@ -21,7 +21,7 @@ uint32_t from_lane(uint32_t value, uint32_t lane) {
     static uint32_t passed[GROUP_SIZE];
     passed[item] = value;
     synchronize();
-    value = passed[item / 64 * 64 + lane % 64];
+    value = passed[item / WAVE * WAVE + lane % WAVE];
     synchronize();
     return value;
 }

@@ -1,5 +1,6 @@
 // Each kernel is built twice: for the GPU, and for the host, where host.c runs its work items.
 // It reads `in`, WORDS of edge values and noise, and writes `out`, which starts as zeros.
+// GFX is the generation, 8 to 10, and WAVE the size of a wave.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -35,7 +36,7 @@ void synchronize(void);
 uint from_lane(uint value, uint lane);
 #endif
 
-#define LANE (LOCAL_ID % 64)
+#define LANE (LOCAL_ID % WAVE)
 #define ID (GROUP_ID * GROUP_SIZE + LOCAL_ID)
 
 #define KERNEL(name) ENTRY void name(global const uint *restrict in, global uint *restrict out)

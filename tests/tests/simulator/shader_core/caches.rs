@@ -4,7 +4,7 @@ use super::{Bench, DATA};
 
 impl Bench {
     /// Changes the first dword behind the unit's back, and gives what `text` then leaves in `v2`.
-    fn sees(&mut self, value: u32, text: &str) -> u32 {
+    pub(super) fn sees(&mut self, value: u32, text: &str) -> u32 {
         self.memory.store(DATA, value).unwrap();
         self.run(text).unwrap().vgpr(2)[0]
     }

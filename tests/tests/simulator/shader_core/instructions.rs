@@ -1,5 +1,6 @@
 //! Instructions and modes that OpenCL C cannot ask for.
 
+use amdgpu::Target;
 use amdgpu::isa::Export;
 use gpu_sim::shader::{Counts, Stage, Wave};
 use rand::prelude::*;
@@ -204,17 +205,25 @@ fn instructions_are_counted_by_kind() {
 #[test]
 fn any_code_runs_or_faults() {
     let mut random = SmallRng::seed_from_u64(4);
-    for strict in [false, true] {
-        let Some(mut bench) = Bench::new(strict) else { return };
-        bench.unit = Bench::unit(strict, std::time::Duration::ZERO);
+    let targets = [Target::GFX803, Target::GFX900, Target::GFX1030, Target::GFX1030_WAVE32];
+    for (target, strict) in targets.into_iter().flat_map(|target| [(target, false), (target, true)])
+    {
+        let Some(mut bench) = Bench::on(target, strict) else { return };
+        bench.unit = Bench::unit(target, strict, std::time::Duration::ZERO);
         bench.shader = gpu_sim::shader::Shader { vgprs: 256, sgprs: 112, ..bench.shader };
-        let prologues = ["", "s_set_gpr_idx_on s8, gpr_idx(SRC0,SRC1,SRC2,DST)"]
-            .map(|text| bench.assembler.assemble(&format!("s_nop 0\n{text}")));
+        let indexing = if target.has_gpr_indexing {
+            "s_set_gpr_idx_on s8, gpr_idx(SRC0,SRC1,SRC2,DST)"
+        } else {
+            "s_mov_b32 m0, s8"
+        };
+        let prologues =
+            ["", indexing].map(|text| bench.assembler.assemble(&format!("s_nop 0\n{text}")));
         let (mut wave, mut ended) = (Wave::default(), 0);
         bench.load("");
-        for _ in 0..40_000 {
-            let words = [random.random(), random.random::<u32>() & random.random::<u32>()];
-            let Ok((_, dwords)) = amdgpu::isa::decode(&words, &amdgpu::Target::GFX900) else {
+        for _ in 0..20_000 {
+            let mut words: [u32; 5] = random.random();
+            words[1] &= random.random::<u32>();
+            let Ok((_, dwords)) = amdgpu::isa::decode(&words, &target) else {
                 continue;
             };
             const END: u32 = 0xbf81_0000;
@@ -228,6 +237,6 @@ fn any_code_runs_or_faults() {
                 bench.unit.run(&mut wave, &bench.memory, &bench.programs, &mut bench.lds).is_ok(),
             );
         }
-        assert!(ended > 1000);
+        assert!(ended > 500);
     }
 }

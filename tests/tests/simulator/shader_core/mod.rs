@@ -1,6 +1,7 @@
 //! Short programs in assembly, for what compilers' output does not reach.
 
 mod caches;
+mod generations;
 mod instructions;
 mod rules;
 
@@ -21,6 +22,7 @@ const SCRATCH: u64 = 0x30_0000;
 /// One wave on one compute unit. It starts with a raw descriptor of `DATA` in `s[0:3]`, which is
 /// also its address, with its lane's number in `v0`, and with four times that in `v1`.
 struct Bench {
+    target: Target,
     assembler: Assembler,
     memory: Memory,
     programs: Programs,
@@ -32,6 +34,10 @@ struct Bench {
 
 impl Bench {
     fn new(strict: bool) -> Option<Self> {
+        Self::on(Target::GFX900, strict)
+    }
+
+    fn on(target: Target, strict: bool) -> Option<Self> {
         let mut memory = Memory::default();
         memory.map_bytes(DATA, bytemuck::cast_slice(&Vec::from_iter(0..1024_u32))).unwrap();
         memory.map_bytes(SCRATCH, &[0; 4096]).unwrap();
@@ -47,18 +53,19 @@ impl Bench {
             ..Shader::default()
         };
         Some(Self {
-            assembler: Assembler::new(Target::GFX900)?,
+            target,
+            assembler: Assembler::new(target)?,
             memory,
             programs: Programs::default(),
-            unit: Self::unit(strict, Duration::from_secs(60)),
+            unit: Self::unit(target, strict, Duration::from_secs(60)),
             shader,
             lds: vec![0; 128],
             wave: Wave::default(),
         })
     }
 
-    fn unit(strict: bool, hang_timeout: Duration) -> ComputeUnit {
-        ComputeUnit::new(Options { strict, count: true, hang_timeout, ..Options::default() })
+    fn unit(target: Target, strict: bool, hang_timeout: Duration) -> ComputeUnit {
+        ComputeUnit::new(Options { target, strict, count: true, hang_timeout })
     }
 
     /// Loads a program whose instructions semicolons separate, and adds its `s_endpgm`.
@@ -71,7 +78,7 @@ impl Bench {
     fn start(&self, wave: &mut Wave) {
         self.unit.start(wave, &self.shader);
         let descriptor = amdgpu::descriptor::BufferDescriptor::raw(DATA, 4096);
-        wave.sgprs_mut()[..4].copy_from_slice(&descriptor.to_words(amdgpu::Generation::Gfx9));
+        wave.sgprs_mut()[..4].copy_from_slice(&descriptor.to_words(self.target.generation));
         *wave.vgpr_mut(0) = std::array::from_fn(|lane| lane as u32);
         *wave.vgpr_mut(1) = std::array::from_fn(|lane| 4 * lane as u32);
     }

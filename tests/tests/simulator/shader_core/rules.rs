@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use amdgpu::Generation;
 use amdgpu::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor};
 use amdgpu::format::{DataFormat, NumberFormat, XYZW};
 use gpu_sim::FaultKind;
@@ -12,7 +13,7 @@ use super::{Bench, DATA, SCRATCH};
 impl Bench {
     /// `text` has `{wrong|right}` where the two programs differ.
     #[track_caller]
-    fn trips(&mut self, rule: &str, text: &str) {
+    pub(super) fn trips(&mut self, rule: &str, text: &str) {
         let (before, rest) = text.split_once('{').unwrap();
         let (choices, after) = rest.split_once('}').unwrap();
         let (wrong, right) = choices.split_once('|').unwrap();
@@ -219,7 +220,7 @@ fn registers_and_lds_start_as_garbage() {
 }
 
 /// Puts a 2D image in `s[8:15]`, and a sampler in `s[16:19]`.
-fn image_prologue() -> String {
+pub(super) fn image_prologue(generation: Generation) -> String {
     let image = ImageDescriptor {
         address: DATA,
         image_type: ImageType::D2,
@@ -233,16 +234,16 @@ fn image_prologue() -> String {
         ..ImageDescriptor::default()
     };
     let words = image
-        .to_words(amdgpu::Generation::Gfx9)
+        .to_words(generation)
         .into_iter()
-        .chain(SamplerDescriptor::default().to_words(amdgpu::Generation::Gfx9));
+        .chain(SamplerDescriptor::default().to_words(generation));
     (8..).zip(words).map(|(sgpr, word)| format!("s_mov_b32 s{sgpr}, {word};")).collect()
 }
 
 #[test]
 fn an_image_address_is_as_long_as_its_descriptor_says() {
     let Some(mut bench) = Bench::new(true) else { return };
-    let image = image_prologue();
+    let image = image_prologue(Generation::Gfx9);
     bench.trips(
         "wait",
         &format!("{image} ds_read_b32 {{v5|v6}}, v1; image_load v2, v4, s[8:15] dmask:1"),
@@ -266,7 +267,7 @@ fn a_derivative_from_a_lane_that_did_not_run_is_garbage() {
         let text = format!(
             "{} s_mov_b64 exec, {exec}; v_and_b32 v4, 1, v0; v_cvt_f32_u32 v4, v4; v_mov_b32 v5, 0
             image_get_lod v2, v[4:5], s[8:15], s[16:19] dmask:2",
-            image_prologue()
+            image_prologue(Generation::Gfx9)
         );
         f32::from_bits(bench.run(&text).unwrap().vgpr(2)[0])
     };
@@ -293,7 +294,7 @@ fn reciprocals_err_to_either_side_unless_exact() {
 fn faults_and_endless_shaders_are_errors_in_either_mode() {
     for strict in [false, true] {
         let Some(mut bench) = Bench::new(strict) else { return };
-        bench.unit = Bench::unit(strict, Duration::from_millis(20));
+        bench.unit = Bench::unit(bench.target, strict, Duration::from_millis(20));
         let mut kind = |text| bench.run(text).err().unwrap().kind().clone();
         let unmapped = FaultKind::Unmapped(DATA + 4096);
         assert_eq!(kind("global_load_dword v2, v1, s[0:1] offset:3844"), unmapped);
