@@ -6,7 +6,9 @@ use crate::passes::memory::Merger;
 use crate::passes::{
     conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
 };
-use crate::{Divergence, Invalid, Op, Rebuilder, Shader, Stage, Value, rebuild, validate};
+use crate::{
+    Data, Divergence, Invalid, Op, Rebuilder, Shader, Space, Stage, Value, rebuild, validate,
+};
 
 /// How often control flow is reshaped. One round's unrolling frees variables for the next one's
 /// SSA, whose values may give the third its trip counts.
@@ -29,6 +31,10 @@ impl Default for Options {
 /// Takes a shader from the front end to SSA form, without variables, nops or dead code.
 pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Invalid> {
     options.check("the front end", &shader)?;
+    if is_plain(&shader) {
+        shader.variables.clear();
+        return Pass::DEAD_CODE.run(shader, options);
+    }
     shader = Pass::SSA.run(shader, options)?;
     for _ in 0..MAX_RESHAPES {
         let [branches, loops] = [Op::If, Op::Continue].map(|op| count(&shader, op));
@@ -102,6 +108,19 @@ impl Options {
             Ok(())
         }
     }
+}
+
+/// Whether there is no branch, variable or address for a rebuild to work on, as in most shaders.
+fn is_plain(shader: &Shader) -> bool {
+    let is_plain = |&value: &Value| match shader[value].data {
+        Data::Slot(_) => false,
+        Data::Memory(memory) => {
+            matches!(memory.space, Space::Buffer | Space::Push)
+                && shader.constant(shader.args(value)[1]) == Some(0)
+        }
+        _ => true,
+    };
+    !shader.has_control_flow() && shader.body.iter().all(is_plain)
 }
 
 fn count(shader: &Shader, op: Op) -> usize {

@@ -178,38 +178,42 @@ pub struct Shader {
     pub assumptions: Vec<Assumption>,
     insts: Vec<Inst>,
     args: Vec<Value>,
+    has_control_flow: bool,
 }
 
 impl Shader {
     pub fn new(info: Info) -> Self {
+        Self::with_capacity(info, 0)
+    }
+
+    pub(crate) fn with_capacity(info: Info, values: usize) -> Self {
+        let mut insts = Vec::with_capacity(values);
+        insts.push(Inst::new(Op::None, Type::VOID, Data::None));
         Self {
             info,
-            body: Vec::new(),
+            body: Vec::with_capacity(values),
             variables: Vec::new(),
             constant_data: Vec::new(),
             files: Vec::new(),
             locations: Vec::new(),
             assumptions: Vec::new(),
-            insts: vec![Inst::new(Op::None, Type::VOID, Data::None)],
-            args: Vec::new(),
+            insts,
+            args: Vec::with_capacity(values * 2),
+            has_control_flow: false,
         }
     }
 
-    /// A shader with all of this one but its instructions and variables.
-    pub(crate) fn without_code(&self) -> Self {
-        Self {
-            constant_data: self.constant_data.clone(),
-            files: self.files.clone(),
-            locations: self.locations.clone(),
-            assumptions: self.assumptions.clone(),
-            ..Self::new(self.info.clone())
-        }
+    /// Takes all of another shader but its instructions and variables.
+    pub(crate) fn inherit(&mut self, other: &Self) {
+        self.constant_data.clone_from(&other.constant_data);
+        self.files.clone_from(&other.files);
+        self.locations.clone_from(&other.locations);
+        self.assumptions.clone_from(&other.assumptions);
     }
 
-    pub(crate) fn reserve(&mut self, values: usize) {
-        self.body.reserve(values);
-        self.insts.reserve(values);
-        self.args.reserve(values * 2);
+    /// Whether any `if` or `loop` was made, though it may since have left the body.
+    pub fn has_control_flow(&self) -> bool {
+        self.has_control_flow
     }
 
     /// The phis that follow the bracket at this position of the body.
@@ -226,10 +230,11 @@ impl Shader {
     }
 
     /// Adds an instruction to the arena, but not to the body.
-    #[inline]
+    #[inline(always)]
     pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);
+        self.has_control_flow |= matches!(inst.op, Op::If | Op::Loop);
         self.insts.push(Inst { first_arg, arg_count, ..inst });
         Value(self.insts.len() as u32 - 1)
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use spirv::{MAGIC_NUMBER, Op};
@@ -13,6 +14,10 @@ pub type Id = u32;
 
 pub const HEADER_WORDS: usize = 5;
 const NEWEST_MINOR_VERSION: u8 = 6;
+
+/// `Op::from_u32` compares with each range of numbers in turn.
+static CORE_OPCODES: LazyLock<[Option<Op>; 512]> =
+    LazyLock::new(|| std::array::from_fn(|number| Op::from_u32(number as u32)));
 
 /// The words of a file, borrowed if they are aligned.
 pub fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
@@ -83,7 +88,7 @@ impl<'a> Instruction<'a> {
                 _ => invalid!("the module is cut short in the instruction at word {offset}"),
             });
         };
-        match Op::from_u32(opcode) {
+        match CORE_OPCODES.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode)) {
             Some(op) => Ok(Self { op, offset, operands }),
             None => Err(unsupported!("the unknown opcode {opcode} at word {offset}")),
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Data, Op, Shader, SystemValue, Type, Value};
+use crate::{Data, Op, Properties, Shader, SystemValue, Type, Value};
 
 /// What is known of a scalar, read as an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +63,21 @@ impl Bound {
     }
 
     /// The bound of an instruction, given those of its arguments.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(
+        shader: &Shader,
+        (op, ty, data): (Op, Type, Data),
+        args: &[Value],
+        bound: impl Fn(Value) -> Self,
+    ) -> Self {
+        match data {
+            Data::Constant(bits) => Self::of_ones(bits),
+            _ if op.is(Properties::FLOAT) || op == Op::Extract => Self::at_most(ty.mask()),
+            _ => Self::derive(shader, (op, ty, data), args, bound),
+        }
+    }
+
+    fn derive(
         shader: &Shader,
         (op, ty, data): (Op, Type, Data),
         args: &[Value],
@@ -72,10 +85,6 @@ impl Bound {
     ) -> Self {
         let arg = |index: usize| bound(args[index]);
         let known = match op {
-            Op::Const => match data {
-                Data::Constant(bits) => Some(Self::of_ones(bits)),
-                _ => None,
-            },
             Op::Phi => args.iter().map(|&arg| bound(arg)).reduce(Self::either),
             Op::Select => Some(arg(1).either(arg(2))),
             Op::SMin | Op::SMax | Op::UMax => Some(arg(0).either(arg(1))),

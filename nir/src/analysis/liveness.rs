@@ -4,55 +4,65 @@
 //! construct around it alive, and a live loop keeps its jumps. So cycles of phis, and ifs and
 //! loops that yield nothing, are dead.
 
-use super::Structure;
+use std::mem::replace;
+
+use super::structure::{Construct, Structure};
 use crate::{Access, Op, Properties, Shader, Value};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Unseen,
+    /// The sweep has gone by. It runs backwards, so only what a loop carries comes alive after that.
+    Passed,
+    Live,
+}
+
 pub(crate) struct Liveness {
-    live: Vec<bool>,
+    states: Vec<State>,
 }
 
 impl Liveness {
     pub fn analyze(shader: &Shader, structure: &Structure) -> Self {
-        let mut live = vec![false; shader.value_count()];
+        let mut states = vec![State::Unseen; shader.value_count()];
         let mut live_constructs = vec![false; structure.constructs.len()];
-        live_constructs[Structure::ROOT] = true;
-        // The sweep runs backwards, so only what a loop carries around is found too late for it.
-        let mut passed = vec![false; shader.value_count()];
-        let mut pending = Vec::new();
-        for &next in shader.body.iter().rev() {
-            passed[next.index()] = true;
-            if !live[next.index()] && !is_root(shader, structure, next) {
+        let mut late = Vec::new();
+        for &value in shader.body.iter().rev() {
+            let state = &mut states[value.index()];
+            if *state != State::Live && !is_root(shader, structure, value) {
+                *state = State::Passed;
                 continue;
             }
-            live[next.index()] = true;
-            let mut value = next;
-            loop {
+            *state = State::Live;
+            let mut next = Some(value);
+            while let Some(value) = next {
                 let mut mark = |value: Value| {
-                    if !std::mem::replace(&mut live[value.index()], true) && passed[value.index()] {
-                        pending.push(value);
+                    if replace(&mut states[value.index()], State::Live) == State::Passed {
+                        late.push(value);
                     }
                 };
                 shader.args(value).iter().copied().for_each(&mut mark);
                 let mut owner = structure.owner(value);
-                while !std::mem::replace(&mut live_constructs[owner], true) {
-                    let construct = &structure[owner];
-                    let middle = (!construct.is_loop).then_some(&construct.middle);
-                    let brackets = [&construct.start, &construct.end].into_iter().chain(middle);
-                    let jumps = construct.breaks.iter().chain(&construct.continues);
-                    brackets.chain(jumps).for_each(|&position| mark(shader.body[position]));
-                    owner = construct.parent;
+                while owner != Structure::ROOT && !replace(&mut live_constructs[owner], true) {
+                    control_of(&structure[owner]).for_each(|position| mark(shader.body[position]));
+                    owner = structure[owner].parent;
                 }
-                let Some(late) = pending.pop() else { break };
-                value = late;
+                next = late.pop();
             }
         }
-        Self { live }
+        Self { states }
     }
 
     #[inline]
     pub fn is_live(&self, value: Value) -> bool {
-        self.live[value.index()]
+        self.states[value.index()] == State::Live
     }
+}
+
+/// The positions of a construct's brackets and jumps.
+fn control_of(construct: &Construct) -> impl Iterator<Item = usize> {
+    let middle = (!construct.is_loop).then_some(construct.middle);
+    let jumps = construct.breaks.iter().chain(&construct.continues).copied();
+    [construct.start, construct.end].into_iter().chain(middle).chain(jumps)
 }
 
 #[inline]

@@ -45,6 +45,7 @@ impl Construct {
 pub(crate) struct Structure {
     /// In order of their starts, after the root, which stands for the whole body.
     pub constructs: Vec<Construct>,
+    /// By value. Empty if the root is all there is.
     owners: Vec<u32>,
 }
 
@@ -53,6 +54,10 @@ impl Structure {
 
     pub fn analyze(shader: &Shader) -> Self {
         let mut constructs = vec![Construct { end: shader.body.len(), ..Construct::default() }];
+        if !shader.has_control_flow() {
+            return Self { constructs, owners: Vec::new() };
+        }
+        constructs.reserve(shader.body.len() / 16);
         let mut owners = vec![0; shader.value_count()];
         let (mut open, mut last_bracket) = (Self::ROOT, Self::ROOT);
         for (position, &value) in shader.body.iter().enumerate() {
@@ -112,7 +117,7 @@ impl Structure {
     /// The construct that a bracket or a phi belongs to, or the innermost around anything else.
     #[inline]
     pub fn owner(&self, value: Value) -> usize {
-        self.owners[value.index()] as usize
+        self.owners.get(value.index()).map_or(Self::ROOT, |&owner| owner as usize)
     }
 }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use self::numbering::Numbering;
 use crate::{
-    Access, Assumption, Bound, Data, Flags, Inst, Line, Mobility, Op, Properties, ResultType,
+    Access, Assumption, Bound, Data, Flags, Info, Inst, Line, Mobility, Op, Properties, ResultType,
     Shader, Space, Type, Value, Variable, fold,
 };
 
@@ -24,7 +24,7 @@ struct Facts {
     scope: u32,
 }
 
-/// For values that were put into the shader behind the builder's back.
+/// For [`Value::NONE`].
 const NO_FACTS: Facts = Facts { bound: Bound::at_most(u64::MAX), scope: 0 };
 
 /// Accesses of different kinds never alias.
@@ -53,19 +53,16 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn new(shader: Shader) -> Self {
-        Self::with_capacity(shader, 0)
-    }
-
-    /// With room for this many values.
-    pub fn with_capacity(mut shader: Shader, values: usize) -> Self {
-        shader.reserve(values);
+    /// Starts a shader, with room for this many values.
+    pub fn new(info: Info, values: usize) -> Self {
+        let mut facts = Vec::with_capacity(values);
+        facts.push(NO_FACTS);
         Self {
-            shader,
+            shader: Shader::with_capacity(info, values),
             line: Line::UNKNOWN,
             flags: Flags::empty(),
             numbering: Numbering::with_capacity(values),
-            facts: Vec::with_capacity(values),
+            facts,
             is_open: vec![true],
             scope: 0,
             outer_scopes: Vec::new(),
@@ -85,6 +82,7 @@ impl Builder {
         &self.shader
     }
 
+    /// For changes to what is there. New instructions must go through the builder.
     pub fn shader_mut(&mut self) -> &mut Shader {
         &mut self.shader
     }
@@ -96,21 +94,20 @@ impl Builder {
 
     #[inline]
     pub fn bound(&self, value: Value) -> Bound {
-        self.facts.get(value.index()).unwrap_or(&NO_FACTS).bound
+        self.facts[value.index()].bound
     }
 
     /// Whether the next instruction may use this value.
     #[inline]
     pub fn is_visible(&self, value: Value) -> bool {
-        self.is_open[self.facts.get(value.index()).unwrap_or(&NO_FACTS).scope as usize]
+        self.is_open[self.facts[value.index()].scope as usize]
     }
 
     /// Promises that an argument or a system value never exceeds `max`.
     pub fn assume_at_most(&mut self, value: Value, max: u64) {
         let Inst { op, data, .. } = self.shader[value];
-        if let Some(facts) = self.facts.get_mut(value.index())
-            && max < facts.bound.max
-        {
+        let facts = &mut self.facts[value.index()];
+        if max < facts.bound.max {
             facts.bound.max = max;
             self.shader.assumptions.push(Assumption { op, data, max });
         }
@@ -118,30 +115,38 @@ impl Builder {
 
     /// Appends any instruction, control flow included. What comes back may be an older or a
     /// simpler value that means the same.
+    #[inline]
     pub fn push(&mut self, inst: Inst, args: &[Value]) -> Value {
-        if inst.op.is(Properties::ALU) {
-            return self.push_alu(inst, args);
+        let Inst { op, ty, flags, .. } = inst;
+        match *args {
+            [a] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a]),
+            [a, b] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a, b]),
+            [a, b, c] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a, b, c]),
+            _ => self.push_other(inst, args),
         }
+    }
+
+    fn push_other(&mut self, inst: Inst, args: &[Value]) -> Value {
         if let Some(simpler) = self.shortcut(&inst, args) {
             return simpler;
         }
-        match inst.mobility(args) {
-            Mobility::Free => self.number(inst, args, Value::NONE),
-            Mobility::SameLanes => self.number(inst, args, self.lanes_changed),
+        let unchanged_since = match inst.mobility(args) {
+            Mobility::Free => Value::NONE,
+            Mobility::SameLanes => self.lanes_changed,
             Mobility::Fixed
                 if inst.op == Op::Load
                     && !inst.data.access().intersects(Access::VOLATILE | Access::COHERENT) =>
             {
-                self.number(inst, args, self.written[memory_kind(&inst)])
+                self.written[memory_kind(&inst)]
             }
             Mobility::Fixed => {
-                let bound = self.bound_of(&inst, args);
-                let value = self.append(inst, args, bound);
+                let value = self.append(inst, args, self.bound_of(&inst, args));
                 self.follow_control(inst.op, value);
                 self.follow_writes(&inst, value);
-                value
+                return value;
             }
-        }
+        };
+        self.number(inst, args, unchanged_since)
     }
 
     /// Detached code is to be moved elsewhere in the body, so it reuses no instruction, and none
@@ -151,13 +156,11 @@ impl Builder {
     }
 
     /// A visible value newer than `after` that computes the same, or else a new one.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, inst: Inst, args: &[Value], after: Value) -> Value {
-        if self.is_detached && !matches!(inst.op, Op::Const | Op::Undef) {
-            return self.append(inst, args, self.bound_of(&inst, args));
-        }
-        let (place, found) = self.numbering.find(&self.shader, &inst, args);
-        if let Some(earlier) = found.filter(|&it| it > after && self.is_visible(it)) {
+        let is_shared = !self.is_detached || matches!(inst.op, Op::Const | Op::Undef);
+        let (place, earlier) = self.numbering.find(&self.shader, &inst, args);
+        if is_shared && earlier > after && self.is_visible(earlier) {
             return earlier;
         }
         let bound = self.bound_of(&inst, args);
@@ -165,11 +168,13 @@ impl Builder {
             return self.constant(inst.ty, 0);
         }
         let value = self.append(inst, args, bound);
-        self.numbering.record(place, value);
+        if is_shared {
+            self.numbering.record(place, value);
+        }
         value
     }
 
-    #[inline]
+    #[inline(always)]
     fn bound_of(&self, inst: &Inst, args: &[Value]) -> Bound {
         // A header phi's later arguments are not known yet.
         if inst.op == Op::Phi && self.shader[self.lanes_changed].op == Op::Loop {
@@ -178,7 +183,7 @@ impl Builder {
         Bound::of(&self.shader, (inst.op, inst.ty, inst.data), args, |arg| self.bound(arg))
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, mut inst: Inst, args: &[Value], bound: Bound) -> Value {
         inst.line = self.line;
         let value = self.shader.create(inst, args);
@@ -186,9 +191,7 @@ impl Builder {
         if !everywhere {
             self.shader.body.push(value);
         }
-        if self.facts.len() < value.index() {
-            self.facts.resize(value.index(), NO_FACTS);
-        }
+
         self.facts.push(Facts { bound, scope: if everywhere { 0 } else { self.scope } });
         value
     }
@@ -239,7 +242,7 @@ impl Builder {
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.number(Inst::new(Op::Undef, ty, Data::None), &[], Value::NONE)
+        self.push_other(Inst::new(Op::Undef, ty, Data::None), &[])
     }
 
     /// An operation without data, whose type follows from its arguments.

@@ -1,10 +1,15 @@
 //! Finds an earlier instruction that computes the same.
+//!
+//! An instruction is filed under its newest argument, which has room for a few. That takes no
+//! hashing, and stays in the cache however large the shader is. Only the rest go into a hash table.
 
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
 use crate::{Data, Inst, Shader, Value};
+
+const USERS: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -14,61 +19,75 @@ struct Entry {
 
 const VACANT: Entry = Entry { hash: 0, value: Value::NONE };
 
-/// An open-addressed table with the newest value of each computation. Entries outlive their
-/// scopes; the builder checks that what it finds is visible.
+/// Holds the newest value of each computation. Entries outlive their scopes; the builder checks
+/// that what it finds is visible.
 pub(super) struct Numbering {
+    /// By value: the first computations of which it is the newest argument.
+    users: Vec<[Value; USERS]>,
+    /// Open-addressed.
     entries: Vec<Entry>,
     occupied: usize,
 }
 
 /// Where a computation is, or would go.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    index: usize,
-    hash: u32,
+pub(super) enum Place {
+    User { of: Value, index: usize },
+    Entry { index: usize, hash: u32 },
 }
 
 impl Numbering {
     pub fn with_capacity(values: usize) -> Self {
-        Self { entries: vec![VACANT; (values * 2).next_power_of_two().max(64)], occupied: 0 }
+        Self {
+            users: vec![[Value::NONE; USERS]; values],
+            entries: vec![VACANT; (values / 2).next_power_of_two().clamp(64, 4096)],
+            occupied: 0,
+        }
     }
 
-    #[inline]
-    pub fn find(&self, shader: &Shader, inst: &Inst, args: &[Value]) -> (Place, Option<Value>) {
-        let mut hasher = FxHasher::default();
-        hasher.write_u32(inst.op as u32 | u32::from(inst.ty.bits) << 8);
-        match inst.data {
-            Data::None => {}
-            Data::Constant(bits) => hasher.write_u64(bits),
-            data => data.hash(&mut hasher),
+    /// The place of a computation, and the value there or else [`Value::NONE`].
+    #[inline(always)]
+    pub fn find(&self, shader: &Shader, inst: &Inst, args: &[Value]) -> (Place, Value) {
+        let ends_search = |value: Value| {
+            let other = &shader[value];
+            value == Value::NONE
+                || (other.op, other.ty, other.flags) == (inst.op, inst.ty, inst.flags)
+                    && other.data == inst.data
+                    && shader.args(value).iter().eq(args)
+        };
+        if let Some(&newest) = args.iter().max() {
+            let users = self.users.get(newest.index()).unwrap_or(&[Value::NONE; USERS]);
+            if let Some(index) = users.iter().position(|&user| ends_search(user)) {
+                return (Place::User { of: newest, index }, users[index]);
+            }
         }
-        args.iter().for_each(|arg| hasher.write_u32(arg.0));
-        let hash = hasher.finish() as u32;
-
-        let mask = self.entries.len() - 1;
+        let (hash, mask) = (hash(inst, args), self.entries.len() - 1);
         let mut index = hash as usize & mask;
         loop {
             let entry = self.entries[index];
-            let Some(value) = entry.value.present() else { return (Place { index, hash }, None) };
-            if entry.hash == hash {
-                let other = &shader[value];
-                if (other.op, other.ty, other.flags) == (inst.op, inst.ty, inst.flags)
-                    && shader.args(value).iter().eq(args)
-                    && other.data == inst.data
-                {
-                    return (Place { index, hash }, Some(value));
-                }
+            if entry.value == Value::NONE || entry.hash == hash && ends_search(entry.value) {
+                return (Place::Entry { index, hash }, entry.value);
             }
             index = (index + 1) & mask;
         }
     }
 
-    #[inline]
-    pub fn record(&mut self, Place { index, hash }: Place, value: Value) {
-        self.occupied += usize::from(self.entries[index].value == Value::NONE);
-        self.entries[index] = Entry { hash, value };
-        if self.occupied * 2 > self.entries.len() {
-            self.grow();
+    #[inline(always)]
+    pub fn record(&mut self, place: Place, value: Value) {
+        match place {
+            Place::User { of, index } => {
+                if of.index() >= self.users.len() {
+                    self.users.resize(2 * of.index() + 1, [Value::NONE; USERS]);
+                }
+                self.users[of.index()][index] = value;
+            }
+            Place::Entry { index, hash } => {
+                self.occupied += usize::from(self.entries[index].value == Value::NONE);
+                self.entries[index] = Entry { hash, value };
+                if self.occupied * 2 > self.entries.len() {
+                    self.grow();
+                }
+            }
         }
     }
 
@@ -85,4 +104,17 @@ impl Numbering {
         }
         self.entries = larger;
     }
+}
+
+#[inline(always)]
+fn hash(inst: &Inst, args: &[Value]) -> u32 {
+    let mut hasher = FxHasher::default();
+    hasher.write_u32(inst.op as u32 | u32::from(inst.ty.bits) << 8);
+    match inst.data {
+        Data::None => {}
+        Data::Constant(bits) => hasher.write_u64(bits),
+        data => data.hash(&mut hasher),
+    }
+    args.iter().for_each(|arg| hasher.write_u32(arg.0));
+    hasher.finish() as u32
 }

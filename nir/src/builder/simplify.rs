@@ -10,13 +10,18 @@ const MAX_RULE_DEPTH: u8 = 12;
 
 impl Builder {
     /// Folds, orders the arguments, and applies the algebraic rules.
-    pub(super) fn push_alu(&mut self, mut inst: Inst, given: &[Value]) -> Value {
-        let mut args = [Value::NONE; 3];
-        let args = &mut args[..given.len()];
+    pub(super) fn push_alu<const N: usize>(
+        &mut self,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        given: [Value; N],
+    ) -> Value {
+        let mut inst = Inst::new(op, ty, Data::None).with_flags(flags);
+        let args = &mut { given }[..];
         let mut constants = [0; 3];
         let mut constant_mask = 0;
-        for (index, &arg) in given.iter().enumerate() {
-            args[index] = arg;
+        for (index, arg) in given.into_iter().enumerate() {
             let source = &self.shader[arg];
             if let Data::Constant(bits) = source.data {
                 constants[index] = bits;
@@ -34,16 +39,18 @@ impl Builder {
             let bits = fold::evaluate(inst.op, inst.ty, source, &constants, &self.shader.info);
             return self.constant(inst.ty, bits);
         }
-        if inst.op.is(Properties::COMMUTATIVE)
+        if N > 1
+            && inst.op.is(Properties::COMMUTATIVE)
             && (constant_mask & 1, args[0]) > (constant_mask >> 1 & 1, args[1])
         {
             args.swap(0, 1);
         }
         inst.flags = self.relevant_flags(&inst, args);
 
-        if self.rule_depth < MAX_RULE_DEPTH {
+        let candidates = rules::candidates(&self.shader, op, args);
+        if candidates != 0 && self.rule_depth < MAX_RULE_DEPTH {
             self.rule_depth += 1;
-            let simpler = rules::apply(self, &inst, args);
+            let simpler = rules::apply(self, &inst, args, candidates);
             self.rule_depth -= 1;
             if let Some(simpler) = simpler {
                 return simpler;
@@ -53,6 +60,7 @@ impl Builder {
     }
 
     /// Flags that mean nothing on an operation would only keep it from being merged.
+    #[inline]
     fn relevant_flags(&self, inst: &Inst, args: &[Value]) -> Flags {
         match inst.op {
             Op::IAdd | Op::IMul | Op::Shl => {

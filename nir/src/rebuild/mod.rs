@@ -53,6 +53,9 @@ pub struct Rebuilder<'a> {
     unroll_budget: usize,
 }
 
+/// Even the smallest shader grows by about this much when it is lowered.
+const SPARE_VALUES: usize = 48;
+
 /// A construct of the new shader that is still open.
 enum Frame {
     Fork(Fork),
@@ -74,11 +77,13 @@ impl<'a> Rebuilder<'a> {
     pub fn new(old: &'a Shader) -> Self {
         let structure = Structure::analyze(old);
         let liveness = Liveness::analyze(old, &structure);
-        let mut shader = old.without_code();
+        let mut builder = Builder::new(old.info.clone(), old.value_count() * 5 / 4 + SPARE_VALUES);
+        let shader = builder.shader_mut();
+        shader.inherit(old);
         let promotion = Promotion::plan(old, &structure, &liveness, &mut shader.variables);
         Self {
             old,
-            builder: Builder::with_capacity(shader, old.value_count() + old.value_count() / 4),
+            builder,
             slots: Slots::new(old.value_count() + promotion.cell_count()),
             frames: Vec::new(),
             open_loops: Vec::new(),
@@ -181,7 +186,9 @@ impl<'a> Rebuilder<'a> {
     }
 
     pub fn args(&mut self, old: Value) -> Values {
-        self.old.args(old).iter().map(|&arg| self.get(arg)).collect()
+        let mut args = Values::from_slice(self.old.args(old));
+        args.iter_mut().for_each(|arg| *arg = self.get(*arg));
+        args
     }
 
     /// Builds an old instruction again, on the new values of its arguments.
@@ -202,6 +209,10 @@ impl<'a> Rebuilder<'a> {
             }
             [a, b] => {
                 let args = [self.get(a), self.get(b)];
+                self.builder.push(inst, &args)
+            }
+            [a, b, c] => {
+                let args = [self.get(a), self.get(b), self.get(c)];
                 self.builder.push(inst, &args)
             }
             _ => {

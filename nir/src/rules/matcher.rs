@@ -1,21 +1,31 @@
 //! Matches rules against a new instruction, and builds their replacements.
 
-use super::{
-    Match, NAMES, Operand, Pattern, REPEATED, literal_type, result_type, rules_of, signature,
-};
+use super::sieve::Candidates;
+use super::{Match, NAMES, Operand, Pattern, literal_type, result_type, rules_of};
 use crate::{Builder, Data, Flags, Inst, Op, Shader, Type, Value};
 
 /// What the first matching rule makes of an instruction, if any matches.
-#[inline]
-pub(crate) fn apply(builder: &mut Builder, inst: &Inst, args: &[Value]) -> Option<Value> {
-    let mut present = 0;
-    for (index, &arg) in args.iter().enumerate() {
-        present |= signature(builder.shader()[arg].op);
-        if index > 0 && arg == args[index - 1] {
-            present |= REPEATED;
+pub(crate) fn apply(
+    builder: &mut Builder,
+    inst: &Inst,
+    args: &[Value],
+    mut candidates: Candidates,
+) -> Option<Value> {
+    let rules = rules_of(inst.op);
+
+    let second = args
+        .get(1)
+        .map(|&arg| &builder.shader()[arg])
+        .filter(|it| it.ty == Type::B32)
+        .map(|it| it.data);
+    while candidates != 0 {
+        let rule = &rules[candidates.trailing_zeros() as usize];
+        candidates &= candidates - 1;
+        if let (Some(Data::Constant(found)), Some(wanted)) = (second, rule.second_literal)
+            && found != wanted.into()
+        {
+            continue;
         }
-    }
-    for rule in rules_of(inst.op).iter().filter(|rule| rule.needs & !present == 0) {
         for swaps in 0..1 << rule.swaps {
             let mut attempt = Attempt::new(inst, builder.ty(args[0]), swaps);
             if attempt.operation(builder.shader(), &rule.pattern, inst.flags, args)

@@ -28,7 +28,7 @@ macro_rules! rules {
     (@guard) => { None };
     (@guard $guard:expr) => { Some($guard) };
     ($($op:ident { $(($($arg:tt)*) $relation:tt $replacement:tt $(if $guard:expr)?;)* })*) => {
-        pub(super) fn rules(op: crate::Op) -> &'static [super::Rule] {
+        pub(super) const fn rules(op: crate::Op) -> &'static [super::Rule] {
             match op {
                 $(crate::Op::$op => const { &[$(super::Rule::new(
                     pattern!(($op $($arg)*)),
@@ -61,16 +61,18 @@ mod float;
 mod integer;
 mod logic;
 mod matcher;
+mod sieve;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use matcher::apply;
+pub(crate) use sieve::candidates;
 
 use crate::{Bound, Op, Properties, ResultType, Type, fold};
 
 const NAMES: usize = 7;
 
-fn rules_of(op: Op) -> &'static [Rule] {
+const fn rules_of(op: Op) -> &'static [Rule] {
     if op.is(Properties::FLOAT) {
         return float::rules(op);
     }
@@ -96,17 +98,10 @@ struct Rule {
     replacement: Pattern,
     exact: bool,
     guard: Option<fn(&Match) -> bool>,
-    /// The [`signature`]s that the arguments must have among them, which rules out most at once.
-    needs: u64,
     /// How many operations in the pattern are tried both ways round.
     swaps: u32,
-}
-
-/// In a signature: two of the arguments are the same value.
-const REPEATED: u64 = signature(Op::None);
-
-const fn signature(op: Op) -> u64 {
-    1 << (op as u32 % u64::BITS)
+    /// The 32 bits of the second argument, if that is a literal. Most attempts would fail on it.
+    second_literal: Option<u32>,
 }
 
 impl Rule {
@@ -116,18 +111,12 @@ impl Rule {
         exact: bool,
         guard: Option<fn(&Match) -> bool>,
     ) -> Self {
-        let Pattern::Op(_, args) = pattern else { panic!("a pattern is an operation") };
-        let (mut needs, mut names, mut index) = (0, 0, 0);
-        while index < args.len() {
-            match args[index] {
-                Pattern::Any(name) if names & 1 << name != 0 => needs |= REPEATED,
-                Pattern::Any(name) => names |= 1 << name,
-                Pattern::Op(op, _) => needs |= signature(op),
-                _ => needs |= signature(Op::Const),
-            }
-            index += 1;
-        }
-        Self { swaps: pattern.swaps(), pattern, replacement, exact, guard, needs }
+        let second_literal = match pattern {
+            Pattern::Op(_, &[_, Pattern::Integer(bits), ..]) => Some(bits as u32),
+            Pattern::Op(_, &[_, Pattern::Float(value), ..]) => Some((value as f32).to_bits()),
+            _ => None,
+        };
+        Self { swaps: pattern.swaps(), pattern, replacement, exact, guard, second_literal }
     }
 }
 

@@ -181,13 +181,19 @@ impl<'b> Translator<'b> {
         Ok(ids)
     }
 
-    fn control(&self, op: Op, flags: Flags, args: &[Value]) -> Value {
+    fn control(&mut self, op: Op, flags: Flags, args: &[Value]) -> Value {
+        self.build_waiting_stores();
         self.code.push(Inst::new(op, nir::Type::VOID, Data::None).with_flags(flags), args)
     }
 
-    fn jump(&self, op: Op) -> Flow {
+    fn jump(&mut self, op: Op) -> Flow {
         self.control(op, Flags::empty(), &[]);
         Flow::Jumps
+    }
+
+    fn close_scope(&mut self, bracket: Op) {
+        let end = self.control(bracket, Flags::empty(), &[]);
+        self.scopes.leave(end);
     }
 
     fn build_list(&mut self, body: &Body<'b>, list: List) -> Result<Flow> {
@@ -271,7 +277,7 @@ impl<'b> Translator<'b> {
             if build_arm(self, arm)? == Flow::FallsThrough {
                 flow = Flow::FallsThrough;
             }
-            self.scopes.leave(self.control(end, Flags::empty(), &[]));
+            self.close_scope(end);
         }
         Ok(flow)
     }
@@ -288,14 +294,15 @@ impl<'b> Translator<'b> {
         flags: Flags,
         body: impl FnOnce(&mut Self) -> Result<Flow>,
     ) -> Result<()> {
-        let outer = self.innermost_loop.replace(self.control(Op::Loop, flags, &[]));
+        let start = self.control(Op::Loop, flags, &[]);
+        let outer = self.innermost_loop.replace(start);
         let derivatives = self.kills.derivatives;
         self.scopes.enter();
         // Only lanes that were killed, or none at all, get to the end of the body.
         if body(self)? == Flow::FallsThrough {
             self.jump(Op::Break);
         }
-        self.scopes.leave(self.control(Op::EndLoop, Flags::empty(), &[]));
+        self.close_scope(Op::EndLoop);
         if self.kills.derivatives != derivatives {
             self.needs_helpers();
         }
@@ -359,7 +366,7 @@ impl<'b> Translator<'b> {
             .map_err(|error| error.within(inst))?;
         }
         if function.has_phis {
-            self.blocks[index as usize].marker = self.control(Op::Nop, Flags::empty(), &[]);
+            self.blocks[index as usize].marker = self.code.op(Op::Nop, &[]);
         }
         let terminator = self.module.at(block.terminator)?;
         self.end_block(function, terminator).map_err(|error| error.within(terminator))

@@ -395,15 +395,9 @@ impl<'b> Translator<'b> {
             self.for_each_leaf(&pointer, &mut |this, place, leaf| {
                 let Place::Private(place) = place else { return Ok(()) };
                 for (column, &link) in (0..leaf.count).zip(&mut links) {
-                    if this
-                        .interface
-                        .is_stored(Slot { variable: place.variable, column }, place.row.constant)
-                    {
-                        let row = this.code.u32(place.row.constant).value;
-                        values.push((
-                            link,
-                            this.load_column(place.variable, column, row, leaf.component()),
-                        ));
+                    let slot = Slot { variable: place.variable, column };
+                    if this.interface.is_stored(slot, place.row.constant) {
+                        values.push((link, this.load_column(slot, place.row, leaf.component())));
                     }
                 }
                 Ok(())

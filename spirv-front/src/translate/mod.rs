@@ -9,6 +9,7 @@ mod constant;
 mod control;
 mod dispatch;
 mod extended;
+mod forwarding;
 mod glsl;
 mod ids;
 mod image;
@@ -32,10 +33,11 @@ use std::panic::resume_unwind;
 use std::thread;
 
 use bumpalo::Bump;
-use nir::{Builder, Editor, Flags, Info, Shader, Stage, Value};
+use nir::{Builder, Editor, Flags, Info, Stage, Value};
 
 use self::code::Code;
 use self::control::{BlockState, Frame, Kills};
+use self::forwarding::Forwarding;
 use self::ids::Definition;
 use self::interface::Interface;
 use self::resource::Resources;
@@ -72,6 +74,7 @@ struct Translator<'b> {
     total_scalars: u64,
     resources: Resources,
     globals: Globals<'b>,
+    forwarding: Forwarding,
     interface: Interface<'b>,
     tables: Tables,
 
@@ -116,8 +119,8 @@ fn translate_within(
 ) -> Result<Translation> {
     let expected_words = module.words().len().min(1 << 16);
     let arena = Bump::with_capacity(expected_words * ARENA_BYTES_PER_WORD);
-    let shader = Shader::new(Info { subgroup_size: options.subgroup_size, ..Info::new(stage) });
-    let code = Code::new(Builder::with_capacity(shader, expected_words / WORDS_PER_VALUE));
+    let info = Info { subgroup_size: options.subgroup_size, ..Info::new(stage) };
+    let code = Code::new(Builder::new(info, expected_words / WORDS_PER_VALUE));
     let mut translator = Translator {
         module,
         options,
@@ -133,6 +136,7 @@ fn translate_within(
         total_scalars: 0,
         resources: Resources::default(),
         globals: Globals::default(),
+        forwarding: Forwarding::default(),
         interface: Interface::default(),
         tables: Tables::default(),
         plans: vec![None; module.index.functions.len()],

@@ -4,7 +4,7 @@
 //! and matrices around it give its rows, and its components are the columns.
 
 use bumpalo::collections::Vec as BumpVec;
-use nir::{Data, Flags, Op, Slot, Value, Variable};
+use nir::{Slot, Value, Variable};
 
 use super::Translator;
 use super::pointer::Offset;
@@ -29,14 +29,11 @@ impl<'b> Translator<'b> {
         Ok(PrivatePlace { variable, row: Offset::ZERO, component: Value::NONE, is_output })
     }
 
-    fn add_variables(&self, ty: Ty, rows: u32) {
+    fn add_variables(&mut self, ty: Ty, rows: u32) {
         match (ty.leaf, ty.kind, ty.elements()) {
             (Some(leaf), ..) => {
-                self.code.builder().variable(Variable {
-                    element: leaf.component(),
-                    rows,
-                    columns: leaf.count,
-                });
+                let variable = Variable { element: leaf.component(), rows, columns: leaf.count };
+                self.forwarding.declare(self.code.builder().variable(variable), variable);
             }
             (_, Kind::Struct(members), _) => {
                 members.iter().for_each(|member| self.add_variables(member.ty, rows))
@@ -46,32 +43,16 @@ impl<'b> Translator<'b> {
         }
     }
 
-    #[inline]
-    fn row(&self, place: &PrivatePlace) -> Value {
-        match place.row.known() {
-            Some(0) => self.zero,
-            _ => place.row.value(self.code, Flags::NO_WRAP),
-        }
+    fn read_column(&mut self, place: &PrivatePlace, column: u8, ty: nir::Type) -> Value {
+        self.load_column(Slot { variable: place.variable, column }, place.row, ty)
     }
 
-    #[inline]
-    pub(super) fn load_column(
-        &self,
-        variable: u32,
-        column: u8,
-        row: Value,
-        ty: nir::Type,
-    ) -> Value {
-        self.code.with_data(Op::LoadVariable, ty, Data::Slot(Slot { variable, column }), &[row])
-    }
-
-    #[inline]
-    fn store_column(&mut self, place: &PrivatePlace, column: u8, row: Value, value: Value) {
+    fn write_column(&mut self, place: &PrivatePlace, column: u8, value: Value) {
         let slot = Slot { variable: place.variable, column };
         if place.is_output {
             self.interface.note_store(slot, place.row.known());
         }
-        self.code.with_data(Op::StoreVariable, nir::Type::VOID, Data::Slot(slot), &[row, value]);
+        self.store_column(slot, place.row, value);
     }
 
     /// The columns that the place's component may be.
@@ -84,35 +65,35 @@ impl<'b> Translator<'b> {
     }
 
     pub(super) fn read_private(
-        &self,
+        &mut self,
         place: &PrivatePlace,
         leaf: nir::Type,
         scalars: &mut BumpVec<Value>,
     ) {
-        let row = self.row(place);
-        let load = |column| self.load_column(place.variable, column, row, leaf.component());
+        let ty = leaf.component();
         if place.component == Value::NONE {
-            return scalars.extend((0..leaf.count).map(load));
+            return (0..leaf.count)
+                .for_each(|column| scalars.push(self.read_column(place, column, ty)));
         }
-        let candidates: smallvec::SmallVec<[Value; 4]> = self.columns(place).map(load).collect();
+        let candidates: smallvec::SmallVec<[Value; 4]> =
+            self.columns(place).map(|column| self.read_column(place, column, ty)).collect();
         scalars.push(self.code.pick(place.component, &candidates));
     }
 
     pub(super) fn write_private(&mut self, place: &PrivatePlace, scalars: &[Value]) {
-        let row = self.row(place);
         if place.component == Value::NONE {
             return (0..)
                 .zip(scalars)
-                .for_each(|(column, &value)| self.store_column(place, column, row, value));
+                .for_each(|(column, &value)| self.write_column(place, column, value));
         }
         let columns = self.columns(place);
         for column in columns.clone() {
             let mut value = scalars[0];
             if columns.len() > 1 {
-                let old = self.load_column(place.variable, column, row, self.code.ty(value));
+                let old = self.read_column(place, column, self.code.ty(value));
                 value = self.code.int(place.component).eq(u64::from(column)).choose(value, old);
             }
-            self.store_column(place, column, row, value);
+            self.write_column(place, column, value);
         }
     }
 }

@@ -1,0 +1,78 @@
+//! Rules out most of an operation's rules at once, by what its arguments are.
+
+use super::{Pattern, rules_of};
+use crate::{Op, Shader, Value};
+
+/// A bit for each rule of one operation.
+pub(crate) type Candidates = u64;
+
+/// Operations with the same remainder are not told apart.
+const CLASSES: usize = 64;
+
+struct Sieve {
+    /// By argument, and by the class of the operation that gives it: the rules that allow that.
+    allowed: [[Candidates; CLASSES]; 3],
+    /// The rules that are also tried with the first two arguments exchanged.
+    swappable: Candidates,
+    /// The rules that need two arguments to be one value.
+    repeating: Candidates,
+}
+
+/// By operation.
+static SIEVES: [Sieve; Op::ALL.len()] = {
+    let mut sieves = [Sieve::EMPTY; Op::ALL.len()];
+    let mut op = 0;
+    while op < sieves.len() {
+        let (rules, mut rule) = (rules_of(Op::ALL[op]), 0);
+        while rule < rules.len() {
+            sieves[op].add(&rules[rule].pattern, 1 << rule);
+            rule += 1;
+        }
+        op += 1;
+    }
+    sieves
+};
+
+impl Sieve {
+    const EMPTY: Self = Self { allowed: [[0; CLASSES]; 3], swappable: 0, repeating: 0 };
+
+    const fn add(&mut self, pattern: &Pattern, rule: Candidates) {
+        let Pattern::Op(_, args) = pattern else { panic!("a pattern is an operation") };
+        self.swappable |= if pattern.is_swappable() { rule } else { 0 };
+        let (mut names, mut index) = (0, 0);
+        while index < args.len() {
+            let allowed = &mut self.allowed[index];
+            match args[index] {
+                Pattern::Any(name) => {
+                    self.repeating |= if names & 1 << name != 0 { rule } else { 0 };
+                    names |= 1 << name;
+                    let mut class = 0;
+                    while class < CLASSES {
+                        allowed[class] |= rule;
+                        class += 1;
+                    }
+                }
+                Pattern::Op(op, _) => allowed[class(op)] |= rule,
+                _ => allowed[class(Op::Const)] |= rule,
+            }
+            index += 1;
+        }
+    }
+}
+
+const fn class(op: Op) -> usize {
+    op as usize % CLASSES
+}
+
+/// The rules that may match an instruction.
+#[inline(always)]
+pub(crate) fn candidates(shader: &Shader, op: Op, args: &[Value]) -> Candidates {
+    let sieve = &SIEVES[op as usize];
+    let allowed = |place: usize, arg: Value| sieve.allowed[place][class(shader[arg].op)];
+    let &[a, b, ref rest @ ..] = args else { return allowed(0, args[0]) };
+    let mut rules = allowed(0, a) & allowed(1, b) | allowed(0, b) & allowed(1, a) & sieve.swappable;
+    if let &[c] = rest {
+        rules &= allowed(2, c);
+    }
+    if a == b || rest == [b] { rules } else { rules & !sieve.repeating }
+}
