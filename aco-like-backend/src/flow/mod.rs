@@ -30,10 +30,12 @@ use crate::{Error, Launch, Switches};
 pub fn select(shader: &Shader, launch: &Launch, switches: Switches) -> Result<Program, Error> {
     let divergence = Divergence::analyze(shader);
     let survey = Survey::of(shader, &divergence);
+    let mut selector = Selector::new(shader, &divergence, launch, switches);
+    selector.program.reserve_for(shader);
     let mut flow = Flow {
         shader,
         survey: &survey,
-        selector: Selector::new(shader, &divergence, launch, switches),
+        selector,
         at: 0,
         reachable: true,
         frames: Vec::new(),

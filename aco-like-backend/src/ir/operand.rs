@@ -1,6 +1,6 @@
 //! Temporaries, and what instructions read and write.
 
-use amdgpu::isa::{self, Reg};
+use amdgpu::isa::{self, OperandType, Reg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
@@ -82,7 +82,7 @@ pub struct Operand {
 
 impl Operand {
     pub const NONE: Self = Self::of(Kind::None, Bank::Scalar, 0);
-    pub const ZERO: Self = Self::integer(0, 1);
+    pub const ZERO: Self = Self::of_constant(isa::Operand::ZERO, 1);
     pub const M0: Self = Self::fixed(Reg::M0, 1);
 
     const fn of(kind: Kind, bank: Bank, dwords: u8) -> Self {
@@ -107,10 +107,17 @@ impl Operand {
     }
 
     /// An integer from -16 to 64, sign-extended to any size.
-    pub const fn integer(value: i8, dwords: u8) -> Self {
-        assert!(value >= -16 && value <= 64);
-        let field = if value >= 0 { 128 + value as u8 } else { 192 + value.unsigned_abs() };
-        Self::inline(field, dwords)
+    pub fn integer(value: i8, dwords: u8) -> Self {
+        let inline = isa::Operand::inline(value as u64, OperandType::I64);
+        Self::of_constant(inline.expect("the integer is inline"), dwords)
+    }
+
+    const fn of_constant(constant: isa::Operand, dwords: u8) -> Self {
+        match constant {
+            isa::Operand::Inline(field) => Self::inline(field, dwords),
+            isa::Operand::Literal(bits) => Self::literal(bits),
+            _ => panic!("it is no constant"),
+        }
     }
 
     pub const fn inline(field: u8, dwords: u8) -> Self {
@@ -123,24 +130,14 @@ impl Operand {
 
     /// A constant for a 32-bit source, inline if it can be.
     pub fn constant(bits: u32) -> Self {
-        if (-16..=64).contains(&(bits as i32)) {
-            return Self::integer(bits as i8, 1);
-        }
-        match INLINE_FLOATS.iter().position(|float| float.to_bits() == bits) {
-            Some(index) => Self::inline(FIRST_INLINE_FLOAT + index as u8, 1),
-            None => Self::literal(bits),
-        }
+        isa::Operand::inline(bits.into(), OperandType::I32)
+            .map_or(Self::literal(bits), |it| Self::of_constant(it, 1))
     }
 
     /// What a 32-bit source reads, if this is a constant.
+    #[inline]
     pub fn constant_bits(self) -> Option<u32> {
-        Some(match self.kind {
-            Kind::Literal(bits) => bits,
-            Kind::Inline(field @ ..=192) => u32::from(field) - 128,
-            Kind::Inline(field @ ..FIRST_INLINE_FLOAT) => 192u32.wrapping_sub(field.into()),
-            Kind::Inline(field) => INLINE_FLOATS[usize::from(field - FIRST_INLINE_FLOAT)].to_bits(),
-            _ => return None,
-        })
+        self.to_isa().constant_bits(OperandType::I32).map(|bits| bits as u32)
     }
 
     /// `dwords` of this operand, starting `offset` dwords in.
@@ -148,13 +145,8 @@ impl Operand {
         debug_assert!(offset + dwords <= self.dwords);
         match self.kind {
             _ if dwords == self.dwords => self,
-            Kind::Inline(field) => {
-                let bits = self.constant_bits().unwrap_or(0);
-                let wide = match field {
-                    ..FIRST_INLINE_FLOAT => i64::from(bits as i32) as u64,
-                    INLINE_INVERSE_TAU => INVERSE_TAU_64,
-                    _ => f64::from(f32::from_bits(bits)).to_bits(),
-                };
+            Kind::Inline(_) => {
+                let wide = self.to_isa().constant_bits(OperandType::I64).unwrap_or(0);
                 Self::constant((wide >> (32 * offset)) as u32)
             }
             Kind::WaveVgpr(index) => Self {
@@ -206,6 +198,18 @@ impl Operand {
         self.reg.index()..self.reg.index() + usize::from(dwords)
     }
 
+    #[inline]
+    pub fn span(self) -> Span {
+        Span { first: self.reg, end: self.reg.plus(self.registers().len() as u32) }
+    }
+
+    /// Whether it names any of these registers, after allocation.
+    #[inline]
+    pub fn touches(self, span: Span) -> bool {
+        let own = self.span();
+        own.first.max(span.first) < own.end.min(span.end)
+    }
+
     /// The operand as the encoder takes it, after allocation.
     pub fn to_isa(self) -> isa::Operand {
         match self.kind {
@@ -219,8 +223,9 @@ impl Operand {
     }
 }
 
-const FIRST_INLINE_FLOAT: u8 = 240;
-const INLINE_INVERSE_TAU: u8 = 248;
-const INVERSE_TAU_64: u64 = 0x3fc4_5f30_6dc9_c882;
-const INLINE_FLOATS: [f32; 9] =
-    [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f32::from_bits(0x3e22_f983)];
+/// Some registers in a row, or none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub first: Reg,
+    end: Reg,
+}

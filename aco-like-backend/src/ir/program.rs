@@ -128,7 +128,11 @@ impl Block {
 
     /// Which of the block's predecessors this is.
     pub fn edge(&self, bank: Bank, pred: BlockId) -> usize {
-        self.preds(bank).iter().position(|&other| other == pred).expect("it is a predecessor")
+        let preds = self.preds(bank);
+        // A loop may have thousands of exits, and they come in order.
+        let found =
+            preds.binary_search(&pred).ok().or_else(|| preds.iter().position(|&it| it == pred));
+        found.expect("it is a predecessor")
     }
 }
 
@@ -154,6 +158,16 @@ impl Program {
             line: Line::UNKNOWN,
             classes: Vec::new(),
             accumulators: Vec::new(),
+        }
+    }
+
+    /// Makes room for the code of a shader, so that the tables seldom grow.
+    pub fn reserve_for(&mut self, shader: &nir::Shader) {
+        let size = shader.body.len() + 16;
+        self.classes.reserve(size * 2);
+        self.accumulators.reserve(size * 2);
+        if !shader.has_control_flow() {
+            self.blocks[0].insts.reserve(size);
         }
     }
 
@@ -224,11 +238,12 @@ impl Program {
     }
 
     /// Appends to the last block.
-    #[inline]
-    pub fn push(&mut self, mut inst: Inst) -> &mut Inst {
-        inst.line = self.line;
-        let current = self.current();
-        self.block_mut(current).insts.push_mut(inst)
+    #[inline(always)]
+    pub fn push(&mut self, inst: Inst) -> &mut Inst {
+        let (line, current) = (self.line, self.current());
+        let inst = self.block_mut(current).insts.push_mut(inst);
+        inst.line = line;
+        inst
     }
 
     /// Appends an instruction with one new result.
@@ -245,13 +260,14 @@ pub fn insert_all(insts: &mut Vec<Inst>, additions: &mut Vec<(usize, Inst)>) {
     if additions.is_empty() {
         return;
     }
-    let merged = Vec::with_capacity(insts.len() + additions.len());
-    let mut old = std::mem::replace(insts, merged).into_iter();
+    let mut merged = Vec::with_capacity(insts.len() + additions.len());
     let mut done = 0;
+    let mut old = insts.drain(..);
     for (at, inst) in additions.drain(..) {
-        insts.extend(old.by_ref().take(at - done));
-        insts.push(inst);
+        merged.extend(old.by_ref().take(at - done));
+        merged.push(inst);
         done = at;
     }
-    insts.extend(old);
+    merged.extend(old);
+    *insts = merged;
 }

@@ -17,19 +17,23 @@ pub fn accumulating_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
 }
 
 impl Lowering {
+    #[inline]
     pub(super) fn encode(&mut self, mut inst: Inst) {
-        if let Op::Machine(opcode) = inst.op {
-            if inst.fields == Fields::Vop3(Vop3::default()) {
-                inst.fields = Fields::None;
-            }
-            if inst.fields == Fields::None {
-                shorten_literal(&mut inst, opcode);
-                if opcode.format().is_valu() {
-                    self.choose_vector_encoding(&mut inst);
-                }
+        self.shorten(&mut inst);
+        self.code.push(inst);
+    }
+
+    fn shorten(&mut self, inst: &mut Inst) {
+        let Op::Machine(opcode) = inst.op else { return };
+        if matches!(inst.fields, Fields::Vop3(modifiers) if modifiers == Vop3::default()) {
+            inst.fields = Fields::None;
+        }
+        if matches!(inst.fields, Fields::None) {
+            shorten_literal(inst, opcode);
+            if opcode.format().is_valu() {
+                self.choose_vector_encoding(inst);
             }
         }
-        self.code.push(inst);
     }
 
     fn choose_vector_encoding(&mut self, inst: &mut Inst) {

@@ -6,6 +6,7 @@ mod spills;
 
 use amdgpu::Target;
 use amdgpu::isa::{Opcode, Reg};
+use nir::Line;
 
 pub use self::encodings::accumulating_form;
 pub use self::spills::SpillLayout;
@@ -23,38 +24,44 @@ impl Spare {
     pub const SGPRS: u32 = 2;
 
     pub fn find(program: &Program) -> Self {
-        let mut named = [false; Reg::COUNT];
+        let (mut named_pairs, mut used_vgprs) = (0u128, Reg::vgpr(0).index());
+        let mut note = |def: &Operand| match def.kind {
+            Kind::Temp(_) if def.reg.is_vgpr() => used_vgprs = used_vgprs.max(def.registers().end),
+            Kind::Temp(_) => def.registers().for_each(|number| named_pairs |= 1 << (number / 2)),
+            _ => {}
+        };
         for block in &program.blocks {
-            let defs = block.insts.iter().flat_map(|inst| &inst.defs);
-            for def in defs.chain(block.phis.iter().map(|phi| &phi.def)) {
-                if def.temp().is_some() {
-                    named[def.registers()].fill(true);
-                }
-            }
+            block.phis.iter().for_each(|phi| note(&phi.def));
+            block.insts.iter().for_each(|inst| inst.defs.iter().for_each(&mut note));
         }
-        let (sgprs, vgprs) = named.split_at(Reg::vgpr(0).index());
-        let pair = sgprs.chunks(2).position(|pair| pair == [false; 2]);
-        let pair = pair.expect("allocation leaves a pair") as u32;
-        let used_vgprs = vgprs.iter().rposition(|&named| named).map_or(0, |last| last + 1);
         Self {
-            sgprs: Operand::fixed(Reg::sgpr(pair * 2), 2),
-            first_wave_vgpr: Reg::vgpr(used_vgprs as u32),
+            sgprs: Operand::fixed(Reg::sgpr(named_pairs.trailing_ones() * 2), 2),
+            first_wave_vgpr: Reg(used_vgprs as u16),
         }
     }
 }
 
 pub fn run(program: &mut Program, spare: Spare, layout: SpillLayout) {
     let (target, exec) = (program.target, program.exec());
-    let mut lowering = Lowering { target, exec, spare, layout, code: Vec::new() };
+    let mut lowering =
+        Lowering { target, exec, spare, layout, line: Line::UNKNOWN, code: Vec::new() };
+    let has_wave_vgprs = program.wave_vgprs > 0;
     for block in &mut program.blocks {
         block.phis.clear();
         lowering.code.reserve(block.insts.len());
-        for inst in block.insts.drain(..) {
-            let (first, line) = (lowering.code.len(), inst.line);
-            lowering.instruction(inst);
-            lowering.code[first..].iter_mut().for_each(|inst| inst.line = line);
+        if has_wave_vgprs {
+            block.insts.iter_mut().for_each(|inst| place_wave_vgprs(inst, spare));
         }
+        block.insts.drain(..).for_each(|inst| lowering.instruction(inst));
         std::mem::swap(&mut block.insts, &mut lowering.code);
+    }
+}
+
+fn place_wave_vgprs(inst: &mut Inst, spare: Spare) {
+    for operand in inst.defs.iter_mut().chain(inst.srcs.iter_mut()) {
+        if let Kind::WaveVgpr(index) = operand.kind {
+            operand.reg = spare.first_wave_vgpr.plus(index.into());
+        }
     }
 }
 
@@ -63,19 +70,20 @@ struct Lowering {
     exec: Operand,
     spare: Spare,
     layout: SpillLayout,
+    /// That of the instruction being lowered.
+    line: Line,
     code: Vec<Inst>,
 }
 
 impl Lowering {
-    fn instruction(&mut self, mut inst: Inst) {
-        for operand in inst.defs.iter_mut().chain(inst.srcs.iter_mut()) {
-            if let Kind::WaveVgpr(index) = operand.kind {
-                operand.reg = self.spare.first_wave_vgpr.plus(index.into());
-            }
-        }
+    #[inline]
+    fn instruction(&mut self, inst: Inst) {
+        self.line = inst.line;
         match inst.op {
             Op::Arguments | Op::Split => {}
-            Op::Copy | Op::Move => self.copy(inst.defs.into_iter().zip(inst.srcs)),
+            Op::Copy | Op::Move => {
+                self.copy(inst.defs.iter().copied().zip(inst.srcs.iter().copied()))
+            }
             Op::Vector => {
                 let mut offset = 0;
                 self.copy(inst.srcs.iter().map(|&src| {
@@ -91,7 +99,7 @@ impl Lowering {
     }
 
     fn push(&mut self, opcode: Opcode, defs: &[Operand], srcs: &[Operand]) {
-        self.encode(Inst::new(opcode, defs, srcs));
+        self.encode(Inst { line: self.line, ..Inst::new(opcode, defs, srcs) });
     }
 
     fn without_helpers(&mut self, mut inst: Inst) {
@@ -107,6 +115,6 @@ impl Lowering {
         } else {
             self.push(Opcode::s_and_saveexec_b64, &[self.spare.sgprs], &[live]);
         }
-        self.code.extend([inst, restore]);
+        self.code.extend([inst, Inst { line: self.line, ..restore }]);
     }
 }

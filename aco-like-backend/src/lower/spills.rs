@@ -70,7 +70,11 @@ impl Lowering {
             self.set_spare(Operand::constant(byte / SCRATCH_WINDOW * SCRATCH_WINDOW));
             let fields = Flat { offset: (byte % SCRATCH_WINDOW) as i16, ..Flat::default() };
             let part = value.part(first, (value.dwords - first).min(4));
-            self.code.push(access(part, base).with_fields(Fields::Flat(fields)));
+            self.code.push(Inst {
+                fields: Fields::Flat(fields),
+                line: self.line,
+                ..access(part, base)
+            });
         }
     }
 

@@ -3,7 +3,7 @@
 use amdgpu::isa::Opcode;
 
 use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp};
-use crate::liveness::{Demand, Liveness, dying_sources};
+use crate::liveness::{Demand, Liveness, Overflow, dying_sources};
 
 /// What is known of each temporary of one bank.
 pub struct Profile {
@@ -25,7 +25,7 @@ impl Profile {
             recipes: vec![None; temps],
             weights: vec![0.0; temps],
         };
-        let mut position = 0;
+        let (mut position, mut block_ends) = (0, Vec::new());
         for (id, block) in (0..).zip(&program.blocks) {
             let weight = block.weight();
             liveness.live_in(id, bank).iter().for_each(|&temp| profile.touch(temp, position, 0.0));
@@ -45,6 +45,10 @@ impl Profile {
                     profile.touch_all([&def, &src].into_iter(), position, weight);
                 }
             }
+            block_ends.push(position);
+        }
+        for &Overflow { temp, until } in liveness.overflow(bank) {
+            profile.touch(temp, block_ends[until as usize], 0.0);
         }
         profile
     }
@@ -77,7 +81,8 @@ fn constant_made_by(inst: &Inst) -> Option<Temp> {
 
 /// Whether each temporary is evicted.
 pub fn choose(program: &Program, liveness: &Liveness, profile: &Profile, limit: i32) -> Vec<bool> {
-    let evicted = vec![false; program.temp_count()];
+    let mut evicted = vec![false; program.temp_count()];
+    liveness.overflow(profile.bank).iter().for_each(|it| evicted[it.temp.index()] = true);
     let mut walk = Walk { program, profile, limit, evicted, held: Vec::new(), position: 0 };
     (0..program.blocks.len() as BlockId).for_each(|id| walk.block(id, liveness));
     walk.evicted

@@ -4,7 +4,7 @@
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
 
 use super::dataflow::{self, Analysis};
-use crate::ir::{Inst, Op, Operand, Program};
+use crate::ir::{Inst, Op, Operand, Program, Span};
 
 pub fn insert(program: &mut Program) {
     let hazards = Hazards { exec: program.exec(), has_dpp: uses_dpp(program) };
@@ -39,17 +39,9 @@ impl Cause {
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Recent {
     cause: Cause,
-    first: u16,
-    end: u16,
+    registers: Span,
     /// The wait states since.
     age: u8,
-}
-
-impl Recent {
-    fn touches(&self, operand: &Operand) -> bool {
-        let registers = operand.registers();
-        registers.start.max(self.first.into()) < registers.end.min(self.end.into())
-    }
 }
 
 struct Hazards {
@@ -61,19 +53,19 @@ struct Hazards {
 impl Hazards {
     /// The wait states that must lie between the two.
     fn distance(&self, recent: &Recent, inst: &Inst) -> u8 {
-        let reads = || inst.srcs.iter().any(|src| recent.touches(src));
-        let writes = || inst.defs.iter().any(|def| recent.touches(def));
+        let reads = || inst.srcs.iter().any(|src| src.touches(recent.registers));
+        let writes = || inst.defs.iter().any(|def| def.touches(recent.registers));
         let is_dpp = matches!(inst.fields, Fields::Dpp(_));
         match recent.cause {
             Cause::VectorWritesSgpr => match inst.opcode() {
                 Some(opcode) if opcode.format().is_vmem() && reads() => 5,
                 Some(Opcode::v_readlane_b32 | Opcode::v_writelane_b32)
-                    if recent.touches(&inst.srcs[1]) =>
+                    if inst.srcs[1].touches(recent.registers) =>
                 {
                     4
                 }
-                _ if is_dpp && recent.touches(&self.exec) => 5,
-                _ if inst.has(OpcodeFlags::READS_VCC) && recent.first == Reg::VCC.0 => 4,
+                _ if is_dpp && self.exec.touches(recent.registers) => 5,
+                _ if inst.has(OpcodeFlags::READS_VCC) && recent.registers.first == Reg::VCC => 4,
                 _ => 0,
             },
             // Lanes that DPP does not write keep the destination's value, so it reads that too.
@@ -86,13 +78,7 @@ impl Hazards {
 
     fn record(&self, recent: &mut Vec<Recent>, inst: &Inst) {
         let mut add = |cause, operand: &Operand| {
-            let registers = operand.registers();
-            recent.push(Recent {
-                cause,
-                first: registers.start as u16,
-                end: registers.end as u16,
-                age: 0,
-            });
+            recent.push(Recent { cause, registers: operand.span(), age: 0 })
         };
         if inst.is_valu() {
             for def in &inst.defs {
@@ -142,7 +128,12 @@ impl Analysis for Hazards {
         recent.len() > known
     }
 
+    #[inline]
     fn step(&self, recent: &mut Vec<Recent>, inst: &Inst) -> Option<Inst> {
+        if recent.is_empty() {
+            self.record(recent, inst);
+            return None;
+        }
         let missing =
             recent.iter().map(|event| self.distance(event, inst).saturating_sub(event.age));
         let nops = missing.max().unwrap_or(0);

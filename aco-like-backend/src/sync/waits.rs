@@ -8,7 +8,7 @@ use amdgpu::Target;
 use amdgpu::isa::{Export, Fields, Format, Opcode, OpcodeFlags, WaitCount};
 
 use super::dataflow::{self, Analysis};
-use crate::ir::{Inst, Op, Operand, Program};
+use crate::ir::{Inst, Op, Operand, Program, Span};
 
 /// `at_once` waits for everything before every instruction.
 pub fn insert(program: &mut Program, at_once: bool) {
@@ -86,22 +86,15 @@ impl Queue {
 #[derive(Clone, Copy)]
 struct Event {
     /// Empty for a store.
-    first: u16,
-    end: u16,
+    registers: Span,
     queue: Queue,
     samples: bool,
     later: u8,
 }
 
 impl Event {
-    fn touches(&self, operand: &Operand) -> bool {
-        let registers = operand.registers();
-        registers.start.max(self.first.into()) < registers.end.min(self.end.into())
-    }
-
     fn is_like(&self, other: &Self) -> bool {
-        (self.first, self.end, self.queue, self.samples)
-            == (other.first, other.end, other.queue, other.samples)
+        (self.registers, self.queue, self.samples) == (other.registers, other.queue, other.samples)
     }
 }
 
@@ -113,9 +106,10 @@ struct Waits {
 
 impl Waits {
     fn must_precede(&self, event: &Event, inst: &Inst, queue: Option<Queue>) -> bool {
-        let writes = inst.defs.iter().any(|def| event.touches(def));
+        let writes = inst.defs.iter().any(|def| def.touches(event.registers));
         if event.queue.reads_late() {
-            return writes || (inst.has(OpcodeFlags::WRITES_EXEC) && event.touches(&self.exec));
+            return writes
+                || (inst.has(OpcodeFlags::WRITES_EXEC) && self.exec.touches(event.registers));
         }
         let lands_later = queue == Some(event.queue)
             && event.queue != Queue::ScalarMemory
@@ -127,7 +121,9 @@ impl Waits {
             }
             _ => false,
         };
-        (writes && !lands_later) || by_request || inst.srcs.iter().any(|src| event.touches(src))
+        (writes && !lands_later)
+            || by_request
+            || inst.srcs.iter().any(|src| src.touches(event.registers))
     }
 
     fn record(&self, events: &mut Vec<Event>, inst: &Inst, queue: Queue) {
@@ -137,9 +133,8 @@ impl Waits {
             earlier.for_each(|event| event.later = (event.later + 1).min(most));
         }
         let mut add = |operand: &Operand| {
-            let (registers, samples) = (operand.registers(), inst.has(OpcodeFlags::SAMPLER));
-            let (first, end) = (registers.start as u16, registers.end as u16);
-            merge(events, Event { first, end, queue, samples, later: 0 });
+            let (registers, samples) = (operand.span(), inst.has(OpcodeFlags::SAMPLER));
+            merge(events, Event { registers, queue, samples, later: 0 });
         };
         if queue.reads_late() {
             inst.srcs.iter().filter(|src| src.is_register()).chain([&self.exec]).for_each(add);
@@ -182,7 +177,7 @@ impl Analysis for Waits {
         if let Some(queue) = queue {
             self.record(events, inst, queue);
         }
-        let imm = Fields::Imm(wait.to_imm(&self.target));
-        waits.then(|| Inst::new(Opcode::s_waitcnt, &[], &[]).with_fields(imm))
+        let imm = || Fields::Imm(wait.to_imm(&self.target));
+        waits.then(|| Inst::new(Opcode::s_waitcnt, &[], &[]).with_fields(imm()))
     }
 }

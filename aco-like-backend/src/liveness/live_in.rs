@@ -1,0 +1,180 @@
+//! The temporaries that are live into each block.
+//!
+//! They are followed from their uses back to their definitions, SGPRs along the linear graph and
+//! VGPRs along the logical one, 64 at a time as the bits of a word. That costs no more than the
+//! result is large, and needs no iteration.
+
+use std::collections::BinaryHeap;
+
+use super::overflow::{self, Overflow};
+use crate::ir::{Bank, BlockId, Operand, Program, Temp};
+
+/// A temporary is read in a block, or by a phi at its end, that does not define it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    pub temp: Temp,
+    pub block: BlockId,
+    /// The first block that defines it.
+    pub home: BlockId,
+}
+
+#[derive(Default)]
+pub struct LiveIn {
+    /// By [`list`]: where it starts in `temps`. Empty if all lists are.
+    starts: Vec<u32>,
+    temps: Vec<Temp>,
+    /// By bank: what is left out of the lists.
+    pub overflow: [Vec<Overflow>; 2],
+}
+
+fn list(block: BlockId, bank: Bank) -> usize {
+    block as usize * 2 + bank as usize
+}
+
+/// The members of a batch that are in one list.
+struct Row {
+    list: u32,
+    /// Where the batch starts among all that were followed.
+    batch: u32,
+    members: u64,
+}
+
+impl LiveIn {
+    pub fn of(program: &Program) -> Self {
+        let mut live_in = Self::default();
+        if program.blocks.len() == 1 {
+            return live_in;
+        }
+        let mut walk =
+            Walk { blocks: vec![Bits::default(); program.blocks.len()], ..Walk::default() };
+        for (bank, mut uses) in Bank::BOTH.into_iter().zip(uses(program)) {
+            uses.sort_unstable();
+            live_in.overflow[bank as usize] = overflow::take(program, &mut uses);
+            let mut by_temp = uses.chunk_by(|a, b| a.temp == b.temp).peekable();
+            while by_temp.peek().is_some() {
+                walk.follow(program, bank, by_temp.by_ref().take(u64::BITS as usize));
+            }
+        }
+        live_in.fill(program.blocks.len() * 2, &walk);
+        live_in
+    }
+
+    fn fill(&mut self, lists: usize, walk: &Walk) {
+        self.starts = vec![0; lists + 2];
+        for row in &walk.rows {
+            self.starts[row.list as usize + 2] += row.members.count_ones();
+        }
+        (2..lists + 2).for_each(|list| self.starts[list] += self.starts[list - 1]);
+        self.temps = vec![Temp(0); self.starts[lists + 1] as usize];
+        for &Row { list, batch, mut members } in &walk.rows {
+            let end = &mut self.starts[list as usize + 1];
+            while members != 0 {
+                self.temps[*end as usize] =
+                    walk.followed[(batch + members.trailing_zeros()) as usize];
+                (*end, members) = (*end + 1, members & (members - 1));
+            }
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, block: BlockId, bank: Bank) -> &[Temp] {
+        match self.starts.get(list(block, bank)..) {
+            Some(&[start, end, ..]) => &self.temps[start as usize..end as usize],
+            _ => &[],
+        }
+    }
+}
+
+/// By bank.
+fn uses(program: &Program) -> [Vec<Use>; 2] {
+    let mut homes = vec![BlockId::MAX; program.temp_count()];
+    let mut noted_in = homes.clone();
+    let mut uses = [(); 2].map(|()| Vec::with_capacity(program.temp_count() / 2));
+    let mut note = |src: &Operand, block: BlockId, homes: &[BlockId]| {
+        if let Some(temp) = src.temp().filter(|temp| homes[temp.index()] != block)
+            && std::mem::replace(&mut noted_in[temp.index()], block) != block
+        {
+            uses[src.bank as usize].push(Use { temp, block, home: homes[temp.index()] });
+        }
+    };
+    for (id, block) in (0..).zip(&program.blocks) {
+        let define = |def: &Operand, homes: &mut [BlockId]| {
+            if let Some(temp) = def.temp() {
+                homes[temp.index()] = homes[temp.index()].min(id);
+            }
+        };
+        block.phis.iter().for_each(|phi| define(&phi.def, &mut homes));
+        for inst in &block.insts {
+            inst.srcs.iter().for_each(|src| note(src, id, &homes));
+            inst.defs.iter().for_each(|def| define(def, &mut homes));
+        }
+    }
+    for block in &program.blocks {
+        for phi in &block.phis {
+            let edges = phi.srcs.iter().zip(block.preds(phi.def.bank));
+            edges.for_each(|(src, &pred)| note(src, pred, &homes));
+        }
+    }
+    uses
+}
+
+/// What a block has to do with the members of a batch.
+#[derive(Clone, Copy, Default)]
+struct Bits {
+    defines: u64,
+    live_in: u64,
+    /// Live in too, but its predecessors do not know yet.
+    news: u64,
+}
+
+#[derive(Default)]
+struct Walk {
+    blocks: Vec<Bits>,
+    /// The blocks with news. The last goes first, so that outside loops each is visited once.
+    pending: BinaryHeap<BlockId>,
+    touched: Vec<BlockId>,
+    followed: Vec<Temp>,
+    rows: Vec<Row>,
+}
+
+impl Walk {
+    /// `batch` gives the uses of each member.
+    fn follow<'a>(
+        &mut self,
+        program: &Program,
+        bank: Bank,
+        batch: impl Iterator<Item = &'a [Use]>,
+    ) {
+        let first = self.followed.len() as u32;
+        for (member, uses) in batch.enumerate() {
+            self.followed.push(uses[0].temp);
+            if let Some(home) = self.blocks.get_mut(uses[0].home as usize) {
+                home.defines |= 1 << member;
+                self.touched.push(uses[0].home);
+            }
+            uses.iter().for_each(|used| self.reach(used.block, 1 << member));
+        }
+        while let Some(block) = self.pending.pop() {
+            let news = std::mem::take(&mut self.blocks[block as usize].news);
+            self.touched.push(block);
+            program.block(block).preds(bank).iter().for_each(|&pred| self.reach(pred, news));
+        }
+        for block in self.touched.drain(..) {
+            let members = std::mem::take(&mut self.blocks[block as usize]).live_in;
+            if members != 0 {
+                self.rows.push(Row { list: list(block, bank) as u32, batch: first, members });
+            }
+        }
+    }
+
+    #[inline]
+    fn reach(&mut self, block: BlockId, members: u64) {
+        let bits = &mut self.blocks[block as usize];
+        let news = members & !(bits.defines | bits.live_in);
+        if news != 0 && bits.news == 0 {
+            self.pending.push(block);
+        }
+        bits.news |= news;
+        bits.live_in |= news;
+    }
+}

@@ -1,0 +1,251 @@
+//! Which temporaries are live into each block, where they die, and how many registers that takes.
+//!
+//! Once the live sets are known, one backward walk of each block marks the deaths.
+
+mod live_in;
+mod overflow;
+
+use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
+
+use self::live_in::LiveIn;
+pub use self::overflow::Overflow;
+use crate::ir::{Bank, BlockId, Class, Inst, Operand, Program, Temp};
+
+/// A number of registers in each bank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Demand([i32; 2]);
+
+impl Demand {
+    pub fn new(sgprs: u32, vgprs: u32) -> Self {
+        Self([sgprs as i32, vgprs as i32])
+    }
+
+    #[inline]
+    pub fn of(class: Class) -> Self {
+        match class.bank {
+            Bank::Scalar => Self([class.dwords.into(), 0]),
+            Bank::Vector => Self([0, class.dwords.into()]),
+        }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self([self.0[0].max(other.0[0]), self.0[1].max(other.0[1])])
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        Self([self.0[0].min(other.0[0]), self.0[1].min(other.0[1])])
+    }
+
+    pub fn exceeds(self, limit: Self) -> bool {
+        self.0[0] > limit.0[0] || self.0[1] > limit.0[1]
+    }
+}
+
+impl Index<Bank> for Demand {
+    type Output = i32;
+
+    fn index(&self, bank: Bank) -> &i32 {
+        &self.0[bank as usize]
+    }
+}
+
+impl IndexMut<Bank> for Demand {
+    fn index_mut(&mut self, bank: Bank) -> &mut i32 {
+        &mut self.0[bank as usize]
+    }
+}
+
+impl Add for Demand {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self([self.0[0] + other.0[0], self.0[1] + other.0[1]])
+    }
+}
+
+impl Sub for Demand {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self([self.0[0] - other.0[0], self.0[1] - other.0[1]])
+    }
+}
+
+impl AddAssign for Demand {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl SubAssign for Demand {
+    fn sub_assign(&mut self, other: Self) {
+        *self = *self - other;
+    }
+}
+
+/// What an instruction does to the demand, relative to the demand before it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Change {
+    pub peak: Demand,
+    pub after: Demand,
+}
+
+impl Change {
+    /// Needs the instruction's deaths marked.
+    pub fn of(inst: &Inst, program: &Program) -> Self {
+        let mut freed = Demand::default();
+        dying_sources(inst).for_each(|temp| freed += Demand::of(program.class(temp)));
+        Self::freeing(freed, inst, program)
+    }
+
+    #[inline(always)]
+    fn freeing(freed: Demand, inst: &Inst, program: &Program) -> Self {
+        let (mut defined, mut kept) = (Demand::default(), Demand::default());
+        for def in inst.defs.iter().filter(|def| def.temp().is_some()) {
+            let size = Demand::of(Class::new(def.bank, def.dwords));
+            defined += size;
+            kept += if def.dies { Demand::default() } else { size };
+        }
+        let overlaps = inst.early_clobber || needs_tied_copy(inst, program);
+        let peak = if overlaps { defined } else { (defined - freed).max(Demand::default()) };
+        Self { peak, after: kept - freed }
+    }
+}
+
+/// Each temporary that dies as a source, once.
+#[inline]
+pub fn dying_sources(inst: &Inst) -> impl Iterator<Item = Temp> {
+    let srcs = inst.srcs.as_slice();
+    srcs.iter().enumerate().filter(|(_, src)| src.dies).filter_map(move |(index, src)| {
+        src.temp().filter(|&temp| srcs[..index].iter().all(|earlier| earlier.temp() != Some(temp)))
+    })
+}
+
+/// Whether the tied source must be copied, because its registers are not the instruction's to take.
+#[inline]
+pub fn needs_tied_copy(inst: &Inst, program: &Program) -> bool {
+    let is_free = |src: Operand| match src.temp() {
+        Some(temp) => src.dies && program.class(temp).dwords == src.dwords,
+        None => false,
+    };
+    inst.tied
+        .is_some_and(|tied| inst.defs[0].temp().is_some() && !is_free(inst.srcs[usize::from(tied)]))
+}
+
+pub struct Liveness {
+    live_in: LiveIn,
+    /// At the start of each block, its phis included.
+    pub entry_demand: Vec<Demand>,
+    pub max_demand: Demand,
+}
+
+impl Liveness {
+    /// Also sets [`Operand::dies`] throughout.
+    pub fn compute(program: &mut Program) -> Self {
+        let mut liveness = Self {
+            live_in: LiveIn::of(program),
+            entry_demand: vec![Demand::default(); program.blocks.len()],
+            max_demand: Demand::default(),
+        };
+        liveness.refresh(program);
+        liveness
+    }
+
+    /// Brings the deaths and demands up to date after instructions have moved within their blocks.
+    pub fn refresh(&mut self, program: &mut Program) {
+        self.max_demand = Demand::default();
+        let mut sweep = Sweep { found: vec![0; program.temp_count()], step: 0, block_end: 0 };
+        for block in 0..program.blocks.len() as BlockId {
+            self.mark_deaths(program, block, &mut sweep);
+        }
+        for bank in Bank::BOTH {
+            if !self.overflow(bank).is_empty() {
+                self.max_demand[bank] = self.max_demand[bank].max(overflow::MOST_FOLLOWED as i32);
+            }
+        }
+    }
+
+    /// Without the block's own phis.
+    pub fn live_in(&self, block: BlockId, bank: Bank) -> &[Temp] {
+        self.live_in.get(block, bank)
+    }
+
+    /// The temporaries that must be spilled, since the live sets and the deaths leave them out.
+    pub fn overflow(&self, bank: Bank) -> &[Overflow] {
+        &self.live_in.overflow[bank as usize]
+    }
+
+    /// Calls `visit` on each temporary that is live at a block's end, perhaps more than once.
+    pub fn for_each_live_out(
+        &self,
+        program: &Program,
+        block: BlockId,
+        mut visit: impl FnMut(Temp),
+    ) {
+        let mut edge = |bank, succ| {
+            self.live_in(succ, bank).iter().copied().for_each(&mut visit);
+            let sources = program.block(succ).phi_sources(bank, block);
+            sources.filter_map(|(_, src)| src.temp()).for_each(&mut visit);
+        };
+        program.block(block).exit.targets().for_each(|succ| edge(Bank::Scalar, succ));
+        program.block(block).logical_succs.iter().for_each(|&succ| edge(Bank::Vector, succ));
+    }
+
+    fn mark_deaths(&mut self, program: &mut Program, id: BlockId, sweep: &mut Sweep) {
+        sweep.step += 1;
+        sweep.block_end = sweep.step;
+        let mut demand = Demand::default();
+        self.for_each_live_out(program, id, |temp| {
+            if sweep.read(temp) {
+                demand += Demand::of(program.class(temp));
+            }
+        });
+        let mut insts = std::mem::take(&mut program.block_mut(id).insts);
+        for inst in insts.iter_mut().rev() {
+            sweep.step += 1;
+            inst.defs.iter_mut().for_each(|def| sweep.define(def));
+            let mut freed = Demand::default();
+            for src in inst.srcs.iter_mut() {
+                let Some(temp) = src.temp() else { continue };
+                if sweep.read(temp) {
+                    freed += Demand::of(program.class(temp));
+                }
+                src.dies = sweep.found[temp.index()] == sweep.step;
+            }
+            let change = Change::freeing(freed, inst, program);
+            demand -= change.after;
+            self.max_demand = self.max_demand.max(demand + change.peak);
+        }
+        self.entry_demand[id as usize] = demand;
+        self.max_demand = self.max_demand.max(demand);
+        let block = program.block_mut(id);
+        block.insts = insts;
+        block.phis.iter_mut().for_each(|phi| sweep.define(&mut phi.def));
+    }
+}
+
+/// What is live as blocks are walked backwards.
+struct Sweep {
+    /// By temporary: the step at which it was found live. It is dead if that was in another block.
+    found: Vec<u32>,
+    step: u32,
+    block_end: u32,
+}
+
+impl Sweep {
+    /// Gives whether it was dead until now.
+    #[inline]
+    fn read(&mut self, temp: Temp) -> bool {
+        let found = &mut self.found[temp.index()];
+        let was_dead = *found < self.block_end;
+        *found = if was_dead { self.step } else { *found };
+        was_dead
+    }
+
+    #[inline]
+    fn define(&mut self, def: &mut Operand) {
+        if let Some(temp) = def.temp() {
+            def.dies = std::mem::take(&mut self.found[temp.index()]) < self.block_end;
+        }
+    }
+}
