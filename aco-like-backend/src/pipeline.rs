@@ -27,6 +27,7 @@ pub fn compile(
     switches: Switches,
     keep: Keep,
 ) -> Result<Binary, Error> {
+    let mut watch = nir::Stopwatch::start();
     let mut job = Job {
         program: flow::select(shader, launch, switches)?,
         occupancy: Occupancy::new(&shader.info, launch),
@@ -36,13 +37,19 @@ pub fn compile(
         layout: SpillLayout::default(),
     };
     job.checkpoint("selection")?;
+    watch.lap("selection");
     tuples::split(&mut job.program);
+    watch.lap("tuples");
     job.checkpoint("splitting tuples")?;
     let mut liveness = job.spill(shader.info.scratch_bytes)?;
+    watch.lap("liveness, spilling");
     job.schedule(&mut liveness)?;
+    watch.lap("scheduling");
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
     job.allocate(&liveness)?;
+    drop(liveness);
+    watch.lap("allocation");
 
     let Job { mut program, occupancy, spilled, layout, .. } = job;
     let spare = Spare::find(&program);
@@ -53,15 +60,19 @@ pub fn compile(
     let group_is_one_wave = launch.stage != HardwareStage::Compute
         || shader.info.workgroup_invocations() <= launch.target.wave_size;
     memory::legalize(&mut program, group_is_one_wave, !switches.omit_memory_legalizer);
+    watch.lap("copies, barriers");
     branches::run(&mut program);
+    watch.lap("branches");
     if !switches.omit_waits {
         waits::insert(&mut program, switches.force_waits);
     }
     if !switches.omit_hazards {
         hazards::insert(&mut program);
     }
+    watch.lap("waits, hazards");
     let emit::Code { mut words, instructions, named, listing } =
         emit::run(&program, spare, keep.listing)?;
+    watch.lap("encoding");
 
     let code_words = words.len() as u32;
     words.extend(shader.constant_data.chunks(4).map(little_endian_word));

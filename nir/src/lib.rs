@@ -33,6 +33,7 @@ mod pipeline;
 mod rebuild;
 mod rules;
 mod shader;
+mod stopwatch;
 mod text;
 mod validate;
 
@@ -45,5 +46,6 @@ pub use op::{Op, OpInfo, Properties, ResultType};
 pub use pipeline::{Options, Pass, finalize, optimize};
 pub use rebuild::{Rebuilder, rebuild};
 pub use shader::*;
+pub use stopwatch::{Stopwatch, TIME_TARGET};
 pub use text::{ParseError, parse};
 pub use validate::{Invalid, validate};

@@ -7,7 +7,8 @@ use crate::passes::{
     conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
 };
 use crate::{
-    Data, Divergence, Invalid, Op, Rebuilder, Shader, Space, Stage, Value, rebuild, validate,
+    Data, Divergence, Invalid, Op, Rebuilder, Shader, Space, Stage, Stopwatch, Value, rebuild,
+    validate,
 };
 
 /// How often control flow is reshaped. One round's unrolling frees variables for the next one's
@@ -62,7 +63,9 @@ pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Invalid>
     shader = Pass::LEGALIZE.run(shader, options)?;
     shader = Pass::DEAD_CODE.run(shader, options)?;
     if options.optimize {
-        shader = Pass::HOIST.run(shader, options)?;
+        if shader.has_control_flow() {
+            shader = Pass::HOIST.run(shader, options)?;
+        }
         shader = Pass::SINK.run(shader, options)?;
     }
     Ok(shader)
@@ -94,7 +97,9 @@ impl Pass {
     ];
 
     pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Invalid> {
+        let mut watch = Stopwatch::start();
         let shader = (self.apply)(shader, options);
+        watch.lap(self.name);
         options.check(self.name, &shader).map(|()| shader)
     }
 }

@@ -17,7 +17,7 @@ pub(crate) enum Linkage {
 impl Linkage {
     /// Packs the components that are read, without gaps, to save exports and parameter cache.
     pub(crate) fn packed(fragment: &Shader) -> Self {
-        let read = inputs(fragment);
+        let read = BTreeMap::from_iter(reads(fragment));
         let mut places = BTreeMap::new();
         let mut next = 0u32;
         // The chip shades a whole parameter flat or smooth.
@@ -54,14 +54,18 @@ impl Linkage {
 }
 
 /// What a fragment shader reads, and with which operation.
-fn inputs(fragment: &Shader) -> BTreeMap<nir::Varying, Op> {
+fn reads(fragment: &Shader) -> impl Iterator<Item = (nir::Varying, Op)> {
     let insts = fragment.body.iter().map(|&value| &fragment[value]);
     let reads = insts.filter(|inst| matches!(inst.op, Op::Input | Op::InterpolatedInput));
-    reads.map(|inst| (inst.data.varying(), inst.op)).collect()
+    reads.map(|inst| (inst.data.varying(), inst.op))
 }
 
-fn is_generic(varying: nir::Varying) -> bool {
-    matches!(varying.location, Location::Generic(_))
+const GENERIC_COMPONENTS: usize = spirv_front::limits::LOCATIONS as usize * 4;
+
+/// Its number among the components of the user's varyings.
+fn generic(varying: nir::Varying) -> Option<usize> {
+    let Location::Generic(location) = varying.location else { return None };
+    Some(usize::from(location) * 4 + usize::from(varying.component))
 }
 
 /// Removes the outputs for which `keep` is false. What fed them is left as dead code.
@@ -72,23 +76,27 @@ pub(crate) fn retain_outputs(shader: &mut Shader, keep: impl Fn(nir::Varying) ->
 }
 
 pub(crate) fn remove_unread_outputs(vertex: &mut Shader, fragment: &Shader) {
-    let read = inputs(fragment);
-    retain_outputs(vertex, |output| !is_generic(output) || read.contains_key(&output));
+    let mut read = [false; GENERIC_COMPONENTS];
+    reads(fragment).filter_map(|(input, _)| generic(input)).for_each(|input| read[input] = true);
+    retain_outputs(vertex, |output| generic(output).is_none_or(|output| read[output]));
 }
 
 /// The fragment shader with constants in place of the inputs that are constant or never written.
 /// `None` if there are none.
 pub(crate) fn pass_constants_on(vertex: &Shader, fragment: &Shader) -> Option<Shader> {
-    let outputs = vertex.body.iter().filter(|&&value| vertex[value].op == Op::Output);
-    let written: BTreeMap<nir::Varying, Value> =
-        outputs.map(|&output| (vertex[output].data.varying(), vertex.args(output)[0])).collect();
+    let mut written = [Value::NONE; GENERIC_COMPONENTS];
+    for &output in vertex.body.iter().filter(|&&value| vertex[value].op == Op::Output) {
+        if let Some(component) = generic(vertex[output].data.varying()) {
+            written[component] = vertex.args(output)[0];
+        }
+    }
     let constant = |value: Value| {
         let inst = &fragment[value];
         let is_input = matches!(inst.op, Op::Input | Op::InterpolatedInput);
-        let varying = is_input.then(|| inst.data.varying()).filter(|&v| is_generic(v))?;
-        match written.get(&varying) {
-            Some(&source) if vertex[source].op != Op::Undef => vertex.constant(source),
-            _ => Some(0),
+        let source = written[generic(is_input.then(|| inst.data.varying())?)?];
+        match vertex[source].op {
+            Op::None | Op::Undef => Some(0),
+            _ => vertex.constant(source),
         }
     };
     fragment.body.iter().find_map(|&value| constant(value))?;

@@ -1,10 +1,9 @@
 //! The passes, in order.
 
 use std::borrow::Cow;
-use std::time::Instant;
 
 use aco_like_backend::Binary;
-use log::Level;
+
 use spirv_front::{Reflection, Translation};
 
 use crate::error::Result;
@@ -100,7 +99,8 @@ impl<'a> Unit<'a> {
     }
 
     fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
-        self.pass("optimize", || Ok(nir::optimize(shader, self.nir_options())?))
+        let shader = nir::optimize(shader, self.nir_options())?;
+        self.inspect("optimize", &shader).map(|()| shader)
     }
 
     fn generate(self, shader: nir::Shader, linkage: &Linkage) -> Result<Shader> {
@@ -110,9 +110,10 @@ impl<'a> Unit<'a> {
         let (state, reflection) = (&*self.state, &self.reflection);
         let context = Context { options, layout: &layout, state, reflection, linkage };
 
-        let (shader, abi) = timed("lower", || lower::lower(&shader, &context))?;
+        let (shader, abi) = timed("lower", move || lower::lower(&shader, &context))?;
         self.inspect("lower", &shader)?;
-        let shader = self.pass("finalize", || Ok(nir::finalize(shader, self.nir_options())?))?;
+        let shader = nir::finalize(shader, self.nir_options())?;
+        self.inspect("finalize", &shader)?;
         let (launch, mut interface) = abi.assign_registers(&shader, &options.target);
         let keep = aco_like_backend::Keep {
             listing: options.keep.assembly,
@@ -120,8 +121,7 @@ impl<'a> Unit<'a> {
             cfg: options.keep.cfg,
         };
         let switches = options.debug.switches;
-        let binary =
-            timed("back end", || aco_like_backend::compile(&shader, &launch, switches, keep))?;
+        let binary = aco_like_backend::compile(&shader, &launch, switches, keep)?;
 
         interface.complete(binary.float_mode, binary.resources.scratch_bytes_per_lane > 0);
         let statistics = self.statistics(&shader, &binary);
@@ -168,16 +168,6 @@ impl<'a> Unit<'a> {
         nir::Options { optimize: !debug.no_optimization, validate: debug.switches.validate }
     }
 
-    fn pass(
-        &self,
-        name: &'static str,
-        run: impl FnOnce() -> Result<nir::Shader>,
-    ) -> Result<nir::Shader> {
-        let shader = timed(name, run)?;
-        self.inspect(name, &shader)?;
-        Ok(shader)
-    }
-
     /// Dumps and validates what a pass gave, if asked to.
     fn inspect(&self, pass: &'static str, shader: &nir::Shader) -> Result<()> {
         log::trace!("after {pass}:\n{shader}");
@@ -189,10 +179,8 @@ impl<'a> Unit<'a> {
 }
 
 fn timed<T>(name: &str, run: impl FnOnce() -> T) -> T {
-    let start = log::log_enabled!(Level::Debug).then(Instant::now);
+    let mut watch = nir::Stopwatch::start();
     let result = run();
-    if let Some(start) = start {
-        log::debug!("{name}: {:.1} µs", start.elapsed().as_secs_f64() * 1e6);
-    }
+    watch.lap(name);
     result
 }

@@ -20,7 +20,7 @@ const PRELUDE: &str = "#version 450
     void main() {
         uint i = gl_GlobalInvocationID.x, a = data[i], b = data[a], u = table[0];";
 
-pub const SHAPES: [Shape; 13] = [
+pub const SHAPES: [Shape; 14] = [
     Shape { name: "straight line", body: "a = a * b + #u; b = (b ^ a >> 3) - (a & #u);" },
     Shape { name: "loads and stores", body: "a = a * data[b + #u] + table[#]; data[i + #u] = a;" },
     Shape {
@@ -32,7 +32,8 @@ pub const SHAPES: [Shape; 13] = [
         body: "if (table[#] > u) { data[i + #u] = a; u *= u; } else { a ^= data[a]; }",
     },
     Shape { name: "early returns", body: "a = a * b + data[a]; if (a == #u) { data[b] = a; return; }" },
-    Shape { name: "one switch", body: "switch (a) {\n case #u: b = data[b + #u] * b; break;\n }" },
+    Shape { name: "switches", body: "switch (a - #u) { case 0: b *= b; case 1: a ^= data[b]; break; default: a *= b; }" },
+Shape { name: "uniform values", body: "uint v# = table[# + 1] * u;\n data[b] = a;\n a = a * v# ^ b;" },
     Shape { name: "calls", body: "a = mixed(a, b + #u);" },
     Shape {
         name: "loops",
@@ -68,7 +69,7 @@ pub const SHAPES: [Shape; 13] = [
 impl Shape {
     /// A module of about this many words, if `glslangValidator` is installed.
     pub fn module(&self, words: usize) -> Option<Vec<u32>> {
-        const SAMPLE: usize = 64;
+        const SAMPLE: usize = 16;
         let [one, two] = [self.repeated(SAMPLE)?.len(), self.repeated(2 * SAMPLE)?.len()];
         self.repeated(SAMPLE + words.saturating_sub(one) * SAMPLE / (two - one))
     }

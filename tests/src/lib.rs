@@ -4,6 +4,7 @@ pub mod cases;
 pub mod corpus;
 pub mod environment;
 pub mod generator;
+pub mod large;
 pub mod kernels;
 pub mod screen;
 pub mod shaders;

@@ -21,6 +21,11 @@ impl Snapshots {
     }
 }
 
+/// Whether the edges into a block can differ from it in where they have something.
+fn may_need_moves(block: &Block, bank: Bank) -> bool {
+    block.preds(bank).len() > 1 || !block.phis.is_empty()
+}
+
 impl Allocator<'_> {
     pub(super) fn enter_block(&mut self, id: BlockId) -> Result<(), Error> {
         self.file.clear();
@@ -50,7 +55,9 @@ impl Allocator<'_> {
         phis.iter_mut().for_each(|phi| self.locate(&mut phi.def));
         self.program.block_mut(id).phis = phis;
         let start = self.snapshots.homes.len();
-        for bank in Bank::BOTH {
+        for bank in
+            Bank::BOTH.into_iter().filter(|&bank| may_need_moves(self.program.block(id), bank))
+        {
             let live_in = self.liveness.live_in(id, bank).iter();
             self.snapshots.homes.extend(live_in.map(|&temp| (temp, self.homes[temp.index()])));
         }
@@ -105,7 +112,7 @@ impl Allocator<'_> {
         for id in 0..self.program.blocks.len() as BlockId {
             for bank in Bank::BOTH {
                 let block = self.program.block(id);
-                if block.preds(bank).len() > 1 || !block.phis.is_empty() {
+                if may_need_moves(block, bank) {
                     (0..block.preds(bank).len()).for_each(|edge| self.resolve(id, bank, edge));
                 }
             }

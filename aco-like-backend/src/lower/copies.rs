@@ -105,8 +105,14 @@ mod tests {
             let spare =
                 Spare { sgprs: Operand::fixed(Reg::sgpr(8), 2), first_wave_vgpr: Reg::vgpr(8) };
             let (target, exec) = (Target::GFX900, Operand::fixed(Reg::EXEC, 2));
-            let mut lowering =
-                Lowering { target, exec, spare, layout: SpillLayout::default(), code: Vec::new() };
+            let mut lowering = Lowering {
+                line: nir::Line::UNKNOWN,
+                target,
+                exec,
+                spare,
+                layout: SpillLayout::default(),
+                code: Vec::new(),
+            };
             lowering.copy(pairs.iter().copied());
 
             let read = |file: &[u32], from: Operand| {

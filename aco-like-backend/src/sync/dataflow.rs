@@ -19,11 +19,12 @@ pub fn insert<A: Analysis>(program: &mut Program, analysis: &A) {
     let mut entries = vec![A::State::default(); count];
     let mut insertions = vec![Vec::new(); count];
     let mut stale = vec![true; count];
-    let mut id = 0;
+    let (mut id, mut state) = (0, A::State::default());
     while id < count {
         let mut next = id + 1;
         if std::mem::take(&mut stale[id]) {
-            let (block, mut state) = (&program.blocks[id], entries[id].clone());
+            let block = &program.blocks[id];
+            state.clone_from(&entries[id]);
             insertions[id].clear();
             for (at, inst) in block.insts.iter().enumerate() {
                 if let Some(added) = analysis.step(&mut state, inst) {

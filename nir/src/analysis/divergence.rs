@@ -13,7 +13,7 @@ pub struct Divergence {
 
 impl Divergence {
     pub fn analyze(shader: &Shader) -> Self {
-        let mut graph = Graph::new(shader.value_count());
+        let mut graph = Graph::new(shader);
         // The node that is divergent if an `if` between here and the nearest loop is.
         let mut guard = Value::NONE;
         let mut ifs: Vec<(Value, Value)> = Vec::new();
@@ -140,19 +140,20 @@ fn rule(shader: &Shader, inst: &Inst) -> Rule {
 struct Graph {
     divergent: Vec<bool>,
     in_loop: bool,
-    /// For each node the head of a list in `edges`, whose entry 0 ends every list.
+    /// For each node the head of a list in `edges`, counted from 1. Only loops need them.
     heads: Vec<u32>,
     edges: Vec<(Value, u32)>,
     pending: Vec<Value>,
 }
 
 impl Graph {
-    fn new(values: usize) -> Self {
+    fn new(shader: &Shader) -> Self {
+        let values = shader.value_count();
         Self {
             divergent: vec![false; values],
             in_loop: false,
-            heads: vec![0; values],
-            edges: vec![(Value::NONE, 0)],
+            heads: vec![0; if shader.has_control_flow() { values } else { 0 }],
+            edges: Vec::new(),
             pending: Vec::new(),
         }
     }
@@ -165,27 +166,38 @@ impl Graph {
         node
     }
 
-    #[inline]
+    #[inline(always)]
     fn depend(&mut self, node: Value, sources: &[Value]) {
         if sources.iter().any(|source| self.divergent[source.index()]) {
             self.mark(node);
         } else if self.in_loop {
-            for source in sources {
-                let head = &mut self.heads[source.index()];
-                self.edges.push((node, *head));
-                *head = self.edges.len() as u32 - 1;
-            }
+            self.leave_edges(node, sources);
         }
     }
 
-    #[inline]
-    fn mark(&mut self, first: Value) {
+    fn leave_edges(&mut self, node: Value, sources: &[Value]) {
+        for source in sources {
+            let head = &mut self.heads[source.index()];
+            self.edges.push((node, *head));
+            *head = self.edges.len() as u32;
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, node: Value) {
+        self.divergent[node.index()] = true;
+        if self.heads.get(node.index()).is_some_and(|&head| head != 0) {
+            self.follow_edges(node);
+        }
+    }
+
+    fn follow_edges(&mut self, first: Value) {
         let mut next = Some(first);
         while let Some(node) = next {
             self.divergent[node.index()] = true;
             let mut edge = std::mem::take(&mut self.heads[node.index()]);
             while edge != 0 {
-                let (user, rest) = self.edges[edge as usize];
+                let (user, rest) = self.edges[edge as usize - 1];
                 self.pending.push(user);
                 edge = rest;
             }

@@ -24,6 +24,15 @@ pub(crate) struct Liveness {
 impl Liveness {
     pub fn analyze(shader: &Shader, structure: &Structure) -> Self {
         let mut states = vec![State::Unseen; shader.value_count()];
+        if !shader.has_control_flow() {
+            for &value in shader.body.iter().rev() {
+                if states[value.index()] == State::Live || is_root(shader, structure, value) {
+                    states[value.index()] = State::Live;
+                    shader.args(value).iter().for_each(|arg| states[arg.index()] = State::Live);
+                }
+            }
+            return Self { states };
+        }
         let mut live_constructs = vec![false; structure.constructs.len()];
         let mut late = Vec::new();
         for &value in shader.body.iter().rev() {

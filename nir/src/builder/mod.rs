@@ -122,6 +122,7 @@ impl Builder {
             [a] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a]),
             [a, b] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a, b]),
             [a, b, c] if op.is(Properties::ALU) => self.push_alu(op, ty, flags, [a, b, c]),
+            [vector] if op == Op::Extract => self.extract(vector, inst.data.index()),
             _ => self.push_other(inst, args),
         }
     }
@@ -296,9 +297,16 @@ impl Builder {
 
     /// A component of a vector. A scalar is its own component 0.
     pub fn extract(&mut self, vector: Value, index: u32) -> Value {
-        match self.ty(vector) {
-            Type { count: 1, .. } => vector,
-            ty => self.push(Inst::new(Op::Extract, ty.component(), Data::Index(index)), &[vector]),
+        let Inst { op, ty, .. } = self.shader[vector];
+        match op {
+            _ if ty.count == 1 => vector,
+            Op::Vector => self.shader.args(vector)[index as usize],
+            Op::Undef => self.undef(ty.component()),
+            _ => self.number(
+                Inst::new(Op::Extract, ty.component(), Data::Index(index)),
+                &[vector],
+                Value::NONE,
+            ),
         }
     }
 

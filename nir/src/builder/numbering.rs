@@ -48,24 +48,21 @@ impl Numbering {
     /// The place of a computation, and the value there or else [`Value::NONE`].
     #[inline(always)]
     pub fn find(&self, shader: &Shader, inst: &Inst, args: &[Value]) -> (Place, Value) {
-        let ends_search = |value: Value| {
-            let other = &shader[value];
-            value == Value::NONE
-                || (other.op, other.ty, other.flags) == (inst.op, inst.ty, inst.flags)
-                    && other.data == inst.data
-                    && shader.args(value).iter().eq(args)
-        };
         if let Some(&newest) = args.iter().max() {
             let users = self.users.get(newest.index()).unwrap_or(&[Value::NONE; USERS]);
-            if let Some(index) = users.iter().position(|&user| ends_search(user)) {
-                return (Place::User { of: newest, index }, users[index]);
+            for (index, &user) in users.iter().enumerate() {
+                if user == Value::NONE || computes(shader, user, inst, args) {
+                    return (Place::User { of: newest, index }, user);
+                }
             }
         }
         let (hash, mask) = (hash(inst, args), self.entries.len() - 1);
         let mut index = hash as usize & mask;
         loop {
             let entry = self.entries[index];
-            if entry.value == Value::NONE || entry.hash == hash && ends_search(entry.value) {
+            if entry.value == Value::NONE
+                || entry.hash == hash && computes(shader, entry.value, inst, args)
+            {
                 return (Place::Entry { index, hash }, entry.value);
             }
             index = (index + 1) & mask;
@@ -104,6 +101,19 @@ impl Numbering {
         }
         self.entries = larger;
     }
+}
+
+#[inline(always)]
+fn computes(shader: &Shader, value: Value, inst: &Inst, args: &[Value]) -> bool {
+    let other = &shader[value];
+    (other.op, other.ty, other.flags) == (inst.op, inst.ty, inst.flags)
+        && match (inst.data, other.data) {
+            (Data::None, Data::None) => true,
+            (Data::Constant(bits), Data::Constant(others)) => bits == others,
+            (Data::Index(index), Data::Index(others)) => index == others,
+            (data, others) => data == others,
+        }
+        && shader.args(value).iter().eq(args)
 }
 
 #[inline(always)]

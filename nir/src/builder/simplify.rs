@@ -10,6 +10,7 @@ const MAX_RULE_DEPTH: u8 = 12;
 
 impl Builder {
     /// Folds, orders the arguments, and applies the algebraic rules.
+    #[inline(never)]
     pub(super) fn push_alu<const N: usize>(
         &mut self,
         op: Op,
@@ -50,7 +51,7 @@ impl Builder {
         let candidates = rules::candidates(&self.shader, op, args);
         if candidates != 0 && self.rule_depth < MAX_RULE_DEPTH {
             self.rule_depth += 1;
-            let simpler = rules::apply(self, &inst, args, candidates);
+            let simpler = rules::apply(self, (op, ty, inst.flags), args, candidates);
             self.rule_depth -= 1;
             if let Some(simpler) = simpler {
                 return simpler;
@@ -80,11 +81,6 @@ impl Builder {
     pub(super) fn shortcut(&mut self, inst: &Inst, args: &[Value]) -> Option<Value> {
         let shader = &self.shader;
         match inst.op {
-            Op::Extract => match shader[args[0]].op {
-                Op::Vector => Some(shader.args(args[0])[inst.data.index() as usize]),
-                Op::Undef => Some(self.undef(inst.ty)),
-                _ => None,
-            },
             Op::Vector if args.iter().all(|&arg| shader[arg].op == Op::Undef) => {
                 Some(self.undef(inst.ty))
             }

@@ -7,11 +7,11 @@ use crate::{Builder, Data, Flags, Inst, Op, Shader, Type, Value};
 /// What the first matching rule makes of an instruction, if any matches.
 pub(crate) fn apply(
     builder: &mut Builder,
-    inst: &Inst,
+    (op, ty, flags): (Op, Type, Flags),
     args: &[Value],
     mut candidates: Candidates,
 ) -> Option<Value> {
-    let rules = rules_of(inst.op);
+    let rules = rules_of(op);
 
     let second = args
         .get(1)
@@ -27,12 +27,12 @@ pub(crate) fn apply(
             continue;
         }
         for swaps in 0..1 << rule.swaps {
-            let mut attempt = Attempt::new(inst, builder.ty(args[0]), swaps);
-            if attempt.operation(builder.shader(), &rule.pattern, inst.flags, args)
+            let mut attempt = Attempt::new(ty, builder.ty(args[0]), swaps);
+            if attempt.operation(builder.shader(), &rule.pattern, flags, args)
                 && (rule.exact || attempt.may_be_inexact(builder.shader()))
                 && rule.guard.is_none_or(|guard| guard(&attempt.facts(builder)))
             {
-                return Some(attempt.build(builder, &rule.replacement, inst.ty));
+                return Some(attempt.build(builder, &rule.replacement, ty));
             }
         }
     }
@@ -50,8 +50,8 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn new(inst: &Inst, source: Type, swaps: u32) -> Self {
-        Self { result: inst.ty, source, swaps, names: [Value::NONE; NAMES], flags: Flags::NO_WRAP }
+    fn new(result: Type, source: Type, swaps: u32) -> Self {
+        Self { result, source, swaps, names: [Value::NONE; NAMES], flags: Flags::NO_WRAP }
     }
 
     fn operation(

@@ -6,6 +6,7 @@ mod exports;
 mod interface;
 mod lowering;
 mod precision;
+mod scale;
 
 use spirv_compile::{Options, Shader, Source};
 
