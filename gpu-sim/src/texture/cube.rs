@@ -35,10 +35,17 @@ fn on_face(face: u32, direction: [f32; 3]) -> [f32; 3] {
     AXES[face as usize].map(|(axis, sign)| sign * direction[axis])
 }
 
-/// Projects a shader's coordinates on face `from` onto the plane of face `to`.
-pub fn reproject([s, t]: [f32; 2], from: u32, to: u32) -> [f32; 2] {
-    let [s, t, normal] = on_face(to, direction(from, [s - CENTER, t - CENTER, 0.5]));
-    [s, t].map(|value| value / (2.0 * normal.abs()) + CENTER)
+/// Where a shader's coordinates on face `from` lie when the cube is unfolded into the plane of
+/// another face, `to`. That keeps distances in texels, which a projection would stretch.
+pub fn unfold([s, t]: [f32; 2], from: u32, to: u32) -> [f32; 2] {
+    let [s, t, height] = on_face(to, direction(from, [s - CENTER, t - CENTER, 0.5]));
+    match on_face(to, direction(from, [0.0, 0.0, 1.0])) {
+        // The opposite face, which is two faces away by any edge.
+        [0.0, 0.0, _] => [2.0 - s + CENTER, t + CENTER],
+        [outwards_s, outwards_t, _] => {
+            [s + outwards_s * (0.5 - height) + CENTER, t + outwards_t * (0.5 - height) + CENTER]
+        }
+    }
 }
 
 /// The face and texel that lie just past one edge of a face of `size` texels.

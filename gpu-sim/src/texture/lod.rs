@@ -172,7 +172,7 @@ fn quad_gradients(view: &View, address: &Address) -> [[[f32; QUADS]; 3]; 2] {
         for first in (0..LANES).step_by(4) {
             for (along, lane) in gradients.iter_mut().zip([first + 1, first + 2]) {
                 if face(lane) != face(first) {
-                    let there = cube::reproject([s[lane], t[lane]], face(lane), face(first));
+                    let there = cube::unfold([s[lane], t[lane]], face(lane), face(first));
                     (along[0][first / 4], along[1][first / 4]) =
                         (there[0] - s[first], there[1] - t[first]);
                 }

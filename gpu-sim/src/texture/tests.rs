@@ -240,6 +240,17 @@ fn cubes_filter_across_edges_and_corners() {
 }
 
 #[test]
+fn a_quad_around_a_cubes_corner_steps_by_texels() {
+    let bench = Bench::of_floats(ImageType::Cube, [4, 4, 6], 3, |level, _| level);
+    // The texels of +Y, +Z and -X that meet at a corner.
+    let [top, front, left] = [[1.125, 1.875, 2.0], [1.125, 1.125, 4.0], [1.875, 1.125, 1.0f32]];
+    let address: [Lanes; 3] = std::array::from_fn(|axis| {
+        std::array::from_fn(|lane| [top, front, left, front][lane % 4][axis].to_bits())
+    });
+    assert_eq!(bench.execute(Opcode::image_sample, &address).unwrap()[0], [0; LANES]);
+}
+
+#[test]
 fn sixteen_bit_addresses_and_results_are_packed() {
     let mut bench = Bench::of_floats(ImageType::D2, [4, 4, 1], 3, |level, [x, ..]| 8 * level + x);
     bench.fields = isa::Image { dmask: 0b1001, a16: true, d16: true, tfe: true, ..bench.fields };
