@@ -6,6 +6,7 @@ use crate::ir::{self, Bank, Inst, Operand, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::lower::{self, Spare, SpillLayout};
 use crate::occupancy::Occupancy;
+use crate::schedule::{Budget as _, InFlight};
 use crate::spill::{self, Spilled};
 use crate::sync::{hazards, memory, waits};
 use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
@@ -13,10 +14,10 @@ use crate::{allocate, branches, emit, flow, schedule, select, tuples};
 
 /// Registers that spilling leaves free, for alignment and for moving a value between slots.
 const SPILL_MARGIN: i32 = 4;
-/// The share of its time that a wave may wait for loads that more registers would have started.
-const MOST_STARVATION: f32 = 0.15;
-/// Occupancy is not given up below this.
-const FEWEST_CHOSEN_WAVES: u32 = 4;
+/// SGPRs that are left free for the addresses of loads that are repeated.
+const ADDRESS_MARGIN: i32 = 8;
+/// With more SGPRs than this too many, repeating loads is slow to plan and unlikely to be enough.
+const MOST_LOADED_AGAIN: i32 = 256;
 /// The SGPRs and VGPRs that [`Switches::force_spills`] leaves.
 const FORCED_LIMIT: (u32, u32) = (14, 6);
 
@@ -41,9 +42,11 @@ pub fn compile(
     tuples::split(&mut job.program);
     watch.lap("tuples");
     job.checkpoint("splitting tuples")?;
+    let schedules = !switches.no_scheduling && !switches.force_spills;
+    let in_flight = schedules.then(|| schedule::prepare(&mut job.program));
     let mut liveness = job.spill(shader.info.scratch_bytes)?;
     watch.lap("liveness, spilling");
-    job.schedule(&mut liveness)?;
+    job.schedule(&mut liveness, in_flight)?;
     watch.lap("scheduling");
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
@@ -114,36 +117,27 @@ impl Job {
         }
     }
 
-    /// The registers that are not the allocator's to give.
-    fn set_aside(&self) -> Demand {
-        Demand::new(Spare::SGPRS, self.program.wave_vgprs)
+    fn budget(&self) -> Budget {
+        let set_aside = Demand::new(Spare::SGPRS, self.program.wave_vgprs);
+        Budget { occupancy: self.occupancy, set_aside }
     }
 
     /// The most that temporaries can ever have.
     fn register_limit(&self) -> Demand {
-        self.occupancy.registers(1) - self.set_aside()
+        self.budget().registers(1)
     }
 
-    /// The most that they can have at the occupancy aimed for.
-    fn register_bound(&self) -> Demand {
-        (self.occupancy.registers(self.waves) - self.set_aside()).min(self.register_limit())
-    }
-
-    /// Aims for the occupancy that the code allows, and gives some up if loads starve for registers.
-    fn schedule(&mut self, liveness: &mut Liveness) -> Result<(), Error> {
-        self.waves = self.occupancy.waves(liveness.max_demand + self.set_aside());
-        if self.switches.no_scheduling || self.switches.force_spills {
-            return Ok(());
-        }
-        loop {
-            let limit = with_room_for_tuples(self.register_bound());
-            let starved = schedule::run(&mut self.program, liveness, limit);
-            let fewer = self.waves * 3 / 4;
-            if starved < MOST_STARVATION || fewer < FEWEST_CHOSEN_WAVES {
-                return self.checkpoint("scheduling");
-            }
-            self.waves = fewer;
-        }
+    fn schedule(
+        &mut self,
+        liveness: &mut Liveness,
+        in_flight: Option<InFlight>,
+    ) -> Result<(), Error> {
+        let budget = self.budget();
+        self.waves = match in_flight {
+            Some(in_flight) => schedule::run(&mut self.program, liveness, in_flight, &budget),
+            None => budget.waves(liveness.max_demand),
+        };
+        self.checkpoint("scheduling")
     }
 
     /// SGPRs go first, since their slots take VGPRs.
@@ -155,6 +149,11 @@ impl Job {
             let forced = Demand::new(FORCED_LIMIT.0, FORCED_LIMIT.1)[bank];
             let limit = self.register_limit()[bank] - SPILL_MARGIN;
             let limit = if self.switches.force_spills { forced.min(limit) } else { limit };
+            let excess = liveness.max_demand[bank] - limit;
+            if bank == Bank::Scalar && (1..=MOST_LOADED_AGAIN).contains(&excess) {
+                spill::repeat_scalar_loads(&mut self.program, &liveness, limit - ADDRESS_MARGIN);
+                liveness = Liveness::compute(&mut self.program);
+            }
             if liveness.max_demand[bank] <= limit {
                 continue;
             }
@@ -177,8 +176,11 @@ impl Job {
     }
 
     fn allocate(&mut self, liveness: &Liveness) -> Result<(), Error> {
-        let bound =
-            if self.switches.force_spills { liveness.max_demand } else { self.register_bound() };
+        let bound = if self.switches.force_spills {
+            liveness.max_demand
+        } else {
+            self.budget().registers(self.waves)
+        };
         let limit = self.register_limit();
         allocate::run(&mut self.program, liveness, bound, limit)?;
         log::trace!("after allocation:\n{:#}", self.program);
@@ -192,10 +194,21 @@ impl Job {
     }
 }
 
-/// A full register file has no adjacent free registers, and a tuple in it costs moves.
-fn with_room_for_tuples(bound: Demand) -> Demand {
-    let [sgprs, vgprs] = Bank::BOTH.map(|bank| (bound[bank] - bound[bank] / 12) as u32);
-    Demand::new(sgprs, vgprs)
+/// The registers of temporaries, beside those that are set aside.
+#[derive(Clone, Copy)]
+struct Budget {
+    occupancy: Occupancy,
+    set_aside: Demand,
+}
+
+impl schedule::Budget for Budget {
+    fn waves(&self, demand: Demand) -> u32 {
+        self.occupancy.waves(demand + self.set_aside)
+    }
+
+    fn registers(&self, waves: u32) -> Demand {
+        self.occupancy.registers(waves) - self.set_aside
+    }
 }
 
 /// Points FLAT_SCRATCH at this wave's part of the ring, before anything overwrites the arguments.

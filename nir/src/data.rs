@@ -1,9 +1,11 @@
 //! What an instruction holds besides its arguments.
 
+use crate::Op;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Data {
     None,
-    /// Zero-extended. Only on [`Op::Const`](crate::Op::Const).
+    /// Zero-extended. Only on [`Op::Const`].
     Constant(u64),
     Index(u32),
     Slot(Slot),
@@ -107,7 +109,7 @@ pub struct Memory {
     pub access: Access,
     /// The whole address is a multiple of this many bytes: a power of two.
     pub align: u8,
-    /// Only for [`Op::Atomic`](crate::Op::Atomic).
+    /// Only for [`Op::Atomic`].
     pub atomic: AtomicOp,
     /// Added to the offset argument. Their sum does not wrap, except in shared memory, where it is
     /// taken modulo 2³².
@@ -136,6 +138,27 @@ pub enum AtomicOp {
     FAdd,
     FMin,
     FMax,
+}
+
+impl AtomicOp {
+    /// What it makes of the old value and its data. An exchange computes nothing.
+    pub fn operation(self) -> Option<Op> {
+        Some(match self {
+            Self::Exchange | Self::CompareExchange => return None,
+            Self::Add => Op::IAdd,
+            Self::Sub => Op::ISub,
+            Self::SMin => Op::SMin,
+            Self::UMin => Op::UMin,
+            Self::SMax => Op::SMax,
+            Self::UMax => Op::UMax,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::FAdd => Op::FAdd,
+            Self::FMin => Op::FMin,
+            Self::FMax => Op::FMax,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -183,7 +206,7 @@ pub struct Image {
     pub sparse: bool,
     pub numeric: Numeric,
     pub access: Access,
-    /// Only for [`Op::ImageAtomic`](crate::Op::ImageAtomic).
+    /// Only for [`Op::ImageAtomic`].
     pub atomic: AtomicOp,
     /// The texel's channels that the result or the stored data holds, packed in order. A gather
     /// has one bit set and four results.
@@ -242,7 +265,7 @@ pub struct Barrier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reduction {
     /// One of `IAdd IMul SMin UMin SMax UMax And Or Xor FAdd FMul FMin FMax`.
-    pub op: crate::Op,
+    pub op: Op,
     /// Lanes in a cluster, a power of two; the subgroup size for the whole.
     pub cluster: u8,
 }

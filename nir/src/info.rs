@@ -51,7 +51,7 @@ pub struct FloatMode {
 
 impl FloatMode {
     /// Whether an expression may be replaced by one that is equal only in real numbers.
-    pub(crate) fn is_free(self) -> bool {
+    pub fn is_free(self) -> bool {
         !self.preserve_specials
             && self.denormals != Denormals::Flush
             && self.rounding == Rounding::Any

@@ -31,9 +31,18 @@ pub const SHAPES: [Shape; 14] = [
         name: "uniform branches",
         body: "if (table[#] > u) { data[i + #u] = a; u *= u; } else { a ^= data[a]; }",
     },
-    Shape { name: "early returns", body: "a = a * b + data[a]; if (a == #u) { data[b] = a; return; }" },
-    Shape { name: "switches", body: "switch (a - #u) { case 0: b *= b; case 1: a ^= data[b]; break; default: a *= b; }" },
-Shape { name: "uniform values", body: "uint v# = table[# + 1] * u;\n data[b] = a;\n a = a * v# ^ b;" },
+    Shape {
+        name: "early returns",
+        body: "a = a * b + data[a]; if (a == #u) { data[b] = a; return; }",
+    },
+    Shape {
+        name: "switches",
+        body: "switch (a - #u) { case 0: b *= b; case 1: a ^= data[b]; break; default: a *= b; }",
+    },
+    Shape {
+        name: "uniform values",
+        body: "uint v# = table[# + 1] * u;\n data[b] = a;\n a = a * v# ^ b;",
+    },
     Shape { name: "calls", body: "a = mixed(a, b + #u);" },
     Shape {
         name: "loops",

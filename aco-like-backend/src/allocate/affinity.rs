@@ -5,6 +5,7 @@
 //! place for a whole group when it meets the first member.
 
 use amdgpu::isa::{Format, OperandType};
+use smallvec::SmallVec;
 
 use crate::ir::{Bank, Block, BlockId, Inst, Op, Operand, Program, Temp};
 use crate::liveness::Liveness;
@@ -121,10 +122,47 @@ impl Affinities {
                 self.link(program, src, inst.defs[0].bank, Place { offset, ..place });
                 offset += src.dwords;
             }
+        } else if inst.op == Op::Split {
+            self.link_split(program, inst);
         } else if let Some(src) = preferred_source(inst, program)
             && let Some(place) = self.place(def)
         {
             self.link(program, src, inst.defs[0].bank, place);
+        }
+    }
+
+    /// Puts a tuple where its parts are wanted. If they are only wanted in phis, it is their group.
+    fn link_split(&mut self, program: &Program, inst: &Inst) {
+        let (tuple, dwords) = (inst.srcs[0], inst.srcs[0].dwords);
+        let Some(temp) = whole(program, tuple).filter(|_| tuple.is_vgpr()) else { return };
+        let mut start = 0;
+        let parts: SmallVec<[(Temp, u8); 4]> = (inst.defs.iter())
+            .filter_map(|def| {
+                start += def.dwords;
+                Some((def.temp()?, start - def.dwords))
+            })
+            .collect();
+        let mut place = Place { group: temp, offset: 0 };
+        for &(part, start) in &parts {
+            let web = self.web(part);
+            if let Some(Place { group, offset }) = self.places[web.index()]
+                && let Some(offset) = offset.checked_sub(start)
+                && offset + dwords <= program.class(group).dwords
+            {
+                place = Place { group, offset };
+                self.link(program, tuple, Bank::Vector, place);
+                break;
+            }
+        }
+        for (part, start) in parts {
+            let web = self.web(part);
+            if self.ends[web.index()] > 0
+                && self.places[web.index()].is_none()
+                && web != place.group
+            {
+                self.places[web.index()] = Some(Place { offset: place.offset + start, ..place });
+                self.ends[place.group.index()] = self.end(place.group).max(self.end(web));
+            }
         }
     }
 

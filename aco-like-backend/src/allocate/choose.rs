@@ -32,10 +32,14 @@ impl Plans {
 
     fn plan(&mut self, group: Temp, reg: Reg, class: Class, until: u32) {
         if self.planned[group.index()].replace(reg) != Some(reg) {
-            self.reserved[class.bank as usize].set(reg, class.dwords.into(), true);
-            self.reservations.push((until, reg, class));
-            self.next_lapse = self.next_lapse.min(until);
+            self.reserve(reg, class, until);
         }
+    }
+
+    pub fn reserve(&mut self, reg: Reg, class: Class, until: u32) {
+        self.reserved[class.bank as usize].set(reg, class.dwords.into(), true);
+        self.reservations.push((until, reg, class));
+        self.next_lapse = self.next_lapse.min(until);
     }
 
     #[inline]

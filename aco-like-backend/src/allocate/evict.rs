@@ -11,6 +11,9 @@ use crate::Error;
 use crate::ir::{Bank, Class, Inst, Op, Temp};
 use crate::liveness::dying_sources;
 
+/// What waiting for a load costs, in moves.
+const WAIT_COST: u32 = 16;
+
 /// Temporaries, and where each goes.
 type Moves = Vec<(Temp, Reg)>;
 
@@ -73,12 +76,17 @@ impl Allocator<'_> {
         let mut windows: Vec<(u32, Reg)> = starts
             .map(|number| nth(class.bank, number))
             .map(|reg| {
-                let sizes = self.occupants(reg, class).into_iter().map(|temp| self.dwords(temp));
+                let sizes =
+                    self.occupants(reg, class).into_iter().map(|temp| self.moving_cost(temp));
                 (sizes.sum(), reg)
             })
             .collect();
         windows.sort_unstable();
         windows.into_iter().find_map(|(_, reg)| Some((reg, self.clear_window(reg, class, spare)?)))
+    }
+
+    fn moving_cost(&self, temp: Temp) -> u32 {
+        self.dwords(temp) + if self.is_loading[temp.index()] { WAIT_COST } else { 0 }
     }
 
     fn occupants(&self, reg: Reg, class: Class) -> SmallVec<[Temp; 8]> {

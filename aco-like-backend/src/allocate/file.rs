@@ -42,12 +42,21 @@ impl RegSet {
         const GROUP_STARTS: u64 = u64::MAX / 0b1111;
         let tidy = if class.dwords > 2 {
             self.first_aligned(class, 4)
+        } else if let Some(hole) = self.first_hole(class) {
+            Some(hole)
         } else {
             let whole_groups =
                 |word: u64| (word & word >> 1 & word >> 2 & word >> 3 & GROUP_STARTS) * 0b1111;
             Self(self.0.map(|word| word & !whole_groups(word))).first_fit(class)
         };
         tidy.or_else(|| self.first_fit(class))
+    }
+
+    /// The lowest VGPR that is free between two that are not, which no tuple could use.
+    #[inline]
+    fn first_hole(self, class: Class) -> Option<Reg> {
+        let holes = Self(self.0.map(|word| word & !(word << 1) & !(word >> 1)));
+        (class == Class::V1).then(|| holes.first_fit(class))?
     }
 
     #[inline]

@@ -17,7 +17,7 @@ mod file;
 #[cfg(test)]
 mod tests;
 
-use amdgpu::isa::Reg;
+use amdgpu::isa::{Format, OpcodeFlags, Reg};
 
 use self::affinity::Affinities;
 use self::choose::Plans;
@@ -26,6 +26,9 @@ use self::file::File;
 use crate::Error;
 use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp, insert_all};
 use crate::liveness::{Demand, Liveness, dying_sources, needs_tied_copy};
+
+/// For how many instructions others keep off a free register that is still being accessed.
+const LATE_ACCESS_REACH: u32 = 32;
 
 /// `bound` is the number of registers to stay within if possible, and `limit` what there is.
 pub fn run(
@@ -40,6 +43,7 @@ pub fn run(
         snapshots: Snapshots::new(program.blocks.len()),
         file: File::new(Bank::BOTH.map(|bank| bound[bank] as u32)),
         homes: vec![Reg(0); program.temp_count()],
+        is_loading: vec![false; program.temp_count()],
         added: Vec::new(),
         index: 0,
         position: 0,
@@ -63,6 +67,8 @@ struct Allocator<'a> {
     file: File,
     /// The first register of each live temporary.
     homes: Vec<Reg>,
+    /// By temporary: nothing has read it since it was loaded, so a move would have to wait.
+    is_loading: Vec<bool>,
     limit: Demand,
     /// Copies and moves for the current block, each with the index of the instruction after it.
     added: Vec<(usize, Inst)>,
@@ -82,6 +88,7 @@ impl Allocator<'_> {
                 self.copy_tied_source(inst)?;
             }
             self.instruction(inst)?;
+            self.note_late_accesses(inst);
             self.position += 1;
         }
         insert_all(&mut insts, &mut self.added);
@@ -126,12 +133,38 @@ impl Allocator<'_> {
         Ok(())
     }
 
+    /// A load writes its registers late and an export reads them late, so whatever takes them next
+    /// has to wait.
+    fn note_late_accesses(&mut self, inst: &Inst) {
+        let mut loads = inst.has(OpcodeFlags::LOAD);
+        for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
+            loads |= std::mem::take(&mut self.is_loading[temp.index()]) && inst.op == Op::Split;
+        }
+        let late = match inst.format() {
+            Some(Format::Exp) => inst.srcs.as_slice(),
+            _ if loads => &inst.defs,
+            _ => return,
+        };
+        for (operand, temp) in late.iter().filter_map(|it| Some((it, it.temp()?))) {
+            self.is_loading[temp.index()] = loads;
+            if operand.dies {
+                let class = self.program.class(temp);
+                self.plans.reserve(
+                    self.homes[temp.index()],
+                    class,
+                    self.position + LATE_ACCESS_REACH,
+                );
+            }
+        }
+    }
+
     /// Gives a tied instruction a source of its own to overwrite.
     fn copy_tied_source(&mut self, inst: &mut Inst) -> Result<(), Error> {
         let tied = usize::from(inst.tied.expect("the instruction is tied"));
         let result = inst.defs[0].temp().expect("a tied result is a temporary");
         let own = self.program.temp(self.program.class(result));
         self.homes.push(Reg(0));
+        self.is_loading.push(false);
         let mut src = std::mem::replace(&mut inst.srcs[tied], Operand { dies: true, ..own });
         src.dies &= inst.srcs.iter().all(|other| other.kind != src.kind);
         let mut copy = Inst { line: inst.line, ..Inst::new(Op::Copy, &[own], &[src]) };

@@ -1,6 +1,7 @@
-//! Shortens the EXEC arithmetic around arms that hold no code.
+//! Shortens the EXEC arithmetic around arms that hold no code, and lets comparisons write EXEC.
 
-use amdgpu::isa::Opcode::*;
+use amdgpu::isa::Opcode::{self, *};
+use amdgpu::isa::{Format, OpcodeFlags};
 
 use crate::ir::{Block, Condition, Exit, Inst, Operand, Program};
 
@@ -91,4 +92,50 @@ fn shorter_form(insts: &[Inst], exec: Operand) -> Option<(usize, Inst)> {
         }
         _ => None,
     }
+}
+
+/// Where a mask only narrows EXEC, the comparison that makes it can do that by itself.
+pub fn narrow_by_comparing(block: &mut Block, exec: Operand) {
+    const REACH: usize = 4;
+    let (insts, mut dropped) = (&mut block.insts, Vec::new());
+    let mut scc_is_read = block.exit.reads_scc();
+    for at in (0..insts.len()).rev() {
+        let (earlier, inst) = (&insts[..at], &insts[at]);
+        if let (Some(opcode @ (s_and_b64 | s_andn2_b64)), false) = (inst.opcode(), scc_is_read)
+            && let ([def], &[all, mask]) = (&inst.defs[..], &inst.srcs[..])
+            && (*def, all, mask.dies) == (exec, exec, true)
+            && let Some(source) =
+                (at.saturating_sub(REACH)..at).rfind(|&it| !is_bystander(&earlier[it], mask))
+            && earlier[source]
+                .defs
+                .first()
+                .is_some_and(|def| def.kind == mask.kind && def.reg == mask.reg)
+            && let Some(test) = earlier[source].opcode()
+            && let Some(test) = if opcode == s_and_b64 { Some(test) } else { test.inverted() }
+            && let Some(narrowing) = writing_exec(test)
+        {
+            insts[source].op = narrowing.into();
+            dropped.push(at);
+            continue;
+        }
+        scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+    }
+    remove_all(insts, &mut dropped);
+}
+
+/// Whether an instruction has nothing to do with EXEC or this mask.
+fn is_bystander(inst: &Inst, mask: Operand) -> bool {
+    let (mask, mut operands) = (mask.registers(), inst.defs.iter().chain(&inst.srcs));
+    inst.format().is_some_and(|format| format.is_salu() || format == Format::Smem)
+        && !inst.has(OpcodeFlags::CONTROL)
+        && !inst.reads_exec()
+        && !inst.writes_exec()
+        && operands.all(|operand| operand.registers().all(|register| !mask.contains(&register)))
+}
+
+/// The `v_cmpx` of a `v_cmp`, which follows it closely in the table.
+fn writing_exec(test: Opcode) -> Option<Opcode> {
+    let relation = test.name().strip_prefix("v_cmp_")?;
+    let mut following = Opcode::ALL[test as usize..].iter().copied().take(17);
+    following.find(|other| other.name().strip_prefix("v_cmpx_") == Some(relation))
 }

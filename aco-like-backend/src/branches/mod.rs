@@ -4,6 +4,7 @@
 //! only the linear graph matters, and [`Block::exit`] alone describes it.
 
 mod exec;
+mod rotate;
 
 use amdgpu::isa::{Format, OpcodeFlags};
 
@@ -13,6 +14,7 @@ use crate::ir::{Block, BlockId, Condition, Exit, Inst, Program};
 const LONGEST_UNSKIPPED: usize = 6;
 
 pub fn run(program: &mut Program) {
+    let exec = program.exec();
     if program.blocks.len() > 1 {
         // Each round empties blocks, which lets the next remove the branches around them.
         for _ in 0..2 {
@@ -23,6 +25,8 @@ pub fn run(program: &mut Program) {
         }
         thread_jumps(&mut program.blocks);
         join_blocks(&mut program.blocks);
+        program.blocks.iter_mut().for_each(|block| exec::narrow_by_comparing(block, exec));
+        rotate::run(&mut program.blocks);
     } else {
         exec::simplify(program);
     }

@@ -47,7 +47,7 @@ fn phi_argument(construct: &Construct, arm: usize) -> usize {
 }
 
 impl<'a> Flow<'a> {
-    pub(super) fn open_if(&mut self, at: usize) {
+    pub(super) fn open_if(&mut self, at: usize, restored: Option<Operand>) {
         let construct = self.survey.construct(at);
         let [then, other] = &construct.regions;
         // An arm that jumps goes first and an empty one last, which takes the fewest masks.
@@ -70,9 +70,20 @@ impl<'a> Flow<'a> {
         let condition = self.first_arg(self.shader.body[at]);
         if construct.divergent {
             let (mask, opposite) = self.selector.mask_or_opposite(condition);
-            let narrow = if inverted == opposite { Logic::SaveAnd } else { Logic::SaveWithout };
-            let entry = self.entry_mask(construct.kills());
-            self.assign(entry, narrow, &[mask]);
+            let entry = match self.known_entry(&frame, restored) {
+                Some(entry) => {
+                    let narrow = if inverted == opposite { Logic::And } else { Logic::Without };
+                    self.set_exec(narrow, &[self.exec(), mask]);
+                    entry
+                }
+                None => {
+                    let narrow =
+                        if inverted == opposite { Logic::SaveAnd } else { Logic::SaveWithout };
+                    let entry = self.entry_mask(construct.kills());
+                    self.assign(entry, narrow, &[mask]);
+                    entry
+                }
+            };
             let waiting = (frame.arm().kills || frame.arm().jumps_out_nested)
                 .then(|| self.compute(Logic::Without, &[entry, self.exec()]));
             frame.masks = Some(Masks { entry, waiting, survivors: None });
@@ -85,6 +96,22 @@ impl<'a> Flow<'a> {
                 self.branch(if set_for_first { Condition::SccClear } else { Condition::SccSet });
         }
         self.enter_arm(frame);
+    }
+
+    /// What will restore EXEC after an `if`, if that needs no saving.
+    fn known_entry(&self, frame: &IfFrame, restored: Option<Operand>) -> Option<Operand> {
+        let construct = frame.construct;
+        // Nothing but closing brackets follows, so it does not matter which lanes come back.
+        let is_last = construct.regions[frame.order[1]].code.is_empty()
+            && construct.after >= self.survey.code_end
+            && self.loops.is_empty();
+        match restored {
+            _ if construct.kills() || construct.jumps_out() => None,
+            _ if is_last || self.selector.all_lanes_active() => {
+                Some(Operand::integer(-1, self.exec().dwords))
+            }
+            restored => restored,
+        }
     }
 
     fn enter_arm(&mut self, frame: Box<IfFrame<'a>>) {
@@ -165,6 +192,8 @@ impl<'a> Flow<'a> {
         self.finish_join(join);
         if construct.jumps_out() || construct.kills() {
             self.skip_if_empty();
+        } else {
+            self.restored = Some(masks.entry);
         }
     }
 }

@@ -58,6 +58,7 @@ impl Flow<'_> {
         let changes_exec = inst.writes_exec();
         self.program().push(inst);
         if changes_exec {
+            self.restored = None;
             self.selector.exec_changed();
         }
     }

@@ -17,7 +17,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-use nir::{Divergence, Op, Shader, Value};
+use nir::{Divergence, Op, Properties, Shader, Value};
 
 use self::branch::IfFrame;
 use self::graph::Label;
@@ -43,7 +43,12 @@ pub fn select(shader: &Shader, launch: &Launch, switches: Switches) -> Result<Pr
         rejoins: Vec::new(),
         live: None,
         running: None,
+        restored: None,
     };
+    // Helper lanes have arguments too, and must be on by the time that those can be spilled.
+    let lane_arguments = flow.selector.receive_arguments(launch);
+    flow.enter_whole_quads();
+    flow.program().push(lane_arguments);
     flow.walk()?;
     Ok(flow.selector.finish())
 }
@@ -64,6 +69,8 @@ struct Flow<'a> {
     live: Option<Operand>,
     /// Inside a divergent construct that kills, the lanes that have not stopped.
     running: Option<Operand>,
+    /// The mask that the last construct restored EXEC from, as long as they are sure to be equal.
+    restored: Option<Operand>,
 }
 
 enum Frame<'a> {
@@ -81,7 +88,6 @@ struct Rejoin {
 
 impl Flow<'_> {
     fn walk(&mut self) -> Result<(), Error> {
-        self.enter_whole_quads();
         loop {
             let end = match self.frames.last() {
                 Some(Frame::If(frame)) => frame.arm().code.end,
@@ -92,6 +98,7 @@ impl Flow<'_> {
                 self.step()?;
                 continue;
             }
+            self.restored = None;
             match self.frames.pop() {
                 Some(Frame::If(frame)) => self.close_arm(frame),
                 Some(Frame::Loop) => self.close_loop(),
@@ -110,8 +117,12 @@ impl Flow<'_> {
         self.at += 1;
         self.program().line = inst.line;
         self.selector.is_converged = self.rejoins.is_empty();
+        let restored = self.restored;
+        if inst.op.is(Properties::CONTROL) || matches!(inst.op, Op::Terminate | Op::Demote) {
+            self.restored = None;
+        }
         match inst.op {
-            Op::If => self.open_if(at),
+            Op::If => self.open_if(at, restored),
             Op::Loop => self.open_loop(at),
             Op::Break => self.break_loop(at),
             Op::Continue => self.continue_loop(at),

@@ -47,6 +47,8 @@ pub struct Survey {
     numbers: Vec<u32>,
     /// The position, outside all constructs, from which no helper lane is needed.
     pub whole_quads_end: usize,
+    /// The position from which there are only `else` and `end_if`.
+    pub code_end: usize,
     /// Something tells helpers from live lanes. Exports do not: a helper covers no sample.
     pub minds_helpers: bool,
 }
@@ -64,8 +66,15 @@ struct Open {
 impl Survey {
     pub fn of(shader: &Shader, divergence: &Divergence) -> Self {
         let numbers = vec![0; shader.body.len()];
-        let mut survey =
-            Self { constructs: Vec::new(), numbers, whole_quads_end: 0, minds_helpers: false };
+        let is_code = |&value: &Value| !matches!(shader[value].op, Op::Else | Op::EndIf);
+        let code_end = shader.body.iter().rposition(is_code).map_or(0, |last| last + 1);
+        let mut survey = Self {
+            constructs: Vec::new(),
+            numbers,
+            whole_quads_end: 0,
+            code_end,
+            minds_helpers: false,
+        };
         let mut open: Vec<Open> = Vec::new();
         let mut wants_quads = false;
         for (at, &value) in shader.body.iter().enumerate() {

@@ -11,7 +11,8 @@ pub enum Op {
     /// Operands take the slots of [`amdgpu::isa::Inst`]. A vector ALU instruction with
     /// `Fields::None` has no modifiers, and gets its shortest encoding after allocation.
     Machine(Opcode),
-    /// Defines the arguments, each in the register that it already names. The first instruction.
+    /// Defines the arguments of one bank, each in the register that it already names. It comes before
+    /// all else that writes to that bank.
     Arguments,
     /// Copies every source to its destination at once. A VGPR is never copied to an SGPR.
     Copy,
@@ -21,7 +22,8 @@ pub enum Op {
     Split,
     /// The memory legalizer turns this into waits, `s_barrier` and cache invalidation.
     Barrier(Barrier),
-    /// No code, but the wait pass lets every access on a counter that is zero here finish first.
+    /// No code, but the wait pass lets every access on a counter that is zero here finish first,
+    /// and the loads of its sources.
     Drain(WaitCount),
     /// A bundle: `v1 = tuple[index]`, from a VGPR tuple and an SGPR index in range. Clobbers M0.
     ExtractIndexed,

@@ -66,7 +66,9 @@ impl Inst {
                     || opcode.format() == Format::Exp
                     || self.memory.access.contains(Access::VOLATILE)
             }
-            Op::Arguments | Op::Barrier(_) | Op::ExitIfNoneLive | Op::Spill(_) => true,
+            Op::Arguments | Op::Barrier(_) | Op::Drain(_) | Op::ExitIfNoneLive | Op::Spill(_) => {
+                true
+            }
             _ => false,
         };
         by_kind || self.defs.iter().any(|def| matches!(def.kind, Kind::Fixed | Kind::WaveVgpr(_)))

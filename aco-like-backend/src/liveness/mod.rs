@@ -32,10 +32,6 @@ impl Demand {
         Self([self.0[0].max(other.0[0]), self.0[1].max(other.0[1])])
     }
 
-    pub fn min(self, other: Self) -> Self {
-        Self([self.0[0].min(other.0[0]), self.0[1].min(other.0[1])])
-    }
-
     pub fn exceeds(self, limit: Self) -> bool {
         self.0[0] > limit.0[0] || self.0[1] > limit.0[1]
     }

@@ -2,25 +2,33 @@
 
 use std::ops::Range;
 
-use amdgpu::isa::{Format, Opcode, OpcodeFlags};
+use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
 use amdgpu::timing;
 use nir::Storage;
 
+use super::in_flight::InFlight;
 use crate::ir::{Block, Inst, Kind, Op, Program};
 use crate::liveness::{Change, Demand, dying_sources};
 
 pub const NONE: u32 = u32::MAX;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The cycles of one wait state.
+const WAIT_STATE: u32 = 4;
+/// A guess at the cycles that a load from an earlier block still takes.
+const REST_OF_LOAD: u32 = 200;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Role {
     ScalarLoad,
     Load,
+    #[default]
     Other,
     /// Never hoisted.
     Fixed,
 }
 
 /// An instruction, or several over which SCC is live.
+#[derive(Default)]
 pub struct Node {
     pub insts: Range<u32>,
     pub role: Role,
@@ -28,12 +36,20 @@ pub struct Node {
     pub serves: u32,
     pub issue: u32,
     pub latency: u32,
+    /// The cycles that must pass between its inputs and it.
+    pub wait_states: u32,
+    pub loaded_dwords: u8,
     /// The demand while it runs, and how far that is above the demand before it.
     pub peak: Demand,
     pub extra: Demand,
     pub first_output: u32,
     pub unplaced_inputs: u32,
     pub earliest: u32,
+    /// When the last of the scalar loads that it reads is done.
+    pub scalars_done: u32,
+    pub is_split: bool,
+    pub forwarded: u32,
+    pub forwarded_scalars: u32,
     /// It will not fit until the front has got here.
     pub blocked_until: usize,
     pub placed: bool,
@@ -50,20 +66,46 @@ pub struct Graph {
     first_node: u32,
     /// By temporary: the reads in this block that are not placed yet.
     unplaced_reads: Vec<u32>,
+    in_flight: InFlight,
 }
 
-pub fn is_load(inst: &Inst) -> bool {
+/// Whether a block gains by scheduling for this instruction.
+pub fn may_stall(inst: &Inst) -> bool {
+    is_load(inst) || inst.writes_m0() || matches!(inst.fields, Fields::Dpp(_))
+}
+
+fn is_load(inst: &Inst) -> bool {
     inst.has(OpcodeFlags::LOAD) || matches!(inst.op, Op::Reload(_) if inst.defs[0].is_vgpr())
 }
 
-/// Nothing is hoisted over it, since it changes state that others read without naming it.
-fn is_fence(inst: &Inst, program: &Program) -> bool {
+/// The state that instructions read without naming it. None is hoisted over a change of what it reads.
+#[derive(Clone, Copy)]
+enum State {
+    /// Every instruction reads this.
+    Control,
+    Exec,
+    M0,
+}
+
+fn changed_state(inst: &Inst) -> Option<State> {
     let mut operands = inst.defs.iter().chain(&inst.srcs);
-    matches!(inst.op, Op::Arguments | Op::Barrier(_) | Op::ExitIfNoneLive)
-        || inst.has(OpcodeFlags::CONTROL | OpcodeFlags::WRITES_EXEC)
-        || inst.writes_m0()
-        || inst.defs.iter().any(|def| def.temp().is_none_or(|temp| program.is_accumulator(temp)))
+    // What writes a VGPR reads EXEC, so it stays below the arguments in VGPRs.
+    if inst.op == Op::Arguments && inst.defs.iter().all(|def| def.is_vgpr()) {
+        return Some(State::Exec);
+    }
+    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive)
+        || inst.has(OpcodeFlags::CONTROL)
         || operands.any(|operand| matches!(operand.kind, Kind::WaveVgpr(_)))
+    {
+        return Some(State::Control);
+    }
+    let fixed = inst.defs.iter().find(|def| def.temp().is_none());
+    match (inst.writes_exec(), inst.writes_m0(), fixed.map(|def| def.reg)) {
+        (false, false, None) => None,
+        (true, false, None | Some(Reg::EXEC)) => Some(State::Exec),
+        (false, true, None | Some(Reg::M0)) => Some(State::M0),
+        _ => Some(State::Control),
+    }
 }
 
 /// Accesses of different kinds never touch the same bytes.
@@ -90,7 +132,8 @@ fn cycles(inst: &Inst, target: &amdgpu::Target) -> (u32, u32) {
 }
 
 impl Graph {
-    pub fn new(temps: usize) -> Self {
+    pub fn new(program: &Program, in_flight: InFlight) -> Self {
+        let temps = program.temp_count();
         Self {
             nodes: Vec::new(),
             loads: Vec::new(),
@@ -98,37 +141,69 @@ impl Graph {
             producers: vec![0; temps],
             first_node: 1,
             unplaced_reads: vec![0; temps],
+            in_flight,
         }
     }
 
-    pub fn build(&mut self, program: &Program, block: &Block, entry_demand: Demand) {
+    pub fn build(&mut self, program: &Program, id: usize, entry_demand: Demand) {
+        let block = &program.blocks[id];
         self.first_node += self.nodes.len() as u32;
         self.nodes.clear();
         self.edges.clear();
         self.group(block);
-        let (mut fence, mut last_write) = (NONE, [NONE; 3]);
+        let (mut last_change, mut last_write) = ([NONE; 3], [NONE; 3]);
         let mut demand = entry_demand;
         for index in 0..self.nodes.len() as u32 {
             let before = demand;
-            self.depend(index, fence);
+            self.depend(index, last_change[State::Control as usize]);
             for at in self.nodes[index as usize].insts.clone() {
                 let inst = &block.insts[at as usize];
-                self.link_values(index, inst);
+                self.link_values(index, inst, id as u32);
+                if last_change[State::Exec as usize] != NONE && inst.reads_exec() {
+                    self.depend(index, last_change[State::Exec as usize]);
+                }
+                if inst.has(OpcodeFlags::READS_M0) || inst.srcs.contains(&crate::ir::Operand::M0) {
+                    self.depend(index, last_change[State::M0 as usize]);
+                }
                 let has_effect = inst.has_effect();
                 if let Some(kind) = memory_kind(inst) {
                     self.depend(index, last_write[kind]);
                     last_write[kind] = if has_effect { index } else { last_write[kind] };
                 }
-                let is_fence = is_fence(inst, program);
-                fence = if is_fence { index } else { fence };
+                if let Op::Barrier(_) = inst.op {
+                    last_write = [index; 3];
+                }
+                let changed = changed_state(inst);
+                changed.into_iter().for_each(|state| last_change[state as usize] = index);
+                let accumulates = inst
+                    .defs
+                    .iter()
+                    .filter_map(|def| def.temp())
+                    .any(|it| program.is_accumulator(it));
                 let (change, node) = (Change::of(inst, program), &mut self.nodes[index as usize]);
                 node.peak = node.peak.max(demand + change.peak);
                 node.extra = node.peak - before;
                 demand += change.after;
                 let (issue, latency) = cycles(inst, &program.target);
                 (node.issue, node.latency) = (node.issue + issue, node.latency.max(latency));
+                node.is_split = inst.op == Op::Split && node.insts.len() == 1;
+                if let Fields::Dpp(_) = inst.fields {
+                    node.wait_states = 2 * WAIT_STATE;
+                }
+                if let Some(State::M0) = changed {
+                    node.latency = node.latency.max(WAIT_STATE);
+                }
+                if is_load(inst) {
+                    node.loaded_dwords = inst.defs.first().map_or(0, |def| def.dwords);
+                }
                 node.role = match inst.format() {
-                    _ if has_effect || is_fence || node.role == Role::Fixed => Role::Fixed,
+                    _ if has_effect
+                        || changed.is_some()
+                        || accumulates
+                        || node.role == Role::Fixed =>
+                    {
+                        Role::Fixed
+                    }
                     Some(Format::Smem) => Role::ScalarLoad,
                     _ if is_load(inst) => Role::Load,
                     _ => node.role,
@@ -150,26 +225,21 @@ impl Graph {
                     insts: at..std::mem::replace(&mut end, at),
                     role: std::mem::replace(&mut role, Role::Other),
                     serves: NONE,
-                    issue: 0,
-                    latency: 0,
-                    peak: Demand::default(),
-                    extra: Demand::default(),
                     first_output: NONE,
-                    unplaced_inputs: 0,
-                    earliest: 0,
-                    blocked_until: 0,
-                    placed: false,
+                    ..Node::default()
                 });
             }
         }
         self.nodes.reverse();
     }
 
-    fn link_values(&mut self, index: u32, inst: &Inst) {
+    fn link_values(&mut self, index: u32, inst: &Inst, block: u32) {
         for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
             self.unplaced_reads[temp.index()] += 1;
             if let Some(producer) = self.producers[temp.index()].checked_sub(self.first_node) {
                 self.depend(index, producer);
+            } else if self.in_flight.is_awaited_in(temp, block) {
+                self.nodes[index as usize].earliest = REST_OF_LOAD;
             }
         }
         for temp in inst.defs.iter().filter_map(|def| def.temp()) {
@@ -196,11 +266,13 @@ impl Graph {
             self.loads.push(index);
         }
         for index in (0..self.nodes.len()).rev() {
+            // A scalar load is always worth starting, so what leads to one is too.
+            if self.nodes[index].role == Role::ScalarLoad {
+                self.nodes[index].serves = 0;
+            }
             let mut edge = self.nodes[index].first_output;
             while let Some(&(user, next)) = self.edges.get(edge as usize) {
-                let user = &self.nodes[user as usize];
-                // A scalar load is always worth starting, so what leads to one is too.
-                let serves = if user.role == Role::ScalarLoad { 0 } else { user.serves };
+                let serves = self.nodes[user as usize].serves;
                 self.nodes[index].serves = self.nodes[index].serves.min(serves);
                 edge = next;
             }

@@ -1,51 +1,108 @@
 //! Scheduling: starts loads early, and fills the wait for them with other work.
 //!
-//! Each block is listed from the top against a clock. The *front* is the first instruction of the
-//! old order that has not been placed. Anything within a window behind it may be hoisted ahead of
-//! it: first what loads or leads to a load, and, when the front would stall, anything at all. A
-//! table holds the register demand at each place of the old order, and a hoist is allowed only if
-//! the rest of that order still fits the limit afterwards. So the limit is never exceeded, and no
-//! decision is ever undone.
+//! Each block is listed within the registers of the occupancy that the code allows as it stands.
+//! If loads were held back for want of VGPRs, their blocks are listed again with more, and the wave
+//! gives occupancy up if it then ends sooner by enough. No instruction moves until that is settled.
 
 mod graph;
+mod in_flight;
+mod list;
+mod speculate;
 
-use self::graph::{Graph, NONE, Node, Role};
-use crate::ir::{Block, Inst, Program};
+use self::graph::Graph;
+pub use self::in_flight::InFlight;
+use self::list::{Limits, Listing};
+use crate::ir::{Bank, Inst, Program};
 use crate::liveness::{Demand, Liveness};
 
-/// How far behind the front a node may be and still be hoisted.
-const WINDOW: usize = 128;
+/// Occupancy is not given up below this.
+const FEWEST_CHOSEN_WAVES: u32 = 4;
+/// How many lower occupancies are tried.
+const TRIALS: usize = 2;
 
-/// Addresses are computed for this many loads ahead. More would take the registers for the results.
-const LOOKAHEAD: u32 = 8;
+/// What the registers of a wave cost.
+pub trait Budget {
+    fn waves(&self, demand: Demand) -> u32;
+    fn registers(&self, waves: u32) -> Demand;
+}
 
-/// Gives the share of the time that is spent waiting while a load is held back for want of VGPRs.
-pub fn run(program: &mut Program, liveness: &mut Liveness, limit: Demand) -> f32 {
-    let mut graph = Graph::new(program.temp_count());
-    let mut order = Vec::new();
-    let (mut changed, mut starved, mut total) = (false, 0.0, 1.0);
-    for id in 0..program.blocks.len() {
-        let block = &program.blocks[id];
-        if block.insts.len() < 3 || !block.insts.iter().any(graph::is_load) {
-            total += block.weight() * (block.insts.len() * 4) as f32;
-            continue;
-        }
-        graph.build(program, block, liveness.entry_demand[id]);
-        order.clear();
-        let progress = Progress::default();
-        let Progress { clock, starved_cycles, .. } =
-            Lister { graph: &mut graph, block, program, limit, progress }.list(&mut order);
-        starved += block.weight() * starved_cycles as f32;
-        total += block.weight() * clock as f32;
-        if !order.is_sorted() {
-            permute(&mut program.blocks[id].insts, &mut order);
-            changed = true;
+/// The part that works across blocks, and so comes before liveness.
+pub fn prepare(program: &mut Program) -> InFlight {
+    speculate::load_ahead_of_branches(program);
+    InFlight::follow(program)
+}
+
+/// Gives the occupancy to allocate for.
+pub fn run(
+    program: &mut Program,
+    liveness: &mut Liveness,
+    in_flight: InFlight,
+    budget: &impl Budget,
+) -> u32 {
+    let mut waves = budget.waves(liveness.max_demand);
+    let usual = with_room_for_tuples(budget.registers(waves));
+    let mut graph = Graph::new(program, in_flight);
+    let mut list = |id: usize, for_loads| {
+        graph.build(program, id, liveness.entry_demand[id]);
+        list::run(&mut graph, program, &program.blocks[id], Limits { for_loads, usual })
+    };
+
+    let (mut listings, mut cycles) = (Vec::new(), 0.0);
+    for (id, block) in program.blocks.iter().enumerate() {
+        if block.insts.len() > 2 && block.insts.iter().any(graph::may_stall) {
+            cycles += block.weight() * listings.push_mut((id, list(id, usual))).1.cycles as f32;
+        } else {
+            cycles += block.weight() * (block.insts.len() * 4) as f32;
         }
     }
-    if changed {
+
+    let weight = |id: usize| program.blocks[id].weight();
+    let mut fewer = waves;
+    for _ in 0..TRIALS {
+        fewer = fewer * 4 / 5;
+        let starved = || listings.iter().enumerate().filter(|(_, (_, it))| it.is_starved);
+        let stalls: f32 = starved().map(|(_, (id, it))| weight(*id) * it.stalls as f32).sum();
+        if fewer < FEWEST_CHOSEN_WAVES || !pays(stalls / cycles, waves, waves - 1) {
+            break;
+        }
+        let mut for_loads = with_room_for_tuples(budget.registers(fewer));
+        for_loads[Bank::Scalar] = usual[Bank::Scalar];
+        let (mut saved, mut peak, mut again) = (0.0, Demand::default(), Vec::new());
+        for (index, (id, old)) in starved() {
+            let new = list(*id, for_loads);
+            saved += weight(*id) * (old.cycles as f32 - new.cycles as f32);
+            peak = peak.max(new.peak);
+            again.push((index, new));
+        }
+        let fits = |waves: &u32| {
+            peak[Bank::Vector] <= with_room_for_tuples(budget.registers(*waves))[Bank::Vector]
+        };
+        let needed = (fewer..=waves).rev().find(fits).unwrap_or(fewer);
+        if saved > 0.0 && pays(saved / cycles, waves, needed) {
+            again.into_iter().for_each(|(index, new)| listings[index].1 = new);
+            (waves, cycles) = (needed, cycles - saved);
+        }
+    }
+
+    listings.retain(|(_, listing)| !listing.order.is_sorted());
+    for (id, Listing { order, .. }) in &mut listings {
+        permute(&mut program.blocks[*id].insts, order);
+    }
+    if !listings.is_empty() {
         liveness.refresh(program);
     }
-    starved / total
+    waves
+}
+
+/// Whether saving this share of a wave's time makes up for the waves that it costs.
+fn pays(saved: f32, waves: u32, fewer: u32) -> bool {
+    saved >= (waves - fewer) as f32 / waves as f32
+}
+
+/// A full register file has no adjacent free registers, and a tuple in it costs moves.
+fn with_room_for_tuples(bound: Demand) -> Demand {
+    let [sgprs, vgprs] = Bank::BOTH.map(|bank| (bound[bank] - bound[bank] / 12) as u32);
+    Demand::new(sgprs, vgprs)
 }
 
 /// Puts `insts[order[n]]` at `n`, following each cycle of the permutation.
@@ -60,127 +117,5 @@ fn permute(insts: &mut [Inst], order: &mut [u32]) {
             insts.swap(at, from);
             at = from;
         }
-    }
-}
-
-struct Lister<'a> {
-    graph: &'a mut Graph,
-    block: &'a Block,
-    program: &'a Program,
-    limit: Demand,
-    progress: Progress,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Progress {
-    front: usize,
-    /// Bit `n`: node `front + n` may be hoisted, and all that it depends on is placed.
-    ready: u128,
-    /// The first of the graph's loads that is not placed.
-    next_load: u32,
-    clock: u32,
-    starved_cycles: u32,
-}
-
-impl Lister<'_> {
-    fn list(mut self, order: &mut Vec<u32>) -> Progress {
-        (0..WINDOW.min(self.graph.nodes.len())).for_each(|node| self.note_if_ready(node));
-        while self.progress.front < self.graph.nodes.len() {
-            let node = self.pick();
-            order.extend(self.graph.nodes[node].insts.clone());
-            self.place(node);
-        }
-        self.progress
-    }
-
-    fn note_if_ready(&mut self, index: usize) {
-        let behind = index - self.progress.front;
-        let Some(node) = self.graph.nodes.get(index).filter(|_| behind < WINDOW) else { return };
-        if node.unplaced_inputs == 0 && !node.placed && node.role != Role::Fixed {
-            self.progress.ready |= 1 << behind;
-        }
-    }
-
-    /// The least goes first: by when it can start, then by the load that it serves.
-    fn rank(&self, index: usize) -> (u32, u32, usize) {
-        let node = &self.graph.nodes[index];
-        let urgency = match node.role {
-            Role::ScalarLoad => 0,
-            Role::Load => node.serves,
-            _ if node.serves < self.progress.next_load + LOOKAHEAD => node.serves,
-            _ => NONE,
-        };
-        (node.earliest.max(self.progress.clock), urgency, index)
-    }
-
-    fn pick(&mut self) -> usize {
-        let front = self.progress.front;
-        loop {
-            let mut best = self.rank(front);
-            let mut rest = self.progress.ready & !1;
-            while rest != 0 {
-                let index = front + rest.trailing_zeros() as usize;
-                rest &= rest - 1;
-                if self.graph.nodes[index].blocked_until <= front {
-                    best = best.min(self.rank(index));
-                }
-            }
-            let (.., index) = best;
-            if index == front || self.reserve_registers(index) {
-                return index;
-            }
-        }
-    }
-
-    /// Accounts for hoisting a node, if the limit allows. If not, blocks it until the obstacle is
-    /// past.
-    fn reserve_registers(&mut self, index: usize) -> bool {
-        let growth = self.graph.growth(index, self.block, self.program);
-        let (front, limit) = (self.progress.front, self.limit);
-        let nodes = &mut self.graph.nodes;
-        let overflows = |demand: Demand| (demand + growth).exceeds(limit.max(demand));
-        let obstacle =
-            (front..index).rev().find(|&at| !nodes[at].placed && overflows(nodes[at].peak));
-        let here = nodes[front].peak;
-        let fits_here = !(here + nodes[index].extra).exceeds(limit.max(here).max(here + growth));
-        if let Some(at) = obstacle.or((!fits_here).then_some(front)) {
-            nodes[index].blocked_until = at + 1;
-            return false;
-        }
-        nodes[front..index].iter_mut().for_each(|node| node.peak += growth);
-        true
-    }
-
-    fn place(&mut self, index: usize) {
-        let is_starved =
-            self.next_load().is_some_and(|load| load.blocked_until > self.progress.front);
-        let (progress, node) = (&mut self.progress, &mut self.graph.nodes[index]);
-        let stall = node.earliest.saturating_sub(progress.clock);
-        progress.starved_cycles += if is_starved { stall } else { 0 };
-        progress.clock += stall + node.issue;
-        progress.ready &= !(1 << (index - progress.front));
-        node.placed = true;
-        let (done, mut edge) = (progress.clock + node.latency, node.first_output);
-        self.graph.retire_sources(index, self.block);
-        while let Some(&(user, next)) = self.graph.edges.get(edge as usize) {
-            let node = &mut self.graph.nodes[user as usize];
-            node.unplaced_inputs -= 1;
-            node.earliest = node.earliest.max(done);
-            self.note_if_ready(user as usize);
-            edge = next;
-        }
-        while self.next_load().is_some_and(|load| load.placed) {
-            self.progress.next_load += 1;
-        }
-        while self.graph.nodes.get(self.progress.front).is_some_and(|node| node.placed) {
-            self.progress.front += 1;
-            self.progress.ready >>= 1;
-            self.note_if_ready(self.progress.front + WINDOW - 1);
-        }
-    }
-
-    fn next_load(&self) -> Option<&Node> {
-        let index = self.graph.loads.get(self.progress.next_load as usize)?;
-        Some(&self.graph.nodes[*index as usize])
     }
 }

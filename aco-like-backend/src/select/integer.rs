@@ -146,11 +146,11 @@ impl Selector<'_> {
             Some(factor) if factor.wrapping_sub(1).is_power_of_two() => {
                 self.valu(v_lshl_add_u32, (a, (factor - 1).trailing_zeros(), a))
             }
-            Some(factor @ 65..) if factor.count_ones() == 2 => {
+            Some(factor) if factor.count_ones() == 2 => {
                 let lower = self.valu(v_lshlrev_b32, (factor.trailing_zeros(), a));
                 self.valu(v_lshl_add_u32, (a, factor.ilog2(), lower))
             }
-            Some(factor @ 65..) if factor.wrapping_add(1).is_power_of_two() => {
+            Some(factor @ 3..) if factor.wrapping_add(1).is_power_of_two() => {
                 let shifted = self.valu(v_lshlrev_b32, (factor.trailing_ones(), a));
                 self.valu(v_sub_u32, (shifted, a))
             }

@@ -21,7 +21,9 @@ const FETCHES: [[Opcode; 4]; 2] = [
 ];
 
 impl Selector<'_> {
-    pub(super) fn receive_arguments(&mut self, launch: &Launch) {
+    /// Defines the arguments in SGPRs, and sets M0. Gives the instruction that defines those in
+    /// VGPRs, which must come before any other that writes one.
+    pub fn receive_arguments(&mut self, launch: &Launch) -> Inst {
         let mut readers = Vec::new();
         let mut sizes = vec![0; launch.arguments.len()];
         for &value in &self.shader.body {
@@ -40,21 +42,26 @@ impl Selector<'_> {
                 _ => {}
             }
         }
-        let mut inst = Inst::new(ir::Op::Arguments, &[], &[]);
+        let [mut scalars, mut vectors] = [(); 2].map(|()| Inst::new(ir::Op::Arguments, &[], &[]));
         let mut temps = vec![Operand::NONE; sizes.len()];
         for ((temp, size), reg) in temps.iter_mut().zip(sizes).zip(&launch.arguments) {
             if let (1.., Some(reg)) = (size, *reg) {
-                let bank = if reg.is_vgpr() { Bank::Vector } else { Bank::Scalar };
+                let (bank, inst) = if reg.is_vgpr() {
+                    (Bank::Vector, &mut vectors)
+                } else {
+                    (Bank::Scalar, &mut scalars)
+                };
                 *temp = self.program.temp(Class::new(bank, size));
                 inst.defs.push(Operand { reg, ..*temp });
             }
         }
-        self.program.push(inst);
+        self.program.push(scalars);
         for (value, index) in readers {
             self.record(value, temps[index].part(0, dwords(self.ty(value))).into());
         }
         self.primitive_mask = self.primitive_mask.filter(|&mask| !self.is_pending(mask));
         self.set_m0();
+        vectors
     }
 
     /// Interpolation finds its attributes through M0.

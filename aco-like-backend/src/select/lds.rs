@@ -7,7 +7,7 @@ use nir::{Access, Op, Properties, Space, Storage, Value};
 
 use super::memory::memory_use;
 use super::{Place, Selector};
-use crate::ir::{Bank, Class, Inst, Operand};
+use crate::ir::{Bank, Class, Inst};
 
 /// How many instructions ahead a partner may be.
 const REACH: usize = 48;
@@ -28,6 +28,8 @@ struct Half {
 pub struct Pair {
     first: Value,
     second: Value,
+    /// Added to the address first, if the offsets do not reach without.
+    excess: u32,
     strided: bool,
     offsets: [u8; 2],
 }
@@ -56,12 +58,17 @@ impl Selector<'_> {
                 && (other.base, other.bytes) == (own.base, own.bytes)
                 && other.offset != own.offset
             {
-                for (strided, unit) in [(false, own.bytes), (true, own.bytes * STRIDE)] {
+                let span = own.bytes << u8::BITS;
+                let far = own.offset.min(other.offset) / span * span;
+                for (excess, strided) in [(0, false), (0, true), (far, false)] {
+                    let unit = if strided { own.bytes * STRIDE } else { own.bytes };
                     let count = |offset: u32| {
-                        u8::try_from(offset / unit).ok().filter(|_| offset.is_multiple_of(unit))
+                        u8::try_from((offset - excess) / unit)
+                            .ok()
+                            .filter(|_| offset.is_multiple_of(unit))
                     };
                     if let (Some(a), Some(b)) = (count(own.offset), count(other.offset)) {
-                        return Some(Pair { first, second, strided, offsets: [a, b] });
+                        return Some(Pair { first, second, excess, strided, offsets: [a, b] });
                     }
                 }
             }
@@ -75,7 +82,7 @@ impl Selector<'_> {
 
     fn push_pair(&mut self, pair: Pair, mut inst: Inst) {
         let base = self.split_offset(pair.first).0;
-        let address = base.map_or(Operand::ZERO, |base| self.operand(base));
+        let address = self.offset_operand(base, pair.excess);
         inst.srcs.insert(0, self.copy_to(address, Bank::Vector));
         inst.fields = Fields::Ds(Ds { offset: u16::from_le_bytes(pair.offsets), gds: false });
         let access = |half: Value| self.shader[half].data.memory().access;

@@ -60,6 +60,16 @@ fn opcodes(space: Space) -> &'static Opcodes {
     }
 }
 
+#[rustfmt::skip]
+pub fn scalar_load_opcode(from_buffer: bool, dwords: u8) -> Option<Opcode> {
+    const OPCODES: [[Opcode; 5]; 2] = [
+        [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16],
+        [s_buffer_load_dword, s_buffer_load_dwordx2, s_buffer_load_dwordx4,
+         s_buffer_load_dwordx8, s_buffer_load_dwordx16],
+    ];
+    dwords.is_power_of_two().then(|| OPCODES[usize::from(from_buffer)][dwords.ilog2() as usize])
+}
+
 fn size_index(bytes: u32) -> usize {
     if bytes < 4 { bytes as usize - 1 } else { bytes as usize / 4 + 1 }
 }
@@ -244,7 +254,7 @@ impl Selector<'_> {
     }
 
     /// A value plus the part of a constant that no offset field holds.
-    fn offset_operand(&mut self, offset: Option<Value>, excess: u32) -> Operand {
+    pub(super) fn offset_operand(&mut self, offset: Option<Value>, excess: u32) -> Operand {
         let Some(offset) = offset else {
             return Operand::constant(excess);
         };
@@ -342,15 +352,6 @@ impl Selector<'_> {
     }
 
     fn scalar_load(&mut self, value: Value) -> Operand {
-        const FROM_ADDRESS: [Opcode; 5] =
-            [s_load_dword, s_load_dwordx2, s_load_dwordx4, s_load_dwordx8, s_load_dwordx16];
-        const FROM_BUFFER: [Opcode; 5] = [
-            s_buffer_load_dword,
-            s_buffer_load_dwordx2,
-            s_buffer_load_dwordx4,
-            s_buffer_load_dwordx8,
-            s_buffer_load_dwordx16,
-        ];
         let (memory, total) = (self.memory_of(value), u32::from(super::dwords(self.ty(value))));
         let (offset, constant) = self.split_offset(value);
         // The unit drops the low two bits of each part of the address, not of their sum.
@@ -384,7 +385,7 @@ impl Selector<'_> {
                         .unwrap_or(1 << largest)
                 }
             };
-            let opcode = if is_buffer { FROM_BUFFER } else { FROM_ADDRESS }[count.ilog2() as usize];
+            let opcode = scalar_load_opcode(is_buffer, count as u8).expect("it is a power of two");
             let loaded = self.program.temp(Class::new(Bank::Scalar, count as u8));
             let fields =
                 Smem { offset: (near + dwords.len() as u32 * 4) as i32, ..Smem::default() };

@@ -43,6 +43,7 @@ use nir::{Bounds, Divergence, Op, Properties, Shader, Type, Value};
 use crate::ir::{self, Bank, Class, Inst, Kind, Operand, Program};
 use crate::{Error, Launch, Switches};
 use copies::Copies;
+pub use memory::scalar_load_opcode;
 pub use mode::float_mode;
 use source::{Field, Input, Source};
 use tuples::Tuples;
@@ -73,7 +74,6 @@ pub struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    /// Starts the first block with `Op::Arguments`, and M0 if the shader interpolates.
     pub fn new(
         shader: &'a Shader,
         divergence: &'a Divergence,
@@ -81,7 +81,7 @@ impl<'a> Selector<'a> {
         switches: Switches,
     ) -> Self {
         let usage = usage::analyze(shader);
-        let mut selector = Self {
+        Self {
             program: Program::new(launch.target),
             is_converged: true,
             shader,
@@ -97,9 +97,7 @@ impl<'a> Selector<'a> {
             conditions: boolean::Conditions::default(),
             primitive_mask: None,
             waiting_store: None,
-        };
-        selector.receive_arguments(launch);
-        selector
+        }
     }
 
     /// Any instruction of the body but control flow, phis, `terminate`, `demote` and `is_helper`.

@@ -30,7 +30,7 @@ pub const ALL_ROWS: u8 = 0xf;
 
 impl Selector<'_> {
     /// Only a workgroup of whole waves is known to start with every lane.
-    pub(super) fn all_lanes_active(&self) -> bool {
+    pub fn all_lanes_active(&self) -> bool {
         let info = &self.shader.info;
         self.combine
             && self.is_converged

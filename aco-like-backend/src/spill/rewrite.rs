@@ -1,11 +1,10 @@
 //! Adding the spills and reloads.
 
-use amdgpu::isa::Opcode;
 use rustc_hash::FxHashSet;
 
 use super::slots::Slots;
 use super::victims::{Profile, extra_dwords};
-use crate::ir::{Bank, BlockId, Class, Inst, Kind, Op, Operand, Program, Temp};
+use crate::ir::{BlockId, Class, Inst, Kind, Op, Operand, Program, Temp};
 use crate::liveness::{Liveness, dying_sources};
 
 /// How many instructions a value that was read back may wait for its next use.
@@ -25,19 +24,6 @@ pub fn run(
     (0..blocks).for_each(|id| rewriter.block(id, liveness));
     for id in 0..blocks {
         rewriter.phis(id);
-    }
-    if profile.bank == Bank::Vector {
-        spill_arguments_in_whole_quads(&mut program.block_mut(0).insts);
-    }
-}
-
-/// Helper lanes have arguments too, but store nothing until the shader has turned them on.
-fn spill_arguments_in_whole_quads(entry: &mut [Inst]) {
-    let enters = entry.iter().position(|inst| inst.is(Opcode::s_wqm_b64) && inst.writes_exec());
-    let is_vector_spill =
-        |inst: &Inst| matches!(inst.op, Op::Spill(_)) && inst.srcs[0].bank == Bank::Vector;
-    if let Some(enters) = enters {
-        entry[..=enters].sort_by_key(is_vector_spill);
     }
 }
 
@@ -82,8 +68,9 @@ impl Rewriter<'_> {
             let mut is_remade = false;
             for def in &mut inst.defs {
                 let Some(temp) = self.evicted(*def) else { continue };
-                is_remade = self.profile.recipes[temp.index()].is_some();
-                if !is_remade {
+                if self.profile.recipes[temp.index()].is_some() {
+                    is_remade = inst.op != Op::Split;
+                } else {
                     def.kind = self.program.temp(self.program.class(temp)).kind;
                     self.residents[temp.index()] =
                         Some(Resident { copy: *def, offset: 0, block: id, index });

@@ -1,8 +1,7 @@
 //! Choosing the temporaries to evict.
 
-use amdgpu::isa::Opcode;
-
-use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp};
+use super::recipes::Recipes;
+use crate::ir::{Bank, BlockId, Inst, Operand, Program, Temp};
 use crate::liveness::{Demand, Liveness, Overflow, dying_sources};
 
 /// What is known of each temporary of one bank.
@@ -10,19 +9,21 @@ pub struct Profile {
     pub bank: Bank,
     /// The first and last position at which it is live on any path.
     pub spans: Vec<(u32, u32)>,
-    /// The instruction that makes it from nothing, if one does.
-    pub recipes: Vec<Option<Box<Inst>>>,
+    pub recipes: Recipes,
+    /// If not, only what has a recipe can be evicted.
+    pub has_slots: bool,
     /// How often it is read and written.
     weights: Vec<f32>,
 }
 
 impl Profile {
-    pub fn of(program: &Program, liveness: &Liveness, bank: Bank) -> Self {
+    pub fn of(program: &Program, liveness: &Liveness, bank: Bank, recipes: Recipes) -> Self {
         let temps = program.temp_count();
         let mut profile = Self {
             bank,
             spans: vec![(u32::MAX, 0); temps],
-            recipes: vec![None; temps],
+            recipes,
+            has_slots: true,
             weights: vec![0.0; temps],
         };
         let (mut position, mut block_ends) = (0, Vec::new());
@@ -33,8 +34,10 @@ impl Profile {
             for inst in &block.insts {
                 position += 1;
                 profile.touch_all(inst.srcs.iter().chain(&inst.defs), position, weight);
-                if let Some(temp) = constant_made_by(inst).filter(|&t| !program.is_accumulator(t)) {
-                    profile.recipes[temp.index()] = Some(Box::new(inst.clone()));
+                if let [def] = inst.defs[..]
+                    && let Some(temp) =
+                        def.temp().filter(|it| profile.recipes[it.index()].is_some())
+                {
                     profile.weights[temp.index()] = 0.0;
                 }
             }
@@ -70,15 +73,6 @@ impl Profile {
     }
 }
 
-fn constant_made_by(inst: &Inst) -> Option<Temp> {
-    use Opcode::{s_mov_b32, s_mov_b64, v_mov_b32};
-    let moves =
-        matches!(inst.op, Op::Copy | Op::Vector | Op::Machine(s_mov_b32 | s_mov_b64 | v_mov_b32));
-    let is_constant =
-        moves && inst.defs.len() == 1 && inst.srcs.iter().all(|src| !src.is_register());
-    inst.defs.first().filter(|_| is_constant)?.temp()
-}
-
 /// Whether each temporary is evicted.
 pub fn choose(program: &Program, liveness: &Liveness, profile: &Profile, limit: i32) -> Vec<bool> {
     let mut evicted = vec![false; program.temp_count()];
@@ -93,7 +87,7 @@ struct Walk<'a> {
     profile: &'a Profile,
     limit: i32,
     evicted: Vec<bool>,
-    /// The live temporaries that are not evicted. Never many more than the limit.
+    /// The live temporaries that are not evicted. With slots, never many more than the limit.
     held: Vec<Temp>,
     position: u32,
 }
@@ -136,7 +130,8 @@ impl Walk<'_> {
         let merit = |temp: &Temp| self.profile.merit(*temp, self.position);
         self.held.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         self.held.retain(|&temp| {
-            let goes = excess > 0 && needed.iter().all(|src| src.temp() != Some(temp));
+            let may_go = self.profile.has_slots || self.profile.recipes[temp.index()].is_some();
+            let goes = excess > 0 && may_go && needed.iter().all(|src| src.temp() != Some(temp));
             if goes {
                 self.evicted[temp.index()] = true;
                 excess -= dwords(temp);

@@ -9,5 +9,5 @@ mod usage;
 pub use bounds::{Assumption, Bound, Bounds};
 pub use divergence::Divergence;
 pub(crate) use liveness::Liveness;
-pub(crate) use structure::Structure;
+pub(crate) use structure::{Construct, Structure};
 pub(crate) use usage::Usage;

@@ -121,23 +121,11 @@ impl Subgroup<'_> {
         ty: Type,
         [old, data, comparand]: [u64; 3],
     ) -> u64 {
-        let op = match atomic {
-            AtomicOp::CompareExchange if old != comparand => return old,
-            AtomicOp::Exchange | AtomicOp::CompareExchange => return data,
-            AtomicOp::Add => Op::IAdd,
-            AtomicOp::Sub => Op::ISub,
-            AtomicOp::SMin => Op::SMin,
-            AtomicOp::UMin => Op::UMin,
-            AtomicOp::SMax => Op::SMax,
-            AtomicOp::UMax => Op::UMax,
-            AtomicOp::And => Op::And,
-            AtomicOp::Or => Op::Or,
-            AtomicOp::Xor => Op::Xor,
-            AtomicOp::FAdd => Op::FAdd,
-            AtomicOp::FMin => Op::FMin,
-            AtomicOp::FMax => Op::FMax,
-        };
-        self.apply(op, ty, &[old, data])
+        match atomic.operation() {
+            Some(op) => self.apply(op, ty, &[old, data]),
+            None if atomic == AtomicOp::CompareExchange && old != comparand => old,
+            None => data,
+        }
     }
 }
 

@@ -1,14 +1,18 @@
 //! Moves the constant part of an address into `Memory::offset`, so that neighbours share the rest.
 //!
 //! That is right only where the sum cannot wrap. It is known not to if every operation that the
-//! constant is pulled through has `NO_WRAP`. It is also known if an earlier access has the same
-//! variable part and a smaller constant: without robust access that one lay within its buffer, so
-//! a little more can be added to its offset. Shared memory wraps as the arithmetic does.
+//! constant is pulled through has `NO_WRAP`. Shared memory wraps as the arithmetic does.
+//!
+//! It is also known if an earlier access, the *anchor*, has the same variable part and a slightly
+//! smaller constant. Without robust access both lie within their buffers, so with elements of two
+//! bytes or more their indices are below 2³¹, and the step from one to the other cannot wrap.
+//! An access with a negative constant is no anchor: shaders do read `a[i - 1]` for `i` = 0 and then
+//! discard it, which is undefined but should not spoil `a[i]`. Nor is a write that helper lanes skip.
 
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Access, Builder, Data, Flags, Inst, Memory, Op, Rebuilder, Space, Type, Value, Values,
+    Access, Builder, Data, Flags, Inst, Memory, Op, Rebuilder, Space, Stage, Type, Value, Values,
 };
 
 /// How many operations deep constants are looked for.
@@ -54,7 +58,9 @@ impl Addresses {
             (args[1], memory.offset) = (rest, sum);
         }
 
-        let may_anchor = memory.space == Space::Buffer && !memory.access.contains(Access::ROBUST);
+        let may_anchor = memory.space == Space::Buffer
+            && !memory.access.contains(Access::ROBUST)
+            && memory.align >= 2;
         let mut unanchored = None;
         if (may_anchor || memory.space == Space::Shared) && b.shader().constant(args[1]).is_none() {
             let (rest, constant) = split(b, args[1], Flags::empty(), MAX_DEPTH);
@@ -72,7 +78,9 @@ impl Addresses {
                 Some((it, distance(it.constant).filter(|&total| total >= memory.offset)?))
             }) {
                 (args[1], memory.offset) = (anchor.offset, total);
-            } else {
+            } else if constant as i32 >= 0
+                && (inst.op == Op::Load || b.shader().info.stage != Stage::Fragment)
+            {
                 unanchored = Some((rest, constant));
             }
         }

@@ -152,7 +152,12 @@ impl Merger {
                 Space::Scratch => 2,
                 _ => 0,
             }];
-            if inst.op == Op::Atomic || memory.access.intersects(Access::VOLATILE | Access::ROBUST)
+            // Ranges are checked dword by dword, but a store out of range must not reach a load.
+            let is_robust_apart = memory.access.contains(Access::ROBUST)
+                && !(memory.access.contains(Access::READ_ONLY)
+                    && inst.ty.bits >= 32
+                    && memory.align >= 4);
+            if inst.op == Op::Atomic || memory.access.contains(Access::VOLATILE) || is_robust_apart
             {
                 if !memory.access.contains(Access::READ_ONLY) {
                     restart(stream);

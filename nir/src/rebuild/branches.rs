@@ -197,7 +197,15 @@ impl Rebuilder<'_> {
         self.slots.outcomes = outcomes;
     }
 
-    fn choose(&mut self, condition: Value, values: [Value; 2]) -> Value {
+    fn choose(&mut self, condition: Value, mut values: [Value; 2]) -> Value {
+        if self.ty(values[0]) == Type::BOOL {
+            let opposite = self.builder.op(Op::Not, &[condition]);
+            for (value, holds) in
+                values.iter_mut().zip([false, true]).filter(|it| *it.0 == opposite)
+            {
+                *value = self.builder.bool(holds);
+            }
+        }
         self.agreed(&values).unwrap_or_else(|| {
             let [mut first, second] = values.map(|value| self.components(value));
             for (first, second) in first.iter_mut().zip(second) {

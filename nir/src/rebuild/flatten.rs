@@ -56,8 +56,6 @@ fn cost(shader: &Shader, value: Value) -> u32 {
             let memory = inst.data.memory();
             match memory.space {
                 Space::Push => 1,
-                // An access that has run vouches for its offset when addresses are folded.
-                _ if shader.constant(args[1]).is_none() => NEVER,
                 _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,
                 _ => NEVER,
             }

@@ -23,6 +23,9 @@ use self::variables::Promotion;
 use crate::analysis::{Liveness, Structure};
 use crate::{Builder, Data, Flags, Op, Shader, Value, Values};
 
+/// How many of the phis before it a new one is compared with. Equal ones are a vector's components.
+const PHI_REACH: usize = 3;
+
 /// Copies `old`, less its dead code and nops, with its variables in SSA form where their rows are
 /// constant. `hook` is as in [`Rebuilder::run`].
 pub fn rebuild(
@@ -154,15 +157,6 @@ impl<'a> Rebuilder<'a> {
         self.old.body.iter().copied().filter(|&value| self.is_live(value))
     }
 
-    /// The old conditions of the ifs around an old instruction, from the innermost to a loop.
-    pub(crate) fn conditions_around(&self, old: Value) -> impl Iterator<Item = Value> {
-        std::iter::successors(Some(self.structure.owner(old)), |&at| {
-            Some(self.structure[at].parent)
-        })
-        .take_while(|&at| at != Structure::ROOT && !self.structure[at].is_loop)
-        .map(|at| self.old.args(self.old.body[self.structure[at].start])[0])
-    }
-
     /// What an old value has become.
     #[inline]
     pub fn get(&mut self, old: Value) -> Value {
@@ -268,7 +262,11 @@ impl<'a> Rebuilder<'a> {
         self.agreed(values).unwrap_or_else(|| {
             let ty = self.builder.ty(values.iter().copied().max().unwrap_or(Value::NONE));
             self.fill_undefined(values, ty);
-            self.builder.typed(Op::Phi, ty, values)
+            let shader = self.builder.shader();
+            let neighbours = shader.body.iter().rev().take(PHI_REACH).copied();
+            let mut phis = neighbours.take_while(|&earlier| shader[earlier].op == Op::Phi);
+            let same = phis.find(|&phi| shader.args(phi) == values);
+            same.unwrap_or_else(|| self.builder.typed(Op::Phi, ty, values))
         })
     }
 }

@@ -11,8 +11,12 @@ use crate::passes::indexed;
 use crate::{Data, Flags, Op, Properties, Value, fold};
 
 const MAX_TRIPS: usize = 32;
-/// The most instructions that a loop may have once unrolled.
+/// The most trips of a loop that has another inside.
+const MAX_OUTER_TRIPS: usize = 2;
+/// The most instructions that unrolling may add to a loop.
 const MAX_SIZE: usize = MAX_TRIPS * 26;
+/// The same where the loads of several trips could then be waited for together.
+const MAX_SIZE_TO_OVERLAP: usize = 2 * MAX_SIZE;
 /// The same where it may keep a variable out of scratch memory.
 const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
 /// The most trips and instructions where the source asks for unrolling.
@@ -55,6 +59,7 @@ impl Rebuilder<'_> {
         self.unroll_budget -= length;
 
         let (mut size, mut frees_variable, mut has_loop) = (0, false, false);
+        let mut limit = MAX_SIZE;
         for &value in &old.body[construct.start + 1..construct.end] {
             let inst = &old[value];
             match inst.op {
@@ -66,6 +71,11 @@ impl Rebuilder<'_> {
                 op if op.is(Properties::CONTROL) => {}
                 _ => size += 1,
             }
+            if matches!(inst.op, Op::ImageSample | Op::ImageGather | Op::ImageLoad)
+                && self.structure.owner(value) == index
+            {
+                limit = MAX_SIZE_TO_OVERLAP;
+            }
             if let Data::Slot(slot) = inst.data {
                 let variable = old.variables[slot.variable as usize];
                 frees_variable |= !indexed::fits_registers(variable)
@@ -75,13 +85,13 @@ impl Rebuilder<'_> {
                         .is_some_and(|it| it.iter().any(|it| old[it.0].op == Op::Phi));
             }
         }
-        let size = size * trips;
+        let size = size * trips.saturating_sub(1);
         let worthwhile = if flags.contains(Flags::FLATTEN) {
             size <= MAX_SIZE_ON_REQUEST
         } else if frees_variable {
             size <= MAX_SIZE_TO_PROMOTE
         } else {
-            trips <= 1 || (size <= MAX_SIZE && !has_loop)
+            size <= limit && (!has_loop || trips <= MAX_OUTER_TRIPS)
         };
         worthwhile.then(|| {
             self.unroll_budget = budget_if_unrolled;

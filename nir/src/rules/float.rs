@@ -21,6 +21,11 @@ fn holds_integer(m: &Match) -> bool {
     m.a.bound.fits(if m.source_bits == 16 { 11 } else { 24 }) && m.a.bound.fits(m.bits - 1)
 }
 
+/// Whether the power `K` takes at most five products. A logarithm and an exponential last as long as nine.
+fn is_few_squarings(m: &Match) -> bool {
+    [6.0, 8.0, 10.0, 12.0, 16.0, 20.0, 24.0, 32.0].contains(&decode_float(m.k, m.bits as u8))
+}
+
 fn undoes_widening(m: &Match) -> bool {
     m.a.bits == m.bits && m.bits < m.source_bits
 }
@@ -103,6 +108,7 @@ rules! {
         ((FRcp a)) ~ a;
         ((FSqrt a)) ~ (FRsq a);
         ((FRsq a)) ~ (FSqrt a);
+        ((FExp2 a)) ~ (FExp2 (FNeg a));
     }
     FSqrt {
         ((FMul a a)) ~ (FAbs a);
@@ -116,8 +122,11 @@ rules! {
         ((FMul (FLog2 a) [3.0])) ~ (FMul (FMul a a) a);
         ((FMul (FLog2 a) [4.0])) ~ (FMul (FMul a a) (FMul a a));
         ((FMul (FLog2 a) [5.0])) ~ (FMul (FMul (FMul a a) (FMul a a)) a);
+        ((FMul (FLog2 a) [1.5])) ~ (FMul (FSqrt a) a);
+        ((FMul (FLog2 a) K)) ~ (FExp2 (FMul (FLog2 (FMul a a)) (FMul K [0.5]))) if is_few_squarings;
     }
     FLog2 {
+        ((FSqrt a)) ~ (FMul (FLog2 a) [0.5]);
         ((FExp2 a)) ~ a;
     }
     FLdexp {

@@ -16,7 +16,7 @@ const SIZES: [u8; 5] = [1, 8, 16, 32, 64];
 const FLOATS: [f64; 12] =
     [0.0, 0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 7.0, 1e-40, 6e4, f64::INFINITY, f64::NAN];
 /// Inexact rules are held to real arithmetic only here.
-const TAME_FLOATS: [f64; 6] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0];
+const TAME_FLOATS: [f64; 7] = [0.25, 0.5, 1.0, 1.5, 2.0, 3.0, 6.0];
 
 fn edge_value(random: &mut SmallRng, ty: Type, tame: bool) -> u64 {
     let sign = if random.random() { 1.0 } else { -1.0 };

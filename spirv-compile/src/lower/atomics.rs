@@ -1,6 +1,8 @@
 //! Atomics that the chip lacks, and atomics that many lanes aim at one address.
 
-use nir::{AtomicOp, Builder, Data, Inst, Op, Rebuilder, Reduction, Space, Stage, Type, Value};
+use nir::{
+    AtomicOp, Builder, Data, Inst, Op, Properties, Rebuilder, Reduction, Space, Stage, Type, Value,
+};
 
 use super::Lowering;
 
@@ -14,14 +16,11 @@ impl Lowering<'_> {
         let (inst, old_args) = (self.old[atomic], self.old.args(atomic));
         let memory = inst.data.memory();
         let is_uniform = |index: usize| !self.usage.is_divergent(old_args[index]);
-        let combining = integer_operation(memory.atomic)
+        let combining = (memory.atomic.operation())
+            .filter(|op| !op.is(Properties::FLOAT))
             .filter(|_| self.usage.lone_atomics.binary_search(&atomic).is_err())
             .filter(|_| is_uniform(BASE) && is_uniform(OFFSET))
-            .map(|op| Combining {
-                op,
-                uniform_data: is_uniform(DATA),
-                result_used: self.usage.components(atomic) != 0,
-            });
+            .map(|op| Combining { op, result_used: self.usage.components(atomic) != 0 });
         let is_native = memory.space == Space::Shared
             && (inst.ty == Type::B32 || memory.atomic != AtomicOp::FAdd);
         let emit =
@@ -48,27 +47,7 @@ impl Lowering<'_> {
 
 /// gfx9 has these in LDS only, and no 64-bit sum even there.
 pub(super) fn float_operation(atomic: AtomicOp) -> Option<Op> {
-    match atomic {
-        AtomicOp::FAdd => Some(Op::FAdd),
-        AtomicOp::FMin => Some(Op::FMin),
-        AtomicOp::FMax => Some(Op::FMax),
-        _ => None,
-    }
-}
-
-fn integer_operation(atomic: AtomicOp) -> Option<Op> {
-    Some(match atomic {
-        AtomicOp::Add => Op::IAdd,
-        AtomicOp::Sub => Op::ISub,
-        AtomicOp::SMin => Op::SMin,
-        AtomicOp::UMin => Op::UMin,
-        AtomicOp::SMax => Op::SMax,
-        AtomicOp::UMax => Op::UMax,
-        AtomicOp::And => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
-        _ => return None,
-    })
+    atomic.operation().filter(|op| op.is(Properties::FLOAT))
 }
 
 /// Applies `op` to memory by trying `swap(new, expected)` until it finds what it expected. The
@@ -125,7 +104,6 @@ fn only_if(
 #[derive(Clone, Copy)]
 struct Combining {
     op: Op,
-    uniform_data: bool,
     result_used: bool,
 }
 
@@ -147,22 +125,8 @@ impl Combining {
 
     /// The data of all lanes for `Reduce`, or of the lower ones for `ExclusiveScan`.
     fn gather(self, b: &mut Builder, across: Op, data: Value) -> Value {
-        let ty = b.ty(data);
         let op = if self.op == Op::ISub { Op::IAdd } else { self.op };
-        match (op, across) {
-            (Op::IAdd, _) if self.uniform_data => {
-                let always = b.bool(true);
-                let active = b.typed(Op::Ballot, Type::B64, &[always]);
-                let count = if across == Op::Reduce { Op::BitCount } else { Op::CountBelow };
-                let lanes = b.op(count, &[active]);
-                let lanes = b.resize(lanes, ty);
-                b.op(Op::IMul, &[lanes, data])
-            }
-            (_, Op::Reduce) if self.uniform_data && op != Op::Xor => data,
-            _ => {
-                let cluster = b.shader().info.subgroup_size as u8;
-                b.push(Inst::new(across, ty, Data::Reduction(Reduction { op, cluster })), &[data])
-            }
-        }
+        let cluster = b.shader().info.subgroup_size as u8;
+        b.push(Inst::new(across, b.ty(data), Data::Reduction(Reduction { op, cluster })), &[data])
     }
 }

@@ -69,6 +69,9 @@ pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
     };
     let mut r = Rebuilder::new(old);
     lowering.prepare_interpolation(&mut r);
+    if old.info.stage == Stage::Vertex {
+        lowering.fetch_early(&mut r);
+    }
     r.run(|r, value| lowering.instruction(r, value));
     let stage = match old.info.stage {
         Stage::Vertex => StageInterface::Vertex(lowering.export_vertex(&mut r)?),

@@ -22,6 +22,8 @@ pub(super) struct Usage<'a> {
     systems: u32,
     /// For each vertex attribute, a bit for each component.
     pub attributes: [u8; MAX_ATTRIBUTES],
+    /// The inputs that are read within an `if`.
+    pub guarded_inputs: Vec<Value>,
     /// Each with whether it names a sample.
     pub barycentrics: Vec<(nir::Barycentric, bool)>,
     narrow_atomics: bool,
@@ -39,6 +41,7 @@ impl<'a> Usage<'a> {
             push_loads: Vec::new(),
             systems: 0,
             attributes: [0; MAX_ATTRIBUTES],
+            guarded_inputs: Vec::new(),
             barycentrics: Vec::new(),
             narrow_atomics: false,
             lone_atomics: Vec::new(),
@@ -56,6 +59,7 @@ impl<'a> Usage<'a> {
                 Op::If => lone.push(lone[depth] || picks_one_lane(shader, args[0])),
                 Op::Else => lone[depth] = lone[depth - 1],
                 Op::EndIf => lone.truncate(depth),
+                Op::Input if depth > 0 => usage.guarded_inputs.push(value),
                 Op::Atomic if lone[depth] => usage.lone_atomics.push(value),
                 _ => {}
             }

@@ -9,6 +9,13 @@ use super::{Lowering, convert, numeric};
 use crate::{InputRate, UserData, VertexAttribute};
 
 impl Lowering<'_> {
+    /// Fetches at the start what arms read, or each would wait for a fetch of its own.
+    pub(super) fn fetch_early(&mut self, b: &mut Builder) {
+        for input in std::mem::take(&mut self.usage.guarded_inputs) {
+            self.attribute(b, self.old[input].data.varying(), self.old[input].ty);
+        }
+    }
+
     pub(super) fn attribute(&mut self, b: &mut Builder, input: Varying, ty: Type) -> Value {
         let mut attributes = self.context.state.attributes.iter();
         let attribute = attributes.find(|a| input.location == Location::Generic(a.location as u8));

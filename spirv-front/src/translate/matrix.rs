@@ -20,6 +20,18 @@ struct Matrix<'b> {
     bits: u8,
 }
 
+/// The last products of two matrices. One that only transforms a vector need not be computed.
+#[derive(Default)]
+pub struct Products<'b>([Option<Product<'b>>; 4]);
+
+#[derive(Clone, Copy)]
+struct Product<'b> {
+    scalars: &'b [Value],
+    factors: [Matrix<'b>; 2],
+    /// Outside this loop, it would be computed less often than the vectors are transformed.
+    in_loop: Option<Value>,
+}
+
 type Positions = SmallVec<[usize; 4]>;
 
 impl<'b> Matrix<'b> {
@@ -107,9 +119,52 @@ impl<'b> Translator<'b> {
             _ => (left, right),
         };
         require!(left.columns == right.rows, "the sizes of the factors do not match");
-        self.result_matrix(inst, (left.rows, right.columns), |row, column| {
-            sum_of_products(left.columns, |at| left.at(row, at) * right.at(at, column))
-        })
+        let product = self.multiply(left, right);
+        if inst.op == Op::MatrixTimesMatrix && self.may_reassociate(left.bits) {
+            let Products(products) = &mut self.products;
+            products.rotate_right(1);
+            let (factors, in_loop) = ([left, right], self.innermost_loop);
+            products[0] = Some(Product { scalars: product.scalars, factors, in_loop });
+        }
+        self.result(inst, product.scalars)
+    }
+
+    /// Takes `(AB)v` as `A(Bv)`, and `v(AB)` as `(vA)B`.
+    fn multiply(&self, left: Matrix<'b>, right: Matrix<'b>) -> Matrix<'b> {
+        let factors_of = |matrix: Matrix| {
+            let is_it = |it: &&Product| {
+                std::ptr::eq(it.scalars, matrix.scalars) && it.in_loop == self.innermost_loop
+            };
+            self.products
+                .0
+                .iter()
+                .flatten()
+                .find(is_it)
+                .filter(|_| self.may_reassociate(matrix.bits))
+                .map(|it| it.factors)
+        };
+        if right.columns == 1
+            && let Some([a, b]) = factors_of(left)
+        {
+            return self.multiply(a, self.multiply(b, right));
+        }
+        if left.rows == 1
+            && let Some([a, b]) = factors_of(right)
+        {
+            return self.multiply(self.multiply(left, a), b);
+        }
+        let scalars = self.arena.alloc_slice_fill_with(left.rows * right.columns, |index| {
+            let (row, column) = (index % left.rows, index / left.rows);
+            sum_of_products(left.columns, |at| left.at(row, at) * right.at(at, column)).value
+        });
+        Matrix { scalars, columns: right.columns, ..left }
+    }
+
+    /// In 16 bits, another order could overflow where this one does not.
+    fn may_reassociate(&self, bits: u8) -> bool {
+        bits > 16
+            && !self.code.is_exact()
+            && self.code.builder().shader().info.float_mode(bits).is_free()
     }
 
     pub(super) fn transpose(&mut self, inst: Instruction) -> Result<()> {

@@ -224,7 +224,7 @@ impl<'b> Translator<'b> {
             &args[..2 + data.len()],
         );
         if matches!(place.space, Space::Buffer | Space::Global) {
-            self.resources.note_buffer_access(op, access, operands.non_private, value);
+            self.resources.note_buffer_access(op, place, access, operands.non_private, value);
         }
         value
     }

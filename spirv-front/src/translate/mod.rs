@@ -77,6 +77,7 @@ struct Translator<'b> {
     forwarding: Forwarding,
     interface: Interface<'b>,
     tables: Tables,
+    products: matrix::Products<'b>,
 
     /// By function.
     plans: Vec<Option<&'b Plan<'b>>>,
@@ -139,6 +140,7 @@ fn translate_within(
         forwarding: Forwarding::default(),
         interface: Interface::default(),
         tables: Tables::default(),
+        products: matrix::Products::default(),
         plans: vec![None; module.index.functions.len()],
         blocks: vec![BlockState::UNREACHED; module.index.blocks.len()],
         frame: Frame::default(),

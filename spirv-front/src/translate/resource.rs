@@ -1,5 +1,7 @@
 //! Descriptors, and what is known about who writes the memory behind them.
 
+use std::collections::BTreeSet;
+
 use nir::{Access, Binding, Data, DescriptorKind, Flags, Inst, Op, Space, Value};
 use spirv::{Decoration, StorageClass};
 
@@ -40,9 +42,11 @@ impl DescriptorPlace {
 pub struct Resources {
     /// The set and binding of each buffer or image that is not declared read-only, in order.
     writable_bindings: Vec<(u32, u32)>,
-    /// Loads that are read-only if the shader turns out to write no buffer.
-    buffer_loads: Vec<Value>,
-    writes_buffers: bool,
+    /// Loads that are read-only if the shader turns out not to write their buffer, each with its
+    /// binding if no other reaches that.
+    buffer_loads: Vec<(Value, Option<(u8, u32)>)>,
+    /// `None` stands for any buffer.
+    written_buffers: BTreeSet<Option<(u8, u32)>>,
     writes_images: bool,
     /// The shader may be meant to see what others write while it runs.
     synchronizes: bool,
@@ -60,19 +64,27 @@ impl Resources {
     }
 
     #[inline]
-    pub fn note_buffer_access(&mut self, op: Op, access: Access, non_private: bool, value: Value) {
+    pub fn note_buffer_access(
+        &mut self,
+        op: Op,
+        place: &MemoryPlace,
+        access: Access,
+        non_private: bool,
+        value: Value,
+    ) {
+        let binding = place.buffer.map(|buffer| (buffer.set, buffer.binding));
         if op != Op::Load {
-            self.writes_buffers = true;
+            self.written_buffers.insert(binding);
         } else if access.contains(Access::COHERENT) || non_private {
             self.synchronizes = true;
         } else if !access.contains(Access::READ_ONLY) {
-            self.buffer_loads.push(value);
+            self.buffer_loads.push((value, binding.filter(|_| !place.aliased)));
         }
     }
 
     pub fn note_image_write(&mut self, image: ImageType) {
         self.writes_images = true;
-        self.writes_buffers |= image.dim == nir::Dim::Buffer;
+        self.written_buffers.extend((image.dim == nir::Dim::Buffer).then_some(None));
     }
 }
 
@@ -228,13 +240,16 @@ impl<'b> Translator<'b> {
     }
 
     pub(super) fn finish_resources(&mut self) {
-        let Resources { writes_buffers, writes_images, synchronizes, .. } = self.resources;
-        self.reflection.writes_memory = writes_buffers || writes_images;
-        if writes_buffers || synchronizes {
+        let Resources { ref written_buffers, writes_images, synchronizes, .. } = self.resources;
+        self.reflection.writes_memory = !written_buffers.is_empty() || writes_images;
+        if written_buffers.contains(&None) || synchronizes {
             return;
         }
+        let is_unwritten = |binding: &Option<_>| {
+            written_buffers.is_empty() || binding.is_some() && !written_buffers.contains(binding)
+        };
         let mut shader = self.code.shader_mut();
-        for &load in &self.resources.buffer_loads {
+        for &(load, _) in self.resources.buffer_loads.iter().filter(|it| is_unwritten(&it.1)) {
             if let Data::Memory(memory) = &mut shader.inst_mut(load).data {
                 memory.access |= Access::READ_ONLY;
             }

@@ -74,6 +74,8 @@ fn selected(lines: &[&str]) -> String {
         Switches { no_combining: lines.contains(&"no-combining"), ..Switches::default() };
     let divergence = Divergence::analyze(&shader);
     let mut selector = Selector::new(&shader, &divergence, &launch, switches);
+    let vectors = selector.receive_arguments(&launch);
+    selector.program.push(vectors);
     match shader.body.iter().try_for_each(|&value| selector.instruction(value)) {
         Ok(()) => render::listing(&selector.finish(), &ARGUMENTS.map(|(name, _)| name)),
         Err(error) => format!("error: {error}\n"),

@@ -11,11 +11,11 @@ use crate::ir::{Bank, Inst, Kind, Op, Operand, Program};
 pub const SINK_OFFSET: i16 = 2048;
 
 pub fn listing(program: &Program, arguments: &[&str]) -> String {
-    let [entry, insts @ ..] = &program.blocks[0].insts[..] else {
+    let [scalars, vectors, insts @ ..] = &program.blocks[0].insts[..] else {
         panic!("a program starts with its arguments");
     };
     let mut names = vec![String::new(); program.temp_count()];
-    for def in &entry.defs {
+    for def in scalars.defs.iter().chain(&vectors.defs) {
         names[def.temp().unwrap().index()] = arguments[def.reg.index() % 256 / 8].to_owned();
     }
     let is_sink =
