@@ -1,6 +1,7 @@
 //! The compiler as a library, with its validators on and LLVM's assembler as the witness.
 
 mod assembler;
+mod catalogue;
 mod corpus;
 mod exports;
 mod interface;

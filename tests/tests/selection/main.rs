@@ -8,10 +8,10 @@ mod lanes;
 mod memory;
 mod program;
 
-use aco_like_backend::{HardwareStage, Keep, Launch, Switches, compile};
+use aco_like_backend::{Binary, HardwareStage, Keep, Launch, Switches, compile};
 use amdgpu::Target;
 use amdgpu::descriptor::BufferDescriptor;
-use amdgpu::isa::Reg;
+use amdgpu::isa::{Opcode, Reg};
 use gpu_sim::memory::Memory;
 use gpu_sim::shader::{ComputeUnit, Options, Programs, Shader, Stage, Wave};
 
@@ -19,6 +19,12 @@ use memory::{INPUT_ADDRESS, LDS_BYTES, OUTPUT_ADDRESS};
 use program::Program;
 
 const CODE_ADDRESS: u64 = 0x10_0000;
+
+/// The driver's chip lacks these, so no other test runs what selection makes of them.
+const ONLY_ON_GFX906: [Opcode; 6] = {
+    use Opcode::*;
+    [v_dot4_u32_u8, v_dot4_i32_i8, v_dot2_u32_u16, v_dot2_i32_i16, v_fma_mix_f32, v_fmac_f32]
+};
 
 fn launch(target: Target) -> Launch {
     let arguments = [Reg::sgpr(0), Reg::sgpr(4), Reg::sgpr(8), Reg::vgpr(0)];
@@ -35,8 +41,7 @@ fn launch(target: Target) -> Launch {
 }
 
 /// The bytes that the program stores.
-fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<Vec<u8>> {
-    let binary = compile(&program.shader, &launch(target), switches, Keep::default())?;
+fn run(program: &Program, target: Target, binary: &Binary) -> anyhow::Result<Vec<u8>> {
     let mut output = vec![0; program.expected.len()];
     let mut memory = Memory::default();
     memory.map_bytes(CODE_ADDRESS, bytemuck::cast_slice(&binary.words))?;
@@ -73,19 +78,22 @@ fn run(program: &Program, target: Target, switches: Switches) -> anyhow::Result<
     Ok(output)
 }
 
-fn check(seed: u64) -> Result<(), String> {
+/// Strikes the opcodes that it runs from `unseen`.
+fn check(seed: u64, unseen: &mut Vec<Opcode>) -> Result<(), String> {
     let program = Program::generate(seed);
     let target = [Target::GFX900, Target::GFX906][seed as usize % 2];
     let switches = Switches { validate: true, no_combining: seed % 7 == 3, ..Switches::default() };
-    let problem = match run(&program, target, switches) {
+    let keep = Keep { listing: true, ..Keep::default() };
+    let code = compile(&program.shader, &launch(target), switches, keep)
+        .map_err(|error| format!("seed {seed}: {error}\n{}", program.shader))?;
+    unseen.retain(|&opcode| code.listing.iter().all(|it| it.inst.opcode != opcode));
+    let problem = match run(&program, target, &code) {
         Ok(output) => match program.first_difference(&output) {
             Some(difference) => difference,
             None => return Ok(()),
         },
         Err(error) => error.to_string(),
     };
-    let keep = Keep { listing: true, ..Keep::default() };
-    let code = compile(&program.shader, &launch(target), switches, keep).unwrap_or_default();
     let listing = code.listing.iter().map(|it| format!("{}\n", it.inst.display(&target)));
     Err(format!("seed {seed}: {problem}\n{}\n{}", program.shader, listing.collect::<String>()))
 }
@@ -95,10 +103,15 @@ fn random_trees_compute_what_the_folder_does() {
     let range = std::env::var("SELECTION_SEEDS").unwrap_or("0..4000".into());
     let (first, end) = range.split_once("..").expect("a range of seeds");
     let seeds = first.parse().expect("a first seed")..end.parse().expect("an end");
-    let failures: Vec<String> = seeds.filter_map(|seed| check(seed).err()).collect();
+    let mut unseen = Vec::from(ONLY_ON_GFX906);
+    let failures: Vec<String> = seeds.filter_map(|seed| check(seed, &mut unseen).err()).collect();
     if let Some(shortest) = failures.iter().min_by_key(|failure| failure.len()) {
         let summaries: Vec<_> =
             failures.iter().take(20).filter_map(|it| it.lines().next()).collect();
         panic!("{} programs fail:\n{}\n\n{shortest}", failures.len(), summaries.join("\n"));
     }
+    assert!(
+        unseen.is_empty() || std::env::var_os("SELECTION_SEEDS").is_some(),
+        "no program has {unseen:?}"
+    );
 }
