@@ -11,7 +11,7 @@ use super::pointer::{Offset, Operands, Place, Pointer};
 use super::resource::DescriptorPlace;
 use super::types::{BUFFER_POINTER_SCALARS, Class, Kind, MatrixLayout, Member, Ty};
 use crate::binary::Instruction;
-use crate::error::{Result, invalid, require, unsupported};
+use crate::error::{Result, invalid, require};
 
 /// No access gains from more.
 pub const MAX_ALIGN: u32 = 16;
@@ -331,8 +331,10 @@ impl<'b> Translator<'b> {
     /// A pointer as a value, which can be stored or chosen at run time.
     pub(super) fn pointer_scalars(&self, ty: Ty, pointer: &Pointer) -> Result<&'b [Value]> {
         let (code, class) = (self.code, ty.pointer()?.0.class);
-        let Place::Memory(place) = pointer.place else {
-            return Err(unsupported!("a variable pointer to an array of buffers"));
+        let place = match &pointer.place {
+            Place::Memory(place) => *place,
+            Place::Descriptor(array) => return Ok(self.buffer_array_scalars(array)),
+            _ => return Err(invalid!("the pointer is not of storage class {class:?}")),
         };
         let offset = |place: MemoryPlace| place.offset.value(code, Flags::empty());
         Ok(match (class, place.space) {

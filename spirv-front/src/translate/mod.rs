@@ -2,6 +2,7 @@
 
 mod alu;
 mod atomic;
+mod buffer_arrays;
 mod built_in;
 mod code;
 mod composite;

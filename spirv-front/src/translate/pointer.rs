@@ -1,7 +1,7 @@
 //! Pointers, which are followed while translating, and the loads and stores through them.
 
 use bumpalo::collections::Vec as BumpVec;
-use nir::{Access, Flags, Op, Value};
+use nir::{Access, Flags, Op, Space, Value};
 use spirv::MemoryAccess;
 
 use super::Translator;
@@ -9,10 +9,10 @@ use super::code::Code;
 use super::ids::{Entry, Operand};
 use super::image::TexelPlace;
 use super::interface::InputPlace;
-use super::memory::MemoryPlace;
+use super::memory::{MemoryPlace, explicit_size};
 use super::private::PrivatePlace;
 use super::resource::DescriptorPlace;
-use super::types::{Class, Kind, Ty};
+use super::types::{Class, Kind, MatrixLayout, Ty};
 use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
 use crate::error::{Result, invalid, require, unsupported};
@@ -166,14 +166,20 @@ impl<'b> Translator<'b> {
     pub(super) fn access_chain(&mut self, inst: Instruction, has_element: bool) -> Result<()> {
         let [ty, id, base] = inst.words()?;
         let mut pointer = *self.pointer(base)?;
-        if has_element {
+        let mut indices = inst.rest(3 + usize::from(has_element));
+        if let Place::Memory(MemoryPlace { space: Space::Buffer, buffer: None, .. }) = pointer.place
+            && self.is_buffer_array(pointer.pointee)
+            && let Some(&index) = indices.split_off_first()
+        {
+            pointer = self.chosen_buffer(base, index)?;
+        } else if has_element {
             let element = self.scalar(inst.word(3)?, Class::Int)?;
             if self.code.known(element) != Some(0) {
                 let stride = self.pointer_stride(base, &pointer)?;
                 self.memory_place(&mut pointer)?.advance(self.code, element, stride);
             }
         }
-        for &index_id in inst.rest(3 + usize::from(has_element)) {
+        for &index_id in indices {
             let index = self.scalar(index_id, Class::Int)?;
             let chooses_descriptor = matches!(pointer.place, Place::Descriptor(_));
             match self.code.known(index).map(u32::try_from) {
@@ -231,7 +237,7 @@ impl<'b> Translator<'b> {
         Ok(())
     }
 
-    fn step_dynamic(&self, pointer: &mut Pointer<'b>, index: Value) -> Result<()> {
+    pub(super) fn step_dynamic(&self, pointer: &mut Pointer<'b>, index: Value) -> Result<()> {
         if let (Place::Memory(place), Kind::Array { element, .. }) =
             (&mut pointer.place, pointer.pointee.kind)
             && place.enter_far_element(self.code, pointer.pointee, index)?
@@ -400,7 +406,9 @@ impl<'b> Translator<'b> {
         let mut pairs = left.scalars.iter().zip(right).map(|(&a, &b)| (code.int(a), code.int(b)));
         let result = if inst.op == spirv::Op::PtrDiff {
             let pointer = self.pointer(left_id)?;
-            let stride = self.pointer_stride(left_id, pointer)?;
+            // Unlike a step, a difference needs no `ArrayStride` on the pointer's type.
+            let packed = explicit_size(pointer.pointee, MatrixLayout::default());
+            let stride = self.pointer_stride(left_id, pointer).unwrap_or(packed);
             require!(stride != 0, "the stride is 0");
             let (a, b) = pairs.next_back().ok_or_else(missing_operand)?;
             let elements = code.op(Op::SDiv, &[(a - b).value, a.like(u64::from(stride)).value]);

@@ -15,8 +15,8 @@ use crate::{Descriptor, DescriptorType, limits};
 
 #[derive(Clone, Copy)]
 pub struct DescriptorPlace {
-    set: u8,
-    binding: u32,
+    pub set: u8,
+    pub binding: u32,
     ty: DescriptorType,
     pub index: Offset,
     pub non_uniform: bool,

@@ -22,6 +22,8 @@ pub struct Globals<'b> {
     initialized: Vec<Instruction<'b>>,
     /// Workgroup memory is blocks with explicit layouts, which all start at offset 0.
     pub has_shared_blocks: bool,
+    /// The variables that are arrays of storage buffers, each with its type.
+    pub buffer_arrays: Vec<(Id, Id)>,
 }
 
 impl<'b> Translator<'b> {
@@ -31,6 +33,9 @@ impl<'b> Translator<'b> {
         match pointer.class {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 self.note_resource(id, pointer.class, pointee);
+                if pointer.class == StorageClass::StorageBuffer && self.is_buffer_array(pointee) {
+                    self.globals.buffer_arrays.push((id, pointee.id));
+                }
             }
             StorageClass::Workgroup => {
                 self.globals.has_shared_blocks |= self.is_shared_block(pointee)

@@ -69,6 +69,63 @@ const VARIABLE_POINTERS: &str = r#"
     OpReturn
     OpFunctionEnd"#;
 
+/// Each invocation chooses an array of buffers and then a buffer. There it stores the distance
+/// between two pointers whose type has no stride.
+const CHOSEN_ARRAYS: &str = r#"
+    OpCapability Shader
+    OpCapability VariablePointers
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %index %a %b
+    OpExecutionMode %main LocalSize 4 1 1
+    OpDecorate %index BuiltIn LocalInvocationIndex
+    OpDecorate %words ArrayStride 4
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %a DescriptorSet 0
+    OpDecorate %a Binding 0
+    OpDecorate %b DescriptorSet 0
+    OpDecorate %b Binding 1
+    %void = OpTypeVoid
+    %action = OpTypeFunction %void
+    %bool = OpTypeBool
+    %uint = OpTypeInt 32 0
+    %zero = OpConstant %uint 0
+    %one = OpConstant %uint 1
+    %two = OpConstant %uint 2
+    %words = OpTypeRuntimeArray %uint
+    %block = OpTypeStruct %words
+    %pair = OpTypeArray %block %two
+    %to_pair = OpTypePointer StorageBuffer %pair
+    %to_word = OpTypePointer StorageBuffer %uint
+    %to_input = OpTypePointer Input %uint
+    %index = OpVariable %to_input Input
+    %a = OpVariable %to_pair StorageBuffer
+    %b = OpVariable %to_pair StorageBuffer
+    %main = OpFunction %void None %action
+    %entry = OpLabel
+    %i = OpLoad %uint %index
+    %early = OpULessThan %bool %i %two
+    %chosen = OpSelect %to_pair %early %a %b
+    %first = OpAccessChain %to_word %chosen %one %zero %zero
+    %own = OpAccessChain %to_word %chosen %one %zero %i
+    %distance = OpPtrDiff %uint %own %first
+    OpStore %own %distance
+    OpReturn
+    OpFunctionEnd"#;
+
+#[test]
+fn a_variable_pointer_may_choose_an_array_of_buffers() {
+    on_ours(|gpu| {
+        let Some(spirv) = assemble(CHOSEN_ARRAYS) else { return Ok(()) };
+        let buffers = [(); 4].map(|()| gpu.buffer(&[9; 4]).unwrap());
+        let elements = buffers.each_ref().map(Resource::Storage);
+        let resources = &[Resource::Array(&elements[..2]), Resource::Array(&elements[2..])];
+        gpu.run(&Compute { spirv: &spirv, resources, ..Compute::default() })?;
+        assert_eq!(buffers.map(|it| it.words()), [[9; 4], [0, 1, 9, 9], [9; 4], [9, 9, 2, 3]]);
+        Ok(())
+    });
+}
+
 #[test]
 fn each_invocation_chooses_its_own_pointer() {
     let Some(spirv) = assemble(VARIABLE_POINTERS) else { return };
