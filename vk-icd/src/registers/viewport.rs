@@ -43,7 +43,8 @@ pub fn render_area(area: vk::Rect2D) -> [Setting; 2] {
 }
 
 pub(super) fn viewports(state: &DrawState) -> impl Iterator<Item = Setting> {
-    let used = state.viewports[..state.viewport_count].iter().zip(state.scissors);
+    // The scissor must be written again after any change, even when nothing is rasterised.
+    let used = state.viewports[..state.viewport_count.max(1)].iter().zip(state.scissors);
     (0..).zip(used).flat_map(|(index, (viewport, area))| {
         let (near, far) = (viewport.min_depth, viewport.max_depth);
         let [x, y] = axes(viewport);
