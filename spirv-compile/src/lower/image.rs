@@ -33,9 +33,11 @@ impl Lowering<'_> {
         args.copy_from_slice(&r.args(value));
 
         let samples = matches!(inst.op, Op::ImageSample | Op::ImageGather | Op::ImageLod);
-        // No level depends on the layer, and the query has none.
-        image.arrayed &= inst.op != Op::ImageLod;
         let mut address = Address::split(r, &args, &image);
+        if inst.op == Op::ImageLod {
+            // No level depends on the layer, and the query has none.
+            (address.layer, image.arrayed) = (None, false);
+        }
         if samples {
             address.for_sampler(r, &mut image);
             for slot in [LOD, BIAS, REFERENCE, MIN_LOD] {

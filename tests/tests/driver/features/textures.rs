@@ -87,6 +87,36 @@ fn stores_loads_and_gathers_may_name_a_level() {
 }
 
 #[test]
+fn the_level_of_an_array_can_be_queried() {
+    use vk::ImageViewType as Type;
+    // One pixel is an eighth of a face, or four texels.
+    let on_face = "gl_FragCoord.xy / 8";
+    let shapes = [
+        (Type::TYPE_2D_ARRAY, "sampler2DArray", on_face.to_string()),
+        (Type::CUBE_ARRAY, "samplerCubeArray", format!("vec3({on_face} * 2 - 1, 1)")),
+    ];
+    on_both(|gpu| {
+        for (view_type, glsl_type, at) in &shapes {
+            let info = ImageInfo::new(Format::R32_SFLOAT, [32; 2], Usage::SAMPLED);
+            let image =
+                gpu.image(ImageInfo { layers: 12, levels: 6, view_type: *view_type, ..info })?;
+            let sampler = sampler(gpu, vk::SamplerCreateInfo::default().max_lod(5.0))?;
+            let frame = gpu.draw(&Draw {
+                vertex: &covering("", ""),
+                fragment: &fragment(
+                    &format!("layout(binding = 0) uniform {glsl_type} s;"),
+                    &format!("colour = uvec4(round(textureQueryLod(s, {at}).y));"),
+                ),
+                resources: &[Resource::Sampled(&image, *sampler)],
+                ..Draw::default()
+            })?;
+            assert_eq!(frame.colours[27], [2; 4], "{glsl_type}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn every_border_colour() {
     let floats =
         [Border::FLOAT_TRANSPARENT_BLACK, Border::FLOAT_OPAQUE_BLACK, Border::FLOAT_OPAQUE_WHITE];
