@@ -169,3 +169,60 @@ fn a_fault_or_an_endless_shader_loses_the_device() {
         assert!(gpu.submit(|_, _| ()).is_err());
     }
 }
+
+/// So many that liveness does not follow them all: vector and scalar, some of them phis, read in a
+/// loop in which others come and go.
+#[test]
+fn far_more_values_than_registers_live_across_a_loop() {
+    const VALUES: u32 = 600;
+    let each =
+        |line: &str| String::from_iter((0..VALUES).map(|n| line.replace('#', &n.to_string())));
+    let source = [
+        "layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Out { uint words[]; };
+        layout(push_constant) uniform Push { uint seed, trips; };
+        void main() { uint i = gl_LocalInvocationID.x, a = i + 3, s = seed;",
+        &each("uint v# = a = a * (a | 1) + #u; uint s# = s = s * (s | 1) + #u;"),
+        "[[dont_flatten]] if (i > 1) {",
+        &each("if (# % 8 == 0) v# *= 5;"),
+        "} for (uint k = 0; k < trips; k++) {",
+        &each("a = (a * 3 ^ v#) + s#;"),
+        "if (a > s) words[i + 4] = a;",
+        &each("uint w# = a = a * 3 ^ k;"),
+        "words[i + 4] = a;",
+        &each("a = a * 7 + w#;"),
+        "} words[i] = a; }",
+    ];
+    let chain = |start: u32, step: &dyn Fn(u32, u32) -> u32| {
+        Vec::from_iter((0..VALUES).scan(start, |value, n| {
+            *value = step(*value, n);
+            Some(*value)
+        }))
+    };
+    let square = |value: u32, n| value.wrapping_mul(value | 1).wrapping_add(n);
+    let expected = [0, 1, 2, 3].map(|i| {
+        let (mut vectors, scalars) = (chain(i + 3, &square), chain(11, &square));
+        let mut a = vectors[vectors.len() - 1];
+        vectors.iter_mut().step_by(8).filter(|_| i > 1).for_each(|v| *v = v.wrapping_mul(5));
+        for k in 0..3 {
+            a = vectors
+                .iter()
+                .zip(&scalars)
+                .fold(a, |a, (&v, &s)| (a.wrapping_mul(3) ^ v).wrapping_add(s));
+            let others = chain(a, &|a, _| a.wrapping_mul(3) ^ k);
+            a = others
+                .iter()
+                .fold(others[others.len() - 1], |a, &w| a.wrapping_mul(7).wrapping_add(w));
+        }
+        a
+    });
+    on_ours(|gpu| {
+        let source =
+            format!("#extension GL_EXT_control_flow_attributes : require\n{}", source.concat());
+        let (spirv, output) = (glsl("comp", &source), gpu.buffer(&[0; 8])?);
+        let resources = &[Resource::Storage(&output)];
+        gpu.run(&Compute { spirv: &spirv, resources, push: &[11, 3], ..Compute::default() })?;
+        assert_eq!(output.words()[..4], expected);
+        Ok(())
+    });
+}

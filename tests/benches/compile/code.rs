@@ -1,7 +1,5 @@
-//! Compile time and code over the corpus, beside ACO in the same run.
+//! The code for the corpus, beside ACO's.
 //!
-//! `RADV_PREFIX=PREFIX cargo bench --bench compile`, where `../shared/peers/get-radv.sh PREFIX` has
-//! unpacked RADV and that folder's `pipestat` is on `PATH`. The tables are left in `target/tmp`.
 //! `SPIRV_COMPILE` names a build of the command to measure in place of this checkout's.
 
 use std::fs::{self, File};
@@ -14,43 +12,34 @@ use vermilion_tests::environment::shared;
 use vermilion_tests::vulkan::built;
 use wait4::Wait4;
 
-/// Both sides report the least of this many cold compiles.
-const ROUNDS: &str = "3";
+use crate::{radv_prefix, table_path};
 
-fn main() -> Result<()> {
-    let prefix =
-        std::env::var_os("RADV_PREFIX").context("set RADV_PREFIX to where get-radv.sh put RADV")?;
+pub fn run() -> Result<()> {
+    let prefix = radv_prefix()?;
     let (corpus, baseline) =
         shared("corpus/shaders").zip(shared("peers/baseline.sh")).context("no ../shared")?;
     let compiler = std::env::var_os("SPIRV_COMPILE")
         .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), Into::into);
-    let [theirs, ours] =
-        ["aco.tsv", "vermilion.tsv"].map(|name| Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
+    let [theirs, ours] = ["aco.tsv", "vermilion.tsv"].map(table_path);
 
     eprintln!("Measuring ACO...");
     let mut aco = Command::new(baseline);
     let listings = tempfile::tempdir()?;
-    aco.arg(prefix).args(["aco", "gfx900", "--repeat", ROUNDS, "--assembly"]).arg(listings.path());
+    aco.arg(prefix).args(["aco", "gfx900", "--repeat", "1", "--assembly"]).arg(listings.path());
     let output = aco.output()?;
     ensure!(output.status.success(), "baseline.sh failed");
     fs::write(&theirs, with_our_estimates(&String::from_utf8(output.stdout)?, listings.path())?)?;
 
     eprintln!("Measuring Vermilion...");
     let mut vermilion = Command::new(&compiler);
-    vermilion
-        .args(["--stats", "tsv", "-j", "1", "--repeat", ROUNDS])
-        .arg(corpus)
-        .stdout(File::create(&ours)?);
+    vermilion.args(["--stats", "tsv", "-j", "1"]).arg(corpus).stdout(File::create(&ours)?);
     // It refuses the stages that it lacks, so it complains and fails; the table says which.
     let usage = vermilion.stderr(std::process::Stdio::null()).spawn()?.wait4()?.rusage;
 
     println!("Old is ACO, and new is Vermilion.");
-    for column in ["instructions", "time_us"] {
-        let mut compare = Command::new(&compiler);
-        compare.arg("compare").args([&theirs, &ours]).args(["--by", column, "--top", "5"]);
-        ensure!(compare.status()?.success(), "the tables cannot be compared");
-        println!();
-    }
+    let mut compare = Command::new(&compiler);
+    compare.arg("compare").args([&theirs, &ours]).args(["--top", "5"]);
+    ensure!(compare.status()?.success(), "the tables cannot be compared");
     println!("Peak memory, the whole corpus on one thread: {:.1} MB", usage.maxrss as f64 / 1e6);
     Ok(())
 }

@@ -1,0 +1,69 @@
+//! How time and memory grow with the size of a shader.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use rustix::time::{ClockId, clock_gettime};
+use spirv_compile::{Options, Source};
+use vermilion_tests::large::SHAPES;
+
+use crate::table_path;
+
+/// Set for a copy of this program that compiles one module, so that each starts with a fresh heap.
+pub const MODULE: &str = "VERMILION_MEASURED_MODULE";
+
+const WORDS: [usize; 2] = [100_000, 1_000_000];
+/// The sizes take turns, and each reports its least figures.
+const ROUNDS: usize = 3;
+
+pub fn run() -> Result<()> {
+    println!("At a million words, and as a multiple of 100,000:");
+    println!("{:<26}{:>8}{:>8}{:>8}{:>8}", "", "ms", "MB", "time", "memory");
+    for shape in &SHAPES {
+        let paths = WORDS.map(|words| table_path(&format!("size-{words}.spv")));
+        for (path, words) in paths.iter().zip(WORDS) {
+            let module = shape.module(words).context("glslangValidator is missing")?;
+            fs::write(path, bytemuck::cast_slice(&module))?;
+        }
+        let (mut times, mut memories) = ([f64::MAX; 2], [f64::MAX; 2]);
+        for size in (0..WORDS.len()).cycle().take(WORDS.len() * ROUNDS) {
+            let (time, memory) = measure(&paths[size])?;
+            (times[size], memories[size]) = (time.min(times[size]), memory.min(memories[size]));
+        }
+        let [time, memory] = [times, memories].map(|[small, large]| large / small);
+        let (ms, mb) = (times[1] * 1e3, memories[1] / 1e3);
+        println!("{:<26}{ms:>8.0}{mb:>8.0}{time:>8.1}{memory:>8.1}", shape.name);
+    }
+    Ok(())
+}
+
+/// Seconds and kilobytes.
+fn measure(module: &Path) -> Result<(f64, f64)> {
+    let output = Command::new(env::current_exe()?).env(MODULE, module).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let figures = String::from_utf8(output.stdout)?;
+    let (time, memory) = figures.trim().split_once(' ').context("a figure is missing")?;
+    Ok((time.parse()?, memory.parse()?))
+}
+
+/// Prints the CPU time of a compile, and how far it raises the peak of resident memory.
+pub fn measure_here(module: &Path) -> Result<()> {
+    let spirv = fs::read(module)?;
+    let (memory, start) = (peak_kilobytes()?, cpu_time()?);
+    spirv_compile::compile(&Source::new(&spirv), &Options::default())?;
+    println!("{} {}", (cpu_time()? - start).as_secs_f64(), peak_kilobytes()? - memory);
+    Ok(())
+}
+
+fn cpu_time() -> Result<Duration> {
+    Ok(clock_gettime(ClockId::ProcessCPUTime).try_into()?)
+}
+
+fn peak_kilobytes() -> Result<u64> {
+    let status = fs::read_to_string("/proc/self/status")?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(peak.context("the kernel gives no peak")?.trim().parse()?)
+}
