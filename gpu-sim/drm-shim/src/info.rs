@@ -38,6 +38,8 @@ struct Product {
     /// Major, minor and revision, a byte each.
     engine_version: u32,
     address_config: u32,
+    /// Of a SIMD, in the narrowest waves. Drivers work out from this how much scratch to allocate.
+    vgprs: u32,
 }
 
 impl Product {
@@ -47,7 +49,8 @@ impl Product {
             Generation::Gfx9 => (abi::FAMILY_AI, 1, 0x687f, 0x09_00_01, ADDRESS_CONFIG.1),
             Generation::Gfx10 => (FAMILY_NV, 0x29, 0x73bf, 0x0a_03_00, 0x444),
         };
-        Self { family, revision, pci_id, engine_version, address_config }
+        let vgprs = target.with_wave_size(32).unwrap_or(*target).vgpr_pool;
+        Self { family, revision, pci_id, engine_version, address_config, vgprs }
     }
 }
 
@@ -147,7 +150,7 @@ fn device(product: &Product) -> Result<abi::DeviceInfo> {
         vram_bit_width: 2048,
         gc_double_offchip_lds_buf: 1,
         wave_front_size: 64,
-        num_shader_visible_vgprs: 256,
+        num_shader_visible_vgprs: product.vgprs,
         num_cu_per_sh: 16,
         num_tcc_blocks: 16,
         gs_vgt_table_depth: 32,

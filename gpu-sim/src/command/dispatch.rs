@@ -22,6 +22,7 @@ mod group_info {
     use amdgpu::registers::Bits;
     pub const WAVE_COUNT: Bits = Bits::new(0, 5);
     pub const WAVE_INDEX: Bits = Bits::new(6, 11);
+    /// Gfx10.3 gives it here too.
     pub const WAVE_INDEX_GFX10: Bits = Bits::new(20, 24);
     pub const FIRST_WAVE: Bits = Bits::bit(31);
 }
@@ -142,14 +143,11 @@ impl Dispatch {
         }
         let (unit, waves) = (&mut worker.units[0], &mut worker.waves[..count]);
         let first_slot = worker.index * self.shape.waves.len() as u32;
-        let index_bits = if self.target.generation >= Generation::Gfx10 {
-            group_info::WAVE_INDEX_GFX10
-        } else {
-            group_info::WAVE_INDEX
-        };
+        let is_rdna = self.target.generation >= Generation::Gfx10;
         for ((wave, (exec, ids)), wave_index) in waves.iter_mut().zip(&shape.waves).zip(0..) {
             let info = group_info::WAVE_COUNT.of(count as u32)
-                | index_bits.of(wave_index)
+                | group_info::WAVE_INDEX.of(wave_index)
+                | group_info::WAVE_INDEX_GFX10.of(if is_rdna { wave_index } else { 0 })
                 | group_info::FIRST_WAVE.of(wave_index == 0);
             let (mut system, mut used) = ([0; 4], 0);
             for (enable, value) in

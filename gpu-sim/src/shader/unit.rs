@@ -211,9 +211,10 @@ fn run_program(
         if let Some(counts) = counts {
             **counts += block.counts;
         }
-        for (index, step) in block.steps.iter().enumerate() {
-            step(machine)
-                .map_err(|fault| locate_step(fault, block, index, machine.state.target()))?;
+        let mut steps = block.steps.iter();
+        if let Err(fault) = steps.try_for_each(|step| step(machine)) {
+            let index = block.steps.len() - steps.len() - 1;
+            return Err(locate_step(fault, block, index, machine.state.target()));
         }
         let Machine { registers, state, .. } = machine;
         match block.exit {

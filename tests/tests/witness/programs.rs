@@ -4,7 +4,7 @@ use amdgpu::Target;
 use ash::vk;
 use vermilion_tests::environment::tool;
 use vermilion_tests::screen::Screen;
-use vermilion_tests::vulkan::{Compute, Driver, Gpu};
+use vermilion_tests::vulkan::{Compute, Driver, Gpu, Resource};
 use vermilion_tests::{cases, shaders};
 
 use crate::shim::{self, Client, success};
@@ -38,6 +38,32 @@ fn radv_passes_the_cases_on_gfx1030_in_wave64() {
 #[test]
 fn radv_passes_the_cases_on_gfx1030_in_wave32() {
     assert_cases_pass(Client::RadvOn(&Target::GFX1030_WAVE32));
+}
+
+/// The cases need no scratch, no wave's place in its group, and no shuffle across a wave64's halves.
+#[test]
+fn radv_uses_scratch_and_shuffles_on_each_generation() {
+    let source = "#version 450
+        #extension GL_KHR_shader_subgroup_shuffle : require
+        layout(local_size_x = 16, local_size_y = 8) in;
+        layout(binding = 0) buffer Words { uint words[]; };
+        void main() {
+            uint id = gl_LocalInvocationIndex, own[300];
+            for (uint i = 0; i < words[128]; i++) own[i] = id * i;
+            words[id] = subgroupShuffle(own[id + 100], gl_SubgroupSize - 1 - gl_SubgroupInvocationID);
+            words[129] = gl_SubgroupSize;
+        }";
+    let Some(spirv) = shaders::glsl("comp", source) else { return };
+    let targets = [&Target::GFX803, &Target::GFX1030, &Target::GFX1030_WAVE32];
+    shim::on(&targets.map(Client::RadvOn), |gpu| {
+        let buffer = gpu.buffer(&[300_u32; 130]).unwrap();
+        let resources = &[Resource::Storage(&buffer)];
+        gpu.run(&Compute { spirv: &spirv, resources, groups: [1; 3], ..Compute::default() })
+            .unwrap();
+        let words = buffer.words();
+        let mirrored = (0..128).map(|id| id ^ (words[129] - 1));
+        assert_eq!(words[..128], Vec::from_iter(mirrored.map(|id| id * (id + 100))));
+    });
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! Each instruction is one wait state, and `s_nop n` is `n + 1`. The wave remembers when each first
 //! half of a pair last ran.
 
+use std::ops::Range;
+
 use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
 use amdgpu::{Generation, Target};
 
@@ -31,6 +33,8 @@ enum Cause {
 pub struct Role {
     wait_states: u64,
     vector_writes: Vec<usize>,
+    /// Numbered SGPRs that a scalar instruction replaces, so that a vector write no longer matters.
+    replaced: Range<usize>,
     causes: Vec<Cause>,
     /// The wait states that it needs after a vector write of an operand, and what it does with that.
     late_reads: Vec<(u64, Operand, &'static str)>,
@@ -50,6 +54,7 @@ impl Role {
                 _ => 1,
             },
             vector_writes: written(inst).filter(|_| is_valu).collect(),
+            replaced: replaced(inst),
             causes: causes(inst),
             late_reads: late_reads(inst),
             uses_m0: uses_m0(inst, target),
@@ -86,6 +91,7 @@ impl History {
         }
         self.now += role.wait_states;
         role.vector_writes.iter().for_each(|&reg| self.vector_writes[reg] = self.now);
+        role.replaced.clone().for_each(|reg| self.vector_writes[reg] = 0);
         role.causes.iter().for_each(|&cause| self.causes.push((self.now, cause)));
         Ok(())
     }
@@ -159,6 +165,13 @@ fn late_reads(inst: &Inst) -> Vec<(u64, Operand, &'static str)> {
         _ => None,
     }));
     reads
+}
+
+fn replaced(inst: &Inst) -> Range<usize> {
+    let result = inst.defs[0].registers();
+    let replaces = inst.opcode.format().is_scalar()
+        && !inst.opcode.has(OpcodeFlags::PRESERVES | OpcodeFlags::CONTROL);
+    if replaces && result.end <= Reg::FLAT_SCRATCH.index() { result } else { 0..0 }
 }
 
 fn causes(inst: &Inst) -> Vec<Cause> {

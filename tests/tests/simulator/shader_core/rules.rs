@@ -103,6 +103,15 @@ fn hazards_need_their_wait_states() {
             &format!("{first}; {{{}|{}}}; {second}", nops(states - 1), nops(states)),
         );
     }
+    bench.trips(
+        "hazard",
+        "v_readfirstlane_b32 s8, v0; s_load_dword {s9|s8}, s[0:1], 0; s_waitcnt lgkmcnt(0)
+        buffer_load_dword v2, off, s[0:3], s8",
+    );
+    bench.trips(
+        "hazard",
+        "v_readfirstlane_b32 s8, v0; s_mov_b32 {s9|s8}, 0; v_readlane_b32 s10, v1, s8",
+    );
     bench.trips("hazard", &format!("v_mov_b32 v2, v0; {{s_branch 1|s_branch 0}}; s_nop 0; {dpp}"));
 }
 
