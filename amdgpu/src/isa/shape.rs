@@ -119,10 +119,9 @@ impl Opcode {
     /// Whether a source can be a literal in the 64-bit encoding. LLVM assembles none as a lane's
     /// number, in a mix, or as a double with `abs` or `neg`.
     pub fn takes_vop3_literal(self, slot: usize, modified: bool, target: &Target) -> bool {
-        target.has_vop3_literals
-            && !self.has(OpcodeFlags::MIX)
-            && !(self.has(OpcodeFlags::IGNORES_EXEC) && slot == 1)
-            && !(modified && self.info().srcs.get(slot) == Some(&OperandType::F64))
+        let is_lane = self.has(OpcodeFlags::IGNORES_EXEC) && slot == 1;
+        let is_modified_double = modified && self.info().srcs.get(slot) == Some(&OperandType::F64);
+        target.has_vop3_literals && !(self.has(OpcodeFlags::MIX) || is_lane || is_modified_double)
     }
 
     /// Whether its first source must be a VGPR in every encoding.
