@@ -314,7 +314,9 @@ fn wild_operands_never_panic() {
             let mut bench = Bench::of_floats(image_type, [5, 5, 7], 3, |_, _| 1);
             bench.sampler.address_modes = [AddressMode::ALL[index % AddressMode::ALL.len()]; 3];
             (bench.sampler.min_filter, bench.sampler.max_aniso_log2) = (Filter::AnisoPoint, 2);
-            bench.fields.dmask = if opcode == Opcode::image_atomic_cmpswap { 3 } else { 1 };
+            let swaps =
+                matches!(opcode, Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap);
+            bench.fields.dmask = if swaps { 3 } else { 1 };
             let (resource, sampler) = (
                 bench.image.to_words(amdgpu::Generation::Gfx9),
                 bench.sampler.to_words(amdgpu::Generation::Gfx9),

@@ -1,6 +1,7 @@
 //! The simulator against outside witnesses: stock RADV drives it, and lavapipe draws the same.
 #![allow(unsafe_code)]
 
+mod counts;
 mod coverage;
 mod differences;
 mod kernel;
