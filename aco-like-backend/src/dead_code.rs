@@ -14,7 +14,7 @@ pub fn remove(program: &mut Program) {
     for temp in program.accumulators() {
         used[temp.index()] = true;
     }
-    let mut keep = Vec::new();
+    let mut keep = Vec::with_capacity(program.temp_count());
     for block in program.blocks.iter_mut().rev() {
         sweep(block, &mut used, &mut keep);
     }

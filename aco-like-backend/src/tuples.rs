@@ -8,7 +8,7 @@ pub fn split(program: &mut Program) {
     let joined = joined_dwords(program);
     // For each split tuple, where its dwords start in `pieces`; and each dword's piece and start.
     let mut first_piece = vec![u32::MAX; program.temp_count()];
-    let mut pieces: Vec<(Operand, u8)> = Vec::new();
+    let mut pieces: Vec<(Operand, u8)> = Vec::with_capacity(program.temp_count());
     let mut splits = Vec::new();
     for block in 0..program.blocks.len() {
         let mut insts = std::mem::take(&mut program.blocks[block].insts);

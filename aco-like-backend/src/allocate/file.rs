@@ -26,6 +26,12 @@ impl RegSet {
         }
     }
 
+    /// One past the highest member.
+    fn end(self) -> u32 {
+        let last = self.0.iter().rposition(|&word| word != 0);
+        last.map_or(0, |word| word as u32 * 64 + self.0[word].ilog2() + 1)
+    }
+
     pub fn without(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }
@@ -148,10 +154,12 @@ impl File {
     /// Each temporary of a bank within the bound, with its first register.
     pub fn contents(&self, bank: Bank) -> impl Iterator<Item = (Temp, Reg)> {
         let mut previous = None;
-        (0..self.bound(bank)).map(move |number| nth(bank, number)).filter_map(move |reg| {
-            let owner = self.owners[reg.index()];
-            let is_first = std::mem::replace(&mut previous, owner) != owner;
-            Some((owner.filter(|_| is_first)?, reg))
-        })
+        (0..self.bound(bank).min(self.taken[bank as usize].end()))
+            .map(move |number| nth(bank, number))
+            .filter_map(move |reg| {
+                let owner = self.owners[reg.index()];
+                let is_first = std::mem::replace(&mut previous, owner) != owner;
+                Some((owner.filter(|_| is_first)?, reg))
+            })
     }
 }

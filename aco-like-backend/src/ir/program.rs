@@ -166,8 +166,9 @@ impl Program {
         let size = shader.body.len() + 16;
         self.classes.reserve(size * 2);
         self.accumulators.reserve(size * 2);
-        if !shader.has_control_flow() {
-            self.blocks[0].insts.reserve(size);
+        match shader.has_control_flow() {
+            true => self.blocks.reserve(size / 8),
+            false => self.blocks[0].insts.reserve(size),
         }
     }
 

@@ -150,6 +150,8 @@ impl Graph {
         self.first_node += self.nodes.len() as u32;
         self.nodes.clear();
         self.edges.clear();
+        self.nodes.reserve(block.insts.len());
+        self.edges.reserve(block.insts.len() * 4);
         self.group(block);
         let (mut last_change, mut last_write) = ([NONE; 3], [NONE; 3]);
         let mut demand = entry_demand;

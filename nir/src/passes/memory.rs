@@ -99,6 +99,7 @@ impl Merger {
         let mut merger = Self::default();
         merger.sweep(r, usage);
         merger.pieces.sort_unstable();
+        merger.members.reserve(merger.pieces.len());
         let mut start = 0;
         while start < merger.pieces.len() {
             let end = start + run_length(r.old, &merger.pieces[start..], divergence);
