@@ -42,7 +42,9 @@ pub fn atan2<'c>(y: Float<'c>, x: Float<'c>) -> Float<'c> {
     let (smaller, larger) = (x.abs().min(y.abs()), x.abs().max(y.abs()));
     // Equal sizes may both be zero or infinite. Shaders do ask for the angle of the origin.
     let diagonal = x.like(1.0).unless(larger.eq(0.0), 0.0);
-    let ratio = (smaller / larger).unless(smaller.eq(larger), diagonal);
+    // The reciprocal of the largest floats is denormal, and may be flushed.
+    let scale = x.like(0.25).unless(larger.lt(4.0), 1.0);
+    let ratio = ((smaller * scale) / (larger * scale)).unless(smaller.eq(larger), diagonal);
     let angle = first_quadrant(ratio, x.abs().lt(y.abs()));
     angle.unless(x.lt(0.0), angle.short_of(PI)).with_sign_of(y)
 }

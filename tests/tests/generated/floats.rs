@@ -195,7 +195,10 @@ const UP_TO_32_BITS: &[Operation] = &[
     ("asin(x)", |f, x, _, _| f.angle(x.asin())),
     ("acos(x)", |f, x, _, _| f.angle(x.acos())),
     ("atan(x)", |f, x, _, _| f.angle(x.atan())),
-    ("atan(y, x)", |f, x, y, _| f.angle(y.atan2(x)).filter(|_| f.divides_by(x) && f.divides_by(y))),
+    ("atan(y, x)", |f, x, y, _| {
+        f.angle(y.atan2(x))
+            .filter(|_| [x, y].iter().all(|v| (f.min_normal..=f.max).contains(&v.abs())))
+    }),
     ("exp(x)", |f, x, _, _| f.exponential(x, x.exp())),
     ("exp2(x)", |f, x, _, _| f.exponential(x, x.exp2())),
     ("log(x)", |f, x, _, _| f.logarithm(x, x.ln())),
