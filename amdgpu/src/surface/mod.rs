@@ -15,7 +15,7 @@ pub use mip_chain::Isolated;
 pub use swizzle_mode::SwizzleMode;
 
 pub const MAX_LEVELS: usize = 16;
-/// The largest surface, so that offsets fit in 32 bits.
+/// The largest surface whose offsets, which have 32 bits, can be used. Of others only the size can.
 pub const MAX_BYTES: u64 = 1 << 31;
 
 /// What a layout depends on. Sizes are in elements: texels, or blocks of a compressed format.
@@ -83,7 +83,7 @@ impl Surface {
             (_, SwizzleMode::Linear) => surface.stack_linear_levels(),
             _ => surface.place_tiled_levels(),
         }
-        surface.within_limit()
+        Ok(surface)
     }
 
     /// The layout as the chip finds it from a descriptor or registers, which also give the
@@ -101,11 +101,10 @@ impl Surface {
         } else if pitch != needed {
             return Err(SurfaceError::Pitch { given: pitch, needed });
         }
-        surface.within_limit()
-    }
-
-    fn within_limit(self) -> Result<Self, SurfaceError> {
-        if self.size() > MAX_BYTES { Err(SurfaceError::TooLarge(self.size())) } else { Ok(self) }
+        match surface.size() {
+            ..=MAX_BYTES => Ok(surface),
+            size => Err(SurfaceError::TooLarge(size)),
+        }
     }
 
     /// What the `PITCH` and `EPITCH` fields count: the grid's extent in elements, in the direction

@@ -1,7 +1,7 @@
 //! Vertex input, draws, dynamic state, multiview and linking.
 
 use ash::vk::{self, DynamicState as Dynamic};
-use vermilion_tests::vulkan::{Draw, Frame};
+use vermilion_tests::vulkan::{Draw, Frame, Resource};
 
 use crate::{FULL_SCREEN, glsl, on_both, on_ours};
 
@@ -106,6 +106,25 @@ fn a_divisor_slows_an_instance_attribute_or_stops_it() {
             device.cmd_draw(commands, 1, 7, 0, 1);
         })?;
         assert_eq!(top_row(&frame)[1..], [11, 11, 11, 12, 12, 12, 13].map(|slow| [slow, 11, 0, 0]));
+        Ok(())
+    });
+}
+
+#[test]
+fn a_pipeline_that_discards_needs_no_viewport() {
+    on_both(|gpu| {
+        let counter = gpu.buffer(&[0])?;
+        let vertex = "layout(binding = 0) buffer Out { uint most; };
+            void main() { atomicMax(most, gl_VertexIndex); }";
+        let plain = Draw::default();
+        let frame = gpu.draw(&Draw {
+            vertex: &glsl("vert", vertex),
+            fragment: &glsl("frag", "void main() {}"),
+            resources: &[Resource::Storage(&counter)],
+            raster: plain.raster.rasterizer_discard_enable(true),
+            ..plain
+        })?;
+        assert_eq!((counter.words()[0], frame.samples_passed), (2, 0));
         Ok(())
     });
 }

@@ -112,7 +112,8 @@ fn image_limits(
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
         sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
-        max_resource_size: amdgpu::surface::MAX_BYTES,
+        // It is the allocation that fails for a large image; see `Image::needs`.
+        max_resource_size: u64::MAX,
     })
 }
 

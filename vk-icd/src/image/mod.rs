@@ -11,7 +11,7 @@ mod view;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use amdgpu::surface::{Surface, SurfaceError, SurfaceShape, SwizzleMode, Usage};
+use amdgpu::surface::{MAX_BYTES, Surface, SurfaceError, SurfaceShape, SwizzleMode, Usage};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 pub use buffer_view::{BufferView, texel_descriptor};
 pub use sampler::Sampler;
@@ -23,6 +23,7 @@ use crate::device::Device;
 use crate::ffi::{Given, Wanted};
 use crate::format::Encoding;
 use crate::memory::{DeviceMemory, Needs};
+use crate::physical::limits::MAX_ALLOCATION_BYTES;
 
 pub struct Image {
     /// In texels; the depth is 1 unless it is a volume.
@@ -93,9 +94,12 @@ impl Image {
         Ok(Self { extent: [width, height, depth], planes, address: AtomicU64::new(0) })
     }
 
+    /// Programs make huge images just to ask this. One too large to address needs more than an
+    /// allocation can have.
     pub fn needs(&self) -> Needs {
-        let size = self.planes.last().map_or(0, Plane::end);
-        Needs { size, alignment: self.planes[0].surface.alignment() }
+        let (first, size) = (&self.planes[0].surface, self.planes.last().map_or(0, Plane::end));
+        let least = if first.size() > MAX_BYTES { MAX_ALLOCATION_BYTES + 1 } else { 0 };
+        Needs { size: size.max(least), alignment: first.alignment() }
     }
 
     pub fn requirements(device: &Device, image: &Self) -> vk::MemoryRequirements {
@@ -163,10 +167,7 @@ impl Image {
 
 fn refuse(error: SurfaceError) -> vk::Result {
     log::error!("cannot lay out an image: {error}");
-    match error {
-        SurfaceError::TooLarge(_) => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-        _ => vk::Result::ERROR_FORMAT_NOT_SUPPORTED,
-    }
+    vk::Result::ERROR_FORMAT_NOT_SUPPORTED
 }
 
 pub fn requirements2(

@@ -1,7 +1,7 @@
 //! More state than registers hold.
 
 use ash::vk;
-use vermilion_tests::vulkan::Draw;
+use vermilion_tests::vulkan::{Draw, ImageInfo};
 
 use super::{covering, each_pixel, fragment};
 use crate::{on_both, on_ours};
@@ -104,6 +104,26 @@ fn every_descriptor_set_and_vertex_buffer_is_used_at_once() {
         let expected =
             |count| (0..count).fold(0u32, |sum, i| sum.wrapping_mul(3).wrapping_add(STEP * i));
         assert_eq!(frame.colours, [[expected(inputs), expected(sets), 7, expected(sets)]; 64]);
+        Ok(())
+    });
+}
+
+#[test]
+fn an_image_too_large_to_address_can_be_made_but_gets_no_memory() {
+    on_ours(|gpu| {
+        for layers in [48, 256] {
+            let info =
+                ImageInfo::new(vk::Format::R8G8B8A8_UNORM, [4096; 2], vk::ImageUsageFlags::SAMPLED);
+            // SAFETY: the create info outlives the call.
+            let needs = unsafe {
+                let info = ImageInfo { layers, ..info }.create_info();
+                gpu.device
+                    .get_image_memory_requirements(*gpu.own(gpu.device.create_image(&info, None)?))
+            };
+            let error =
+                gpu.allocate(needs, Default::default()).err().and_then(|e| e.downcast().ok());
+            assert_eq!(error, Some(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+        }
         Ok(())
     });
 }
