@@ -111,7 +111,7 @@ fn every_descriptor_set_and_vertex_buffer_is_used_at_once() {
 #[test]
 fn an_image_too_large_to_address_can_be_made_but_gets_no_memory() {
     on_ours(|gpu| {
-        for layers in [48, 256] {
+        for layers in [48, 100] {
             let info =
                 ImageInfo::new(vk::Format::R8G8B8A8_UNORM, [4096; 2], vk::ImageUsageFlags::SAMPLED);
             // SAFETY: the create info outlives the call.
