@@ -46,6 +46,10 @@ pub fn analyze(shader: &Shader) -> Vec<Usage> {
         joined: 0,
     };
     let mut usage = vec![unused; shader.value_count()];
+    // The walk meets a loop's phi too late for what its arguments pass on to their own.
+    for &phi in shader.body.iter().filter(|&&value| shader[value].op == Op::Phi) {
+        shader.args(phi).iter().for_each(|arg| usage[arg.index()].absorbs = Absorbs::empty());
+    }
     // The places in the body of each value's first and last use.
     let mut spans = vec![[0u32; 2]; shader.value_count()];
     let mut next_control = u32::MAX;
