@@ -3,6 +3,7 @@
 pub mod cases;
 pub mod corpus;
 pub mod environment;
+pub mod execution;
 pub mod generator;
 pub mod kernels;
 pub mod large;

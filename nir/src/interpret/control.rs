@@ -2,8 +2,8 @@
 //!
 //! Lanes assign their own part of a phi as they take the edge to it.
 
-use super::subgroup::{Register, Subgroup, mask_of};
-use super::{Resources, Trap, lanes};
+use super::subgroup::{Subgroup, mask_of};
+use super::{Host, Trap};
 use crate::{Op, Scope, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,14 +27,16 @@ pub(super) enum Frame {
 const QUAD: u64 = 0xf;
 
 impl Subgroup<'_> {
-    pub fn run(&mut self, resources: &mut Resources, shared: &mut [u8]) -> Result<Stop, Trap> {
+    pub fn run(&mut self, host: &mut dyn Host) -> Result<Stop, Trap> {
         while let Some(&value) = self.shader.body.get(self.position) {
             self.position += 1;
-            self.steps += 1;
-            if self.steps > resources.step_limit {
-                return Err(Trap::StepLimit);
-            }
             let inst = &self.shader[value];
+            if self.active != 0 {
+                host.step(value, self.active.count_ones())?;
+            }
+            if matches!(inst.op, Op::If | Op::Terminate | Op::Demote) {
+                self.check_condition(value)?;
+            }
             match inst.op {
                 Op::If | Op::Else | Op::EndIf => self.branch(value),
                 Op::Loop | Op::EndLoop | Op::Break | Op::Continue => self.iterate(value),
@@ -44,7 +46,7 @@ impl Subgroup<'_> {
                 Op::Barrier if inst.data.barrier().execution >= Scope::Workgroup => {
                     return Ok(Stop::Barrier);
                 }
-                _ => self.execute(value, resources, shared)?,
+                _ => self.execute(value, host)?,
             }
             self.active &= self.running;
         }
@@ -74,6 +76,7 @@ impl Subgroup<'_> {
                     unreachable!("in an if")
                 };
                 self.active |= waiting;
+                self.rejoin(structure.owner(value));
             }
         }
     }
@@ -106,6 +109,7 @@ impl Subgroup<'_> {
                 if self.active == 0 {
                     self.frames.pop();
                     self.active = broken;
+                    self.rejoin(structure.owner(value));
                 } else {
                     self.position = construct.start + 1;
                 }
@@ -138,14 +142,13 @@ impl Subgroup<'_> {
         let shader = self.shader;
         let phis = shader.body[bracket + 1..].iter().take_while(|&&phi| shader[phi].op == Op::Phi);
         let parts = phis.flat_map(|&phi| (0..shader[phi].ty.count.into()).map(move |c| (phi, c)));
-        let sources: Vec<Register> = parts
+        let sources: Vec<_> = parts
             .clone()
-            .map(|(phi, component)| *self.register(shader.args(phi)[edge], component))
+            .map(|(phi, component)| self.register(shader.args(phi)[edge], component).clone())
             .collect();
+        let active = self.active;
         for ((phi, component), source) in parts.zip(&sources) {
-            for lane in lanes(self.active) {
-                self.register_mut(phi, component)[lane] = source[lane];
-            }
+            self.register_mut(phi, component).merge(source, active);
         }
     }
 

@@ -1,46 +1,68 @@
 //! Subgroup and quad operations. Helper lanes take part only in those on quads.
 
+use super::doubt::Operation;
 use super::subgroup::Subgroup;
-use super::{GARBAGE, Trap, lanes};
-use crate::fold::{self, encode_float};
-use crate::{Op, Type, Value};
+use super::{Datum, Doubt, Trap, lanes};
+use crate::fold::{decode_float, encode_float};
+use crate::{Data, Inst, Op, Type, Value};
 
 impl Subgroup<'_> {
     pub fn cross_lane(&mut self, value: Value) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
         let members = if self.live() == 0 { self.active } else { self.live() };
         let first = members.trailing_zeros() as usize;
+        // A lane that is adrift may or may not be a member. What helpers get is undefined.
+        let (has_sure_members, helpers) = (self.adrift == 0, self.helpers);
+        let among_members =
+            move |lane: usize, it: Datum| it.only_if(has_sure_members && helpers >> lane & 1 == 0);
+        let from_mask = |this: &Self, lane, read: fn(u64, usize) -> u64| {
+            let mask = this.datum(args[0], lane);
+            Datum::exact(read(mask.bits, lane)).only_if(mask.is_exact())
+        };
         match inst.op {
-            Op::IsHelper => self.define(value, |this, lane| this.helpers >> lane & 1),
+            Op::IsHelper => self.define(value, |this, lane| Datum::exact(this.helpers >> lane & 1)),
             Op::Ballot => {
-                let ballot = self.holds(args[0]) & members;
-                self.define(value, |_, _| ballot);
+                let is_sure = lanes(members).all(|lane| self.datum(args[0], lane).is_exact());
+                let ballot = Datum::exact(self.holds(args[0]) & members).only_if(is_sure);
+                self.define(value, |_, lane| among_members(lane, ballot));
             }
             Op::InverseBallot => {
-                self.define(value, |this, lane| this.get(args[0], lane) >> lane & 1)
+                self.define(value, |this, lane| from_mask(this, lane, |mask, lane| mask >> lane))
             }
-            Op::CountBelow => {
-                self.define(value, |this, lane| {
-                    (this.get(args[0], lane) & below(lane)).count_ones().into()
-                });
+            Op::CountBelow => self.define(value, |this, lane| {
+                from_mask(this, lane, |mask, lane| (mask & below(lane)).count_ones().into())
+            }),
+            Op::Elect => self
+                .define(value, |_, lane| among_members(lane, Datum::exact((lane == first).into()))),
+            Op::ReadFirst => {
+                self.define(value, |this, lane| among_members(lane, this.datum(args[0], first)))
             }
-            Op::Elect => self.define(value, |_, lane| (lane == first).into()),
-            Op::ReadFirst => self.define(value, |this, _| this.get(args[0], first)),
-            Op::ReadLane | Op::Shuffle => {
-                self.define(value, |this, lane| {
-                    this.other_lane(args[0], 0, this.get(args[1], lane) as usize)
-                });
-            }
+            Op::ReadLane | Op::Shuffle => self.define(value, |this, lane| {
+                let source = this.datum(args[1], lane);
+                let is_sure = source.is_exact()
+                    && (inst.op == Op::Shuffle || source == this.datum(args[1], first))
+                    && members.unbounded_shr(source.bits as u32) & 1 != 0;
+                this.other_lane(args[0], source.bits as usize).only_if(is_sure)
+            }),
             Op::QuadSwizzle => self.define(value, |this, lane| {
                 let source = inst.data.index() as usize >> (2 * (lane % 4)) & 3;
-                this.other_lane(args[0], 0, lane & !3 | source)
+                this.other_lane(args[0], lane & !3 | source)
             }),
-            Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => self.reduce(value, members),
+            Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => {
+                let mut last = None;
+                self.define(value, |this, lane| {
+                    let included = members & this.reduced_lanes(value, lane);
+                    last = last.filter(|&(same, _)| same == included);
+                    let (_, result) =
+                        last.get_or_insert_with(|| (included, this.reduce(value, included)));
+                    among_members(lane, *result)
+                })
+            }
             Op::DdxFine | Op::DdyFine | Op::DdxCoarse | Op::DdyCoarse => {
                 self.define(value, |this, lane| {
                     let axis = usize::from(matches!(inst.op, Op::DdyFine | Op::DdyCoarse));
                     let is_fine = matches!(inst.op, Op::DdxFine | Op::DdyFine);
-                    this.derivative(args[0], 0, if is_fine { lane } else { lane & !3 }, axis)
+                    this.derivative(args[0], if is_fine { lane } else { lane & !3 }, axis)
                 })
             }
             op => return Err(Trap::Unsupported(op)),
@@ -48,38 +70,55 @@ impl Subgroup<'_> {
         Ok(())
     }
 
-    fn other_lane(&self, value: Value, component: usize, lane: usize) -> u64 {
-        let register = self.register(value, component);
-        register.get(lane).filter(|_| self.active >> lane & 1 != 0).copied().unwrap_or(GARBAGE)
+    /// Whether a lane is sure to be running this instruction.
+    pub fn is_present(&self, lane: usize) -> bool {
+        (self.active & !self.adrift).unbounded_shr(lane as u32) & 1 != 0
+    }
+
+    fn other_lane(&self, value: Value, lane: usize) -> Datum {
+        match self.is_present(lane) {
+            true => self.datum(value, lane),
+            false => self.program.settled(Datum::UNDEFINED, self.shader[value].ty),
+        }
     }
 
     /// The difference across this lane's row (axis 0) or column (axis 1) of its quad.
-    pub fn derivative(&self, value: Value, component: usize, lane: usize, axis: usize) -> u64 {
-        let ty = self.shader[value].ty.component();
-        let at = |lane| self.other_lane(value, component, lane) & ty.mask();
-        let negated = self.apply(Op::FNeg, ty, &[at(lane & !(1 << axis))]);
-        self.apply(Op::FAdd, ty, &[at(lane | 1 << axis), negated])
+    fn derivative(&self, value: Value, lane: usize, axis: usize) -> Datum {
+        let (ty, at) = (self.shader[value].ty, |lane| self.other_lane(value, lane));
+        let negated = self.apply(Op::FNeg, ty, at(lane & !(1 << axis)), Datum::exact(0));
+        self.apply(Op::FAdd, ty, at(lane | 1 << axis), negated)
     }
 
-    pub fn apply(&self, op: Op, ty: Type, args: &[u64]) -> u64 {
-        fold::evaluate(op, ty, ty, args, &self.shader.info)
+    pub fn apply(&self, op: Op, ty: Type, a: Datum, b: Datum) -> Datum {
+        let (inst, info) = (&Inst::new(op, ty, Data::None), &self.shader.info);
+        let result = Operation { inst, source: ty, info }.apply([a, b, Datum::exact(0)]);
+        self.program.settled(result, ty)
     }
 
-    fn reduce(&mut self, value: Value, members: u64) {
-        let (inst, source) = (&self.shader[value], self.shader.args(value)[0]);
-        let reduction = inst.data.reduction();
-        let size = usize::from(reduction.cluster);
-        self.define(value, |this, lane| {
-            let cluster = u64::MAX >> (64 - size) << (lane / size * size);
-            let included = match inst.op {
-                Op::InclusiveScan => below(lane) | 1 << lane,
-                Op::ExclusiveScan => below(lane),
-                _ => u64::MAX,
-            };
-            let values = lanes(members & cluster & included).map(|other| this.get(source, other));
-            let combined = values.reduce(|a, b| this.apply(reduction.op, inst.ty, &[a, b]));
-            combined.unwrap_or_else(|| identity(reduction.op, inst.ty))
-        });
+    fn reduced_lanes(&self, value: Value, lane: usize) -> u64 {
+        let inst = &self.shader[value];
+        let size = usize::from(inst.data.reduction().cluster);
+        let cluster = u64::MAX >> (64 - size) << (lane / size * size);
+        match inst.op {
+            Op::InclusiveScan => cluster & (below(lane) | 1 << lane),
+            Op::ExclusiveScan => cluster & below(lane),
+            _ => cluster,
+        }
+    }
+
+    fn reduce(&self, value: Value, included: u64) -> Datum {
+        let (ty, op) = (self.shader[value].ty, self.shader[value].data.reduction().op);
+        let terms = || lanes(included).map(|lane| self.datum(self.shader.args(value)[0], lane));
+        let combined = terms().reduce(|a, b| self.apply(op, ty, a, b));
+        let mut result = combined.unwrap_or(Datum::exact(identity(op, ty)));
+        // The chip adds in another order, so terms that cancel here may be rounded there.
+        if op == Op::FAdd && included.count_ones() > 2 {
+            let size: f64 = terms().map(|term| decode_float(term.bits, ty.bits).abs()).sum();
+            let rounding = super::doubt::precision(ty.bits).0 * size;
+            let depth = f64::from(included.count_ones().ilog2() + 1);
+            result.doubt = Doubt::within(result.doubt.spread() + rounding * depth);
+        }
+        result
     }
 }
 

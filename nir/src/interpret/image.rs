@@ -1,119 +1,134 @@
-//! 2D images and texel buffers, with the simplest of samplers.
+//! Image queries, and the accesses that name a texel by integers.
 
 use super::subgroup::Subgroup;
-use super::{Resources, Texture, Trap, lanes};
+use super::{Datum, Host, ImageShape, Texel, Trap, lanes};
 use crate::fold::decode_float;
-use crate::image_arg::{
-    BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, IMAGE, LOD, MIN_LOD, OFFSET, REFERENCE,
-};
-use crate::{Dim, Op, Type, Value};
+use crate::image_arg::{COMPARAND, COORDINATES, DATA, IMAGE, LOD, SAMPLER};
+use crate::{Dim, Location, Op, SystemValue, Type, Value, Varying};
 
-impl Texture {
-    fn extent(&self, level: usize) -> [i64; 2] {
-        [self.width, self.height].map(|side| side.unbounded_shr(level as u32).max(1).into())
-    }
-
-    /// Where a texel lies in its level, if it does.
-    fn index(&self, level: usize, [x, y]: [i64; 2]) -> Option<usize> {
-        let [width, height] = self.extent(level);
-        let is_inside =
-            level < self.levels.len() && (0..width).contains(&x) && (0..height).contains(&y);
-        is_inside.then(|| (y * width + x) as usize)
-    }
-}
+pub(super) const CUBE_FACES: u32 = 6;
 
 impl Subgroup<'_> {
-    pub fn access_image(&mut self, value: Value, resources: &mut Resources) -> Result<(), Trap> {
+    pub fn access_image(&mut self, value: Value, host: &mut dyn Host) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
-        let image = inst.data.image();
-        let is_plain = matches!(image.dim, Dim::D2 | Dim::Buffer)
-            && !(image.arrayed || image.multisampled || image.sparse)
-            && (args[REFERENCE], args[MIN_LOD]) == (Value::NONE, Value::NONE)
-            && !matches!(inst.op, Op::ImageGather | Op::ImageLod | Op::ImageSamples)
-            && matches!(inst.ty.bits, 0 | 32);
-        if !is_plain {
+        if inst.ty.bits.max(self.shader[args[DATA]].ty.bits) != 32 {
             return Err(Trap::Unsupported(inst.op));
         }
+        let image = inst.data.image();
         let writes = matches!(inst.op, Op::ImageStore | Op::ImageAtomic);
+        if writes {
+            self.define(value, |_, _| Datum::UNDEFINED);
+        }
         for lane in lanes(if writes { self.live() } else { self.active }) {
-            let texture = resources.textures.get_mut(self.get(args[IMAGE], lane) as usize);
-            let result = self.image_in_lane(value, lane, texture.ok_or(Trap::Unbound)?);
-            for (component, bits) in result.into_iter().enumerate().take(inst.ty.count.into()) {
-                self.register_mut(value, component)[lane] = bits.into();
+            let descriptors = [IMAGE, SAMPLER].map(|slot| self.datum(args[slot], lane));
+            let shape = host.image(descriptors[0].bits, &image)?;
+            let count = |count: u32| [Datum::exact(count.into()); 4];
+            let results = match inst.op {
+                Op::ImageSize => self.image_size(value, lane, shape),
+                Op::ImageLevels => count(shape.levels),
+                Op::ImageSamples => count(shape.samples),
+                Op::ImageSample | Op::ImageGather | Op::ImageLod => {
+                    let sampler = host.sampler(descriptors[1].bits)?;
+                    self.sample(value, lane, shape, sampler, host).unwrap_or([Datum::UNDEFINED; 4])
+                }
+                _ => self.access_texel(value, lane, shape, host)?,
+            };
+            let is_sure = descriptors.iter().all(|descriptor| descriptor.is_exact());
+            let texel = usize::from(inst.ty.count) - usize::from(image.sparse);
+            for (component, result) in results.into_iter().enumerate().take(texel) {
+                self.set(value, component, lane, result.only_if(is_sure));
+            }
+            if image.sparse {
+                self.set(value, texel, lane, Datum::exact(0));
             }
         }
         Ok(())
     }
 
-    fn image_in_lane(&self, value: Value, lane: usize, texture: &mut Texture) -> Vec<u32> {
-        let (inst, args) = (&self.shader[value], self.shader.args(value));
-        let image = inst.data.image();
-        let integers = |slot: usize| {
-            [0, 1].map(|axis| i64::from(self.component(args[slot], axis, lane) as i32))
-        };
-        let lod = self.get(args[LOD], lane) as usize;
-        let (level, position) = match inst.op {
-            Op::ImageSize => return texture.extent(lod).map(|side| side as u32).into(),
-            Op::ImageLevels => return vec![texture.levels.len() as u32],
-            Op::ImageSample => self.nearest(args, lane, texture, integers(OFFSET)),
-            _ => (lod, [0, 1].map(|axis| integers(COORDINATES)[axis] + integers(OFFSET)[axis])),
-        };
-        let mut outside = [0; 4];
-        let texel = texture
-            .index(level, position)
-            .map_or(&mut outside, |at| &mut texture.levels[level][at]);
-        let channels = || lanes(image.channels.into());
-        let found = channels().map(|channel| texel[channel]).collect();
-        if inst.op == Op::ImageAtomic {
-            let operands =
-                [texel[0].into(), self.get(args[DATA], lane), self.get(args[COMPARAND], lane)];
-            texel[0] = self.atomic_result(image.atomic, Type::B32, operands) as u32;
-        } else if inst.op == Op::ImageStore {
-            for (component, channel) in channels().enumerate() {
-                texel[channel] = self.component(args[DATA], component, lane) as u32;
-            }
-        }
-        found
-    }
-
     /// Zero past the end of the vector, or if it is absent.
-    fn component(&self, vector: Value, index: usize, lane: usize) -> u64 {
+    pub fn component(&self, vector: Value, index: usize, lane: usize) -> Datum {
         if index < self.shader[vector].ty.count.into() {
-            self.register(vector, index)[lane]
+            self.register(vector, index).get(lane)
         } else {
-            0
+            Datum::exact(0)
         }
     }
 
-    /// The level and the texel that a sample reads.
-    fn nearest(
-        &self,
-        args: &[Value],
-        lane: usize,
-        texture: &Texture,
-        offset: [i64; 2],
-    ) -> (usize, [i64; 2]) {
-        let float = |slot: usize, index| decode_float(self.component(args[slot], index, lane), 32);
-        // How many texels of level 0 one pixel spans, along x or along y.
-        let footprint = |axis: usize| {
-            let [u, v] = [0, 1].map(|index| match args[DDX] {
-                Value::NONE => {
-                    decode_float(self.derivative(args[COORDINATES], index, lane & !3, axis), 32)
-                }
-                _ => float([DDX, DDY][axis], index),
-            });
-            f64::hypot(u * f64::from(texture.width), v * f64::from(texture.height))
+    fn image_size(&self, query: Value, lane: usize, shape: ImageShape) -> [Datum; 4] {
+        let level = self.datum(self.shader.args(query)[LOD], lane);
+        let [width, height, depth] = shape.level_extent(level.bits as u32);
+        let size = match self.shader[query].data.image().dim {
+            Dim::D1 | Dim::Buffer => [width, shape.layers, 0, 0],
+            Dim::D2 | Dim::Subpass => [width, height, shape.layers, 0],
+            Dim::Cube => [width, height, shape.layers / CUBE_FACES, 0],
+            Dim::D3 => [width, height, depth, 0],
         };
-        let lod = match args[LOD] {
-            Value::NONE => footprint(0).max(footprint(1)).log2() + float(BIAS, 0),
-            _ => float(LOD, 0),
-        };
-        let level = (lod.round() as usize).min(texture.levels.len().saturating_sub(1));
-        let extent = texture.extent(level);
-        let position = [0, 1].map(|axis| {
-            let texel = (float(COORDINATES, axis) * extent[axis] as f64).floor() as i64;
-            texel.wrapping_add(offset[axis]).rem_euclid(extent[axis])
-        });
-        (level, position)
+        let exists = level.is_exact() && level.bits < shape.levels.into();
+        size.map(|side| Datum::exact(side.into()).only_if(exists))
     }
+
+    /// A load, a store or an atomic. Out of range, it reads zeros and writes nothing.
+    fn access_texel(
+        &self,
+        value: Value,
+        lane: usize,
+        shape: ImageShape,
+        host: &mut dyn Host,
+    ) -> Result<[Datum; 4], Trap> {
+        let (inst, args) = (&self.shader[value], self.shader.args(value));
+        let (image, site) = (inst.data.image(), self.site(value, lane, 0));
+        let [descriptor, lod] = [IMAGE, LOD].map(|slot| self.datum(args[slot], lane));
+        let coordinates = [0, 1, 2].map(|axis| self.component(args[COORDINATES], axis, lane));
+        if !coordinates.iter().chain([&descriptor, &lod]).all(|part| part.is_exact()) {
+            let reads = inst.op == Op::ImageLoad;
+            return reads.then_some([Datum::UNDEFINED; 4]).ok_or(Trap::DoubtfulAddress);
+        }
+        let [x, y, z] = coordinates.map(|coordinate| coordinate.bits as u32);
+        let position = match image.dim {
+            Dim::D1 => [x, 0, y],
+            Dim::Subpass => {
+                let pixel = |axis| {
+                    decode_float(self.system(SystemValue::FragCoord, axis, lane).into(), 32) as u32
+                };
+                let layer = self.input(Varying { location: Location::Layer, component: 0 }, lane);
+                [x.wrapping_add(pixel(0)), y.wrapping_add(pixel(1)), layer as u32]
+            }
+            _ => [x, y, z],
+        };
+        let (level, sample) =
+            if image.multisampled { (0, lod.bits as u32) } else { (lod.bits as u32, 0) };
+        let [width, height, depth] = shape.level_extent(level);
+        let limits = [width, height, depth.max(shape.layers), shape.levels, shape.samples];
+        if position.into_iter().chain([level, sample]).zip(limits).any(|(at, end)| at >= end) {
+            // A format without alpha may give 1 for it.
+            let zeros =
+                [0, 1, 2, 3].map(|it| Datum::exact(0).only_if(it < 3 || shape.channels > 3));
+            return Ok(packed(zeros, image.channels));
+        }
+
+        let texel = Texel { image: descriptor.bits, level, position, sample };
+        let (mut found, mut stored) = ([Datum::UNDEFINED; 4], [None; 4]);
+        if inst.op == Op::ImageStore {
+            for (component, channel) in lanes(image.channels.into()).enumerate() {
+                stored[channel] = Some(self.component(args[DATA], component, lane));
+            }
+        } else {
+            found = packed(host.load_texel(site, texel), image.channels);
+        }
+        if inst.op == Op::ImageAtomic {
+            let [data, comparand] = [DATA, COMPARAND].map(|slot| self.datum(args[slot], lane));
+            stored[0] =
+                Some(self.atomic_result(image.atomic, Type::B32, [found[0], data, comparand]));
+        }
+        if inst.op != Op::ImageLoad {
+            host.store_texel(site, texel, stored);
+        }
+        Ok(found)
+    }
+}
+
+/// The channels of a mask, without gaps.
+pub(super) fn packed(texel: [Datum; 4], channels: u8) -> [Datum; 4] {
+    let mut channels = lanes(channels.into());
+    [(); 4].map(|()| channels.next().map_or(Datum::UNDEFINED, |channel| texel[channel]))
 }

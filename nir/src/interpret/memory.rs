@@ -1,116 +1,159 @@
 //! Descriptors, loads, stores and atomics.
-//!
-//! A descriptor's words all hold the index of its buffer or texture.
 
 use super::subgroup::Subgroup;
-use super::{Resources, Trap, lanes};
-use crate::{AtomicOp, DescriptorKind, Op, Space, Type, Value};
+use super::{Address, Datum, Host, Site, Trap, lanes};
+use crate::{AtomicOp, Flags, Op, Space, Type, Value};
 
-const UNBOUND: u64 = u32::MAX as u64;
+/// Where a scalar lies.
+enum Location {
+    Host(Address),
+    Constant(usize),
+    Scratch(usize),
+}
 
 impl Subgroup<'_> {
-    pub fn access_memory(
-        &mut self,
-        value: Value,
-        resources: &mut Resources,
-        shared: &mut [u8],
-    ) -> Result<(), Trap> {
+    pub fn access_memory(&mut self, value: Value, host: &mut dyn Host) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
         match inst.op {
-            Op::Descriptor => self.define_vector(value, |this, lane, _| {
-                let binding = inst.data.binding();
-                let place = (binding.set.into(), binding.binding, this.get(args[0], lane) as u32);
-                let index = match binding.kind {
-                    DescriptorKind::UniformBuffer | DescriptorKind::StorageBuffer => {
-                        resources.buffers.iter().position(|buffer| buffer.binding == place)
-                    }
-                    _ => resources.textures.iter().position(|texture| texture.binding == place),
+            Op::Descriptor => {
+                let first = self.datum(args[0], self.active.trailing_zeros() as usize);
+                if self.lanes_where(args[0], |index| !index.is_exact()) != 0 {
+                    return Err(Trap::DoubtfulAddress);
+                }
+                let mut find = |element: u64| {
+                    Datum::exact(host.descriptor(inst.data.binding(), element as u32))
                 };
-                index.map_or(UNBOUND, |index| index as u64)
-            }),
-            Op::BufferSize => self.define(value, |this, lane| {
-                let buffer = resources.buffers.get(this.get(args[0], lane) as usize);
-                buffer.map_or(0, |buffer| buffer.bytes.len() as u64)
-            }),
-            // A load may have been moved to where its address is wild, so it never traps.
-            Op::Load => self.define_vector(value, |this, lane, component| {
-                let (buffer, start) = this.locate(value, lane, inst.ty, component);
-                let bytes = match inst.data.memory().space {
-                    Space::Buffer | Space::Global => {
-                        resources.buffers.get(buffer).map_or(&[][..], |b| &b.bytes)
+                // Only the first word is ever looked at. Where lanes differ without saying so, any
+                // of their descriptors may serve all.
+                if self.lanes_where(args[0], |index| index != first) == 0 {
+                    self.fill(value, 0, find(first.bits));
+                } else {
+                    let is_sure = inst.flags.contains(Flags::NON_UNIFORM);
+                    self.define_component(value, 0, |this, lane| {
+                        find(this.get(args[0], lane)).only_if(is_sure)
+                    });
+                }
+            }
+            Op::BufferSize => {
+                for lane in lanes(self.active) {
+                    let descriptor = self.datum(args[0], lane);
+                    let size = Datum::exact(host.buffer_size(descriptor.bits)?.into());
+                    self.set(value, 0, lane, size.only_if(descriptor.is_exact()));
+                }
+            }
+            Op::Load => {
+                let is_common = inst.data.memory().space != Space::Scratch
+                    && args.iter().all(|&arg| self.register(arg, 0).common().is_some());
+                for component in 0..inst.ty.count.into() {
+                    for lane in lanes(self.active) {
+                        let loaded = self.load(value, lane, inst.ty, component, host)?;
+                        if is_common {
+                            self.fill(value, component, loaded);
+                            break;
+                        }
+                        self.set(value, component, lane, loaded);
                     }
-                    Space::Shared => shared,
-                    Space::Push => &resources.push_constants,
-                    Space::Constant => &this.shader.constant_data,
-                    Space::Scratch => &this.scratch[lane],
-                };
-                bytes.get(start..start + inst.ty.component().bytes() as usize).map_or(0, read)
-            }),
+                }
+            }
             _ => {
                 let is_private = inst.data.memory().space == Space::Scratch;
+                self.define(value, |_, _| Datum::UNDEFINED);
                 for lane in lanes(if is_private { self.active } else { self.live() }) {
-                    self.write(value, lane, resources, shared)?;
+                    self.write(value, lane, host)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// The buffer, if the space has several, and the first byte of a component.
-    fn locate(&self, access: Value, lane: usize, ty: Type, component: usize) -> (usize, usize) {
+    pub fn site(&self, instruction: Value, lane: usize, component: usize) -> Site {
+        Site { instruction, invocation: self.first_invocation() + lane as u32, component }
+    }
+
+    /// A component's place, and whether that is sure.
+    fn locate(
+        &self,
+        access: Value,
+        lane: usize,
+        ty: Type,
+        component: usize,
+    ) -> Result<(Location, bool), Trap> {
         let (memory, args) = (self.shader[access].data.memory(), self.shader.args(access));
-        let base = self.get(args[0], lane);
-        let offset = self.get(args[1], lane)
-            + u64::from(memory.offset)
-            + component as u64 * u64::from(ty.component().bytes());
-        match memory.space {
-            Space::Global => {
-                let address = base.wrapping_add(offset).wrapping_sub(Resources::address(0));
-                ((address >> 32) as usize, address as u32 as usize)
+        let (base, dynamic) = (self.datum(args[0], lane), self.datum(args[1], lane));
+        let is_sure = base.is_exact() && dynamic.is_exact();
+        // Only a buffer's range is checked, so that a read of it is harmless anywhere.
+        if !is_sure && (memory.space, self.shader[access].op) != (Space::Buffer, Op::Load) {
+            return Err(Trap::DoubtfulAddress);
+        }
+        let mut start = dynamic.bits + u64::from(memory.offset);
+        if memory.space == Space::Global {
+            start = start.wrapping_add(base.bits);
+        }
+        if is_sure && self.program.has_doubts && start % u64::from(memory.align.max(1)) != 0 {
+            return Err(Trap::Misaligned);
+        }
+        let offset = start.wrapping_add(component as u64 * u64::from(ty.component().bytes()));
+        let location = match memory.space {
+            Space::Buffer => Location::Host(Address::Buffer { descriptor: base.bits, offset }),
+            Space::Global => Location::Host(Address::Global(offset)),
+            Space::Shared => Location::Host(Address::Shared(offset as u32)),
+            Space::Push => Location::Host(Address::Push(offset)),
+            Space::Constant => Location::Constant(offset as usize),
+            Space::Scratch => Location::Scratch(offset as usize),
+        };
+        Ok((location, is_sure))
+    }
+
+    fn load(
+        &self,
+        access: Value,
+        lane: usize,
+        ty: Type,
+        component: usize,
+        host: &mut dyn Host,
+    ) -> Result<Datum, Trap> {
+        let size = ty.component().bytes() as usize;
+        let (bytes, start) = match self.locate(access, lane, ty, component)? {
+            (_, false) => return Ok(Datum::UNDEFINED),
+            (Location::Host(address), _) => {
+                return host.load(self.site(access, lane, component), address, size);
             }
-            Space::Shared => (0, offset as u32 as usize),
-            _ => (base as usize, offset as usize),
+            (Location::Constant(start), _) => (&self.shader.constant_data, start),
+            (Location::Scratch(start), _) => (&self.scratch[lane], start),
+        };
+        match bytes.get(start..start + size) {
+            Some(bytes) => Ok(Datum::from_bytes(bytes)),
+            None if self.program.has_doubts => Err(Trap::OutOfRange),
+            None => Ok(Datum::exact(0)),
         }
     }
 
     /// One lane's store or atomic.
-    fn write(
-        &mut self,
-        value: Value,
-        lane: usize,
-        resources: &mut Resources,
-        shared: &mut [u8],
-    ) -> Result<(), Trap> {
+    fn write(&mut self, value: Value, lane: usize, host: &mut dyn Host) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
-        let (memory, ty) = (inst.data.memory(), self.shader[args[2]].ty);
+        let ty = self.shader[args[2]].ty;
         let size = ty.component().bytes() as usize;
-        let mut scratch = std::mem::take(&mut self.scratch[lane]);
         for component in 0..ty.count.into() {
-            let (buffer, start) = self.locate(value, lane, ty, component);
-            let bytes = match memory.space {
-                Space::Buffer | Space::Global => {
-                    &mut resources.buffers.get_mut(buffer).ok_or(Trap::Unbound)?.bytes
-                }
-                Space::Shared => &mut *shared,
-                Space::Scratch => &mut scratch[..],
-                Space::Push | Space::Constant => &mut [],
-            };
-            let place = match bytes.get_mut(start..start + size) {
-                Some(place) => place,
-                None if matches!(memory.space, Space::Buffer | Space::Scratch) => {
-                    &mut [0; 8][..size]
-                }
-                None => return Err(Trap::OutOfRange),
-            };
-            let mut data = self.register(args[2], component)[lane];
+            let mut data = self.register(args[2], component).get(lane);
             if inst.op == Op::Atomic {
-                let old = read(place);
-                data = self.atomic_result(memory.atomic, ty, [old, data, self.get(args[3], lane)]);
-                self.register_mut(value, 0)[lane] = old;
+                let old = self.load(value, lane, ty, component, host)?;
+                let operands = [old, data, self.datum(args[3], lane)];
+                data = self.atomic_result(inst.data.memory().atomic, ty, operands);
+                self.set(value, 0, lane, old);
             }
-            place.copy_from_slice(&data.to_le_bytes()[..size]);
+            match self.locate(value, lane, ty, component)?.0 {
+                Location::Host(address) => {
+                    host.store(self.site(value, lane, component), address, size, data)?
+                }
+                // Scratch memory keeps no doubts. The front end uses none.
+                Location::Scratch(start) if data.is_exact() => {
+                    if let Some(place) = self.scratch[lane].get_mut(start..start + size) {
+                        place.copy_from_slice(&data.bits.to_le_bytes()[..size]);
+                    }
+                }
+                _ => return Err(Trap::Unsupported(inst.op)),
+            }
         }
-        self.scratch[lane] = scratch;
         Ok(())
     }
 
@@ -119,16 +162,15 @@ impl Subgroup<'_> {
         &self,
         atomic: AtomicOp,
         ty: Type,
-        [old, data, comparand]: [u64; 3],
-    ) -> u64 {
+        [old, data, comparand]: [Datum; 3],
+    ) -> Datum {
         match atomic.operation() {
-            Some(op) => self.apply(op, ty, &[old, data]),
-            None if atomic == AtomicOp::CompareExchange && old != comparand => old,
-            None => data,
+            Some(op) => self.apply(op, ty, old, data),
+            None if atomic == AtomicOp::Exchange => data,
+            None => {
+                let left = if old.bits == comparand.bits { data } else { old };
+                left.only_if(old.is_exact() && comparand.is_exact())
+            }
         }
     }
-}
-
-fn read(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

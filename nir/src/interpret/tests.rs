@@ -88,3 +88,43 @@ fn a_demoted_fragment_has_no_outputs_but_serves_derivatives() {
     let outputs = shade(&crate::parse(text).unwrap(), &quad, &mut Resources::default());
     assert_eq!(outputs, Ok([None, Some(3.0), Some(5.0), Some(5.0)].map(|x| x.map(holding)).into()));
 }
+
+/// The doubt of each output of a fragment shader in which `%third` is 1/3, give or take rounding.
+fn doubts(body: &str) -> Vec<Doubt> {
+    let text = format!("shader fragment\n%three:32 = input\n%third:32 = frcp %three\n{body}");
+    let varying = Varying { location: Location::Generic(0), component: 0 };
+    let inputs = BTreeMap::from([(varying, 3f32.to_bits())]);
+    let (shader, mut resources) = (crate::parse(&text).unwrap(), Resources::default());
+    let fates = Interpreter::with_doubts(&shader).subgroup(
+        &mut resources::Plain::new(&mut resources),
+        &[Invocation { inputs, ..Invocation::default() }],
+    );
+    match fates.unwrap().remove(0) {
+        Fate::Wrote(outputs) => outputs.values().map(|datum| datum.doubt).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn doubt_is_a_few_roundings_and_ends_where_a_result_is_certain() {
+    let [rounded, clamped, exact] = doubts(
+        "%one:32 = fmul %third, %three
+        %clamped:32 = fmin %one, 0.5
+        %nine:32 = fmul %three, %three
+        output %one
+        output %clamped component=1
+        output %nine component=2",
+    )[..] else {
+        panic!("there are three outputs")
+    };
+    assert!((1e-7..5e-7).contains(&rounded.spread()), "{rounded:?}");
+    assert_eq!([clamped, exact], [Doubt::None; 2]);
+}
+
+#[test]
+fn a_close_call_puts_in_doubt_what_it_decides_and_no_more() {
+    let close_call = "%one:32 = fmul %third, %three\n%less:1 = flt %one, 1.0\n";
+    let branch = "if %less\nelse\nend_if\n%x:32 = phi 1, 2\noutput %x\noutput %three component=1";
+    assert_eq!(doubts(&format!("{close_call}{branch}")), [Doubt::Total, Doubt::None]);
+    assert_eq!(doubts(&format!("{close_call}demote %less\noutput %three")), []);
+}

@@ -3,6 +3,7 @@
 mod assembler;
 mod catalogue;
 mod corpus;
+mod execution;
 mod exports;
 mod interface;
 mod lowering;
