@@ -22,8 +22,9 @@ const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
 /// The most trips and instructions where the source asks for unrolling.
 const MAX_TRIPS_ON_REQUEST: usize = 256;
 const MAX_SIZE_ON_REQUEST: usize = 16 * 1024;
-/// The most instructions that unrolling may add in one rebuild.
+/// The most instructions that unrolling may add in one rebuild: this many, and some for each that there is.
 const MAX_GROWTH: usize = 4 * MAX_SIZE_ON_REQUEST;
+const MAX_GROWTH_PER_INSTRUCTION: usize = 4;
 /// The most operations that may decide when a loop ends.
 const MAX_SLICE: usize = 24;
 /// The most exits of one loop that are tried.
@@ -35,7 +36,7 @@ type Slice = SmallVec<[(Value, u64); MAX_SLICE]>;
 impl Rebuilder<'_> {
     /// Makes the rebuild unroll loops. Its hook must leave ALU instructions alone.
     pub(crate) fn unroll_loops(&mut self) {
-        self.unroll_budget = MAX_GROWTH;
+        self.unroll_budget = MAX_GROWTH + MAX_GROWTH_PER_INSTRUCTION * self.old.body.len();
     }
 
     /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.

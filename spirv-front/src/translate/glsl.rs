@@ -62,15 +62,13 @@ fn power<'c>(x: Float<'c>, y: Float<'c>) -> Float<'c> {
     }
 }
 
-/// Each form takes the fewest instructions for what is constant, and gives `x` at 0.
+/// The two forms whose errors Vulkan allows. Both give `x` at 0.
 fn mix<'c>([x, y, a]: [Float<'c>; 3]) -> Float<'c> {
     let known = |value: Float| x.code.known(value.value).is_some();
-    if x.code.is_exact() || known(a) {
-        y * a + x * a.short_of(1.0)
-    } else if known(x) && known(y) && similar_size(x, y) {
+    if !x.code.is_exact() && !known(a) && known(x) && known(y) && similar_size(x, y) {
         (y - x) * a + x
     } else {
-        y * a + (-x * a + x)
+        y * a + x * a.short_of(1.0)
     }
 }
 

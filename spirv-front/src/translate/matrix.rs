@@ -49,12 +49,14 @@ impl<'b> Matrix<'b> {
         if let ([row], [column]) = (rows, columns) {
             return self.at(*row, *column);
         }
-        let term = |row| self.at(row, columns[0]) * self.minor(&without(rows, row), &columns[1..]);
-        let rest = rows.iter().enumerate().skip(1);
-        rest.fold(
-            term(rows[0]),
-            |sum, (at, &row)| if at % 2 == 0 { sum + term(row) } else { sum - term(row) },
-        )
+        let term = |at: usize| {
+            let product =
+                self.at(rows[at], columns[0]) * self.minor(&without(rows, rows[at]), &columns[1..]);
+            if at.is_multiple_of(2) { product } else { -product }
+        };
+        // Vulkan gives no formula, and Khronos' tests allow doubles only some orders of the sum.
+        let last = rows.len() - 1;
+        (0..last).rfold(term(last), |sum, at| term(at) + sum)
     }
 }
 

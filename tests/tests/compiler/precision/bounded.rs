@@ -115,12 +115,22 @@ fn check(
     format: Format,
     reference: impl Fn(Range, Range, Range) -> Range,
 ) {
-    let first_component =
-        if code.contains("%w = ") { ";%r = OpCompositeExtract %T %w 0" } else { "" };
     // Three arguments have too many combinations for them all.
     let step = if code.contains("%c") { 3 } else { 1 };
     let values = Vec::from_iter(format.edge_values().into_iter().step_by(step));
-    checker.check(&format!("{code}{first_component}"), &format.name(), &values, |args, result| {
+    check_on(checker, code, format, &values, reference);
+}
+
+fn check_on(
+    checker: &mut Checker,
+    code: &str,
+    format: Format,
+    values: &[u64],
+    reference: impl Fn(Range, Range, Range) -> Range,
+) {
+    let first_component =
+        if code.contains("%w = ") { ";%r = OpCompositeExtract %T %w 0" } else { "" };
+    checker.check(&format!("{code}{first_component}"), &format.name(), values, |args, result| {
         let [a, b, c] = args.map(|bits| Range::exactly(format.decode(bits), format));
         let (allowed, result) = (reference(a, b, c), format.decode(result));
         match allowed.allows(result) || [a, b, c].iter().any(|arg| arg.high.is_infinite()) {
@@ -144,6 +154,15 @@ fn arithmetic_and_elementary_functions() {
             }
         }
     });
+}
+
+/// `y * a + (x - x * a)` is shorter, but flushes a product that the two allowed forms keep.
+#[test]
+fn mixing_the_least_normal_floats() {
+    let (code, reference) = ANY_SIZE.iter().find(|(code, _)| code.starts_with("FMix")).unwrap();
+    let (format, least) = (Format(32), f64::from(f32::MIN_POSITIVE));
+    let values = [least, -least, 0.5, -0.5, 3.0].map(|value| format.encode(value));
+    Checker::run(Floats::Relaxed, |checker| check_on(checker, code, format, &values, reference));
 }
 
 #[test]
