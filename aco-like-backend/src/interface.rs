@@ -7,6 +7,8 @@ use amdgpu::isa::{Inst, Reg};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HardwareStage {
     Vertex,
+    /// A vertex shader that passes its primitives on by itself (NGG, without culling).
+    Primitive,
     Pixel,
     Compute,
 }
@@ -59,7 +61,7 @@ pub struct Keep {
 
 #[derive(Clone, Debug, Default)]
 pub struct Binary {
-    /// The instructions, and after them the constant data.
+    /// The instructions, any padding that the chip needs, and the constant data.
     pub words: Vec<u32>,
     /// How many of the words are instructions.
     pub code_words: u32,
@@ -77,6 +79,8 @@ pub struct Resources {
     /// As allocated: rounded up to the granule, with VCC and the scratch base.
     pub sgprs: u32,
     pub vgprs: u32,
+    /// They follow the wave's own.
+    pub shared_vgprs: u32,
     pub spilled_sgprs: u32,
     pub spilled_vgprs: u32,
     pub scratch_bytes_per_lane: u32,

@@ -13,6 +13,7 @@ mod liveness;
 mod lower;
 mod occupancy;
 mod pipeline;
+mod prologue;
 mod schedule;
 mod select;
 mod spill;

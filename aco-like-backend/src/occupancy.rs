@@ -8,15 +8,18 @@ use crate::{HardwareStage, Launch};
 
 /// The LDS that the interpolator takes for an attribute: three vertices of four channels.
 const BYTES_PER_INTERPOLANT: u32 = 48;
-/// Charged besides VCC when the wave uses scratch: FLAT_SCRATCH, and XNACK_MASK below it.
+/// Charged besides VCC when the wave uses scratch instructions: FLAT_SCRATCH, and XNACK_MASK below it.
 const SCRATCH_SGPRS: u32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Occupancy {
     target: Target,
+    /// The SIMDs that a workgroup spreads over, and its waves.
+    simds: u32,
+    group_waves: u32,
     /// A workgroup's waves must all be resident, so no fewer will do.
     pub fewest_waves: u32,
-    /// What LDS allows.
+    /// What LDS and the number of workgroups allow.
     pub most_waves: u32,
     pub uses_scratch: bool,
 }
@@ -26,19 +29,29 @@ impl Occupancy {
         let target = launch.target;
         let group_waves = info.workgroup_invocations().div_ceil(target.wave_size).max(1);
         let allocated = |bytes: u32| bytes.next_multiple_of(target.lds_granule);
-        let lds_per_wave = match launch.stage {
-            HardwareStage::Vertex => 0,
-            HardwareStage::Pixel => allocated(launch.interpolants * BYTES_PER_INTERPOLANT),
-            HardwareStage::Compute => allocated(info.shared_bytes) / group_waves,
+        let (units, group_lds) = match launch.stage {
+            HardwareStage::Vertex | HardwareStage::Primitive => (1, 0),
+            HardwareStage::Pixel => (1, allocated(launch.interpolants * BYTES_PER_INTERPOLANT)),
+            HardwareStage::Compute => (target.cus_per_workgroup, allocated(info.shared_bytes)),
         };
-        let lds_per_simd = target.lds_bytes_per_cu / target.simds_per_cu;
-        let most_waves = lds_per_simd.div_ceil(lds_per_wave.max(1)).min(target.max_waves_per_simd);
-        let fewest_waves = group_waves.div_ceil(target.simds_per_cu);
-        Self { target, fewest_waves, most_waves, uses_scratch: info.scratch_bytes > 0 }
+        let mut groups = units * target.lds_bytes_per_cu / group_lds.max(1);
+        if group_waves > 1 {
+            groups = groups.min(units * target.workgroups_per_cu);
+        }
+        let simds = units * target.simds_per_cu;
+        Self {
+            target,
+            simds,
+            group_waves,
+            fewest_waves: group_waves.div_ceil(simds),
+            most_waves: (groups * group_waves).div_ceil(simds).min(target.max_waves_per_simd),
+            uses_scratch: info.scratch_bytes > 0,
+        }
     }
 
     fn extra_sgprs(&self) -> u32 {
-        self.target.extra_sgprs + if self.uses_scratch { SCRATCH_SGPRS } else { 0 }
+        let has_base = self.uses_scratch && self.target.has_global_memory;
+        self.target.extra_sgprs + if has_base { SCRATCH_SGPRS } else { 0 }
     }
 
     /// The registers that a wave is charged if its code names this many.
@@ -53,7 +66,10 @@ impl Occupancy {
 
     pub fn waves(&self, named: Demand) -> u32 {
         let (sgprs, vgprs) = self.allocated(named);
-        (self.target.sgpr_pool / sgprs).min(self.target.vgpr_pool / vgprs).min(self.most_waves)
+        let fitting = (self.target.sgpr_pool / sgprs).min(self.target.vgpr_pool / vgprs);
+        // Only whole workgroups are started.
+        let groups = (fitting.min(self.most_waves) * self.simds / self.group_waves).max(1);
+        (groups * self.group_waves).div_ceil(self.simds).min(self.most_waves)
     }
 
     /// The most registers that code may name and still fit this many waves.

@@ -1,16 +1,14 @@
 //! The back end's passes, in order.
 
-use amdgpu::isa::{Opcode, Reg};
-
-use crate::ir::{self, Bank, Inst, Operand, Program};
+use crate::ir::{self, Bank, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::lower::{self, Spare, SpillLayout};
 use crate::occupancy::Occupancy;
 use crate::schedule::{Budget as _, InFlight};
 use crate::spill::{self, Spilled};
-use crate::sync::{hazards, memory, waits};
+use crate::sync::{clauses, hazards, memory, waits};
 use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
-use crate::{allocate, branches, emit, flow, schedule, select, tuples};
+use crate::{allocate, branches, emit, flow, prologue, schedule, select, tuples};
 
 /// Registers that spilling leaves free, for alignment and for moving a value between slots.
 const SPILL_MARGIN: i32 = 4;
@@ -55,40 +53,50 @@ pub fn compile(
     watch.lap("allocation");
 
     let Job { mut program, occupancy, spilled, layout, .. } = job;
-    let spare = Spare::find(&program);
+    let spare = Spare::find(&program, launch, occupancy.uses_scratch);
     lower::run(&mut program, spare, layout);
     if occupancy.uses_scratch {
-        set_up_scratch(&mut program, launch);
+        prologue::set_up_scratch(&mut program, launch, spare);
     }
     let group_is_one_wave = launch.stage != HardwareStage::Compute
         || shader.info.workgroup_invocations() <= launch.target.wave_size;
     memory::legalize(&mut program, group_is_one_wave, !switches.omit_memory_legalizer);
     watch.lap("copies, barriers");
     branches::run(&mut program);
+    if launch.stage == HardwareStage::Primitive {
+        prologue::pass_primitives_on(&mut program);
+    }
     watch.lap("branches");
     if !switches.omit_waits {
         waits::insert(&mut program, switches.force_waits);
     }
-    if !switches.omit_hazards {
+    if launch.target.needs_wait_states && !switches.omit_hazards {
         hazards::insert(&mut program);
     }
+    if launch.target.has_clauses {
+        clauses::form(&mut program);
+    }
     watch.lap("waits, hazards");
-    let emit::Code { mut words, instructions, named, listing } =
+    let emit::Code { mut words, code_words, instructions, mut named, listing } =
         emit::run(&program, spare, keep.listing)?;
     watch.lap("encoding");
 
-    let code_words = words.len() as u32;
     words.extend(shader.constant_data.chunks(4).map(little_endian_word));
-    let named = named.max(Demand::new(launch.initial_sgprs, launch.initial_vgprs));
+    named = named.max(Demand::new(launch.initial_sgprs, launch.initial_vgprs));
+    let shared_vgprs = if program.has_shared_vgprs { Spare::SHARED_VGPRS } else { 0 };
+    if program.has_shared_vgprs {
+        named[Bank::Vector] = spare.own_vgprs() as i32;
+    }
     let (sgprs, vgprs) = occupancy.allocated(named);
     let resources = Resources {
         instructions,
         sgprs,
         vgprs,
+        shared_vgprs,
         spilled_sgprs: spilled[Bank::Scalar as usize].registers,
         spilled_vgprs: spilled[Bank::Vector as usize].registers,
         scratch_bytes_per_lane: layout.first_byte + spilled[Bank::Vector as usize].slot_dwords * 4,
-        waves_per_simd: occupancy.waves(named),
+        waves_per_simd: occupancy.waves(named + Demand::new(0, shared_vgprs)),
     };
     let float_mode = select::float_mode(&shader.info);
     Ok(Binary { words, code_words, resources, float_mode, listing, ir, cfg })
@@ -118,8 +126,7 @@ impl Job {
     }
 
     fn budget(&self) -> Budget {
-        let set_aside = Demand::new(Spare::SGPRS, self.program.wave_vgprs);
-        Budget { occupancy: self.occupancy, set_aside }
+        Budget { occupancy: self.occupancy, set_aside: Spare::demand(&self.program) }
     }
 
     /// The most that temporaries can ever have.
@@ -144,7 +151,7 @@ impl Job {
     fn spill(&mut self, private_bytes: u32) -> Result<Liveness, Error> {
         let mut liveness = Liveness::compute(&mut self.program);
         let first_byte = private_bytes.next_multiple_of(4);
-        self.layout = SpillLayout { first_vgpr: self.program.wave_vgprs, first_byte };
+        self.layout = SpillLayout { first_byte, ..SpillLayout::default() };
         for bank in Bank::BOTH {
             let forced = Demand::new(FORCED_LIMIT.0, FORCED_LIMIT.1)[bank];
             let limit = self.register_limit()[bank] - SPILL_MARGIN;
@@ -161,13 +168,11 @@ impl Job {
             self.spilled[bank as usize] = spilled;
             match bank {
                 Bank::Scalar => {
-                    self.program.wave_vgprs +=
-                        spilled.slot_dwords.div_ceil(self.program.target.wave_size);
+                    let most_vgprs = self.register_limit()[Bank::Vector] as u32 / 2;
+                    self.layout.place_sgprs(&mut self.program, spilled.slot_dwords, most_vgprs);
+                    self.occupancy.uses_scratch |= self.layout.first_byte > first_byte;
                 }
                 Bank::Vector => self.occupancy.uses_scratch |= spilled.slot_dwords > 0,
-            }
-            if self.register_limit()[Bank::Vector] < 2 * SPILL_MARGIN {
-                return Err(Error::Limit("too many uniform values are live at once".into()));
             }
             self.checkpoint("spilling")?;
             liveness = Liveness::compute(&mut self.program);
@@ -209,17 +214,6 @@ impl schedule::Budget for Budget {
     fn registers(&self, waves: u32) -> Demand {
         self.occupancy.registers(waves) - self.set_aside
     }
-}
-
-/// Points FLAT_SCRATCH at this wave's part of the ring, before anything overwrites the arguments.
-fn set_up_scratch(program: &mut Program, launch: &Launch) {
-    let [base, flat] = [launch.scratch_base, Reg::FLAT_SCRATCH].map(|reg| Operand::fixed(reg, 2));
-    let offset = Operand::fixed(launch.scratch_wave_offset, 1);
-    let sum = [
-        Inst::new(Opcode::s_add_u32, &[flat.part(0, 1)], &[base.part(0, 1), offset]),
-        Inst::new(Opcode::s_addc_u32, &[flat.part(1, 1)], &[base.part(1, 1), Operand::ZERO]),
-    ];
-    program.blocks[0].insts.splice(..0, sum);
 }
 
 fn little_endian_word(bytes: &[u8]) -> u32 {

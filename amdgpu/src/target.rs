@@ -58,6 +58,8 @@ pub struct Target {
     /// The compute units that a workgroup can spread over, with their SIMDs and LDS. Two is RDNA's
     /// WGP mode, in which a group's waves do not share their first vector cache.
     pub cus_per_workgroup: u32,
+    /// The most workgroups of several waves that a compute unit holds.
+    pub workgroups_per_cu: u32,
     pub vgpr_pool: u32,
     pub vgpr_granule: u32,
     /// What a step of `RSRC1.VGPRS` counts.
@@ -103,6 +105,10 @@ pub struct Target {
     pub has_gpr_indexing: bool,
     /// The chip does not interlock some pairs of instructions, so code must hold `s_nop`s.
     pub needs_wait_states: bool,
+    /// Interpolation is one of those, after a write of M0.
+    pub interpolation_waits_for_m0: bool,
+    /// Minimum and maximum follow the denormal mode. Otherwise they pass denormals on.
+    pub min_max_flush_denormals: bool,
 
     /// `global_*` and `scratch_*`. Without them `flat_*` reaches memory and buffers hold scratch.
     pub has_global_memory: bool,
@@ -139,11 +145,29 @@ pub struct Target {
     pub has_image_dim: bool,
     /// Drivers lay 1D images out as 2D ones, so their addresses need a y.
     pub stores_1d_as_2d: bool,
+    /// A gather from an integer image is half a texel off.
+    pub shifts_integer_gathers: bool,
+    /// A cube array's layer is clamped together with its face, so a negative one picks the wrong face.
+    pub clamps_cube_slices: bool,
+    /// A fetch takes the two bits of alpha in a signed format as unsigned.
+    pub fetches_alpha_unsigned: bool,
+    /// The viewport index is exported in the upper half of the layer's channel, and not after it.
+    pub packs_viewport_with_layer: bool,
+    /// Where `TG_SIZE` holds the wave's index in its workgroup: the first bit, and how many.
+    pub wave_index_bits: (u32, u32),
 
     /// Vertex shaders run as primitive shaders, which export primitives too.
     pub has_ngg: bool,
     /// A pixel wave must export even if it writes nothing and kills nothing.
     pub always_needs_pixel_export: bool,
+    /// A pixel wave can take its coverage from after the depth test.
+    pub has_post_depth_coverage: bool,
+    /// A fragment may cover several pixels.
+    pub has_shading_rates: bool,
+    /// A pixel wave is told each primitive's provoking vertex, and can read all three vertices.
+    pub has_barycentrics: bool,
+    /// Pixel waves that overlap can wait for each other, through the `POPS_PACKER` register.
+    pub has_pixel_packers: bool,
     /// Instruction fetch runs ahead, so code is padded with `s_code_end` to the end of its
     /// [cache line](Self::CODE_LINE_BYTES) and for this many lines more.
     pub prefetched_code_lines: u32,
@@ -175,6 +199,12 @@ impl Target {
         has_d16: false,
         has_a16: false,
         stores_1d_as_2d: false,
+        interpolation_waits_for_m0: false,
+        min_max_flush_denormals: false,
+        shifts_integer_gathers: true,
+        clamps_cube_slices: true,
+        fetches_alpha_unsigned: true,
+        packs_viewport_with_layer: false,
         ..Self::GFX900
     };
 
@@ -187,6 +217,7 @@ impl Target {
         max_waves_per_simd: 10,
         simds_per_cu: 4,
         cus_per_workgroup: 1,
+        workgroups_per_cu: 16,
         vgpr_pool: 256,
         vgpr_granule: 4,
         vgpr_encoding_granule: 4,
@@ -212,6 +243,8 @@ impl Target {
         has_movrel: false,
         has_gpr_indexing: true,
         needs_wait_states: true,
+        interpolation_waits_for_m0: true,
+        min_max_flush_denormals: true,
         has_global_memory: true,
         has_flat_scratch_sgprs: true,
         flat_offsets: Offsets::unsigned(12),
@@ -229,8 +262,17 @@ impl Target {
         has_nsa: false,
         has_image_dim: false,
         stores_1d_as_2d: true,
+        shifts_integer_gathers: false,
+        clamps_cube_slices: false,
+        fetches_alpha_unsigned: false,
+        packs_viewport_with_layer: true,
+        wave_index_bits: (6, 6),
         has_ngg: false,
         always_needs_pixel_export: true,
+        has_post_depth_coverage: false,
+        has_shading_rates: false,
+        has_barycentrics: false,
+        has_pixel_packers: false,
         prefetched_code_lines: 0,
     };
 
@@ -263,6 +305,7 @@ impl Target {
         has_movrel: true,
         has_gpr_indexing: false,
         needs_wait_states: false,
+        interpolation_waits_for_m0: false,
         has_flat_scratch_sgprs: false,
         flat_offsets: Offsets::unsigned(11),
         global_offsets: Offsets::signed(12),
@@ -273,8 +316,13 @@ impl Target {
         has_nsa: true,
         has_image_dim: true,
         stores_1d_as_2d: false,
+        wave_index_bits: (20, 5),
         has_ngg: true,
         always_needs_pixel_export: false,
+        has_post_depth_coverage: true,
+        has_shading_rates: true,
+        has_barycentrics: true,
+        has_pixel_packers: true,
         prefetched_code_lines: 3,
         ..Self::GFX906
     };

@@ -100,6 +100,8 @@ bitflags::bitflags! {
         const SPECULATABLE = 32;
         /// Range checks must be exact, so merged accesses and folded offsets must not change them.
         const ROBUST = 64;
+/// Reads and writes are visible to the whole workgroup.
+const GROUP_COHERENT = 128;
     }
 }
 
@@ -262,6 +264,20 @@ pub struct Barrier {
     pub release: bool,
 }
 
+impl Barrier {
+    /// An acquire, or else a release, of buffers and images for the whole device.
+    pub const fn on_device(acquire: bool) -> Self {
+        let storage = Storage::BUFFER.union(Storage::IMAGE);
+        Self {
+            execution: Scope::Invocation,
+            memory: Scope::Device,
+            storage,
+            acquire,
+            release: !acquire,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reduction {
     /// One of `IAdd IMul SMin UMin SMax UMax And Or Xor FAdd FMul FMin FMax`.
@@ -284,6 +300,8 @@ pub enum SystemValue {
     SampleId,
     SamplePosition,
     SampleMask,
+    /// As SPIR-V's flags: bit 0 for two rows of pixels, and bit 2 for two columns.
+    ShadingRate,
     LocalInvocationId,
     LocalInvocationIndex,
     WorkgroupId,

@@ -288,6 +288,15 @@ operations! {
     Barycentric "barycentric" 2 Given [PURE];
     /// `barycentric`, with `Data::Varying`.
     InterpolatedInput "interpolated_input" 1 Given [PURE];
+    /// `barycentric`: the weight of the primitive's vertex that `Data::Index` names.
+    VertexWeight "vertex_weight" 1 B32 [PURE];
+    /// `vertex`, a constant, with `Data::Varying`: what that vertex of the primitive gave.
+    VertexInput "vertex_input" 1 Given [PURE];
+    /// Waits until earlier fragments of the same pixels have ended their ordered sections. Once
+    /// arguments are laid out, its own says which those are.
+    BeginInterlock "begin_interlock" 1 Void [EFFECT];
+    /// Ends the ordered section. Once arguments are laid out it stands once, outside all control flow.
+    EndInterlock "end_interlock" 0 Void [EFFECT];
     /// `value`, of 16 or 32 bits, with `Data::Varying`. Each stands once, outside all control flow, at the end.
     Output "output" 1 Void [EFFECT];
 
@@ -299,6 +308,8 @@ operations! {
     Interpolate "interpolate" 3 Given [PURE];
     /// `primitive mask`, with the same data: the provoking vertex's value.
     InterpolateFlat "interpolate_flat" 1 Given [PURE];
+    /// `vertex, primitive mask`, with the same data: the value at a constant vertex.
+    InterpolateVertex "interpolate_vertex" 2 Given [PURE];
     /// `descriptor, index, offset`, with `Data::Fetch`: one to four components. The offset may be absent.
     Fetch "fetch" 3 Given [PURE];
     /// Four 32-bit channels, of which any may be absent, with `Data::Export`.

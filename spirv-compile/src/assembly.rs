@@ -48,7 +48,11 @@ fn write_to(
         }
     }
     // Not indented, since tools count the indented lines as instructions.
-    for words in binary.words[binary.code_words as usize..].chunks(DATA_WORDS_PER_LINE) {
+    let data = binary.words.len() - shader.constant_data.len().div_ceil(4);
+    if let padding @ 1.. = data - binary.code_words as usize {
+        writeln!(out, ".rept {padding}\ns_code_end\n.endr")?;
+    }
+    for words in binary.words[data..].chunks(DATA_WORDS_PER_LINE) {
         let words: Vec<_> = words.iter().map(|word| format!("{word:#010x}")).collect();
         writeln!(out, ".long {}", words.join(", "))?;
     }

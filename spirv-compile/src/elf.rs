@@ -23,11 +23,11 @@ pub fn write_elf<'a>(
     for shader in shaders {
         let bytes = shader.bytes();
         let start = object.append_section_data(text, &bytes, Shader::ALIGNMENT);
-        let code_bytes = u64::from(shader.statistics.code_bytes);
-        let data_bytes = bytes.len() as u64 - code_bytes;
+        let [code_bytes, data_bytes] =
+            [shader.statistics.code_bytes, shader.statistics.constant_bytes].map(u64::from);
         let symbols = [
             ("", SymbolKind::Text, start, code_bytes),
-            (".constants", SymbolKind::Data, start + code_bytes, data_bytes),
+            (".constants", SymbolKind::Data, start + bytes.len() as u64 - data_bytes, data_bytes),
         ];
         for (suffix, kind, value, size) in symbols.into_iter().filter(|symbol| symbol.3 > 0) {
             object.add_symbol(Symbol {

@@ -1,5 +1,6 @@
 //! What a driver must set up to launch a shader.
 
+use aco_like_backend::Binary;
 use serde::{Deserialize, Serialize};
 
 use crate::{ExportFormat, MAX_COLOR_TARGETS};
@@ -9,17 +10,21 @@ use crate::{ExportFormat, MAX_COLOR_TARGETS};
 pub struct Interface {
     /// The user SGPRs that the code reads, in order. There may be gaps.
     pub user_data: Vec<UserArgument>,
-    /// `USER_SGPR`: the system SGPRs start here.
+    /// `USER_SGPR`. The system SGPRs follow, except in a primitive shader.
     pub user_sgprs: u32,
     /// `FLOAT_MODE`. The code also expects `DX10_CLAMP` on and `IEEE_MODE` off.
     pub float_mode: u8,
+    /// On gfx10, the VGPRs after the wave's own that its halves share (`SHARED_VGPR_CNT`). The
+    /// code there also expects `MEM_ORDERED`, and may be run in `WGP_MODE`.
+    pub shared_vgprs: u32,
     pub stage: StageInterface,
 }
 
 impl Interface {
     /// Adds what is known only once there is code.
-    pub(crate) fn complete(&mut self, float_mode: u8, needs_scratch: bool) {
-        self.float_mode = float_mode;
+    pub(crate) fn complete(&mut self, binary: &Binary) {
+        (self.float_mode, self.shared_vgprs) = (binary.float_mode, binary.resources.shared_vgprs);
+        let needs_scratch = binary.resources.scratch_bytes_per_lane > 0;
         self.user_data.retain(|user| needs_scratch || user.data != UserData::ScratchRing);
     }
 }
@@ -94,8 +99,11 @@ pub struct ComputeInterface {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VertexInterface {
+    /// It runs in the geometry stage and passes its primitives on (NGG passthrough). Its user data
+    /// then starts at s8, but for the scratch ring, which is `USER_DATA_ADDR_GS` in s0.
+    pub is_primitive_shader: bool,
     /// `VGPR_COMP_CNT`: the last of vertex id, instance id and primitive id that is loaded. The
-    /// instance id needs `VGT_INSTANCE_STEP_RATE_0` to be 1.
+    /// instance id needs `VGT_INSTANCE_STEP_RATE_0` to be 1. For a primitive shader, `ES_VGPR_COMP_CNT`.
     pub last_input: u32,
     /// `VGT_PRIMITIVEID_EN`.
     pub primitive_id: bool,
@@ -129,6 +137,8 @@ pub struct Interpolant {
     /// Its position in [`VertexInterface::parameters`] is the `OFFSET`. If it has none, it reads zeros.
     pub varying: Varying,
     pub flat: bool,
+    /// The three vertices' own values are kept, in the order of the API. It is flat too.
+    pub per_vertex: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -155,4 +165,10 @@ pub struct FragmentInterface {
     pub early_tests: bool,
     /// It must run once for each sample.
     pub sample_shading: bool,
+    /// `PRE_SHADER_DEPTH_COVERAGE_ENABLE`.
+    pub post_depth_coverage: bool,
+    /// `PRIMITIVE_ORDERED_PIXEL_SHADER` and `LOAD_COLLISION_WAVEID`.
+    pub ordered: bool,
+    /// `LOAD_PROVOKING_VTX`.
+    pub provoking_vertex: bool,
 }

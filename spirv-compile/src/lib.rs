@@ -44,6 +44,6 @@ pub mod reflection {
     pub use nir::Numeric;
     pub use spirv_front::{
         DepthBound, DerivativeGroup, Descriptor, DescriptorType, FragmentModes, InterfaceSlot,
-        Reflection, SpecializationConstant,
+        Interlock, Reflection, SpecializationConstant,
     };
 }

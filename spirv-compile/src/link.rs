@@ -6,6 +6,8 @@ use nir::{Location, Op, Shader, Value};
 
 use crate::Varying;
 
+const READS: [Op; 3] = [Op::InterpolatedInput, Op::Input, Op::VertexInput];
+
 /// Where the varyings travel.
 pub(crate) enum Linkage {
     /// The other stage is unknown, so each keeps its location.
@@ -20,10 +22,10 @@ impl Linkage {
         let read = BTreeMap::from_iter(reads(fragment));
         let mut places = BTreeMap::new();
         let mut next = 0u32;
-        // The chip shades a whole parameter flat or smooth.
-        for flat in [false, true] {
+        // The chip shades a whole parameter in one way.
+        for kind in READS {
             next = next.next_multiple_of(4);
-            for (&input, _) in read.iter().filter(|(_, op)| (**op == Op::Input) == flat) {
+            for (&input, _) in read.iter().filter(|(_, op)| **op == kind) {
                 let place = match Self::Separate.place(input) {
                     Some((Varying::Generic(_), _)) => {
                         next += 1;
@@ -56,7 +58,7 @@ impl Linkage {
 /// What a fragment shader reads, and with which operation.
 fn reads(fragment: &Shader) -> impl Iterator<Item = (nir::Varying, Op)> {
     let insts = fragment.body.iter().map(|&value| &fragment[value]);
-    let reads = insts.filter(|inst| matches!(inst.op, Op::Input | Op::InterpolatedInput));
+    let reads = insts.filter(|inst| READS.contains(&inst.op));
     reads.map(|inst| (inst.data.varying(), inst.op))
 }
 
@@ -92,7 +94,7 @@ pub(crate) fn pass_constants_on(vertex: &Shader, fragment: &Shader) -> Option<Sh
     }
     let constant = |value: Value| {
         let inst = &fragment[value];
-        let is_input = matches!(inst.op, Op::Input | Op::InterpolatedInput);
+        let is_input = READS.contains(&inst.op);
         let source = written[generic(is_input.then(|| inst.data.varying())?)?];
         match vertex[source].op {
             Op::None | Op::Undef => Some(0),

@@ -65,12 +65,6 @@ struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
-        if options.target.generation != amdgpu::Generation::Gfx9 {
-            return Err(crate::Error::unsupported(format_args!(
-                "the target {}",
-                options.target.name
-            )));
-        }
         let (names, translation) = timed("translate", || source.translate(options))?;
         let (unit, shader) = Self::new(names, translation, options);
         unit.inspect("translate", &shader)?;
@@ -123,7 +117,7 @@ impl<'a> Unit<'a> {
         let switches = options.debug.switches;
         let binary = aco_like_backend::compile(&shader, &launch, switches, keep)?;
 
-        interface.complete(binary.float_mode, binary.resources.scratch_bytes_per_lane > 0);
+        interface.complete(&binary);
         let statistics = self.statistics(&shader, &binary);
         let mut listings = Listings::default();
         if options.keep.assembly {
@@ -152,6 +146,7 @@ impl<'a> Unit<'a> {
         Statistics {
             instructions: resources.instructions,
             code_bytes: binary.code_words * 4,
+            constant_bytes: shader.constant_data.len().next_multiple_of(4) as u32,
             sgprs: resources.sgprs,
             vgprs: resources.vgprs,
             spilled_sgprs: resources.spilled_sgprs,

@@ -42,7 +42,7 @@ pub struct Shader {
     /// The entry point's name in assembly and in an ELF file: plain, and unique in its module.
     pub symbol: String,
     pub stage: Stage,
-    /// The instructions, and after them the constant data.
+    /// The instructions, any padding that the chip needs, and the constant data.
     pub code: Vec<u32>,
     pub statistics: Statistics,
     pub interface: Interface,
@@ -73,8 +73,9 @@ impl Shader {
 #[non_exhaustive]
 pub struct Statistics {
     pub instructions: u32,
-    /// Without the constant data.
+    /// Without padding or constant data.
     pub code_bytes: u32,
+    pub constant_bytes: u32,
     pub sgprs: u32,
     pub vgprs: u32,
     pub spilled_sgprs: u32,

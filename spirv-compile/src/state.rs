@@ -28,6 +28,8 @@ pub struct State {
     pub multiview: bool,
     /// Points may be drawn. If not, the point size is not exported.
     pub points: bool,
+    /// What the fragments come from, which only barycentric coordinates mind.
+    pub primitive: Primitive,
 }
 
 impl Default for State {
@@ -42,8 +44,16 @@ impl Default for State {
             sample_shading: false,
             multiview: false,
             points: true,
+            primitive: Primitive::Triangle,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Primitive {
+    Point,
+    Line,
+    Triangle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -27,7 +27,12 @@ pub fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
         return Err(invalid!("{}", foreign_format(bytes)));
     }
     let (whole, rest) = bytes.as_chunks();
-    require!(rest.is_empty(), "the module is cut short: {} bytes are not whole words", bytes.len());
+    let bytes = if rest.iter().all(|&byte| byte == 0) { whole.as_flattened() } else { bytes };
+    require!(
+        bytes.len().is_multiple_of(4),
+        "the module is cut short: {} bytes are not whole words",
+        bytes.len()
+    );
     Ok(match bytemuck::try_cast_slice(bytes) {
         Ok(words) => Cow::Borrowed(words),
         Err(_) => whole.iter().map(|&word| u32::from_ne_bytes(word)).collect(),

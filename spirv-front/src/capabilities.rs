@@ -76,6 +76,8 @@ pub fn check(capability: Capability) -> Result<()> {
         MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => None,
         StorageInputOutput16 | SampleRateShading | InterpolationFunction | StencilExportEXT => None,
         DerivativeControl | DemoteToHelperInvocation | QuadControlKHR => None,
+        SampleMaskPostDepthCoverage | FragmentShadingRateKHR | FragmentBarycentricKHR => None,
+        FragmentShaderPixelInterlockEXT | FragmentShaderSampleInterlockEXT => None,
         ComputeDerivativeGroupQuadsKHR | ComputeDerivativeGroupLinearKHR => None,
 
         GroupNonUniform | GroupNonUniformVote | GroupNonUniformBallot | GroupNonUniformQuad => None,

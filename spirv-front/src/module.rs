@@ -171,7 +171,9 @@ impl Index {
             memory_model: None,
         };
         let mut offset = HEADER_WORDS as u32;
-        while (offset as usize) < words.len() {
+        // Tools that store modules pad them with zeros.
+        let end = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+        while (offset as usize) < end {
             let inst = Instruction::read(words, offset)?;
             offset = match inst.op {
                 Op::Function => index.read_function(words, inst)?,

@@ -79,6 +79,16 @@ pub struct FragmentModes {
     pub sample_shading: bool,
     /// Helper lanes must run from the start (`RequireFullQuadsKHR`).
     pub full_quads: bool,
+    /// `SampleMask` holds only the samples that passed the early tests.
+    pub post_depth_coverage: bool,
+    pub interlock: Option<Interlock>,
+}
+
+/// What two fragments must share for the later to wait for the earlier's ordered section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interlock {
+    Pixel,
+    Sample,
 }
 
 /// How the depth written compares with the interpolated one.

@@ -189,7 +189,8 @@ impl Affinities {
         let mut free_until = end;
         for (position, inst) in (start..end).zip(&block.insts).rev() {
             let Some(opcode) = inst.opcode() else { continue };
-            let has_short_form = matches!(opcode.format(), Format::Vop2 | Format::Vopc);
+            let has_short_form =
+                matches!(opcode.on(&program.target).format, Format::Vop2 | Format::Vopc);
             let is_mask = |types: &[OperandType], slot| {
                 has_short_form && types.get(slot) == Some(&OperandType::Mask)
             };

@@ -111,7 +111,8 @@ impl Checker<'_> {
             Bank::Vector => def.reg.is_vgpr() && end <= target.addressable_vgprs,
             Bank::Scalar => {
                 let alignment = u32::from(def.dwords).next_power_of_two().min(4);
-                let in_file = end <= target.addressable_sgprs || def.registers() == (106..108);
+                let in_file =
+                    end <= target.addressable_sgprs || (def.reg == Reg::VCC && def.dwords <= 2);
                 !def.reg.is_vgpr() && in_file && first % alignment == 0
             }
         };

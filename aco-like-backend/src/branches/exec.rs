@@ -1,12 +1,13 @@
 //! Shortens the EXEC arithmetic around arms that hold no code, and lets comparisons write EXEC.
 
+use amdgpu::Target;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Format, OpcodeFlags};
 
 use crate::ir::{Block, Condition, Exit, Inst, Operand, Program};
 
 pub fn simplify(program: &mut Program) {
-    let exec = program.exec();
+    let (exec, target) = (program.exec(), &program.target);
     // Whether each block reads the EXEC that it is entered with. Unknown counts as yes.
     let mut reads_exec = vec![true; program.blocks.len()];
     let mut dropped = Vec::new();
@@ -17,7 +18,7 @@ pub fn simplify(program: &mut Program) {
         );
         let read_after = by_branch || block.exit.targets().any(|next| reads_exec[next as usize]);
         reads_exec[id] = remove_dead_writes(block, exec, read_after, &mut dropped);
-        shorten(&mut block.insts, exec, &mut dropped);
+        shorten(&mut block.insts, exec, target, &mut dropped);
     }
 }
 
@@ -42,10 +43,10 @@ fn remove_dead_writes(
     is_read
 }
 
-fn shorten(insts: &mut Vec<Inst>, exec: Operand, dropped: &mut Vec<usize>) {
+fn shorten(insts: &mut Vec<Inst>, exec: Operand, target: &Target, dropped: &mut Vec<usize>) {
     let mut at = 0;
     while at < insts.len() {
-        let Some((length, short)) = shorter_form(&insts[at..], exec) else {
+        let Some((length, short)) = shorter_form(&insts[at..], exec, target) else {
             at += 1;
             continue;
         };
@@ -69,39 +70,39 @@ fn remove_all(insts: &mut Vec<Inst>, indices: &mut Vec<usize>) {
 }
 
 /// One instruction that does what the first few do, and how many those are.
-fn shorter_form(insts: &[Inst], exec: Operand) -> Option<(usize, Inst)> {
+fn shorter_form(insts: &[Inst], exec: Operand, target: &Target) -> Option<(usize, Inst)> {
     let [first, second, rest @ ..] = insts else { return None };
     let saved = *first.defs.first()?;
     let is_last_use = |src: Operand| src.dies && src.is_sgpr() && src.reg == saved.reg;
-    let sets_exec = |inst: &Inst, opcode| inst.is(opcode) && inst.defs[0] == exec;
-    match first.opcode()? {
+    let sized = |wide: Opcode| wide.for_lane_masks(target);
+    let sets_exec = |inst: &Inst, wide| inst.is(sized(wide)) && inst.defs[0] == exec;
+    let narrows = first.is(sized(s_and_saveexec_b64));
+    if narrows || first.is(sized(s_andn1_saveexec_b64)) {
         // Into an arm, and straight on to the other.
-        opcode @ (s_and_saveexec_b64 | s_andn1_saveexec_b64)
-            if sets_exec(second, s_andn2_b64)
-                && is_last_use(second.srcs[0])
-                && second.srcs[1] == exec =>
-        {
-            let other_arm = if opcode == s_and_saveexec_b64 { s_andn2_b64 } else { s_and_b64 };
-            Some((2, Inst::new(other_arm, &[exec], &[exec, first.srcs[0]])))
-        }
+        let other_arm = sized(if narrows { s_andn2_b64 } else { s_and_b64 });
+        (sets_exec(second, s_andn2_b64) && is_last_use(second.srcs[0]) && second.srcs[1] == exec)
+            .then(|| (2, Inst::new(other_arm, &[exec], &[exec, first.srcs[0]])))
+    } else if first.is(sized(s_mov_b64)) && first.srcs[0] == exec && sets_exec(second, s_mov_b64) {
         // Into the second arm, and straight on to the union of both.
-        s_mov_b64 if first.srcs[0] == exec && sets_exec(second, s_mov_b64) => {
-            let third = rest.first().filter(|third| sets_exec(third, s_or_b64))?;
-            (third.srcs[0] == exec && is_last_use(third.srcs[1]) && second.srcs[0].reg != saved.reg)
-                .then(|| (3, Inst::new(s_or_b64, &[exec], &[exec, second.srcs[0]])))
-        }
-        _ => None,
+        let third = rest.first().filter(|third| sets_exec(third, s_or_b64))?;
+        (third.srcs[0] == exec && is_last_use(third.srcs[1]) && second.srcs[0].reg != saved.reg)
+            .then(|| (3, Inst::new(sized(s_or_b64), &[exec], &[exec, second.srcs[0]])))
+    } else {
+        None
     }
 }
 
 /// Where a mask only narrows EXEC, the comparison that makes it can do that by itself.
-pub fn narrow_by_comparing(block: &mut Block, exec: Operand) {
+pub fn narrow_by_comparing(block: &mut Block, exec: Operand, target: &Target) {
     const REACH: usize = 4;
     let (insts, mut dropped) = (&mut block.insts, Vec::new());
     let mut scc_is_read = block.exit.reads_scc();
     for at in (0..insts.len()).rev() {
         let (earlier, inst) = (&insts[..at], &insts[at]);
-        if let (Some(opcode @ (s_and_b64 | s_andn2_b64)), false) = (inst.opcode(), scc_is_read)
+        let [keeps, removes] =
+            [s_and_b64, s_andn2_b64].map(|it| inst.is(it.for_lane_masks(target)));
+        if (keeps || removes)
+            && !scc_is_read
             && let ([def], &[all, mask]) = (&inst.defs[..], &inst.srcs[..])
             && (*def, all, mask.dies) == (exec, exec, true)
             && let Some(source) =
@@ -111,10 +112,13 @@ pub fn narrow_by_comparing(block: &mut Block, exec: Operand) {
                 .first()
                 .is_some_and(|def| def.kind == mask.kind && def.reg == mask.reg)
             && let Some(test) = earlier[source].opcode()
-            && let Some(test) = if opcode == s_and_b64 { Some(test) } else { test.inverted() }
+            && let Some(test) = if keeps { Some(test) } else { test.inverted() }
             && let Some(narrowing) = writing_exec(test)
         {
             insts[source].op = narrowing.into();
+            if narrowing.compares_into_exec_alone(target) {
+                insts[source].defs[0] = exec;
+            }
             dropped.push(at);
             continue;
         }

@@ -25,7 +25,9 @@ pub fn run(program: &mut Program) {
         }
         thread_jumps(&mut program.blocks);
         join_blocks(&mut program.blocks);
-        program.blocks.iter_mut().for_each(|block| exec::narrow_by_comparing(block, exec));
+        for block in &mut program.blocks {
+            exec::narrow_by_comparing(block, exec, &program.target);
+        }
         rotate::run(&mut program.blocks);
     } else {
         exec::simplify(program);

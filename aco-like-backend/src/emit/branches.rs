@@ -11,7 +11,7 @@ const LONG_JUMP_WORDS: u16 = 6;
 pub struct Jump {
     pub target: BlockId,
     /// The branch, or the first addition of a long jump.
-    site: Site,
+    pub site: Site,
     is_long: bool,
 }
 
@@ -45,13 +45,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn jump(&mut self, when: Option<Condition>, target: BlockId) -> Encoded {
-        let branch = |opcode, offset| isa::Inst::new(opcode, &[], &[], Fields::Imm(offset));
         if self.long_jumps.binary_search(&self.jumps.len()).is_err() {
             self.jumps.push(Jump { target, site: self.site(), is_long: false });
-            return self.put(branch(when.map_or(Opcode::s_branch, branch_opcode), 0));
+            return self.control(when.map_or(Opcode::s_branch, branch_opcode), 0);
         }
         if let Some(when) = when {
-            self.put(branch(branch_opcode(when.inverted()), LONG_JUMP_WORDS))?;
+            self.control(branch_opcode(when.inverted()), LONG_JUMP_WORDS)?;
         }
         // This clobbers SCC, but only on the way to another block, into which SCC is never live.
         let site = self.relative_address(self.spare.sgprs, Operand::Literal(0))?;
@@ -85,10 +84,7 @@ impl Emitter<'_> {
                 let carry = Site { word: site.word + 2, number: site.number + 1 };
                 self.set_literal(carry, (distance >> 32) as u32);
             } else if let Ok(offset) = i16::try_from(distance - 1) {
-                self.code.words[site.word] |= u32::from(offset as u16);
-                if let Some(listed) = self.code.listing.get_mut(site.number) {
-                    listed.inst.fields = Fields::Imm(offset as u16);
-                }
+                self.set_offset(site, offset);
             } else {
                 too_far.push(index);
             }
@@ -97,6 +93,13 @@ impl Emitter<'_> {
             self.set_literal(site, (self.code.words.len() - site.word) as u32 * 4);
         }
         too_far
+    }
+
+    pub(super) fn set_offset(&mut self, branch: Site, offset: i16) {
+        self.code.words[branch.word] |= u32::from(offset as u16);
+        if let Some(listed) = self.code.listing.get_mut(branch.number) {
+            listed.inst.fields = Fields::Imm(offset as u16);
+        }
     }
 
     fn set_literal(&mut self, site: Site, value: u32) {

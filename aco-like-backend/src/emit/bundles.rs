@@ -1,6 +1,7 @@
 //! Sequences that every earlier pass saw as one instruction, so that nothing came between them.
 
-use amdgpu::isa::{self, Export, Fields, Opcode};
+use amdgpu::isa::Opcode::*;
+use amdgpu::isa::{self, Export, Fields, Reg, WaitCount, hwreg, message};
 
 use super::{Emitter, Encoded};
 use crate::ir::{Condition, Inst, Op, Operand};
@@ -8,6 +9,12 @@ use crate::ir::{Condition, Inst, Op, Operand};
 /// The operand that `s_set_gpr_idx_on` adds the index to.
 const INDEX_SOURCE: i8 = 1;
 const INDEX_RESULT: i8 = 8;
+
+/// What an ordered pixel wave is told. Its own number is in the low bits, and the top bit says that
+/// it overlaps another. These are the first bit and the width of its packer, and of the newest such wave.
+const PACKER: (u32, u32) = (28, 2);
+const NEWEST_OVERLAPPED: (u32, u32) = (16, WAVE_NUMBER_BITS);
+const WAVE_NUMBER_BITS: u32 = 10;
 
 impl Emitter<'_> {
     pub(super) fn bundle(&mut self, inst: &Inst) -> Encoded {
@@ -26,27 +33,71 @@ impl Emitter<'_> {
                 Ok(())
             }
             Op::ExitIfNoneLive => self.jump(Some(Condition::SccClear), self.early_exit()),
+            Op::AwaitOverlapped => self.await_overlapped(inst),
             Op::Drain(_) => Ok(()),
             other => unreachable!("{other:?} has been lowered"),
         }
     }
 
     fn indexed_move(&mut self, mode: i8, index: Operand, to: Operand, from: Operand) -> Encoded {
-        self.push(
-            Opcode::s_set_gpr_idx_on,
-            &[],
-            &[index.to_isa(), Operand::integer(mode, 1).to_isa()],
-        )?;
-        self.push(Opcode::v_mov_b32, &[to.to_isa()], &[from.to_isa()])?;
-        self.push(Opcode::s_set_gpr_idx_off, &[], &[])
+        if self.program.target.has_movrel {
+            self.push(s_mov_b32, &[Operand::M0.to_isa()], &[index.to_isa()])?;
+            let opcode = if mode == INDEX_SOURCE { v_movrels_b32 } else { v_movreld_b32 };
+            return self.push(opcode, &[to.to_isa()], &[from.to_isa()]);
+        }
+        self.push(s_set_gpr_idx_on, &[], &[index.to_isa(), Operand::integer(mode, 1).to_isa()])?;
+        self.push(v_mov_b32, &[to.to_isa()], &[from.to_isa()])?;
+        self.push(s_set_gpr_idx_off, &[], &[])
+    }
+
+    /// Wave numbers wrap, so waves are compared by how far behind this one they are.
+    fn await_overlapped(&mut self, inst: &Inst) -> Encoded {
+        let [told, wanted, oldest] =
+            [inst.srcs[0], inst.defs[0], inst.defs[1]].map(Operand::to_isa);
+        let constant = |bits| Operand::constant(bits).to_isa();
+        let field = |(first, width): (u32, u32)| constant(width << 16 | first);
+        let distance = |this: &mut Self, to, number| {
+            this.push(s_sub_u32, &[to], &[told, number])?;
+            this.push(s_and_b32, &[to], &[to, constant((1 << WAVE_NUMBER_BITS) - 1)])
+        };
+        // Without an overlap the wait would never end.
+        self.push(s_bitcmp1_b32, &[], &[told, constant(31)])?;
+        let alone = self.site();
+        self.control(s_cbranch_scc0, 0)?;
+        self.push(s_bfe_u32, &[wanted], &[told, field(PACKER)])?;
+        self.push(s_lshl1_add_u32, &[wanted], &[wanted, constant(1)])?;
+        let packer = Fields::Imm(hwreg::low_bits(hwreg::POPS_PACKER, 3));
+        self.put(isa::Inst::new(s_setreg_b32, &[], &[wanted], packer))?;
+        self.push(s_bfe_u32, &[wanted], &[told, field(NEWEST_OVERLAPPED)])?;
+        distance(self, wanted, wanted)?;
+
+        let poll = self.site();
+        distance(self, oldest, isa::Operand::Reg(Reg::EXITING_WAVE, 1))?;
+        self.push(s_cmp_lt_u32, &[], &[oldest, wanted])?;
+        let done = self.site();
+        self.control(s_cbranch_scc1, 0)?;
+        // The packer wakes it when a wave leaves.
+        self.control(s_sleep, u16::MAX)?;
+        self.control(s_branch, poll.word.wrapping_sub(self.site().word + 1) as u16)?;
+        for branch in [alone, done] {
+            self.set_offset(branch, (self.site().word - branch.word - 1) as i16);
+        }
+        Ok(())
     }
 
     /// Where a pixel wave goes once its last live lane is killed. Without a `done` export it would hang.
     pub(super) fn early_exit_block(&mut self) -> Encoded {
         let export =
             Export { target: Export::NULL, done: true, valid_mask: true, ..Export::default() };
-        self.push(Opcode::s_mov_b64, &[self.program.exec().to_isa()], &[isa::Operand::ZERO])?;
-        self.put(isa::Inst::new(Opcode::exp, &[], &[], Fields::Export(export)))?;
-        self.push(Opcode::s_endpgm, &[], &[])
+        if self.program.is_ordered {
+            WaitCount::ALL
+                .instructions(&self.program.target)
+                .try_for_each(|wait| self.put(wait))?;
+            self.control(s_sendmsg, message::ORDERED_PS_DONE)?;
+        }
+        let exec = self.program.exec().to_isa();
+        self.push(self.program.for_masks(s_mov_b64), &[exec], &[isa::Operand::ZERO])?;
+        self.put(isa::Inst::new(exp, &[], &[], Fields::Export(export)))?;
+        self.push(s_endpgm, &[], &[])
     }
 }

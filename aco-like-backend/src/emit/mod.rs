@@ -1,10 +1,12 @@
 //! Encoding: blocks and bundles to words. Nothing is moved or removed here, so that the wait states
 //! hold. A branch starts short; if one does not reach, it is made long and everything encoded again.
+//! So it is if a loop is to be aligned.
 
 mod branches;
 mod bundles;
+mod placement;
 
-use amdgpu::isa::{self, Fields, Format, Opcode, Reg};
+use amdgpu::isa::{self, Fields, Format, Opcode, Reg, Scattered};
 use nir::Line;
 
 use self::branches::Jump;
@@ -13,8 +15,11 @@ use crate::liveness::Demand;
 use crate::lower::Spare;
 use crate::{Error, Listed};
 
+#[derive(Default)]
 pub struct Code {
     pub words: Vec<u32>,
+    /// How many of the words come before the padding.
+    pub code_words: u32,
     pub instructions: u32,
     /// One past the highest register of each bank.
     pub named: Demand,
@@ -23,7 +28,7 @@ pub struct Code {
 
 pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code, Error> {
     let size: usize = program.blocks.iter().map(|block| block.insts.len() + 1).sum();
-    let mut long_jumps = Vec::new();
+    let (mut long_jumps, mut loop_padding) = (Vec::new(), Vec::new());
     loop {
         let words = Vec::with_capacity(size * 2);
         let mut emitter = Emitter {
@@ -31,7 +36,8 @@ pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code,
             spare,
             keeps_listing,
             long_jumps: &long_jumps,
-            code: Code { words, instructions: 0, named: Demand::default(), listing: Vec::new() },
+            loop_padding: &loop_padding,
+            code: Code { words, ..Code::default() },
             line: Line::UNKNOWN,
             block_starts: Vec::with_capacity(program.blocks.len() + 1),
             jumps: Vec::new(),
@@ -40,6 +46,12 @@ pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code,
         emitter
             .program()
             .map_err(|error| Error::Internal { pass: "encoding", message: error.to_string() })?;
+        if loop_padding.is_empty()
+            && let padding @ [_, ..] = &emitter.padding_for_loops()[..]
+        {
+            loop_padding = padding.to_vec();
+            continue;
+        }
         let too_far = emitter.link();
         if too_far.is_empty() {
             return Ok(emitter.code);
@@ -65,6 +77,8 @@ struct Emitter<'a> {
     keeps_listing: bool,
     /// Indices into `jumps`, sorted.
     long_jumps: &'a [usize],
+    /// The blocks that `s_nop`s go before, sorted, each with how many.
+    loop_padding: &'a [(BlockId, usize)],
     code: Code,
     line: Line,
     /// The last is that of the early-exit block.
@@ -76,6 +90,7 @@ struct Emitter<'a> {
 impl Emitter<'_> {
     fn program(&mut self) -> Encoded {
         for (id, block) in (0..).zip(&self.program.blocks) {
+            self.pad_before(id)?;
             self.block_starts.push(self.code.words.len());
             block.insts.iter().try_for_each(|inst| self.instruction(inst))?;
             self.exit(block.exit, id + 1)?;
@@ -85,7 +100,8 @@ impl Emitter<'_> {
             self.line = Line::UNKNOWN;
             self.early_exit_block()?;
         }
-        Ok(())
+        self.code.code_words = self.code.words.len() as u32;
+        self.pad_end()
     }
 
     fn early_exit(&self) -> BlockId {
@@ -105,11 +121,21 @@ impl Emitter<'_> {
         for (slot, src) in machine.srcs.iter_mut().zip(&inst.srcs).take(srcs) {
             *slot = src.to_isa();
         }
+        if let (Format::Mimg, Some(rest)) = (opcode.format(), inst.srcs.get(Inst::DATA + 1..)) {
+            rest.iter().for_each(|src| self.count_registers(src.to_isa()));
+            machine.scattered = Scattered::new(rest.iter().map(|src| src.reg))
+                .expect("an address is short, and in VGPRs");
+        }
         self.put(machine)
     }
 
     fn push(&mut self, opcode: Opcode, defs: &[isa::Operand], srcs: &[isa::Operand]) -> Encoded {
         self.put(isa::Inst::new(opcode, defs, srcs, Fields::None))
+    }
+
+    /// An instruction that has only an immediate.
+    fn control(&mut self, opcode: Opcode, imm: u16) -> Encoded {
+        self.put(isa::Inst::new(opcode, &[], &[], Fields::Imm(imm)))
     }
 
     fn put(&mut self, inst: isa::Inst) -> Encoded {

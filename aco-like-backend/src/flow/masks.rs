@@ -22,9 +22,9 @@ pub enum Logic {
 }
 
 impl Logic {
-    fn opcode(self, dwords: u8) -> Opcode {
+    /// In wave64.
+    fn opcode(self) -> Opcode {
         use Opcode::*;
-        debug_assert_eq!(dwords, 2, "no target runs wave32");
         match self {
             Self::Move => s_mov_b64,
             Self::Not => s_not_b64,
@@ -54,7 +54,12 @@ impl Flow<'_> {
     }
 
     pub(super) fn assign(&mut self, def: Operand, logic: Logic, srcs: &[Operand]) {
-        let inst = Inst::new(logic.opcode(def.dwords), &[def], srcs);
+        let opcode = self.program().for_masks(logic.opcode());
+        if matches!(logic, Logic::SaveWithout) && !opcode.available(&self.program().target) {
+            self.assign(def, Logic::Move, &[self.exec()]);
+            return self.set_exec(Logic::Without, &[self.exec(), srcs[0]]);
+        }
+        let inst = Inst::new(opcode, &[def], srcs);
         let changes_exec = inst.writes_exec();
         self.program().push(inst);
         if changes_exec {

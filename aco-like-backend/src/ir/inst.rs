@@ -31,6 +31,9 @@ pub enum Op {
     InsertIndexed,
     /// A bundle: `s2 =` the address of the constant data. Clobbers SCC.
     ConstantAddress,
+    /// A bundle: waits until the pixel waves that the source names have left their ordered
+    /// sections. It works in its two destinations, and clobbers SCC.
+    AwaitOverlapped,
     /// Leaves through the early-exit block if SCC is clear.
     ExitIfNoneLive,
     /// Writes the source to a spill slot of its bank.
@@ -52,6 +55,7 @@ pub struct MemoryUse {
 pub struct Inst {
     pub op: Op,
     pub defs: SmallVec<[Operand; 2]>,
+    /// After an image instruction's own slots come the rest of a non-sequential address.
     pub srcs: SmallVec<[Operand; 4]>,
     pub fields: Fields,
     pub memory: MemoryUse,
@@ -64,7 +68,13 @@ pub struct Inst {
     pub line: Line,
 }
 
+// Up to this size it is moved without a call.
+const _: () = assert!(size_of::<Inst>() <= 128);
+
 impl Inst {
+    /// The source with what a buffer or image instruction stores, the last that has a slot.
+    pub const DATA: usize = 3;
+
     #[inline]
     pub fn new(op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> Self {
         Self {

@@ -41,8 +41,14 @@ impl Class {
     }
 }
 
+/// Packed, as [`Bits`] is, so that an operand has no padding and an instruction is quick to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(2))]
 pub struct Temp(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(2))]
+pub struct Bits(pub u32);
 
 impl Temp {
     pub fn index(self) -> usize {
@@ -59,11 +65,13 @@ pub enum Kind {
     Temp(Temp),
     /// A constant by its source field, so what it means depends on the type of the source.
     Inline(u8),
-    Literal(u32),
+    Literal(Bits),
     /// A register that is not allocated, such as EXEC or M0.
     Fixed,
     /// One of the VGPRs set aside for code that runs on inactive lanes too.
     WaveVgpr(u8),
+    /// One of the VGPRs in which the two halves of a wave64 on gfx10 see each other's lanes.
+    SharedVgpr(u8),
 }
 
 /// A source or a destination. A source may be a part of a temporary; a destination is all of one.
@@ -106,6 +114,10 @@ impl Operand {
         Self::of(Kind::WaveVgpr(index), Bank::Vector, dwords)
     }
 
+    pub const fn shared_vgpr(index: u8) -> Self {
+        Self::of(Kind::SharedVgpr(index), Bank::Vector, 1)
+    }
+
     /// An integer from -16 to 64, sign-extended to any size.
     pub fn integer(value: i8, dwords: u8) -> Self {
         let inline = isa::Operand::inline(value as u64, OperandType::I64);
@@ -125,7 +137,7 @@ impl Operand {
     }
 
     pub const fn literal(bits: u32) -> Self {
-        Self::of(Kind::Literal(bits), Bank::Scalar, 1)
+        Self::of(Kind::Literal(Bits(bits)), Bank::Scalar, 1)
     }
 
     /// A constant for a 32-bit source, inline if it can be.
@@ -180,7 +192,7 @@ impl Operand {
 
     #[inline]
     pub fn is_register(self) -> bool {
-        matches!(self.kind, Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_))
+        matches!(self.kind, Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_))
     }
 
     pub fn is_vgpr(self) -> bool {
@@ -215,8 +227,8 @@ impl Operand {
         match self.kind {
             Kind::None | Kind::Undefined => isa::Operand::None,
             Kind::Inline(field) => isa::Operand::Inline(field),
-            Kind::Literal(bits) => isa::Operand::Literal(bits),
-            Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) => {
+            Kind::Literal(Bits(bits)) => isa::Operand::Literal(bits),
+            Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_) => {
                 isa::Operand::Reg(self.reg, self.dwords)
             }
         }

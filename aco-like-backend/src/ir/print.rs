@@ -5,7 +5,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use amdgpu::isa::{Fields, Reg};
 
-use super::{Bank, Block, Exit, Inst, Kind, Op, Operand, Program};
+use super::{Bank, Bits, Block, Exit, Inst, Kind, Op, Operand, Program};
 
 fn register(f: &mut Formatter, reg: Reg) -> Result {
     match reg {
@@ -22,15 +22,16 @@ impl Display for Operand {
         match self.kind {
             Kind::None => write!(f, "off"),
             Kind::Undefined => write!(f, "undef"),
-            Kind::Literal(bits) => write!(f, "{bits:#x}"),
+            Kind::Literal(Bits(bits)) => write!(f, "{bits:#x}"),
             Kind::Inline(_) => match self.constant_bits().unwrap_or(0) as i32 {
                 integer @ -16..=64 => write!(f, "{integer}"),
                 bits => write!(f, "{:?}", f32::from_bits(bits as u32)),
             },
             Kind::Fixed => register(f, self.reg),
             Kind::WaveVgpr(index) => write!(f, "wave{index}"),
+            Kind::SharedVgpr(index) => write!(f, "shared{index}"),
             Kind::Temp(temp) => {
-                write!(f, "%{}", temp.0)?;
+                write!(f, "%{}", temp.index())?;
                 if self.offset > 0 {
                     write!(f, "[{}]", self.offset)?;
                 }

@@ -1,7 +1,7 @@
 //! Blocks, and the program that holds them.
 
 use amdgpu::Target;
-use amdgpu::isa::Reg;
+use amdgpu::isa::{Opcode, Reg};
 use nir::Line;
 use smallvec::SmallVec;
 
@@ -142,6 +142,9 @@ pub struct Program {
     pub blocks: Vec<Block>,
     /// How many [`Kind::WaveVgpr`](super::Kind::WaveVgpr)s the code names.
     pub wave_vgprs: u32,
+    pub has_shared_vgprs: bool,
+    /// It has an ordered section, whose end every way out must announce.
+    pub is_ordered: bool,
     /// Given to each instruction that [`Program::push`] appends.
     pub line: Line,
     classes: Vec<Class>,
@@ -155,6 +158,8 @@ impl Program {
             target,
             blocks: vec![Block::default()],
             wave_vgprs: 0,
+            has_shared_vgprs: false,
+            is_ordered: false,
             line: Line::UNKNOWN,
             classes: Vec::new(),
             accumulators: Vec::new(),
@@ -182,6 +187,12 @@ impl Program {
 
     pub fn exec(&self) -> Operand {
         Operand::fixed(Reg::EXEC, self.lane_mask_class().dwords)
+    }
+
+    /// For a 64-bit scalar opcode, the one for this program's lane masks.
+    #[inline]
+    pub fn for_masks(&self, wide: Opcode) -> Opcode {
+        wide.for_lane_masks(&self.target)
     }
 
     /// A new temporary, whole.

@@ -1,5 +1,6 @@
 //! What an instruction does besides writing its destinations.
 
+use amdgpu::Target;
 use amdgpu::isa::{Format, OpcodeFlags, Reg};
 use nir::Access;
 
@@ -35,7 +36,9 @@ impl Inst {
     }
 
     pub fn writes_scc(&self) -> bool {
-        self.has(OpcodeFlags::WRITES_SCC) || self.op == Op::ConstantAddress || self.exact
+        self.has(OpcodeFlags::WRITES_SCC)
+            || matches!(self.op, Op::ConstantAddress | Op::AwaitOverlapped)
+            || self.exact
     }
 
     pub fn reads_exec(&self) -> bool {
@@ -53,6 +56,12 @@ impl Inst {
         self.has(OpcodeFlags::WRITES_EXEC) || names(&self.defs, Reg::EXEC)
     }
 
+    pub fn reads_m0(&self, target: &Target) -> bool {
+        self.has(OpcodeFlags::READS_M0)
+            || names(&self.srcs, Reg::M0)
+            || (target.lds_needs_m0 && self.format() == Some(Format::Ds))
+    }
+
     pub fn writes_m0(&self) -> bool {
         self.has(OpcodeFlags::WRITES_M0) || self.is_indexed() || names(&self.defs, Reg::M0)
     }
@@ -66,12 +75,15 @@ impl Inst {
                     || opcode.format() == Format::Exp
                     || self.memory.access.contains(Access::VOLATILE)
             }
-            Op::Arguments | Op::Barrier(_) | Op::Drain(_) | Op::ExitIfNoneLive | Op::Spill(_) => {
-                true
-            }
+            Op::Arguments
+            | Op::Barrier(_)
+            | Op::Drain(_)
+            | Op::ExitIfNoneLive
+            | Op::AwaitOverlapped
+            | Op::Spill(_) => true,
             _ => false,
         };
-        by_kind || self.defs.iter().any(|def| matches!(def.kind, Kind::Fixed | Kind::WaveVgpr(_)))
+        by_kind || self.defs.iter().any(|def| def.is_register() && def.temp().is_none())
     }
 }
 

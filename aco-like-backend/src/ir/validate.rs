@@ -104,7 +104,12 @@ impl Validator<'_> {
                 check(!narrows, "it copies a VGPR to an SGPR")
             }
             Op::Machine(opcode) => {
-                check(opcode.available(&self.program.target), "the chip lacks it")?;
+                let target = &self.program.target;
+                // Lowering makes buffer accesses of those that it lacks for scratch.
+                check(
+                    opcode.available(target) || opcode.format() == Format::Scratch,
+                    "the chip lacks it",
+                )?;
                 check(
                     inst.srcs.iter().all(|src| src.kind != Kind::Undefined),
                     "a source is undefined",
@@ -115,7 +120,7 @@ impl Validator<'_> {
                     "a scalar instruction names a VGPR",
                 )?;
                 let over_bus = opcode.format().is_valu()
-                    && constant_bus_reads(inst) > self.program.target.constant_bus_reads as usize;
+                    && constant_bus_reads(inst) > opcode.constant_bus_limit(target) as usize;
                 check(!over_bus, "it reads too many SGPRs and literals")?;
                 let is_export = matches!(inst.fields, Fields::Export(_));
                 check(is_export == (opcode.format() == Format::Exp), "it has the wrong fields")
@@ -130,7 +135,7 @@ impl Validator<'_> {
         let liveness = Liveness::compute(&mut program);
         for bank in Bank::BOTH {
             for temp in liveness.live_in(0, bank) {
-                self.faults.push(format!("%{} is not defined on every path", temp.0));
+                self.faults.push(format!("%{} is not defined on every path", temp.index()));
             }
         }
         let mut defined = vec![false; program.temp_count()];
@@ -138,12 +143,14 @@ impl Validator<'_> {
             let phis = block.phis.iter().map(|phi| (std::slice::from_ref(&phi.def), &[][..]));
             for (defs, srcs) in phis.chain(block.insts.iter().map(|i| (&i.defs[..], &i.srcs[..]))) {
                 for temp in srcs.iter().filter_map(|src| src.temp()) {
-                    self.require(defined[temp.index()], || format!("%{} is read too soon", temp.0));
+                    self.require(defined[temp.index()], || {
+                        format!("%{} is read too soon", temp.index())
+                    });
                 }
                 for temp in defs.iter().filter_map(|def| def.temp()) {
                     let again = std::mem::replace(&mut defined[temp.index()], true);
                     let allowed = !again || program.is_accumulator(temp);
-                    self.require(allowed, || format!("%{} is defined twice", temp.0));
+                    self.require(allowed, || format!("%{} is defined twice", temp.index()));
                 }
             }
         }

@@ -56,8 +56,13 @@ impl Lowering {
     }
 
     fn swap(&mut self, a: Operand, b: Operand) {
-        if a.is_vgpr() {
+        if a.is_vgpr() && Opcode::v_swap_b32.available(&self.target) {
             return self.push(Opcode::v_swap_b32, &[a, b], &[b, a]);
+        }
+        if a.is_vgpr() {
+            return [a, b, a]
+                .into_iter()
+                .for_each(|to| self.push(Opcode::v_xor_b32, &[to], &[a, b]));
         }
         let spare = self.spare.sgprs.part(0, 1);
         for (to, from) in [(spare, a), (a, b), (b, spare)] {
@@ -88,6 +93,7 @@ mod tests {
     use rand::prelude::*;
 
     use super::*;
+    use crate::ir::Program;
     use crate::lower::{Spare, SpillLayout};
 
     #[test]
@@ -102,17 +108,14 @@ mod tests {
                 let from = if random.random_ratio(1, 8) { Operand::ZERO } else { from };
                 pairs.push((Operand::fixed(to, 1), from));
             }
-            let spare =
-                Spare { sgprs: Operand::fixed(Reg::sgpr(8), 2), first_wave_vgpr: Reg::vgpr(8) };
-            let (target, exec) = (Target::GFX900, Operand::fixed(Reg::EXEC, 2));
-            let mut lowering = Lowering {
-                line: nir::Line::UNKNOWN,
-                target,
-                exec,
-                spare,
-                layout: SpillLayout::default(),
-                code: Vec::new(),
+            let spare = Spare {
+                sgprs: Operand::fixed(Reg::sgpr(8), 2),
+                scratch_descriptor: None,
+                first_wave_vgpr: Reg::vgpr(8),
+                first_shared_vgpr: Reg::vgpr(8),
             };
+            let mut lowering =
+                Lowering::new(&Program::new(Target::GFX900), spare, SpillLayout::default());
             lowering.copy(pairs.iter().copied());
 
             let read = |file: &[u32], from: Operand| {

@@ -3,17 +3,18 @@
 use amdgpu::Target;
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, OperandType, Reg, Vop3};
 
-use super::Lowering;
-use crate::ir::{Inst, Kind, Op, Operand};
+use super::{Lowering, scratch};
+use crate::ir::{Bits, Inst, Kind, Op, Operand};
 
 /// The two-source opcode that does the same when the third source is the result.
 pub fn accumulating_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
     match opcode {
         Opcode::v_mad_f32 => Some(Opcode::v_mac_f32),
-        Opcode::v_mad_legacy_f16 => Some(Opcode::v_mac_f16),
-        Opcode::v_fma_f32 if target.has_fma_mix => Some(Opcode::v_fmac_f32),
+        Opcode::v_fma_f32 => Some(Opcode::v_fmac_f32),
+        Opcode::v_fma_f16 => Some(Opcode::v_fmac_f16),
         _ => None,
     }
+    .filter(|short| short.available(target))
 }
 
 impl Lowering {
@@ -28,11 +29,16 @@ impl Lowering {
         if matches!(inst.fields, Fields::Vop3(modifiers) if modifiers == Vop3::default()) {
             inst.fields = Fields::None;
         }
-        if matches!(inst.fields, Fields::None) {
-            shorten_literal(inst, opcode);
-            if opcode.format().is_valu() {
-                self.choose_vector_encoding(inst);
+        match (opcode.format(), inst.fields, self.spare.scratch_descriptor) {
+            (format, Fields::None, _) => {
+                shorten_literal(inst, opcode);
+                if format.is_valu() {
+                    self.choose_vector_encoding(inst);
+                }
             }
+            (Format::Mimg, ..) => join_address(inst),
+            (Format::Scratch, _, Some(descriptor)) => scratch::as_buffer_access(inst, descriptor),
+            _ => {}
         }
     }
 
@@ -41,7 +47,7 @@ impl Lowering {
         let accumulates =
             inst.srcs.get(2).is_some_and(|src| src.is_vgpr() && src.reg == inst.defs[0].reg);
         let opcode = accumulating_form(long, &self.target).filter(|_| accumulates).unwrap_or(long);
-        match opcode.format() {
+        match opcode.on(&self.target).format {
             Format::Vop1 => return,
             Format::Vop2 | Format::Vopc if opcode.has(OpcodeFlags::NO_VOP3) => return,
             Format::Vop2 | Format::Vopc if masks_are_vcc(inst, opcode) => {
@@ -57,10 +63,23 @@ impl Lowering {
             _ => {}
         }
         inst.fields = Fields::Vop3(Vop3::default());
-        if let Some(literal) = inst.srcs.iter_mut().find(|src| src.is_literal()) {
+        if !self.target.has_vop3_literals
+            && let Some(literal) = inst.srcs.iter_mut().find(|src| src.is_literal())
+        {
             self.set_spare(*literal);
             *literal = self.spare.sgprs.part(0, 1);
         }
+    }
+}
+
+/// A non-sequential address whose registers turned out to be in a row takes no extra dwords.
+fn join_address(inst: &mut Inst) {
+    let first = inst.srcs[1].reg;
+    if let Some(rest @ [_, ..]) = inst.srcs.get(Inst::DATA + 1..)
+        && (1..).zip(rest).all(|(place, src)| src.reg == first.plus(place))
+    {
+        inst.srcs[1] = Operand::fixed(first, rest.len() as u8 + 1);
+        inst.srcs.truncate(Inst::DATA + 1);
     }
 }
 
@@ -76,7 +95,7 @@ fn masks_are_vcc(inst: &Inst, opcode: Opcode) -> bool {
 fn shorten_literal(inst: &mut Inst, opcode: Opcode) {
     use Opcode::*;
     let Some(slot) = inst.srcs.iter().position(|src| src.is_literal()) else { return };
-    let Kind::Literal(bits) = inst.srcs[slot].kind else { return };
+    let Kind::Literal(Bits(bits)) = inst.srcs[slot].kind else { return };
     let is_short = i16::try_from(bits as i32).is_ok();
     let reversed = Operand::constant(bits.reverse_bits());
     let other = inst.srcs.get(slot ^ 1).copied().filter(|other| other.is_sgpr());

@@ -93,7 +93,7 @@ fn changed_state(inst: &Inst) -> Option<State> {
     if inst.op == Op::Arguments && inst.defs.iter().all(|def| def.is_vgpr()) {
         return Some(State::Exec);
     }
-    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive)
+    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive | Op::AwaitOverlapped)
         || inst.has(OpcodeFlags::CONTROL)
         || operands.any(|operand| matches!(operand.kind, Kind::WaveVgpr(_)))
     {
@@ -164,7 +164,7 @@ impl Graph {
                 if last_change[State::Exec as usize] != NONE && inst.reads_exec() {
                     self.depend(index, last_change[State::Exec as usize]);
                 }
-                if inst.has(OpcodeFlags::READS_M0) || inst.srcs.contains(&crate::ir::Operand::M0) {
+                if inst.reads_m0(&program.target) {
                     self.depend(index, last_change[State::M0 as usize]);
                 }
                 let has_effect = inst.has_effect();

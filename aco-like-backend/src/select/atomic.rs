@@ -40,6 +40,7 @@ impl Selector<'_> {
             let info = opcode.info();
             let data_bits = || info.srcs.last().map_or(0, |ty| ty.bits());
             info.format == format
+                && opcode.available(&self.program.target)
                 && info.data == Data::Atomic(operation(op))
                 && match format {
                     Format::Mimg => bits >= 32,
@@ -66,10 +67,10 @@ impl Selector<'_> {
         self.tuple(&dwords, Bank::Vector)
     }
 
-    /// Buffer and image atomics return the old value over their data, which is their last source.
+    /// Buffer and image atomics return the old value over their data.
     pub(super) fn push_in_place(&mut self, value: Value, mut inst: Inst) -> Operand {
         let result = inst.defs.first().map(|def| def.part(0, dwords(self.ty(value))));
-        inst.tied = result.map(|_| inst.srcs.len() as u8 - 1);
+        inst.tied = result.map(|_| Inst::DATA as u8);
         self.program.push(inst);
         result.unwrap_or(Operand::NONE)
     }
@@ -79,7 +80,8 @@ impl Selector<'_> {
             (self.args(value), self.shader[value].data.memory(), self.ty(value));
         let format = match memory.space {
             Space::Buffer => Format::Mubuf,
-            Space::Global => Format::Global,
+            Space::Global if self.program.target.has_global_memory => Format::Global,
+            Space::Global => Format::Flat,
             Space::Shared => Format::Ds,
             _ => return Err(self.unsupported(value, "in private or constant memory")),
         };
@@ -96,7 +98,7 @@ impl Selector<'_> {
         };
         let size = if format == Format::Mubuf { data[0].dwords } else { dwords(ty) };
         let result = returns.then(|| self.program.temp(Class::new(Bank::Vector, size)));
-        let inst = address.instruction(opcode, result.as_slice(), data, 0);
+        let inst = self.access(&address, opcode, result.as_slice(), data, 0);
         if format == Format::Mubuf {
             return Ok(self.push_in_place(value, inst));
         }

@@ -9,15 +9,16 @@ use super::copies::Key;
 use super::{Selector, Source, Valu};
 use crate::ir::{self, Bank, BlockId, Operand};
 
-const AND: [Opcode; 2] = [s_and_b32, s_and_b64];
-const AND_NOT: [Opcode; 2] = [s_andn2_b32, s_andn2_b64];
-const OR: [Opcode; 2] = [s_or_b32, s_or_b64];
-const OR_NOT: [Opcode; 2] = [s_orn2_b32, s_orn2_b64];
-const XOR: [Opcode; 2] = [s_xor_b32, s_xor_b64];
-const NOT_AND: [Opcode; 2] = [s_nand_b32, s_nand_b64];
-const NOT_OR: [Opcode; 2] = [s_nor_b32, s_nor_b64];
-const NOT_XOR: [Opcode; 2] = [s_xnor_b32, s_xnor_b64];
-const CHOOSE: [Opcode; 2] = [s_cselect_b32, s_cselect_b64];
+// For masks, as they are in wave64.
+const AND: Opcode = s_and_b64;
+const AND_NOT: Opcode = s_andn2_b64;
+const OR: Opcode = s_or_b64;
+const OR_NOT: Opcode = s_orn2_b64;
+const XOR: Opcode = s_xor_b64;
+const NOT_AND: Opcode = s_nand_b64;
+const NOT_OR: Opcode = s_nor_b64;
+const NOT_XOR: Opcode = s_xnor_b64;
+const CHOOSE: Opcode = s_cselect_b64;
 
 #[derive(Default)]
 pub struct Conditions {
@@ -61,7 +62,7 @@ impl Selector<'_> {
         if let Some(test) = self.conditions.last_test
             && (test.value, test.block) == (value, block)
             && insts.get(test.end..).is_some_and(|since| {
-                since.iter().all(|inst| CHOOSE.iter().any(|&reader| inst.is(reader)))
+                since.iter().all(|inst| inst.is(s_cselect_b32) || inst.is(s_cselect_b64))
             })
         {
             return test.set_if_true != inverted;
@@ -105,11 +106,11 @@ impl Selector<'_> {
         }
     }
 
-    fn mask_op(&mut self, opcodes: [Opcode; 2], a: Operand, b: Operand) -> Operand {
+    fn mask_op(&mut self, opcode: Opcode, a: Operand, b: Operand) -> Operand {
         let class = self.program.lane_mask_class();
-        let result = self.program.emit(self.for_masks(opcodes), class, &[a, b]);
+        let result = self.program.emit(self.program.for_masks(opcode), class, &[a, b]);
         let (first, second) = (self.has_only_active(a), self.has_only_active(b));
-        let only_active = match opcodes {
+        let only_active = match opcode {
             AND => first || second,
             AND_NOT => first,
             OR | XOR | CHOOSE => first && second,
@@ -123,6 +124,15 @@ impl Selector<'_> {
 
     fn constant_mask(&self, set: bool) -> Operand {
         Operand::integer(-i8::from(set), self.program.lane_mask_class().dwords)
+    }
+
+    /// The lanes whose bits are set, in SGPRs.
+    pub(super) fn lanes_of(&mut self, bits: u64) -> Operand {
+        let mask = match self.program.target.wave_size {
+            32 => Operand::constant(bits as u32),
+            _ => self.wide_constant(bits, Bank::Scalar),
+        };
+        self.copy_to(mask, Bank::Scalar)
     }
 
     pub(super) fn mask_in_register(&mut self, mask: Operand) -> Operand {

@@ -1,5 +1,6 @@
 //! Which instructions wait for their users.
 
+use amdgpu::isa::Opcode;
 use nir::{Op, Properties, Type, Value};
 
 use super::Selector;
@@ -70,7 +71,8 @@ impl Selector<'_> {
                 self.fused_integer(value).is_none()
             }
             (Shl, IAdd) => true,
-            (IAdd, IAdd | Shl) | (Xor | BitCount, IAdd) | (Shl | And | Or, Or) => {
+            (Xor, Xor) if !Opcode::v_xor3_b32.available(&self.program.target) => false,
+            (IAdd, IAdd | Shl) | (Xor | BitCount, IAdd) | (Shl | And | Or, Or) | (Xor, Xor) => {
                 self.bank(user) == Bank::Vector && self.fused_integer(value).is_none()
             }
             _ => false,

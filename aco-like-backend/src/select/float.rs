@@ -1,7 +1,7 @@
 //! Float arithmetic, with source and output modifiers, multiply-adds and medians.
 
 use amdgpu::isa::{self, Opcode, Opcode::*, OpcodeFlags, OperandType, OutputModifier};
-use nir::{Flags, Op, Properties, Value};
+use nir::{Denormals, Flags, Op, Properties, Value};
 
 use super::{Input, Place, Selector, Source, Valu, mode};
 use crate::ir::{Bank, Operand};
@@ -49,7 +49,15 @@ impl Selector<'_> {
             return place;
         }
         if let Some(valu) = self.float_instruction(value) {
-            return self.emit(valu).into();
+            let result = self.emit(valu);
+            return match self.leaves_denormals(value) {
+                true => {
+                    let bits = self.bits(value);
+                    self.emit(self.product(float_constant(bits, 1.0), result.into(), bits))
+                }
+                false => result,
+            }
+            .into();
         }
         let (op, bits, args) = (self.op(value), self.bits(value), self.args(value));
         let x = self.float_source(args[0]);
@@ -116,6 +124,13 @@ impl Selector<'_> {
                 None => return self.conversion(value),
             },
         })
+    }
+
+    /// On gfx8 a minimum or a maximum passes a denormal on, even if the shader asks to flush them.
+    fn leaves_denormals(&self, value: Value) -> bool {
+        !self.program.target.min_max_flush_denormals
+            && matches!(self.op(value), Op::FMin | Op::FMax | Op::FSaturate)
+            && self.shader.info.float_mode(self.bits(value)).denormals == Denormals::Flush
     }
 
     pub(super) fn flushes(&self, bits: u8) -> bool {
@@ -187,10 +202,17 @@ impl Selector<'_> {
     fn multiply_add(&self, sum: Value, product: Source, addend: Source) -> Option<Valu> {
         let (a, b) = self.pending_factors(product)?;
         let bits = self.bits(sum);
-        let may_fuse = !self.is_exact(sum) && !self.is_exact(product.value()?);
+        let target = &self.program.target;
+        let may_fuse = !self.is_exact(sum)
+            && !self.is_exact(product.value()?)
+            && (bits != 32 || target.has_fast_fma);
         let fused = Valu::new(sized(bits, [v_fma_f16, v_fma_f32, v_fma_f64]), (a, b, addend));
         let fused = may_fuse.then(|| self.mixed(fused));
-        if bits != 32 || !self.flushes(32) || fused.is_some_and(|it| it.opcode == v_fma_mix_f32) {
+        if bits != 32
+            || !target.has_mad
+            || !self.flushes(32)
+            || fused.is_some_and(|it| it.opcode == v_fma_mix_f32)
+        {
             return fused;
         }
         let mad = Valu::new(v_mad_f32, (a, b, addend));
@@ -272,6 +294,10 @@ impl Selector<'_> {
         Valu { clamp: true, ..valu }
     }
 
+    fn has_median(&self, bits: u8) -> bool {
+        bits == 32 || (bits == 16 && v_med3_f16.available(&self.program.target))
+    }
+
     fn min_max(&self, value: Value) -> Valu {
         let (op, bits, args) = (self.op(value), self.bits(value), self.args(value));
         let (of_two, of_three) = match op {
@@ -283,7 +309,7 @@ impl Selector<'_> {
         }
         let source = |value| self.float_source(value);
         if let Some([a, b, c]) = self.median_of_three(value)
-            && bits < 64
+            && self.has_median(bits)
             && self.combine
             && self.ignores_specials(value)
         {
@@ -320,7 +346,8 @@ impl Selector<'_> {
         let opcode = if bits == 16 { v_med3_f16 } else { v_med3_f32 };
         let median = Valu::new(opcode, (self.float_source(x), low, high));
         let shared = u32::from(self.uses(low) > 1 || self.uses(high) > 1);
-        (bits < 64 && bounds.0 < bounds.1 && self.overhead(&median) <= shared).then_some(median)
+        (self.has_median(bits) && bounds.0 < bounds.1 && self.overhead(&median) <= shared)
+            .then_some(median)
     }
 
     /// Applies modifiers that no user absorbed.
@@ -355,21 +382,16 @@ impl Selector<'_> {
         const SMALLEST_F16_EXPONENT: u32 = 24;
         const SMALLEST_F64_EXPONENT: u32 = 1074;
         let [low, high] = [-1.0, 1.0].map(|bound| float_constant(bits, bound));
-        match bits {
-            16 => {
-                let large = self.valu(v_ldexp_f16, (x, SMALLEST_F16_EXPONENT));
-                self.valu(v_med3_f16, (large, low, high))
-            }
-            32 => {
-                let large = self.valu(v_mul_legacy_f32, (f32::INFINITY.to_bits(), x));
-                self.valu(v_med3_f32, (large, low, high))
-            }
-            _ => {
-                let large = self.valu(v_ldexp_f64, (x, SMALLEST_F64_EXPONENT));
-                let raised = self.valu(v_max_f64, (large, low));
-                self.valu(v_min_f64, (raised, high))
-            }
+        let large = match bits {
+            16 => self.valu(v_ldexp_f16, (x, SMALLEST_F16_EXPONENT)),
+            32 => self.valu(v_mul_legacy_f32, (f32::INFINITY.to_bits(), x)),
+            _ => self.valu(v_ldexp_f64, (x, SMALLEST_F64_EXPONENT)),
+        };
+        if self.has_median(bits) {
+            return self.valu(if bits == 16 { v_med3_f16 } else { v_med3_f32 }, (large, low, high));
         }
+        let raised = self.valu(if bits == 16 { v_max_f16 } else { v_max_f64 }, (large, low));
+        self.valu(if bits == 16 { v_min_f16 } else { v_min_f64 }, (raised, high))
     }
 
     /// The transcendental unit flushes whatever the mode, so a denormal is scaled up for it.

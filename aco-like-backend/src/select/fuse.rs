@@ -52,6 +52,7 @@ impl Selector<'_> {
             (Op::IAdd, Op::IMul) => self.short_multiply(inner)?.1,
             (Op::Shl, Op::IAdd) => v_add_lshl_u32,
             (Op::Or, Op::Or) => v_or3_b32,
+            (Op::Xor, Op::Xor) => v_xor3_b32,
             (Op::Or, Op::And) => v_and_or_b32,
             (Op::Or, Op::Shl) => v_lshl_or_b32,
             (Op::SMin, Op::SMin) => v_min3_i32,
@@ -101,6 +102,7 @@ impl Selector<'_> {
                 (Op::Xor, Op::Not) => (s_xnor_b32, other, args[0]),
                 _ => return None,
             })
+            .filter(|(opcode, ..)| opcode.available(&self.program.target))
         })?;
         Some(self.salu(opcode, (a, b)))
     }

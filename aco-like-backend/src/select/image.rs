@@ -1,12 +1,13 @@
 //! Samples, and accesses to images and texel buffers.
 
+use amdgpu::descriptor::ImageType;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{self, Buffer, Fields, Format, OpcodeFlags};
 use nir::{Access, Dim, Image, Numeric, Op, Rounding, Storage, Value, image_arg as arg};
 use smallvec::SmallVec;
 
-use super::float::float_constant;
-use super::memory::memory_use;
+use super::address::memory_use;
+use super::image_address::{ImageAddress, LEADING};
 use super::tuples::Dwords;
 use super::usage::Absorbs;
 use super::{Field, Place, Selector, Source, dwords};
@@ -21,16 +22,8 @@ const VARIANT: OpcodeFlags = OpcodeFlags::GATHER
     .union(OpcodeFlags::COMPARE)
     .union(OpcodeFlags::GRADIENTS)
     .union(OpcodeFlags::LOD)
-    .union(OpcodeFlags::LOD_CLAMP);
-
-/// The arguments that come before the coordinates, in their order.
-const LEADING: [(usize, OpcodeFlags); 5] = [
-    (arg::OFFSET, OpcodeFlags::OFFSET),
-    (arg::BIAS, OpcodeFlags::BIAS),
-    (arg::REFERENCE, OpcodeFlags::COMPARE),
-    (arg::DDX, OpcodeFlags::GRADIENTS),
-    (arg::DDY, OpcodeFlags::GRADIENTS),
-];
+    .union(OpcodeFlags::LOD_CLAMP)
+    .union(OpcodeFlags::G16);
 
 #[rustfmt::skip]
 const TEXEL_LOADS: [[Opcode; 4]; 2] = [
@@ -46,6 +39,19 @@ const TEXEL_STORES: [[Opcode; 4]; 2] = [
     [buffer_store_format_d16_x, buffer_store_format_d16_xy,
      buffer_store_format_d16_xyz, buffer_store_format_d16_xyzw],
 ];
+
+fn image_type(image: Image) -> ImageType {
+    match (image.dim, image.multisampled, image.arrayed) {
+        (Dim::D1, _, false) => ImageType::D1,
+        (Dim::D1, _, true) => ImageType::D1Array,
+        (Dim::D3, ..) => ImageType::D3,
+        (Dim::Cube, ..) => ImageType::Cube,
+        (_, false, false) => ImageType::D2,
+        (_, false, true) => ImageType::D2Array,
+        (_, true, false) => ImageType::D2Msaa,
+        (_, true, true) => ImageType::D2MsaaArray,
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn image(&mut self, value: Value) -> Result<Operand, Error> {
@@ -67,7 +73,7 @@ impl Selector<'_> {
             return self.texel_buffer(value, image, texel_bits == 16);
         }
         let opcode = self.image_opcode(value, image)?;
-        let (address, a16) = self.image_address(value, opcode);
+        let ImageAddress { first, rest, a16 } = self.image_address(value, opcode);
         let samples = opcode.has(OpcodeFlags::SAMPLER);
         let d16 = texel_bits == 16 || self.returns_halves(value);
         let count = self.ty(value).count;
@@ -85,17 +91,22 @@ impl Selector<'_> {
             },
             unorm: !samples,
             glc: op == Op::ImageAtomic && result.is_some(),
-            da: image.arrayed || image.dim == Dim::Cube,
+
             a16,
             d16,
             tfe: image.sparse,
             ..isa::Image::default()
-        };
+        }
+        .with_type(image_type(image), &self.program.target);
         let descriptor = self.sgprs(args[arg::IMAGE]);
         let sampler = if samples { self.sgprs(args[arg::SAMPLER]) } else { Operand::NONE };
-        let inst = Inst::new(opcode, result.as_slice(), &[descriptor, address, sampler]);
+        let mut inst = Inst::new(opcode, result.as_slice(), &[descriptor, first, sampler]);
+        if data != Operand::NONE || !rest.is_empty() {
+            inst.srcs.push(data);
+            inst.srcs.extend_from_slice(&rest);
+        }
         let access = if samples { image.access | Access::READ_ONLY } else { image.access };
-        Ok(self.push_image(value, inst.with_fields(Fields::Image(fields)), data, access))
+        Ok(self.push_image(value, inst.with_fields(Fields::Image(fields)), access))
     }
 
     /// What goes in the slot for stored data. A load that reports residency starts from zeros,
@@ -137,18 +148,11 @@ impl Selector<'_> {
         Some(self.program.temp(Class::new(Bank::Vector, dwords)))
     }
 
-    fn push_image(
-        &mut self,
-        value: Value,
-        mut inst: Inst,
-        data: Operand,
-        access: Access,
-    ) -> Operand {
+    fn push_image(&mut self, value: Value, mut inst: Inst, access: Access) -> Operand {
         inst.memory = memory_use(Storage::IMAGE, access);
         let result = inst.defs.first().copied().unwrap_or(Operand::NONE);
-        if data != Operand::NONE {
-            inst.srcs.push(data);
-            inst.tied = (!inst.defs.is_empty()).then_some(3);
+        if inst.srcs.get(Inst::DATA).is_some_and(|data| data.is_register()) {
+            inst.tied = (!inst.defs.is_empty()).then_some(Inst::DATA as u8);
         }
         if self.op(value) == Op::ImageAtomic {
             return self.push_in_place(value, inst);
@@ -180,71 +184,12 @@ impl Selector<'_> {
         variant.set(OpcodeFlags::LOD, has_level);
         variant.set(OpcodeFlags::LOD_ZERO, !has_level && (has(arg::LOD) || gathers_base_level));
         variant.set(OpcodeFlags::LOD_CLAMP, has(arg::MIN_LOD));
-        let candidates = &Opcode::ALL[image_sample as usize..=image_gather4_c_lz_o as usize];
-        let opcode = candidates.iter().find(|opcode| opcode.info().flags & VARIANT == variant);
+        variant.set(OpcodeFlags::G16, self.has_half_gradients(value));
+        let candidates = &Opcode::ALL[image_sample as usize..=image_sample_c_d_cl_o_g16 as usize];
+        let opcode = candidates.iter().find(|opcode| {
+            opcode.has(OpcodeFlags::SAMPLER) && opcode.info().flags & VARIANT == variant
+        });
         opcode.copied().ok_or_else(|| self.unsupported(value, "with these operands"))
-    }
-
-    /// The address tuple, and whether its coordinates have 16 bits.
-    fn image_address(&mut self, value: Value, opcode: Opcode) -> (Operand, bool) {
-        let args = self.args(value);
-        let coordinates = args[arg::COORDINATES];
-        let last = match () {
-            _ if opcode.has(OpcodeFlags::LOD_CLAMP) => args[arg::MIN_LOD].present(),
-            _ if opcode.has(OpcodeFlags::LOD) => args[arg::LOD].present(),
-            _ => args[arg::LOD].present().filter(|_| self.shader[value].data.image().multisampled),
-        };
-        let mut dwords = Dwords::new();
-        for (index, flag) in LEADING {
-            if opcode.has(flag) {
-                self.push_dwords(args[index], &mut dwords);
-            }
-        }
-        if let Some(halves) = self.half_coordinates(coordinates, last, opcode) {
-            for pair in halves.chunks(2) {
-                dwords.push(match *pair {
-                    [low, high] => self.join(low, high, 2, Bank::Vector),
-                    _ => self.read_dword(pair[0]),
-                });
-            }
-            return (self.tuple(&dwords, Bank::Vector), true);
-        }
-        if dwords.is_empty() && last.is_none() {
-            return (self.vgprs(coordinates), false);
-        }
-        for part in [coordinates].into_iter().chain(last) {
-            self.push_dwords(part, &mut dwords);
-        }
-        (self.tuple(&dwords, Bank::Vector), false)
-    }
-
-    /// A sample's coordinates and level as the 16-bit floats that they were widened from. On gfx9
-    /// the bias and the gradients would have to be narrow too.
-    fn half_coordinates(
-        &self,
-        coordinates: Value,
-        last: Option<Value>,
-        opcode: Opcode,
-    ) -> Option<SmallVec<[Source; 4]>> {
-        let eligible = opcode.has(OpcodeFlags::SAMPLER)
-            && !opcode.has(OpcodeFlags::BIAS | OpcodeFlags::GRADIENTS)
-            && self.op(coordinates) == Op::Vector;
-        if !self.combine || !eligible {
-            return None;
-        }
-        let components = self.args(coordinates).iter().copied().chain(last);
-        let narrow = |component: Value| match (self.float_value(component), self.args(component)) {
-            (Some(number), _) => {
-                let half = half::f16::from_f64(number);
-                (half.to_f64() == number && (half.is_normal() || number == 0.0))
-                    .then(|| float_constant(16, number))
-            }
-            (_, &[half]) if self.op(component) == Op::FResize && self.bits(half) == 16 => {
-                Some(half.into())
-            }
-            _ => None,
-        };
-        components.map(narrow).collect()
     }
 
     /// Whether a 32-bit image result is fetched as 16-bit floats, because nothing else is made of it.
@@ -253,6 +198,7 @@ impl Selector<'_> {
         let inst = &self.shader[value];
         matches!(inst.op, Op::ImageSample | Op::ImageLoad)
             && self.combine
+            && self.program.target.has_d16
             && inst.ty.bits == 32
             && self.usage[value.index()].absorbs.contains(Absorbs::NARROWING)
             && self.shader.info.float_mode(16).rounding == Rounding::Any
@@ -297,9 +243,10 @@ impl Selector<'_> {
         let result = self.image_result(value, data, loaded_dwords);
         let glc = op == Op::ImageAtomic && result.is_some();
         let fields = Buffer { idxen: true, glc, tfe: image.sparse, ..Buffer::default() };
-        let inst =
+        let mut inst =
             Inst::new(opcode, result.as_slice(), &operands).with_fields(Fields::Buffer(fields));
-        let loaded = self.push_image(value, inst, data, image.access);
+        inst.srcs.extend((data != Operand::NONE).then_some(data));
+        let loaded = self.push_image(value, inst, image.access);
         if op != Op::ImageLoad || !has_gaps {
             return Ok(loaded);
         }

@@ -1,16 +1,16 @@
-//! What a wave receives and gives: arguments, interpolants, vertex attributes and exports.
+//! What a wave receives and gives: arguments, interpolants, vertex attributes, exports, and its turn.
 
 use amdgpu::isa::Opcode::{self, *};
-use amdgpu::isa::{Buffer, Export, Fields, Interp};
+use amdgpu::isa::{Buffer, Export, Fields, Interp, message};
 use nir::{Access, Location, Op, Storage, Value};
 
-use super::memory::{VECTOR_OFFSETS, memory_use};
+use super::address::{BUFFER_OFFSETS, memory_use};
 use super::{Selector, dwords};
 use crate::ir::{self, Bank, Class, Inst, Operand};
 use crate::{Error, Launch};
 
-/// The provoking vertex's value, as `v_interp_mov_f32` names it.
-const P0: u8 = 2;
+/// The three vertices, the provoking one first, as `v_interp_mov_f32` names them.
+const VERTICES: [u8; 3] = [2, 0, 1];
 
 #[rustfmt::skip]
 const FETCHES: [[Opcode; 4]; 2] = [
@@ -36,7 +36,7 @@ impl Selector<'_> {
                         readers.push((value, index));
                     }
                 }
-                Op::Interpolate | Op::InterpolateFlat => {
+                Op::Interpolate | Op::InterpolateFlat | Op::InterpolateVertex => {
                     self.primitive_mask = self.args(value).last().copied();
                 }
                 _ => {}
@@ -64,11 +64,13 @@ impl Selector<'_> {
         vectors
     }
 
-    /// Interpolation finds its attributes through M0.
+    /// Interpolation finds its attributes through M0, and on gfx8 an LDS access its limit.
     pub(super) fn set_m0(&mut self) {
         if let Some(mask) = self.primitive_mask {
             let mask = self.sgprs(mask);
-            self.program.push(Inst::new(s_mov_b32, &[Operand::M0], &[mask]));
+            self.write(s_mov_b32, Operand::M0, &[mask]);
+        } else if self.limits_lds {
+            self.write(s_mov_b32, Operand::M0, &[Operand::integer(-1, 1)]);
         }
     }
 
@@ -78,8 +80,12 @@ impl Selector<'_> {
         else {
             return Err(self.unsupported(value, "without an attribute slot and a primitive mask"));
         };
+        let parameter = match self.op(value) {
+            Op::Interpolate => 0,
+            Op::InterpolateFlat => VERTICES[0],
+            _ => VERTICES[self.shader.constant(args[0]).unwrap_or(0) as usize % VERTICES.len()],
+        };
         let step = |this: &mut Self, opcode, operands: &[Operand]| {
-            let parameter = if opcode == v_interp_mov_f32 { P0 } else { 0 };
             let fields =
                 Interp { attribute, channel: varying.component, parameter, ..Interp::default() };
             let result = this.program.temp(Class::V1);
@@ -87,7 +93,7 @@ impl Selector<'_> {
             this.program.push(inst).tied = (opcode == v_interp_p2_f32).then_some(1);
             result
         };
-        if self.op(value) == Op::InterpolateFlat {
+        if self.op(value) != Op::Interpolate {
             return Ok(step(self, v_interp_mov_f32, &[]));
         }
         let (i, j) = (self.vgprs(args[0]), self.vgprs(args[1]));
@@ -99,10 +105,27 @@ impl Selector<'_> {
         Ok(step(self, second, &[j, partial]))
     }
 
+    pub(super) fn interlock(&mut self, value: Value) -> Operand {
+        self.program.is_ordered = true;
+        let inst = match *self.args(value) {
+            [overlap] => {
+                let (overlap, work) =
+                    (self.sgprs(overlap), [Class::S1; 2].map(|class| self.program.temp(class)));
+                Inst {
+                    early_clobber: true,
+                    ..Inst::new(ir::Op::AwaitOverlapped, &work, &[overlap])
+                }
+            }
+            _ => Inst::new(s_sendmsg, &[], &[]).with_fields(Fields::Imm(message::ORDERED_PS_DONE)),
+        };
+        self.program.push(inst);
+        Operand::NONE
+    }
+
     pub(super) fn fetch(&mut self, value: Value) -> Operand {
         let (args, ty, fetch) = (self.args(value), self.ty(value), self.shader[value].data.fetch());
         let mut address = self.dwords_of(args[1]);
-        let excess = fetch.offset - fetch.offset % VECTOR_OFFSETS;
+        let excess = fetch.offset - fetch.offset % BUFFER_OFFSETS;
         match args[2].present() {
             Some(offset) => {
                 address.push(self.binary(Op::IAdd, self.bank(offset), offset.into(), excess.into()))

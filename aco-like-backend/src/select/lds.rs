@@ -5,7 +5,7 @@ use amdgpu::isa::Opcode::*;
 use amdgpu::isa::{Ds, Fields};
 use nir::{Access, Op, Properties, Space, Storage, Value};
 
-use super::memory::memory_use;
+use super::address::memory_use;
 use super::{Place, Selector};
 use crate::ir::{Bank, Class, Inst};
 

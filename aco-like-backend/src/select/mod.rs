@@ -6,6 +6,7 @@
 //! emitted when its register is first asked for. So a wrong guess in [`defer`] costs nothing but
 //! order. A few wide patterns also look through values that were emitted, and leave them dead.
 
+mod address;
 mod atomic;
 mod banks;
 mod boolean;
@@ -17,6 +18,7 @@ mod defer;
 mod float;
 mod fuse;
 mod image;
+mod image_address;
 mod indexed;
 mod integer;
 mod io;
@@ -26,7 +28,10 @@ mod mode;
 mod packed;
 mod reduce;
 mod salu;
+mod scalar_load;
+mod shuffle;
 mod source;
+mod substitute;
 #[cfg(test)]
 mod tests;
 mod tuples;
@@ -42,9 +47,10 @@ use nir::{Bounds, Divergence, Op, Properties, Shader, Type, Value};
 
 use crate::ir::{self, Bank, Class, Inst, Kind, Operand, Program};
 use crate::{Error, Launch, Switches};
+pub use address::scratch_limits;
 use copies::Copies;
-pub use memory::scalar_load_opcode;
 pub use mode::float_mode;
+pub use scalar_load::scalar_load_opcode;
 use source::{Field, Input, Source};
 use tuples::Tuples;
 use usage::Usage;
@@ -69,6 +75,8 @@ pub struct Selector<'a> {
     conditions: boolean::Conditions,
     /// What M0 holds, if the shader interpolates.
     primitive_mask: Option<Value>,
+    /// M0 holds the limit of LDS addresses instead.
+    limits_lds: bool,
     /// Its second store is the next store of the body.
     waiting_store: Option<lds::Pair>,
 }
@@ -96,6 +104,7 @@ impl<'a> Selector<'a> {
             tuples: Tuples::default(),
             conditions: boolean::Conditions::default(),
             primitive_mask: None,
+            limits_lds: launch.target.lds_needs_m0 && shader.info.shared_bytes > 0,
             waiting_store: None,
         }
     }
@@ -134,7 +143,10 @@ impl<'a> Selector<'a> {
                 return Err(self.unsupported(value, "with no register"));
             }
             Op::UniformArgument | Op::LaneArgument | Op::Nop => return Ok(()),
-            Op::Interpolate | Op::InterpolateFlat => self.interpolate(value)?.into(),
+            Op::Interpolate | Op::InterpolateFlat | Op::InterpolateVertex => {
+                self.interpolate(value)?.into()
+            }
+            Op::BeginInterlock | Op::EndInterlock => self.interlock(value).into(),
             Op::Fetch => self.fetch(value).into(),
             Op::Export => self.export(value).into(),
             _ => match self.across_lanes(value) {

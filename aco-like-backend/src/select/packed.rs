@@ -21,10 +21,11 @@ struct Half {
 impl Selector<'_> {
     /// Two 16-bit floats in one dword, if a float instruction can put them there.
     pub(super) fn packed_pair(&mut self, low: Value, high: Value) -> Option<Operand> {
+        let has_packed_math = self.program.target.has_packed_math;
         if !self.combine || self.bits(low) != 16 {
             return None;
         }
-        if let Some(halves) = self.packable(low, high) {
+        if has_packed_math && let Some(halves) = self.packable(low, high) {
             return Some(self.emit_packed(halves));
         }
         let truncated = |half| {
@@ -37,7 +38,8 @@ impl Selector<'_> {
         }
         // As a float instruction, this may change bits that are no well-formed float.
         let computed = |half| self.is_float_result(half) && !self.is_narrowed(half);
-        (computed(low) && computed(high)).then(|| self.valu(v_pack_b32_f16, (low, high)))
+        (has_packed_math && computed(low) && computed(high))
+            .then(|| self.valu(v_pack_b32_f16, (low, high)))
     }
 
     fn half(&self, value: Value) -> Option<Half> {
@@ -103,7 +105,7 @@ impl Selector<'_> {
             let [x, y] = [a, b].map(|source| source.value().expect("halves read values"));
             let (operand, upper) = match (self.shader.constant(x), self.shader.constant(y)) {
                 (Some(first), Some(second)) if first != second => {
-                    (Operand::literal((second << 16 | first) as u32), [false, true])
+                    (self.constant(second << 16 | first, OperandType::PkF16), [false, true])
                 }
                 (Some(_), _) => (self.read(x.into(), OperandType::F16).operand, [false; 2]),
                 _ => match self.packable(x, y).filter(|_| x != y) {

@@ -2,7 +2,8 @@
 //!
 //! The value is copied to a wave VGPR, EXEC is widened to every lane, and the lanes that were not
 //! active take the operation's identity. Each step then combines every lane with one that DPP
-//! brings from twice as far as in the step before.
+//! brings from twice as far as in the step before. On gfx10 DPP stays within rows of 16 lanes, so
+//! `v_permlanex16_b32` and lane reads take the last two steps.
 
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{DppControl, Ds, Fields, Format};
@@ -11,14 +12,13 @@ use nir::{Op, Type, Value};
 use super::float::{float_constant, sized};
 use super::integer::binary_opcodes;
 use super::tuples::Dwords;
-use super::wave::{ALL_ROWS, dpp, quad};
+use super::wave::{ALL_ROWS, UPPER_ROWS, dpp, only_in, quad};
 use super::{Selector, Source, dwords};
 use crate::Error;
-use crate::ir::{Bank, Class, Inst, Operand};
+use crate::ir::{Bank, Class, Operand};
 
 const ROW_LANES: u32 = 16;
 const ODD_ROWS: u8 = 0b1010;
-const UPPER_ROWS: u8 = 0b1100;
 
 /// `ds_swizzle_b32` reads lane `lane & 0x1f ^ 0x10` of each 32.
 const SWAP_ROWS: u16 = 0x1f | 0x10 << 10;
@@ -57,14 +57,16 @@ impl Selector<'_> {
             }
         } else {
             if kind == Op::ExclusiveScan {
-                self.bring(&lanes, DppControl::WaveShr, ALL_ROWS);
+                self.bring_previous(&lanes);
                 std::mem::swap(&mut lanes.total, &mut lanes.incoming);
             }
             for distance in [1, 2, 4, 8] {
                 self.step(&lanes, DppControl::RowShr(distance), ALL_ROWS);
             }
         }
-        if cluster == wave_size {
+        if !self.program.target.has_wave_dpp {
+            self.join_rows(&lanes, kind, cluster);
+        } else if cluster == wave_size {
             self.step(&lanes, DppControl::RowBcast15, ODD_ROWS);
             if wave_size > 2 * ROW_LANES {
                 self.step(&lanes, DppControl::RowBcast31, UPPER_ROWS);
@@ -75,17 +77,13 @@ impl Selector<'_> {
             self.combine_incoming(&lanes);
         }
         if let Some(saved) = saved {
-            self.write(self.for_masks([s_mov_b32, s_mov_b64]), self.program.exec(), &[saved]);
+            self.restore_lanes(saved);
         }
         let in_last_lane = kind == Op::Reduce && cluster == wave_size;
-        let last = Operand::constant(wave_size - 1);
+
         let result: Dwords = (0..lanes.total.dwords)
             .map(|index| match in_last_lane {
-                true => self.program.emit(
-                    v_readlane_b32,
-                    Class::S1,
-                    &[lanes.total.part(index, 1), last],
-                ),
+                true => self.read_lane(lanes.total.part(index, 1), wave_size - 1),
                 false => self.program.emit(v_mov_b32, Class::V1, &[lanes.total.part(index, 1)]),
             })
             .collect();
@@ -140,11 +138,9 @@ impl Selector<'_> {
 
     /// Starts the code that runs on every lane, and gives the EXEC to go back to.
     fn widen(&mut self, lanes: &Lanes) -> Operand {
-        let masks = self.program.lane_mask_class();
-        let saved =
-            self.program.emit(s_or_saveexec_b64, masks, &[Operand::integer(-1, masks.dwords)]);
+        let saved = self.enable_all_lanes();
         for (index, &(mut identity)) in (0..).zip(&lanes.identity) {
-            if identity.is_literal() {
+            if identity.is_literal() && !self.program.target.has_vop3_literals {
                 self.write(v_mov_b32, lanes.incoming.part(index, 1), &[identity]);
                 identity = lanes.incoming.part(index, 1);
             }
@@ -154,8 +150,66 @@ impl Selector<'_> {
         saved
     }
 
-    fn write(&mut self, opcode: Opcode, def: Operand, operands: &[Operand]) -> &mut Inst {
-        self.program.push(Inst::new(opcode, &[def], operands))
+    fn read_lane(&mut self, vgpr: Operand, lane: u32) -> Operand {
+        self.program.emit(v_readlane_b32, Class::S1, &[vgpr, Operand::constant(lane)])
+    }
+
+    /// Each lane gets the one before it, and the first the identity.
+    fn bring_previous(&mut self, lanes: &Lanes) {
+        if self.program.target.has_wave_dpp {
+            return self.bring(lanes, DppControl::WaveShr, ALL_ROWS);
+        }
+        self.bring(lanes, DppControl::RowShr(1), ALL_ROWS);
+        for first in (ROW_LANES..self.program.target.wave_size).step_by(ROW_LANES as usize) {
+            for (total, incoming) in lanes.dwords() {
+                let previous = self.read_lane(total, first - 1);
+                self.write(v_writelane_b32, incoming, &[previous, Operand::constant(first)]);
+            }
+        }
+    }
+
+    /// The steps across rows, without DPP. In a reduction every lane may take them.
+    fn join_rows(&mut self, lanes: &Lanes, kind: Op, cluster: u32) {
+        let in_scan = |rows| if kind == Op::Reduce { ALL_ROWS } else { rows };
+        if cluster > ROW_LANES {
+            let last_of_row = Operand::integer(-1, 1);
+            for (total, incoming) in lanes.dwords() {
+                self.write(v_permlanex16_b32, incoming, &[total, last_of_row, last_of_row]);
+            }
+            self.combine_in(lanes, in_scan(ODD_ROWS));
+        }
+        if cluster > 2 * ROW_LANES {
+            for (total, incoming) in lanes.dwords() {
+                let lower_half = self.read_lane(total, 2 * ROW_LANES - 1);
+                self.write(v_mov_b32, incoming, &[lower_half]);
+            }
+            self.combine_in(lanes, in_scan(UPPER_ROWS));
+        }
+    }
+
+    fn combine_in(&mut self, lanes: &Lanes, rows: u8) {
+        if rows == ALL_ROWS {
+            return self.combine_incoming(lanes);
+        }
+        if let Some(opcode) = self.opcode_with_dpp(lanes) {
+            return lanes.dwords().for_each(|(total, incoming)| {
+                self.write(opcode, total, &[incoming, total]).fields = only_in(rows);
+            });
+        }
+        let row_lanes =
+            |row: u32| (u64::from(rows >> row & 1) * u64::from(u16::MAX)) << (row * ROW_LANES);
+        let chosen = self.lanes_of((0..4).map(row_lanes).sum());
+        for ((_, incoming), &identity) in lanes.dwords().zip(&lanes.identity) {
+            self.write(v_cndmask_b32, incoming, &[identity, incoming, chosen]);
+        }
+        self.combine_incoming(lanes);
+    }
+
+    fn opcode_with_dpp(&self, lanes: &Lanes) -> Option<Opcode> {
+        let target = &self.program.target;
+        lanes
+            .opcode()
+            .filter(|opcode| opcode.available(target) && opcode.on(target).format == Format::Vop2)
     }
 
     fn move_dwords(&mut self, opcode: Opcode, to: Operand, from: Operand, fields: Fields) {
@@ -175,10 +229,10 @@ impl Selector<'_> {
     }
 
     fn step(&mut self, lanes: &Lanes, control: DppControl, rows: u8) {
-        match lanes.opcode().filter(|opcode| opcode.format() == Format::Vop2) {
+        match self.opcode_with_dpp(lanes) {
             // A lane that has no source is not written, and so keeps its total.
             Some(opcode) => {
-                for total in (0..lanes.total.dwords).map(|index| lanes.total.part(index, 1)) {
+                for (total, _) in lanes.dwords() {
                     self.write(opcode, total, &[total, total]).fields = dpp(control, rows, false);
                 }
             }
@@ -230,6 +284,12 @@ impl Selector<'_> {
 }
 
 impl Lanes {
+    /// Each dword of the total, with that of what comes in.
+    fn dwords(&self) -> impl Iterator<Item = (Operand, Operand)> {
+        (0..self.total.dwords)
+            .map(|index| (self.total.part(index, 1), self.incoming.part(index, 1)))
+    }
+
     /// The opcode that does the operation, whole or a dword at a time.
     fn opcode(&self) -> Option<Opcode> {
         Some(match self.op {

@@ -12,6 +12,9 @@ pub type ScalarOperands = SmallVec<[Operand; 2]>;
 impl Selector<'_> {
     /// Gives `Operand::NONE` for a comparison.
     pub(super) fn salu(&mut self, opcode: Opcode, sources: impl Sources) -> Operand {
+        if !opcode.available(&self.program.target) {
+            return self.substitute_scalar(opcode, sources.padded());
+        }
         let operands = self.scalar_operands(opcode, sources);
         self.push_salu(opcode, &operands)
     }
@@ -46,10 +49,5 @@ impl Selector<'_> {
                 Operand::NONE
             }
         }
-    }
-
-    /// Of an opcode's 32- and 64-bit forms, the one for lane masks.
-    pub(super) fn for_masks(&self, [narrow, wide]: [Opcode; 2]) -> Opcode {
-        if self.program.target.wave_size == 32 { narrow } else { wide }
     }
 }

@@ -217,7 +217,7 @@ impl Selector<'_> {
     }
 
     /// An inline constant or a literal; for 64 bits, an inline constant or SGPRs.
-    fn constant(&mut self, bits: u64, ty: OperandType) -> Operand {
+    pub(super) fn constant(&mut self, bits: u64, ty: OperandType) -> Operand {
         if ty.bits() == 64 {
             return self.wide_constant(bits, Bank::Scalar);
         }

@@ -17,6 +17,15 @@ pub struct Tuples {
     dwords: Vec<Operand>,
 }
 
+/// Whether single dwords are consecutive parts of one temporary, and so a tuple already.
+pub fn is_in_place(dwords: &[Operand], bank: Bank) -> bool {
+    let first = dwords[0];
+    first.temp().is_some()
+        && first.bank == bank
+        && u32::from(first.offset).is_multiple_of(Class::new(bank, dwords.len() as u8).alignment())
+        && (first.offset..).zip(dwords).all(|(at, d)| d.kind == first.kind && d.offset == at)
+}
+
 impl Selector<'_> {
     /// One dword of an operand, which may turn out to be a constant or in the other bank.
     pub(super) fn dword(&self, operand: Operand, index: u8) -> Operand {
@@ -39,11 +48,7 @@ impl Selector<'_> {
         if dwords.len() == 1 {
             return self.copy_to(first, bank);
         }
-        let in_place = first.temp().is_some()
-            && first.bank == bank
-            && u32::from(first.offset).is_multiple_of(class.alignment())
-            && (first.offset..).zip(dwords).all(|(at, d)| d.kind == first.kind && d.offset == at);
-        if in_place {
+        if is_in_place(dwords, bank) {
             return Operand { dwords: class.dwords, ..first };
         }
         let mut key = [(Kind::None, 0); 4];

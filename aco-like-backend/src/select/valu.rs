@@ -1,9 +1,11 @@
 //! Emitting vector ALU instructions within the limits of their encodings.
 //!
-//! An instruction may read one SGPR or literal, and only the 32-bit encodings hold a literal, as
-//! their first source. SDWA and `op_sel` read fields of registers where the opcode has them.
-//! Whatever does not fit is moved or extracted first.
+//! Before gfx10 an instruction may read one SGPR or literal, and only the 32-bit encodings hold a
+//! literal, as their first source. From gfx10 it may read two, of which one may be a literal in any
+//! place. SDWA and `op_sel` read fields of registers where the opcode has them. Whatever does not
+//! fit is moved or extracted first.
 
+use amdgpu::Target;
 use amdgpu::isa::{
     self, Fields, Format, Opcode, OpcodeFlags, OperandType, OutputModifier, Sdwa, Vop3, Vop3p,
 };
@@ -28,18 +30,31 @@ impl Valu {
     }
 }
 
-fn has_short_encoding(opcode: Opcode) -> bool {
-    matches!(opcode.format(), Format::Vop1 | Format::Vop2 | Format::Vopc)
-}
-
-/// Carries and `v_cndmask_b32` have SDWA too, but only with their masks in VCC.
-fn has_sdwa(opcode: Opcode) -> bool {
-    let info = opcode.info();
-    has_short_encoding(opcode)
-        && !opcode.has(OpcodeFlags::NO_SDWA)
+/// Carries and `v_cndmask_b32` have SDWA too, but only with their masks in VCC. So on gfx8 have comparisons.
+fn fits_sdwa(valu: &Valu, reads: &[Read], target: &Target) -> bool {
+    let (form, info) = (valu.opcode.on(target), valu.opcode.info());
+    let is_plain = || {
+        form.format != Format::Vopc
+            && valu.omod == OutputModifier::None
+            && reads.iter().all(|read| read.operand.is_vgpr())
+    };
+    !form.has(OpcodeFlags::NO_SDWA)
         && info.defs.len() == 1
         && info.srcs.len() <= 2
         && info.defs[0] != OperandType::F64
+        && !reads.iter().any(|read| read.operand.is_literal())
+        && (target.has_scalar_sdwa || is_plain())
+}
+
+/// The forms of a multiply-add whose addend, and whose second factor, is a literal.
+fn literal_forms(opcode: Opcode, target: &Target) -> Option<(Opcode, Opcode)> {
+    use Opcode::*;
+    let forms = match opcode {
+        v_mad_f32 => (v_madak_f32, v_madmk_f32),
+        v_fma_f32 => (v_fmaak_f32, v_fmamk_f32),
+        _ => return None,
+    };
+    forms.0.available(target).then_some(forms)
 }
 
 fn bit_mask(reads: &[Read], test: impl Fn(&Read) -> bool) -> u8 {
@@ -57,6 +72,9 @@ impl Selector<'_> {
 
     /// The result, and the carry if the opcode has one.
     pub(super) fn emit_with_carry(&mut self, valu: Valu) -> [Operand; 2] {
+        if !valu.opcode.available(&self.program.target) {
+            return self.substitute_vector(valu);
+        }
         let info = valu.opcode.info();
         let mut reads = [Read::plain(Operand::NONE); 3];
         let reads = &mut reads[..info.srcs.len()];
@@ -112,7 +130,7 @@ impl Selector<'_> {
         }
         let mut op_sel = 0;
         if reads.iter().any(|read| !read.field.is_whole()) {
-            if has_sdwa(opcode) && !reads.iter().any(|read| read.operand.is_literal()) {
+            if fits_sdwa(valu, reads, &self.program.target) {
                 let select =
                     |index: usize| reads.get(index).map_or(Field::WHOLE, |it| it.field).select();
                 let sext = bit_mask(reads, |read| read.field.signed);
@@ -129,7 +147,10 @@ impl Selector<'_> {
             }
             for (index, (read, ty)) in reads.iter_mut().zip(opcode.info().srcs).enumerate() {
                 let bit = 1 << index;
-                if opcode.has(OpcodeFlags::OP_SEL) && ty.bits() == 16 && upper_halves & bit != 0 {
+                if opcode.on(&self.program.target).has(OpcodeFlags::OP_SEL)
+                    && ty.bits() == 16
+                    && upper_halves & bit != 0
+                {
                     op_sel |= bit;
                 } else {
                     read.operand = self.extract_field(read.operand, read.field);
@@ -153,15 +174,16 @@ impl Selector<'_> {
     /// whichever would need a new move.
     fn fit_constant_bus(&mut self, opcode: Opcode, operands: &mut [Operand]) {
         let on_bus = |operand: Operand| operand.is_sgpr() || operand.is_literal();
-        let mut room = self.program.target.constant_bus_reads as usize;
-        if operands.iter().filter(|&&operand| on_bus(operand)).count() <= room {
+        if operands.iter().filter(|&&operand| on_bus(operand)).count() <= 1 {
             return;
         }
-        let mut data = operands;
+        let (mut room, mut data) =
+            (opcode.constant_bus_limit(&self.program.target) as usize, operands);
         if opcode.info().srcs.last() == Some(&OperandType::Mask) {
             room -= 1;
             data = &mut data[..2];
         }
+        let is_crowded = data.iter().filter(|&&operand| on_bus(operand)).count() > room;
         let mut kept = [Operand::NONE; 3];
         let mut count = 0;
         for spare_copies in [true, false] {
@@ -169,7 +191,10 @@ impl Selector<'_> {
                 if count < room
                     && on_bus(operand)
                     && !kept.contains(&operand)
-                    && !(spare_copies && self.is_reusable(Key::Copy(operand, Bank::Vector)))
+                    && !(operand.is_literal() && kept.iter().any(|other| other.is_literal()))
+                    && !(spare_copies
+                        && is_crowded
+                        && self.is_reusable(Key::Copy(operand, Bank::Vector)))
                 {
                     kept[count] = operand;
                     count += 1;
@@ -187,18 +212,21 @@ impl Selector<'_> {
             return opcode;
         };
         let vgprs = operands.iter().filter(|operand| operand.is_vgpr()).count();
-        if fields == Fields::None && opcode == Opcode::v_mad_f32 {
+        let target = &self.program.target;
+        if fields == Fields::None
+            && let Some((with_addend, with_factor)) = literal_forms(opcode, target)
+        {
             if index == 2 && vgprs > 0 {
                 if !operands[1].is_vgpr() {
                     operands.swap(0, 1);
                 }
-                return Opcode::v_madak_f32;
+                return with_addend;
             }
             if index < 2 && operands[2].is_vgpr() && !operands[1 - index].is_literal() {
                 operands.swap(index, 1);
-                return Opcode::v_madmk_f32;
+                return with_factor;
             }
-        } else if fields == Fields::None && has_short_encoding(opcode) {
+        } else if fields == Fields::None && opcode.on(target).is_short() {
             if index == 0 && operands.get(1).is_none_or(|second| second.is_vgpr()) {
                 return opcode;
             }
@@ -206,6 +234,9 @@ impl Selector<'_> {
                 operands.swap(0, 1);
                 return swapped;
             }
+        }
+        if opcode.takes_vop3_literal(index, false, target) {
+            return opcode;
         }
         for operand in operands.iter_mut().filter(|operand| operand.is_literal()) {
             *operand = self.copy_to(*operand, Bank::Scalar);
@@ -215,7 +246,9 @@ impl Selector<'_> {
 
     /// How many more instructions than one this would take in a 64-bit encoding.
     pub(super) fn overhead(&self, valu: &Valu) -> u32 {
-        let (mut moves, mut on_bus) = (0, 0);
+        let target = &self.program.target;
+        let (mut moves, mut on_bus, mut held) =
+            (u32::from(!valu.opcode.available(target)), 0, None);
         let types = valu.opcode.info().srcs;
         for (index, (&source, &ty)) in valu.sources.iter().zip(types).enumerate() {
             if let Some(bits) = self.constant_of(source, ty.bits()) {
@@ -223,6 +256,10 @@ impl Selector<'_> {
                 if isa::Operand::inline(bits, ty).is_some()
                     || self.is_reusable(Key::Copy(literal, Bank::Vector))
                 {
+                } else if valu.opcode.takes_vop3_literal(index, false, target)
+                    && held.is_none_or(|other| other == bits)
+                {
+                    on_bus += u32::from(held.replace(bits).is_none());
                 } else if self.is_reusable(Key::Copy(literal, Bank::Scalar)) {
                     on_bus += 1;
                 } else {
@@ -238,6 +275,6 @@ impl Selector<'_> {
             let repeated = valu.sources[..index].iter().any(|other| other.input == source.input);
             on_bus += u32::from(bank == Bank::Scalar && !repeated);
         }
-        moves + on_bus.saturating_sub(self.program.target.constant_bus_reads)
+        moves + on_bus.saturating_sub(valu.opcode.constant_bus_limit(target))
     }
 }

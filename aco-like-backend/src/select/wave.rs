@@ -1,7 +1,7 @@
 //! Operations across lanes, other than reductions: ballots, lane reads and derivatives.
 
 use amdgpu::isa::Opcode::{self, *};
-use amdgpu::isa::{Dpp, DppControl, Ds, Fields};
+use amdgpu::isa::{Dpp, DppControl, Fields};
 use nir::{Op, Stage, Value};
 
 use super::copies::Key;
@@ -27,6 +27,13 @@ pub fn dpp(control: DppControl, row_mask: u8, zero_fill: bool) -> Fields {
 }
 
 pub const ALL_ROWS: u8 = 0xf;
+pub const LOWER_ROWS: u8 = 0b0011;
+pub const UPPER_ROWS: u8 = 0b1100;
+
+/// Each lane of these rows reads itself, and the other rows are not written.
+pub fn only_in(rows: u8) -> Fields {
+    dpp(quad([0, 1, 2, 3]), rows, false)
+}
 
 impl Selector<'_> {
     /// Only a workgroup of whole waves is known to start with every lane.
@@ -68,21 +75,16 @@ impl Selector<'_> {
                 self.program.emit(ir::Op::Copy, masks, &[Operand::integer(1, masks.dwords)])
             }
             Op::Elect => {
-                let first = self
-                    .salu(self.for_masks([s_ff1_i32_b32, s_ff1_i32_b64]), (self.program.exec(),));
-                let shift = self.for_masks([s_lshl_b32, s_lshl_b64]);
+                let [find, shift] =
+                    [s_ff1_i32_b64, s_lshl_b64].map(|it| self.program.for_masks(it));
+                let first = self.salu(find, (self.program.exec(),));
                 self.program.emit(shift, masks, &[Operand::integer(1, masks.dwords), first])
             }
             // An earlier copy to SGPRs may have had another first lane.
             Op::ReadFirst => self.each_dword(args[0], Bank::Scalar, |this, dword| {
                 this.program.emit(v_readfirstlane_b32, Class::S1, &[dword])
             }),
-            Op::Shuffle if self.divergence.is_divergent(args[1]) => {
-                let lane = self.valu(v_lshlrev_b32, (2, args[1]));
-                self.each_dword(args[0], Bank::Vector, |this, dword| {
-                    this.moved_by(ds_bpermute_b32, &[lane, dword], Fields::Ds(Ds::default()))
-                })
-            }
+            Op::Shuffle if self.divergence.is_divergent(args[1]) => self.shuffle(args[0], args[1]),
             Op::ReadLane | Op::Shuffle => {
                 let lane = match self.shader.constant(args[1]) {
                     Some(lane) => Operand::constant(lane as u32 % self.program.target.wave_size),
@@ -103,6 +105,33 @@ impl Selector<'_> {
         })
     }
 
+    /// Turns every lane on, and gives the EXEC to go back to. Until then no temporary in a VGPR may
+    /// be named, since spilling it would write the lanes that were off.
+    pub(super) fn enable_all_lanes(&mut self) -> Operand {
+        let (masks, opcode) =
+            (self.program.lane_mask_class(), self.program.for_masks(s_or_saveexec_b64));
+        self.program.emit(opcode, masks, &[Operand::integer(-1, masks.dwords)])
+    }
+
+    pub(super) fn restore_lanes(&mut self, saved: Operand) {
+        self.write(self.program.for_masks(s_mov_b64), self.program.exec(), &[saved]);
+    }
+
+    /// An instruction whose result is no temporary.
+    pub(super) fn write(
+        &mut self,
+        opcode: Opcode,
+        def: Operand,
+        operands: &[Operand],
+    ) -> &mut Inst {
+        let mut inst = Inst::new(opcode, &[def], operands);
+        if opcode == v_add_u32 && !self.program.target.has_carryless_add {
+            inst.op = v_add_co_u32.into();
+            inst.defs.push(self.program.temp(self.program.lane_mask_class()));
+        }
+        self.program.push(inst)
+    }
+
     /// The bits of a mask below each lane's own.
     fn count_below(&mut self, [low, high]: [Source; 2]) -> Operand {
         let lower = self.valu(v_mbcnt_lo_u32_b32, (low, 0));
@@ -114,7 +143,7 @@ impl Selector<'_> {
     }
 
     /// Moves each VGPR of a value between lanes. What is not in a VGPR is the same in all of them.
-    fn each_dword(
+    pub(super) fn each_dword(
         &mut self,
         value: Value,
         bank: Bank,
@@ -127,7 +156,12 @@ impl Selector<'_> {
         self.tuple(&dwords, bank)
     }
 
-    fn moved_by(&mut self, opcode: Opcode, operands: &[Operand], fields: Fields) -> Operand {
+    pub(super) fn moved_by(
+        &mut self,
+        opcode: Opcode,
+        operands: &[Operand],
+        fields: Fields,
+    ) -> Operand {
         let result = self.program.temp(Class::V1);
         self.program.push(Inst::new(opcode, &[result], operands).with_fields(fields));
         result

@@ -1,4 +1,4 @@
-//! Inserts the wait states that gfx9 needs between certain instructions. Without them the second
+//! Inserts the wait states that gfx8 and gfx9 need between certain instructions. Without them the second
 //! silently reads, or overwrites, what the first is still working on.
 
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
@@ -7,7 +7,11 @@ use super::dataflow::{self, Analysis};
 use crate::ir::{Inst, Op, Operand, Program, Span};
 
 pub fn insert(program: &mut Program) {
-    let hazards = Hazards { exec: program.exec(), has_dpp: uses_dpp(program) };
+    let hazards = Hazards {
+        exec: program.exec(),
+        has_dpp: uses_dpp(program),
+        minds_m0: program.target.interpolation_waits_for_m0,
+    };
     dataflow::insert(program, &hazards);
 }
 
@@ -48,6 +52,7 @@ struct Hazards {
     exec: Operand,
     /// Only DPP minds a recent write of a VGPR, so other programs need not track them.
     has_dpp: bool,
+    minds_m0: bool,
 }
 
 impl Hazards {
@@ -91,7 +96,7 @@ impl Hazards {
             if inst.has(OpcodeFlags::WRITES_EXEC) {
                 add(Cause::VectorWritesSgpr, &self.exec);
             }
-        } else if inst.writes_m0() {
+        } else if self.minds_m0 && inst.writes_m0() {
             add(Cause::ScalarWritesM0, &Operand::M0);
         } else if let Some(data) = stored_data(inst).filter(|data| data.dwords > 2) {
             add(Cause::WideStore, data);

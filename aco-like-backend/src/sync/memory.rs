@@ -1,9 +1,12 @@
 //! The memory legalizer: cache bits on accesses, and barriers as waits and invalidations.
 //!
-//! A workgroup runs on one compute unit, whose L1 cache writes through to the device's L2. So a
-//! release only waits for earlier accesses, and only an acquire at device scope invalidates L1.
+//! A compute unit's vector cache writes through to the device's L2, so a release only waits for
+//! earlier accesses. On gfx8 and gfx9 a workgroup runs on one unit, so only an acquire at device
+//! scope invalidates that cache. On gfx10 it runs on two, so one at workgroup scope does too, and
+//! one at device scope also invalidates GL1, which lies between them and L2.
 //! Scalar loads read only memory that no shader writes. A bundle that touches no memory stays whole.
 
+use amdgpu::Target;
 use amdgpu::isa::{Buffer, Fields, Opcode, OpcodeFlags, WaitCount};
 use nir::{Access, Barrier, Scope, Storage};
 
@@ -11,17 +14,18 @@ use crate::ir::{Inst, Op, Program, insert_all};
 
 /// With `orders_memory` off, barriers only synchronise execution and no cache bit is set.
 pub fn legalize(program: &mut Program, group_is_one_wave: bool, orders_memory: bool) {
-    let mut additions = Vec::new();
+    let (mut additions, target) = (Vec::new(), &program.target);
+    let group_is_split = target.cus_per_workgroup > 1 && !group_is_one_wave;
     for block in &mut program.blocks {
         let mut has_barrier = false;
         for (at, inst) in block.insts.iter_mut().enumerate() {
             if let Op::Barrier(barrier) = inst.op {
                 has_barrier = true;
                 let barrier = narrowed(barrier, group_is_one_wave, orders_memory);
-                let code = expand(barrier).into_iter().flatten();
+                let code = expand(barrier, target).into_iter().flatten();
                 additions.extend(code.map(|added| (at, Inst { line: inst.line, ..added })));
             } else if orders_memory && inst.accesses_memory() {
-                set_cache_bits(inst);
+                set_cache_bits(inst, group_is_split, target);
             }
         }
         if has_barrier {
@@ -40,7 +44,7 @@ fn narrowed(barrier: Barrier, group_is_one_wave: bool, orders_memory: bool) -> B
     Barrier { execution: narrow(barrier.execution), memory, ..barrier }
 }
 
-fn expand(barrier: Barrier) -> [Option<Inst>; 3] {
+fn expand(barrier: Barrier, target: &Target) -> [Option<Inst>; 5] {
     // One wave's accesses of one kind stay in order by themselves.
     let orders = (barrier.acquire || barrier.release) && barrier.memory >= Scope::Workgroup;
     let covers = |storage| orders && barrier.storage.intersects(storage);
@@ -50,27 +54,38 @@ fn expand(barrier: Barrier) -> [Option<Inst>; 3] {
         lgkm: if covers(Storage::SHARED) { 0 } else { WaitCount::ANY },
         ..WaitCount::NONE
     };
-    let invalidates = in_caches && barrier.acquire && barrier.memory == Scope::Device;
-    let bare = |opcode| Inst::new(opcode, &[], &[]);
+    let acquires = in_caches && barrier.acquire;
+    let from_device = acquires && barrier.memory == Scope::Device;
+    let from_other_unit = from_device || (acquires && target.cus_per_workgroup > 1);
+    let nearest = if target.has_gl1 { Opcode::buffer_gl0_inv } else { Opcode::buffer_wbinvl1 };
+    let drain = |wait| Inst::new(Op::Drain(wait), &[], &[]);
+    let invalidate =
+        |opcode| Inst::new(opcode, &[], &[]).with_fields(Fields::Buffer(Buffer::default()));
     [
-        (wait != WaitCount::NONE).then(|| Inst::new(Op::Drain(wait), &[], &[])),
-        (barrier.execution >= Scope::Workgroup).then(|| bare(Opcode::s_barrier)),
-        invalidates
-            .then(|| bare(Opcode::buffer_wbinvl1).with_fields(Fields::Buffer(Buffer::default()))),
+        (wait != WaitCount::NONE).then(|| drain(wait)),
+        (in_caches && target.has_store_counter)
+            .then(|| drain(WaitCount { vs: 0, ..WaitCount::NONE })),
+        (barrier.execution >= Scope::Workgroup).then(|| Inst::new(Opcode::s_barrier, &[], &[])),
+        // The outer cache goes first, or the inner one could fill from it again.
+        (from_device && target.has_gl1).then(|| invalidate(Opcode::buffer_gl1_inv)),
+        from_other_unit.then(|| invalidate(nearest)),
     ]
 }
 
-fn set_cache_bits(inst: &mut Inst) {
+fn set_cache_bits(inst: &mut Inst, group_is_split: bool, target: &Target) {
     let access = inst.memory.access;
+    let for_device = access.intersects(Access::COHERENT | Access::VOLATILE);
+    let for_other_unit = for_device || (group_is_split && access.contains(Access::GROUP_COHERENT));
     // On an atomic, `glc` asks for the old value instead.
-    let bypasses_l1 =
-        access.intersects(Access::COHERENT | Access::VOLATILE) && !inst.has(OpcodeFlags::ATOMIC);
-    let (glc, slc) = match &mut inst.fields {
-        Fields::Buffer(fields) => (&mut fields.glc, &mut fields.slc),
-        Fields::Image(fields) => (&mut fields.glc, &mut fields.slc),
-        Fields::Flat(fields) => (&mut fields.glc, &mut fields.slc),
+    let bypasses_nearest = for_other_unit && !inst.has(OpcodeFlags::ATOMIC);
+    let bypasses_gl1 = for_device && target.has_gl1 && inst.has(OpcodeFlags::LOAD);
+    let (glc, dlc, slc) = match &mut inst.fields {
+        Fields::Buffer(fields) => (&mut fields.glc, &mut fields.dlc, &mut fields.slc),
+        Fields::Image(fields) => (&mut fields.glc, &mut fields.dlc, &mut fields.slc),
+        Fields::Flat(fields) => (&mut fields.glc, &mut fields.dlc, &mut fields.slc),
         _ => return,
     };
-    *glc |= bypasses_l1;
+    *glc |= bypasses_nearest;
+    *dlc |= bypasses_gl1;
     *slc |= access.contains(Access::NON_TEMPORAL);
 }

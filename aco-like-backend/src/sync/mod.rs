@@ -1,5 +1,6 @@
 //! What the chip leaves to the compiler to keep in order: caches, counters and wait states.
 
+pub mod clauses;
 mod dataflow;
 pub mod hazards;
 pub mod memory;

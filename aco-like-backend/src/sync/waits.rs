@@ -5,7 +5,7 @@
 //! the smaller count holds. A barrier's wait is cut down to what is really outstanding.
 
 use amdgpu::Target;
-use amdgpu::isa::{Export, Fields, Format, Opcode, OpcodeFlags, WaitCount};
+use amdgpu::isa::{Export, Fields, Format, Opcode, OpcodeFlags, Reg, WaitCount};
 
 use super::dataflow::{self, Analysis};
 use crate::ir::{Inst, Op, Operand, Program, Span};
@@ -35,7 +35,7 @@ fn combine(insts: &mut Vec<Inst>, target: &Target) {
             (Some(Opcode::s_waitcnt), Fields::Imm(imm), _) => {
                 open = Some((at, WaitCount::from_imm(imm, target)))
             }
-            _ if Queue::of(&insts[at]).is_some() => open = None,
+            _ if Queue::of(&insts[at], target).is_some() => open = None,
             _ => {}
         }
     }
@@ -47,6 +47,8 @@ fn combine(insts: &mut Vec<Inst>, target: &Target) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
     VectorMemory,
+    /// Only where the chip counts them apart.
+    Stores,
     ScalarMemory,
     Lds,
     PositionExport,
@@ -55,7 +57,7 @@ enum Queue {
 }
 
 impl Queue {
-    fn of(inst: &Inst) -> Option<Self> {
+    fn of(inst: &Inst, target: &Target) -> Option<Self> {
         Some(match (inst.format()?, inst.fields) {
             (Format::Smem, _) => Self::ScalarMemory,
             (Format::Ds, _) => Self::Lds,
@@ -64,7 +66,10 @@ impl Queue {
                 Export::PARAM0.. => Self::ParameterExport,
                 _ => Self::PositionExport,
             },
-            (format, _) if format.is_vmem() && inst.accesses_memory() => Self::VectorMemory,
+            (format, _) if format.is_vmem() && inst.accesses_memory() => {
+                let counts_apart = target.has_store_counter && inst.defs.is_empty();
+                if counts_apart { Self::Stores } else { Self::VectorMemory }
+            }
             _ => return None,
         })
     }
@@ -72,6 +77,7 @@ impl Queue {
     fn counter(self, wait: &mut WaitCount) -> &mut u8 {
         match self {
             Self::VectorMemory => &mut wait.vm,
+            Self::Stores => &mut wait.vs,
             Self::ScalarMemory | Self::Lds => &mut wait.lgkm,
             _ => &mut wait.exp,
         }
@@ -162,13 +168,18 @@ impl Analysis for Waits {
     }
 
     fn step(&self, events: &mut Vec<Event>, inst: &Inst) -> Option<Inst> {
-        let queue = Queue::of(inst);
+        let queue = Queue::of(inst, &self.target);
         let mut wait = WaitCount::NONE;
-        for event in
-            events.iter().filter(|event| self.at_once || self.must_precede(event, inst, queue))
-        {
+        // Stores take an instruction of their own, and only a barrier's own `Drain` asks for them.
+        let is_due = |event: &&Event| {
+            (self.at_once && event.queue != Queue::Stores) || self.must_precede(event, inst, queue)
+        };
+        for event in events.iter().filter(is_due) {
             let count = event.queue.counter(&mut wait);
             *count = event.later.min(*count);
+        }
+        if wait.vs != WaitCount::ANY {
+            wait = WaitCount { vs: wait.vs, ..WaitCount::NONE };
         }
         let waits = wait != WaitCount::NONE;
         if waits {
@@ -177,7 +188,11 @@ impl Analysis for Waits {
         if let Some(queue) = queue {
             self.record(events, inst, queue);
         }
-        let imm = || Fields::Imm(wait.to_imm(&self.target));
-        waits.then(|| Inst::new(Opcode::s_waitcnt, &[], &[]).with_fields(imm()))
+        waits.then(|| match wait.vs {
+            WaitCount::ANY => Inst::new(Opcode::s_waitcnt, &[], &[])
+                .with_fields(Fields::Imm(wait.to_imm(&self.target))),
+            stores => Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::fixed(Reg::NULL, 1)])
+                .with_fields(Fields::Imm(stores.into())),
+        })
     }
 }

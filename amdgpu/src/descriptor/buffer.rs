@@ -79,6 +79,17 @@ impl BufferDescriptor {
         }
     }
 
+    /// Scratch memory at address 0, in which the lanes' dwords are interleaved.
+    pub fn scratch(target: &Target) -> Self {
+        Self {
+            num_records: u32::MAX,
+            swizzle_enable: true,
+            index_stride: (target.wave_size / 8).ilog2(),
+            add_tid: true,
+            ..Self::default()
+        }
+    }
+
     /// With `num_records` set for this many elements of its stride.
     pub fn with_elements(self, count: u32, target: &Target) -> Self {
         let unit = if target.records_count_bytes { self.stride.max(1) } else { 1 };

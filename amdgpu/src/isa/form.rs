@@ -152,6 +152,34 @@ impl Opcode {
         }
     }
 
+    /// For a 64-bit scalar opcode, the one that does the same to a lane mask of this target.
+    #[inline]
+    pub const fn for_lane_masks(self, target: &Target) -> Self {
+        use Opcode::*;
+        match self {
+            _ if target.wave_size == 64 => self,
+            s_mov_b64 => s_mov_b32,
+            s_not_b64 => s_not_b32,
+            s_wqm_b64 => s_wqm_b32,
+            s_and_b64 => s_and_b32,
+            s_andn2_b64 => s_andn2_b32,
+            s_or_b64 => s_or_b32,
+            s_orn2_b64 => s_orn2_b32,
+            s_xor_b64 => s_xor_b32,
+            s_nand_b64 => s_nand_b32,
+            s_nor_b64 => s_nor_b32,
+            s_xnor_b64 => s_xnor_b32,
+            s_cselect_b64 => s_cselect_b32,
+            s_lshl_b64 => s_lshl_b32,
+            s_bfm_b64 => s_bfm_b32,
+            s_ff1_i32_b64 => s_ff1_i32_b32,
+            s_and_saveexec_b64 => s_and_saveexec_b32,
+            s_andn1_saveexec_b64 => s_andn1_saveexec_b32,
+            s_or_saveexec_b64 => s_or_saveexec_b32,
+            _ => panic!("the opcode is not one for lane masks"),
+        }
+    }
+
     /// A `v_cmpx_*` on gfx10 writes EXEC alone, which an instruction names as its result.
     #[inline]
     pub fn compares_into_exec_alone(self, target: &Target) -> bool {

@@ -20,6 +20,6 @@ pub use inst::*;
 pub use opcode::*;
 pub use operand::OperandType;
 pub use print::Assembly;
-pub use register::hwreg;
+pub use register::{hwreg, message};
 pub use table::Opcode;
 pub use wait::WaitCount;

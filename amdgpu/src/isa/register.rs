@@ -12,11 +12,26 @@ pub mod hwreg {
     /// The halves of the scratch base, on gfx10.
     pub const FLAT_SCRATCH_LO: u16 = 20;
     pub const FLAT_SCRATCH_HI: u16 = 21;
+    /// On gfx10: bit 0 makes a pixel wave ordered, and the next two name its packer.
+    pub const POPS_PACKER: u16 = 25;
+
+    /// The immediate that names the low bits of one.
+    pub const fn low_bits(register: u16, count: u16) -> u16 {
+        register | (count - 1) << 11
+    }
 
     /// The immediate that names all 32 bits of one.
     pub const fn whole(register: u16) -> u16 {
-        register | 31 << 11
+        low_bits(register, 32)
     }
+}
+
+/// The immediates of `s_sendmsg`.
+pub mod message {
+    /// A pixel wave has left its ordered section.
+    pub const ORDERED_PS_DONE: u16 = 7;
+    /// A primitive shader asks for room for the vertices and primitives that M0 counts.
+    pub const GS_ALLOC_REQ: u16 = 9;
 }
 
 /// A generation's scalar registers.
@@ -42,7 +57,7 @@ const READ_ONLY: &[(Reg, &str)] = &[
     (Reg::SHARED_LIMIT, "src_shared_limit"),
     (Reg::PRIVATE_BASE, "src_private_base"),
     (Reg::PRIVATE_LIMIT, "src_private_limit"),
-    (Reg(239), "src_pops_exiting_wave_id"),
+    (Reg::EXITING_WAVE, "src_pops_exiting_wave_id"),
 ];
 
 static FILES: [ScalarFile; Generation::ALL.len()] = [
@@ -74,6 +89,8 @@ impl Reg {
     pub const SHARED_LIMIT: Self = Self(236);
     pub const PRIVATE_BASE: Self = Self(237);
     pub const PRIVATE_LIMIT: Self = Self(238);
+    /// The oldest pixel wave of this wave's packer that is still in its ordered section.
+    pub const EXITING_WAVE: Self = Self(239);
 
     /// Whether an operand of this size can start here.
     #[inline]

@@ -1,7 +1,7 @@
 //! The scalar ALU. Sources are widened to 64 bits, so both sizes of an operation share its code.
 
 use amdgpu::isa::{
-    Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, WaitCount, hwreg,
+    Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, WaitCount, hwreg, message,
 };
 
 use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -13,7 +13,6 @@ use crate::{Fault, Result};
 
 /// The hardware register that holds bits 48 to 63 of the private and the shared aperture.
 const SH_MEM_BASES: u32 = 15;
-const GS_ALLOC_REQ: u16 = 9;
 
 #[inline(always)]
 pub fn read_pair([low, high]: [Scalar; 2], registers: &Registers) -> u64 {
@@ -305,7 +304,7 @@ pub fn translate_control(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()>
             }
         }
         // There is room for whatever a primitive shader asks to export.
-        s_sendmsg if steps.target.has_ngg && imm == GS_ALLOC_REQ => {}
+        s_sendmsg if steps.target.has_ngg && imm == message::GS_ALLOC_REQ => {}
         s_setreg_b32 | s_setreg_imm32_b32 => {
             let (field, value) = (HardwareField::new(imm), Scalar::of(inst.srcs[0]));
             let dst = scratch_register(steps, field)?;

@@ -71,7 +71,7 @@ enum_words! {
     Scope: Invocation Subgroup Workgroup Device;
     SamplePoint: Center Centroid Sample Offset;
     SystemValue: VertexIndex InstanceIndex BaseVertex BaseInstance DrawIndex ViewIndex FragCoord
-        FrontFacing SampleId SamplePosition SampleMask LocalInvocationId LocalInvocationIndex
+        FrontFacing SampleId SamplePosition SampleMask ShadingRate LocalInvocationId LocalInvocationIndex
         WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation;
     Location: SecondColor Position PointSize Layer ViewportIndex PrimitiveId PointCoord Depth
         Stencil SampleMask, Generic ClipCull;
@@ -165,7 +165,7 @@ pub(crate) fn blank_data(op: Op) -> Data {
     use Op::*;
     match op {
         Const => Data::Constant(0),
-        Extract | QuadSwizzle | UniformArgument | LaneArgument => Data::Index(0),
+        Extract | QuadSwizzle | VertexWeight | UniformArgument | LaneArgument => Data::Index(0),
         LoadVariable | StoreVariable => Data::Slot(Slot { variable: 0, column: 0 }),
         Load | Store | Atomic => Data::Memory(Memory::new(Space::Buffer, Access::empty(), 4)),
         Descriptor => {
@@ -182,7 +182,8 @@ pub(crate) fn blank_data(op: Op) -> Data {
             Data::Reduction(Reduction { op: None, cluster: 64 })
         }
         System => Data::System(SystemValue::VertexIndex, 0),
-        Input | InterpolatedInput | Output | Interpolate | InterpolateFlat => {
+        Input | InterpolatedInput | VertexInput | Output | Interpolate | InterpolateFlat
+        | InterpolateVertex => {
             Data::Varying(Varying { location: Location::Generic(0), component: 0 })
         }
         Barycentric => {

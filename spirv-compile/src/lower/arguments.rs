@@ -18,6 +18,10 @@ pub(super) enum Argument {
     WorkgroupInfo,
     /// Where the interpolants lie in LDS.
     PrimitiveMask,
+    /// Which earlier waves an ordered pixel wave overlaps.
+    Overlap,
+    /// Two bits for each quad.
+    ProvokingVertices,
     LocalId(u8),
     Vertex(VertexId),
     /// An input, and one of its registers.
@@ -30,6 +34,29 @@ pub(super) enum VertexId {
     Index,
     Instance,
     Primitive,
+}
+
+/// A primitive shader's system registers come first. These are where its own arguments are.
+mod primitive_shader {
+    pub const SCRATCH_OFFSET_SGPR: u32 = 5;
+    pub const FIRST_USER_SGPR: u8 = 8;
+    pub const VERTEX_ID_VGPR: u32 = 5;
+    /// Counted from the vertex id.
+    pub const INSTANCE_ID: u32 = 3;
+}
+
+impl VertexId {
+    /// Its place among the ids.
+    fn position(self, vertex: &VertexInterface) -> u32 {
+        match self {
+            Self::Instance if vertex.is_primitive_shader => primitive_shader::INSTANCE_ID,
+            _ => self as u32,
+        }
+    }
+}
+
+fn first_id_vgpr(vertex: &VertexInterface) -> u32 {
+    if vertex.is_primitive_shader { primitive_shader::VERTEX_ID_VGPR } else { 0 }
 }
 
 /// The bits of `SPI_PS_INPUT_ENA`. The enabled inputs fill VGPRs in this order.
@@ -79,9 +106,11 @@ impl Arguments {
                 2 => (Op::UniformArgument, Type::B64),
                 dwords => (Op::UniformArgument, Type::vector(32, dwords)),
             },
-            Argument::WorkgroupId(_) | Argument::WorkgroupInfo | Argument::PrimitiveMask => {
-                (Op::UniformArgument, Type::B32)
-            }
+            Argument::WorkgroupId(_)
+            | Argument::WorkgroupInfo
+            | Argument::PrimitiveMask
+            | Argument::Overlap
+            | Argument::ProvokingVertices => (Op::UniformArgument, Type::B32),
             Argument::LocalId(_) | Argument::Vertex(_) | Argument::Pixel(..) => {
                 (Op::LaneArgument, Type::B32)
             }
@@ -122,8 +151,13 @@ impl Abi {
         }
         let used: Vec<_> = named.iter().zip(&is_read).filter(|a| *a.1).map(|a| *a.0).collect();
 
-        let user_data = place_user_data(&used, &stage);
-        let user_sgprs = user_data.last().map_or(0, |last| last.sgpr + last.data.dwords()).into();
+        let is_primitive_shader =
+            matches!(&stage, StageInterface::Vertex(it) if it.is_primitive_shader);
+        let first_user_sgpr =
+            if is_primitive_shader { primitive_shader::FIRST_USER_SGPR } else { 0 };
+        let user_data = place_user_data(&used, &stage, first_user_sgpr);
+        let user_end: u32 =
+            user_data.last().map_or(0, |last| last.sgpr + last.data.dwords()).into();
         let wave = match &mut stage {
             StageInterface::Vertex(vertex) => enable_vertex_inputs(&used, vertex),
             StageInterface::Fragment(fragment) => {
@@ -137,17 +171,25 @@ impl Abi {
                 user_data.iter().find(|user| user.data == data).map(|u| Reg::sgpr(u.sgpr.into()))
             }
             Argument::LocalId(axis) => Some(Reg::vgpr(axis.into())),
-            Argument::Vertex(input) => Some(Reg::vgpr(input as u32)),
+            Argument::Vertex(input) => match &stage {
+                StageInterface::Vertex(vertex) => {
+                    Some(Reg::vgpr(first_id_vgpr(vertex) + input.position(vertex)))
+                }
+                _ => None,
+            },
             Argument::Pixel(input, part) => {
                 let before = PixelInput::registers(wave.pixel_inputs & (input.bit() - 1));
                 Some(Reg::vgpr(before + u32::from(part)))
             }
             system => {
                 let position = wave.system_sgprs.iter().position(|&enabled| enabled == system)?;
-                Some(Reg::sgpr(user_sgprs + position as u32))
+                Some(Reg::sgpr(user_end + position as u32))
             }
         };
-        let scratch_wave_offset = user_sgprs + wave.system_sgprs.len() as u32;
+        let scratch_wave_offset = match is_primitive_shader {
+            true => primitive_shader::SCRATCH_OFFSET_SGPR,
+            false => user_end + wave.system_sgprs.len() as u32,
+        };
         let launch = Launch {
             target: *target,
             stage: wave.stage,
@@ -156,21 +198,22 @@ impl Abi {
                 .collect(),
             scratch_base: Reg::sgpr(0),
             scratch_wave_offset: Reg::sgpr(scratch_wave_offset),
-            initial_sgprs: scratch_wave_offset + 1,
+            initial_sgprs: user_end.max(scratch_wave_offset + 1),
             initial_vgprs: wave.vgprs,
             interpolants: match &stage {
                 StageInterface::Fragment(fragment) => fragment.interpolants.len() as u32,
                 _ => 0,
             },
         };
-        (launch, Interface { user_data, user_sgprs, float_mode: 0, stage })
+        let user_sgprs = user_end - u32::from(first_user_sgpr);
+        (launch, Interface { user_data, user_sgprs, float_mode: 0, shared_vgprs: 0, stage })
     }
 }
 
 /// The scratch ring comes first, since only the back end finds out whether it is needed. The rest
 /// go widest first, each to the first place that is aligned for it, which leaves no hole that a
 /// later one could not fill.
-fn place_user_data(used: &[Argument], stage: &StageInterface) -> Vec<UserArgument> {
+fn place_user_data(used: &[Argument], stage: &StageInterface, first: u8) -> Vec<UserArgument> {
     let mut wanted = vec![UserData::ScratchRing];
     if let StageInterface::Vertex(_) = stage {
         wanted.push(UserData::BaseVertex);
@@ -184,7 +227,8 @@ fn place_user_data(used: &[Argument], stage: &StageInterface) -> Vec<UserArgumen
     wanted.dedup();
     let mut taken = 0u64;
     let place = |data: UserData| {
-        let (dwords, mut sgpr) = (data.dwords(), 0);
+        let (dwords, mut sgpr) =
+            (data.dwords(), if data == UserData::ScratchRing { 0 } else { first });
         let mask = (1u64 << dwords) - 1;
         while taken & mask << sgpr != 0 {
             sgpr += dwords;
@@ -208,12 +252,14 @@ struct Wave {
 fn enable_vertex_inputs(used: &[Argument], vertex: &mut VertexInterface) -> Wave {
     for argument in used {
         if let &Argument::Vertex(input) = argument {
-            vertex.last_input = vertex.last_input.max(input as u32);
+            vertex.last_input = vertex.last_input.max(input.position(vertex));
             vertex.primitive_id |= input == VertexId::Primitive;
         }
     }
-    let vgprs = vertex.last_input + 1;
-    Wave { stage: HardwareStage::Vertex, system_sgprs: Vec::new(), vgprs, pixel_inputs: 0 }
+    let vgprs = first_id_vgpr(vertex) + vertex.last_input + 1;
+    let stage =
+        if vertex.is_primitive_shader { HardwareStage::Primitive } else { HardwareStage::Vertex };
+    Wave { stage, system_sgprs: Vec::new(), vgprs, pixel_inputs: 0 }
 }
 
 fn enable_pixel_inputs(used: &[Argument], fragment: &mut FragmentInterface) -> Wave {
@@ -232,9 +278,13 @@ fn enable_pixel_inputs(used: &[Argument], fragment: &mut FragmentInterface) -> W
         enabled |= PixelInput::PerspectiveCenter.bit();
     }
     fragment.inputs = enabled;
+    fragment.provoking_vertex = used.contains(&Argument::ProvokingVertices);
+    let mut system_sgprs = vec![Argument::PrimitiveMask];
+    system_sgprs.extend(fragment.ordered.then_some(Argument::Overlap));
+    system_sgprs.extend(fragment.provoking_vertex.then_some(Argument::ProvokingVertices));
     Wave {
         stage: HardwareStage::Pixel,
-        system_sgprs: vec![Argument::PrimitiveMask],
+        system_sgprs,
         vgprs: PixelInput::registers(enabled),
         pixel_inputs: enabled,
     }

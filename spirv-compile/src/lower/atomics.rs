@@ -45,7 +45,7 @@ impl Lowering<'_> {
     }
 }
 
-/// gfx9 has these in LDS only, and no 64-bit sum even there.
+/// Gfx8 and gfx9 have these in LDS only, and no 64-bit sum even there.
 pub(super) fn float_operation(atomic: AtomicOp) -> Option<Op> {
     atomic.operation().filter(|op| op.is(Properties::FLOAT))
 }

@@ -57,7 +57,7 @@ impl Lowering<'_> {
             Place::Inline { offset, bytes } => {
                 let set = self.set_address(b, binding.set);
                 let address = b.op_imm(Op::IAdd, set, offset.into());
-                return raw_buffer(b, address, bytes, &self.context.options.target);
+                return raw_buffer(b, address, bytes, self.target());
             }
         };
         let ty = if binding.kind == DescriptorKind::Image { IMAGE } else { BUFFER };

@@ -1,13 +1,13 @@
 //! Barycentrics and interpolation.
 
 use nir::{
-    Barycentric, Builder, Data, Inst, Location, Numeric, Op, Rebuilder, SamplePoint, Type, Value,
-    Varying,
+    Barycentric, Builder, Data, Inst, Location, Numeric, Op, Rebuilder, SamplePoint, SystemValue,
+    Type, Value, Varying,
 };
 
 use super::arguments::{Argument, PixelInput};
 use super::{Lowering, convert, float_op, numeric};
-use crate::Interpolant;
+use crate::{Interpolant, Primitive};
 
 type Pair = [Value; 2];
 
@@ -104,7 +104,7 @@ impl Lowering<'_> {
     pub(super) fn interpolated_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
         let inst = &self.old[value];
         let pair = r.arg(value, 0);
-        let Some(slot) = self.slot(inst.data.varying(), false) else { return r.undef(inst.ty) };
+        let Some(slot) = self.slot(inst.data.varying(), inst.op) else { return r.undef(inst.ty) };
         let args = [
             r.extract(pair, 0),
             r.extract(pair, 1),
@@ -118,16 +118,56 @@ impl Lowering<'_> {
         if input.location == Location::Layer {
             return self.layer(b);
         }
-        let Some(slot) = self.slot(input, true) else { return b.undef(ty) };
+        let Some(slot) = self.slot(input, Op::Input) else { return b.undef(ty) };
         let mask = self.arguments.read(b, Argument::PrimitiveMask);
         let value = b.push(Inst::new(Op::InterpolateFlat, Type::B32, slot), &[mask]);
         convert(b, value, ty, numeric(&self.context.reflection.inputs, input))
     }
 
-    /// Gives an input an interpolant, or finds the one that it has.
-    fn slot(&mut self, input: Varying, flat: bool) -> Option<Data> {
+    pub(super) fn vertex_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+        let (inst, input) = (&self.old[value], self.old[value].data.varying());
+        let Some(slot) = self.slot(input, inst.op) else { return r.undef(inst.ty) };
+        let args = [r.arg(value, 0), self.arguments.read(r, Argument::PrimitiveMask)];
+        let read = r.push(Inst::new(Op::InterpolateVertex, Type::B32, slot), &args);
+        convert(r, read, inst.ty, numeric(&self.context.reflection.inputs, input))
+    }
+
+    /// The chip turns a triangle as it likes, and says where the API's first vertex went.
+    pub(super) fn vertex_weight(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+        let (vertex, pair) = (self.old[value].data.index() as usize, r.arg(value, 0));
+        let [i, j] = [0, 1].map(|part| r.extract(pair, part));
+        let others = r.op(Op::FAdd, &[i, j]);
+        let against = r.op(Op::FNeg, &[others]);
+        let first = float_op(r, Op::FAdd, against, 1.0);
+        let [zero, one] = [0.0, 1.0].map(|weight| r.float(Type::B32, weight));
+        match self.context.state.primitive {
+            Primitive::Point => [one, zero, zero][vertex],
+            Primitive::Line => [first, others, zero][vertex],
+            Primitive::Triangle => {
+                let lane = self.system(r, SystemValue::SubgroupInvocation, 0);
+                let quad = r.op_imm(Op::UShr, lane, 2);
+                let args = [
+                    self.arguments.read(r, Argument::ProvokingVertices),
+                    r.op_imm(Op::Shl, quad, 1),
+                    r.u32(2),
+                ];
+                let (turns, weights) = (r.op(Op::UBitField, &args), [first, i, j]);
+                (1..3).fold(weights[vertex], |other, turn| {
+                    let is_so = r.op_imm(Op::IEq, turns, turn as u64);
+                    r.select(is_so, weights[(vertex + turn) % 3], other)
+                })
+            }
+        }
+    }
+
+    /// Gives an input an interpolant for the operation that reads it, or finds the one that it has.
+    fn slot(&mut self, input: Varying, read: Op) -> Option<Data> {
         let (varying, component) = self.context.linkage.place(input)?;
-        let interpolant = Interpolant { varying, flat };
+        let interpolant = Interpolant {
+            varying,
+            flat: read != Op::InterpolatedInput,
+            per_vertex: read == Op::VertexInput,
+        };
         let known = &mut self.interpolation.interpolants;
         let slot = known.iter().position(|&other| other == interpolant).unwrap_or_else(|| {
             known.push(interpolant);

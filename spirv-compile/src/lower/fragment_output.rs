@@ -6,7 +6,7 @@ use amdgpu::isa::Export;
 use nir::{Builder, Location, Numeric, Op, Type, Value, Varying};
 use spirv_front::DepthBound;
 
-use super::{Channels, Lowering, check_parameter_count, numeric};
+use super::{Channels, Lowering, check_parameter_count, numeric, release_stores};
 use crate::error::Result;
 use crate::{ColorTarget, Error, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
 
@@ -49,16 +49,22 @@ impl Lowering<'_> {
             writes_memory: reflection.writes_memory,
             early_tests: reflection.fragment.early_tests,
             sample_shading: self.runs_per_sample(),
+            post_depth_coverage: reflection.fragment.post_depth_coverage,
+            ordered: reflection.fragment.interlock.is_some(),
             ..Default::default()
         };
         let mut exports = Vec::from_iter(self.depth_export(&mut interface));
         exports.extend(self.color_exports(b, &mut interface));
-        if exports.is_empty() {
-            // Without export memory gfx9 ignores the mask of live pixels, so that kills do nothing.
+        if interface.ordered {
+            release_stores(b);
+            b.op(Op::EndInterlock, &[]);
+        }
+        if exports.is_empty() && (self.usage.kills || self.target().always_needs_pixel_export) {
+            // Without export memory the chip ignores the mask of live pixels, so that kills do nothing.
             interface.color_formats[0] = ExportFormat::R32;
             exports.push(Channels::new(Export::NULL, [None; 4]));
         }
-        let last = exports.len() - 1;
+        let last = exports.len().saturating_sub(1);
         for (index, export) in exports.into_iter().enumerate() {
             export.emit(b, index == last, index == last);
         }

@@ -1,8 +1,8 @@
-//! Image addresses, as gfx9's texture unit takes them.
+//! Image addresses, as the texture unit takes them.
 
-use amdgpu::descriptor::SamplerDescriptor;
+use amdgpu::Target;
 use nir::image_arg::{
-    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE, SAMPLER,
+    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE,
 };
 use nir::{
     AtomicOp, Builder, Data, Dim, Image, Inst, Numeric, Op, Rebuilder, SystemValue, Type, Value,
@@ -10,7 +10,7 @@ use nir::{
 use smallvec::SmallVec;
 
 use super::atomics::{compare_and_swap, float_operation};
-use super::{Lowering, convert, cube};
+use super::{Lowering, convert, cube, float_op, gather};
 
 pub(super) type Components = SmallVec<[Value; 4]>;
 
@@ -27,7 +27,7 @@ pub(super) struct Address {
 
 impl Lowering<'_> {
     pub(super) fn image(&mut self, r: &mut Rebuilder, value: Value) -> Value {
-        let mut inst = self.old[value];
+        let (mut inst, target) = (self.old[value], self.target());
         let mut image = inst.data.image();
         let mut args = [Value::NONE; image_arg::COUNT];
         args.copy_from_slice(&r.args(value));
@@ -39,7 +39,7 @@ impl Lowering<'_> {
             (address.layer, image.arrayed) = (None, false);
         }
         if samples {
-            address.for_sampler(r, &mut image);
+            address.for_sampler(r, &mut image, target);
             for slot in [LOD, BIAS, REFERENCE, MIN_LOD] {
                 args[slot] = args[slot].present().map_or(Value::NONE, |value| widen(r, value));
             }
@@ -50,11 +50,20 @@ impl Lowering<'_> {
 
         inst.data = Data::Image(image);
         let float_atomic = float_operation(image.atomic).filter(|_| inst.op == Op::ImageAtomic);
-        self.with_uniform_descriptors(r, value, &args, |b, args| match float_atomic {
+        // Gfx8 has no registers of two 16-bit channels, so the shader converts them.
+        let ty = inst.ty;
+        if !target.has_d16 && ty.bits == 16 {
+            inst.ty.bits = 32;
+        }
+        if !target.has_d16 && r.ty(args[DATA]).bits == 16 {
+            args[DATA] = convert_all(r, args[DATA], Type::B32, image.numeric);
+        }
+        let result = self.with_uniform_descriptors(r, value, &args, |b, args| match float_atomic {
             Some(op) => float_atomic_loop(b, op, inst, args),
-            None if inst.op == Op::ImageGather => gather(b, inst, args),
+            None if inst.op == Op::ImageGather => gather::emit(b, inst, args, target),
             None => b.push(inst, args),
-        })
+        });
+        if inst.ty == ty { result } else { convert_all(r, result, ty.component(), image.numeric) }
     }
 
     /// For loads, stores and atomics, whose coordinates are integers.
@@ -63,7 +72,7 @@ impl Lowering<'_> {
             *coordinate = b.op(Op::IAdd, &[*coordinate, offset]);
         }
         match image.dim {
-            Dim::D1 => address.coordinates.push(b.u32(0)),
+            Dim::D1 if self.target().stores_1d_as_2d => address.coordinates.push(b.u32(0)),
             // Its faces are the layers of an array.
             Dim::Cube => image.arrayed = true,
             Dim::Subpass => {
@@ -74,7 +83,7 @@ impl Lowering<'_> {
                 }
                 (address.layer, image.arrayed) = (Some(self.layer(b)), true);
             }
-            Dim::D2 | Dim::D3 | Dim::Buffer => return,
+            Dim::D1 | Dim::D2 | Dim::D3 | Dim::Buffer => return,
         }
         image.dim = Dim::D2;
     }
@@ -95,7 +104,7 @@ impl Address {
         }
     }
 
-    fn for_sampler(&mut self, b: &mut Builder, image: &mut Image) {
+    fn for_sampler(&mut self, b: &mut Builder, image: &mut Image, target: &Target) {
         let gradients = self.gradients.iter_mut().flatten();
         for value in self.coordinates.iter_mut().chain(&mut self.layer).chain(gradients) {
             *value = widen(b, *value);
@@ -103,15 +112,19 @@ impl Address {
         // The chip truncates the layer, where Vulkan rounds it.
         self.layer = self.layer.map(|layer| round_layer(b, layer));
         match image.dim {
-            // gfx9 stores 1D images as 2D ones of one row.
-            Dim::D1 => {
+            Dim::D1 if target.stores_1d_as_2d => {
                 image.dim = Dim::D2;
                 self.coordinates.push(b.float(Type::B32, 0.5));
                 for gradient in self.gradients.iter_mut().filter(|gradient| !gradient.is_empty()) {
                     gradient.push(b.float(Type::B32, 0.0));
                 }
             }
-            Dim::Cube => cube::project(b, self),
+            Dim::Cube => {
+                if target.clamps_cube_slices {
+                    self.layer = self.layer.map(|layer| float_op(b, Op::FMax, layer, 0.0));
+                }
+                cube::project(b, self)
+            }
             _ => {}
         }
     }
@@ -135,23 +148,17 @@ fn widen(b: &mut Builder, value: Value) -> Value {
     convert(b, value, Type::B32, Numeric::Float)
 }
 
+fn convert_all(b: &mut Builder, vector: Value, component: Type, numeric: Numeric) -> Value {
+    let mut components = b.components(vector);
+    components.iter_mut().for_each(|value| *value = convert(b, *value, component, numeric));
+    b.vector(&components)
+}
+
 fn round_layer(b: &mut Builder, layer: Value) -> Value {
     match b.shader()[layer].op {
         Op::UToF | Op::SToF | Op::FFloor | Op::FCeil | Op::FTrunc | Op::FRoundEven => layer,
         _ => b.op(Op::FRoundEven, &[layer]),
     }
-}
-
-/// A sampler for nearest filtering truncates coordinates. Before gfx11 that shifts a gather's
-/// footprint too, so the gather turns it off.
-fn gather(b: &mut Builder, inst: Inst, args: &[Value]) -> Value {
-    let truncates = SamplerDescriptor::TRUNC_COORD;
-    let mut words: Components = b.components(args[SAMPLER]).into_iter().collect();
-    let others = !(truncates.max() << truncates.shift);
-    words[truncates.word] = b.op_imm(Op::And, words[truncates.word], others.into());
-    let mut args = args.to_vec();
-    args[SAMPLER] = b.vector(&words);
-    b.push(inst, &args)
 }
 
 fn float_atomic_loop(b: &mut Builder, op: Op, inst: Inst, args: &[Value]) -> Value {

@@ -1,6 +1,7 @@
 //! Sizes, levels and samples, read from a descriptor's words. That is cheaper than asking the
 //! texture unit, and needs no loop where descriptors differ between lanes.
 
+use amdgpu::Generation;
 use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor, WordField};
 use nir::{Builder, Dim, Image, Op, Rebuilder, Value, image_arg};
 
@@ -14,11 +15,18 @@ impl Lowering<'_> {
         let inst = &self.old[query];
         let image = inst.data.image();
         let (descriptor, lod) = (r.arg(query, image_arg::IMAGE), r.arg(query, image_arg::LOD));
+        let target = self.target();
         if image.dim == Dim::Buffer {
-            return buffer_records(r, descriptor);
+            let records = buffer_records(r, descriptor);
+            if !target.records_count_bytes {
+                return records;
+            }
+            let stride = field(r, descriptor, BufferDescriptor::STRIDE);
+            let stride = r.op_imm(Op::UMax, stride, 1);
+            return r.op(Op::UDiv, &[records, stride]);
         }
         let mut answer = match inst.op {
-            Op::ImageSize => size(r, descriptor, lod, image),
+            Op::ImageSize => size(r, descriptor, lod, image, target.generation),
             Op::ImageLevels => {
                 let range = [ImageDescriptor::BASE_LEVEL, ImageDescriptor::LAST_LEVEL];
                 Components::from_slice(&[count(r, descriptor, range)])
@@ -42,7 +50,7 @@ pub(super) fn buffer_records(b: &mut Builder, descriptor: Value) -> Value {
     b.extract(descriptor, BufferDescriptor::NUM_RECORDS.word as u32)
 }
 
-fn field(b: &mut Builder, descriptor: Value, field: WordField) -> Value {
+pub(super) fn field(b: &mut Builder, descriptor: Value, field: WordField) -> Value {
     let word = b.extract(descriptor, field.word as u32);
     bit_field(b, word, field.shift, field.width)
 }
@@ -54,7 +62,29 @@ fn count(b: &mut Builder, descriptor: Value, range: [WordField; 2]) -> Value {
     b.op_imm(Op::IAdd, steps, 1)
 }
 
-fn size(b: &mut Builder, descriptor: Value, lod: Value, image: Image) -> Components {
+/// An extent less one. On gfx10 the width straddles two words.
+fn last_texel(
+    b: &mut Builder,
+    descriptor: Value,
+    extent: WordField,
+    generation: Generation,
+) -> Value {
+    if extent != ImageDescriptor::WIDTH || generation < Generation::Gfx10 {
+        return field(b, descriptor, extent);
+    }
+    let low = field(b, descriptor, ImageDescriptor::WIDTH_LO_GFX10);
+    let high = field(b, descriptor, ImageDescriptor::WIDTH_HI_GFX10);
+    let high = b.op_imm(Op::Shl, high, ImageDescriptor::WIDTH_LO_GFX10.width.into());
+    b.op(Op::IAdd, &[high, low])
+}
+
+pub(super) fn size(
+    b: &mut Builder,
+    descriptor: Value,
+    lod: Value,
+    image: Image,
+    generation: Generation,
+) -> Components {
     use ImageDescriptor as Fields;
     let extents: &[WordField] = match image.dim {
         Dim::D1 => &[Fields::WIDTH],
@@ -68,7 +98,7 @@ fn size(b: &mut Builder, descriptor: Value, lod: Value, image: Image) -> Compone
     });
     let mut size = Components::new();
     for &extent in extents {
-        let last = field(b, descriptor, extent);
+        let last = last_texel(b, descriptor, extent, generation);
         let full = b.op_imm(Op::IAdd, last, 1);
         let reduced = level.map_or(full, |level| b.op(Op::UShr, &[full, level]));
         // The shorter sides stop at 1 while the longest goes on halving.
@@ -76,7 +106,11 @@ fn size(b: &mut Builder, descriptor: Value, lod: Value, image: Image) -> Compone
         size.push(if has_short_side { b.op_imm(Op::UMax, reduced, 1) } else { reduced });
     }
     if image.arrayed {
-        let layers = count(b, descriptor, [Fields::BASE_ARRAY, Fields::DEPTH]);
+        let layers = count(
+            b,
+            descriptor,
+            [Fields::base_layer_field(generation), Fields::last_layer_field(generation)],
+        );
         size.push(if image.dim == Dim::Cube {
             b.op_imm(Op::UDiv, layers, CUBE_FACES)
         } else {

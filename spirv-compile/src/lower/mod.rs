@@ -11,6 +11,7 @@ mod cube;
 mod descriptors;
 mod fragment_input;
 mod fragment_output;
+mod gather;
 mod image;
 mod image_query;
 mod system;
@@ -29,12 +30,12 @@ use nir::{
 use spirv_front::{InterfaceSlot, Reflection};
 
 pub(crate) use self::arguments::Abi;
-use self::arguments::Arguments;
+use self::arguments::{Argument, Arguments};
 use self::usage::Usage;
 use self::user_data::UserDataPlan;
 use crate::error::Result;
 use crate::link::{Linkage, retain_outputs};
-use crate::{ComputeInterface, Error, Layout, Options, StageInterface, State};
+use crate::{ComputeInterface, Error, Layout, Options, StageInterface, State, Target};
 
 /// All that decides how a shader is lowered.
 pub(crate) struct Context<'a> {
@@ -106,7 +107,11 @@ pub(crate) fn reads_view_index(shader: &Shader) -> bool {
         && shader.body.iter().any(|&value| is_view_index(shader[value].data))
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn target(&self) -> &'a Target {
+        &self.context.options.target
+    }
+
     /// What replaces an instruction, unless it stays.
     fn instruction(&mut self, r: &mut Rebuilder, value: Value) -> Option<Value> {
         let inst = &self.old[value];
@@ -135,6 +140,14 @@ impl Lowering<'_> {
             }
             (Op::Input, Data::Varying(input)) => self.flat_input(r, input, inst.ty),
             (Op::Barycentric, _) => self.barycentric(r, value),
+            (Op::VertexWeight, _) => self.vertex_weight(r, value),
+            (Op::VertexInput, _) => self.vertex_input(r, value),
+            (Op::BeginInterlock, _) => {
+                let overlap = self.arguments.read(r, Argument::Overlap);
+                r.op(Op::BeginInterlock, &[overlap])
+            }
+            // Lanes may end it in different places, so the wave does that before its exports.
+            (Op::EndInterlock, _) => Value::NONE,
             (Op::InterpolatedInput, _) => self.interpolated_input(r, value),
             (Op::Output, Data::Varying(output)) => {
                 let written = r.arg(value, 0);
@@ -182,6 +195,11 @@ fn convert(b: &mut Builder, value: Value, ty: Type, numeric: Numeric) -> Value {
         Numeric::Signed => b.typed(Op::SResize, ty, &[value]),
         Numeric::Unsigned => b.typed(Op::UResize, ty, &[value]),
     }
+}
+
+/// Waits until what has been stored can be seen by the whole device.
+fn release_stores(b: &mut Builder) {
+    b.push(Inst::new(Op::Barrier, Type::VOID, Data::Barrier(nir::Barrier::on_device(false))), &[]);
 }
 
 /// `width` bits of a dword, from bit `shift` up.

@@ -6,10 +6,11 @@ use super::arguments::{Argument, PixelInput, VertexId};
 use super::{Lowering, bit_field};
 use crate::UserData;
 
-/// The wave's index in `TG_SIZE`, as a shift and a width.
-const WAVE_IN_WORKGROUP: (u32, u32) = (6, 6);
-/// In the ancillary VGPR.
+/// In the ancillary VGPR, as a shift and a width.
 const SAMPLE_ID: (u32, u32) = (8, 4);
+/// Each is 1 where a fragment has two pixels along that axis.
+const RATE_X: (u32, u32) = (2, 2);
+const RATE_Y: (u32, u32) = (4, 2);
 const LAYER: (u32, u32) = (16, 11);
 
 impl Lowering<'_> {
@@ -39,6 +40,14 @@ impl Lowering<'_> {
             SamplePosition => {
                 let position = self.system(b, FragCoord, component);
                 b.op(Op::FFract, &[position])
+            }
+            ShadingRate => {
+                let flags = [(RATE_X, 4), (RATE_Y, 1)].map(|(field, flag)| {
+                    let rate = self.ancillary(b, field);
+                    let args = [b.op_imm(Op::IEq, rate, 1), b.u32(flag), b.u32(0)];
+                    b.op(Op::Select, &args)
+                });
+                b.op(Op::Or, &flags)
             }
             SampleMask => {
                 // The chip gives the whole pixel's coverage to each sample's invocation.
@@ -73,7 +82,8 @@ impl Lowering<'_> {
             SubgroupId if info.workgroup_invocations() <= info.subgroup_size => b.u32(0),
             SubgroupId => {
                 let packed = self.arguments.read(b, Argument::WorkgroupInfo);
-                bit_field(b, packed, WAVE_IN_WORKGROUP.0, WAVE_IN_WORKGROUP.1)
+                let (shift, width) = self.target().wave_index_bits;
+                bit_field(b, packed, shift, width)
             }
             SubgroupInvocation
                 if info.stage == nir::Stage::Compute && info.workgroup_size[1..] == [1, 1] =>

@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use amdgpu::Generation;
+use amdgpu::format::to_unified;
 use nir::{Data, Divergence, Location, Op, SamplePoint, Shader, Space, Stage, SystemValue, Value};
 
 use super::Context;
@@ -27,6 +29,8 @@ pub(super) struct Usage<'a> {
     /// Each with whether it names a sample.
     pub barycentrics: Vec<(nir::Barycentric, bool)>,
     narrow_atomics: bool,
+    reads_vertices: bool,
+    pub kills: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
     divergence: OnceCell<Divergence>,
@@ -44,6 +48,8 @@ impl<'a> Usage<'a> {
             guarded_inputs: Vec::new(),
             barycentrics: Vec::new(),
             narrow_atomics: false,
+            reads_vertices: false,
+            kills: false,
             lone_atomics: Vec::new(),
             divergence: OnceCell::new(),
         };
@@ -77,6 +83,8 @@ impl<'a> Usage<'a> {
                 self.push_loads.push(value);
             }
             (Op::Atomic, _) => self.narrow_atomics |= inst.ty.bits < 32,
+            (Op::VertexWeight | Op::VertexInput, _) => self.reads_vertices = true,
+            (Op::Terminate | Op::Demote, _) => self.kills = true,
             (_, Data::System(system, _)) => self.systems |= 1 << system as u32,
             (_, Data::Barycentric(barycentric)) => {
                 let names_sample = barycentric.at == SamplePoint::Sample
@@ -96,6 +104,7 @@ impl<'a> Usage<'a> {
 
     /// Refuses what cannot be lowered, so that lowering itself need not fail.
     pub fn check(&self, context: &Context) -> Result<()> {
+        self.check_features(context)?;
         for &nir::Binding { set, binding, .. } in &self.bindings {
             if u32::from(set) >= MAX_SETS {
                 return Err(Error::too_large(format!(
@@ -114,11 +123,10 @@ impl<'a> Usage<'a> {
                 let limit = "vertex attributes and their bindings must be below 32";
                 return Err(Error::too_large(limit));
             }
-            if !attribute.data_format.is_buffer_format() {
-                return Err(Error::unsupported(format!(
-                    "vertex format {:?}",
-                    attribute.data_format
-                )));
+            let (data, number) = (attribute.data_format, attribute.number_format);
+            let is_unified = context.options.target.generation >= Generation::Gfx10;
+            if !data.is_buffer_format() || (is_unified && to_unified(data, number).is_none()) {
+                return Err(Error::unsupported(format!("vertex format {data:?} {number:?}")));
             }
         }
         if !matches!(context.state.samples, 1 | 2 | 4 | 8) {
@@ -128,6 +136,25 @@ impl<'a> Usage<'a> {
             return Err(Error::unsupported("an atomic of under 32 bits"));
         }
         Ok(())
+    }
+
+    /// Refuses what only other chips can do.
+    fn check_features(&self, context: &Context) -> Result<()> {
+        let (target, modes) = (&context.options.target, &context.reflection.fragment);
+        let features = [
+            (modes.post_depth_coverage, target.has_post_depth_coverage, "post-depth coverage"),
+            (modes.interlock.is_some(), target.has_pixel_packers, "fragment shader interlock"),
+            (
+                self.reads(SystemValue::ShadingRate),
+                target.has_shading_rates,
+                "fragment shading rates",
+            ),
+            (self.reads_vertices, target.has_barycentrics, "fragment barycentrics"),
+        ];
+        match features.into_iter().find(|&(is_needed, is_there, _)| is_needed && !is_there) {
+            Some((.., name)) => Err(Error::unsupported(format_args!("{name} on {}", target.name))),
+            None => Ok(()),
+        }
     }
 
     pub fn reads(&self, system: SystemValue) -> bool {

@@ -1,12 +1,14 @@
 //! Vertex attributes, fetched by the shader itself.
 
-use amdgpu::format::{Channel, DataFormat};
+use amdgpu::format::{Channel, DataFormat, NumberFormat};
 use nir::{Builder, Data, Fetch, Inst, Location, Numeric, Op, SystemValue, Type, Value, Varying};
 
 use super::arguments::{Argument, VertexId};
 use super::descriptors::{BUFFER, BUFFER_BYTES};
-use super::{Lowering, convert, numeric};
+use super::{Lowering, convert, float_op, numeric};
 use crate::{InputRate, UserData, VertexAttribute};
+
+const ALPHA: usize = 3;
 
 impl Lowering<'_> {
     /// Fetches at the start what arms read, or each would wait for a fetch of its own.
@@ -26,11 +28,33 @@ impl Lowering<'_> {
         let numeric = numeric(&self.context.reflection.inputs, input);
         match (attribute, source.index()) {
             (Some(attribute), Some(channel)) => {
-                let value = self.fetch(b, attribute, channel as u32);
+                let is_misread = self.target().fetches_alpha_unsigned
+                    && (attribute.data_format, channel) == (DataFormat::D2_10_10_10, ALPHA);
+                let value = match attribute.number_format {
+                    NumberFormat::Snorm | NumberFormat::Sscaled | NumberFormat::Sint
+                        if is_misread =>
+                    {
+                        self.signed_alpha(b, attribute)
+                    }
+                    _ => self.fetch(b, attribute, channel as u32),
+                };
                 convert(b, value, ty, numeric)
             }
             _ if source == Channel::One && numeric == Numeric::Float => b.float(ty, 1.0),
             _ => b.constant(ty, (source == Channel::One).into()),
+        }
+    }
+
+    /// Gfx8 would give the two bits as an unsigned number, so the shader converts them.
+    fn signed_alpha(&mut self, b: &mut Builder, attribute: &VertexAttribute) -> Value {
+        let as_bits = VertexAttribute { number_format: NumberFormat::Uint, ..*attribute };
+        let args = [self.fetch(b, &as_bits, ALPHA as u32), b.u32(0), b.u32(2)];
+        let integer = b.op(Op::SBitField, &args);
+        let float = b.typed(Op::SToF, Type::B32, &[integer]);
+        match attribute.number_format {
+            NumberFormat::Sint => integer,
+            NumberFormat::Snorm => float_op(b, Op::FMax, float, -1.0),
+            _ => float,
         }
     }
 

@@ -7,12 +7,12 @@ use amdgpu::isa::Export;
 use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
 
 use super::arguments::{Argument, VertexId};
-use super::{Channels, Lowering, check_parameter_count};
-use crate::VertexInterface;
+use super::{Channels, Lowering, check_parameter_count, release_stores};
 use crate::error::Result;
 use crate::link::Linkage;
+use crate::{Error, VertexInterface};
 
-/// On gfx9 the viewport index shares a channel with the layer, from this bit up.
+/// From gfx9 the viewport index shares a channel with the layer, from this bit up.
 const VIEWPORT_SHIFT: u64 = 16;
 
 impl Lowering<'_> {
@@ -22,7 +22,14 @@ impl Lowering<'_> {
             let view = self.system(b, SystemValue::ViewIndex, 0);
             self.outputs.insert(Varying { location: Location::Layer, component: 0 }, view);
         }
-        let mut interface = VertexInterface::default();
+        let is_primitive_shader = self.target().has_ngg;
+        let has_parameters =
+            self.outputs.keys().any(|&output| self.context.linkage.place(output).is_some());
+        // With no parameters to wait for, gfx10 starts the pixels as soon as it has the positions.
+        if is_primitive_shader && !has_parameters && self.context.reflection.writes_memory {
+            release_stores(b);
+        }
+        let mut interface = VertexInterface { is_primitive_shader, ..Default::default() };
         self.export_positions(b, &mut interface);
         self.export_parameters(b, &mut interface)?;
         Ok(interface)
@@ -65,6 +72,9 @@ impl Lowering<'_> {
         interface.point_size = size.is_some();
         interface.layer = layer.is_some();
         interface.viewport_index = viewport.is_some();
+        if !self.target().packs_viewport_with_layer {
+            return [size, None, layer, viewport];
+        }
         let viewport = viewport.map(|index| b.op_imm(Op::Shl, index, VIEWPORT_SHIFT));
         let both = layer.into_iter().chain(viewport).reduce(|low, high| b.op(Op::Or, &[low, high]));
         [size, None, both, None]
@@ -78,6 +88,12 @@ impl Lowering<'_> {
         let linkage = self.context.linkage;
         let primitive_id = Varying { location: Location::PrimitiveId, component: 0 };
         if matches!(linkage, Linkage::Packed(_)) && linkage.place(primitive_id).is_some() {
+            if interface.is_primitive_shader {
+                return Err(Error::unsupported(format_args!(
+                    "a linked fragment shader that reads PrimitiveId on {}",
+                    self.target().name
+                )));
+            }
             let id = self.arguments.read(b, Argument::Vertex(VertexId::Primitive));
             self.outputs.insert(primitive_id, id);
         }

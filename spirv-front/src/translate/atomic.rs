@@ -44,7 +44,11 @@ impl<'b> Translator<'b> {
 
     /// What an access needs that is itself to be available or visible in a scope.
     pub(super) fn access_at_scope(&mut self, scope: Id) -> Result<Access> {
-        Ok(if self.scope(scope)? == Scope::Device { Access::COHERENT } else { Access::empty() })
+        Ok(match self.scope(scope)? {
+            Scope::Device => Access::COHERENT,
+            Scope::Workgroup => Access::GROUP_COHERENT,
+            _ => Access::empty(),
+        })
     }
 
     /// The barrier for a memory scope and semantics, at which nobody waits.
@@ -92,6 +96,21 @@ impl<'b> Translator<'b> {
             }
         }
         self.emit_barrier(barrier);
+        Ok(())
+    }
+
+    /// An ordered section sees what earlier ones wrote.
+    pub(super) fn interlock(&mut self, inst: Instruction) -> Result<()> {
+        self.require_fragment_stage()?;
+        require!(self.reflection.fragment.interlock.is_some(), "there is no interlock mode");
+        let begins = inst.op == Spv::BeginInvocationInterlockEXT;
+        if begins {
+            self.code.op(Op::BeginInterlock, &[Value::NONE]);
+        }
+        self.emit_barrier(Barrier::on_device(begins));
+        if !begins {
+            self.code.op(Op::EndInterlock, &[]);
+        }
         Ok(())
     }
 

@@ -22,7 +22,13 @@ impl<'b> Translator<'b> {
         };
         let smooth = |varying| {
             let center = Barycentric { perspective: true, at: SamplePoint::Center };
-            code.int(self.interpolated(varying, nir::Type::B32, center, [Value::NONE; 2]))
+            let weights = self.weights(center, [Value::NONE; 2]);
+            code.int(code.with_data(
+                Op::InterpolatedInput,
+                nir::Type::B32,
+                Data::Varying(varying),
+                &[weights],
+            ))
         };
         let (subgroup_size, invocations) =
             (self.options.subgroup_size, code.shader().info.workgroup_invocations());
@@ -48,6 +54,7 @@ impl<'b> Translator<'b> {
             (BuiltIn::SamplePosition, Fragment, 0..2) => system(SystemValue::SamplePosition),
             (BuiltIn::SampleMask, Fragment, 0) => system(SystemValue::SampleMask),
             (BuiltIn::SampleMask, Fragment, _) => code.u32(0),
+            (BuiltIn::ShadingRateKHR, Fragment, 0) => system(SystemValue::ShadingRate),
             (BuiltIn::Layer, Fragment, 0) => flat(Location::Layer),
             (BuiltIn::ViewportIndex, Fragment, 0) => flat(Location::ViewportIndex),
             (BuiltIn::PrimitiveId, Fragment, 0) => flat(Location::PrimitiveId),

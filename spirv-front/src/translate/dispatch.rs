@@ -104,6 +104,7 @@ impl<'b> Translator<'b> {
             }
 
             ControlBarrier | MemoryBarrier => self.barrier(inst),
+            BeginInvocationInterlockEXT | EndInvocationInterlockEXT => self.interlock(inst),
             AtomicLoad
             | AtomicStore
             | AtomicExchange

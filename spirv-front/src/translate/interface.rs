@@ -14,6 +14,7 @@ use crate::error::{Result, invalid, limit, require, unsupported};
 use crate::{InterfaceSlot, limits};
 
 const DWORDS_PER_LOCATION: u32 = 4;
+const PRIMITIVE_VERTICES: u32 = 3;
 
 /// The decorations of an interface variable or member.
 #[derive(Clone, Copy, Default)]
@@ -27,8 +28,8 @@ pub struct Placement {
     centroid: bool,
     sample: bool,
     invariant: bool,
+    per_vertex: bool,
 }
-
 impl Placement {
     pub fn decorate(&mut self, kind: Decoration, value: u32) {
         match kind {
@@ -41,7 +42,16 @@ impl Placement {
             Decoration::Centroid => self.centroid = true,
             Decoration::Sample => self.sample = true,
             Decoration::Invariant => self.invariant = true,
+            Decoration::PerVertexKHR => self.per_vertex = true,
             _ => {}
+        }
+    }
+
+    fn sample_point(self) -> SamplePoint {
+        match self {
+            Self { sample: true, .. } => SamplePoint::Sample,
+            Self { centroid: true, .. } => SamplePoint::Centroid,
+            _ => SamplePoint::Center,
         }
     }
 
@@ -65,6 +75,10 @@ pub enum Link {
     BuiltIn(BuiltIn, u32),
     /// Counted in dwords from the start of location 0. It is flat if it has no barycentric.
     Generic { dword: u32, barycentric: Option<Barycentric>, second_source: bool },
+    /// The same, as one vertex of the primitive gave it.
+    OfVertex { dword: u32, vertex: u32 },
+    /// A barycentric coordinate.
+    Weight { vertex: u32, barycentric: Barycentric },
 }
 
 #[derive(Clone, Copy)]
@@ -127,7 +141,16 @@ impl Linker<'_, '_> {
         if let Some(built_in) = placement.built_in {
             let built_in = enumerant!(BuiltIn, built_in)?;
             self.sample |= matches!(built_in, BuiltIn::SampleId | BuiltIn::SamplePosition);
-            self.links.extend((0..ty.scalars).map(|position| Link::BuiltIn(built_in, position)));
+            let perspective = built_in == BuiltIn::BaryCoordKHR;
+            let are_weights =
+                self.interpolates && (perspective || built_in == BuiltIn::BaryCoordNoPerspKHR);
+            let barycentric = Barycentric { perspective, at: placement.sample_point() };
+            self.links.extend((0..ty.scalars).map(|position| match position {
+                vertex @ ..PRIMITIVE_VERTICES if are_weights => {
+                    Link::Weight { vertex, barycentric }
+                }
+                _ => Link::BuiltIn(built_in, position),
+            }));
             return Ok(());
         }
         match (ty.shape, ty.kind, ty.elements()) {
@@ -139,6 +162,24 @@ impl Linker<'_, '_> {
                 .try_for_each(|_| self.link(element, Placement { location: None, ..placement })),
             _ => Err(invalid!("type %{} cannot be an input or output", ty.id)),
         }
+    }
+
+    /// An array with an element for each vertex, all at the same locations.
+    fn link_vertices(&mut self, ty: Ty, placement: Placement) -> Result<()> {
+        let vertices =
+            ty.elements().filter(|&(_, length)| self.interpolates && length <= PRIMITIVE_VERTICES);
+        let (element, length) = vertices.ok_or_else(|| {
+            invalid!("PerVertexKHR needs a fragment input of up to three elements")
+        })?;
+        self.link(element, placement)?;
+        let of_one = self.links.split_off(0);
+        for vertex in 0..length {
+            self.links.extend(of_one.iter().map(|&link| match link {
+                Link::Generic { dword, .. } => Link::OfVertex { dword, vertex },
+                other => other,
+            }));
+        }
+        Ok(())
     }
 
     fn link_vector(
@@ -159,11 +200,7 @@ impl Linker<'_, '_> {
         limit!(location.saturating_add(locations), limits::LOCATIONS, "locations");
         self.next_location = Some(location + locations);
 
-        let at = match placement {
-            Placement { sample: true, .. } => SamplePoint::Sample,
-            Placement { centroid: true, .. } => SamplePoint::Centroid,
-            _ => SamplePoint::Center,
-        };
+        let at = placement.sample_point();
         let smooth = self.interpolates && !placement.flat && class == Class::Float && bits <= 32;
         let barycentric =
             smooth.then_some(Barycentric { perspective: !placement.no_perspective, at });
@@ -212,7 +249,11 @@ impl<'b> Translator<'b> {
             invariant: false,
         };
         let declared = linker.slots.len();
-        linker.link(ty, placement)?;
+        let has_per_vertex_members = matches!(ty.elements().map(|(element, _)| element.kind), Some(Kind::Struct(members)) if members.iter().any(|member| member.placement.per_vertex));
+        match placement.per_vertex || has_per_vertex_members {
+            true => linker.link_vertices(ty, placement)?,
+            false => linker.link(ty, placement)?,
+        }
         limit!(
             linker.slots.len(),
             (2 * limits::LOCATIONS * DWORDS_PER_LOCATION) as usize,
@@ -323,40 +364,56 @@ impl<'b> Translator<'b> {
         interpolation: Option<Interpolation>,
     ) -> Result<Value> {
         let code = self.code;
-        let flat =
-            |dword, ty| code.with_data(Op::Input, ty, Data::Varying(generic(dword, false)), &[]);
+        let flat = |dword, ty| {
+            let varying = Data::Varying(generic(dword, false));
+            match link {
+                Link::OfVertex { vertex, .. } => {
+                    code.with_data(Op::VertexInput, ty, varying, &[code.u32(vertex).value])
+                }
+                _ => code.with_data(Op::Input, ty, varying, &[]),
+            }
+        };
+        let weights = |own: Barycentric| {
+            let (at, args) = interpolation.unwrap_or((own.at, [Value::NONE; 2]));
+            self.weights(Barycentric { at, ..own }, args)
+        };
         let value = match link {
             Link::BuiltIn(built_in, position) => self.read_built_in(built_in, position)?,
+            Link::Weight { vertex, barycentric } => code.with_data(
+                Op::VertexWeight,
+                nir::Type::B32,
+                Data::Index(vertex),
+                &[weights(barycentric)],
+            ),
             Link::Generic { dword, barycentric: Some(own), .. } => {
-                let (at, args) = interpolation.unwrap_or((own.at, [Value::NONE; 2]));
                 let ty = nir::Type::scalar(ty.bits.clamp(16, 32));
-                self.interpolated(generic(dword, false), ty, Barycentric { at, ..own }, args)
+                code.with_data(
+                    Op::InterpolatedInput,
+                    ty,
+                    Data::Varying(generic(dword, false)),
+                    &[weights(own)],
+                )
             }
-            Link::Generic { dword, .. } if ty.bits == 64 => {
+            Link::Generic { dword, .. } | Link::OfVertex { dword, .. } if ty.bits == 64 => {
                 let [low, high] =
                     [dword, dword + 1].map(|dword| code.int(flat(dword, nir::Type::B32)));
                 low.pack(high).value
             }
-            Link::Generic { dword, .. } => flat(dword, nir::Type::scalar(ty.bits.max(16))),
+            Link::Generic { dword, .. } | Link::OfVertex { dword, .. } => {
+                flat(dword, nir::Type::scalar(ty.bits.max(16)))
+            }
         };
         require!(code.ty(value) == ty, "the input has the wrong type");
         Ok(value)
     }
 
-    pub(super) fn interpolated(
-        &self,
-        varying: Varying,
-        ty: nir::Type,
-        barycentric: Barycentric,
-        args: [Value; 2],
-    ) -> Value {
-        let weights = self.code.with_data(
+    pub(super) fn weights(&self, barycentric: Barycentric, args: [Value; 2]) -> Value {
+        self.code.with_data(
             Op::Barycentric,
             nir::Type::vector(32, 2),
             Data::Barycentric(barycentric),
             &args,
-        );
-        self.code.with_data(Op::InterpolatedInput, ty, Data::Varying(varying), &[weights])
+        )
     }
 
     /// `InterpolateAtCentroid` and its kin, whose own operands start at `first`.
@@ -426,6 +483,9 @@ impl<'b> Translator<'b> {
                     );
                     self.built_in_output(built_in, position)?
                         .map_or(Ok(()), |varying| output(varying, value))?;
+                }
+                Link::OfVertex { .. } | Link::Weight { .. } => {
+                    unreachable!("only inputs have these")
                 }
                 Link::Generic { dword, second_source, .. } => {
                     let parts = self.regroup(&[value], self.code.ty(value).bits.min(32));

@@ -9,7 +9,7 @@ use super::types::{Class, Shape};
 use crate::binary::{Instruction, enumerant};
 use crate::decorations::allows_inexact_rules;
 use crate::error::{Result, invalid, limit, require, unsupported};
-use crate::{DepthBound, DerivativeGroup, EntryPoint, limits};
+use crate::{DepthBound, DerivativeGroup, EntryPoint, Interlock, limits};
 
 impl<'b> Translator<'b> {
     pub(super) fn for_each_mode(
@@ -43,6 +43,13 @@ impl<'b> Translator<'b> {
             DepthLess => fragment.depth_bound = Some(DepthBound::Less),
             DepthUnchanged => fragment.depth_bound = Some(DepthBound::Unchanged),
             RequireFullQuadsKHR => fragment.full_quads = true,
+            PostDepthCoverage => fragment.post_depth_coverage = true,
+            PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT => {
+                fragment.interlock = Some(Interlock::Pixel)
+            }
+            SampleInterlockOrderedEXT | SampleInterlockUnorderedEXT => {
+                fragment.interlock = Some(Interlock::Sample)
+            }
             DerivativeGroupQuadsKHR => {
                 self.reflection.derivative_group = Some(DerivativeGroup::Quads)
             }

@@ -54,7 +54,7 @@ fn operand(operand: Operand, program: &Program, names: &[String]) -> String {
             names[temp.index()].clone()
         }
         (Kind::Temp(temp), _) => format!("{}.{}", names[temp.index()], operand.offset),
-        (Kind::Literal(bits), _) => format!("{bits:#x}"),
+        (Kind::Literal(crate::ir::Bits(bits)), _) => format!("{bits:#x}"),
         (_, Some(bits)) if (-16..=64).contains(&(bits as i32)) => (bits as i32).to_string(),
         (_, Some(bits)) => format!("{:?}", f32::from_bits(bits)),
         (Kind::WaveVgpr(index), _) => format!("w{index}"),

@@ -1,0 +1,118 @@
+//! What a wave does before the shader's own code, in the registers that it starts with.
+
+use amdgpu::descriptor::BufferDescriptor;
+use amdgpu::isa::Opcode::*;
+use amdgpu::isa::{Export, Fields, Reg, hwreg, message};
+
+use crate::Launch;
+use crate::ir::{Block, BlockId, Condition, Exit, Inst, Operand, Program};
+use crate::lower::Spare;
+
+/// Tells scratch accesses where this wave's part of the ring is.
+pub fn set_up_scratch(program: &mut Program, launch: &Launch, spare: Spare) {
+    let target = &program.target;
+    let ring = Operand::fixed(launch.scratch_base, 2);
+    let base = match spare.scratch_descriptor {
+        Some(descriptor) => descriptor,
+        None if target.has_flat_scratch_sgprs => Operand::fixed(Reg::FLAT_SCRATCH, 2),
+        None => ring,
+    };
+    let [low, high] = [0, 1].map(|dword| base.part(dword, 1));
+    let offset = Operand::fixed(launch.scratch_wave_offset, 1);
+    let mut code = vec![
+        Inst::new(s_add_u32, &[low], &[ring.part(0, 1), offset]),
+        Inst::new(s_addc_u32, &[high], &[ring.part(1, 1), Operand::ZERO]),
+    ];
+    if spare.scratch_descriptor.is_some() {
+        let [_, swizzle, records, format] =
+            BufferDescriptor::scratch(target).to_words(target.generation).map(Operand::constant);
+        code.extend([
+            Inst::new(s_or_b32, &[high], &[high, swizzle]),
+            Inst::new(s_mov_b32, &[base.part(2, 1)], &[records]),
+            Inst::new(s_mov_b32, &[base.part(3, 1)], &[format]),
+        ]);
+    } else if !target.has_flat_scratch_sgprs {
+        for (half, register) in [(low, hwreg::FLAT_SCRATCH_LO), (high, hwreg::FLAT_SCRATCH_HI)] {
+            let whole = Fields::Imm(hwreg::whole(register));
+            code.push(Inst::new(s_setreg_b32, &[], &[half]).with_fields(whole));
+        }
+    }
+    program.blocks[0].insts.splice(..0, code);
+}
+
+/// The first bit and the width of the group's counts, in [`GROUP`].
+const GROUP_VERTICES: (u32, u32) = (12, 9);
+const GROUP_PRIMITIVES: (u32, u32) = (22, 9);
+/// The same in [`WAVE`], whose low byte counts the wave's vertices.
+const WAVE_PRIMITIVES: (u32, u32) = (8, 8);
+const WAVE_INDEX: (u32, u32) = (24, 4);
+/// Where M0 counts the primitives to make room for. The vertices are below.
+const REQUESTED_PRIMITIVES_SHIFT: u32 = 12;
+
+const GROUP: Operand = Operand::fixed(Reg::sgpr(2), 1);
+const WAVE: Operand = Operand::fixed(Reg::sgpr(3), 1);
+/// Only tessellation has a use for these.
+const FREE: [Operand; 2] = [Operand::fixed(Reg::sgpr(4), 1), Operand::fixed(Reg::sgpr(6), 1)];
+/// The indices of a lane's primitive, in the form that is exported.
+const PRIMITIVE: Operand = Operand::fixed(Reg::vgpr(0), 1);
+
+/// A primitive shader's part of the work that fixed function does for a vertex shader. The first
+/// wave of a group asks for room for it all. Each wave then exports its primitives as they came,
+/// and runs the shader on the lanes that have a vertex. Only the linear graph is kept right.
+pub fn pass_primitives_on(program: &mut Program) {
+    let field = |to, from, (first, width): (u32, u32)| {
+        Inst::new(s_bfe_u32, &[to], &[from, Operand::constant(width << 16 | first)])
+    };
+    let [vertices, primitives] = FREE;
+    let request = vec![
+        field(vertices, GROUP, GROUP_VERTICES),
+        field(primitives, GROUP, GROUP_PRIMITIVES),
+        Inst::new(
+            s_lshl_b32,
+            &[primitives],
+            &[primitives, Operand::constant(REQUESTED_PRIMITIVES_SHIFT)],
+        ),
+        Inst::new(s_or_b32, &[Operand::M0], &[vertices, primitives]),
+        Inst::new(s_sendmsg, &[], &[]).with_fields(Fields::Imm(message::GS_ALLOC_REQ)),
+    ];
+    let mut with_primitive = vec![field(primitives, WAVE, WAVE_PRIMITIVES)];
+    with_primitive.extend(enable_first_lanes(program, primitives));
+    let export = Export { target: Export::PRIMITIVE, enable: 1, done: true, ..Export::default() };
+    let export = Inst::new(exp, &[], &[PRIMITIVE]).with_fields(Fields::Export(export));
+
+    const BODY: BlockId = 5;
+    let end = BODY + program.blocks.len() as BlockId;
+    let skip = |when, from: BlockId, taken| Exit::Branch { when, taken, otherwise: from + 1 };
+    // An export with no lane active can hang gfx10.
+    let prologue: [_; BODY as usize] = [
+        (vec![field(vertices, WAVE, WAVE_INDEX)], skip(Condition::SccSet, 0, 2)),
+        (request, Exit::Jump(2)),
+        (with_primitive, skip(Condition::ExecEmpty, 2, 4)),
+        (vec![export], Exit::Jump(4)),
+        (enable_first_lanes(program, WAVE), skip(Condition::ExecEmpty, 4, end)),
+    ];
+    for block in &mut program.blocks {
+        block.exit.map_targets(|target| target + BODY);
+        if block.exit == Exit::End {
+            block.exit = Exit::Jump(end);
+        }
+    }
+    program
+        .blocks
+        .splice(..0, prologue.map(|(insts, exit)| Block { insts, exit, ..Block::default() }));
+    program.blocks.push(Block::default());
+}
+
+/// Sets EXEC to as many lanes as the low byte of `count` says.
+fn enable_first_lanes(program: &Program, count: Operand) -> Vec<Inst> {
+    // The mask is made from six bits of the count, which is one too few for a whole wave64.
+    let exec = Operand::fixed(Reg::EXEC, 2);
+    let mut code = vec![Inst::new(s_bfm_b64, &[exec], &[count, Operand::ZERO])];
+    if program.target.wave_size == u64::BITS {
+        code.extend([
+            Inst::new(s_bitcmp1_b32, &[], &[count, Operand::constant(u64::BITS.ilog2())]),
+            Inst::new(s_cselect_b64, &[exec], &[Operand::integer(-1, 2), exec]),
+        ]);
+    }
+    code
+}

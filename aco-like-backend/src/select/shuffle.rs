@@ -1,0 +1,64 @@
+//! Each lane reads a lane of its own choice.
+//!
+//! On gfx10 `ds_bpermute_b32` stays within each half of a wave64. So the halves exchange the value
+//! through shared VGPRs, both it and its mirror are permuted, and each lane picks one.
+
+use amdgpu::isa::Opcode::*;
+use amdgpu::isa::{Ds, Fields};
+use nir::{Op, Value};
+
+use super::Selector;
+use super::wave::{LOWER_ROWS, UPPER_ROWS, only_in};
+use crate::ir::{Bank, Operand};
+
+const PERMUTE: Fields = Fields::Ds(Ds { offset: 0, gds: false });
+
+impl Selector<'_> {
+    pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Operand {
+        let address = self.valu(v_lshlrev_b32, (2, lane));
+        let reach = self.program.target.permute_lanes;
+        let crosses =
+            (reach < self.program.target.wave_size && !self.stays_in_half(lane)).then(|| {
+                let half = self.valu(v_and_b32, (reach, lane));
+                let sides = [self.valu(v_cmp_ne_u32, (0, half)), self.lanes_of(u64::MAX << reach)];
+                self.program.emit(s_xor_b64, self.program.lane_mask_class(), &sides)
+            });
+        self.each_dword(value, Bank::Vector, |this, dword| {
+            let near = this.moved_by(ds_bpermute_b32, &[address, dword], PERMUTE);
+            crosses.map_or(near, |crosses| {
+                let far = this.permute_other_half(address, dword);
+                this.valu(v_cndmask_b32, (near, far, crosses))
+            })
+        })
+    }
+
+    /// Whether a lane's number is the reader's own with only low bits flipped.
+    fn stays_in_half(&self, lane: Value) -> bool {
+        let (&[own, flipped], Op::Xor) = (self.args(lane), self.op(lane)) else { return false };
+        self.op(own) == Op::CountBelow
+            && self.shader.constant(self.args(own)[0]) == Some(u64::MAX)
+            && self.fits(flipped, self.program.target.permute_lanes.ilog2())
+    }
+
+    /// Gives a wave VGPR.
+    fn permute_other_half(&mut self, address: Operand, dword: Operand) -> Operand {
+        let [data, source] = [0, 1].map(|index| Operand::wave_vgpr(index, 1));
+        let [from_lower, from_upper] = [0, 1].map(Operand::shared_vgpr);
+        self.program.wave_vgprs = self.program.wave_vgprs.max(2);
+        self.program.has_shared_vgprs = true;
+        self.write(v_mov_b32, data, &[dword]);
+        self.write(v_mov_b32, source, &[address]);
+        let saved = (!self.all_lanes_active()).then(|| self.enable_all_lanes());
+        for (to, from, rows) in [
+            (from_lower, data, LOWER_ROWS),
+            (from_upper, data, UPPER_ROWS),
+            (data, from_upper, LOWER_ROWS),
+            (data, from_lower, UPPER_ROWS),
+        ] {
+            self.write(v_mov_b32, to, &[from]).fields = only_in(rows);
+        }
+        self.write(ds_bpermute_b32, data, &[source, data]).fields = PERMUTE;
+        saved.into_iter().for_each(|saved| self.restore_lanes(saved));
+        data
+    }
+}

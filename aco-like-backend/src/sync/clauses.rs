@@ -1,0 +1,31 @@
+//! Makes loads that stand in a row a clause. No other wave's accesses then come between them, to
+//! evict the cache lines that they share.
+
+use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags};
+
+use crate::ir::{Inst, Program, insert_all};
+
+const LONGEST: usize = 63;
+
+pub fn form(program: &mut Program) {
+    let mut clauses = Vec::new();
+    for block in &mut program.blocks {
+        let mut start = 0;
+        let runs = block.insts.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b));
+        for run in runs.flat_map(|run| run.chunks(LONGEST)) {
+            if let [first, _, ..] = run {
+                let length = Fields::Imm(run.len() as u16 - 1);
+                let clause = Inst::new(Opcode::s_clause, &[], &[]).with_fields(length);
+                clauses.push((start, Inst { line: first.line, ..clause }));
+            }
+            start += run.len();
+        }
+        insert_all(&mut block.insts, &mut clauses);
+    }
+}
+
+/// Of a vector load: its format, and whether it samples.
+fn kind(inst: &Inst) -> Option<(Format, bool)> {
+    let format = inst.format().filter(|format| format.is_vmem() && inst.has(OpcodeFlags::LOAD))?;
+    Some((format, inst.has(OpcodeFlags::SAMPLER)))
+}
