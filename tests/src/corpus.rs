@@ -4,19 +4,27 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
+use amdgpu::Target;
+
 use crate::environment::shared;
 
 pub struct Module {
     /// Its path within the corpus.
     pub name: String,
     pub path: PathBuf,
-    /// Whether ACO compiles all its entry points for gfx900.
+    /// Whether ACO compiles all its entry points.
     pub aco_compiles: bool,
 }
 
-/// Every module, in order of name.
+/// Every module, in order of name, with what ACO does for gfx900.
 pub fn modules() -> Option<Vec<Module>> {
-    let (corpus, baseline) = (shared("corpus")?, shared("peers/baseline/aco-gfx900.tsv")?);
+    modules_for(&Target::GFX900)
+}
+
+/// The same for gfx803, gfx900 or gfx1030.
+pub fn modules_for(target: &Target) -> Option<Vec<Module>> {
+    let (corpus, baseline) =
+        (shared("corpus")?, shared(&format!("peers/baseline/aco-{}.tsv", target.name))?);
     let mut compiles = BTreeMap::new();
     for row in rows(baseline) {
         *compiles.entry(row["file"].clone()).or_insert(true) &= row["status"] == "ok";

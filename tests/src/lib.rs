@@ -1,6 +1,7 @@
 //! Internal to Vermilion: end-to-end tests and benchmarks.
 
 pub mod cases;
+pub mod chip;
 pub mod corpus;
 pub mod environment;
 pub mod execution;

@@ -120,7 +120,9 @@ impl Allocator<'_> {
     fn first_free(&self, class: Class) -> Option<Reg> {
         let free = self.file.free(class.bank);
         let unreserved = free.without(self.plans.reserved[class.bank as usize]);
-        unreserved.best_fit(class).or_else(|| free.best_fit(class))
+        // What is left over below the bound would look like a hole worth filling, and raise the count.
+        let in_whole_groups = unreserved.within(RegSet::below(self.file.bound(class.bank) / 4 * 4));
+        [in_whole_groups, unreserved, free].into_iter().find_map(|set| set.best_fit(class))
     }
 
     /// The free place for a tuple at which the most of its parts already are.

@@ -32,6 +32,10 @@ impl RegSet {
         last.map_or(0, |word| word as u32 * 64 + self.0[word].ilog2() + 1)
     }
 
+    pub fn within(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+
     pub fn without(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
     }

@@ -54,9 +54,10 @@ impl<'b> Matrix<'b> {
                 self.at(rows[at], columns[0]) * self.minor(&without(rows, rows[at]), &columns[1..]);
             if at.is_multiple_of(2) { product } else { -product }
         };
-        // Vulkan gives no formula, and Khronos' tests allow doubles only some orders of the sum.
-        let last = rows.len() - 1;
-        (0..last).rfold(term(last), |sum, at| term(at) + sum)
+        // Vulkan gives no formula, but Khronos' tests allow only some orders of the sum: for
+        // halves this one, and for doubles its reverse.
+        let nth = |at: usize| term(if self.bits == 64 { rows.len() - 1 - at } else { at });
+        (1..rows.len()).fold(nth(0), |sum, at| sum + nth(at))
     }
 }
 

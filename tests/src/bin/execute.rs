@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use vermilion_tests::chip::Chip;
 use vermilion_tests::execution::{self, Settings};
 
 /// Compares the simulator with the interpreter on every entry point, with inputs made from a seed.
@@ -14,6 +15,8 @@ struct Arguments {
     /// Modules, and folders to search for *.spv.
     #[arg(required = true)]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    chip: Chip,
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// A way to compile, as switches with commas between. By default "" and "no-opt".
@@ -44,14 +47,14 @@ fn collect(path: &Path, modules: &mut Vec<(String, Vec<u8>)>) -> Result<()> {
 }
 
 fn main() -> Result<ExitCode> {
-    let Arguments { paths, seed, builds, table, verbose } = Arguments::parse();
+    let Arguments { chip, paths, seed, builds, table, verbose } = Arguments::parse();
     for switch in builds.iter().flat_map(|build| build.split(',')).filter(|it| !it.is_empty()) {
         ensure!(spirv_compile::Debug::NAMES.contains(&switch), "there is no switch {switch}");
     }
     let mut modules = Vec::new();
     paths.iter().try_for_each(|path| collect(path, &mut modules))?;
     modules.sort();
-    let mut settings = Settings { seed, verbose, ..Settings::default() };
+    let mut settings = Settings { target: chip.target()?, seed, verbose, ..Settings::default() };
     if !builds.is_empty() {
         settings.builds = builds;
     }

@@ -89,7 +89,7 @@ impl<'a> Expectation<'a> {
                 }
             }
         }
-        launch::give_tables(&mut world.memory, &work);
+        launch::give_tables(&mut world.memory, &work, &subject.target);
         Ok(Self { subject, stored: world.memory.results(), world, work, fates })
     }
 
@@ -176,12 +176,15 @@ impl<'a> Expectation<'a> {
             for (&output, &expected) in outputs.iter().filter(|it| it.1.doubt != Doubt::Total) {
                 let name = || format!("{:?}.{} of lane {lane}", output.location, output.component);
                 let missing = || format!("{} is not exported", name());
-                let (target, channel) = export_of(output, interface).ok_or_else(missing)?;
+                let is_packed = self.subject.target.packs_viewport_with_layer;
+                let (target, channel) =
+                    export_of(output, interface, is_packed).ok_or_else(missing)?;
                 let exported = wave.export(target).filter(|exported| {
                     exported.exec >> lane & 1 != 0 && exported.enable >> channel & 1 != 0
                 });
                 let word = exported.ok_or_else(missing)?.channels[usize::from(channel)][lane];
                 let found = match (output.location, interface) {
+                    _ if !is_packed => word,
                     (Location::ViewportIndex, _) => word >> 16 | expected.bits as u32 & !0xffff,
                     (Location::Layer, StageInterface::Vertex(it)) if it.viewport_index => {
                         word & 0xffff | expected.bits as u32 & !0xffff
@@ -196,10 +199,11 @@ impl<'a> Expectation<'a> {
 }
 
 /// The target and the channel that fixed function takes an output from.
-fn export_of(output: Varying, interface: &StageInterface) -> Option<(u8, u8)> {
+fn export_of(output: Varying, interface: &StageInterface, is_packed: bool) -> Option<(u8, u8)> {
     let target = match (output.location, interface) {
         (Location::Position, _) => Export::POS0,
         (Location::PointSize, _) => Export::POS0 + 1,
+        (Location::ViewportIndex, _) if !is_packed => return Some((Export::POS0 + 1, 3)),
         (Location::Layer | Location::ViewportIndex, _) => return Some((Export::POS0 + 1, 2)),
         (Location::Depth, _) => Export::MRTZ,
         (Location::Stencil, _) => return Some((Export::MRTZ, 1)),

@@ -118,6 +118,7 @@ impl Fragments {
             let mut invocation = Invocation { helper, ..Invocation::default() };
             invocation.system.extend(floats.map(|(name, value)| (name, value.to_bits())));
             invocation.system.insert((SampleId, 0), sample);
+            invocation.system.insert((ShadingRate, 0), [0, 1, 4, 5][quad % 4]);
             invocation.system.insert((SampleMask, 0), u32::from(!helper) << sample);
             self.invocations.push(invocation);
         }

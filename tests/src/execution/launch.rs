@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use amdgpu::Target;
 use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::registers::SPI_PS_INPUT_ENA::*;
 use gpu_sim::memory::{Block, Memory, PAGE_SIZE};
@@ -15,7 +16,7 @@ use spirv_compile::{
 
 use super::fragments::{Fragments, LAYER};
 use super::memory::{Page, TABLES};
-use super::subject::TARGET;
+
 use super::work::{VERTEX_STRIDE, Work};
 use super::world::{PUSH_CONSTANTS, VERTICES, set_address};
 
@@ -25,11 +26,15 @@ const SET_TABLE: u64 = TABLES.start;
 const VERTEX_BUFFER_TABLE: u64 = SET_TABLE + 1024;
 const WORKGROUP_COUNTS: u64 = VERTEX_BUFFER_TABLE + 1024;
 const BLANK_BYTES: u64 = 1 << 28;
-const LANES: usize = 64;
 
-fn vertex_buffer() -> [u32; 4] {
-    BufferDescriptor { stride: VERTEX_STRIDE, ..BufferDescriptor::raw(VERTICES, 256) }
-        .to_words(TARGET.generation)
+fn vertex_buffer(target: &Target) -> [u32; 4] {
+    BufferDescriptor { stride: VERTEX_STRIDE, ..BufferDescriptor::raw(VERTICES, 0) }
+        .with_elements(256, target)
+        .to_words(target.generation)
+}
+
+fn first_lanes(count: usize) -> u64 {
+    u64::MAX >> (u64::BITS as usize - count)
 }
 
 fn halves(address: u64) -> [u32; 2] {
@@ -37,10 +42,10 @@ fn halves(address: u64) -> [u32; 2] {
 }
 
 /// Puts in memory the tables that user data points to.
-pub fn give_tables(memory: &mut super::memory::Memory, work: &Work) {
+pub fn give_tables(memory: &mut super::memory::Memory, work: &Work, target: &Target) {
     let sets = (0..spirv_front::limits::DESCRIPTOR_SETS as u8).map(|set| halves(set_address(set)));
     memory.give(SET_TABLE, Vec::from_iter(sets).as_flattened());
-    memory.give(VERTEX_BUFFER_TABLE, &vertex_buffer());
+    memory.give(VERTEX_BUFFER_TABLE, &vertex_buffer(target));
     if let Work::Workgroups { counts, .. } = work {
         memory.give(WORKGROUP_COUNTS, counts);
     }
@@ -48,22 +53,27 @@ pub fn give_tables(memory: &mut super::memory::Memory, work: &Work) {
 
 pub struct Machine {
     pub shader: Shader,
+    target: Target,
     unit: ComputeUnit,
     programs: Programs,
     pub waves: Vec<Wave>,
 }
 
 impl Machine {
-    pub fn new(shader: Shader) -> Self {
+    pub fn new(shader: Shader, target: Target) -> Self {
         let invocations = match &shader.interface.stage {
             StageInterface::Compute(compute) => compute.workgroup_size.iter().product(),
             _ => 1u32,
         };
         Self {
             shader,
-            unit: ComputeUnit::new(shader::Options { strict: true, ..Default::default() }),
+            target,
+            unit: ComputeUnit::new(shader::Options { strict: true, target, ..Default::default() }),
             programs: Programs::default(),
-            waves: (0..invocations).step_by(LANES).map(|_| Wave::default()).collect(),
+            waves: (0..invocations)
+                .step_by(target.wave_size as usize)
+                .map(|_| Wave::default())
+                .collect(),
         }
     }
 
@@ -107,11 +117,18 @@ impl Machine {
             (_, StageInterface::Vertex(vertex)) => {
                 use SystemValue::*;
                 let vertices = work.invocations();
-                self.start(0, work, &[], u64::MAX >> (LANES - vertices.len()), &memory)?;
                 let ids = [(VertexIndex, BaseVertex), (InstanceIndex, BaseInstance)];
-                for (vgpr, (index, base)) in (0..=vertex.last_input as usize).zip(ids) {
+                let vgprs = match vertex.is_primitive_shader {
+                    true => self.start_primitive_shader(work, &memory).map(|()| [5, 8])?,
+                    false => self
+                        .start(0, work, &[], first_lanes(vertices.len()), &memory)
+                        .map(|()| [0, 1])?,
+                };
+                for (vgpr, (index, base)) in vgprs.into_iter().zip(ids) {
                     let id = |vertex| system(vertex, index, 0) - system(vertex, base, 0);
-                    fill(&mut self.waves[0], vgpr, vertices.iter().map(id));
+                    if vgpr <= vgprs[0] + vertex.last_input as usize {
+                        fill(&mut self.waves[0], vgpr, vertices.iter().map(id));
+                    }
                 }
                 self.finish(&memory, &mut [])?
             }
@@ -120,6 +137,17 @@ impl Machine {
         let mut after = vec![[0; _]; pages.len()];
         block.span().read(0, after.as_flattened_mut())?;
         Ok(after)
+    }
+
+    /// The only wave of its group, with a point for each vertex. The chip leaves EXEC unset.
+    fn start_primitive_shader(&mut self, work: &Work, memory: &Memory) -> Result<()> {
+        self.start(0, work, &[], 0, memory)?;
+        let (count, wave) = (work.invocations().len() as u32, &mut self.waves[0]);
+        let (group, own, scratch_offset) =
+            (count << 22 | count << 12, 1 << 28 | count << 8 | count, 0);
+        wave.sgprs_mut()[2..6].copy_from_slice(&[group, own, u32::MAX, scratch_offset]);
+        fill(wave, 0, 0..count);
+        Ok(())
     }
 
     /// Readies a wave, all but its VGPRs. `system` are the SGPRs after the user data.
@@ -143,6 +171,8 @@ impl Machine {
             stage,
             address: CODE,
             vgprs: statistics.vgprs,
+            shared_vgprs: interface.shared_vgprs,
+            wgp_mode: self.target.cus_per_workgroup > 1 && stage == Stage::Compute,
             sgprs: statistics.sgprs,
             float_mode: interface.float_mode,
             dx10_clamp: true,
@@ -156,10 +186,13 @@ impl Machine {
         wave.set_exec(exec);
         wave.set_scratch_offset(scratch_offset);
         for user in &interface.user_data {
-            let words = user_data(user.data, work, memory)?;
+            let words = user_data(user.data, work, memory, &self.target)?;
             wave.sgprs_mut()[user.sgpr.into()..][..words.len()].copy_from_slice(&words);
         }
-        let scratch = (statistics.scratch_bytes != 0).then_some(&scratch_offset);
+        let is_primitive_shader =
+            matches!(&interface.stage, StageInterface::Vertex(it) if it.is_primitive_shader);
+        let scratch =
+            (statistics.scratch_bytes != 0 && !is_primitive_shader).then_some(&scratch_offset);
         let rest = wave.sgprs_mut()[interface.user_sgprs as usize..].iter_mut();
         rest.zip(system.iter().chain(scratch)).for_each(|(sgpr, &value)| *sgpr = value);
         Ok(())
@@ -187,13 +220,15 @@ impl Machine {
     ) -> Result<()> {
         let (size, count) = (compute.workgroup_size, self.waves.len());
         for index in 0..count {
-            let first = (index * LANES) as u32;
-            let lanes = first..(first + LANES as u32).min(size.iter().product());
-            let info = count as u32 | (index as u32) << 6 | u32::from(index == 0) << 31;
+            let first = index as u32 * self.target.wave_size;
+            let lanes = first..(first + self.target.wave_size).min(size.iter().product());
+            let info = count as u32
+                | (index as u32) << self.target.wave_index_bits.0
+                | u32::from(index == 0) << 31;
             let enables = compute.workgroup_id.into_iter().chain([compute.workgroup_info]);
             let system = id.into_iter().chain([info]).zip(enables).filter(|it| it.1);
             let system = Vec::from_iter(system.map(|it| it.0));
-            self.start(index, work, &system, u64::MAX >> (LANES - lanes.len()), memory)?;
+            self.start(index, work, &system, first_lanes(lanes.len()), memory)?;
             for axis in 0..=compute.last_local_id as usize {
                 let ids = lanes.clone().map(|lane| coordinates(lane, size)[axis]);
                 fill(&mut self.waves[index], axis, ids);
@@ -259,11 +294,11 @@ fn fill(wave: &mut Wave, vgpr: usize, values: impl Iterator<Item = u32>) {
     wave.vgpr_mut(vgpr).iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
 }
 
-fn user_data(data: UserData, work: &Work, memory: &Memory) -> Result<Vec<u32>> {
+fn user_data(data: UserData, work: &Work, memory: &Memory, target: &Target) -> Result<Vec<u32>> {
     let of_draw = |value| vec![system(&work.invocations()[0], value, 0)];
     Ok(match data {
         UserData::ScratchRing => halves(SCRATCH).into(),
-        UserData::VertexBuffer(_) => vertex_buffer().into(),
+        UserData::VertexBuffer(_) => vertex_buffer(target).into(),
         UserData::VertexBuffers => halves(VERTEX_BUFFER_TABLE).into(),
         UserData::Set(set) => halves(set_address(set)).into(),
         UserData::Sets => halves(SET_TABLE).into(),
@@ -285,6 +320,11 @@ fn pixel_inputs(fragments: &Fragments, lane: usize, enabled: u32) -> Vec<u32> {
     let [perspective, linear] = fragments.weights[lane].map(|pair| pair.map(f32::to_bits));
     let [x, y, z, w] = [0, 1, 2, 3].map(|axis| system(fragment, FragCoord, axis));
     let face = if system(fragment, FrontFacing, 0) != 0 { 1f32 } else { -1.0 };
+    let rate = system(fragment, ShadingRate, 0);
+    let ancillary = fragment.inputs[&LAYER] << 16
+        | system(fragment, SampleId, 0) << 8
+        | (rate & 1) << 4
+        | rate & 4;
     let inputs: [(_, &[u32]); _] = [
         (PERSP_SAMPLE_ENA, &perspective),
         (PERSP_CENTER_ENA, &perspective),
@@ -297,7 +337,7 @@ fn pixel_inputs(fragments: &Fragments, lane: usize, enabled: u32) -> Vec<u32> {
         (POS_Z_FLOAT_ENA, &[z]),
         (POS_W_FLOAT_ENA, &[f32::from_bits(w).recip().to_bits()]),
         (FRONT_FACE_ENA, &[face.to_bits()]),
-        (ANCILLARY_ENA, &[fragment.inputs[&LAYER] << 16 | system(fragment, SampleId, 0) << 8]),
+        (ANCILLARY_ENA, &[ancillary]),
         (SAMPLE_COVERAGE_ENA, &[system(fragment, SampleMask, 0)]),
         (POS_FIXED_PT_ENA, &[f32::from_bits(x) as u32 | (f32::from_bits(y) as u32) << 16]),
     ];

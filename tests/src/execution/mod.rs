@@ -20,13 +20,14 @@ mod world;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use spirv_compile::{Shader, Source};
+use spirv_compile::{Shader, Source, Target};
 
 pub use self::report::{Excuse, Finding, Report, Verdict};
 use self::subject::Subject;
 
 #[derive(Clone)]
 pub struct Settings {
+    pub target: Target,
     pub seed: u64,
     /// For each way to compile, its switches with commas between.
     pub builds: Vec<String>,
@@ -38,7 +39,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { seed: 0, builds: vec!["".into(), "no-opt".into()], verbose: false, tamper: |_| true }
+        Self {
+            target: Target::GFX900,
+            seed: 0,
+            builds: vec!["".into(), "no-opt".into()],
+            verbose: false,
+            tamper: |_| true,
+        }
     }
 }
 
@@ -54,7 +61,7 @@ pub fn check(modules: &[(String, Vec<u8>)], settings: &Settings) -> Report {
                 1 => name.clone(),
                 _ => format!("{name} {}", entries[index].name),
             };
-            let run = || match Subject::new(spirv, index) {
+            let run = || match Subject::new(spirv, index, settings.target) {
                 Ok(subject) => search::check(&name, &subject, settings),
                 Err(error) => Finding::of_error(&name, error),
             };

@@ -49,9 +49,8 @@ pub fn check(name: &str, subject: &Subject, settings: &Settings) -> Option<Findi
     let mut machines = Vec::new();
     for switches in &settings.builds {
         match subject.compile(switches) {
-            Ok(mut shader) => {
-                (settings.tamper)(&mut shader).then(|| machines.push(Machine::new(shader)))?
-            }
+            Ok(mut shader) => (settings.tamper)(&mut shader)
+                .then(|| machines.push(Machine::new(shader, subject.target)))?,
             Err(error) => return Finding::of_error(name, error),
         }
     }

@@ -6,9 +6,8 @@ use spirv_compile::{Error, Layout, Options, Source, Stage, State, Target};
 
 use super::uses::Uses;
 
-pub const TARGET: Target = Target::GFX900;
-
 pub struct Subject<'a> {
+    pub target: Target,
     pub spirv: &'a [u8],
     entry: String,
     stage: Stage,
@@ -22,10 +21,12 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     /// The entry point at this index in the module.
-    pub fn new(spirv: &'a [u8], index: usize) -> Result<Self, Error> {
+    pub fn new(spirv: &'a [u8], index: usize, target: Target) -> Result<Self, Error> {
         let module = spirv_front::Module::from_bytes(spirv)?;
+        let options =
+            spirv_front::Options { subgroup_size: target.wave_size, ..Default::default() };
         let spirv_front::Translation { shader, reflection } =
-            module.translate(&module.entry_points()[index], &Default::default())?;
+            module.translate(&module.entry_points()[index], &options)?;
         let entry = Source::new(spirv).entry_points()?.swap_remove(index);
         let stage = entry.stage.expect("the front end has taken it");
 
@@ -40,14 +41,24 @@ impl<'a> Subject<'a> {
             state.samples = 1;
         }
         let (uses, layout) = (Uses::analyze(&shader), Layout::reflected(&reflection));
-        Ok(Self { spirv, entry: entry.name, stage, shader, reflection, uses, layout, state })
+        Ok(Self {
+            target,
+            spirv,
+            entry: entry.name,
+            stage,
+            shader,
+            reflection,
+            uses,
+            layout,
+            state,
+        })
     }
 
     pub fn compile(&self, switches: &str) -> Result<spirv_compile::Shader, Error> {
         let mut source = Source::new(self.spirv);
         (source.entry, source.stage) = (Some(self.entry.as_str()), Some(self.stage));
         let mut options = Options::default();
-        options.target = TARGET;
+        options.target = self.target;
         (options.layout, options.state) = (Some(&self.layout), Some(&self.state));
         for switch in switches.split(',').filter(|switch| !switch.is_empty()) {
             assert!(options.debug.enable(switch), "there is no switch {switch}");

@@ -50,7 +50,11 @@ impl Work {
     /// With `is_short`, as few lanes as can be chosen.
     pub fn new(subject: &Subject, style: &Style, is_short: bool, memory: &mut Memory) -> Self {
         let (rng, info) = (&mut style.rng(0), &subject.shader.info);
-        let quads = if is_short { 1 } else { rng.random_range(12..=24).min(16) };
+        let quads = if is_short {
+            1
+        } else {
+            rng.random_range(12..=24).min(16) * info.subgroup_size as usize / 64
+        };
         match info.stage {
             Stage::Compute => {
                 let counts = [4, 3, 2].map(|most| rng.random_range(1..=most));

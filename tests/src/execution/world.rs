@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use amdgpu::Generation;
 use amdgpu::descriptor::{
     AddressMode, BufferDescriptor, CompareFunc, Filter, ImageDescriptor, ImageType, MipFilter,
     SamplerDescriptor,
@@ -19,7 +20,7 @@ use spirv_compile::reflection::DescriptorType;
 
 use super::memory::{DEVICE_MEMORY, Memory, RESOURCES, SHARED, TABLES};
 use super::style::{Style, pick};
-use super::subject::{Subject, TARGET};
+use super::subject::Subject;
 use super::uses::Use;
 
 pub const PUSH_CONSTANTS: u64 = RESOURCES.start;
@@ -142,14 +143,19 @@ impl<'a> World<'a> {
                     Some(_) => pick(rng, &[1536, 6144, 1 << 16]),
                     None => BUFFER_BYTES,
                 };
-                self.memory
-                    .give(slot, &BufferDescriptor::raw(address, bytes).to_words(TARGET.generation));
+                self.memory.give(
+                    slot,
+                    &BufferDescriptor::raw(address, bytes).to_words(self.subject.target.generation),
+                );
                 Content::Buffer { bytes }
             }
             DescriptorKind::Sampler => {
                 let sampler =
                     Sampler { linear: rng.random_bool(0.8), clamps: rng.random_bool(0.3) };
-                self.memory.give(slot + u64::from(sampler_offset), &sampler_words(sampler));
+                self.memory.give(
+                    slot + u64::from(sampler_offset),
+                    &sampler_words(sampler, self.subject.target.generation),
+                );
                 Content::Sampler(sampler)
             }
             DescriptorKind::Image | DescriptorKind::TexelBuffer => Content::UnusedImage,
@@ -179,9 +185,10 @@ impl<'a> World<'a> {
                 swizzle,
                 data_format,
                 number_format,
-                ..BufferDescriptor::raw(address, width)
-            };
-            self.memory.give(slot, &typed.to_words(TARGET.generation));
+                ..BufferDescriptor::raw(address, 0)
+            }
+            .with_elements(width, &self.subject.target);
+            self.memory.give(slot, &typed.to_words(self.subject.target.generation));
             return Picture { usage, shape, surface: None };
         }
 
@@ -197,11 +204,14 @@ impl<'a> World<'a> {
         let surface = Surface::preferred(surface, Usage::Color).expect("the shape is good");
         let last_level = shape.levels - 1 + shape.samples.ilog2();
         let is_layered = usage.arrayed || matches!(usage.dim, Dim::Cube | Dim::Subpass);
+        let is_1d = !self.subject.target.stores_1d_as_2d;
         let descriptor = ImageDescriptor {
             address,
             image_type: match (usage.dim, usage.multisampled, is_layered) {
                 (Dim::D3, ..) => ImageType::D3,
                 (Dim::Cube, ..) if is_sampled => ImageType::Cube,
+                (Dim::D1, _, false) if is_1d => ImageType::D1,
+                (Dim::D1, _, true) if is_1d => ImageType::D1Array,
                 (_, false, false) => ImageType::D2,
                 (_, false, true) => ImageType::D2Array,
                 (_, true, false) => ImageType::D2Msaa,
@@ -219,7 +229,7 @@ impl<'a> World<'a> {
             max_level: last_level,
             ..ImageDescriptor::default()
         };
-        self.memory.give(slot, &descriptor.to_words(TARGET.generation));
+        self.memory.give(slot, &descriptor.to_words(self.subject.target.generation));
         self.image_pages.extend((address..address + surface.size()).step_by(PAGE_SIZE as usize));
         Picture { usage, shape, surface: Some(surface) }
     }
@@ -287,7 +297,7 @@ fn shape(usage: &Image, style: &Style, is_sampled: bool, channels: u32) -> Image
     ImageShape { extent, layers, levels: if has_levels { 4 } else { 1 }, samples, channels }
 }
 
-fn sampler_words(Sampler { linear, clamps }: Sampler) -> [u32; 4] {
+fn sampler_words(Sampler { linear, clamps }: Sampler, generation: Generation) -> [u32; 4] {
     let filter = if linear { Filter::Bilinear } else { Filter::Point };
     let descriptor = SamplerDescriptor {
         address_modes: [if clamps { AddressMode::ClampToEdge } else { AddressMode::Wrap }; 3],
@@ -299,7 +309,7 @@ fn sampler_words(Sampler { linear, clamps }: Sampler) -> [u32; 4] {
         max_lod: f32::MAX,
         ..SamplerDescriptor::default()
     };
-    descriptor.to_words(TARGET.generation)
+    descriptor.to_words(generation)
 }
 
 impl Host for World<'_> {

@@ -56,8 +56,8 @@ fn read(module: &Module) -> (String, Vec<u8>) {
     (module.name.clone(), fs::read(&module.path).unwrap())
 }
 
-fn compiled_by_aco() -> Option<Vec<Module>> {
-    Some(corpus::modules()?.into_iter().filter(|module| module.aco_compiles).collect())
+fn compiled_by_aco(target: Target) -> Option<Vec<Module>> {
+    Some(corpus::modules_for(&target)?.into_iter().filter(|module| module.aco_compiles).collect())
 }
 
 fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
@@ -67,15 +67,34 @@ fn files_in(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
         .collect()
 }
 
+fn assert_all_that_aco_compiles(target: Target) {
+    let Some(modules) = compiled_by_aco(target) else { return };
+    assert_compile_and_assemble(&Vec::from_iter(modules.iter().map(read)), target);
+}
+
 #[test]
-fn what_aco_compiles() {
-    let Some(modules) = compiled_by_aco() else { return };
-    assert_compile_and_assemble(&Vec::from_iter(modules.iter().map(read)), Target::GFX900);
+fn what_aco_compiles_for_gfx803() {
+    assert_all_that_aco_compiles(Target::GFX803);
+}
+
+#[test]
+fn what_aco_compiles_for_gfx900() {
+    assert_all_that_aco_compiles(Target::GFX900);
+}
+
+#[test]
+fn what_aco_compiles_for_gfx1030() {
+    assert_all_that_aco_compiles(Target::GFX1030);
+}
+
+#[test]
+fn what_aco_compiles_for_gfx1030_in_wave32() {
+    assert_all_that_aco_compiles(Target::GFX1030_WAVE32);
 }
 
 #[test]
 fn a_sample_of_it_for_gfx906() {
-    let Some(modules) = compiled_by_aco() else { return };
+    let Some(modules) = compiled_by_aco(Target::GFX900) else { return };
     assert_compile_and_assemble(
         &Vec::from_iter(modules.iter().step_by(7).map(read)),
         Target::GFX906,
@@ -84,7 +103,10 @@ fn a_sample_of_it_for_gfx906() {
 
 #[test]
 fn the_same_after_spirv_opt() {
-    let (Some(modules), Some(optimizer)) = (compiled_by_aco(), tool("spirv-opt")) else { return };
+    let (Some(modules), Some(optimizer)) = (compiled_by_aco(Target::GFX900), tool("spirv-opt"))
+    else {
+        return;
+    };
     let optimized: Vec<_> =
         modules.par_iter().filter_map(|module| optimize(&optimizer, module)).collect();
     // Debian's spirv-opt is older than some of the corpus's extensions.
@@ -137,7 +159,7 @@ fn cases_and_probes() {
         Some((path.display().to_string(), bytemuck::cast_slice(&shaders::build(path)?).to_vec()))
     };
     let Some(modules) = sources.par_iter().map(build).collect::<Option<Vec<_>>>() else { return };
-    for target in [Target::GFX900, Target::GFX906] {
+    for target in Target::DISTINCT {
         assert_compile_and_assemble(&modules, target);
     }
 }

@@ -100,7 +100,10 @@ fn linking_drops_unread_varyings_passes_constants_on_and_packs_the_rest() {
         panic!()
     };
     assert_eq!(producer.parameters, [Varying::Generic(0)]);
-    assert_eq!(consumer.interpolants, [Interpolant { varying: Varying::Generic(0), flat: false }]);
+    assert_eq!(
+        consumer.interpolants,
+        [Interpolant { varying: Varying::Generic(0), flat: false, per_vertex: false }]
+    );
 }
 
 #[test]

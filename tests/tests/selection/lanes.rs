@@ -24,11 +24,14 @@ impl Program {
         match self.rng.random_range(0..7) {
             0 => self.moved(Op::ReadFirst, Data::None, &[x], |_| Some(first)),
             1 => {
-                let lane = self.constant(32, 40);
-                self.moved(Op::ReadLane, Data::None, &[x, lane], |_| Some(40))
+                let lane = self.constant(32, 24);
+                self.moved(Op::ReadLane, Data::None, &[x, lane], |_| Some(24))
             }
             2 => {
-                let args = [self.tree(Kind::Integer(32), 0), self.constant(32, 63)];
+                let args = [
+                    self.tree(Kind::Integer(32), 0),
+                    self.constant(32, (self.shader.info.subgroup_size - 1).into()),
+                ];
                 let index = self.alu(Op::And, 32, &args);
                 let sources = self.lanes(index);
                 self.moved(Op::Shuffle, Data::None, &[x, index], |lane| {
@@ -82,6 +85,7 @@ impl Program {
         };
         let form = self.pick(&[Reduce, Reduce, InclusiveScan, ExclusiveScan]);
         let cluster = if form == Reduce { self.pick(&[1, 2, 4, 8, 16, 32, 64, 64]) } else { 64 };
+        let cluster = cluster.min(self.shader.info.subgroup_size as usize);
         let values = self.lanes(x);
         let lanes: Lanes = std::array::from_fn(|lane| {
             let start = lane - lane % cluster;

@@ -20,10 +20,21 @@ use program::Program;
 
 const CODE_ADDRESS: u64 = 0x10_0000;
 
-/// The driver's chip lacks these, so no other test runs what selection makes of them.
-const ONLY_ON_GFX906: [Opcode; 6] = {
+/// What only some chips have, and only a rare pattern gives.
+const RARE: [Opcode; 10] = {
     use Opcode::*;
-    [v_dot4_u32_u8, v_dot4_i32_i8, v_dot2_u32_u16, v_dot2_i32_i16, v_fma_mix_f32, v_fmac_f32]
+    [
+        v_dot4_u32_u8,
+        v_dot4_i32_i8,
+        v_dot2_u32_u16,
+        v_dot2_i32_i16,
+        v_fma_mix_f32,
+        v_fmac_f32,
+        v_fmaak_f32,
+        v_xor3_b32,
+        v_permlanex16_b32,
+        flat_load_dword,
+    ]
 };
 
 fn launch(target: Target) -> Launch {
@@ -55,6 +66,7 @@ fn run(program: &Program, target: Target, binary: &Binary) -> anyhow::Result<Vec
         address: CODE_ADDRESS,
         vgprs: binary.resources.vgprs,
         sgprs: binary.resources.sgprs,
+        shared_vgprs: binary.resources.shared_vgprs,
         float_mode: binary.float_mode,
         dx10_clamp: true,
         ieee_mode: false,
@@ -67,7 +79,7 @@ fn run(program: &Program, target: Target, binary: &Binary) -> anyhow::Result<Vec
     let buffers = [(INPUT_ADDRESS, program.input.len()), (OUTPUT_ADDRESS, output.len())];
     for (sgprs, (address, bytes)) in wave.sgprs_mut().chunks_mut(4).zip(buffers) {
         sgprs.copy_from_slice(
-            &BufferDescriptor::raw(address, bytes as u32).to_words(amdgpu::Generation::Gfx9),
+            &BufferDescriptor::raw(address, bytes as u32).to_words(target.generation),
         );
     }
     wave.sgprs_mut()[8..10].copy_from_slice(&bytemuck::cast::<u64, [u32; 2]>(INPUT_ADDRESS));
@@ -80,8 +92,8 @@ fn run(program: &Program, target: Target, binary: &Binary) -> anyhow::Result<Vec
 
 /// Strikes the opcodes that it runs from `unseen`.
 fn check(seed: u64, unseen: &mut Vec<Opcode>) -> Result<(), String> {
-    let program = Program::generate(seed);
-    let target = [Target::GFX900, Target::GFX906][seed as usize % 2];
+    let target = Target::DISTINCT[seed as usize % Target::DISTINCT.len()];
+    let program = Program::generate(seed, target.wave_size);
     let switches = Switches { validate: true, no_combining: seed % 7 == 3, ..Switches::default() };
     let keep = Keep { listing: true, ..Keep::default() };
     let code = compile(&program.shader, &launch(target), switches, keep)
@@ -95,15 +107,20 @@ fn check(seed: u64, unseen: &mut Vec<Opcode>) -> Result<(), String> {
         Err(error) => error.to_string(),
     };
     let listing = code.listing.iter().map(|it| format!("{}\n", it.inst.display(&target)));
-    Err(format!("seed {seed}: {problem}\n{}\n{}", program.shader, listing.collect::<String>()))
+    Err(format!(
+        "seed {seed}, {}: {problem}\n{}\n{}",
+        target.name,
+        program.shader,
+        listing.collect::<String>()
+    ))
 }
 
 #[test]
 fn random_trees_compute_what_the_folder_does() {
-    let range = std::env::var("SELECTION_SEEDS").unwrap_or("0..4000".into());
+    let range = std::env::var("SELECTION_SEEDS").unwrap_or("0..10000".into());
     let (first, end) = range.split_once("..").expect("a range of seeds");
     let seeds = first.parse().expect("a first seed")..end.parse().expect("an end");
-    let mut unseen = Vec::from(ONLY_ON_GFX906);
+    let mut unseen = Vec::from(RARE);
     let failures: Vec<String> = seeds.filter_map(|seed| check(seed, &mut unseen).err()).collect();
     if let Some(shortest) = failures.iter().min_by_key(|failure| failure.len()) {
         let summaries: Vec<_> =

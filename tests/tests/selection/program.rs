@@ -42,12 +42,15 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn generate(seed: u64) -> Self {
+    pub fn generate(seed: u64, wave_size: u32) -> Self {
         let mut rng = SmallRng::seed_from_u64(seed);
         let mut info = Info::new(Stage::Compute);
         let exec = if rng.random() { u64::MAX } else { rng.random::<u64>() | 1 << 40 };
         // A size that is no multiple of the wave's tells the compiler that lanes may be missing.
-        let size = if exec == u64::MAX { 64 } else { 63 };
+        let all = u64::MAX >> (u64::BITS - wave_size);
+        let exec = if exec & all == 0 { 1 } else { exec & all };
+        let size = if exec == all { wave_size } else { wave_size - 1 };
+        info.subgroup_size = wave_size;
         (info.workgroup_size, info.shared_bytes) = ([size, 1, 1], LDS_BYTES);
         let rounding =
             if rng.random_bool(0.8) { Rounding::NearestEven } else { Rounding::TowardZero };

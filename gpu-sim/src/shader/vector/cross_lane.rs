@@ -97,17 +97,26 @@ pub fn dpp8(steps: &mut Steps, value: Value, fields: Dpp8) -> Value {
 /// half runs later.
 pub fn share_halves(steps: &mut Steps, inst: &Inst, first_shared: u8) {
     const HALF: usize = LANES / 2;
+    let enabled = if let Fields::Dpp(fields) = inst.fields { enabled_by(fields) } else { u64::MAX };
     let (dst, dwords) = (Row::of(inst.defs[0]), inst.defs[0].registers().len());
     let rows = (0..dwords).map(|dword| dst.plus(dword));
     for row in rows.filter(|row| inst.defs[0].is_vgpr() && row.0 >= first_shared.into()) {
         steps.update(move |registers| {
-            let (exec, values) = (registers.exec(), &mut registers[row]);
+            let (exec, values) = (registers.exec() & enabled, &mut registers[row]);
             for lane in 0..HALF {
                 let value = values[if has_lane(exec, lane + HALF) { lane + HALF } else { lane }];
                 (values[lane], values[lane + HALF]) = (value, value);
             }
         });
     }
+}
+
+/// The lanes that the row and bank masks let write.
+fn enabled_by(fields: Dpp) -> u64 {
+    mask_of(|lane| {
+        has_lane(fields.row_mask.into(), lane / ROW)
+            && has_lane(fields.bank_mask.into(), lane % ROW / 4)
+    })
 }
 
 fn dpp_source(control: DppControl, lane: usize) -> Option<usize> {
@@ -136,10 +145,7 @@ pub fn begin_dpp(steps: &mut Steps, value: Value, fields: Dpp) -> Value {
     let (src, shuffled) = (steps.row(value), steps.temporaries(1));
     let sources: Lanes = fill(|lane| dpp_source(fields.control, lane).unwrap_or(0) as u32);
     let sourced = mask_of(|lane| dpp_source(fields.control, lane).is_some());
-    let enabled = mask_of(|lane| {
-        has_lane(fields.row_mask.into(), lane / ROW)
-            && has_lane(fields.bank_mask.into(), lane % ROW / 4)
-    });
+    let enabled = enabled_by(fields);
     steps.kernel(
         #[inline(always)]
         move |registers| {
