@@ -1,4 +1,4 @@
-//! The code for the corpus, beside ACO's.
+//! The code for the corpus and the time that it takes, beside ACO's, for one target.
 //!
 //! `SPIRV_COMPILE` names a build of the command to measure in place of this checkout's.
 
@@ -6,35 +6,54 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use amdgpu::{Target, timing};
+use amdgpu::{Generation, Target, timing};
 use anyhow::{Context, Result, ensure};
+use vermilion_tests::corpus;
 use vermilion_tests::environment::shared;
 use vermilion_tests::vulkan::built;
 use wait4::Wait4;
 
-use crate::{radv_prefix, table_path};
+use crate::{pipestat_on_radv, table_path};
 
-pub fn run() -> Result<()> {
-    let prefix = radv_prefix()?;
-    let (corpus, baseline) =
-        shared("corpus/shaders").zip(shared("peers/baseline.sh")).context("no ../shared")?;
+/// The time is the least of this many compiles.
+const REPEAT: &str = "3";
+
+pub fn run(target: Target) -> Result<()> {
+    let corpus = shared("corpus/shaders").context("no ../shared")?;
+    let modules = corpus::modules_for(&target).context("no ../shared")?;
+    let names: Vec<_> = modules.iter().filter(|it| it.aco_compiles).map(|it| &it.name).collect();
     let compiler = std::env::var_os("SPIRV_COMPILE")
         .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), Into::into);
-    let [theirs, ours] = ["aco.tsv", "vermilion.tsv"].map(table_path);
+    let wave = target.wave_size.to_string();
+    let [theirs, ours] =
+        ["aco", "vermilion"].map(|side| table_path(&format!("{side}-{}-{wave}.tsv", target.name)));
 
     eprintln!("Measuring ACO...");
-    let mut aco = Command::new(baseline);
-    let listings = tempfile::tempdir()?;
-    aco.arg(prefix).args(["aco", "gfx900", "--repeat", "1", "--assembly"]).arg(listings.path());
-    let output = aco.output()?;
-    ensure!(output.status.success(), "baseline.sh failed");
-    fs::write(&theirs, with_our_estimates(&String::from_utf8(output.stdout)?, listings.path())?)?;
+    let (mut aco, listings) = (pipestat_on_radv(&target)?, tempfile::tempdir()?);
+    aco.args(["--subgroup-size", &wave, "--repeat", REPEAT, "--assembly"]).arg(listings.path());
+    let output = aco.current_dir(&corpus).args(&names).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    fs::write(
+        &theirs,
+        with_our_estimates(&String::from_utf8(output.stdout)?, listings.path(), &target)?,
+    )?;
 
     eprintln!("Measuring Vermilion...");
     let mut vermilion = Command::new(&compiler);
-    vermilion.args(["--stats", "tsv", "-j", "1"]).arg(corpus).stdout(File::create(&ours)?);
-    // It refuses the stages that it lacks, so it complains and fails; the table says which.
-    let usage = vermilion.stderr(std::process::Stdio::null()).spawn()?.wait4()?.rusage;
+    vermilion.args([
+        "--stats",
+        "tsv",
+        "-j",
+        "1",
+        "--repeat",
+        REPEAT,
+        "--target",
+        target.name,
+        "--wave",
+        &wave,
+    ]);
+    vermilion.current_dir(&corpus).args(&names).stdout(File::create(&ours)?);
+    let usage = vermilion.spawn()?.wait4()?.rusage;
 
     println!("Old is ACO, and new is Vermilion.");
     let mut compare = Command::new(&compiler);
@@ -45,7 +64,7 @@ pub fn run() -> Result<()> {
 }
 
 /// ACO's table, with latency and inverse throughput from the model that judges our code.
-fn with_our_estimates(table: &str, listings: &Path) -> Result<String> {
+fn with_our_estimates(table: &str, listings: &Path, target: &Target) -> Result<String> {
     let mut rows: Vec<Vec<String>> =
         table.lines().map(|line| line.split('\t').map(String::from).collect()).collect();
     let column = |name| rows[0].iter().position(|cell| cell == name).context("a column is missing");
@@ -55,7 +74,11 @@ fn with_our_estimates(table: &str, listings: &Path) -> Result<String> {
     for row in rows.iter_mut().filter(|row| row[status] == "ok") {
         let name = format!("{}.{}.s", row[file].replace('/', "_"), row[stage]);
         let words = encodings(&fs::read_to_string(listings.join(name))?);
-        let estimate = timing::estimate(&words, &Target::GFX900, row[waves].parse()?)?;
+        // On gfx10 RADV counts a wave64 as two.
+        let halves = if target.generation >= Generation::Gfx10 { target.wave_size / 32 } else { 1 };
+        let resident = row[waves].parse::<u32>()? / halves;
+        let estimate = timing::estimate(&words, target, resident)?;
+        row[waves] = resident.to_string();
         row[latency] = estimate.latency.to_string();
         row[throughput] = estimate.inverse_throughput.to_string();
     }

@@ -1,7 +1,7 @@
 //! The compiler's speed and code, beside ACO's in the same run.
 //!
 //! `RADV_PREFIX=PREFIX cargo bench --bench compile -- [PART...]`. Without a part, all are run.
-//! `pipelines` and `code` need the RADV that `../shared/peers/get-radv.sh PREFIX` unpacks, and that
+//! `pipelines`, `code` and the other targets need the RADV that `../shared/peers/get-radv.sh PREFIX` unpacks, and that
 //! folder's `pipestat` on `PATH`. They leave their tables in `target/tmp`.
 
 mod code;
@@ -11,18 +11,22 @@ mod size;
 mod threads;
 
 use std::env;
-use std::ffi::OsString;
+
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use spirv_compile::{EntryPoint, Options, Source};
+use spirv_compile::{EntryPoint, Options, Source, Target};
 use vermilion_tests::corpus;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 5] = [
+const PARTS: [(&str, Part); 8] = [
     ("pipelines", pipelines::run),
-    ("code", code::run),
+    ("code", || code::run(Target::GFX900)),
+    ("gfx803", || code::run(Target::GFX803)),
+    ("gfx1030", || code::run(Target::GFX1030)),
+    ("gfx1030-wave32", || code::run(Target::GFX1030_WAVE32)),
     ("passes", passes::run),
     ("size", size::run),
     ("threads", threads::run),
@@ -47,8 +51,19 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn radv_prefix() -> Result<OsString> {
-    env::var_os("RADV_PREFIX").context("set RADV_PREFIX to where get-radv.sh put RADV")
+/// It runs on a pretended chip, whose first alias is RADV's name for it.
+fn pipestat_on_radv(target: &Target) -> Result<Command> {
+    let prefix =
+        env::var_os("RADV_PREFIX").context("set RADV_PREFIX to where get-radv.sh put RADV")?;
+    let mut command = Command::new("sh");
+    // NGG culling would put a second program into each vertex shader.
+    command.args(["-c", r#". "$0/env.sh" && RADV_DEBUG=nonggc exec pipestat "$@""#]).arg(prefix);
+    command.env("AMDGPU_GPU_ID", target.aliases[0]);
+    if target.wave_size == 32 {
+        // A vertex shader cannot ask for its size.
+        command.env("RADV_PERFTEST", "gewave32");
+    }
+    Ok(command)
 }
 
 fn table_path(name: &str) -> PathBuf {

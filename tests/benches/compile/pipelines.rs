@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
+use amdgpu::Target;
 use anyhow::{Context, Result, ensure};
 use vermilion_tests::corpus;
 use vermilion_tests::environment::shared;
 use vermilion_tests::vulkan::Driver;
 
-use crate::{LARGEST, radv_prefix, table_path};
+use crate::{LARGEST, pipestat_on_radv, table_path};
 
 /// The drivers take turns after this many modules, so that other load falls on both.
 const TURN: usize = 24;
@@ -24,16 +25,14 @@ struct Pair {
 }
 
 pub fn run() -> Result<()> {
-    let (prefix, folder) = (radv_prefix()?, shared("corpus/shaders").context("no ../shared")?);
+    let folder = shared("corpus/shaders").context("no ../shared")?;
     let ours = Driver::Vermilion.variables("").context("the driver is not built")?;
     let modules = corpus::modules().context("no ../shared")?;
     let names: Vec<_> = modules.iter().filter(|it| it.aco_compiles).map(|it| &it.name).collect();
 
     let mut tables = [String::new(), String::new()];
     for turn in names.chunks(TURN) {
-        let (mut aco, mut vermilion) = (Command::new("sh"), Command::new("pipestat"));
-        aco.args(["-c", r#". "$0/env.sh" && exec pipestat "$@""#]).arg(&prefix);
-        aco.env("AMDGPU_GPU_ID", "vega10");
+        let (aco, mut vermilion) = (pipestat_on_radv(&Target::GFX900)?, Command::new("pipestat"));
         vermilion.envs(ours.clone());
         for (mut pipestat, table) in [aco, vermilion].into_iter().zip(&mut tables) {
             let output = pipestat.current_dir(&folder).args(ARGUMENTS).args(turn).output()?;

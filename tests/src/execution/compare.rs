@@ -167,7 +167,15 @@ impl<'a> Expectation<'a> {
         // What a helper exports is dropped whatever the mask says.
         let lanes = self.fates.iter().zip(self.work.invocations()).enumerate();
         for (lane, (fate, _)) in lanes.filter(|(_, (_, invocation))| !invocation.helper) {
-            let outputs = match (fate, wave.valid_mask() >> lane & 1 != 0) {
+            let is_kept = match interface {
+                StageInterface::Vertex(vertex) if vertex.is_primitive_shader => {
+                    let primitives =
+                        wave.export(Export::PRIMITIVE).filter(|it| it.exec >> lane & 1 != 0);
+                    primitives.is_some_and(|it| it.channels[0][lane] == lane as u32)
+                }
+                _ => wave.valid_mask() >> lane & 1 != 0,
+            };
+            let outputs = match (fate, is_kept) {
                 (Fate::Wrote(outputs), true) => outputs,
                 (Fate::Wrote(_), false) => return Err(format!("lane {lane} is killed")),
                 (Fate::Dropped, true) => return Err(format!("lane {lane} is not killed")),

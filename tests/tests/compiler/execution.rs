@@ -28,6 +28,19 @@ fn the_corpus_agrees_with_the_interpreter() {
     assert!(report.excused() * 20 <= report.findings.len(), "more than 5% are excused");
 }
 
+#[test]
+fn a_sample_of_it_agrees_on_the_other_chips() {
+    for target in [Target::GFX803, Target::GFX1030, Target::GFX1030_WAVE32] {
+        let settings = Settings { target, builds: vec!["".into()], ..Settings::default() };
+        let Some(report) = run_corpus(7, &settings) else { return };
+        assert!(
+            report.failures() == 0 && report.excused() * 20 <= report.findings.len(),
+            "{}:\n{report}",
+            target.name
+        );
+    }
+}
+
 fn assert_noticed(what: &str, percent: usize, settings: &Settings) {
     let Some(report) = run_corpus(8, settings) else { return };
     let (noticed, all) = (report.failures(), report.findings.len());
