@@ -156,7 +156,7 @@ fn depth_control(fragment: &FragmentInterface) -> u32 {
 
 pub fn interpolants(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Setting> {
     use SPI_PS_INPUT_CNTL_0::*;
-    let control = |&Interpolant { varying, flat }| match vertex
+    let control = |&Interpolant { varying, flat, .. }| match vertex
         .parameters
         .iter()
         .position(|&parameter| parameter == varying)
