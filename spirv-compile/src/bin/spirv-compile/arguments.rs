@@ -7,31 +7,46 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use spirv_compile::{Debug, Options, Stage, Target};
+use spirv_compile::{Debug, Options, Stage};
 
 use crate::compare::Tables;
 use crate::files::is_standard_stream;
 use crate::specialization::Specialization;
+use crate::targets::Targets;
 
 const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+
+pub const EXAMPLES: &str = "  spirv-compile shader.spv --target steam-deck --wave 32
+  spirv-compile shader.spv -o shader.elf
+  spirv-compile shaders --target rx580,vega10,navi21 --stats tsv -o new.tsv
+  spirv-compile compare old.tsv new.tsv --fail-above 5";
+pub const EXIT_STATUS: &str = "Exits with 1 if any input fails, and with 2 for wrong usage.";
 
 /// Compiles SPIR-V shaders to AMD GPU machine code.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true, arg_required_else_help = true)]
-#[command(
-    after_help = "Exits with 1 if any input fails, and with 2 for wrong usage. RUST_LOG=debug logs each pass."
-)]
+#[command(after_help = EXIT_STATUS, after_long_help = format!("Examples:\n{EXAMPLES}\n\n{EXIT_STATUS}"))]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
     pub compile: Compile,
+    /// List the chips, with their wave sizes and other names
+    #[arg(long, exclusive = true)]
+    pub list_targets: bool,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Compares two tables that `--stats tsv` wrote
     Compare(Tables),
+    /// Prints the manual page, as roff
+    Man,
+    /// Prints a script that completes arguments in a shell
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -48,9 +63,8 @@ pub struct Compile {
     /// Write a table with a row for each entry point, in place of code
     #[arg(long, value_name = "FORMAT", conflicts_with = "emit")]
     pub stats: Option<TableFormat>,
-    /// The chip to compile for
-    #[arg(long, default_value = Target::GFX900.name, ignore_case = true, value_parser = target_parser())]
-    pub target: Target,
+    #[command(flatten)]
+    pub targets: Targets,
     /// Compile only the entry points of this name
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
@@ -115,11 +129,6 @@ pub enum TableFormat {
     Json,
 }
 
-fn target_parser() -> impl TypedValueParser<Value = Target> {
-    PossibleValuesParser::new([Target::GFX900, Target::GFX906].map(|target| target.name))
-        .try_map(|name| Target::by_name(&name).ok_or("no such target"))
-}
-
 fn stage_parser() -> impl TypedValueParser<Value = Stage> {
     PossibleValuesParser::new(STAGES.map(Stage::name)).try_map(|name| {
         STAGES.into_iter().find(|stage| stage.name() == name).ok_or("no such stage")
@@ -129,7 +138,9 @@ fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 impl Compile {
     /// `None` for standard output.
     pub fn output_file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| !is_standard_stream(path))
+        self.output
+            .as_deref()
+            .filter(|path| !is_standard_stream(path) && *path != Path::new("/dev/stdout"))
     }
 
     pub fn emit(&self) -> Emit {
@@ -139,7 +150,6 @@ impl Compile {
     /// The options of a compile that is timed, which writes no listing.
     pub fn timed_options(&self) -> Options<'static> {
         let mut options = Options::default();
-        options.target = self.target;
         options.debug.switches.validate = self.validate;
         for name in &self.debug {
             options.debug.enable(name);
@@ -163,6 +173,8 @@ impl Compile {
         let output = self.output_file().and_then(|path| path.canonicalize().ok());
         let problem = if is_binary && (self.inputs.len() > 1 || self.inputs[0].is_dir()) {
             "elf and bin take one module; for more, use --stats or --emit asm"
+        } else if is_binary && self.targets.are_several() {
+            "elf and bin take one target and wave size; for more, use --stats or --emit asm"
         } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
             "elf and bin are not written to a terminal; use -o FILE"
         } else if self.inputs.iter().filter(|input| is_standard_stream(input)).count() > 1 {
@@ -174,6 +186,11 @@ impl Compile {
         } else {
             return;
         };
-        Arguments::command().error(ErrorKind::ArgumentConflict, problem).exit()
+        refuse(problem)
     }
+}
+
+/// Exits as for any other wrong usage.
+pub fn refuse(problem: impl std::fmt::Display) -> ! {
+    Arguments::command().error(ErrorKind::ArgumentConflict, problem).exit()
 }

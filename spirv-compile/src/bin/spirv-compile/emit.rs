@@ -3,11 +3,11 @@
 use std::fmt::{self, Write};
 
 use anyhow::{Result, bail};
-use spirv_compile::{Shader, Target};
+use spirv_compile::Shader;
 
 use crate::arguments::{Compile, Emit};
 use crate::job::{Compiled, Outcome};
-use crate::reflection;
+use crate::{reflection, targets};
 
 pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
     let compiled =
@@ -16,7 +16,7 @@ pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
     let mut text = String::new();
     match (arguments.emit(), &shaders[..]) {
         (_, []) => {}
-        (Emit::Elf, _) => return Ok(spirv_compile::write_elf(shaders, &arguments.target)?),
+        (Emit::Elf, _) => return Ok(spirv_compile::write_elf(shaders, &outcomes[0].target)?),
         (Emit::Bin, [only]) => return Ok(only.bytes()),
         (Emit::Bin, _) => bail!(
             "bin holds one entry point, and there are {}: use --entry or --stage",
@@ -24,13 +24,13 @@ pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
         ),
         (Emit::Reflection, _) => {
             let all: Vec<_> = compiled()
-                .map(|(outcome, compiled)| reflection::describe(&outcome.file, &compiled.shader))
+                .map(|(outcome, compiled)| reflection::describe(outcome, &compiled.shader))
                 .collect();
             text = serde_json::to_string_pretty(&all)? + "\n";
         }
         (listing, _) => {
             for (outcome, compiled) in compiled() {
-                write_listing(&mut text, listing, outcome, compiled, &arguments.target)?;
+                write_listing(&mut text, listing, outcome, compiled)?;
             }
         }
     }
@@ -42,7 +42,6 @@ fn write_listing(
     listing: Emit,
     outcome: &Outcome,
     compiled: &Compiled,
-    target: &Target,
 ) -> fmt::Result {
     let (listings, is_first) = (&compiled.shader.listings, out.is_empty());
     let (comment, text) = match listing {
@@ -59,7 +58,7 @@ fn write_listing(
         "{comment} {} ({}, {})",
         outcome.title(),
         compiled.shader.stage.name(),
-        target.name
+        targets::label(&outcome.target)
     )?;
     if listing == Emit::Asm && !is_first {
         writeln!(out, ".p2align {}, 0", Shader::ALIGNMENT.ilog2())?;
@@ -70,7 +69,6 @@ fn write_listing(
 
 fn write_statistics(out: &mut String, compiled: &Compiled) -> fmt::Result {
     let statistics = &compiled.shader.statistics;
-    let constant_bytes = compiled.shader.code.len() as u32 * 4 - statistics.code_bytes;
     writeln!(out)?;
     writeln!(out, "; SGPRs: {} ({} spilled)", statistics.sgprs, statistics.spilled_sgprs)?;
     writeln!(out, "; VGPRs: {} ({} spilled)", statistics.vgprs, statistics.spilled_vgprs)?;
@@ -82,8 +80,8 @@ fn write_statistics(out: &mut String, compiled: &Compiled) -> fmt::Result {
     writeln!(out, "; Instructions: {}", statistics.instructions)?;
     writeln!(
         out,
-        "; Code size: {} bytes, and {constant_bytes} of constant data",
-        statistics.code_bytes
+        "; Code size: {} bytes, and {} of constant data",
+        statistics.code_bytes, statistics.constant_bytes
     )?;
     writeln!(out, "; LDS: {} bytes per workgroup", statistics.lds_bytes)?;
     writeln!(out, "; Scratch: {} bytes per wave", statistics.scratch_bytes)?;

@@ -59,7 +59,7 @@ fn is_module(path: &Path) -> bool {
 
 impl Input {
     pub fn name(&self) -> String {
-        self.path.to_string_lossy().into()
+        name(&self.path)
     }
 
     pub fn read(&self) -> Result<Vec<u8>> {
@@ -68,6 +68,18 @@ impl Input {
             None => read(&self.path),
         }
     }
+}
+
+/// Bytes that are not UTF-8 become `\xNN`, so that different files keep different names.
+pub fn name(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+}
+
+/// Without the byte order mark that some editors add.
+pub fn read_text(path: &Path) -> Result<String> {
+    let text = String::from_utf8(read(path)?).ok().context("it is not UTF-8 text")?;
+    Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -94,7 +106,8 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
+    let old = fs::metadata(path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
         return fs::write(path, bytes);
     }
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
@@ -104,7 +117,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .tempfile_in(path.parent().unwrap_or(&path))
         // The message would name the temporary file, which means nothing to the user.
         .map_err(|error| io::Error::from(error.kind()))?;
-    draft.write_all(bytes)?;
+    draft.as_file_mut().write_all(bytes)?;
+    old.map_or(Ok(()), |old| draft.as_file().set_permissions(old.permissions()))?;
+    // Some file systems report a full disk only now.
+    draft.as_file().sync_data()?;
     draft.persist(&path)?;
     Ok(())
 }

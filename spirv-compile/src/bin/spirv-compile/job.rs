@@ -5,17 +5,19 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use rustix::time::{ClockId, clock_gettime};
-use spirv_compile::{EntryPoint, Shader, Source, Stage};
+use spirv_compile::{EntryPoint, Shader, Source, Stage, Target};
 
 use crate::arguments::Compile;
 use crate::files::Input;
-use crate::{escaped, specialization};
+use crate::messages::escaped;
+use crate::specialization;
 
 /// What became of an entry point, or of a file in which none was found.
 pub struct Outcome {
     pub file: String,
     pub entry: Option<String>,
     pub stage: Option<Stage>,
+    pub target: Target,
     pub words: Option<usize>,
     /// The error is one line.
     pub result: Result<Compiled, String>,
@@ -38,13 +40,14 @@ impl Outcome {
     }
 }
 
-pub fn run(input: &Input, arguments: &Compile) -> Vec<Outcome> {
+pub fn run(input: &Input, targets: &[Target], arguments: &Compile) -> Vec<Outcome> {
     let bytes = input.read();
     let words = bytes.as_ref().ok().map(|bytes| bytes.len() / 4);
-    let outcome = |entry: Option<EntryPoint>, result: Result<Compiled>| Outcome {
+    let outcome = |entry: Option<&EntryPoint>, target: Target, result: Result<Compiled>| Outcome {
         file: input.name(),
-        stage: entry.as_ref().and_then(|entry| entry.stage),
-        entry: entry.map(|entry| entry.name),
+        stage: entry.and_then(|entry| entry.stage),
+        entry: entry.map(|entry| entry.name.clone()),
+        target,
         words,
         result: result.map_err(|error| escaped(&format!("{error:#}"))),
     };
@@ -52,15 +55,23 @@ pub fn run(input: &Input, arguments: &Compile) -> Vec<Outcome> {
         bytes.and_then(|bytes| Ok((contain(|| chosen_entry_points(&bytes, arguments))?, bytes)));
     let (entries, bytes) = match found {
         Ok(found) => found,
-        Err(error) => return vec![outcome(None, Err(error))],
+        Err(error) => {
+            return targets
+                .iter()
+                .map(|&target| outcome(None, target, Err(anyhow!("{error:#}"))))
+                .collect();
+        }
     };
-    let compile_entry = |entry: EntryPoint| {
+    let compile_entry = |entry: &EntryPoint, target: Target| {
         let mut source = Source::new(&bytes);
         (source.entry, source.stage) = (Some(entry.name.as_str()), entry.stage);
-        let result = contain(|| compile(source, arguments));
-        outcome(Some(entry), result)
+        let result = contain(|| compile(source, target, arguments));
+        outcome(Some(entry), target, result)
     };
-    entries.into_iter().map(compile_entry).collect()
+    entries
+        .iter()
+        .flat_map(|entry| targets.iter().map(|&target| compile_entry(entry, target)))
+        .collect()
 }
 
 /// A fault in the compiler should cost one row, and not the whole folder.
@@ -75,14 +86,15 @@ fn chosen_entry_points(bytes: &[u8], arguments: &Compile) -> Result<Vec<EntryPoi
     Ok(source.entry_points()?)
 }
 
-fn compile(source: Source, arguments: &Compile) -> Result<Compiled> {
+fn compile(source: Source, target: Target, arguments: &Compile) -> Result<Compiled> {
     let constants = specialization::resolve(&arguments.spec, &source)?;
     let mut source = source;
     source.specialization = &constants;
 
     let mut fastest: Option<Compiled> = None;
     let rounds = arguments.repeat.map_or(arguments.stats.is_some().into(), u32::from);
-    let options = arguments.timed_options();
+    let (mut options, mut listing) = (arguments.timed_options(), arguments.listing_options());
+    (options.target, listing.target) = (target, target);
     for _ in 0..rounds {
         let start = thread_time();
         let shader = spirv_compile::compile(&source, &options)?;
@@ -93,12 +105,12 @@ fn compile(source: Source, arguments: &Compile) -> Result<Compiled> {
     }
     match fastest {
         Some(mut compiled) if arguments.stats.is_some() => {
-            compiled.estimate = compiled.shader.estimate(&arguments.target);
+            compiled.estimate = compiled.shader.estimate(&target);
             compiled.shader.code = Vec::new();
             Ok(compiled)
         }
         timed => Ok(Compiled {
-            shader: spirv_compile::compile(&source, &arguments.listing_options())?,
+            shader: spirv_compile::compile(&source, &listing)?,
             time: timed.and_then(|timed| timed.time),
             estimate: None,
         }),

@@ -4,14 +4,17 @@ use serde_json::{Value, json};
 use spirv_compile::reflection::{Descriptor, InterfaceSlot, Numeric, SpecializationConstant};
 use spirv_compile::{Layout, Place, Shader};
 
+use crate::job::Outcome;
 use crate::specialization::type_name;
 
-pub fn describe(file: &str, shader: &Shader) -> Value {
+pub fn describe(outcome: &Outcome, shader: &Shader) -> Value {
     let reflection = &shader.reflection;
     let layout = Layout::reflected(reflection);
     json!({
-        "file": file,
+        "file": outcome.file,
         "entry": shader.entry,
+        "target": outcome.target.name,
+        "wave_size": outcome.target.wave_size,
         "stage": shader.stage.name(),
         "descriptors": Value::from_iter(reflection.descriptors.iter().map(|it| descriptor(it, &layout))),
         "push_constant_bytes": reflection.push_constant_bytes,

@@ -8,7 +8,7 @@ use spirv_compile::reflection::{Numeric, SpecializationConstant};
 
 #[derive(Clone, Debug)]
 pub struct Specialization {
-    id: u32,
+    pub id: u32,
     value: Literal,
     text: String,
 }
@@ -48,7 +48,6 @@ pub fn resolve(given: &[Specialization], source: &Source) -> Result<Vec<(u32, u6
     for Specialization { id, value, text } in given {
         let Some(constant) = declared.iter().find(|constant| constant.id == *id) else {
             // As in Vulkan this is no error, so that one setting serves a whole folder.
-            crate::complain(format_args!("warning: no specialization constant has the id {id}"));
             continue;
         };
         let bits = value.bits(constant.numeric, constant.bits).with_context(|| {

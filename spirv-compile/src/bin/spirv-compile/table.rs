@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 use spirv_compile::Statistics;
 
-use crate::arguments::{Compile, TableFormat};
-use crate::escaped;
+use crate::arguments::TableFormat;
 use crate::job::Outcome;
+use crate::messages::escaped;
 
 /// The status of an entry point that compiled.
 pub const OK: &str = "ok";
@@ -16,7 +16,7 @@ const LEADING_COLUMNS: [&str; 7] =
 
 type Figure = fn(&Statistics) -> u32;
 
-const STATISTICS: [(&str, Figure); 10] = [
+const STATISTICS: [(&str, Figure); 9] = [
     ("instructions", |statistics| statistics.instructions),
     ("code_bytes", |statistics| statistics.code_bytes),
     ("sgprs", |statistics| statistics.sgprs),
@@ -26,15 +26,15 @@ const STATISTICS: [(&str, Figure); 10] = [
     ("scratch_bytes", |statistics| statistics.scratch_bytes),
     ("lds_bytes", |statistics| statistics.lds_bytes),
     ("waves_per_simd", |statistics| statistics.waves_per_simd),
-    ("wave_size", |statistics| statistics.wave_size),
 ];
 
-const ESTIMATES: [&str; 2] = ["latency", "inverse_throughput"];
+const TRAILING_COLUMNS: [&str; 3] = ["wave_size", "latency", "inverse_throughput"];
 
-pub fn write(format: TableFormat, outcomes: &[Outcome], arguments: &Compile) -> Result<String> {
-    let names = [&LEADING_COLUMNS[..], &STATISTICS.map(|(name, _)| name), &ESTIMATES].concat();
+pub fn write(format: TableFormat, outcomes: &[Outcome]) -> Result<String> {
+    let names =
+        [&LEADING_COLUMNS[..], &STATISTICS.map(|(name, _)| name), &TRAILING_COLUMNS].concat();
     let columns = || names.iter().copied().map(String::from);
-    let rows = outcomes.iter().map(|outcome| cells(outcome, arguments));
+    let rows = outcomes.iter().map(cells);
     Ok(match format {
         TableFormat::Tsv => {
             let mut text = line(columns());
@@ -50,14 +50,14 @@ pub fn write(format: TableFormat, outcomes: &[Outcome], arguments: &Compile) -> 
 }
 
 /// What is not known is null.
-fn cells(outcome: &Outcome, arguments: &Compile) -> Vec<Value> {
+fn cells(outcome: &Outcome) -> Vec<Value> {
     let compiled = outcome.result.as_ref().ok();
     let microseconds =
         compiled.and_then(|it| it.time).map(|time| time.as_nanos().div_ceil(1000) as u64);
     let leading: [Value; LEADING_COLUMNS.len()] = [
         outcome.file.as_str().into(),
         outcome.entry.as_deref().into(),
-        arguments.target.name.into(),
+        outcome.target.name.into(),
         outcome.stage.map(|stage| stage.name()).into(),
         outcome.result.as_ref().map_or_else(String::as_str, |_| OK).into(),
         outcome.words.into(),
@@ -66,8 +66,12 @@ fn cells(outcome: &Outcome, arguments: &Compile) -> Vec<Value> {
     let figures =
         STATISTICS.map(|(_, figure)| compiled.map(|it| figure(&it.shader.statistics)).into());
     let estimate = compiled.and_then(|it| it.estimate);
-    let estimates = [estimate.map(|it| it.latency), estimate.map(|it| it.inverse_throughput)];
-    leading.into_iter().chain(figures).chain(estimates.map(Value::from)).collect()
+    let trailing = [
+        Some(outcome.target.wave_size.into()),
+        estimate.map(|it| it.latency),
+        estimate.map(|it| it.inverse_throughput),
+    ];
+    leading.into_iter().chain(figures).chain(trailing.map(Value::from)).collect()
 }
 
 fn tsv_cell(value: &Value) -> String {

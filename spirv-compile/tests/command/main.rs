@@ -1,125 +1,18 @@
 //! The command, run as a user would.
 
+mod compare;
+mod files;
+mod folder;
+mod targets;
+
 use std::fs;
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::folder::{FRAGMENT, Folder, GEOMETRY, VERTEX, module, rows};
 
 const COLUMNS: &str = "file entry target stage status words time_us instructions code_bytes sgprs vgprs \
     spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput";
-
-/// A working directory that holds the example shaders, in `shaders`.
-struct Folder(TempDir);
-
-struct Run {
-    code: i32,
-    bytes: Vec<u8>,
-    out: String,
-    err: String,
-}
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/shaders");
-        fs::create_dir(folder.path("shaders")).unwrap();
-        for name in ["lit.frag", "lit.frag.spv", "lit.vert.spv", "reduce.comp.spv"] {
-            fs::copy(examples.join(name), folder.path("shaders").join(name)).unwrap();
-        }
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
-    }
-
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.path(name), contents).unwrap();
-    }
-
-    fn run_with(&self, line: &str, input: &[u8], log: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-compile"));
-        command.args(line.split_whitespace()).current_dir(&self.0).env("RUST_LOG", log);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let [out, err] =
-            [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text).into());
-        Run { code: output.status.code().expect("no signal"), bytes: output.stdout, out, err }
-    }
-
-    fn run(&self, line: &str) -> Run {
-        self.run_with(line, &[], "off")
-    }
-
-    fn succeeds(&self, line: &str) -> Run {
-        let run = self.run(line);
-        assert_eq!((run.code, &*run.err), (0, ""), "{line}");
-        run
-    }
-
-    #[track_caller]
-    fn fails(&self, line: &str, code: i32, cause: &str) -> Run {
-        let run = self.run(line);
-        assert!(
-            run.code == code && run.err.contains(cause),
-            "{line}: exit {}: {}",
-            run.code,
-            run.err
-        );
-        run
-    }
-}
-
-fn rows(table: &str) -> Vec<Vec<&str>> {
-    table.lines().map(|line| line.split('\t').collect()).collect()
-}
-
-/// A module whose entry points do nothing. Each is an execution model and a name of up to 3 bytes.
-fn module(entry_points: &[(u32, &str)]) -> Vec<u8> {
-    use spirv::{AddressingModel, Capability, MemoryModel, Op};
-    let (void, signature, function, label, bound) = (1, 2, 3, 4, 5);
-    let mut words = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, bound, 0];
-    let mut push = |op: Op, operands: &[u32]| {
-        words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        words.extend(operands);
-    };
-    push(Op::Capability, &[Capability::Shader as u32]);
-    push(Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]);
-    for &(model, name) in entry_points {
-        push(
-            Op::EntryPoint,
-            &[
-                model,
-                function,
-                name.bytes().rev().fold(0, |word, byte| word << 8 | u32::from(byte)),
-            ],
-        );
-    }
-    push(Op::TypeVoid, &[void]);
-    push(Op::TypeFunction, &[signature, void]);
-    push(Op::Function, &[void, function, 0, signature]);
-    push(Op::Label, &[label]);
-    push(Op::Return, &[]);
-    push(Op::FunctionEnd, &[]);
-    words.into_iter().flat_map(u32::to_le_bytes).collect()
-}
-
-const VERTEX: u32 = spirv::ExecutionModel::Vertex as u32;
-const FRAGMENT: u32 = spirv::ExecutionModel::Fragment as u32;
-const GEOMETRY: u32 = spirv::ExecutionModel::Geometry as u32;
 
 #[test]
 fn assembly_has_source_lines_and_ends_with_statistics() {
@@ -267,7 +160,7 @@ fn wrong_usage_exits_with_2() {
     let folder = Folder::new();
     let mistakes = [
         ("", "Usage"),
-        ("a.spv --target gfx1", "gfx900, gfx906"),
+        ("a.spv --target gfx1", "gfx803, gfx900, gfx906, gfx1030"),
         ("a.spv --spec 1", "ID=VALUE"),
         ("a.spv -j 0", "zero"),
         ("a.spv --repeat 0", "zero"),
@@ -284,32 +177,19 @@ fn wrong_usage_exits_with_2() {
 #[test]
 fn rust_log_turns_on_logging() {
     assert!(
-        Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("back end: ")
+        Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("translate: ")
     );
 }
 
 #[test]
-fn compare_gives_totals_means_and_extremes() {
+fn the_manual_and_the_completions_know_the_subcommands_options() {
     let folder = Folder::new();
-    folder.write(
-        "old.tsv",
-        "file\tstage\tstatus\tinstructions\na\tvert\tok\t10\nb\tfrag\tok\t100\nc\tcomp\tok\t7\n",
-    );
-    folder.write("new.tsv", "file\tstatus\tstage\tinstructions\nx/a\tok\tvert\t20\nx/b\tok\tfrag\t32\nx/c\tbad\tcomp\t\n");
-    let report = folder
-        .succeeds("compare old.tsv new.tsv")
-        .out
-        .split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ");
-    let parts = [
-        "2 shaders are ok in both tables, 1 only in the old",
-        "instructions 110 52 0.473 0.800 1 1",
-        "Most helped (instructions): 0.320 100 -> 32 x/b",
-        "Most hurt (instructions): 2.000 10 -> 20 x/a",
-    ];
-    for part in parts {
-        assert!(report.contains(part), "{report}");
+    let page = folder.succeeds("man").out;
+    for part in [".TH spirv-compile 1", r"list\-targets", r"fail\-above", ".SH EXAMPLES"] {
+        assert!(page.contains(part), "{part}: {page}");
     }
-    folder.fails("compare old.tsv shaders/lit.frag", 1, "no column `file`");
+    for shell in ["bash", "zsh", "fish"] {
+        let script = folder.succeeds(&format!("completions {shell}")).out;
+        assert!(script.contains("gfx1030") && script.contains("fail-above"), "{shell}");
+    }
 }

@@ -1,0 +1,81 @@
+//! `--target`, `--wave` and `--list-targets`.
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use spirv_compile::Target;
+
+const WAVE_SIZES: [u32; 2] = [32, 64];
+
+#[derive(clap::Args)]
+pub struct Targets {
+    /// The chips to compile for, by any name that --list-targets shows [default: gfx900]
+    #[arg(long = "target", value_name = "CHIP", value_delimiter = ',')]
+    #[arg(ignore_case = true, value_parser = chip_parser())]
+    chips: Vec<Target>,
+    /// Lanes in a wave; 32,64 compiles both [default: 64]
+    #[arg(long = "wave", value_name = "LANES", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|it| it.parse::<u32>()))]
+    wave_sizes: Vec<u32>,
+}
+
+fn chip_parser() -> impl TypedValueParser<Value = Target> {
+    let names = Target::ALL.map(|chip| PossibleValue::new(chip.name).aliases(chip.aliases));
+    PossibleValuesParser::new(names).try_map(|name| Target::by_name(&name).ok_or("no such target"))
+}
+
+impl Targets {
+    pub fn are_several(&self) -> bool {
+        self.chips.windows(2).any(|two| two[0] != two[1])
+            || self.wave_sizes.windows(2).any(|two| two[0] != two[1])
+    }
+
+    /// Each chip in each of the wave sizes. One that runs none of them keeps its own, so that a
+    /// table can show wave32 beside older chips.
+    pub fn resolve(&self, default: Target) -> Result<Vec<Target>> {
+        let chips = if self.chips.is_empty() { &[default][..] } else { &self.chips };
+        ensure!(
+            !chips.iter().all(|chip| self.lacks_the_wave_size(chip)),
+            "{} runs only wave64; wave32 needs an RDNA chip, such as --target gfx1030",
+            chips[0].name
+        );
+        let mut targets = Vec::new();
+        for &chip in chips {
+            let sized = self.wave_sizes.iter().filter_map(|&lanes| chip.with_wave_size(lanes));
+            let own = sized.clone().next().is_none().then_some(chip);
+            for target in sized.chain(own) {
+                if !targets.contains(&target) {
+                    targets.push(target);
+                }
+            }
+        }
+        Ok(targets)
+    }
+
+    pub fn without_the_wave_size(&self) -> impl Iterator<Item = &Target> {
+        self.chips.iter().filter(|chip| self.lacks_the_wave_size(chip))
+    }
+
+    fn lacks_the_wave_size(&self, chip: &Target) -> bool {
+        !self.wave_sizes.is_empty()
+            && self.wave_sizes.iter().all(|&lanes| chip.with_wave_size(lanes).is_none())
+    }
+}
+
+/// The chip's name, and the wave size unless it is 64.
+pub fn label(target: &Target) -> String {
+    match target.wave_size {
+        64 => target.name.into(),
+        lanes => format!("{} wave{lanes}", target.name),
+    }
+}
+
+pub fn list() -> String {
+    let line = |name: &str, waves: &str, aliases: &str| format!("{name:<9}{waves:<7}{aliases}\n");
+    let mut text = line("target", "wave", "also named");
+    for chip in Target::ALL {
+        let sizes = WAVE_SIZES.iter().filter(|&&lanes| chip.with_wave_size(lanes).is_some());
+        let sizes = Vec::from_iter(sizes.map(u32::to_string));
+        text += &line(chip.name, &sizes.join(","), &chip.aliases.join(" "));
+    }
+    text
+}
