@@ -168,7 +168,8 @@ impl Job {
             self.spilled[bank as usize] = spilled;
             match bank {
                 Bank::Scalar => {
-                    let most_vgprs = self.register_limit()[Bank::Vector] as u32 / 2;
+                    let half = self.register_limit()[Bank::Vector] as u32 / 2;
+                    let most_vgprs = if self.switches.force_spills { 1 } else { half };
                     self.layout.place_sgprs(&mut self.program, spilled.slot_dwords, most_vgprs);
                     self.occupancy.uses_scratch |= self.layout.first_byte > first_byte;
                 }

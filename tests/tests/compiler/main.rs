@@ -8,6 +8,7 @@ mod exports;
 mod interface;
 mod lowering;
 mod precision;
+mod rdna_graphics;
 mod scale;
 
 use spirv_compile::{Options, Shader, Source};
