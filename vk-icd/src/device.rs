@@ -8,7 +8,7 @@ use crate::Result;
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::meta::InternalPipelines;
-use crate::physical::{DEVICE_EXTENSIONS, Extension, PhysicalDevice, check_features};
+use crate::physical::{Extension, PhysicalDevice, check_features};
 use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
@@ -38,7 +38,7 @@ pub struct Device {
 
 impl Device {
     pub fn new(physical: Arc<PhysicalDevice>, info: &Given<vk::DeviceCreateInfo>) -> Result<Self> {
-        let extensions = Extension::select(DEVICE_EXTENSIONS, &info.extensions())?;
+        let extensions = Extension::select(physical.extensions(), &info.extensions())?;
         let features = check_features(info)?;
         let (gpu, debug_words) = physical.adapter.open()?;
 
@@ -53,11 +53,12 @@ impl Device {
 
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
+        let chip = physical.chip;
         let monitor = Arc::<Monitor>::default();
         Ok(Self {
             loader: LoaderData::default(),
             physical,
-            queue: Arc::new(Queue::new(gpu.clone(), &heap, monitor.clone())?),
+            queue: Arc::new(Queue::new(gpu.clone(), &chip, &heap, monitor.clone())?),
             uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
             counter_dump,
             gpu,
@@ -69,6 +70,14 @@ impl Device {
             private_data: PrivateData::default(),
             extensions,
         })
+    }
+
+    pub fn target(&self) -> &amdgpu::Target {
+        &self.physical.chip.target
+    }
+
+    pub fn generation(&self) -> amdgpu::Generation {
+        self.target().generation
     }
 
     /// Whether an extension that is turned on has this function.

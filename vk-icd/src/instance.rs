@@ -31,7 +31,7 @@ impl Instance {
     pub fn new(info: &Given<vk::InstanceCreateInfo>) -> Result<Self> {
         // It fails if an earlier instance has set the logger.
         let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("warn"));
-        Extension::select(EXTENSIONS, &info.extensions())?;
+        Extension::select(EXTENSIONS.iter(), &info.extensions())?;
         Ok(Self { loader: LoaderData::default(), physical: Arc::new(PhysicalDevice::new()?) })
     }
 
@@ -53,7 +53,7 @@ pub fn version() -> Result<u32> {
 }
 
 pub fn extensions(layer: &str, list: List<vk::ExtensionProperties>) -> Result {
-    Extension::enumerate(EXTENSIONS, layer, list)
+    Extension::enumerate(EXTENSIONS.iter(), layer, list)
 }
 
 /// Destroys an object that belongs to no device.

@@ -12,7 +12,7 @@ use ash::vk;
 
 use crate::command::Stream;
 use crate::ffi::{Given, LoaderData};
-use crate::gpu::{Commands, Gpu, Heap, MAX_COMMANDS};
+use crate::gpu::{Chip, Commands, Gpu, Heap, MAX_COMMANDS};
 use crate::sync::{FOREVER, Fence, Monitor, Point, Semaphore};
 use crate::{Result, registers};
 
@@ -42,9 +42,9 @@ struct Shared {
 }
 
 impl Queue {
-    pub fn new(gpu: Arc<dyn Gpu>, heap: &Heap, monitor: Arc<Monitor>) -> Result<Self> {
+    pub fn new(gpu: Arc<dyn Gpu>, chip: &Chip, heap: &Heap, monitor: Arc<Monitor>) -> Result<Self> {
         let mut preamble = Stream::default();
-        registers::write_preamble(&mut preamble);
+        registers::write_preamble(&mut preamble, chip);
         preamble.finish(heap)?;
         let shared = Arc::new(Shared { gpu, monitor, preamble, unfinished_jobs: 0.into() });
         let (sender, jobs) = mpsc::channel();

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
+use amdgpu::Target;
+
 use crate::environment::{repository, required};
 
 const DRIVER_FILES: &str = "VK_DRIVER_FILES";
@@ -27,7 +29,11 @@ pub enum Driver {
 impl Driver {
     /// The variables that make the loader use this driver, or nothing if it is not installed.
     /// `VERMILION_DEBUG` keeps what the user put in it, and `debug` is added.
-    pub fn variables(self, debug: &str) -> Option<[(&'static str, OsString); 2]> {
+    pub fn variables(self, debug: &str) -> Option<[(&'static str, OsString); 4]> {
+        self.variables_for(&Target::GFX900, debug)
+    }
+
+    fn variables_for(self, target: &Target, debug: &str) -> Option<[(&'static str, OsString); 4]> {
         static INHERITED: LazyLock<[OsString; 2]> = LazyLock::new(|| {
             let files = env::var_os(DRIVER_FILES).or_else(|| env::var_os(OLD_DRIVER_FILES));
             [files.unwrap_or(SYSTEM_DRIVERS.into()), env::var_os(DEBUG).unwrap_or_default()]
@@ -46,17 +52,27 @@ impl Driver {
             flags.push(",");
         }
         flags.push(debug);
-        Some([(DRIVER_FILES, files), (DEBUG, flags)])
+        Some([
+            (DRIVER_FILES, files),
+            (DEBUG, flags),
+            ("VERMILION_TARGET", target.name.into()),
+            ("VERMILION_WAVE", target.wave_size.to_string().into()),
+        ])
     }
 
     /// Runs `create`, which makes an instance, with the loader pointed at this driver.
-    pub(super) fn select<T>(self, debug: &str, create: impl FnOnce() -> T) -> Option<T> {
+    pub(super) fn select<T>(
+        self,
+        target: &Target,
+        debug: &str,
+        create: impl FnOnce() -> T,
+    ) -> Option<T> {
         static TURN: Mutex<()> = Mutex::new(());
-        let variables = self.variables(debug)?;
+        let variables = self.variables_for(target, debug)?;
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         for (name, value) in variables {
             // SAFETY: Rust's readers take the standard library's lock. C's readers (the loader and
-            // the drivers) first run after both names exist, and glibc then only swaps a pointer.
+            // the drivers) first run after these names exist, and glibc then only swaps a pointer.
             unsafe { env::set_var(name, value) };
         }
         Some(create())

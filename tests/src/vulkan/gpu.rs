@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, LazyLock, Mutex};
 
+use amdgpu::Target;
 use anyhow::{Context, Result, ensure};
 use ash::{amd, ext, khr, vk};
 
@@ -34,6 +35,8 @@ const DEVICE_EXTENSIONS: &[&CStr] = &[
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub driver: Driver,
+    /// The chip and wave size that our driver compiles for and simulates.
+    pub target: Target,
     /// Words for `VERMILION_DEBUG`, separated by commas.
     pub debug: &'a str,
     /// Whether [`Gpu::submit`] fails once the Khronos validation layer has found an error.
@@ -44,7 +47,13 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { driver: Driver::Vermilion, debug: "strict", validate: false, robust: false }
+        Self {
+            driver: Driver::Vermilion,
+            target: Target::GFX900,
+            debug: "strict",
+            validate: false,
+            robust: false,
+        }
     }
 }
 
@@ -71,7 +80,7 @@ impl Gpu {
         static LOADER: LazyLock<Option<ash::Entry>> =
             LazyLock::new(|| unsafe { ash::Entry::load().ok() });
         let entry = required(LOADER.clone(), "the Vulkan loader")?;
-        let opened = options.driver.select(options.debug, || {
+        let opened = options.driver.select(&options.target, options.debug, || {
             if options.validate {
                 // SAFETY: the call has no requirements.
                 let layers = unsafe { entry.enumerate_instance_layer_properties() }.ok()?;
@@ -117,6 +126,18 @@ impl Gpu {
 
     pub fn name(&self) -> String {
         self.properties().device_name_as_c_str().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// The name, and what tells two devices of one name apart.
+    pub fn label(&self) -> String {
+        format!("{} in waves of {}", self.name(), self.subgroup_size())
+    }
+
+    pub fn draws(&self) -> bool {
+        // SAFETY: the physical device is the instance's.
+        let families =
+            unsafe { self.instance.get_physical_device_queue_family_properties(self.physical) };
+        families[0].queue_flags.contains(vk::QueueFlags::GRAPHICS)
     }
 
     pub fn subgroup_size(&self) -> u32 {

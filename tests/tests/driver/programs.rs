@@ -8,10 +8,10 @@ use vermilion_tests::screen::Screen;
 use vermilion_tests::vulkan::{Driver, Gpu, Options, built};
 
 fn with_vermilion(program: &Path) -> Option<Command> {
-    let [(_, manifest), debug] = Driver::Vermilion.variables("strict")?;
+    let [(_, manifest), others @ ..] = Driver::Vermilion.variables("strict")?;
     let mut command = Command::new(repository().join("scripts/with-vermilion"));
     let driver = PathBuf::from(manifest).with_file_name("libvulkan_vermilion.so");
-    command.arg(program).env("VERMILION_DRIVER", driver).envs([debug]).env_remove("DISPLAY");
+    command.arg(program).env("VERMILION_DRIVER", driver).envs(others).env_remove("DISPLAY");
     Some(command)
 }
 
@@ -31,6 +31,23 @@ fn vulkaninfo_says_that_the_device_is_simulated() {
     for expected in ["Vermilion (simulated Vega10)", "VK_KHR_xlib_surface", "FORMAT_B8G8R8A8_SRGB"]
     {
         assert!(text.contains(expected), "no {expected} in {text}");
+    }
+}
+
+#[test]
+fn the_environment_chooses_the_chip_or_is_told_the_choices() {
+    let Some(program) = tool("vulkaninfo") else { return };
+    for (variables, succeeds, expected) in [
+        (["Steam-Deck", "32", ""], true, "Vermilion (simulated Van Gogh)"),
+        (["gfx1100", "", ""], false, "VERMILION_TARGET=gfx1100: the targets are gfx803, gfx900,"),
+        (["rx580", "32", ""], false, "VERMILION_WAVE=32: the waves of gfx803 have 64 lanes"),
+        (["navi21", "", "amdgpu"], false, "it drives only gfx900, not gfx1030"),
+    ] {
+        let Some(mut command) = with_vermilion(&program) else { return };
+        let names = ["VERMILION_TARGET", "VERMILION_WAVE", "VERMILION_DEVICE"];
+        let output = command.envs(names.into_iter().zip(variables)).output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        assert!(output.status.success() == succeeds && text.contains(expected), "{text}");
     }
 }
 

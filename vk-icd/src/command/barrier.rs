@@ -5,9 +5,11 @@
 //! back ends' lines of stencil and multisampled images apart from the shaders'. Images are never
 //! compressed, so layouts mean nothing.
 
+use amdgpu::Generation;
 use amdgpu::pm4::{Compare, Packet, ReleaseData};
 use amdgpu::registers::CP_COHER_CNTL::*;
 use amdgpu::registers::VGT_EVENT_TYPE::*;
+use amdgpu::registers::gfx10::acquire::*;
 
 use super::{Recorder, Stream};
 use crate::sync::Event;
@@ -31,9 +33,14 @@ pub enum Caches {
 
 impl Stream {
     /// All but the colour and depth caches. L2 is written back first.
-    pub fn invalidate_caches(&mut self, caches: Caches) {
+    pub fn invalidate_caches(&mut self, caches: Caches, generation: Generation) {
         // The prefetcher runs ahead, and it is what acts on caches and reads indices and arguments.
         self.push(Packet::PfpSyncMe);
+        if generation == Generation::Gfx10 {
+            let code = if caches == Caches::DataAndCode { GLI_INV } else { 0 };
+            let control = GL2_WB | GL2_INV | GL1_INV | GLV_INV | GLK_INV | code;
+            return self.push(Packet::AcquireCaches { control });
+        }
         let control = TC_WB_ACTION_ENA.of(true)
             | TC_ACTION_ENA.of(true)
             | TCL1_ACTION_ENA.of(true)
@@ -56,16 +63,27 @@ impl Recorder {
             self.release(CACHE_FLUSH_AND_INV_TS_EVENT, address, ReleaseData::Word(1));
             self.wait_until_set(address);
         }
-        self.stream.invalidate_caches(Caches::Data);
+        self.stream.invalidate_caches(Caches::Data, self.device.generation());
     }
 
-    /// Gfx9 can hang on such an event unless it directly follows a dump of the occlusion counters.
     fn release(&mut self, event: u32, address: u64, data: ReleaseData) {
-        let dump = Some(self.device.counter_dump.address());
-        self.stream.push_together(&[
-            Packet::EventWrite { event: ZPASS_DONE, address: dump },
-            Packet::ReleaseMem { event, cache_actions: 0, address, data },
-        ]);
+        let release = Packet::ReleaseMem { event, cache_actions: 0, address, data };
+        match self.device.generation() {
+            // On gfx8 it takes two such events for every engine to be idle.
+            Generation::Gfx8 => {
+                let end = |data| Packet::EndOfPipe { event, cache_actions: 0, address, data };
+                self.stream.push_together(&[ReleaseData::None, data].map(end));
+            }
+            // Gfx9 can hang on one unless it directly follows a dump of the occlusion counters.
+            Generation::Gfx9 => {
+                let dump = Some(self.device.counter_dump.address());
+                self.stream.push_together(&[
+                    Packet::EventWrite { event: ZPASS_DONE, address: dump },
+                    release,
+                ]);
+            }
+            Generation::Gfx10 => self.stream.push(release),
+        }
     }
 
     /// Writes to memory when all earlier work is done, without holding later work back.

@@ -46,6 +46,7 @@ impl Recorder {
         sets: Vec<&DescriptorSet>,
         dynamic_offsets: &[u32],
     ) {
+        let generation = self.device.generation();
         let bindings = self.change_bindings(point);
         let start = layout.first_dynamic_buffer(first);
         let table = &mut bindings.dynamic_buffers;
@@ -55,7 +56,7 @@ impl Recorder {
             *address = set.memory.address();
             for (buffer, (place, &offset)) in set.dynamic_buffers.lock().iter().zip(&mut places) {
                 let address = buffer.address + u64::from(offset);
-                *place = BufferDescriptor { address, ..*buffer }.to_words(amdgpu::Generation::Gfx9);
+                *place = BufferDescriptor { address, ..*buffer }.to_words(generation);
             }
         }
     }
@@ -93,13 +94,19 @@ impl Recorder {
     ) -> Option<Arc<DescriptorSet>> {
         let layout = layout.sets[index as usize].clone();
         let memory = self.reserve(layout.size(0))?;
+        let generation = self.device.generation();
         let bindings = self.change_bindings(point);
         if let Some(old) = &bindings.pushed {
             memory
                 .write(0, &old.memory.read::<u8>(0, old.memory.size().min(memory.size()) as usize));
         }
         bindings.sets[index as usize] = memory.address();
-        Some(bindings.pushed.insert(Arc::new(DescriptorSet::new(layout, memory))).clone())
+        Some(
+            bindings
+                .pushed
+                .insert(Arc::new(DescriptorSet::new(layout, memory, generation)))
+                .clone(),
+        )
     }
 
     pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use amdgpu::pm4::Packet;
 use amdgpu::registers::COMPUTE_DISPATCH_INITIATOR::{COMPUTE_SHADER_EN, FORCE_START_AT_000};
 use amdgpu::registers::COMPUTE_START_X;
+use amdgpu::registers::gfx10::CS_W32_EN;
 use spirv_compile::UserData;
 
 use super::user_data::halves;
@@ -43,15 +44,19 @@ impl Recorder {
         self.prepare_dispatch(|recorder| recorder.upload(&[x, y, z]));
         self.stream.set_many(COMPUTE_START_X, &[base_x, base_y, base_z]);
         let end = [base_x + x, base_y + y, base_z + z];
-        self.stream.push(Packet::DispatchDirect { end, initiator: COMPUTE_SHADER_EN.of(true) });
+        self.stream.push(Packet::DispatchDirect { end, initiator: self.initiator() });
     }
 
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) {
         let address = buffer.address(offset);
         self.prepare_dispatch(|_| address);
         self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: true });
-        let initiator = COMPUTE_SHADER_EN.of(true) | FORCE_START_AT_000.of(true);
+        let initiator = self.initiator() | FORCE_START_AT_000.of(true);
         self.stream.push(Packet::DispatchIndirect { offset: offset as u32, initiator });
+    }
+
+    fn initiator(&self) -> u32 {
+        COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(self.device.target().wave_size == 32)
     }
 
     fn prepare_dispatch(&mut self, address_of_counts: impl FnOnce(&mut Self) -> u64) {

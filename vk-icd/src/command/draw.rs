@@ -134,11 +134,11 @@ impl Recorder {
         let Some(slack) = bytes.checked_sub(needed) else {
             // On gfx9 no records with no stride would turn the check off.
             return BufferDescriptor { stride: 1, ..BufferDescriptor::raw(address, 0) }
-                .to_words(amdgpu::Generation::Gfx9);
+                .to_words(self.device.generation());
         };
         let records = slack.checked_div(stride).map_or(u32::MAX, |last| last + 1);
         BufferDescriptor { stride, ..BufferDescriptor::raw(address, records) }
-            .to_words(amdgpu::Generation::Gfx9)
+            .to_words(self.device.generation())
     }
 
     pub fn draw(&mut self, count: u32, instances: u32, first_vertex: u32, first_instance: u32) {

@@ -146,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_long_stream_runs_as_one_chain() {
-        let (gpu, _) = Adapter::Simulated.open().unwrap();
+        let (gpu, _) = Adapter::from_environment().unwrap().open().unwrap();
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let words = heap.upload(&[0u32; 3]).unwrap();
         let mut stream = Stream::default();

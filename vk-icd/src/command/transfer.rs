@@ -1,14 +1,12 @@
 //! Copies and fills of buffers, by the command processor's DMA.
 
-use amdgpu::pm4::{DmaSource, MAX_DMA_BYTES, Packet};
+use amdgpu::Generation;
+use amdgpu::pm4::{DmaSource, MAX_DMA_BYTES, MAX_DMA_BYTES_GFX8, Packet};
 use ash::vk;
 
 use super::Recorder;
 use crate::buffer::Buffer;
 use crate::ffi::Given;
-
-/// The most bytes for one packet that keep the next one aligned.
-const STEP_BYTES: u64 = (MAX_DMA_BYTES as u64).div_ceil(2);
 
 impl Recorder {
     pub fn copy_memory(&mut self, to: u64, from: u64, bytes: u64) {
@@ -20,11 +18,14 @@ impl Recorder {
     }
 
     fn dma(&mut self, to: u64, bytes: u64, source: impl Fn(u64) -> DmaSource) {
-        for offset in (0..bytes).step_by(STEP_BYTES as usize) {
+        let is_gfx8 = self.device.generation() == Generation::Gfx8;
+        // The most bytes for one packet that keep the next one aligned.
+        let step = u64::from(if is_gfx8 { MAX_DMA_BYTES_GFX8 } else { MAX_DMA_BYTES }).div_ceil(2);
+        for offset in (0..bytes).step_by(step as usize) {
             self.stream.push(Packet::DmaData {
                 source: source(offset),
                 destination: Some(to + offset),
-                bytes: (bytes - offset).min(STEP_BYTES) as u32,
+                bytes: (bytes - offset).min(step) as u32,
                 sync: true,
             });
         }

@@ -18,6 +18,7 @@ use crate::gpu::Block;
 pub struct DescriptorPool {
     memory: Block,
     max_sets: usize,
+    generation: amdgpu::Generation,
     contents: Mutex<Contents>,
 }
 
@@ -37,7 +38,12 @@ impl DescriptorPool {
         let memory = device.heap.allocate(info.sizes().iter().map(bytes).sum::<u64>() + padding)?;
         let contents =
             Contents { free: RangeAllocator::new(0..memory.size()), sets: FxHashMap::default() };
-        Ok(Self { memory, max_sets: info.max_sets as usize, contents: Mutex::new(contents) })
+        Ok(Self {
+            memory,
+            max_sets: info.max_sets as usize,
+            generation: device.generation(),
+            contents: Mutex::new(contents),
+        })
     }
 
     fn allocate(&self, layout: Arc<SetLayout>, variable_count: u32) -> Result<vk::DescriptorSet> {
@@ -50,7 +56,11 @@ impl DescriptorPool {
             0 => 0..0,
             _ => contents.free.allocate_range(size).or(Err(vk::Result::ERROR_FRAGMENTED_POOL))?,
         };
-        let set = Arc::new(DescriptorSet::new(layout, self.memory.part(range.start, size)));
+        let set = Arc::new(DescriptorSet::new(
+            layout,
+            self.memory.part(range.start, size),
+            self.generation,
+        ));
         let handle = handle(&*set);
         contents.sets.insert(handle, (set, range));
         Ok(handle)

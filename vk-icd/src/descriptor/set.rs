@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use amdgpu::Generation;
 use amdgpu::descriptor::BufferDescriptor;
 use ash::vk;
 use parking_lot::Mutex;
@@ -15,6 +16,7 @@ use crate::image::BufferView;
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     pub memory: Region,
+    generation: Generation,
     /// Binding a set copies these, with their offsets added.
     pub dynamic_buffers: Mutex<Vec<BufferDescriptor>>,
 }
@@ -31,7 +33,7 @@ pub enum Value {
 pub type Element<'a> = (&'a Binding, u32);
 
 impl DescriptorSet {
-    pub fn new(layout: Arc<SetLayout>, memory: Region) -> Self {
+    pub fn new(layout: Arc<SetLayout>, memory: Region, generation: Generation) -> Self {
         for binding in &layout.bindings {
             for (element, sampler) in (0..).zip(&binding.immutable_samplers) {
                 // A set may have chosen fewer elements than its layout has samplers.
@@ -42,7 +44,7 @@ impl DescriptorSet {
             }
         }
         let dynamic_buffers = vec![BufferDescriptor::default(); layout.dynamic_buffers as usize];
-        Self { layout, memory, dynamic_buffers: Mutex::new(dynamic_buffers) }
+        Self { layout, memory, generation, dynamic_buffers: Mutex::new(dynamic_buffers) }
     }
 
     pub(super) fn write(&self, (binding, element): Element, value: Value) {
@@ -65,10 +67,8 @@ impl DescriptorSet {
                     let index = (binding.start + element) as usize;
                     self.dynamic_buffers.lock()[index] = buffer.unwrap_or_default();
                 } else {
-                    self.memory.write(
-                        offset,
-                        &buffer.unwrap_or_default().to_words(amdgpu::Generation::Gfx9),
-                    );
+                    self.memory
+                        .write(offset, &buffer.unwrap_or_default().to_words(self.generation));
                 }
             }
             Value::BufferView(view) => {

@@ -50,14 +50,14 @@ entry_points! { pub fn of_instance {
     PFN_vkEnumeratePhysicalDevices => Instance::devices(instance, #n, list[n]);
     PFN_vkEnumeratePhysicalDeviceGroups => Instance::device_groups(instance, #n, list[n]);
 
-    PFN_vkEnumerateDeviceExtensionProperties => physical::extensions(#gpu, layer, #n, list[n]);
+    PFN_vkEnumerateDeviceExtensionProperties => physical::extensions(gpu, layer, #n, list[n]);
     PFN_vkEnumerateDeviceLayerProperties => empty(#gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceFeatures => physical::features(#gpu) -> features;
     PFN_vkGetPhysicalDeviceFeatures2 => physical::features2(#gpu, features);
     PFN_vkGetPhysicalDeviceProperties => physical::properties(gpu) -> properties;
     PFN_vkGetPhysicalDeviceProperties2 => physical::properties2(gpu, properties);
-    PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(#gpu, #n, list[n]);
-    PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(#gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(gpu) -> properties;
     PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external_buffer(#gpu, info, properties);
@@ -67,20 +67,20 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties =>
         empty(#gpu, #format, #kind, #samples, #usage, #tiling, #n, list[n]);
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties2 => empty(#gpu, #info, #n, list[n]);
-    PFN_vkGetPhysicalDeviceFormatProperties => formats::of_format(#gpu, format) -> properties;
-    PFN_vkGetPhysicalDeviceFormatProperties2 => formats::of_format2(#gpu, format, properties);
+    PFN_vkGetPhysicalDeviceFormatProperties => formats::of_format(gpu, format) -> properties;
+    PFN_vkGetPhysicalDeviceFormatProperties2 => formats::of_format2(gpu, format, properties);
     PFN_vkGetPhysicalDeviceImageFormatProperties =>
-        formats::of_image(#gpu, format, kind, tiling, usage, flags, properties);
-    PFN_vkGetPhysicalDeviceImageFormatProperties2 => formats::of_image2(#gpu, info, properties);
+        formats::of_image(gpu, format, kind, tiling, usage, flags, properties);
+    PFN_vkGetPhysicalDeviceImageFormatProperties2 => formats::of_image2(gpu, info, properties);
     PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
 
     PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
     PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface;
     PFN_vkCreateHeadlessSurfaceEXT => Surface::headless(#instance, #info, #allocator) -> surface;
     PFN_vkDestroySurfaceKHR => instance::destroy(#instance, surface, #allocator);
-    PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::can_present(#gpu, #family, #connection, #visual);
-    PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::can_present(#gpu, #family, #display, #visual);
-    PFN_vkGetPhysicalDeviceSurfaceSupportKHR => Surface::is_supported(#gpu, #family, surface) -> supported;
+    PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::can_present(gpu, #family, #connection, #visual);
+    PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::can_present(gpu, #family, #display, #visual);
+    PFN_vkGetPhysicalDeviceSurfaceSupportKHR => Surface::is_supported(gpu, #family, surface) -> supported;
     PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => Surface::capabilities(#gpu, surface) -> capabilities;
     PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => wsi::capabilities2(#gpu, info, capabilities);
     PFN_vkGetPhysicalDeviceSurfaceFormatsKHR => wsi::formats(#gpu, #surface, #n, list[n]);
@@ -122,7 +122,7 @@ entry_points! { fn resources {
     PFN_vkGetBufferDeviceAddress => buffer::device_address(#device, info);
     PFN_vkGetBufferOpaqueCaptureAddress => no_capture_address(#device, #info);
 
-    PFN_vkCreateBufferView => BufferView::new(#device, info, #allocator) -> view;
+    PFN_vkCreateBufferView => BufferView::new(device, info, #allocator) -> view;
     PFN_vkDestroyBufferView => Device::destroy(device, view, #allocator);
 
     PFN_vkCreateImage => Image::new(#device, info, #allocator) -> image;
@@ -133,9 +133,9 @@ entry_points! { fn resources {
     PFN_vkBindImageMemory => Image::bind_memory(#device, image, memory, offset);
     PFN_vkBindImageMemory2 => image::bind2(#device, #n, infos[n]);
     PFN_vkGetImageSubresourceLayout => Image::layout(#device, image, subresource) -> layout;
-    PFN_vkCreateImageView => ImageView::new(#device, info, #allocator) -> view;
+    PFN_vkCreateImageView => ImageView::new(device, info, #allocator) -> view;
     PFN_vkDestroyImageView => Device::destroy(device, view, #allocator);
-    PFN_vkCreateSampler => Sampler::new(#device, info, #allocator) -> sampler;
+    PFN_vkCreateSampler => Sampler::new(device, info, #allocator) -> sampler;
     PFN_vkDestroySampler => Device::destroy(device, sampler, #allocator);
     PFN_vkGetImageSparseMemoryRequirements => empty(#device, #image, #n, list[n]);
     PFN_vkGetImageSparseMemoryRequirements2 => empty(#device, #info, #n, list[n]);

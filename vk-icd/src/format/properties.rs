@@ -7,6 +7,7 @@ use ash::vk::{
 use super::{features, table};
 use crate::Result;
 use crate::ffi::{Given, Wanted};
+use crate::physical::PhysicalDevice;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_LAYERS, SAMPLE_COUNTS};
 
 const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
@@ -25,19 +26,26 @@ const NEEDS: [(Usage, Feature); 7] = [
     (Usage::INPUT_ATTACHMENT, ATTACHMENT),
 ];
 
-fn of_format3(format: vk::Format) -> vk::FormatProperties3<'static> {
-    vk::FormatProperties3::default()
-        .linear_tiling_features(features::of_image(format, vk::ImageTiling::LINEAR))
-        .optimal_tiling_features(features::of_image(format, vk::ImageTiling::OPTIMAL))
-        .buffer_features(features::of_buffer(format))
+/// Without the features that only a draw can use, if the chip does not draw.
+fn offered(physical: &PhysicalDevice, features: Feature) -> Feature {
+    let of_draws = ATTACHMENT | Feature::COLOR_ATTACHMENT_BLEND | Feature::VERTEX_BUFFER;
+    if physical.chip.draws() { features } else { features & !of_draws }
 }
 
-pub fn of_format(format: vk::Format) -> vk::FormatProperties {
+fn of_format3(physical: &PhysicalDevice, format: vk::Format) -> vk::FormatProperties3<'static> {
+    let of_image = |tiling| offered(physical, features::of_image(format, tiling));
+    vk::FormatProperties3::default()
+        .linear_tiling_features(of_image(vk::ImageTiling::LINEAR))
+        .optimal_tiling_features(of_image(vk::ImageTiling::OPTIMAL))
+        .buffer_features(offered(physical, features::of_buffer(format)))
+}
+
+pub fn of_format(physical: &PhysicalDevice, format: vk::Format) -> vk::FormatProperties {
     // The older flags are the first 31 of the newer.
     let older = |features: Feature| {
         vk::FormatFeatureFlags::from_raw(features.as_raw() as u32 & i32::MAX as u32)
     };
-    let all = of_format3(format);
+    let all = of_format3(physical, format);
     vk::FormatProperties {
         linear_tiling_features: older(all.linear_tiling_features),
         optimal_tiling_features: older(all.optimal_tiling_features),
@@ -45,9 +53,13 @@ pub fn of_format(format: vk::Format) -> vk::FormatProperties {
     }
 }
 
-pub fn of_format2(format: vk::Format, wanted: &mut Wanted<vk::FormatProperties2>) {
-    wanted.format_properties = of_format(format);
-    wanted.fill(|| of_format3(format));
+pub fn of_format2(
+    physical: &PhysicalDevice,
+    format: vk::Format,
+    wanted: &mut Wanted<vk::FormatProperties2>,
+) {
+    wanted.format_properties = of_format(physical, format);
+    wanted.fill(|| of_format3(physical, format));
 }
 
 /// What the views of an image can do between them.
@@ -66,6 +78,7 @@ fn view_features(format: vk::Format, tiling: vk::ImageTiling, flags: Create) -> 
 
 /// The limits are zeros if there can be no such image.
 pub fn of_image(
+    physical: &PhysicalDevice,
     format: vk::Format,
     kind: vk::ImageType,
     tiling: vk::ImageTiling,
@@ -73,20 +86,21 @@ pub fn of_image(
     flags: Create,
     wanted: &mut Wanted<vk::ImageFormatProperties>,
 ) -> Result {
-    let limits = image_limits(format, kind, tiling, usage, flags);
+    let limits = image_limits(physical, format, kind, tiling, usage, flags);
     **wanted = limits.unwrap_or_default();
     limits.map(drop)
 }
 
 fn image_limits(
+    physical: &PhysicalDevice,
     format: vk::Format,
     kind: vk::ImageType,
     tiling: vk::ImageTiling,
     usage: Usage,
     flags: Create,
 ) -> Result<vk::ImageFormatProperties> {
-    let (own, of_views) =
-        (features::of_image(format, tiling), view_features(format, tiling, flags));
+    let own = features::of_image(format, tiling);
+    let of_views = offered(physical, view_features(format, tiling, flags));
     let is_volume = kind == vk::ImageType::TYPE_3D;
     let sparse = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY | Create::SPARSE_ALIASED;
     if own.is_empty()
@@ -118,6 +132,7 @@ fn image_limits(
 }
 
 pub fn of_image2(
+    physical: &PhysicalDevice,
     info: &Given<vk::PhysicalDeviceImageFormatInfo2>,
     wanted: &mut Wanted<vk::ImageFormatProperties2>,
 ) -> Result {
@@ -132,7 +147,7 @@ pub fn of_image2(
         info.next::<vk::ImageStencilUsageCreateInfo>().map(|stencil| stencil.stencil_usage);
     let usage = info.usage | stencil_usage.unwrap_or_default();
     wanted.image_format_properties =
-        image_limits(info.format, info.ty, info.tiling, usage, info.flags)?;
+        image_limits(physical, info.format, info.ty, info.tiling, usage, info.flags)?;
     wanted.fill(vk::ExternalImageFormatProperties::default);
     wanted.fill(|| {
         vk::TextureLODGatherFormatPropertiesAMD::default()

@@ -1,8 +1,9 @@
-//! Which GPU the driver uses: `VERMILION_DEVICE`.
+//! Which GPU the driver uses: `VERMILION_DEVICE`, `VERMILION_TARGET` and `VERMILION_WAVE`.
 
 use std::env;
 use std::sync::Arc;
 
+use amdgpu::Target;
 use ash::vk;
 
 use super::kernel::{Card, Kernel};
@@ -10,29 +11,34 @@ use super::simulated::Simulated;
 use super::{Chip, Gpu};
 use crate::Result;
 
+type Choice<T> = std::result::Result<T, String>;
+
 pub enum Adapter {
-    Simulated,
+    Simulated(Chip),
     Kernel(Arc<Card>),
 }
 
 impl Adapter {
     pub fn from_environment() -> Result<Self> {
-        let choice = env::var_os("VERMILION_DEVICE").unwrap_or_default();
-        let chosen = match choice.to_str() {
-            Some("" | "simulator") => Ok(Self::Simulated),
-            Some("amdgpu") => Card::find().map(Self::Kernel),
-            _ => Err("the devices are `simulator` and `amdgpu`".into()),
-        };
-        chosen.map_err(|reason| {
-            log::error!("VERMILION_DEVICE={}: {reason}", choice.display());
+        chosen_target().and_then(Self::chosen).map_err(|message| {
+            log::error!("{message}");
             vk::Result::ERROR_INCOMPATIBLE_DRIVER
         })
     }
 
-    pub fn chip(&self) -> Chip {
+    fn chosen(target: Target) -> Choice<Self> {
+        choose("VERMILION_DEVICE", |name| match name {
+            "" | "simulator" => Ok(Self::Simulated(Simulated::chip(target))),
+            "amdgpu" if target == Card::TARGET => Card::find().map(Self::Kernel),
+            "amdgpu" => Err(format!("it drives only {}, not {}", Card::TARGET.name, target.name)),
+            _ => Err("the devices are `simulator` and `amdgpu`".into()),
+        })
+    }
+
+    pub fn chip(&self) -> &Chip {
         match self {
-            Self::Simulated => Simulated::CHIP,
-            Self::Kernel(card) => card.chip,
+            Self::Simulated(chip) => chip,
+            Self::Kernel(card) => &card.chip,
         }
     }
 
@@ -40,9 +46,34 @@ impl Adapter {
     pub fn open(&self) -> Result<(Arc<dyn Gpu>, Vec<String>)> {
         let (options, others) = gpu_sim::Options::from_environment();
         let gpu: Arc<dyn Gpu> = match self {
-            Self::Simulated => Arc::new(Simulated::open(options)?),
+            &Self::Simulated(Chip { target, .. }) => {
+                Arc::new(Simulated::open(gpu_sim::Options { target, ..options })?)
+            }
             Self::Kernel(card) => Arc::new(Kernel::open(card.clone())?),
         };
         Ok((gpu, others))
     }
+}
+
+fn chosen_target() -> Choice<Target> {
+    let chip = choose("VERMILION_TARGET", |name| match name {
+        "" => Ok(Target::GFX900),
+        _ => Target::by_name(name).ok_or_else(|| {
+            format!("the targets are {}", Target::ALL.map(|target| target.name).join(", "))
+        }),
+    })?;
+    choose("VERMILION_WAVE", |size| match size {
+        "" => Ok(chip),
+        _ => size.parse().ok().and_then(|size| chip.with_wave_size(size)).ok_or_else(|| {
+            let sizes = if chip.with_wave_size(32).is_some() { "32 or 64" } else { "64" };
+            format!("the waves of {} have {sizes} lanes", chip.name)
+        }),
+    })
+}
+
+/// Interprets a variable, which is empty if it is not set. A refusal quotes it.
+fn choose<T>(variable: &str, interpret: impl FnOnce(&str) -> Choice<T>) -> Choice<T> {
+    let value = env::var_os(variable).unwrap_or_default();
+    let value = value.to_string_lossy();
+    interpret(&value).map_err(|reason| format!("{variable}={value}: {reason}"))
 }

@@ -26,13 +26,20 @@ pub struct Chip {
     pub name: &'static str,
     pub kind: vk::PhysicalDeviceType,
     pub pci_id: u32,
-    pub target: spirv_compile::Target,
+    pub target: amdgpu::Target,
     pub render_backends: u32,
     /// In Hz.
     pub timestamp_frequency: u64,
     pub device_bytes: u64,
     /// How much of the host's memory it can use, unless that is the same as its own.
     pub host_bytes: Option<u64>,
+}
+
+impl Chip {
+    /// The driver writes only gfx9's graphics registers, and only those are simulated.
+    pub fn draws(&self) -> bool {
+        self.target.generation == amdgpu::Generation::Gfx9
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,6 +6,7 @@ use amdgpu::descriptor::{
 use ash::vk;
 
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::Given;
 
 pub struct Sampler {
@@ -13,7 +14,7 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    pub fn new(info: &Given<vk::SamplerCreateInfo>) -> Result<Self> {
+    pub fn new(device: &Device, info: &Given<vk::SamplerCreateInfo>) -> Result<Self> {
         let probes =
             if info.anisotropy_enable == vk::TRUE { info.max_anisotropy as u32 } else { 1 };
         let filter = |filter| match (filter == vk::Filter::LINEAR, probes > 1) {
@@ -57,7 +58,7 @@ impl Sampler {
             },
             ..SamplerDescriptor::default()
         };
-        Ok(Self { words: descriptor.to_words(amdgpu::Generation::Gfx9) })
+        Ok(Self { words: descriptor.to_words(device.generation()) })
     }
 }
 

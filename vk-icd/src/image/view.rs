@@ -6,6 +6,7 @@ use ash::vk::{self, ComponentSwizzle, ImageAspectFlags as Aspect, ImageViewType 
 
 use super::Subimage;
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::Given;
 use crate::format::Encoding;
 
@@ -21,7 +22,7 @@ pub struct ImageView {
 }
 
 impl ImageView {
-    pub fn new(info: &Given<vk::ImageViewCreateInfo>) -> Result<Self> {
+    pub fn new(device: &Device, info: &Given<vk::ImageViewCreateInfo>) -> Result<Self> {
         const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
         let (image, range) = (info.subject(), &info.subresource_range);
         let [levels, layers] = image.ranges(range);
@@ -42,6 +43,8 @@ impl ImageView {
             .ok_or(UNSUPPORTED)?;
         let image_type = match (info.view_type, seen.layered_type()) {
             (Type::CUBE | Type::CUBE_ARRAY, _) => ImageType::Cube,
+            (Type::TYPE_1D, _) if !device.target().stores_1d_as_2d => ImageType::D1,
+            (Type::TYPE_1D_ARRAY, _) if !device.target().stores_1d_as_2d => ImageType::D1Array,
             (Type::TYPE_1D | Type::TYPE_2D, ImageType::D2Array) => ImageType::D2,
             (Type::TYPE_2D, ImageType::D2MsaaArray) => ImageType::D2Msaa,
             (_, layered) => layered,
@@ -49,7 +52,7 @@ impl ImageView {
         let words = |image_type| {
             let mut descriptor = seen.descriptor(image_type);
             descriptor.swizzle = rearranged(descriptor.swizzle, info.components);
-            descriptor.to_words(amdgpu::Generation::Gfx9)
+            descriptor.to_words(device.generation())
         };
         let (typed, layered) = (words(image_type), words(seen.layered_type()));
         Ok(Self { format: info.format, samples: image.shape().samples, parts, typed, layered })

@@ -106,8 +106,8 @@ impl Recorder {
         let internal = Internal {
             shader: CopyResults { pairs: pool.pairs, flags: flags & !Flag::WAIT },
             descriptors: &[
-                &queries.to_words(amdgpu::Generation::Gfx9),
-                &results.to_words(amdgpu::Generation::Gfx9),
+                &queries.to_words(self.device.generation()),
+                &results.to_words(self.device.generation()),
             ],
             push: &[count, (stride / 4) as u32],
         };

@@ -26,18 +26,25 @@ macro_rules! extension {
 pub(crate) use extension;
 
 impl Extension {
-    pub fn enumerate(all: &[Self], layer: &str, list: List<vk::ExtensionProperties>) -> Result {
+    pub fn enumerate(
+        all: impl Iterator<Item = &'static Self>,
+        layer: &str,
+        list: List<vk::ExtensionProperties>,
+    ) -> Result {
         if !layer.is_empty() {
             return Err(vk::Result::ERROR_LAYER_NOT_PRESENT);
         }
-        list.fill(all.iter().map(|extension| vk::ExtensionProperties {
+        list.fill(all.map(|extension| vk::ExtensionProperties {
             extension_name: c_string(&extension.name.to_string_lossy()),
             spec_version: extension.version,
         }))
     }
 
-    pub fn select(all: &'static [Self], names: &[&str]) -> Result<Vec<&'static Self>> {
-        let find = |name: &&str| all.iter().find(|e| e.name.to_bytes() == name.as_bytes());
+    pub fn select(
+        all: impl Iterator<Item = &'static Self> + Clone,
+        names: &[&str],
+    ) -> Result<Vec<&'static Self>> {
+        let find = |name: &&str| all.clone().find(|e| e.name.to_bytes() == name.as_bytes());
         names.iter().map(|name| find(name).ok_or(vk::Result::ERROR_EXTENSION_NOT_PRESENT)).collect()
     }
 }

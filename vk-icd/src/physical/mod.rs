@@ -7,9 +7,10 @@ mod properties;
 
 use std::hash::Hash;
 
+use ash::khr::swapchain;
 use ash::vk;
+pub use extensions::Extension;
 pub(crate) use extensions::extension;
-pub use extensions::{DEVICE_EXTENSIONS, Extension};
 pub use features::{check_features, features, features2};
 pub use properties::{properties, properties2};
 use xxhash_rust::xxh3::Xxh3;
@@ -21,16 +22,15 @@ use crate::gpu::{Adapter, Chip};
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
 pub const VENDOR_ID: u32 = 0x1002;
 
-const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
-    queue_flags: vk::QueueFlags::from_raw(
-        vk::QueueFlags::GRAPHICS.as_raw()
-            | vk::QueueFlags::COMPUTE.as_raw()
-            | vk::QueueFlags::TRANSFER.as_raw(),
-    ),
-    queue_count: 1,
-    timestamp_valid_bits: 64,
-    min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
-};
+fn queue_family(chip: &Chip) -> vk::QueueFamilyProperties {
+    let graphics = if chip.draws() { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
+    vk::QueueFamilyProperties {
+        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
+        queue_count: 1,
+        timestamp_valid_bits: 64,
+        min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
+    }
+}
 
 #[repr(C)]
 pub struct PhysicalDevice {
@@ -46,8 +46,15 @@ impl PhysicalDevice {
         let adapter = Adapter::from_environment()?;
         let file = ffi::library_path().and_then(|path| path.metadata().ok());
         let build = file.map(|file| (file.len(), file.modified().ok()));
-        let cache_uuid = digest(&(env!("CARGO_PKG_VERSION"), build)).to_le_bytes();
-        Ok(Self { loader: LoaderData::default(), chip: adapter.chip(), adapter, cache_uuid })
+        let chip = *adapter.chip();
+        let cache_uuid = digest(&(env!("CARGO_PKG_VERSION"), build, chip.target)).to_le_bytes();
+        Ok(Self { loader: LoaderData::default(), chip, adapter, cache_uuid })
+    }
+
+    pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
+        let draws = self.chip.draws();
+        let is_offered = move |extension: &&Extension| draws || extension.name != swapchain::NAME;
+        extensions::DEVICE_EXTENSIONS.iter().filter(is_offered)
     }
 }
 
@@ -58,16 +65,25 @@ pub fn digest(value: &impl Hash) -> u128 {
     hasher.digest128()
 }
 
-pub fn extensions(layer: &str, list: List<vk::ExtensionProperties>) -> Result {
-    Extension::enumerate(DEVICE_EXTENSIONS, layer, list)
+pub fn extensions(
+    physical: &PhysicalDevice,
+    layer: &str,
+    list: List<vk::ExtensionProperties>,
+) -> Result {
+    Extension::enumerate(physical.extensions(), layer, list)
 }
 
-pub fn queue_families(list: List<vk::QueueFamilyProperties>) -> Result {
-    list.fill([QUEUE_FAMILY])
+pub fn queue_families(physical: &PhysicalDevice, list: List<vk::QueueFamilyProperties>) -> Result {
+    list.fill([queue_family(&physical.chip)])
 }
 
-pub fn queue_families2(list: List<vk::QueueFamilyProperties2>) -> Result {
-    list.fill_with([QUEUE_FAMILY], |wanted, family| wanted.queue_family_properties = family)
+pub fn queue_families2(
+    physical: &PhysicalDevice,
+    list: List<vk::QueueFamilyProperties2>,
+) -> Result {
+    list.fill_with([queue_family(&physical.chip)], |wanted, family| {
+        wanted.queue_family_properties = family
+    })
 }
 
 pub fn external_buffer(

@@ -137,7 +137,10 @@ fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'
         device_uuid: digest(&(DRIVER_NAME, physical.chip.name)).to_le_bytes(),
         driver_uuid: physical.cache_uuid,
         subgroup_size: physical.chip.target.wave_size,
-        subgroup_supported_stages: Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE,
+        subgroup_supported_stages: match physical.chip.draws() {
+            true => Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE,
+            false => Stage::COMPUTE,
+        },
         subgroup_supported_operations: Operation::BASIC
             | Operation::VOTE
             | Operation::ARITHMETIC

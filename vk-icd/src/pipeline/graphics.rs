@@ -40,6 +40,10 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
 
     fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline> {
         use vk::ShaderStageFlags as Stage;
+        if !compiler.device.physical.chip.draws() {
+            log::error!("graphics is not simulated for {}", compiler.device.target().name);
+            return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        }
         let supported = Stage::VERTEX | Stage::FRAGMENT;
         if let Some(other) = info.shaders().iter().find(|shader| !supported.contains(shader.stage))
         {

@@ -11,7 +11,7 @@ use crate::gpu::{Block, Memory, Placement};
 
 /// A ring has room for as many waves as fit these bytes, within the bounds below.
 const PREFERRED_RING_BYTES: u32 = 64 << 20;
-/// Two of the largest workgroups.
+/// The largest workgroup, in the narrowest waves.
 const MIN_RING_WAVES: u32 = 32;
 /// Thirty-two for each of a Vega10's compute units.
 const MAX_RING_WAVES: u32 = 2048;

@@ -3,19 +3,26 @@
 //! Other processes use the chip between our submissions. `CLEAR_STATE` resets only the context
 //! registers, so each other register that a draw or dispatch heeds is written here or with it.
 
+use amdgpu::Generation;
 use amdgpu::pm4::Packet;
 use amdgpu::registers::*;
 
 use crate::command::{Caches, Stream};
+use crate::gpu::Chip;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
 
 use super::raster::half_size;
 
-pub fn write_preamble(stream: &mut Stream) {
+pub fn write_preamble(stream: &mut Stream, chip: &Chip) {
+    let generation = chip.target.generation;
     stream.push(Packet::ContextControl);
     stream.push(Packet::ClearState);
-    stream.set(CP_COHER_START_DELAY, 0);
-    stream.invalidate_caches(Caches::DataAndCode);
+    match generation {
+        Generation::Gfx8 => {}
+        Generation::Gfx9 => stream.set(CP_COHER_START_DELAY, 0),
+        Generation::Gfx10 => stream.set(CP_COHER_START_DELAY, 0x20),
+    }
+    stream.invalidate_caches(Caches::DataAndCode, generation);
     let compute_units = [
         COMPUTE_STATIC_THREAD_MGMT_SE0,
         COMPUTE_STATIC_THREAD_MGMT_SE1,
@@ -23,6 +30,12 @@ pub fn write_preamble(stream: &mut Stream) {
         COMPUTE_STATIC_THREAD_MGMT_SE3,
     ];
     stream.set_all(compute_units.map(|register| (register, u32::MAX)));
+    if chip.draws() {
+        write_graphics_state(stream);
+    }
+}
+
+fn write_graphics_state(stream: &mut Stream) {
     let anywhere =
         SPI_SHADER_PGM_RSRC3_VS::CU_EN.mask() | SPI_SHADER_PGM_RSRC3_VS::WAVE_LIMIT.mask();
     let whole_screen = PA_SC_GENERIC_SCISSOR_BR::BR_X.of(MAX_IMAGE_EDGE)

@@ -1,14 +1,16 @@
 //! The registers that launch shaders, and that pass values between them.
 
 use amdgpu::registers::*;
+use amdgpu::{Generation, Target};
 use spirv_compile::{
-    FragmentInterface, Interpolant, Stage, StageInterface, Target, Varying, VertexInterface,
+    FragmentInterface, Interpolant, Stage, StageInterface, Varying, VertexInterface,
 };
 
 use super::Setting;
 use crate::pipeline::Program;
 
 const SCRATCH_GRANULE_BYTES: u32 = 1024;
+const SHARED_VGPR_STEP: u32 = 8;
 /// The `OFFSET` of an interpolant that no parameter feeds.
 const NO_PARAMETER: u32 = 0x20;
 
@@ -27,11 +29,12 @@ fn address(program: &Program, low: Register) -> [Setting; 2] {
 }
 
 /// The fields of `RSRC1` that all stages have in the same places.
-fn resources1(program: &Program) -> u32 {
+fn resources1(program: &Program, target: &Target) -> u32 {
     use COMPUTE_PGM_RSRC1::*;
     let statistics = &program.shader.statistics;
-    VGPRS.of(statistics.vgprs.saturating_sub(1) / 4)
-        | SGPRS.of(statistics.sgprs.saturating_sub(1) / 8)
+    let sgprs = if target.generation < Generation::Gfx10 { statistics.sgprs } else { 0 };
+    VGPRS.of(statistics.vgprs.saturating_sub(1) / target.vgpr_encoding_granule)
+        | SGPRS.of(sgprs.saturating_sub(1) / 8)
         | FLOAT_MODE.of(program.shader.interface.float_mode)
         | DX10_CLAMP.of(true)
 }
@@ -61,11 +64,13 @@ pub fn compute_shader(program: &Program, target: &Target) -> Vec<Setting> {
         | TGID_Z_EN.of(compute.workgroup_id[2])
         | TG_SIZE_EN.of(compute.workgroup_info)
         | TIDIG_COMP_CNT.of(compute.last_local_id)
-        | LDS_SIZE.of(program.shader.statistics.lds_bytes.div_ceil(target.lds_granule));
-    let spread_evenly =
-        COMPUTE_RESOURCE_LIMITS::SIMD_DEST_CNTL.of(waves % target.simds_per_cu == 0);
+        | LDS_SIZE.of(program.shader.statistics.lds_bytes.div_ceil(Target::LDS_ENCODING_GRANULE));
+    let spread_evenly = COMPUTE_RESOURCE_LIMITS::SIMD_DEST_CNTL
+        .of(waves % (target.simds_per_cu * target.cus_per_workgroup) == 0);
+    let is_rdna = target.generation >= Generation::Gfx10;
+    let modes = gfx10::WGP_MODE.of(is_rdna) | gfx10::MEM_ORDERED.of(is_rdna);
     let mut settings = vec![
-        (COMPUTE_PGM_RSRC1, resources1(program)),
+        (COMPUTE_PGM_RSRC1, resources1(program, target) | modes),
         (COMPUTE_PGM_RSRC2, resources2(program) | inputs),
         (COMPUTE_RESOURCE_LIMITS, spread_evenly),
         (COMPUTE_TMPRING_SIZE, scratch_ring(program)),
@@ -73,6 +78,10 @@ pub fn compute_shader(program: &Program, target: &Target) -> Vec<Setting> {
         (COMPUTE_NUM_THREAD_Y, y),
         (COMPUTE_NUM_THREAD_Z, z),
     ];
+    if is_rdna {
+        let steps = program.shader.interface.shared_vgprs.div_ceil(SHARED_VGPR_STEP);
+        settings.push((gfx10::COMPUTE_PGM_RSRC3, gfx10::SHARED_VGPR_CNT.of(steps)));
+    }
     settings.extend(address(program, COMPUTE_PGM_LO));
     settings
 }
@@ -90,7 +99,7 @@ pub fn vertex_shader(program: &Program, vertex: &VertexInterface) -> Vec<Setting
         false => VGT_GS_MODE_TYPE::GS_OFF,
     };
     let mut settings = vec![
-        (SPI_SHADER_PGM_RSRC1_VS, resources1(program) | inputs),
+        (SPI_SHADER_PGM_RSRC1_VS, resources1(program, &Target::GFX900) | inputs),
         (SPI_SHADER_PGM_RSRC2_VS, resources2(program)),
         (SPI_TMPRING_SIZE, scratch_ring(program)),
         (SPI_SHADER_POS_FORMAT, positions),
@@ -123,7 +132,7 @@ fn position_contents(vertex: &VertexInterface) -> u32 {
 pub fn fragment_shader(program: &Program, fragment: &FragmentInterface) -> Vec<Setting> {
     let formats = fragment.color_formats.iter().rfold(0, |word, &format| word << 4 | format as u32);
     let mut settings = vec![
-        (SPI_SHADER_PGM_RSRC1_PS, resources1(program)),
+        (SPI_SHADER_PGM_RSRC1_PS, resources1(program, &Target::GFX900)),
         (SPI_SHADER_PGM_RSRC2_PS, resources2(program)),
         (SPI_PS_INPUT_ENA, fragment.inputs),
         (SPI_PS_INPUT_ADDR, fragment.inputs),

@@ -9,6 +9,7 @@ pub use swapchain::Swapchain;
 
 use crate::Result;
 use crate::ffi::{Given, List, Wanted};
+use crate::physical::PhysicalDevice;
 
 /// The layout of a pixel in X's 24- and 32-bit true colour visuals.
 const FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB];
@@ -20,8 +21,8 @@ fn surface_formats() -> [vk::SurfaceFormatKHR; 2] {
     })
 }
 
-pub fn can_present() -> vk::Bool32 {
-    vk::TRUE
+pub fn can_present(physical: &PhysicalDevice) -> vk::Bool32 {
+    physical.chip.draws().into()
 }
 
 pub fn capabilities2(

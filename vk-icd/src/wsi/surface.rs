@@ -8,6 +8,7 @@ use x11rb::protocol::xproto::{ConnectionExt, CreateGCAux, GcontextWrapper, Image
 use crate::Result;
 use crate::ffi::x11::Window;
 use crate::ffi::{Given, List};
+use crate::physical::PhysicalDevice;
 use crate::physical::limits::MAX_IMAGE_EDGE;
 
 pub const PIXEL_BYTES: usize = 4;
@@ -55,8 +56,9 @@ impl Surface {
         Ok(Some((size, found.depth)))
     }
 
-    pub fn is_supported(&self) -> Result<vk::Bool32> {
-        Ok(self.geometry()?.is_none_or(|(_, depth)| matches!(depth, 24 | 32)).into())
+    pub fn is_supported(physical: &PhysicalDevice, surface: &Self) -> Result<vk::Bool32> {
+        let has_true_color = surface.geometry()?.is_none_or(|(_, depth)| matches!(depth, 24 | 32));
+        Ok((has_true_color && physical.chip.draws()).into())
     }
 
     pub fn size(&self) -> Result<Option<vk::Extent2D>> {

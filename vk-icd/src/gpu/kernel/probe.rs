@@ -34,6 +34,9 @@ pub struct Card {
 }
 
 impl Card {
+    /// Images are laid out as on this chip, and other silicon would read them wrongly.
+    pub const TARGET: amdgpu::Target = amdgpu::Target::GFX900;
+
     /// The first that will do, or why each will not. As with libdrm, a process opens it only once.
     pub fn find() -> Result<Arc<Self>, String> {
         static OPEN: Mutex<Weak<Card>> = Mutex::new(Weak::new());
@@ -69,7 +72,7 @@ impl Card {
             name: "Vega10",
             kind: vk::PhysicalDeviceType::DISCRETE_GPU,
             pci_id: device.device_id,
-            target: spirv_compile::Target::GFX900,
+            target: Self::TARGET,
             render_backends: device.num_rb_pipes,
             timestamp_frequency: u64::from(device.gpu_counter_freq) * 1000,
             device_bytes: video.usable,

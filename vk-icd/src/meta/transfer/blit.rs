@@ -81,7 +81,10 @@ impl Recorder {
         }
         let input = Input {
             source: Source::Filtered(access),
-            descriptors: &[&descriptor, &sampler.to_words(amdgpu::Generation::Gfx9)],
+            descriptors: &[
+                &descriptor.words(&self.device),
+                &sampler.to_words(self.device.generation()),
+            ],
             arguments: &[0, 1].map(|which| mapping.map(|axis| axis[which].to_bits())).concat(),
         };
         let encoding = to.plane.encoding;

@@ -5,11 +5,11 @@ use std::ops::Range;
 use ash::vk;
 
 use super::shader::Access;
-use super::{Corner, Side, older_regions};
+use super::{Corner, Descriptor, Side, older_regions};
 use crate::buffer::Buffer;
 use crate::command::Recorder;
 use crate::ffi::Given;
-use crate::image::{Image, texel_descriptor};
+use crate::image::Image;
 
 impl Corner<'_> {
     fn raw(&self, slices: Range<u32>) -> Side {
@@ -46,16 +46,12 @@ fn buffer_and_image(
         for (slices, extent) in runs(&[corner], extent) {
             let offset = region.buffer_offset
                 + u64::from(slices.start * slice) * u64::from(encoding.data.bytes());
-            let descriptor = texel_descriptor(
-                buffer.address(offset),
-                buffer.range(offset, vk::WHOLE_SIZE),
-                encoding.raw(),
-            );
-            let side = Side {
-                access: Access::Buffer,
-                descriptor: descriptor.into(),
-                arguments: [1, row, slice],
+            let descriptor = Descriptor::Texels {
+                address: buffer.address(offset),
+                bytes: buffer.range(offset, vk::WHOLE_SIZE),
+                encoding: encoding.raw(),
             };
+            let side = Side { access: Access::Buffer, descriptor, arguments: [1, row, slice] };
             parts.push((side, corner.raw(slices), extent));
         }
     }

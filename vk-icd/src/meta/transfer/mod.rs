@@ -11,21 +11,38 @@ mod shader;
 
 use std::ops::Range;
 
-use amdgpu::descriptor::ImageType;
+use amdgpu::descriptor::{ImageDescriptor, ImageType};
 use ash::vk;
 use shader::{Access, GROUP_SIZE, Source, Transfer};
 
 use super::Internal;
 use crate::command::Recorder;
+use crate::device::Device;
 use crate::format::Encoding;
-use crate::image::{Image, Plane, Subimage};
+use crate::image::{Image, Plane, Subimage, texel_descriptor};
 
 /// The source or the target of a transfer, from the corner of its box on.
 struct Side {
     access: Access,
-    descriptor: Vec<u32>,
+    descriptor: Descriptor,
     /// As [`Access`] describes.
     arguments: [u32; 3],
+}
+
+enum Descriptor {
+    Image(ImageDescriptor),
+    Texels { address: u64, bytes: u64, encoding: Encoding },
+}
+
+impl Descriptor {
+    fn words(&self, device: &Device) -> Vec<u32> {
+        match self {
+            Self::Image(image) => image.to_words(device.generation()).into(),
+            &Self::Texels { address, bytes, encoding } => {
+                texel_descriptor(address, bytes, encoding, device.target()).into()
+            }
+        }
+    }
 }
 
 impl Side {
@@ -39,7 +56,7 @@ impl Side {
         };
         Self {
             access,
-            descriptor: part.descriptor(image_type).to_words(amdgpu::Generation::Gfx9).into(),
+            descriptor: Descriptor::Image(part.descriptor(image_type)),
             arguments: [x, y, z],
         }
     }
@@ -101,9 +118,10 @@ struct Input<'a> {
 
 impl Recorder {
     fn transfer(&mut self, input: &Input, target: &Side, encodes_srgb: bool, extent: [u32; 3]) {
+        let words = target.descriptor.words(&self.device);
         let internal = Internal {
             shader: Transfer { source: input.source, target: target.access, encodes_srgb },
-            descriptors: &[&[&target.descriptor[..]], input.descriptors].concat(),
+            descriptors: &[&[&words[..]], input.descriptors].concat(),
             push: &[&extent, &target.arguments, input.arguments].concat(),
         };
         self.dispatch_internal(
@@ -115,7 +133,7 @@ impl Recorder {
     fn copy_texels(&mut self, source: &Side, target: &Side, extent: [u32; 3]) {
         let input = Input {
             source: Source::Texels(source.access),
-            descriptors: &[&source.descriptor],
+            descriptors: &[&source.descriptor.words(&self.device)],
             arguments: &source.arguments,
         };
         self.transfer(&input, target, false, extent);

@@ -75,7 +75,7 @@ impl Recorder {
         let source = side(source, |encoding| encoding);
         let input = Input {
             source: Source::Mean(samples),
-            descriptors: &[&source.descriptor],
+            descriptors: &[&source.descriptor.words(&self.device)],
             arguments: &source.arguments,
         };
         self.transfer(&input, &side(target, Encoding::without_curve), is_srgb, extent);
