@@ -3,6 +3,8 @@
 use amdgpu::Target;
 use amdgpu::isa::{Inst, Reg};
 
+use crate::Limits;
+
 /// The kind of wave that runs the code, which need not be the API's stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HardwareStage {
@@ -53,6 +55,8 @@ pub struct Switches {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Keep {
     pub listing: bool,
+    /// The [`Usage`]. It comes with the listing.
+    pub usage: bool,
     /// The back end's IR as text, before register allocation.
     pub ir: bool,
     /// The control-flow graphs, for Graphviz.
@@ -69,6 +73,7 @@ pub struct Binary {
     /// The `FLOAT_MODE` field that the wave must start with.
     pub float_mode: u8,
     pub listing: Vec<Listed>,
+    pub usage: Option<Usage>,
     pub ir: String,
     pub cfg: String,
 }
@@ -94,6 +99,21 @@ pub struct Listed {
     pub word: u32,
     pub inst: Inst,
     pub line: nir::Line,
+}
+
+/// Where the registers go, and what they cost.
+#[derive(Clone, Debug)]
+pub struct Usage {
+    /// For each instruction of the listing.
+    pub live: Vec<Live>,
+    pub limits: Limits,
+}
+
+/// The registers that hold a value while an instruction runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Live {
+    pub sgprs: u32,
+    pub vgprs: u32,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -13,6 +13,7 @@ mod liveness;
 mod lower;
 mod occupancy;
 mod pipeline;
+mod pressure;
 mod prologue;
 mod schedule;
 mod select;
@@ -21,4 +22,5 @@ mod sync;
 mod tuples;
 
 pub use interface::*;
+pub use occupancy::{Ceiling, Claim, Limits, Step};
 pub use pipeline::compile;

@@ -4,10 +4,11 @@ use crate::ir::{self, Bank, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::lower::{self, Spare, SpillLayout};
 use crate::occupancy::Occupancy;
+use crate::pressure::Pressure;
 use crate::schedule::{Budget as _, InFlight};
 use crate::spill::{self, Spilled};
 use crate::sync::{clauses, hazards, memory, waits};
-use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
+use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches, Usage};
 use crate::{allocate, branches, emit, flow, prologue, schedule, select, tuples};
 
 /// Registers that spilling leaves free, for alignment and for moving a value between slots.
@@ -48,6 +49,7 @@ pub fn compile(
     watch.lap("scheduling");
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
+    let pressure = keep.usage.then(|| Pressure::record(&mut job.program, &liveness));
     job.allocate(&liveness)?;
     drop(liveness);
     watch.lap("allocation");
@@ -77,8 +79,8 @@ pub fn compile(
         clauses::form(&mut program);
     }
     watch.lap("waits, hazards");
-    let emit::Code { mut words, code_words, instructions, mut named, listing } =
-        emit::run(&program, spare, keep.listing)?;
+    let emit::Code { mut words, code_words, instructions, mut named, mut listing } =
+        emit::run(&program, spare, keep.listing || keep.usage)?;
     watch.lap("encoding");
 
     words.extend(shader.constant_data.chunks(4).map(little_endian_word));
@@ -88,6 +90,7 @@ pub fn compile(
         named[Bank::Vector] = spare.own_vgprs() as i32;
     }
     let (sgprs, vgprs) = occupancy.allocated(named);
+    let charged = named + Demand::new(0, shared_vgprs);
     let resources = Resources {
         instructions,
         sgprs,
@@ -96,10 +99,14 @@ pub fn compile(
         spilled_sgprs: spilled[Bank::Scalar as usize].registers,
         spilled_vgprs: spilled[Bank::Vector as usize].registers,
         scratch_bytes_per_lane: layout.first_byte + spilled[Bank::Vector as usize].slot_dwords * 4,
-        waves_per_simd: occupancy.waves(named + Demand::new(0, shared_vgprs)),
+        waves_per_simd: occupancy.waves(charged),
     };
+    let usage = pressure.map(|pressure| Usage {
+        live: pressure.resolve(&mut listing),
+        limits: occupancy.limits(charged),
+    });
     let float_mode = select::float_mode(&shader.info);
-    Ok(Binary { words, code_words, resources, float_mode, listing, ir, cfg })
+    Ok(Binary { words, code_words, resources, float_mode, listing, usage, ir, cfg })
 }
 
 /// The program on its way to registers.

@@ -7,16 +7,21 @@ use aco_like_backend::{Binary, Listed};
 use amdgpu::Target;
 use amdgpu::isa::{Fields, OpcodeFlags};
 
+use crate::quotes::{Quotes, printable};
+
 const DATA_WORDS_PER_LINE: usize = 4;
+/// Of a file's name or a line's text. A line may be quoted for every instruction.
+const MOST_QUOTED_CHARACTERS: usize = 200;
 
 pub(crate) fn write(
     symbol: &str,
     shader: &nir::Shader,
     binary: &Binary,
+    quotes: &Quotes,
     target: &Target,
 ) -> String {
     let mut text = String::new();
-    write_to(&mut text, symbol, shader, binary, target).expect("a string takes any text");
+    write_to(&mut text, symbol, shader, binary, quotes, target).expect("a string takes any text");
     text
 }
 
@@ -25,22 +30,27 @@ fn write_to(
     symbol: &str,
     shader: &nir::Shader,
     binary: &Binary,
+    quotes: &Quotes,
     target: &Target,
 ) -> fmt::Result {
     let targets = BTreeSet::from_iter(binary.listing.iter().filter_map(branch_target));
     // Local labels carry the symbol, so that the listings of several entry points can be joined.
     let label = |word: u32| format!(".L{symbol}_{:x}", word * 4);
     writeln!(out, "{symbol}:")?;
-    let mut line = nir::Line::UNKNOWN;
-    for listed in &binary.listing {
+    let mut last_place = None;
+    for (index, listed) in binary.listing.iter().enumerate() {
         if targets.contains(&listed.word) {
             writeln!(out, "{}:", label(listed.word))?;
         }
-        if listed.line != line && listed.line != nir::Line::UNKNOWN {
-            line = listed.line;
-            let location = shader.locations[line.0 as usize - 1];
-            let file = shader.files.get(location.file as usize).map_or("", String::as_str);
-            writeln!(out, "; {}:{}", file.escape_debug(), location.line)?;
+        if let Some(place) = quotes.place_of(index)
+            && last_place.replace(place) != Some(place)
+        {
+            let quoted = |text| printable(text, MOST_QUOTED_CHARACTERS);
+            write!(out, "; {}:{}", quoted(quotes.file_name(place)), place.line)?;
+            match quotes.text_at(place) {
+                Some(text) => writeln!(out, "  {}", quoted(text))?,
+                None => writeln!(out)?,
+            }
         }
         match branch_target(listed).map(label) {
             Some(label) => writeln!(out, "\t{}", listed.inst.display(target).with_label(&label))?,
@@ -60,7 +70,7 @@ fn write_to(
 }
 
 /// The index of the word that a branch goes to.
-fn branch_target(listed: &Listed) -> Option<u32> {
+pub(crate) fn branch_target(listed: &Listed) -> Option<u32> {
     match listed.inst.fields {
         Fields::Imm(offset) if listed.inst.opcode.has(OpcodeFlags::BRANCH) => {
             (listed.word + 1).checked_add_signed((offset as i16).into())

@@ -44,6 +44,8 @@ pub struct Keep {
     pub nir: bool,
     pub backend: bool,
     pub cfg: bool,
+    /// What [`write_html`](crate::write_html) needs.
+    pub html: bool,
 }
 
 /// Switches for tests and for finding faults.

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 
 use aco_like_backend::Binary;
 
-use spirv_front::{Reflection, Translation};
+use spirv_front::{Module, Reflection, SourceText, Translation};
 
 use crate::error::Result;
+use crate::html::Findings;
 use crate::link::{self, Linkage};
 use crate::lower::{self, Context};
+use crate::quotes::Quotes;
 use crate::source::Names;
 use crate::{Layout, Listings, Options, Shader, Source, Stage, State, Statistics, assembly};
 
@@ -58,6 +60,8 @@ pub fn debug_nir(source: &Source, options: &Options) -> Result<[nir::Shader; 2]>
 /// A shader on its way through the passes.
 struct Unit<'a> {
     names: Names,
+    /// Read only for a listing.
+    texts: Vec<SourceText>,
     reflection: Reflection,
     state: Cow<'a, State>,
     options: &'a Options<'a>,
@@ -66,7 +70,10 @@ struct Unit<'a> {
 impl<'a> Unit<'a> {
     fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
         let (names, translation) = timed("translate", || source.translate(options))?;
-        let (unit, shader) = Self::new(names, translation, options);
+        let (mut unit, shader) = Self::new(names, translation, options);
+        if options.keep.assembly || options.keep.html {
+            unit.texts = Module::from_bytes(source.spirv)?.source_texts();
+        }
         unit.inspect("translate", &shader)?;
         Ok((unit, shader))
     }
@@ -89,7 +96,7 @@ impl<'a> Unit<'a> {
         };
         let state = options.state.map_or_else(reflected, Cow::Borrowed);
         lower::remove_ignored_outputs(&mut shader, &state, &reflection);
-        (Self { names, reflection, state, options }, shader)
+        (Self { names, texts: Vec::new(), reflection, state, options }, shader)
     }
 
     fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
@@ -111,6 +118,7 @@ impl<'a> Unit<'a> {
         let (launch, mut interface) = abi.assign_registers(&shader, &options.target);
         let keep = aco_like_backend::Keep {
             listing: options.keep.assembly,
+            usage: options.keep.html,
             ir: options.keep.backend,
             cfg: options.keep.cfg,
         };
@@ -120,9 +128,20 @@ impl<'a> Unit<'a> {
         interface.complete(&binary);
         let statistics = self.statistics(&shader, &binary);
         let mut listings = Listings::default();
-        if options.keep.assembly {
-            listings.assembly =
-                assembly::write(&self.names.symbol, &shader, &binary, &options.target);
+        if options.keep.assembly || options.keep.html {
+            let quotes = Quotes::new(&shader, self.texts, &binary.listing);
+            if options.keep.assembly {
+                listings.assembly =
+                    assembly::write(&self.names.symbol, &shader, &binary, &quotes, &options.target);
+            }
+            listings.html = binary.usage.map(|usage| {
+                Box::new(Findings {
+                    target: options.target,
+                    listing: binary.listing,
+                    usage,
+                    quotes,
+                })
+            });
         }
         if options.keep.nir {
             listings.nir = shader.to_string();

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use spirv_front::Reflection;
 
 use crate::Interface;
+use crate::html::Findings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -100,4 +101,5 @@ pub struct Listings {
     pub backend: String,
     /// The control-flow graphs, for Graphviz.
     pub cfg: String,
+    pub(crate) html: Option<Box<Findings>>,
 }

@@ -11,12 +11,14 @@ mod error;
 pub mod limits;
 mod module;
 mod reflection;
+mod source_text;
 mod structure;
 mod translate;
 
 pub use error::{Error, ErrorKind, Result};
 pub use module::{EntryPoint, Module};
 pub use reflection::*;
+pub use source_text::SourceText;
 
 /// What the pipeline decides about a translation.
 #[derive(Clone, Copy, Debug)]

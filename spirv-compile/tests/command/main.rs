@@ -3,7 +3,9 @@
 mod compare;
 mod files;
 mod folder;
+mod source_lines;
 mod targets;
+mod tools;
 
 use std::fs;
 
@@ -20,7 +22,7 @@ fn assembly_has_source_lines_and_ends_with_statistics() {
     let (code, statistics) = out.rsplit_once("\ts_endpgm\n").unwrap();
     assert!(
         code.contains("main:\n")
-            && code.contains("; lit.frag:11\n")
+            && code.contains("; lit.frag:11  vec4 texel = texture(albedo, uv);\n")
             && code.contains("\timage_sample "),
         "{out}"
     );

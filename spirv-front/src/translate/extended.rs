@@ -8,6 +8,7 @@ use super::ids::Entry;
 use super::types::Class;
 use crate::binary::{Id, Instruction, enumerant};
 use crate::error::{Result, invalid, unsupported};
+use crate::source_text::DEBUG_INFO_SET;
 
 /// Where an extended instruction's own operands start: after its type, id, set and number.
 pub const OPERANDS: usize = 4;
@@ -26,7 +27,7 @@ impl<'b> Translator<'b> {
         let set = match inst.string(1)?.0.as_str() {
             "GLSL.std.450" => InstructionSet::Glsl,
             "SPV_AMD_shader_trinary_minmax" => InstructionSet::TrinaryMinMax,
-            "NonSemantic.Shader.DebugInfo.100" => InstructionSet::DebugInfo,
+            name if name.starts_with(DEBUG_INFO_SET) => InstructionSet::DebugInfo,
             "OpenCL.DebugInfo.100" | "DebugInfo" => InstructionSet::Ignored,
             name if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
             name => return Err(unsupported!("the instruction set {name:?}")),

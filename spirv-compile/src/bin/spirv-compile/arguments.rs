@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 use spirv_compile::{Debug, Options, Stage};
 
 use crate::compare::Tables;
@@ -60,6 +60,9 @@ pub struct Compile {
     /// What to write [default: asm]
     #[arg(long, value_name = "FORMAT")]
     emit: Option<Emit>,
+    /// When to colour assembly. auto means on a terminal, unless NO_COLOR is set
+    #[arg(long, value_name = "WHEN", default_value_t)]
+    pub color: ColorChoice,
     /// Write a table with a row for each entry point, in place of code
     #[arg(long, value_name = "FORMAT", conflicts_with = "emit")]
     pub stats: Option<TableFormat>,
@@ -92,6 +95,8 @@ pub struct Compile {
 pub enum Emit {
     /// Assembly for llvm-mc, with statistics as comments
     Asm,
+    /// A page with source, assembly, control flow, live registers and occupancy
+    Html,
     /// An AMDGPU ELF object
     Elf,
     /// The bare bytes of one entry point
@@ -114,6 +119,7 @@ impl Emit {
     fn for_file(path: &Path) -> Self {
         match path.extension().and_then(|extension| extension.to_str()) {
             Some("s" | "asm") => Self::Asm,
+            Some("html" | "htm") => Self::Html,
             Some("bin") => Self::Bin,
             Some("nir") => Self::Nir,
             Some("dot" | "gv") => Self::Cfg,
@@ -161,6 +167,7 @@ impl Compile {
         let mut options = self.timed_options();
         let emit = self.emit();
         options.keep.assembly = emit == Emit::Asm;
+        options.keep.html = emit == Emit::Html;
         options.keep.nir = emit == Emit::Nir;
         options.keep.backend = emit == Emit::Backend;
         options.keep.cfg = emit == Emit::Cfg;

@@ -7,7 +7,7 @@ use spirv_compile::Shader;
 
 use crate::arguments::{Compile, Emit};
 use crate::job::{Compiled, Outcome};
-use crate::{reflection, targets};
+use crate::{colour, reflection, targets};
 
 pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
     let compiled =
@@ -28,9 +28,17 @@ pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
                 .collect();
             text = serde_json::to_string_pretty(&all)? + "\n";
         }
+        (Emit::Html, _) => {
+            let titled = compiled().map(|(outcome, compiled)| (&*outcome.file, &compiled.shader));
+            text = spirv_compile::write_html(titled)?;
+        }
         (listing, _) => {
             for (outcome, compiled) in compiled() {
                 write_listing(&mut text, listing, outcome, compiled)?;
+            }
+            let to_standard_output = arguments.output_file().is_none();
+            if listing == Emit::Asm && colour::is_wanted(arguments.color, to_standard_output) {
+                text = colour::paint(&text);
             }
         }
     }

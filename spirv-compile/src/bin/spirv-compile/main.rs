@@ -1,6 +1,7 @@
 //! The `spirv-compile` command, which `docs/command.md` describes.
 
 mod arguments;
+mod colour;
 mod compare;
 mod emit;
 mod files;

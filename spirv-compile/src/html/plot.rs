@@ -1,0 +1,59 @@
+//! Live registers along the code. An instruction is one unit wide, and a register one unit high.
+
+use std::fmt::Write;
+
+use aco_like_backend::{Claim, Live, Step, Usage};
+
+pub struct Plot {
+    pub banks: [Curve; 2],
+}
+
+pub struct Curve {
+    pub name: &'static str,
+    /// In SVG's path syntax, with `height` at the bottom.
+    pub path: String,
+    pub height: u32,
+    pub peak: u32,
+    /// The first instruction that has so many.
+    pub peak_at: usize,
+    /// What to stay within for more waves, if this bank stands in their way.
+    pub goal: Option<Step>,
+    /// The instructions that need more than that.
+    pub over_goal: usize,
+}
+
+impl Plot {
+    pub fn new(usage: &Usage) -> Self {
+        let limits = &usage.limits;
+        let waves = limits.vgprs.waves.min(limits.sgprs.waves).min(limits.lds.waves);
+        let curve = |name, claim: &Claim, count: fn(&Live) -> u32| {
+            let goal = claim.next_step().filter(|_| claim.waves == waves);
+            Curve::new(name, &Vec::from_iter(usage.live.iter().map(count)), goal)
+        };
+        let vgprs = curve("VGPR", &limits.vgprs, |live| live.vgprs);
+        Self { banks: [vgprs, curve("SGPR", &limits.sgprs, |live| live.sgprs)] }
+    }
+}
+
+impl Curve {
+    fn new(name: &'static str, counts: &[u32], goal: Option<Step>) -> Self {
+        let peak = counts.iter().copied().max().unwrap_or(0);
+        let highest = peak.max(goal.map_or(0, |goal| goal.up_to));
+        let height = highest + highest / 8 + 1;
+        let (mut path, mut end) = (format!("M0 {height}"), 0);
+        for run in counts.chunk_by(u32::eq) {
+            end += run.len();
+            write!(path, "V{}H{end}", height - run[0]).expect("a string takes any text");
+        }
+        let is_over = |count: &&u32| goal.is_some_and(|goal| **count > goal.up_to);
+        Self {
+            name,
+            path: format!("{path}V{height}"),
+            height,
+            peak,
+            peak_at: counts.iter().position(|&count| count == peak).unwrap_or(0),
+            goal,
+            over_goal: counts.iter().filter(is_over).count(),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The line of source that each instruction came from.
+//!
+//! Debug information counts lines as `#line` directives say, so each text is read from the top to
+//! learn which file and number each of its rows goes by. Two rows may go by the same. Then a row
+//! of the file's own text is preferred to one in another, such as a preprocessed copy, and a row of
+//! code to a blank, a comment or a directive. Where that leaves rows that differ, none is quoted.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use aco_like_backend::Listed;
+use amdgpu::isa::Opcode;
+use spirv_front::SourceText;
+
+const TAB_WIDTH: usize = 4;
+
+/// Before SPIR-V 1.1, glslang puts its options in such comments ahead of the text, and `#line 1`.
+const OPTION_COMMENT: &str = "// OpModuleProcessed ";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Place {
+    /// Equal names have equal numbers.
+    file: usize,
+    pub line: u32,
+}
+
+/// A row of one of the texts.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub text: usize,
+    /// From 0.
+    pub index: usize,
+    bytes: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Quotes {
+    pub texts: Vec<SourceText>,
+    files: Vec<String>,
+    /// For each instruction.
+    places: Vec<Option<Place>>,
+    best: HashMap<Place, Candidate>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Candidate {
+    /// Whether the row has code, and whether it is in the file's own text.
+    rank: (bool, bool),
+    row: Option<Row>,
+    is_disputed: bool,
+}
+
+impl Quotes {
+    pub fn new(shader: &nir::Shader, mut texts: Vec<SourceText>, listing: &[Listed]) -> Self {
+        let mut numbers = HashMap::new();
+        let number =
+            |(index, name): (usize, &String)| *numbers.entry(unescaped(name)).or_insert(index);
+        let files = Vec::from_iter(shader.files.iter().enumerate().map(number));
+        let place = |listed: &Listed| {
+            let location = shader.locations.get((listed.line.0 as usize).checked_sub(1)?)?;
+            let file = *files.get(location.file as usize)?;
+            (location.line > 0).then_some(Place { file, line: location.line })
+        };
+        let mut places = Vec::from_iter(listing.iter().map(place));
+        for index in (1..listing.len()).rev() {
+            if serves_next(listing[index - 1].inst.opcode) {
+                places[index - 1] = places[index].or(places[index - 1]);
+            }
+        }
+        texts.iter_mut().for_each(|source| remove_preamble(&mut source.text));
+        let mut best: HashMap<_, _> =
+            places.iter().flatten().map(|&place| (place, Candidate::default())).collect();
+        for index in 0..texts.len() {
+            offer_rows(&texts, index, &numbers, &mut best);
+        }
+        Self { texts, files: shader.files.clone(), places, best }
+    }
+
+    /// By the instruction's index in the listing.
+    pub fn place_of(&self, instruction: usize) -> Option<Place> {
+        self.places[instruction]
+    }
+
+    pub fn file_name(&self, place: Place) -> &str {
+        &self.files[place.file]
+    }
+
+    pub fn row_at(&self, place: Place) -> Option<&Row> {
+        self.best.get(&place).filter(|best| !best.is_disputed)?.row.as_ref()
+    }
+
+    /// Without its indentation, and never empty.
+    pub fn text_at(&self, place: Place) -> Option<&str> {
+        self.row_at(place).map(|row| row.trimmed(&self.texts)).filter(|text| !text.is_empty())
+    }
+}
+
+impl Row {
+    fn trimmed<'a>(&self, texts: &'a [SourceText]) -> &'a str {
+        &texts[self.text].text[self.bytes.clone()]
+    }
+}
+
+/// A wait belongs to the instruction that needs it.
+fn serves_next(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, s_waitcnt | s_waitcnt_vscnt | s_nop | s_clause)
+}
+
+/// Some compilers double the backslashes of a path in `#line`, and some take them as they stand.
+fn unescaped(name: &str) -> String {
+    name.replace(r"\\", r"\")
+}
+
+fn remove_preamble(text: &mut String) {
+    let mut rest = text.as_str();
+    while let Some((_, next)) = rest.strip_prefix(OPTION_COMMENT).and_then(|it| it.split_once('\n'))
+    {
+        rest = next;
+    }
+    let rest = rest.strip_prefix("#line 1\n").filter(|_| rest.len() < text.len()).unwrap_or(text);
+    let rest = rest.trim_start_matches('\u{feff}');
+    text.drain(..text.len() - rest.len());
+}
+
+/// Makes each row of a text a candidate for the place that it goes by.
+fn offer_rows(
+    texts: &[SourceText],
+    text: usize,
+    numbers: &HashMap<String, usize>,
+    best: &mut HashMap<Place, Candidate>,
+) {
+    let own_file = numbers.get(&unescaped(&texts[text].file)).copied();
+    let (mut file, mut next_line, mut end) = (own_file, Some(1u32), 0);
+    let (mut in_comment, mut directive_names_itself) = (false, false);
+    for (index, whole) in texts[text].text.split_inclusive('\n').enumerate() {
+        end += whole.len();
+        let code = without_comments(whole, &mut in_comment);
+        let code = code.trim();
+        if let Some((file_number, line)) = file.zip(next_line)
+            && let Some(candidate) = best.get_mut(&Place { file: file_number, line })
+        {
+            let start = end - whole.trim_start().len();
+            let row = Row { text, index, bytes: start..start + whole.trim().len() };
+            let has_code = !code.is_empty() && !code.starts_with('#');
+            candidate.offer(row, (has_code, file == own_file), texts);
+        }
+        next_line = next_line.and_then(|line| line.checked_add(1));
+        if let Some(operands) = directive(code, "version") {
+            // Desktop GLSL before 3.30.
+            directive_names_itself = operands.starts_with("14") || operands.starts_with("15");
+        } else if let Some(operands) = directive(code, "line") {
+            // A macro in place of the number leaves the lines unknown.
+            let number = operands.split([' ', '\t', '"']).next().and_then(|it| it.parse().ok());
+            next_line =
+                number.and_then(|line: u32| line.checked_add(directive_names_itself.into()));
+            if let Some(name) = operands.split('"').nth(1) {
+                file = numbers.get(&unescaped(name)).copied();
+            }
+        }
+    }
+}
+
+impl Candidate {
+    fn offer(&mut self, row: Row, rank: (bool, bool), texts: &[SourceText]) {
+        match &self.row {
+            Some(_) if rank < self.rank => {}
+            Some(held) if rank == self.rank => {
+                self.is_disputed |= held.trimmed(texts) != row.trimmed(texts);
+            }
+            _ => *self = Self { rank, row: Some(row), is_disputed: false },
+        }
+    }
+}
+
+/// The operands, if the row is this directive.
+fn directive<'a>(code: &'a str, name: &str) -> Option<&'a str> {
+    let operands = code.strip_prefix('#')?.trim_start().strip_prefix(name)?;
+    operands.starts_with([' ', '\t']).then(|| operands.trim_start())
+}
+
+/// `in_comment` says whether a block comment is open, before the row and after it.
+fn without_comments<'a>(row: &'a str, in_comment: &mut bool) -> Cow<'a, str> {
+    if !*in_comment && !row.contains('/') {
+        return row.into();
+    }
+    let (mut code, mut in_string) = (String::new(), false);
+    let mut characters = row.chars().peekable();
+    while let Some(character) = characters.next() {
+        match (*in_comment, character, characters.peek()) {
+            (false, '/', Some('/')) if !in_string => break,
+            (false, '/', Some('*')) | (true, '*', Some('/')) if !in_string => {
+                *in_comment = !*in_comment;
+                characters.next();
+                code.push(' ');
+            }
+            (true, ..) => {}
+            (false, ..) => {
+                in_string ^= character == '"';
+                code.push(character);
+            }
+        }
+    }
+    code.into()
+}
+
+/// Users' text as one line of about this length at most, with nothing that a terminal, an editor or
+/// an assembler would act on.
+pub(crate) fn printable(text: &str, most_characters: usize) -> String {
+    let mut line = String::new();
+    let mut column = 0;
+    for character in text.chars() {
+        if column >= most_characters {
+            return line + "...";
+        }
+        let breaks_or_reorders =
+            matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character == '\t' {
+            let spaces = TAB_WIDTH - column % TAB_WIDTH;
+            line.extend(std::iter::repeat_n(' ', spaces));
+            column += spaces;
+        } else if character.is_control() || breaks_or_reorders {
+            line.extend(character.escape_default());
+            column += character.escape_default().len();
+        } else {
+            line.push(character);
+            column += 1;
+        }
+    }
+    line
+}
