@@ -6,12 +6,15 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use vermilion_tests::chip::Chip;
 use vermilion_tests::generator::{Case, Judge, Party, Pipeline, emit};
 use vermilion_tests::vulkan::Driver;
 
 /// Compares the interpreter, the simulator and lavapipe on generated programs.
 #[derive(Parser)]
 struct Arguments {
+    #[command(flatten)]
+    chip: Chip,
     /// The first seed.
     #[arg(long, default_value_t = 0)]
     from: u64,
@@ -48,11 +51,12 @@ fn main() -> Result<ExitCode> {
         false => (Pipeline::Compute, &["comp"][..]),
     };
     let driver = if arguments.other_driver { Driver::Environment } else { Driver::Vermilion };
-    let (mut judge, mut agreed, mut failures) = (Judge::new(driver), 0, 0);
+    let target = arguments.chip.target()?;
+    let (mut judge, mut agreed, mut failures) = (Judge::new(driver, target), 0, 0);
     for seed in arguments.from..arguments.from.saturating_add(arguments.count) {
         let mut parties = Judge::parties(seed, arguments.lavapipe);
         parties.retain(|party| !(arguments.no_simulator && matches!(party, Party::Simulator(_))));
-        let mut case = Case::generate(pipeline, seed);
+        let mut case = Case::generate(pipeline, seed).with_subgroup_size(target.wave_size);
         let Err(mut disagreement) = judge.check(&case, &parties) else {
             agreed += 1;
             continue;

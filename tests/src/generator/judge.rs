@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use amdgpu::Target;
 use anyhow::{Result, anyhow};
 
 use super::run::{Input, Outcome};
@@ -49,16 +50,23 @@ impl fmt::Display for Disagreement {
 }
 
 /// Keeps the devices that it has opened.
-#[derive(Default)]
 pub struct Judge {
     /// What stands for [`Party::Simulator`].
     driver: Driver,
+    target: Target,
     gpus: HashMap<Party, Option<Gpu>>,
 }
 
-fn translate(words: &[u32]) -> Result<nir::Shader> {
+impl Default for Judge {
+    fn default() -> Self {
+        Self::new(Driver::Vermilion, Target::GFX900)
+    }
+}
+
+fn translate(words: &[u32], subgroup_size: u32) -> Result<nir::Shader> {
     let module = spirv_front::Module::from_words(words)?;
-    let shader = module.translate(&module.entry_points()[0], &Default::default())?.shader;
+    let options = spirv_front::Options { subgroup_size, ..Default::default() };
+    let shader = module.translate(&module.entry_points()[0], &options)?.shader;
     nir::validate(&shader)?;
     Ok(shader)
 }
@@ -75,8 +83,8 @@ fn attempt<T>(party: Party, run: impl FnOnce() -> Result<T>) -> Result<T, Disagr
 }
 
 impl Judge {
-    pub fn new(driver: Driver) -> Self {
-        Self { driver, gpus: HashMap::new() }
+    pub fn new(driver: Driver, target: Target) -> Self {
+        Self { driver, target, gpus: HashMap::new() }
     }
 
     /// The parties for the case of this seed: our own, and on every `sample`th lavapipe.
@@ -89,8 +97,8 @@ impl Judge {
     pub fn check(&mut self, case: &Case, parties: &[Party]) -> Result<(), Disagreement> {
         let (input, modules) = (Input::of(case), case.shaders.iter().map(emit).collect::<Vec<_>>());
         let (shaders, expected) = attempt(Party::Reference, || {
-            let shaders =
-                modules.iter().map(|words| translate(words)).collect::<Result<Vec<_>>>()?;
+            let shaders = modules.iter().map(|words| translate(words, self.target.wave_size));
+            let shaders = shaders.collect::<Result<Vec<_>>>()?;
             input.interpret(&shaders).map(|outcome| (shaders, outcome))
         })?;
         for &party in parties {
@@ -108,7 +116,12 @@ impl Judge {
                 ),
                 Party::Simulator(debug) => self.run_on(
                     party,
-                    Options { driver: self.driver, debug, ..Options::default() },
+                    Options {
+                        driver: self.driver,
+                        target: self.target,
+                        debug,
+                        ..Options::default()
+                    },
                     &input,
                     &modules,
                 ),

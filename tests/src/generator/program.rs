@@ -36,6 +36,8 @@ pub enum Stage {
 #[derive(Clone, Debug)]
 pub struct Program {
     pub stage: Stage,
+    /// It bounds the lanes that shuffles name, and the size of clusters.
+    pub subgroup_size: u32,
     /// The output buffer is reached by its address, and not through its descriptor.
     pub uses_address: bool,
     /// Each function has its own variables of these kinds. The first two are its parameters.

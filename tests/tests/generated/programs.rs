@@ -2,25 +2,27 @@
 
 use std::process::Command;
 
+use amdgpu::Target;
 use rayon::prelude::*;
 use vermilion_tests::environment::tool;
 use vermilion_tests::generator::{Case, Judge, Party, Pipeline, SWITCHES, emit, shrink};
 use vermilion_tests::shaders::glsl;
-use vermilion_tests::vulkan::{Draw, Gpu, Options, Resource};
+use vermilion_tests::vulkan::{Draw, Driver, Gpu, Options, Resource};
 
 /// Prime, so that lavapipe's sample does not keep step with the switches.
 const LAVAPIPE_SAMPLE: u64 = 23;
 
-fn assert_agreement(pipeline: Pipeline, programs: u64) {
+fn assert_agreement(pipeline: Pipeline, target: Target, programs: u64) {
     // A thread takes the seeds of one set of switches, so it opens one device.
     (0..SWITCHES.len()).into_par_iter().for_each(|first| {
-        let mut judge = Judge::default();
+        let mut judge = Judge::new(Driver::Vermilion, target);
+        let sample = if target == Target::GFX900 { LAVAPIPE_SAMPLE } else { 0 };
         for seed in (first as u64..programs).step_by(SWITCHES.len()) {
-            if let Err(disagreement) =
-                judge.check(&Case::generate(pipeline, seed), &Judge::parties(seed, LAVAPIPE_SAMPLE))
-            {
+            let case = Case::generate(pipeline, seed).with_subgroup_size(target.wave_size);
+            if let Err(disagreement) = judge.check(&case, &Judge::parties(seed, sample)) {
+                let flags = format!("--target {} --wave {}", target.name, target.wave_size);
                 panic!(
-                    "{pipeline:?} program {seed}: {disagreement}; `hunt --from {seed}` shrinks it"
+                    "{pipeline:?} program {seed}: {disagreement}; `hunt {flags} --from {seed}` shrinks it"
                 );
             }
         }
@@ -29,12 +31,19 @@ fn assert_agreement(pipeline: Pipeline, programs: u64) {
 
 #[test]
 fn compute_programs_agree() {
-    assert_agreement(Pipeline::Compute, 300);
+    assert_agreement(Pipeline::Compute, Target::GFX900, 300);
+}
+
+#[test]
+fn compute_programs_agree_on_the_other_chips() {
+    for target in Target::DISTINCT.into_iter().filter(|&target| target != Target::GFX900) {
+        assert_agreement(Pipeline::Compute, target, 100);
+    }
 }
 
 #[test]
 fn vertex_and_fragment_pairs_agree() {
-    assert_agreement(Pipeline::Graphics, 100);
+    assert_agreement(Pipeline::Graphics, Target::GFX900, 100);
 }
 
 #[test]

@@ -139,7 +139,10 @@ impl Program {
                 3 => return self.dot_product(depth),
                 _ => (PackHalfTowardZero, &[Kind::Float(32); 2]),
             },
-            _ => (self.pick(&[IAdd, IAdd, IAdd, ISub, IMul, And, And, Or, Or, Xor]), &[own, own]),
+            _ => (
+                self.pick(&[IAdd, IAdd, IAdd, ISub, IMul, And, And, Or, Or, Xor, Xor]),
+                &[own, own],
+            ),
         };
         let arity = op.info().arity.map_or(0, usize::from);
         self.of_trees(op, bits, &kinds[..arity], depth)

@@ -6,7 +6,6 @@ use super::Emitter;
 use super::assembler::Id;
 use crate::generator::program::*;
 
-const LANES: u64 = 64;
 const F32: Ty = Ty::Float(32);
 
 fn bits(ty: Ty) -> u8 {
@@ -236,6 +235,7 @@ impl Emitter<'_> {
                 self.asm.op(Op::ISub, ty, &halves)
             }
             Form::Reduce(op, kind, cluster) => {
+                let cluster = cluster.min(self.program.subgroup_size);
                 let mut operands = vec![scope, kind as u32, values[0]];
                 operands.extend(
                     (kind == GroupOperation::ClusteredReduce).then(|| self.asm.word(cluster)),
@@ -256,9 +256,10 @@ impl Emitter<'_> {
 
     fn shuffle(&mut self, op: Op, ty: Ty, value: Id, lane: Id) -> Id {
         let (own, always) = (self.lane(), self.asm.bits(Ty::Bool, 1));
+        let last = u64::from(self.program.subgroup_size - 1);
         let (active, asm) = (self.ballot(always), &mut self.asm);
         let (scope, lane) =
-            (asm.word(Scope::Subgroup as u32), asm.with(Op::BitwiseAnd, WORD, lane, LANES - 1));
+            (asm.word(Scope::Subgroup as u32), asm.with(Op::BitwiseAnd, WORD, lane, last));
         let (operand, source) = match op {
             Op::GroupNonUniformShuffleXor => (lane, asm.op(Op::BitwiseXor, WORD, &[own, lane])),
             Op::GroupNonUniformQuadSwap => {

@@ -67,6 +67,11 @@ impl Case {
         let generate = |stage| Generator::new(SmallRng::from_rng(&mut rng), stage).program();
         Self { seed, shaders: stages.into_iter().map(generate).collect() }
     }
+
+    pub fn with_subgroup_size(mut self, lanes: u32) -> Self {
+        self.shaders.iter_mut().for_each(|shader| shader.subgroup_size = lanes);
+        self
+    }
 }
 
 impl Generator {
@@ -149,7 +154,13 @@ impl Generator {
         }
         functions.push(self.function(size));
         let uses_address = self.one_in(6);
-        Program { stage: self.stage, uses_address, variables: self.variables, functions }
+        Program {
+            stage: self.stage,
+            subgroup_size: 64,
+            uses_address,
+            variables: self.variables,
+            functions,
+        }
     }
 
     fn function(&mut self, size: u32) -> Vec<Statement> {

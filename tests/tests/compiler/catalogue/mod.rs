@@ -1,26 +1,29 @@
 //! Each lowering fires where it should and not where it must not, and gives the right values.
 //!
 //! A case is a `# title`, some rules and the body of a compute shader that follows `prelude.comp`.
-//! Its assembly must keep the rules, and on the strict simulator it must store what the interpreter
-//! makes of the unoptimised shader. A line of assembly matches if it holds each of a rule's words.
+//! Its assembly must keep the rules, and on the strict simulator of every chip it must store what
+//! the interpreter makes of the unoptimised shader. A line of assembly matches if it holds each of
+//! a rule's words.
 //!
 //! | Line | Means |
 //! | --- | --- |
+//! | `@ TARGET LANES` | The rules are for this chip and wave size, and not gfx900 |
 //! | `+ WORDS` | Some line matches |
 //! | `- WORDS` | None does |
 //! | `<= N WORDS` | At most N do |
 //! | `> TEXT` | A declaration |
 //! | `! REASON` | It is not interpreted, and checks its own results |
 
+use amdgpu::Target;
 use anyhow::{Result, ensure};
 use ash::vk;
 use half::f16;
 use nir::interpret::{self, Buffer, Resources, Texture};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use spirv_compile::Source;
+use spirv_compile::{Options, Source};
 use vermilion_tests::shaders::glsl;
-use vermilion_tests::vulkan::{Compute, Driver, Gpu, ImageInfo, Resource};
+use vermilion_tests::vulkan::{self, Compute, Gpu, ImageInfo, Resource};
 
 use crate::{checked, compile};
 
@@ -31,6 +34,7 @@ const PUSH: [u32; 4] = [0xffff_fffe, 0x1234_5678, 5, 7];
 
 struct Case<'a> {
     title: &'a str,
+    target: Target,
     /// Words, and how many lines may match them.
     rules: Vec<(&'a str, std::ops::RangeInclusive<usize>)>,
     source: String,
@@ -41,9 +45,14 @@ impl<'a> Case<'a> {
     fn parse(text: &'a str) -> Self {
         let (title, lines) = text.split_once('\n').expect("a case has a title");
         let (mut rules, mut declarations, mut body) = (Vec::new(), String::new(), String::new());
-        let mut is_interpreted = true;
+        let (mut is_interpreted, mut target) = (true, Target::GFX900);
         for line in lines.lines() {
             match line.split_once(' ') {
+                Some(("@", rest)) => {
+                    let (name, lanes) = rest.split_once(' ').expect("lanes follow the name");
+                    let chip = Target::by_name(name).expect("a known chip");
+                    target = chip.with_wave_size(lanes.parse().expect("a number")).unwrap();
+                }
                 Some(("+", words)) => rules.push((words, 1..=usize::MAX)),
                 Some(("-", words)) => rules.push((words, 0..=0)),
                 Some(("<=", rest)) => {
@@ -60,11 +69,11 @@ impl<'a> Case<'a> {
         }
         let source =
             format!("{}{declarations}\nvoid main() {{ {body} }}", include_str!("prelude.comp"));
-        Self { title, rules, source, is_interpreted }
+        Self { title, target, rules, source, is_interpreted }
     }
 
     fn check_assembly(&self, spirv: &[u32]) -> Result<()> {
-        let assembly = compile(spirv, &checked()).listings.assembly;
+        let assembly = compile(spirv, &options(self.target)).listings.assembly;
         let code = || assembly.lines().filter_map(|line| line.split(';').next());
         for (words, allowed) in &self.rules {
             let found =
@@ -73,6 +82,12 @@ impl<'a> Case<'a> {
         }
         Ok(())
     }
+}
+
+fn options(target: Target) -> Options<'static> {
+    let mut options = checked();
+    options.target = target;
+    options
 }
 
 /// The three buffers and the picture.
@@ -104,9 +119,9 @@ impl Inputs {
         Self { buffers: [lanes, vec![0; 4 + 4 * LANES], words], texels }
     }
 
-    fn interpreted(&self, spirv: &[u32]) -> Result<Vec<u32>> {
+    fn interpreted(&self, target: Target, spirv: &[u32]) -> Result<Vec<u32>> {
         let [shader, _] =
-            spirv_compile::debug_nir(&Source::new(bytemuck::cast_slice(spirv)), &checked())?;
+            spirv_compile::debug_nir(&Source::new(bytemuck::cast_slice(spirv)), &options(target))?;
         let buffer = |(binding, words): (u32, &Vec<u32>)| Buffer {
             binding: (0, binding, 0),
             bytes: bytemuck::cast_slice(words).to_vec(),
@@ -148,9 +163,10 @@ impl Inputs {
         Ok(buffers[1].words())
     }
 
-    fn check_results(&self, gpu: &Gpu, case: &Case, spirv: &[u32]) -> Result<()> {
+    fn check_results(&self, gpu: &Gpu, target: Target, case: &Case, spirv: &[u32]) -> Result<()> {
         let found = self.simulated(gpu, spirv)?;
-        let expected = if case.is_interpreted { self.interpreted(spirv)? } else { Vec::new() };
+        let expected =
+            if case.is_interpreted { self.interpreted(target, spirv)? } else { Vec::new() };
         ensure!(found[0] == 0, "the shader's own check failed");
         for (at, (found, expected)) in found.into_iter().zip(expected).enumerate() {
             ensure!(found == expected, "word {at} is {found:#x}, not {expected:#x}");
@@ -162,11 +178,15 @@ impl Inputs {
 fn check_all(cases: &str) -> Option<()> {
     let (inputs, mut failures) = (Inputs::new(), Vec::new());
     for case in cases.split("\n\n").map(Case::parse) {
-        let (spirv, gpu) = (glsl("comp", &case.source)?, Gpu::open(Driver::Vermilion)?);
-        if let Err(error) =
-            inputs.check_results(&gpu, &case, &spirv).and(case.check_assembly(&spirv))
-        {
+        let spirv = glsl("comp", &case.source)?;
+        if let Err(error) = case.check_assembly(&spirv) {
             failures.push(format!("{}: {error:#}", case.title));
+        }
+        for target in Target::DISTINCT {
+            let gpu = Gpu::open_with(vulkan::Options { target, ..Default::default() })?;
+            if let Err(error) = inputs.check_results(&gpu, target, &case, &spirv) {
+                failures.push(format!("{} on {}: {error:#}", case.title, gpu.label()));
+            }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -191,4 +211,9 @@ fn lanes() {
 #[test]
 fn memory() {
     check_all(include_str!("memory.txt"));
+}
+
+#[test]
+fn chips() {
+    check_all(include_str!("chips.txt"));
 }
