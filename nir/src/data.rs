@@ -100,8 +100,8 @@ bitflags::bitflags! {
         const SPECULATABLE = 32;
         /// Range checks must be exact, so merged accesses and folded offsets must not change them.
         const ROBUST = 64;
-/// Reads and writes are visible to the whole workgroup.
-const GROUP_COHERENT = 128;
+        /// Reads and writes are visible to the whole workgroup.
+        const GROUP_COHERENT = 128;
     }
 }
 

@@ -43,7 +43,7 @@ pub use data::*;
 pub use edit::Editor;
 pub use info::*;
 pub use op::{Op, OpInfo, Properties, ResultType};
-pub use pipeline::{Options, Pass, finalize, optimize};
+pub use pipeline::{Error, Options, Pass, finalize, optimize};
 pub use rebuild::{Rebuilder, rebuild};
 pub use shader::*;
 pub use stopwatch::{Stopwatch, TIME_TARGET};

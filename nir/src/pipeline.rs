@@ -7,13 +7,21 @@ use crate::passes::{
     conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
 };
 use crate::{
-    Data, Divergence, Invalid, Op, Rebuilder, Shader, Space, Stage, Stopwatch, Value, rebuild,
-    validate,
+    Data, Divergence, Invalid, MAX_INSTRUCTIONS, Op, Rebuilder, Shader, Space, Stage, Stopwatch,
+    Value, rebuild, validate,
 };
 
 /// How often control flow is reshaped. One round's unrolling frees variables for the next one's
 /// SSA, whose values may give the third its trip counts.
 const MAX_RESHAPES: usize = 3;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("more than {MAX_INSTRUCTIONS} instructions after {pass}")]
+    TooLarge { pass: &'static str },
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -30,7 +38,7 @@ impl Default for Options {
 }
 
 /// Takes a shader from the front end to SSA form, without variables, nops or dead code.
-pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Invalid> {
+pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     options.check("the front end", &shader)?;
     if is_plain(&shader) {
         shader.variables.clear();
@@ -55,7 +63,7 @@ pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Invalid>
 }
 
 /// Readies a shader for the back end, once its inputs, outputs and descriptors are lowered.
-pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Invalid> {
+pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     options.check("lowering", &shader)?;
     if !shader.variables.is_empty() {
         shader = Pass::SSA.run(shader, options)?;
@@ -96,7 +104,7 @@ impl Pass {
         Self::SINK,
     ];
 
-    pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Invalid> {
+    pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Error> {
         let mut watch = Stopwatch::start();
         let shader = (self.apply)(shader, options);
         watch.lap(self.name);
@@ -105,13 +113,15 @@ impl Pass {
 }
 
 impl Options {
-    fn check(self, pass: &'static str, shader: &Shader) -> Result<(), Invalid> {
+    fn check(self, pass: &'static str, shader: &Shader) -> Result<(), Error> {
+        if shader.is_too_large() {
+            return Err(Error::TooLarge { pass });
+        }
         log::trace!("after {pass}:\n{shader}");
         if self.validate {
-            validate(shader).map_err(|error| Invalid { pass, ..error })
-        } else {
-            Ok(())
+            validate(shader).map_err(|error| Invalid { pass, ..error })?;
         }
+        Ok(())
     }
 }
 

@@ -4,6 +4,9 @@ use std::ops::Index;
 
 use crate::{Access, Assumption, Data, Info, Op, Properties, image_arg};
 
+/// The most instructions and constants that a shader may have at any stage.
+pub const MAX_INSTRUCTIONS: usize = 1 << 21;
+
 /// An instruction, and the value that it defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(pub u32);
@@ -34,7 +37,6 @@ pub struct Type {
 impl Type {
     pub const VOID: Self = Self { bits: 0, count: 0 };
     pub const BOOL: Self = Self::scalar(1);
-    pub const B8: Self = Self::scalar(8);
     pub const B16: Self = Self::scalar(16);
     pub const B32: Self = Self::scalar(32);
     pub const B64: Self = Self::scalar(64);
@@ -179,6 +181,7 @@ pub struct Shader {
     insts: Vec<Inst>,
     args: Vec<Value>,
     has_control_flow: bool,
+    is_abandoned: bool,
 }
 
 impl Shader {
@@ -200,6 +203,7 @@ impl Shader {
             insts,
             args: Vec::with_capacity(values * 2),
             has_control_flow: false,
+            is_abandoned: false,
         }
     }
 
@@ -209,6 +213,17 @@ impl Shader {
         self.files.clone_from(&other.files);
         self.locations.clone_from(&other.locations);
         self.assumptions.clone_from(&other.assumptions);
+        self.is_abandoned = other.is_abandoned;
+    }
+
+    /// Whether it is past [`MAX_INSTRUCTIONS`], or has no body because a rebuild would have been.
+    pub fn is_too_large(&self) -> bool {
+        self.is_abandoned || self.value_count() > MAX_INSTRUCTIONS
+    }
+
+    pub(crate) fn abandon(&mut self) {
+        self.body.clear();
+        self.is_abandoned = true;
     }
 
     /// Whether any `if` or `loop` was made, though it may since have left the body.

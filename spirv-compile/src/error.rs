@@ -57,10 +57,19 @@ impl From<aco_like_backend::Error> for Error {
     fn from(error: aco_like_backend::Error) -> Self {
         let kind = match error {
             aco_like_backend::Error::Unsupported(_) => ErrorKind::Unsupported,
-            aco_like_backend::Error::Limit(_) => ErrorKind::TooLarge,
+            aco_like_backend::Error::Limit(what) => return Self::too_large(what),
             aco_like_backend::Error::Internal { .. } => ErrorKind::Internal,
         };
         Self::new(kind, error)
+    }
+}
+
+impl From<nir::Error> for Error {
+    fn from(error: nir::Error) -> Self {
+        match error {
+            nir::Error::Invalid(invalid) => invalid.into(),
+            nir::Error::TooLarge { .. } => Self::too_large(error),
+        }
     }
 }
 

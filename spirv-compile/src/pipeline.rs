@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use aco_like_backend::Binary;
-
+use amdgpu::registers::SPI_TMPRING_SIZE;
 use spirv_front::{Module, Reflection, SourceText, Translation};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::html::Findings;
 use crate::link::{self, Linkage};
 use crate::lower::{self, Context};
@@ -115,6 +115,7 @@ impl<'a> Unit<'a> {
         self.inspect("lower", &shader)?;
         let shader = nir::finalize(shader, self.nir_options())?;
         self.inspect("finalize", &shader)?;
+        self.scratch_per_wave(shader.info.scratch_bytes)?;
         let (launch, mut interface) = abi.assign_registers(&shader, &options.target);
         let keep = aco_like_backend::Keep {
             listing: options.keep.assembly,
@@ -126,7 +127,7 @@ impl<'a> Unit<'a> {
         let binary = aco_like_backend::compile(&shader, &launch, switches, keep)?;
 
         interface.complete(&binary);
-        let statistics = self.statistics(&shader, &binary);
+        let statistics = self.statistics(&shader, &binary)?;
         let mut listings = Listings::default();
         if options.keep.assembly || options.keep.html {
             let quotes = Quotes::new(&shader, self.texts, &binary.listing);
@@ -159,10 +160,9 @@ impl<'a> Unit<'a> {
         })
     }
 
-    fn statistics(&self, shader: &nir::Shader, binary: &Binary) -> Statistics {
+    fn statistics(&self, shader: &nir::Shader, binary: &Binary) -> Result<Statistics> {
         let (target, resources) = (&self.options.target, &binary.resources);
-        let scratch_bytes = resources.scratch_bytes_per_lane * target.wave_size;
-        Statistics {
+        Ok(Statistics {
             instructions: resources.instructions,
             code_bytes: binary.code_words * 4,
             constant_bytes: shader.constant_data.len().next_multiple_of(4) as u32,
@@ -170,11 +170,22 @@ impl<'a> Unit<'a> {
             vgprs: resources.vgprs,
             spilled_sgprs: resources.spilled_sgprs,
             spilled_vgprs: resources.spilled_vgprs,
-            scratch_bytes: scratch_bytes.next_multiple_of(SCRATCH_GRANULE),
+            scratch_bytes: self.scratch_per_wave(resources.scratch_bytes_per_lane)?,
             lds_bytes: shader.info.shared_bytes.next_multiple_of(target.lds_granule),
             waves_per_simd: resources.waves_per_simd,
             wave_size: target.wave_size,
+        })
+    }
+
+    fn scratch_per_wave(&self, bytes_per_lane: u32) -> Result<u32> {
+        let lanes = self.options.target.wave_size;
+        let most = SPI_TMPRING_SIZE::WAVESIZE.get(u32::MAX) * SCRATCH_GRANULE / lanes;
+        if bytes_per_lane > most {
+            return Err(Error::too_large(format_args!(
+                "{bytes_per_lane} bytes of scratch memory for each lane, where the chip has {most}"
+            )));
         }
+        Ok((bytes_per_lane * lanes).next_multiple_of(SCRATCH_GRANULE))
     }
 
     fn nir_options(&self) -> nir::Options {

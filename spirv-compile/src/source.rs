@@ -71,8 +71,11 @@ impl<'a> Source<'a> {
 }
 
 fn no_choice(problem: &str, all: &[spirv_front::EntryPoint]) -> Error {
-    let names: Vec<_> =
-        all.iter().map(|entry| format!("{:?} ({:?})", entry.name, entry.model)).collect();
+    const SHOWN: usize = 16;
+    let describe =
+        |entry: &spirv_front::EntryPoint| format!("{:?} ({:?})", entry.name, entry.model);
+    let mut names = Vec::from_iter(all.iter().take(SHOWN).map(describe));
+    names.extend((all.len() > SHOWN).then(|| format!("and {} more", all.len() - SHOWN)));
     Error::new(ErrorKind::Invalid, format!("{problem}; the module has {}", names.join(", ")))
 }
 

@@ -26,14 +26,14 @@ pub fn words_of(bytes: &[u8]) -> Result<Cow<'_, [u32]>> {
     if !magic.iter().any(|magic| magic.starts_with(&bytes[..bytes.len().min(4)])) {
         return Err(invalid!("{}", foreign_format(bytes)));
     }
-    let (whole, rest) = bytes.as_chunks();
-    let bytes = if rest.iter().all(|&byte| byte == 0) { whole.as_flattened() } else { bytes };
+    limit!(bytes.len(), limits::MODULE_BYTES, "bytes");
+    let (whole, padding) = bytes.as_chunks();
     require!(
-        bytes.len().is_multiple_of(4),
+        padding.iter().all(|&byte| byte == 0),
         "the module is cut short: {} bytes are not whole words",
         bytes.len()
     );
-    Ok(match bytemuck::try_cast_slice(bytes) {
+    Ok(match bytemuck::try_cast_slice(whole.as_flattened()) {
         Ok(words) => Cow::Borrowed(words),
         Err(_) => whole.iter().map(|&word| u32::from_ne_bytes(word)).collect(),
     })
@@ -56,7 +56,7 @@ fn foreign_format(bytes: &[u8]) -> &'static str {
 
 /// Checks the header, and gives the words in the host's byte order and the id bound.
 pub fn read_header(mut words: Cow<'_, [u32]>) -> Result<(Cow<'_, [u32]>, usize)> {
-    require!(!words.is_empty(), "the input is empty");
+    require!(!words.is_empty(), "the module is cut short in its header");
     if words[0] == MAGIC_NUMBER.swap_bytes() {
         words = words.iter().map(|word| word.swap_bytes()).collect();
     }
@@ -69,7 +69,7 @@ pub fn read_header(mut words: Cow<'_, [u32]>) -> Result<(Cow<'_, [u32]>, usize)>
         return Err(unsupported!("SPIR-V version {major}.{minor}"));
     }
     limit!(bound, limits::ID_BOUND, "ids");
-    limit!(words.len(), u32::MAX as usize, "words");
+    limit!(words.len() * 4, limits::MODULE_BYTES, "bytes");
     Ok((words, bound as usize))
 }
 
@@ -124,11 +124,15 @@ impl<'a> Instruction<'a> {
 
     /// The string that starts at `index`, and the operands after it.
     pub fn string(self, index: usize) -> Result<(String, &'a [u32])> {
-        let bytes = self.rest(index).iter().flat_map(|word| word.to_le_bytes());
-        let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
+        let bytes = Vec::from_iter(string_bytes(self.rest(index)));
         require!(bytes.len() < self.rest(index).len() * 4, "a string has no end");
         Ok((String::from_utf8_lossy(&bytes).into_owned(), self.rest(index + bytes.len() / 4 + 1)))
     }
+}
+
+/// A literal string, without the zero that ends it.
+pub fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
 }
 
 #[cold]

@@ -9,7 +9,7 @@ use crate::{Module, limits};
 pub fn check(module: &Module, entry: usize) -> Result<()> {
     let functions = &module.index.functions;
     if functions[entry].calls.is_empty() {
-        return Ok(());
+        return check_size(functions[entry].words.len() as u64);
     }
 
     // A node holds a function that the entry point reaches, and an edge is one call.
@@ -39,6 +39,10 @@ pub fn check(module: &Module, entry: usize) -> Result<()> {
         let callees = graph.neighbors(node).map(|callee| inlined_words[callee.index()]);
         inlined_words[node.index()] = callees.fold(own, u64::saturating_add);
     }
-    limit!(inlined_words[root.index()], limits::INLINED_WORDS, "words once calls are inlined");
+    check_size(inlined_words[root.index()])
+}
+
+fn check_size(inlined_words: u64) -> Result<()> {
+    limit!(inlined_words, limits::INLINED_WORDS, "words once calls are inlined");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The decorations of each id, as linked lists in one array.
+//! The decorations of each id, as linked lists in one array. An id's own come before its members'.
 
 use spirv::{Decoration, FPFastMathMode, Op};
 
@@ -7,12 +7,14 @@ use crate::error::{Result, limit, require};
 use crate::limits;
 
 bitflags::bitflags! {
-    /// The decorations that any instruction may have, so that are found without a search.
+    /// The decorations that are asked for often, and so are found without a search.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub struct Marks: u8 {
         const EXACT = 1;
         const NON_UNIFORM = 2;
         const NO_UNSIGNED_WRAP = 4;
+        const BLOCK = 8;
+        const BUFFER_BLOCK = 16;
     }
 }
 
@@ -94,13 +96,25 @@ impl Decorations {
             Decoration::FPFastMathMode if !allows_inexact_rules(record.value) => Marks::EXACT,
             Decoration::NonUniform => Marks::NON_UNIFORM,
             Decoration::NoUnsignedWrap => Marks::NO_UNSIGNED_WRAP,
+            Decoration::Block => Marks::BLOCK,
+            Decoration::BufferBlock => Marks::BUFFER_BLOCK,
             _ => Marks::empty(),
         };
         self.has_coherent_memory |=
             matches!(record.kind, Decoration::Coherent | Decoration::Volatile);
         self.marks[id as usize] |= marks.bits();
-        self.records.push(Decorated { next: self.first[id as usize], ..record });
-        self.first[id as usize] = self.records.len() as u32;
+        let (mut link, mut last_own, mut own) = (self.first[id as usize], 0, 1);
+        while link != 0 && self.records[link as usize - 1].member.is_none() {
+            (last_own, link, own) = (link, self.records[link as usize - 1].next, own + 1);
+        }
+        limit!(own, limits::DECORATIONS_OF_ONE_ID, "decorations of one id");
+        let new = self.records.len() as u32 + 1;
+        let before = match record.member {
+            Some(_) if last_own != 0 => &mut self.records[last_own as usize - 1].next,
+            _ => &mut self.first[id as usize],
+        };
+        let next = std::mem::replace(before, new);
+        self.records.push(Decorated { next, ..record });
         Ok(())
     }
 
@@ -117,8 +131,8 @@ impl Decorations {
     }
 
     pub fn get(&self, id: Id, kind: Decoration) -> Option<u32> {
-        let found = self.of(id).find(|record| record.kind == kind && record.member.is_none());
-        found.map(|record| record.value)
+        let mut own = self.of(id).take_while(|record| record.member.is_none());
+        own.find(|record| record.kind == kind).map(|record| record.value)
     }
 
     /// The ids that have this decoration with this operand.

@@ -24,6 +24,7 @@ struct Details {
     kind: ErrorKind,
     cause: String,
     instruction: Option<String>,
+    is_about_nesting: bool,
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -31,7 +32,20 @@ pub type Result<T> = std::result::Result<T, Error>;
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, cause: fmt::Arguments) -> Self {
-        Self(Box::new(Details { kind, cause: cause.to_string(), instruction: None }))
+        let cause = cause.to_string();
+        Self(Box::new(Details { kind, cause, instruction: None, is_about_nesting: false }))
+    }
+
+    #[cold]
+    pub(crate) fn too_deep(levels: u32) -> Self {
+        let cause = format_args!("more than {levels} levels of control flow and calls");
+        let mut error = Self::new(ErrorKind::TooLarge, cause);
+        error.0.is_about_nesting = true;
+        error
+    }
+
+    pub(crate) fn is_too_deep(&self) -> bool {
+        self.0.is_about_nesting
     }
 
     /// Names the instruction at fault, unless one is named already.

@@ -1,9 +1,15 @@
 //! The stated limits. A module past one is refused before it costs much time or memory.
 
+/// Bytes of a module.
+pub const MODULE_BYTES: usize = 64 << 20;
+/// Entry points in a module.
+pub const ENTRY_POINTS: usize = 4096;
 /// The id bound, which is also SPIR-V's own limit.
 pub const ID_BOUND: u32 = 0x40_0000;
 /// Decorations, with groups expanded.
 pub const DECORATIONS: usize = 1 << 20;
+/// Decorations of one id, without those of its members.
+pub const DECORATIONS_OF_ONE_ID: u32 = 256;
 /// Control flow constructs and calls inside one another.
 pub const NESTING: u32 = 1024;
 /// Arrays and structures inside one another.
@@ -14,13 +20,19 @@ pub const INLINED_WORDS: u64 = 1 << 22;
 pub const SCALARS: u32 = 1 << 18;
 /// Scalars that the instructions of an entry point define, load and store, all told.
 pub const TOTAL_SCALARS: u64 = 1 << 22;
+/// Instructions and constants of `nir`, at any stage.
+pub const INSTRUCTIONS: usize = nir::MAX_INSTRUCTIONS;
 /// Bytes of workgroup memory.
 pub const SHARED_BYTES: u32 = 1 << 16;
 /// Invocations in a workgroup.
 pub const WORKGROUP_INVOCATIONS: u32 = 1024;
 /// Input and output locations.
 pub const LOCATIONS: u32 = 64;
+/// Scalars of all inputs and outputs, with the built-in ones.
+pub const INTERFACE_SCALARS: u32 = 2048;
 /// Clip and cull distances together.
 pub const CLIP_CULL_DISTANCES: u32 = 8;
 /// Descriptor sets.
 pub const DESCRIPTOR_SETS: u32 = 32;
+/// Bindings that an entry point uses, in all sets.
+pub const BINDINGS: usize = 1 << 14;

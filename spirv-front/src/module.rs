@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use spirv::{AddressingModel, ExecutionModel, Op};
+use spirv::{AddressingModel, Capability, ExecutionModel, Op};
 
 use crate::binary::{self, HEADER_WORDS, Id, Instruction, enumerant};
 use crate::decorations::Decorations;
-use crate::error::{Result, invalid, require, unsupported};
-use crate::{Options, Translation, call_graph, capabilities, translate};
+use crate::error::{Result, invalid, limit, require, unsupported};
+use crate::{Options, Translation, call_graph, capabilities, limits, translate};
 
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
@@ -54,7 +54,8 @@ pub struct Module<'a> {
 /// Where things are, by word offset.
 pub(crate) struct Index {
     pub entry_points: Vec<EntryPoint>,
-    pub capabilities: Vec<u32>,
+    capabilities: Vec<u32>,
+    pub has_explicit_shared_layout: bool,
     pub execution_modes: Vec<u32>,
     pub decorations: Decorations,
     /// Types, constants, variables, strings and instruction sets.
@@ -161,6 +162,7 @@ impl Index {
         let mut index = Self {
             entry_points: Vec::new(),
             capabilities: Vec::new(),
+            has_explicit_shared_layout: false,
             execution_modes: Vec::new(),
             decorations: Decorations::new(bound),
             declarations: Vec::with_capacity(128),
@@ -194,7 +196,12 @@ impl Index {
             Op::Decorate | Op::MemberDecorate | Op::GroupDecorate | Op::GroupMemberDecorate => {
                 self.decorations.read(inst)?;
             }
-            Op::Capability => self.capabilities.push(inst.word(0)?),
+            Op::Capability => {
+                let capability = inst.word(0)?;
+                self.capabilities.push(capability);
+                self.has_explicit_shared_layout |=
+                    capability == Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
+            }
             Op::MemoryModel => self.memory_model = Some(inst.word(0)?),
             Op::ExecutionMode | Op::ExecutionModeId => self.execution_modes.push(inst.offset),
             Op::EntryPoint => {
@@ -207,6 +214,7 @@ impl Index {
                     function,
                     interface: end - interface.len()..end,
                 });
+                limit!(self.entry_points.len(), limits::ENTRY_POINTS, "entry points");
             }
             _ => self.declarations.push(inst.offset),
         }

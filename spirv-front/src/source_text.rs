@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use spirv::{NonsemanticShaderDebuginfo100Op as Debug, Op};
 
 use crate::Module;
-use crate::binary::{HEADER_WORDS, Id, Instruction};
+use crate::binary::{HEADER_WORDS, Id, Instruction, string_bytes};
 
 /// A version follows. Each keeps the instructions of those before it.
 pub(crate) const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.";
@@ -51,10 +51,6 @@ fn decode(bytes: impl Iterator<Item = u8>) -> String {
     String::from_utf8_lossy(&Vec::from_iter(bytes)).into_owned()
 }
 
-fn string_bytes(words: &[u32]) -> impl Iterator<Item = u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0)
-}
-
 #[derive(Default)]
 struct Reader<'a> {
     strings: HashMap<Id, &'a [u32]>,
@@ -71,10 +67,10 @@ impl<'a> Reader<'a> {
         const CONTINUED: u32 = Debug::DebugSourceContinued as u32;
         match (inst.op, inst.operands) {
             (Op::String, [id, text @ ..]) => _ = self.strings.insert(*id, text),
-            (Op::ExtInstImport, [id, name @ ..]) => {
-                if string_bytes(name).take(DEBUG_INFO_SET.len()).eq(DEBUG_INFO_SET.bytes()) {
-                    self.debug_sets.insert(*id);
-                }
+            (Op::ExtInstImport, [id, name @ ..])
+                if string_bytes(name).take(DEBUG_INFO_SET.len()).eq(DEBUG_INFO_SET.bytes()) =>
+            {
+                self.debug_sets.insert(*id);
             }
             (Op::Source, [_, _, file, text @ ..]) => self.start(*file, text),
             (Op::SourceContinued, text) => self.append(text),

@@ -17,7 +17,7 @@ mod survey;
 #[cfg(test)]
 mod tests;
 
-use nir::{Divergence, Op, Properties, Shader, Value};
+use nir::{Divergence, MAX_INSTRUCTIONS, Op, Properties, Shader, Value};
 
 use self::branch::IfFrame;
 use self::graph::Label;
@@ -89,6 +89,11 @@ struct Rejoin {
 impl Flow<'_> {
     fn walk(&mut self) -> Result<(), Error> {
         loop {
+            // One operation of `nir` can take a hundred instructions.
+            if self.program().pushed() > MAX_INSTRUCTIONS {
+                let what = format!("more than {MAX_INSTRUCTIONS} instructions after selection");
+                return Err(Error::Limit(what));
+            }
             let end = match self.frames.last() {
                 Some(Frame::If(frame)) => frame.arm().code.end,
                 Some(Frame::Loop) => self.loops[self.loops.len() - 1].body().code.end,

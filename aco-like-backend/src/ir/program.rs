@@ -149,6 +149,7 @@ pub struct Program {
     pub line: Line,
     classes: Vec<Class>,
     accumulators: Vec<bool>,
+    pushed: usize,
 }
 
 impl Program {
@@ -163,6 +164,7 @@ impl Program {
             line: Line::UNKNOWN,
             classes: Vec::new(),
             accumulators: Vec::new(),
+            pushed: 0,
         }
     }
 
@@ -253,9 +255,15 @@ impl Program {
     #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> &mut Inst {
         let (line, current) = (self.line, self.current());
+        self.pushed += 1;
         let inst = self.block_mut(current).insts.push_mut(inst);
         inst.line = line;
         inst
+    }
+
+    /// How many instructions [`Program::push`] has appended.
+    pub fn pushed(&self) -> usize {
+        self.pushed
     }
 
     /// Appends an instruction with one new result.

@@ -171,6 +171,7 @@ impl Rebuilder<'_> {
     fn merge_outcomes(&mut self, fork: &Fork, second_arrived: bool) {
         let mut outcomes = std::mem::take(&mut self.slots.outcomes);
         let ours = &mut outcomes[fork.first_outcome..];
+        self.charge_edge(ours.len());
         ours.sort_unstable_by_key(|(outcome, _)| outcome.slot);
         // Selects wait until all the phis are written.
         let mut selects = SmallVec::<[(Assignment, [Value; 2]); 16]>::new();

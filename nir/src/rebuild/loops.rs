@@ -162,6 +162,8 @@ impl Rebuilder<'_> {
         if let Some(Frame::Loop(open)) = self.open_loops.last().map(|&at| &mut self.frames[at]) {
             let meeting = if op == Op::Break { &mut open.exit } else { &mut open.header };
             meeting.values.extend(meeting.slots.iter().map(|&(slot, _)| self.slots.get(slot)));
+            let slots = meeting.slots.len();
+            self.charge_edge(slots);
         }
         self.control(op);
         Step::Jumped

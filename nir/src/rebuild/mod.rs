@@ -21,13 +21,13 @@ use self::loops::{LoopMode, OpenLoop};
 use self::slots::Slots;
 use self::variables::Promotion;
 use crate::analysis::{Liveness, Structure};
-use crate::{Builder, Data, Flags, Op, Shader, Value, Values};
+use crate::{Builder, Data, Flags, MAX_INSTRUCTIONS, Op, Shader, Value, Values};
 
 /// How many of the phis before it a new one is compared with. Equal ones are a vector's components.
 const PHI_REACH: usize = 3;
 
 /// Copies `old`, less its dead code and nops, with its variables in SSA form where their rows are
-/// constant. `hook` is as in [`Rebuilder::run`].
+/// constant. `hook` is as in [`Rebuilder::run`]. The copy may be [too large](Shader::is_too_large).
 pub fn rebuild(
     old: &Shader,
     hook: impl FnMut(&mut Rebuilder<'_>, Value) -> Option<Value>,
@@ -54,6 +54,9 @@ pub struct Rebuilder<'a> {
     flattened: Vec<bool>,
     /// How many more instructions unrolling may add.
     unroll_budget: usize,
+    /// How many values the new shader may have. Each slot on each edge of a merge takes one away,
+    /// since variables times branches can cost far more than the shader is long.
+    room: usize,
 }
 
 /// Even the smallest shader grows by about this much when it is lowered.
@@ -93,6 +96,7 @@ impl<'a> Rebuilder<'a> {
             modes: vec![LoopMode::Kept; structure.constructs.len()],
             flattened: Vec::new(),
             unroll_budget: 0,
+            room: MAX_INSTRUCTIONS.saturating_sub(promotion.loop_stores()),
             structure,
             liveness,
             promotion,
@@ -117,7 +121,7 @@ impl<'a> Rebuilder<'a> {
                     continue;
                 }
             };
-            let Some(&value) = old.body.get(position) else { break };
+            let Some(&value) = old.body.get(position).filter(|_| self.has_room()) else { break };
             step = Step::At(position + 1);
             if !self.liveness.is_live(value) {
                 continue;
@@ -144,8 +148,20 @@ impl<'a> Rebuilder<'a> {
         self.builder.flags = Flags::empty();
     }
 
-    pub fn finish(self) -> Shader {
+    pub fn finish(mut self) -> Shader {
+        if !self.has_room() {
+            self.builder.shader_mut().abandon();
+        }
         self.builder.finish()
+    }
+
+    #[inline]
+    fn has_room(&self) -> bool {
+        self.builder.shader().value_count() <= self.room
+    }
+
+    fn charge_edge(&mut self, slots: usize) {
+        self.room = self.room.saturating_sub(slots);
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Rebuilder;
 use crate::passes::indexed;
-use crate::{Data, Flags, Op, Properties, Value, fold};
+use crate::{Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Value, fold};
 
 const MAX_TRIPS: usize = 32;
 /// The most trips of a loop that has another inside.
@@ -22,9 +22,11 @@ const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
 /// The most trips and instructions where the source asks for unrolling.
 const MAX_TRIPS_ON_REQUEST: usize = 256;
 const MAX_SIZE_ON_REQUEST: usize = 16 * 1024;
-/// The most instructions that unrolling may add in one rebuild: this many, and some for each that there is.
+/// The most instructions that one rebuild may add: this many, and some for each that there is.
 const MAX_GROWTH: usize = 4 * MAX_SIZE_ON_REQUEST;
 const MAX_GROWTH_PER_INSTRUCTION: usize = 4;
+/// Unrolling stops here, so that it is not what makes a shader too large.
+const MAX_GROWN_SIZE: usize = MAX_INSTRUCTIONS / 2;
 /// The most operations that may decide when a loop ends.
 const MAX_SLICE: usize = 24;
 /// The most exits of one loop that are tried.
@@ -36,7 +38,9 @@ type Slice = SmallVec<[(Value, u64); MAX_SLICE]>;
 impl Rebuilder<'_> {
     /// Makes the rebuild unroll loops. Its hook must leave ALU instructions alone.
     pub(crate) fn unroll_loops(&mut self) {
-        self.unroll_budget = MAX_GROWTH + MAX_GROWTH_PER_INSTRUCTION * self.old.body.len();
+        let size = self.old.body.len();
+        self.unroll_budget = (MAX_GROWTH + MAX_GROWTH_PER_INSTRUCTION * size)
+            .min(MAX_GROWN_SIZE.saturating_sub(size));
     }
 
     /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.

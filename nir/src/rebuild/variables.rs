@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Rebuilder;
 use crate::analysis::{Liveness, Structure};
-use crate::{Data, Op, Shader, Slot, Type, Value, Variable};
+use crate::{Data, MAX_INSTRUCTIONS, Op, Shader, Slot, Type, Value, Variable};
 
 #[derive(Clone, Copy)]
 struct Cell {
@@ -135,7 +135,7 @@ impl Promotion {
             let slot = self.slots[value.index()];
             let cell = &mut self.cells[(slot - self.first_slot) as usize];
             let mut around = structure[structure.owner(value)].nearest_loop;
-            while around != Structure::ROOT {
+            while around != Structure::ROOT && self.stored.len() < MAX_INSTRUCTIONS {
                 let construct = &structure[around];
                 let is_local = construct.start < cell.from && cell.until < construct.end;
                 if is_local || cell.until == 0 || construct.start < cell.entered {
@@ -147,6 +147,11 @@ impl Promotion {
             cell.entered = position;
         }
         self.stored.sort_unstable();
+    }
+
+    /// For each loop, the cells that it stores. They are not all counted past [`MAX_INSTRUCTIONS`].
+    pub fn loop_stores(&self) -> usize {
+        self.stored.len()
     }
 
     pub fn cell_count(&self) -> usize {

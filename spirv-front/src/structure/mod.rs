@@ -23,7 +23,7 @@ use spirv::Op;
 
 use crate::Module;
 use crate::binary::{Id, Instruction};
-use crate::error::{Result, invalid, limit, require};
+use crate::error::{Error, Result, invalid, require};
 use crate::module::{Block, Function};
 
 /// How deep early exits may nest what follows them, before a guard starts afresh. Each level
@@ -299,7 +299,9 @@ impl<'b> Planner<'b, '_> {
             return Ok(());
         }
         self.nesting += 1;
-        limit!(self.nesting, self.max_nesting, "levels of control flow");
+        if self.nesting > self.max_nesting {
+            return Err(Error::too_deep(self.max_nesting));
+        }
         let start = (self.open_tail(sequence), sequence.depth);
         while let Some(block) = next {
             if sequence.depth > start.1 + MAX_TAIL_DEPTH && sequence.tail != Tail::Closed {

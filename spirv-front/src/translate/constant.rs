@@ -18,6 +18,7 @@ impl<'b> Translator<'b> {
             _ => wide_literal(inst.rest(2)) & scalar.mask(),
         };
         let specializable = !matches!(inst.op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse);
+        self.require_new(id)?;
         if specializable && let Some(id) = self.decorations().get(id, Decoration::SpecId) {
             let (numeric, default) = (ty.numeric_kind(), bits);
             let constant = SpecializationConstant { id, numeric, bits: shape.bits, default };

@@ -1,20 +1,18 @@
-//! Builds a function's control flow from its plan, inlining every call.
+//! Builds a function's control flow from its plan.
 
 use nir::{Data, Flags, Inst, Op, Value};
 
 use super::Translator;
-use super::ids::{Entry, Fill};
-use super::scopes::Temporary;
-use super::types::{Class, Shape, Ty};
+use super::types::Class;
 use crate::binary::{Id, Instruction, wide_literal};
-use crate::error::{Result, invalid, limit, require};
+use crate::error::{Error, Result, invalid};
 use crate::module::Function;
-use crate::structure::{self, BlockIndex, Condition, List, Plan, Region, Step};
+use crate::structure::{BlockIndex, Condition, List, Plan, Region, Step};
 
 #[derive(Clone, Copy)]
 pub struct BlockState {
     /// A block that was built can branch here. Any other block is left out.
-    reached: bool,
+    pub reached: bool,
     /// The `nop` that ends it, in a function with phis.
     pub marker: Value,
 }
@@ -23,31 +21,17 @@ impl BlockState {
     pub const UNREACHED: Self = Self { reached: false, marker: Value::NONE };
 }
 
-/// The state of the call being inlined.
-#[derive(Clone, Copy, Default)]
-pub struct Frame<'b> {
-    returned: Option<Returned<'b>>,
-    pub has_false_paths: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Returned<'b> {
-    /// By the function's only `OpReturnValue`.
-    Id(Id),
-    Variables(Temporary<'b>),
-}
-
 /// One inlined copy of a function.
-struct Body<'b> {
-    function: &'b Function,
-    plan: &'b Plan<'b>,
+pub struct Body<'b> {
+    pub function: &'b Function,
+    pub plan: &'b Plan<'b>,
     /// By region: the variable that is its flag.
-    flags: &'b [Option<u32>],
+    pub flags: &'b [Option<u32>],
 }
 
 /// Whether code may follow in the same nir scope.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Flow {
+pub enum Flow {
     FallsThrough,
     Jumps,
 }
@@ -60,127 +44,6 @@ pub struct Kills {
 }
 
 impl<'b> Translator<'b> {
-    pub(super) fn call(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, id, callee] = inst.words()?;
-        let line = self.code.builder().line;
-        let result =
-            self.inline(self.module.function(callee)?, inst.rest(3), Some(self.ty(ty)?))?;
-        self.code.builder().line = line;
-        result.map_or(Ok(()), |entry| self.define(id, entry))
-    }
-
-    pub(super) fn inline(
-        &mut self,
-        position: usize,
-        arguments: &[Id],
-        result: Option<Ty<'b>>,
-    ) -> Result<Option<Entry<'b>>> {
-        let function = &self.module.index.functions[position];
-        let body = self.prepare(position, arguments)?;
-        let has_false_paths = body.plan.has_false_paths;
-        let caller = std::mem::replace(&mut self.frame, Frame { returned: None, has_false_paths });
-        if let Some(ty) = result.filter(|_| function.value_returns > 1) {
-            let temporary = self.temporary(ty)?;
-            if self.innermost_loop.is_some() {
-                self.forget_temporary(temporary);
-            }
-            self.frame.returned = Some(Returned::Variables(temporary));
-        }
-
-        let first_phi = self.phis.len();
-        self.build_list(&body, 0)?;
-        self.store_phi_sources(function, first_phi)?;
-
-        let result = match self.frame.returned {
-            Some(Returned::Id(id)) => Some(self.entry(id)?),
-            Some(Returned::Variables(temporary)) => {
-                Some(Entry::Value(self.load_temporary(temporary)))
-            }
-            None => result.map(|ty| Entry::Filled(ty, Fill::Undefined)),
-        };
-        self.frame = caller;
-        Ok(result)
-    }
-
-    /// Binds the parameters, and makes the state of a fresh copy of the function.
-    #[inline(never)]
-    fn prepare(&mut self, position: usize, arguments: &[Id]) -> Result<Body<'b>> {
-        let function = &self.module.index.functions[position];
-        let plan = match self.plans[position] {
-            Some(plan) => plan,
-            None => self.plan(function)?,
-        };
-        self.plans[position] = Some(plan);
-
-        let mut arguments = arguments.iter();
-        let mut inst = self.module.at(function.words.start)?;
-        while inst.op != spirv::Op::Label {
-            if inst.op == spirv::Op::FunctionParameter {
-                let argument =
-                    arguments.next().ok_or_else(|| invalid!("an argument is missing"))?;
-                let entry = self.entry(*argument)?;
-                self.define(inst.word(1)?, entry)?;
-            }
-            inst = self.module.at(inst.end())?;
-        }
-        require!(arguments.len() == 0, "a call has too many arguments");
-
-        let blocks = &mut self.blocks[function.blocks.start as usize..function.blocks.end as usize];
-        blocks.fill(BlockState::UNREACHED);
-        blocks[0].reached = true;
-        let flags = plan.regions.iter();
-        let flags =
-            flags.map(|region| region.has_flag.then(|| self.scalar_variable(nir::Type::BOOL)));
-        Ok(Body { function, plan, flags: self.arena.alloc_slice_fill_iter(flags) })
-    }
-
-    fn plan(&self, function: &'b Function) -> Result<&'b Plan<'b>> {
-        let mut wide = None;
-        let mut literal_words = |selector: Id| {
-            let is_wide = match self.find(selector) {
-                _ if !self.has_64_bit_integers => false,
-                Some(Entry::Value(value)) => value.ty.size == 8,
-                Some(Entry::Filled(ty, _)) => ty.size == 8,
-                _ => match &wide {
-                    Some(wide) => wide,
-                    None => wide.insert(self.wide_results(function)?),
-                }
-                .binary_search(&selector)
-                .is_ok(),
-            };
-            Ok(1 + usize::from(is_wide))
-        };
-        let plan = structure::plan(
-            self.module,
-            function,
-            self.arena,
-            self.max_nesting,
-            &mut literal_words,
-        )?;
-        Ok(self.arena.alloc(plan))
-    }
-
-    /// The 64-bit integers that a function defines, in order. Only the selector's type tells how
-    /// long the literals of a switch are.
-    fn wide_results(&self, function: &Function) -> Result<Vec<Id>> {
-        const WIDE: Shape = Shape { bits: 64, ..Shape::I32 };
-        let (mut offset, mut ids) = (function.words.start, Vec::new());
-        while offset < function.words.end {
-            let inst = self.module.at(offset)?;
-            offset = inst.end();
-            // The others start with a result type, or with an id that is no type.
-            let starts_with_id = !matches!(inst.op, spirv::Op::Line | spirv::Op::NoLine);
-            if let [ty, id, ..] = *inst.operands
-                && starts_with_id
-                && matches!(self.find(ty), Some(Entry::Type(ty)) if ty.shape == Some(WIDE))
-            {
-                ids.push(id);
-            }
-        }
-        ids.sort_unstable();
-        Ok(ids)
-    }
-
     fn control(&mut self, op: Op, flags: Flags, args: &[Value]) -> Value {
         self.build_waiting_stores();
         self.code.push(Inst::new(op, nir::Type::VOID, Data::None).with_flags(flags), args)
@@ -196,12 +59,15 @@ impl<'b> Translator<'b> {
         self.scopes.leave(end);
     }
 
-    fn build_list(&mut self, body: &Body<'b>, list: List) -> Result<Flow> {
+    pub(super) fn build_list(&mut self, body: &Body<'b>, list: List) -> Result<Flow> {
         self.nesting += 1;
-        limit!(self.nesting, self.max_nesting, "levels of control flow and calls");
+        if self.nesting > self.max_nesting {
+            return Err(Error::too_deep(self.max_nesting));
+        }
         let mut flow = Flow::FallsThrough;
         for step in &body.plan.lists[list as usize] {
             flow = self.build_step(body, step)?;
+            self.check_size()?;
             if flow == Flow::Jumps {
                 break;
             }
@@ -364,6 +230,7 @@ impl<'b> Translator<'b> {
                 _ => self.instruction(inst),
             }
             .map_err(|error| error.within(inst))?;
+            self.check_size()?;
         }
         if function.has_phis {
             self.blocks[index as usize].marker = self.code.op(Op::Nop, &[]);
@@ -406,15 +273,7 @@ impl<'b> Translator<'b> {
                 }
                 if matched { Ok(()) } else { reach(self, inst.word(1)?) }
             }
-            spirv::Op::ReturnValue => match self.frame.returned {
-                Some(Returned::Variables(temporary)) => {
-                    self.store_temporary(temporary, inst.word(0)?)
-                }
-                _ => {
-                    self.frame.returned = Some(Returned::Id(inst.word(0)?));
-                    Ok(())
-                }
-            },
+            spirv::Op::ReturnValue => self.return_value(inst.word(0)?),
             spirv::Op::Kill | spirv::Op::TerminateInvocation => {
                 let kill = self.stop_lanes(Op::Terminate)?;
                 if inst.op == spirv::Op::Kill {

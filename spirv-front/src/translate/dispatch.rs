@@ -134,7 +134,7 @@ impl<'b> Translator<'b> {
                 let code = self.code.int(self.index(inst.word(2)?)?);
                 self.result_from(inst, [code.eq(0).value])
             }
-            op => match super::image::Read::of(op) {
+            op => match super::image_read::Read::of(op) {
                 Some(read) => self.read_image(inst, read),
                 None if super::subgroup::is_subgroup_operation(op) => self.subgroup(inst),
                 None => self.arithmetic(inst),

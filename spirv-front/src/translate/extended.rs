@@ -46,6 +46,7 @@ impl<'b> Translator<'b> {
         let [_, id, set, number] = inst.words()?;
         match self.instruction_set(set)? {
             InstructionSet::DebugInfo if number == Debug::DebugSource as u32 => {
+                self.require_new(id)?;
                 match self.find(inst.word(OPERANDS)?) {
                     Some(name @ Entry::String(_)) => self.define(id, name),
                     _ => Ok(()),
@@ -100,6 +101,10 @@ impl<'b> Translator<'b> {
     pub(super) fn set_line(&mut self, name: Id, line: u32) -> Result<()> {
         let file = match self.definition(name)?.entry {
             Entry::File(file) => file,
+            // A `DebugSource` shares the file of its string.
+            Entry::String(string) if string.word(0)? != name => {
+                return self.set_line(string.word(0)?, line);
+            }
             Entry::String(string) => {
                 let file = self.code.shader().files.len() as u32;
                 self.code.shader_mut().files.push(string.string(1)?.0);

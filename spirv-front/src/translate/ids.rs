@@ -106,6 +106,12 @@ impl<'b> Translator<'b> {
         self.result(inst, scalars.into_bump_slice())
     }
 
+    /// Where a definition costs as much as its id has decorations, it must not be repeated.
+    pub(super) fn require_new(&self, id: Id) -> Result<()> {
+        require!(self.find(id).is_none(), "%{id} is defined twice");
+        Ok(())
+    }
+
     pub(super) fn find(&self, id: Id) -> Option<Entry<'b>> {
         self.ids.get(id as usize).copied().flatten().map(|definition| definition.entry)
     }
@@ -180,10 +186,16 @@ impl<'b> Translator<'b> {
 
     /// Counts the handling of one value of this type against the limits.
     #[inline]
-    pub(super) fn charge(&mut self, ty: Ty) -> Result<()> {
+    pub(super) fn charge(&self, ty: Ty) -> Result<()> {
         limit!(ty.weight, limits::SCALARS, "scalars in one value or variable");
-        self.total_scalars += u64::from(ty.weight);
-        limit!(self.total_scalars, limits::TOTAL_SCALARS, "scalars in all");
+        self.charge_scalars(ty.weight as usize)
+    }
+
+    /// Counts work that is not in proportion to its instruction's length.
+    #[inline]
+    pub(super) fn charge_scalars(&self, count: usize) -> Result<()> {
+        self.total_scalars.update(|total| total + count as u64);
+        limit!(self.total_scalars.get(), limits::TOTAL_SCALARS, "scalars in all");
         Ok(())
     }
 

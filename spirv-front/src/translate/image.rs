@@ -1,4 +1,4 @@
-//! Sampling, gathers, texel loads and stores, and queries.
+//! What all image instructions share: handles and image operands. Also stores and queries.
 
 use nir::{
     Access, AtomicOp, Data, DescriptorKind, Dim, Flags, Inst, Numeric, Op, Value, image_arg as arg,
@@ -14,61 +14,11 @@ use super::types::{Class, ImageType, Kind, Shape};
 use crate::binary::{Id, Instruction, missing_operand};
 use crate::error::{Result, invalid, require, unsupported};
 
-type Components = SmallVec<[Value; 5]>;
-
-#[derive(Clone, Copy)]
-pub struct TexelPlace {
-    pub image: DescriptorPlace,
-    ty: ImageType,
-    /// Those that the image does not have are absent, as is the sample.
-    pub coordinates: [Value; 3],
-    pub sample: Value,
-}
-
-/// What an instruction that reads texels does.
-#[derive(Clone, Copy)]
-pub struct Read {
-    op: Op,
-    compares: bool,
-    projects: bool,
-    sparse: bool,
-}
-
-impl Read {
-    pub fn of(op: Spv) -> Option<Self> {
-        use Spv::*;
-        let (kind, compares, projects) = match op {
-            ImageSampleImplicitLod | ImageSampleExplicitLod => (Op::ImageSample, false, false),
-            ImageSparseSampleImplicitLod | ImageSparseSampleExplicitLod => {
-                (Op::ImageSample, false, false)
-            }
-            ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod => {
-                (Op::ImageSample, true, false)
-            }
-            ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod => {
-                (Op::ImageSample, true, false)
-            }
-            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => {
-                (Op::ImageSample, false, true)
-            }
-            ImageSampleProjDrefImplicitLod | ImageSampleProjDrefExplicitLod => {
-                (Op::ImageSample, true, true)
-            }
-            ImageGather | ImageSparseGather => (Op::ImageGather, false, false),
-            ImageDrefGather | ImageSparseDrefGather => (Op::ImageGather, true, false),
-            ImageFetch | ImageSparseFetch | ImageRead | ImageSparseRead => {
-                (Op::ImageLoad, false, false)
-            }
-            _ => return None,
-        };
-        let first_sparse = ImageSparseSampleImplicitLod as u32;
-        Some(Self { op: kind, compares, projects, sparse: op as u32 >= first_sparse })
-    }
-}
+pub type Components = SmallVec<[Value; 5]>;
 
 impl ImageType {
     /// The coordinates of a direction or of a place in one layer.
-    fn dimensions(self) -> usize {
+    pub fn dimensions(self) -> usize {
         match self.dim {
             Dim::D1 | Dim::Buffer => 1,
             Dim::D2 | Dim::Subpass => 2,
@@ -77,7 +27,7 @@ impl ImageType {
     }
 
     /// The third coordinate of a texel in a cube counts both faces and layers.
-    fn texel_coordinates(self) -> usize {
+    pub fn texel_coordinates(self) -> usize {
         self.dimensions() + usize::from(self.arrayed && self.dim != Dim::Cube)
     }
 
@@ -87,15 +37,15 @@ impl ImageType {
 }
 
 /// An image instruction being put together.
-struct Request {
-    ty: ImageType,
-    image: nir::Image,
+pub struct Request {
+    pub ty: ImageType,
+    pub image: nir::Image,
     flags: Flags,
-    args: [Value; arg::COUNT],
+    pub args: [Value; arg::COUNT],
     /// Of a gather, one for each texel.
-    offsets: Option<[Value; 4]>,
+    pub offsets: Option<[Value; 4]>,
     /// Of a fetch, which adds it to the coordinates.
-    offset: Components,
+    pub offset: Components,
 }
 
 impl<'b> Translator<'b> {
@@ -137,7 +87,7 @@ impl<'b> Translator<'b> {
         self.define_pointer(id, self.ty(ty)?, *image)
     }
 
-    fn request(&self, place: &DescriptorPlace, ty: ImageType) -> Request {
+    pub(super) fn request(&self, place: &DescriptorPlace, ty: ImageType) -> Request {
         let mut access = place.access;
         if place.aliased || access.contains(Access::COHERENT) {
             access.remove(Access::READ_ONLY);
@@ -162,7 +112,7 @@ impl<'b> Translator<'b> {
         Request { ty, image, flags: place.flags(), args, offsets: None, offset: Components::new() }
     }
 
-    fn request_for(&mut self, id: Id, with_sampler: bool) -> Result<Request> {
+    pub(super) fn request_for(&mut self, id: Id, with_sampler: bool) -> Result<Request> {
         let (image, sampler) = self.handles(id)?;
         let (place, ty) = image_of(image)?;
         require!(
@@ -183,7 +133,7 @@ impl<'b> Translator<'b> {
         Ok(request)
     }
 
-    fn issue(&mut self, op: Op, ty: nir::Type, request: &Request) -> Value {
+    pub(super) fn issue(&mut self, op: Op, ty: nir::Type, request: &Request) -> Value {
         let mut image = request.image;
         if op.is(nir::Properties::EFFECT) {
             image.access.remove(Access::READ_ONLY);
@@ -194,7 +144,7 @@ impl<'b> Translator<'b> {
     }
 
     /// The first components of a vector, in 32 bits.
-    fn leading(&mut self, id: Id, class: Class, count: usize) -> Result<Components> {
+    pub(super) fn leading(&mut self, id: Id, class: Class, count: usize) -> Result<Components> {
         let (code, scalars) = (self.code, self.vector(id, class)?.1);
         require!(scalars.len() >= count, "%{id} has fewer than {count} components");
         let widen = |&value| match class {
@@ -204,11 +154,16 @@ impl<'b> Translator<'b> {
         Ok(scalars[..count].iter().map(widen).collect())
     }
 
-    fn argument(&mut self, id: Id, class: Class, count: usize) -> Result<Value> {
+    pub(super) fn argument(&mut self, id: Id, class: Class, count: usize) -> Result<Value> {
         Ok(self.code.vector(&self.leading(id, class, count)?))
     }
 
-    fn image_operands(&mut self, op: Op, request: &mut Request, words: &[u32]) -> Result<()> {
+    pub(super) fn image_operands(
+        &mut self,
+        op: Op,
+        request: &mut Request,
+        words: &[u32],
+    ) -> Result<()> {
         let mut words = words.iter().copied();
         let mask = words.next().unwrap_or(0);
         let mask = ImageOperands::from_bits(mask)
@@ -278,7 +233,7 @@ impl<'b> Translator<'b> {
         Ok(std::array::from_fn(|texel| self.code.vector(&offsets.scalars[2 * texel..][..2])))
     }
 
-    fn texel_address(&mut self, request: &mut Request, coordinates: Id) -> Result<()> {
+    pub(super) fn texel_address(&mut self, request: &mut Request, coordinates: Id) -> Result<()> {
         let mut coordinates =
             self.leading(coordinates, Class::Int, request.ty.texel_coordinates())?;
         for (coordinate, &offset) in coordinates.iter_mut().zip(&request.offset) {
@@ -288,118 +243,13 @@ impl<'b> Translator<'b> {
         Ok(())
     }
 
-    fn sample_address(
-        &mut self,
-        read: Read,
-        request: &mut Request,
-        inst: Instruction,
-    ) -> Result<()> {
-        let (code, ty) = (self.code, request.ty);
-        let count = ty.dimensions() + usize::from(ty.arrayed) + usize::from(read.projects);
-        let mut coordinates = self.leading(inst.word(3)?, Class::Float, count)?;
-        let args = &mut request.args;
-        if read.compares {
-            args[arg::REFERENCE] = self.argument(inst.word(4)?, Class::Float, 1)?;
-        }
-        if read.projects
-            && let Some(divisor) = coordinates.pop()
-        {
-            let projected =
-                coordinates.iter_mut().chain(read.compares.then_some(&mut args[arg::REFERENCE]));
-            projected.for_each(|value| *value = (code.float(*value) / code.float(divisor)).value);
-        }
-        args[arg::COORDINATES] = code.vector(&coordinates);
-        if request.offset.iter().any(|&offset| code.known(offset) != Some(0)) {
-            args[arg::OFFSET] = code.vector(&request.offset);
-        }
-        let implicit = args[arg::LOD] == Value::NONE && args[arg::DDX] == Value::NONE;
-        if implicit && (read.op == Op::ImageSample || args[arg::BIAS] != Value::NONE) {
-            require!(self.has_derivatives(), "this stage has no implicit level of detail");
-            self.needs_helpers();
-        }
-        Ok(())
-    }
-
-    pub(super) fn read_image(&mut self, inst: Instruction, read: Read) -> Result<()> {
-        let (code, result) = (self.code, self.result_type(inst)?);
-        if read.sparse {
-            require!(
-                result.parts() == 2 && result.part(0)?.0.shape == Some(Shape::I32),
-                "the result has no residency code"
-            );
-        }
-        let texel = if read.sparse { result.part(1)?.0 } else { result }.shape()?;
-        require!(texel.class != Class::Bool, "a texel is not a boolean");
-        let mut request = self.request_for(inst.word(2)?, read.op != Op::ImageLoad)?;
-        let gathers = read.op == Op::ImageGather;
-        self.image_operands(
-            read.op,
-            &mut request,
-            inst.rest(4 + usize::from(read.compares || gathers)),
-        )?;
-        match read.op {
-            Op::ImageLoad => self.texel_address(&mut request, inst.word(3)?)?,
-            _ => self.sample_address(read, &mut request, inst)?,
-        }
-
-        // A format of 64 bits has one channel.
-        let wide = texel.bits == 64 && read.op == Op::ImageLoad;
-        let count = if gathers {
-            4
-        } else if wide || read.compares {
-            1
-        } else {
-            texel.count
-        };
-        request.image.sparse = read.sparse;
-        request.image.channels = match (gathers, read.compares) {
-            (true, false) => 1 << self.literal(inst.word(4)?)?.min(3),
-            (true, true) => 1,
-            (false, _) => (1 << count) - 1,
-        };
-        let ty = nir::Type::vector(if wide { 64 } else { 32 }, count + u8::from(read.sparse));
-        let mut components = match request.offsets {
-            Some(offsets) => self.gather_apart(ty, &mut request, offsets),
-            None => code.components(self.issue(read.op, ty, &request)).collect(),
-        };
-        let residency = read.sparse.then(|| components.pop()).flatten();
-        if wide {
-            components.extend([0, 0, 1].map(|bits| code.constant(nir::Type::B64, bits)));
-            components.truncate(texel.count.into());
-        }
-        let residency = residency.map(|value| code.int(value).resize(32, false).value);
-        let components = components
-            .iter()
-            .map(|&value| self.resize_channel(value, texel.class, texel.bits, false));
-        self.result_from(inst, residency.into_iter().chain(components).collect::<Components>())
-    }
-
-    /// One gather for each offset, of which the last component is the texel at that offset.
-    fn gather_apart(
-        &mut self,
-        ty: nir::Type,
-        request: &mut Request,
-        offsets: [Value; 4],
-    ) -> Components {
-        let code = self.code;
-        let gathers = offsets.map(|offset| {
-            request.args[arg::OFFSET] = offset;
-            self.issue(Op::ImageGather, ty, request)
-        });
-        let mut components: Components =
-            gathers.iter().map(|&gather| code.extract(gather, 3)).collect();
-        if request.image.sparse {
-            components.extend(
-                gathers
-                    .iter()
-                    .map(|&gather| code.extract(gather, 4))
-                    .reduce(|a, b| code.op(Op::Or, &[a, b])),
-            );
-        }
-        components
-    }
-
-    fn resize_channel(&self, value: Value, class: Class, bits: u8, signed: bool) -> Value {
+    pub(super) fn resize_channel(
+        &self,
+        value: Value,
+        class: Class,
+        bits: u8,
+        signed: bool,
+    ) -> Value {
         match class {
             Class::Float => self.code.float(value).resize(bits).value,
             _ => self.code.int(value).resize(bits, signed).value,
@@ -456,49 +306,9 @@ impl<'b> Translator<'b> {
             components.map(|value| self.resize_channel(value, class, bits, false)).collect();
         self.result_from(inst, components)
     }
-
-    pub(super) fn texel_pointer(&mut self, inst: Instruction) -> Result<()> {
-        let [pointer_type, id, image, coordinates, sample] = inst.words()?;
-        let (&image, ty) = image_of(self.pointer(image)?)?;
-        require!(ty.dim != Dim::Subpass, "an input attachment has no atomics");
-        let given = self.leading(coordinates, Class::Int, ty.texel_coordinates())?;
-        let coordinates =
-            std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(Value::NONE));
-        let sample = if ty.multisampled { self.index(sample)? } else { Value::NONE };
-        let pointer_type = self.ty(pointer_type)?;
-        let place = Place::Texel(TexelPlace { image, ty, coordinates, sample });
-        self.define_pointer(id, pointer_type, Pointer { pointee: pointer_type.pointer()?.1, place })
-    }
-
-    /// As `access_memory`, on the one channel of a texel.
-    pub(super) fn access_texel(
-        &mut self,
-        (op, atomic): (Op, AtomicOp),
-        texel: &TexelPlace,
-        ty: nir::Type,
-        access: Access,
-        data: [Value; 2],
-    ) -> Value {
-        let mut request = self.request(&texel.image, texel.ty);
-        request.image = nir::Image {
-            atomic,
-            channels: 1,
-            access: (request.image.access - Access::READ_ONLY) | access,
-            ..request.image
-        };
-        request.args[arg::COORDINATES] =
-            self.code.vector(&texel.coordinates[..texel.ty.texel_coordinates()]);
-        request.args[arg::LOD] = texel.sample;
-        [request.args[arg::DATA], request.args[arg::COMPARAND]] = data;
-        match op {
-            Op::Load => self.issue(Op::ImageLoad, ty, &request),
-            Op::Store => self.issue(Op::ImageStore, nir::Type::VOID, &request),
-            _ => self.issue(Op::ImageAtomic, ty, &request),
-        }
-    }
 }
 
-fn image_of<'p>(pointer: &'p Pointer) -> Result<(&'p DescriptorPlace, ImageType)> {
+pub fn image_of<'p>(pointer: &'p Pointer) -> Result<(&'p DescriptorPlace, ImageType)> {
     match (&pointer.place, pointer.pointee.kind) {
         (Place::Descriptor(place), Kind::Image(ty) | Kind::SampledImage(ty)) => Ok((place, ty)),
         _ => Err(invalid!("an operand is not an image")),

@@ -2,8 +2,8 @@
 
 mod alu;
 mod atomic;
-mod buffer_arrays;
 mod built_in;
+mod call;
 mod code;
 mod composite;
 mod constant;
@@ -14,11 +14,15 @@ mod forwarding;
 mod glsl;
 mod ids;
 mod image;
+mod image_read;
+mod input;
 mod integer;
 mod interface;
+mod layout;
 mod matrix;
 mod memory;
 mod modes;
+mod output;
 mod packing;
 mod pointer;
 mod private;
@@ -26,29 +30,33 @@ mod resource;
 mod scopes;
 mod subgroup;
 mod tables;
+mod texel;
 mod trigonometry;
 mod types;
 mod variable;
+mod variable_pointer;
 
+use std::cell::Cell;
 use std::panic::resume_unwind;
 use std::thread;
 
 use bumpalo::Bump;
 use nir::{Builder, Editor, Flags, Info, Stage, Value};
 
+use self::call::Frame;
 use self::code::Code;
-use self::control::{BlockState, Frame, Kills};
+use self::control::{BlockState, Kills};
 use self::forwarding::Forwarding;
 use self::ids::Definition;
-use self::interface::Interface;
+use self::output::Outputs;
 use self::resource::Resources;
 use self::scopes::{PendingPhi, Scopes};
 use self::tables::Tables;
 use self::variable::Globals;
 use crate::decorations::Decorations;
-use crate::error::{Result, require};
+use crate::error::{Result, limit, require};
 use crate::structure::Plan;
-use crate::{EntryPoint, ErrorKind, Module, Options, Reflection, Translation, limits};
+use crate::{EntryPoint, Module, Options, Reflection, Translation, limits};
 
 /// About what the arena takes for each word of a module, so that one chunk is usually enough.
 const ARENA_BYTES_PER_WORD: usize = 24;
@@ -72,11 +80,12 @@ struct Translator<'b> {
 
     ids: Vec<Option<&'b Definition<'b>>>,
     has_64_bit_integers: bool,
-    total_scalars: u64,
+    total_scalars: Cell<u64>,
     resources: Resources,
     globals: Globals<'b>,
     forwarding: Forwarding,
-    interface: Interface<'b>,
+    outputs: Outputs<'b>,
+    interface_scalars: u32,
     tables: Tables,
     products: matrix::Products<'b>,
 
@@ -101,7 +110,7 @@ pub fn translate(
     options: &Options,
 ) -> Result<Translation> {
     match translate_within(module, entry, stage, options, SHALLOW_NESTING) {
-        Err(error) if error.kind() == ErrorKind::TooLarge => thread::scope(|scope| {
+        Err(error) if error.is_too_deep() => thread::scope(|scope| {
             let deep = || translate_within(module, entry, stage, options, limits::NESTING);
             match thread::Builder::new().stack_size(DEEP_STACK_BYTES).spawn_scoped(scope, deep) {
                 Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
@@ -135,11 +144,12 @@ fn translate_within(
         float_flags: Flags::empty(),
         ids: vec![None; module.bound()],
         has_64_bit_integers: false,
-        total_scalars: 0,
+        total_scalars: Cell::new(0),
         resources: Resources::default(),
         globals: Globals::default(),
         forwarding: Forwarding::default(),
-        interface: Interface::default(),
+        outputs: Outputs::default(),
+        interface_scalars: 0,
         tables: Tables::default(),
         products: matrix::Products::default(),
         plans: vec![None; module.index.functions.len()],
@@ -177,6 +187,12 @@ impl<'b> Translator<'b> {
         self.write_outputs()?;
         self.finish_resources();
         self.reflection.specialization_constants.sort_unstable_by_key(|constant| constant.id);
+        Ok(())
+    }
+
+    #[inline]
+    fn check_size(&self) -> Result<()> {
+        limit!(self.code.shader().value_count(), limits::INSTRUCTIONS, "instructions");
         Ok(())
     }
 

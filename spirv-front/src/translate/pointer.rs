@@ -7,15 +7,15 @@ use spirv::MemoryAccess;
 use super::Translator;
 use super::code::Code;
 use super::ids::{Entry, Operand};
-use super::image::TexelPlace;
-use super::interface::InputPlace;
-use super::memory::{MemoryPlace, explicit_size};
+use super::input::InputPlace;
+use super::layout::MemoryPlace;
 use super::private::PrivatePlace;
 use super::resource::DescriptorPlace;
-use super::types::{Class, Kind, MatrixLayout, Ty};
+use super::texel::TexelPlace;
+use super::types::{Class, Kind, Ty};
 use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
-use crate::error::{Result, invalid, require, unsupported};
+use crate::error::{Result, invalid, unsupported};
 
 #[derive(Clone, Copy)]
 pub struct Pointer<'b> {
@@ -103,15 +103,6 @@ impl<'b> Translator<'b> {
             Entry::Pointer(_, pointer) => Ok(pointer),
             _ => self.chosen_pointer(id),
         }
-    }
-
-    /// A pointer that was loaded, selected or converted, so that it is a value.
-    #[inline(never)]
-    fn chosen_pointer(&mut self, id: Id) -> Result<&'b Pointer<'b>> {
-        let Operand { ty, scalars } = self.operand(id)?;
-        let (pointer, pointee) = ty.pointer()?;
-        let place = Place::Memory(self.place_of_scalars(pointer.class, scalars)?);
-        Ok(self.arena.alloc(Pointer { pointee, place }))
     }
 
     /// Defines the id, which may add `NonUniform`.
@@ -261,7 +252,7 @@ impl<'b> Translator<'b> {
             Place::Private(place) => place.row = place.row.element(code, length, index),
             Place::Memory(place) => place.enter_element(code, whole, index)?,
             Place::Input(place) => {
-                *place = self.input_element(*place, element.scalars, length, index)
+                *place = self.input_element(*place, element.scalars, length, index)?
             }
             Place::Descriptor(place) => {
                 place.index = place.index.element(code, length, index);
@@ -395,28 +386,5 @@ impl<'b> Translator<'b> {
             return None;
         };
         Some(Pointer { place: Place::Memory(place.aligned_to(align)), ..*pointer })
-    }
-
-    pub(super) fn compare_pointers(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, _, left_id, right_id] = inst.words()?;
-        let code = self.code;
-        let left = self.operand(left_id)?;
-        left.ty.pointer()?;
-        let right = self.typed(right_id, left.ty)?;
-        let mut pairs = left.scalars.iter().zip(right).map(|(&a, &b)| (code.int(a), code.int(b)));
-        let result = if inst.op == spirv::Op::PtrDiff {
-            let pointer = self.pointer(left_id)?;
-            // Unlike a step, a difference needs no `ArrayStride` on the pointer's type.
-            let packed = explicit_size(pointer.pointee, MatrixLayout::default());
-            let stride = self.pointer_stride(left_id, pointer).unwrap_or(packed);
-            require!(stride != 0, "the stride is 0");
-            let (a, b) = pairs.next_back().ok_or_else(missing_operand)?;
-            let elements = code.op(Op::SDiv, &[(a - b).value, a.like(u64::from(stride)).value]);
-            code.int(elements).resize(self.ty(ty)?.shape_of(Class::Int)?.bits, true)
-        } else {
-            let equal = pairs.fold(code.bool(true), |all, (a, b)| all & a.eq(b));
-            if inst.op == spirv::Op::PtrEqual { equal } else { !equal }
-        };
-        self.result_from(inst, [result.value])
     }
 }

@@ -50,7 +50,9 @@ impl<'b> Translator<'b> {
     fn write_column(&mut self, place: &PrivatePlace, column: u8, value: Value) {
         let slot = Slot { variable: place.variable, column };
         if place.is_output {
-            self.interface.note_store(slot, place.row.known());
+            let rows = self.code.shader().variables[place.variable as usize].rows;
+            // All rows out of range count as one.
+            self.outputs.note_store(slot, place.row.known().map(|row| row.min(rows)));
         }
         self.store_column(slot, place.row, value);
     }

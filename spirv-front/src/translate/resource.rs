@@ -6,10 +6,11 @@ use nir::{Access, Binding, Data, DescriptorKind, Flags, Inst, Op, Space, Value};
 use spirv::{Decoration, StorageClass};
 
 use super::Translator;
-use super::memory::{BUFFER_ALIGN, MemoryPlace, decorated_access};
+use super::layout::{BUFFER_ALIGN, MemoryPlace, decorated_access};
 use super::pointer::{Offset, Place};
 use super::types::{ImageType, Kind, Ty};
 use crate::binary::Id;
+use crate::decorations::Marks;
 use crate::error::{Result, invalid, limit, unsupported};
 use crate::{Descriptor, DescriptorType, limits};
 
@@ -122,9 +123,9 @@ impl<'b> Translator<'b> {
             }
             (Kind::Struct(_), StorageClass::StorageBuffer) => StorageBuffer,
             (Kind::Struct(_), StorageClass::Uniform) => {
-                match self.decorations().get(element.id, Decoration::BufferBlock) {
-                    Some(_) => StorageBuffer,
-                    None => UniformBuffer,
+                match self.decorations().marks(element.id).contains(Marks::BUFFER_BLOCK) {
+                    true => StorageBuffer,
+                    false => UniformBuffer,
                 }
             }
             _ => {
@@ -153,10 +154,8 @@ impl<'b> Translator<'b> {
                 kind => access |= decorated_access(kind),
             }
         }
-        let read_only = match (ty, element.kind) {
-            (DescriptorType::StorageBuffer, Kind::Struct(members)) => {
-                members.iter().all(|member| member.access.contains(Access::READ_ONLY))
-            }
+        let read_only = match ty {
+            DescriptorType::StorageBuffer => element.has_only_read_only_members,
             _ => !matches!(ty, DescriptorType::StorageImage | DescriptorType::StorageTexelBuffer),
         };
         if read_only {
@@ -213,6 +212,7 @@ impl<'b> Translator<'b> {
                 known.count = known.count.zip(count).map(|(a, b)| a.max(b));
             }
         }
+        limit!(descriptors.len(), limits::BINDINGS, "bindings");
         Ok(self.place_in_binding(place, pointee))
     }
 

@@ -7,7 +7,7 @@ use nir::{Access, Space};
 use spirv::Op;
 
 use super::Translator;
-use super::memory::{BUFFER_ALIGN, MemoryPlace, stored_bytes};
+use super::layout::{BUFFER_ALIGN, MemoryPlace, stored_bytes};
 use super::pointer::{Place, Pointer};
 use super::types::{Kind, Ty};
 use crate::Module;

@@ -7,7 +7,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::ids::Entry;
 use super::interface::Placement;
-use super::{Translator, memory};
+use super::{Translator, layout};
 use crate::binary::{Id, Instruction, enumerant};
 use crate::error::{Result, invalid, limit, require, unsupported};
 use crate::limits;
@@ -58,7 +58,7 @@ pub struct Type<'b> {
     pub leaf: Option<nir::Type>,
     /// The scalars of a value.
     pub scalars: u32,
-    /// The leaves of a value, each element counted and an empty part as one: the cost of a walk.
+    /// The cost of a walk over a value: its scalars, and one for each part that adds none.
     pub weight: u32,
     /// The leaves of the type, an array's elements counted once: its private variables.
     pub leaves: u32,
@@ -67,6 +67,7 @@ pub struct Type<'b> {
     pub align: u32,
     /// A hash of the structure, the same for types whose values split in the same way.
     pub signature: u64,
+    pub has_only_read_only_members: bool,
     depth: u32,
 }
 
@@ -152,12 +153,13 @@ impl<'b> Type<'b> {
             size: 0,
             align: 1,
             signature: 0,
+            has_only_read_only_members: false,
             depth: 0,
         }
     }
 
     fn leaf(id: Id, kind: Kind<'b>, leaf: nir::Type) -> Self {
-        let align = memory::stored_bytes(leaf.bits);
+        let align = layout::stored_bytes(leaf.bits);
         Self {
             leaf: Some(leaf),
             scalars: leaf.count.into(),
@@ -178,7 +180,7 @@ impl<'b> Type<'b> {
     fn repeated(id: Id, kind: Kind<'b>, element: Ty<'b>, count: u32) -> Self {
         Self {
             scalars: element.scalars.saturating_mul(count),
-            weight: element.weight.saturating_mul(count.max(1)),
+            weight: element.weight.saturating_mul(count).max(element.weight.saturating_add(1)),
             leaves: element.leaves,
             size: element.size.saturating_mul(count),
             align: element.align,
@@ -270,7 +272,17 @@ impl<'b> Type<'b> {
 impl<'b> Translator<'b> {
     pub(super) fn declare_type(&mut self, inst: Instruction) -> Result<()> {
         let id = inst.word(0)?;
-        let stride = || self.decorations().get(id, Decoration::ArrayStride);
+        let decorations = self.decorations();
+        let stride = || decorations.get(id, Decoration::ArrayStride);
+        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer)
+            && let Some(Entry::Type(&Type { kind: Kind::Pointer(forward), .. })) = self.find(id)
+        {
+            if let Some(&pointee) = inst.operands.get(2) {
+                forward.pointee.set(Some(self.ty(pointee)?));
+            }
+            return Ok(());
+        }
+        self.require_new(id)?;
         let ty = match inst.op {
             Op::TypeVoid | Op::TypeFunction => Type::opaque(id, Kind::Void),
             Op::TypeBool => Type::numeric(id, Kind::Scalar, Shape::BOOL, false),
@@ -294,18 +306,17 @@ impl<'b> Translator<'b> {
             Op::TypeArray | Op::TypeRuntimeArray => {
                 let element = self.ty(inst.word(1)?)?;
                 let length = if inst.op == Op::TypeArray { self.array_length(inst)? } else { 0 };
-                let stride = self.decorations().get(id, Decoration::ArrayStride);
-                Type::repeated(id, Kind::Array { element, length, stride }, element, length)
+                Type::repeated(
+                    id,
+                    Kind::Array { element, length, stride: stride() },
+                    element,
+                    length,
+                )
             }
             Op::TypeStruct => self.struct_type(id, inst.rest(1))?,
             Op::TypePointer | Op::TypeForwardPointer => {
                 let class = enumerant!(StorageClass, inst.word(1)?)?;
                 let pointee = inst.operands.get(2).map(|&pointee| self.ty(pointee)).transpose()?;
-                if let Some(Entry::Type(&Type { kind: Kind::Pointer(forward), .. })) = self.find(id)
-                {
-                    forward.pointee.set(pointee);
-                    return Ok(());
-                }
                 let pointer = PointerType { class, pointee: Cell::new(pointee), stride: stride() };
                 pointer_type(id, self.arena.alloc(pointer))
             }
@@ -328,6 +339,7 @@ impl<'b> Translator<'b> {
     }
 
     fn struct_type(&self, id: Id, member_types: &[Id]) -> Result<Type<'b>> {
+        self.charge_scalars(member_types.len())?;
         let mut ty = Type::opaque(id, Kind::Void);
         let members = self.arena.alloc_slice_try_fill_iter(member_types.iter().map(|&member| {
             let member = self.ty(member)?;
@@ -361,12 +373,14 @@ impl<'b> Translator<'b> {
                 Decoration::MatrixStride => member.matrix.stride = Some(record.value),
                 Decoration::RowMajor => member.matrix.row_major = true,
                 kind => {
-                    member.access |= memory::decorated_access(kind);
+                    member.access |= layout::decorated_access(kind);
                     member.placement.decorate(kind, record.value);
                 }
             }
         }
         ty.size = ty.size.checked_next_multiple_of(ty.align).unwrap_or(u32::MAX);
+        ty.has_only_read_only_members =
+            members.iter().all(|member| member.access.contains(Access::READ_ONLY));
         Ok(Type { kind: Kind::Struct(members), ..ty })
     }
 

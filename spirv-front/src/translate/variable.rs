@@ -1,14 +1,15 @@
 //! `OpVariable`. A global gets its storage when it is first used.
 
 use nir::{Access, Barrier, Scope, Space, Stage, Storage, Value};
-use spirv::{Decoration, StorageClass};
+use spirv::StorageClass;
 
 use super::Translator;
 use super::ids::{Entry, Fill};
-use super::memory::{MAX_ALIGN, MemoryPlace, explicit_size};
+use super::layout::{MAX_ALIGN, MemoryPlace, explicit_size};
 use super::pointer::{Offset, Operands, Place, Pointer};
 use super::types::{MatrixLayout, Ty};
 use crate::binary::{Id, Instruction};
+use crate::decorations::Marks;
 use crate::error::{Result, limit, require, unsupported};
 use crate::limits;
 
@@ -29,6 +30,7 @@ pub struct Globals<'b> {
 impl<'b> Translator<'b> {
     pub(super) fn global_variable(&mut self, inst: Instruction<'b>) -> Result<()> {
         let id = inst.word(1)?;
+        self.require_new(id)?;
         let (pointer, pointee) = self.result_type(inst)?.pointer()?;
         match pointer.class {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
@@ -38,7 +40,8 @@ impl<'b> Translator<'b> {
                 }
             }
             StorageClass::Workgroup => {
-                self.globals.has_shared_blocks |= self.is_shared_block(pointee)
+                self.globals.has_shared_blocks |= self.module.index.has_explicit_shared_layout
+                    && self.decorations().marks(pointee.id).contains(Marks::BLOCK)
             }
             _ => {}
         }
@@ -46,12 +49,6 @@ impl<'b> Translator<'b> {
             self.globals.initialized.push(inst);
         }
         self.define(id, Entry::Unused(inst))
-    }
-
-    fn is_shared_block(&self, ty: Ty) -> bool {
-        let capability = spirv::Capability::WorkgroupMemoryExplicitLayoutKHR as u32;
-        self.decorations().get(ty.id, Decoration::Block).is_some()
-            && self.module.index.capabilities.contains(&capability)
     }
 
     /// Builds no code, so that it can happen anywhere.

@@ -3,6 +3,7 @@
 mod claims;
 mod control;
 mod features;
+mod limits;
 mod reflection;
 mod refusals;
 

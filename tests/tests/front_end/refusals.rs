@@ -1,16 +1,14 @@
 //! Bad input gets an error that names its cause, and nothing panics or hangs.
 
-use std::fmt::Write;
-
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use spirv_front::{ErrorKind, Module, limits};
+use spirv_front::{ErrorKind, Module};
 use vermilion_tests::generator::{Case, Pipeline, emit};
 use vermilion_tests::shaders::glsl;
 
 use crate::{Kernel, translate};
 
-fn assert_refused(kernel: &Kernel, kind: ErrorKind, parts: &[&str]) {
+pub fn assert_refused(kernel: &Kernel, kind: ErrorKind, parts: &[&str]) {
     let Some(words) = kernel.assemble() else { return };
     let error = translate(&words).unwrap_err();
     assert!(
@@ -62,12 +60,20 @@ fn faults_in_instructions() {
 }
 
 #[test]
+fn a_type_that_is_defined_twice() {
+    let Some(mut words) = Kernel::default().assemble() else { return };
+    let at = words.iter().position(|&word| word == 2 << 16 | spirv::Op::TypeBool as u32).unwrap();
+    words.splice(at..at, [words[at], words[at + 1]]);
+    assert!(translate(&words).unwrap_err().to_string().contains("defined twice"));
+}
+
+#[test]
 fn what_is_unsupported() {
     for (capabilities, name) in [
         ("OpCapability Kernel", "OpenCL"),
         ("OpCapability RayQueryKHR", "ray tracing"),
         ("OpCapability CooperativeMatrixNV", "cooperative matrices"),
-        ("OpCapability FragmentShaderPixelInterlockEXT", "Interlock"),
+        ("OpCapability TransformFeedback", "transform feedback"),
     ] {
         assert_refused(
             &Kernel { capabilities, ..Kernel::default() },
@@ -79,77 +85,6 @@ fn what_is_unsupported() {
         "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}";
     let Some(geometry) = glsl("geom", source) else { return };
     assert!(translate(&geometry).unwrap_err().to_string().contains("geometry shaders"));
-}
-
-/// Functions of which each calls the next this many times.
-fn call_chain(length: u32, calls: u32) -> String {
-    let mut text = String::new();
-    for level in 0..length {
-        writeln!(text, "%f{level} = OpFunction %void None %action\n%l{level} = OpLabel").unwrap();
-        for call in (0..calls).filter(|_| level + 1 < length) {
-            writeln!(text, "%c{level}_{call} = OpFunctionCall %void %f{}", level + 1).unwrap();
-        }
-        text += "OpReturn\nOpFunctionEnd\n";
-    }
-    text
-}
-
-/// Selections or loops inside one another.
-fn nest(depth: u32, loops: bool) -> String {
-    let mut text = "%c = OpULessThan %bool %x %u3\nOpBranch %h0\n".to_owned();
-    for level in 0..depth {
-        let merge = if loops {
-            format!("OpLoopMerge %m{level} %k{level}")
-        } else {
-            format!("OpSelectionMerge %m{level}")
-        };
-        writeln!(
-            text,
-            "%h{level} = OpLabel\n{merge} None\nOpBranchConditional %c %h{} %m{level}",
-            level + 1
-        )
-        .unwrap();
-    }
-    writeln!(text, "%h{depth} = OpLabel").unwrap();
-    for level in (0..depth).rev() {
-        let end = if loops {
-            format!("%k{level}\n%k{level} = OpLabel\nOpBranch %h{level}")
-        } else {
-            format!("%m{level}")
-        };
-        writeln!(text, "OpBranch {end}\n%m{level} = OpLabel").unwrap();
-    }
-    text
-}
-
-#[test]
-fn limits_are_reached_and_kept() {
-    let body = "%r = OpFunctionCall %void %f0";
-    for (depth, fits) in [(limits::NESTING - 2, true), (limits::NESTING + 1, false)] {
-        let (calls, selections, loops) =
-            (call_chain(depth, 1), nest(depth, false), nest(depth, true));
-        for (body, functions) in [(body, calls.as_str()), (&selections, ""), (&loops, "")] {
-            let Some(words) = (Kernel { body, functions, ..Kernel::default() }).assemble() else {
-                return;
-            };
-            assert_eq!(
-                translate(&words).err().map(|error| error.kind()),
-                (!fits).then_some(ErrorKind::TooLarge)
-            );
-        }
-    }
-    assert_refused(
-        &Kernel { body, functions: &call_chain(90, 2), ..Kernel::default() },
-        ErrorKind::TooLarge,
-        &["inlined"],
-    );
-    let declarations = "%many = OpConstant %uint 4000000000\n%huge = OpTypeArray %four %many\n%null = OpConstantNull %huge";
-    let body = "%r = OpCompositeExtract %uint %null 7 0";
-    assert_refused(
-        &Kernel { declarations, body, ..Kernel::default() },
-        ErrorKind::TooLarge,
-        &["scalars"],
-    );
 }
 
 /// `translate` validates whatever it gives.
