@@ -37,6 +37,12 @@ pub fn modules_for(target: &Target) -> Option<Vec<Module>> {
     Some(rows(corpus.join("manifest.tsv")).into_iter().map(module).collect())
 }
 
+/// The name and bytes of every module.
+pub fn contents() -> Option<Vec<(String, Vec<u8>)>> {
+    let read = |module: Module| (module.name, fs::read(module.path).expect("it is readable"));
+    Some(modules()?.into_iter().map(read).collect())
+}
+
 /// The rows of a TSV file, each by its columns' names.
 fn rows(path: PathBuf) -> Vec<BTreeMap<String, String>> {
     let text = fs::read_to_string(path).expect("the table is readable");

@@ -8,6 +8,8 @@ pub mod execution;
 pub mod generator;
 pub mod kernels;
 pub mod large;
+pub mod mutants;
+pub mod mutation;
 pub mod screen;
 pub mod shaders;
 pub mod shim;
