@@ -106,6 +106,8 @@ pub struct Listed {
 pub struct Usage {
     /// For each instruction of the listing.
     pub live: Vec<Live>,
+    /// The VGPRs that are live where most are, by the line that computed their values.
+    pub at_peak: Vec<(nir::Line, u32)>,
     pub limits: Limits,
 }
 

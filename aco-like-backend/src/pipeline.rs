@@ -8,7 +8,7 @@ use crate::pressure::Pressure;
 use crate::schedule::{Budget as _, InFlight};
 use crate::spill::{self, Spilled};
 use crate::sync::{clauses, hazards, memory, waits};
-use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches, Usage};
+use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
 use crate::{allocate, branches, emit, flow, prologue, schedule, select, tuples};
 
 /// Registers that spilling leaves free, for alignment and for moving a value between slots.
@@ -49,7 +49,7 @@ pub fn compile(
     watch.lap("scheduling");
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
-    let pressure = keep.usage.then(|| Pressure::record(&mut job.program, &liveness));
+    let pressure = keep.usage.then(|| Pressure::record(&mut job.program, &liveness, job.layout.row_vgprs));
     job.allocate(&liveness)?;
     drop(liveness);
     watch.lap("allocation");
@@ -101,10 +101,7 @@ pub fn compile(
         scratch_bytes_per_lane: layout.first_byte + spilled[Bank::Vector as usize].slot_dwords * 4,
         waves_per_simd: occupancy.waves(charged),
     };
-    let usage = pressure.map(|pressure| Usage {
-        live: pressure.resolve(&mut listing),
-        limits: occupancy.limits(charged),
-    });
+    let usage = pressure.map(|it| it.resolve(&mut listing, occupancy.limits(charged)));
     let float_mode = select::float_mode(&shader.info);
     Ok(Binary { words, code_words, resources, float_mode, listing, usage, ir, cfg })
 }

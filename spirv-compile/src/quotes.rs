@@ -38,6 +38,8 @@ pub(crate) struct Row {
 pub(crate) struct Quotes {
     pub texts: Vec<SourceText>,
     files: Vec<String>,
+    /// For each [`nir::Line`].
+    lines: Vec<Option<Place>>,
     /// For each instruction.
     places: Vec<Option<Place>>,
     best: HashMap<Place, Candidate>,
@@ -57,12 +59,12 @@ impl Quotes {
         let number =
             |(index, name): (usize, &String)| *numbers.entry(unescaped(name)).or_insert(index);
         let files = Vec::from_iter(shader.files.iter().enumerate().map(number));
-        let place = |listed: &Listed| {
-            let location = shader.locations.get((listed.line.0 as usize).checked_sub(1)?)?;
+        let place = |location: &nir::SourceLocation| {
             let file = *files.get(location.file as usize)?;
             (location.line > 0).then_some(Place { file, line: location.line })
         };
-        let mut places = Vec::from_iter(listing.iter().map(place));
+        let lines = Vec::from_iter([None].into_iter().chain(shader.locations.iter().map(place)));
+        let mut places = Vec::from_iter(listing.iter().map(|listed| lines[listed.line.0 as usize]));
         for index in (1..listing.len()).rev() {
             if serves_next(listing[index - 1].inst.opcode) {
                 places[index - 1] = places[index].or(places[index - 1]);
@@ -74,12 +76,16 @@ impl Quotes {
         for index in 0..texts.len() {
             offer_rows(&texts, index, &numbers, &mut best);
         }
-        Self { texts, files: shader.files.clone(), places, best }
+        Self { texts, files: shader.files.clone(), lines, places, best }
     }
 
     /// By the instruction's index in the listing.
     pub fn place_of(&self, instruction: usize) -> Option<Place> {
         self.places[instruction]
+    }
+
+    pub fn place_of_line(&self, line: nir::Line) -> Option<Place> {
+        self.lines[line.0 as usize]
     }
 
     pub fn file_name(&self, place: Place) -> &str {

@@ -48,7 +48,7 @@ function link(section) {
   }
 
   function subjectOf({ target, clientX }) {
-    const [link, row] = [target.closest("a"), target.closest("p")];
+    const [link, row] = [target.closest("a"), target.closest("p, button")];
     if (link) {
       const block = blockNumbers.get(document.getElementById(link.getAttribute("href").slice(1)));
       return { index: ofBlock.get(block)[0], chosen: ofBlock.get(block), block };
@@ -57,7 +57,7 @@ function link(section) {
     if (row?.dataset.line) {
       // Each click goes on to the line's next run of instructions.
       const chosen = ofLine.get(row.dataset.line);
-      const current = row.classList.contains("picked") ? indices.get(marked.current[0]) : -1;
+      const current = lines.get(row.dataset.line).classList.contains("picked") ? indices.get(marked.current[0]) : -1;
       const next = chosen.find((index, at) => index > current && chosen[at - 1] !== index - 1);
       return { index: next ?? chosen[0], chosen };
     }
@@ -82,7 +82,7 @@ function link(section) {
     return `0x${offset} ${code.split(" ")[0]}: ${vgprs} VGPRs, ${sgprs} SGPRs`;
   }
 
-  /** Where instruction rows are, from sizes alone, so that no hidden block is laid out. */
+  /** Shows in the plot and the graph what is in sight. It goes by sizes, to lay out no hidden block. */
   function showWindow() {
     const indexAt = (y) => {
       const number = Math.max(0, blocks.findLastIndex((block) => block.offsetTop - blocks[0].offsetTop <= y));
@@ -93,6 +93,7 @@ function link(section) {
     const [first, last] = [0, assembly.clientHeight].map((y) => indexAt(assembly.scrollTop + y));
     one(".window").setAttribute("x", first);
     one(".window").setAttribute("width", last - first < rows.length ? last - first : 0);
+    if (assembly.matches(":hover")) reveal(graph, nodes[blockOf(Math.floor((first + last) / 2))]);
   }
 
   section.addEventListener("pointermove", (event) => {

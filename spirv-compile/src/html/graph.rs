@@ -34,7 +34,7 @@ pub struct Node {
     pub top: f32,
     pub instructions: usize,
     pub vgprs: u32,
-    /// Its branch's condition, or `end`.
+    /// Its branch's condition and target, or `end`.
     pub exit: String,
     /// A bar of its kinds of instruction, each with its start and width.
     pub mix: Vec<(Kind, f32, f32)>,
@@ -111,6 +111,7 @@ impl Node {
         let instructions = code.of_block(block);
         let exit = match instructions.last().map_or("", |last| &last.mnemonic) {
             "s_endpgm" => "end",
+            "s_branch" | "s_setpc_b64" => "jump",
             mnemonic => mnemonic.strip_prefix("s_cbranch_").unwrap_or_default(),
         };
         let mut end = 0.0;
@@ -123,7 +124,7 @@ impl Node {
             top,
             instructions: instructions.len(),
             vgprs: instructions.iter().map(|it| it.live.vgprs).max().unwrap_or(0),
-            exit: exit.into(),
+            exit: block.target.map_or(exit.into(), |target| format!("{exit} → B{target}")),
             mix: code::mix(instructions).into_iter().map(stretch).collect(),
         }
     }

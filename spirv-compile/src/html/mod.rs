@@ -93,6 +93,11 @@ impl<'a> Section<'a> {
             code,
         })
     }
+
+    /// The title's folder, and the rest.
+    fn split_title(&self) -> (&str, &str) {
+        self.title.split_at(self.title.rfind('/').map_or(0, |slash| slash + 1))
+    }
 }
 
 /// A number and its noun.

@@ -1,5 +1,6 @@
 //! The source files, with what each row costs.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Findings, MOST_CHARACTERS};
@@ -8,6 +9,7 @@ use crate::quotes::{Place, printable};
 /// Of a text with more rows than this, only those near code are shown.
 const LONGEST_SHOWN_WHOLE: usize = 3000;
 const CONTEXT_ROWS: usize = 10;
+const MOST_HOLDERS: usize = 6;
 /// The style has this many colours to tell neighbouring rows apart.
 const COLOURS: usize = 6;
 
@@ -15,6 +17,8 @@ pub struct Sources {
     pub files: Vec<File>,
     /// Of any one row.
     pub most_instructions: u32,
+    /// The rows whose results take the most VGPRs at the peak, each with a short name.
+    pub holders: Vec<(String, Cost)>,
     links: HashMap<Place, Link>,
 }
 
@@ -38,6 +42,8 @@ pub struct Cost {
     pub instructions: u32,
     /// The most that are live at one of them.
     pub vgprs: u32,
+    /// The VGPRs that hold its results where the most are live.
+    pub held: u32,
 }
 
 /// What a row and its instructions have in common.
@@ -64,6 +70,11 @@ impl Sources {
                 cost.vgprs = cost.vgprs.max(live.vgprs);
             }
         }
+        for &(line, vgprs) in &findings.usage.at_peak {
+            if let Some(cost) = quotes.place_of_line(line).and_then(|place| costs.get_mut(&place)) {
+                cost.held += vgprs;
+            }
+        }
         let mut quoted: BTreeMap<usize, BTreeMap<usize, Cost>> = BTreeMap::new();
         let mut unquoted: BTreeMap<&str, Vec<Row>> = BTreeMap::new();
         for (key, (&place, cost)) in costs.iter_mut().enumerate() {
@@ -87,8 +98,10 @@ impl Sources {
             file(&source.file, true, rows(&source.text, costs))
         });
         let without = unquoted.into_iter().map(|(name, rows)| file(name, false, rows));
+        let files = Vec::from_iter(with_text.chain(without));
         Self {
-            files: with_text.chain(without).collect(),
+            holders: holders(&files),
+            files,
             most_instructions: costs.values().map(|cost| cost.instructions).max().unwrap_or(1),
             links: costs.iter().map(|(&place, cost)| (place, cost.link)).collect(),
         }
@@ -98,6 +111,19 @@ impl Sources {
     pub fn link(&self, place: Place) -> Link {
         self.links[&place]
     }
+}
+
+fn holders(files: &[File]) -> Vec<(String, Cost)> {
+    let mut holders = Vec::new();
+    for file in files {
+        let name = file.name.rsplit(['/', '\\']).next().unwrap_or_default();
+        let prefix = if files.len() == 1 { "line ".into() } else { format!("{name}:") };
+        let costs = file.rows.iter().filter_map(|row| row.cost).filter(|cost| cost.held > 0);
+        holders.extend(costs.map(|cost| (format!("{prefix}{}", cost.link.row_number), cost)));
+    }
+    holders.sort_by_key(|(_, cost)| Reverse(cost.held));
+    holders.truncate(MOST_HOLDERS);
+    holders
 }
 
 /// `costs` is by the index of the row.

@@ -3,6 +3,7 @@
 mod compare;
 mod files;
 mod folder;
+mod page;
 mod source_lines;
 mod targets;
 mod tools;

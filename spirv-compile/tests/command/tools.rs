@@ -6,7 +6,7 @@ use std::process::Command;
 #[path = "../../../tests/src/environment.rs"]
 mod environment;
 
-pub use self::environment::tool;
+pub use self::environment::{shared, tool};
 use crate::folder::Folder;
 
 /// Runs a tool in the folder, and gives its standard output.
