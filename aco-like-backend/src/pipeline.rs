@@ -49,7 +49,8 @@ pub fn compile(
     watch.lap("scheduling");
     let ir = if keep.ir { job.program.to_string() } else { String::new() };
     let cfg = if keep.cfg { job.program.to_graphviz() } else { String::new() };
-    let pressure = keep.usage.then(|| Pressure::record(&mut job.program, &liveness, job.layout.row_vgprs));
+    let pressure =
+        keep.usage.then(|| Pressure::record(&mut job.program, &liveness, job.layout.row_vgprs));
     job.allocate(&liveness)?;
     drop(liveness);
     watch.lap("allocation");

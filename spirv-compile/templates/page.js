@@ -119,6 +119,7 @@ function link(section) {
   });
   assembly.addEventListener("scroll", showWindow);
   new ResizeObserver(() => section.hidden || showWindow()).observe(assembly);
+  reveal(source, one(".source [data-line]"));
 }
 
 /** The registers that some operands name, and where in the text. */

@@ -149,7 +149,8 @@ fn the_page_says_what_limits_occupancy() {
 #[test]
 fn what_a_subgroup_operation_sets_aside_is_not_plotted_as_live_throughout() {
     let page = Folder::new().succeeds("shaders/reduce.comp.spv --emit html").out;
-    let live = Vec::from_iter(between(&page, "<u style=\"--n:", "</p>").filter(|row| row.contains("<b ")));
+    let live =
+        Vec::from_iter(between(&page, "<u style=\"--n:", "</p>").filter(|row| row.contains("<b ")));
     // The shader starts with nothing but its index in the workgroup.
     assert!(live[0].starts_with("1\""), "{}", live[0]);
 }
