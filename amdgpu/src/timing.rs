@@ -32,6 +32,7 @@ fn turns(target: &Target) -> (u32, u32) {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Estimate {
     /// Cycles from start to end, for one wave alone.
     pub latency: u64,

@@ -30,6 +30,7 @@ impl Interface {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct UserArgument {
     pub data: UserData,
     /// The first register.
@@ -38,6 +39,7 @@ pub struct UserArgument {
 
 /// What a driver writes to user SGPRs. An address takes two, the low half first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum UserData {
     /// The address of the scratch ring.
     ScratchRing,
@@ -78,6 +80,7 @@ impl UserData {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum StageInterface {
     Vertex(VertexInterface),
     Fragment(FragmentInterface),
@@ -121,6 +124,7 @@ pub struct VertexInterface {
 
 /// Four components that pass from the vertex to the fragment shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Varying {
     /// By location. Linking renumbers them.
     Generic(u8),
@@ -133,6 +137,7 @@ pub enum Varying {
 
 /// One `SPI_PS_INPUT_CNTL`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Interpolant {
     /// Its position in [`VertexInterface::parameters`] is the `OFFSET`. If it has none, it reads zeros.
     pub varying: Varying,

@@ -1,12 +1,14 @@
 //! Where a shader finds its descriptors.
 
 use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor};
-use spirv_front::{DescriptorType, Reflection};
+use spirv_front::{Descriptor, DescriptorType, Reflection};
 
 /// Descriptors given to an array whose length the module leaves open.
 const OPEN_ARRAY_LENGTH: u32 = 1024;
 const SAMPLER_BYTES: u32 = 16;
+const BINDING_ALIGNMENT: u32 = 16;
 
+/// Where shaders find their descriptors.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Layout {
@@ -15,10 +17,17 @@ pub struct Layout {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Binding {
     pub set: u32,
     pub binding: u32,
     pub place: Place,
+}
+
+impl Binding {
+    pub const fn new(set: u32, binding: u32, place: Place) -> Self {
+        Self { set, binding, place }
+    }
 }
 
 /// Offsets and strides are in bytes from the set's address, and are multiples of 4.
@@ -44,14 +53,36 @@ impl Layout {
 
     /// Packs the descriptors that a shader uses into each set, in order of binding.
     pub fn reflected(reflection: &Reflection) -> Self {
-        let (mut set, mut end) = (0, 0u32);
-        Self::new(reflection.descriptors.iter().map(|descriptor| {
-            let offset = if descriptor.set == set { end } else { 0 };
-            let (stride, sampler_offset) = element(descriptor.ty);
-            let count = descriptor.count.unwrap_or(OPEN_ARRAY_LENGTH);
-            (set, end) = (descriptor.set, offset.saturating_add(stride.saturating_mul(count)));
-            let place = Place::Set { offset, stride, sampler_offset };
-            Binding { set, binding: descriptor.binding, place }
+        Self::packed(&reflection.descriptors)
+    }
+
+    /// The same for two stages that share their sets.
+    pub fn reflected_pair(vertex: &Reflection, fragment: &Reflection) -> Self {
+        Self::shared([&vertex.descriptors[..], &fragment.descriptors].concat())
+    }
+
+    /// A binding that several stages use has room for what each declares.
+    pub(crate) fn shared(mut descriptors: Vec<Descriptor>) -> Self {
+        let key = |descriptor: &Descriptor| (descriptor.set, descriptor.binding);
+        descriptors.sort_by_key(key);
+        descriptors.dedup_by(|other, kept| {
+            let is_shared = key(other) == key(kept);
+            if is_shared {
+                kept.count = kept.count.zip(other.count).map(|(a, b)| a.max(b));
+                if element(kept.ty) != element(other.ty) {
+                    kept.ty = DescriptorType::CombinedImageSampler;
+                }
+            }
+            is_shared
+        });
+        Self::packed(&descriptors)
+    }
+
+    fn packed(descriptors: &[Descriptor]) -> Self {
+        let mut packer = Packer::default();
+        Self::new(descriptors.iter().map(|&Descriptor { set, binding, ty, count, .. }| {
+            let place = packer.descriptors(set, ty, count.unwrap_or(OPEN_ARRAY_LENGTH));
+            Binding { set, binding, place }
         }))
     }
 
@@ -65,6 +96,38 @@ impl Layout {
     }
 }
 
+/// Gives bindings their places, in order of set and then of binding.
+#[derive(Default)]
+pub(crate) struct Packer {
+    set: u32,
+    end: u32,
+    dynamic_buffers: u32,
+}
+
+impl Packer {
+    pub(crate) fn descriptors(&mut self, set: u32, ty: DescriptorType, count: u32) -> Place {
+        let (stride, sampler_offset) = element(ty);
+        Place::Set { offset: self.take(set, stride.saturating_mul(count)), stride, sampler_offset }
+    }
+
+    pub(crate) fn inline(&mut self, set: u32, bytes: u32) -> Place {
+        Place::Inline { offset: self.take(set, bytes), bytes }
+    }
+
+    pub(crate) fn dynamic(&mut self, count: u32) -> Place {
+        let first = self.dynamic_buffers;
+        self.dynamic_buffers = first.saturating_add(count);
+        Place::Dynamic { first }
+    }
+
+    fn take(&mut self, set: u32, bytes: u32) -> u32 {
+        let offset = if set == self.set { self.end } else { 0 };
+        let past = offset.saturating_add(bytes).saturating_add(BINDING_ALIGNMENT - 1);
+        (self.set, self.end) = (set, past - past % BINDING_ALIGNMENT);
+        offset
+    }
+}
+
 /// The size of an element, and the offset of its sampler.
 fn element(ty: DescriptorType) -> (u32, u32) {
     use DescriptorType::*;
@@ -73,8 +136,6 @@ fn element(ty: DescriptorType) -> (u32, u32) {
         Sampler => (SAMPLER_BYTES, 0),
         CombinedImageSampler => (IMAGE_BYTES + SAMPLER_BYTES, IMAGE_BYTES),
         SampledImage | StorageImage | InputAttachment => (IMAGE_BYTES, 0),
-        UniformTexelBuffer | StorageTexelBuffer | UniformBuffer | StorageBuffer => {
-            (BufferDescriptor::BYTES as u32, 0)
-        }
+        _ => (BufferDescriptor::BYTES as u32, 0),
     }
 }

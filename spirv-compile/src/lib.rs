@@ -1,21 +1,50 @@
 //! Compiles SPIR-V shaders to AMD GPU machine code.
 //!
-//! ```no_run
-//! use spirv_compile::{Options, Source};
+//! ```
+//! use spirv_compile::{Options, Source, Target};
 //!
-//! let spirv = std::fs::read("shader.spv")?;
-//! let shader = spirv_compile::compile(&Source::new(&spirv), &Options::default())?;
-//! println!("{} instructions", shader.statistics.instructions);
+//! let spirv = std::fs::read("../examples/shaders/reduce.comp.spv")?;
+//! let mut options = Options::default();
+//! options.target = Target::by_name("steam-deck").ok_or("no such chip")?;
+//! options.keep.assembly = true;
+//!
+//! let shader = spirv_compile::compile(&Source::new(&spirv), &options)?;
+//! println!("{} VGPRs, {} bytes", shader.statistics.vgprs, shader.bytes().len());
+//! assert!(shader.listings.assembly.contains("s_barrier"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! A shader alone needs no more: its resources are laid out from reflection. A driver sets
 //! [`Options::layout`] and [`Options::state`], links stages with [`compile_pair`], and finds in
-//! [`Shader::interface`] how to launch the code.
+//! [`Shader::interface`] how to launch the code:
+//!
+//! ```
+//! use spirv_compile::{Blending, ColorTarget, Options, Source, State, VertexAttribute};
+//!
+//! let mut state = State::default();
+//! state.attributes.push(VertexAttribute::new(0, 0, 0, "R32G32B32_SFLOAT".parse()?));
+//! state.color_targets[0] = ColorTarget::for_format("B8G8R8A8_SRGB".parse()?, Blending::Off, 0xf);
+//! let mut options = Options::default();
+//! options.state = Some(&state);
+//!
+//! let vertex = std::fs::read("../examples/shaders/lit.vert.spv")?;
+//! let fragment = std::fs::read("../examples/shaders/lit.frag.spv")?;
+//! let [vertex, _] =
+//!     spirv_compile::compile_pair(&Source::new(&vertex), Some(&Source::new(&fragment)), &options)?;
+//! for argument in &vertex.interface.user_data {
+//!     println!("s{}: {:?}", argument.sgpr, argument.data);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What these pages do not show is shared with Vermilion's driver and tests, and may change in any
+//! release.
 
 mod assembly;
+mod defaults;
 mod elf;
 mod error;
+mod format;
 mod html;
 mod interface;
 mod layout;
@@ -27,12 +56,15 @@ mod quotes;
 mod shader;
 mod source;
 mod state;
+#[doc(hidden)]
+pub mod state_file;
 
 pub use amdgpu::Target;
-pub use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle};
 pub use amdgpu::timing::Estimate;
 pub use elf::write_elf;
 pub use error::{Error, ErrorKind};
+pub use format::Format;
+#[doc(hidden)]
 pub use html::write_html;
 pub use interface::*;
 pub use layout::*;
@@ -46,7 +78,6 @@ pub use state::*;
 pub mod reflection {
     pub use nir::Numeric;
     pub use spirv_front::{
-        DepthBound, DerivativeGroup, Descriptor, DescriptorType, FragmentModes, InterfaceSlot,
-        Interlock, Reflection, SpecializationConstant,
+        Descriptor, DescriptorType, InterfaceSlot, Reflection, SpecializationConstant,
     };
 }

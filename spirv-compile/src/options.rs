@@ -9,9 +9,10 @@ use crate::{Layout, State};
 #[non_exhaustive]
 pub struct Options<'a> {
     pub target: Target,
-    /// If absent, [`Layout::reflected`].
+    /// If absent, [`Layout::reflected`], or for a pair [`Layout::reflected_pair`].
     pub layout: Option<&'a Layout>,
-    /// If absent, [`State::reflected`]. Compute shaders need none.
+    /// Compute shaders need none. If absent, attributes have 32-bit channels and lie 32 bytes apart
+    /// in one buffer, targets are RGBA32, and there are 4 samples if the shader runs for each.
     pub state: Option<&'a State>,
     /// Buffer accesses may be out of range (`robustBufferAccess`).
     pub robust_buffers: bool,
@@ -44,7 +45,8 @@ pub struct Keep {
     pub nir: bool,
     pub backend: bool,
     pub cfg: bool,
-    /// What [`write_html`](crate::write_html) needs.
+    /// What `write_html` needs, for the command's page.
+    #[doc(hidden)]
     pub html: bool,
 }
 

@@ -31,14 +31,26 @@ pub fn compile_pair(
     fragment: Option<&Source>,
     options: &Options,
 ) -> Result<[Shader; 2]> {
-    let of_stage = |source: &Source, stage| {
-        Unit::translate(&Source { stage: Some(stage), ..*source }, options)
+    let vertex = Source { stage: Some(Stage::Vertex), ..*vertex };
+    let fragment = fragment.map(|source| Source { stage: Some(Stage::Fragment), ..*source });
+    let mut options = *options;
+    let default;
+    if options.layout.is_none() || options.state.is_none() {
+        let stages = Vec::from_iter([vertex].into_iter().chain(fragment));
+        default = crate::defaults::for_stages(&stages, &options)?;
+        let (layout, state) = &default;
+        options.layout.get_or_insert(layout);
+        options.state.get_or_insert(state);
+    }
+    let (mut producer, mut vertex) = Unit::translate(&vertex, &options)?;
+    let (mut consumer, fragment) = match &fragment {
+        Some(source) => Unit::translate(source, &options)?,
+        None => Unit::empty_fragment(&options),
     };
-    let (producer, mut vertex) = of_stage(vertex, Stage::Vertex)?;
-    let (consumer, fragment) = match fragment {
-        Some(source) => of_stage(source, Stage::Fragment)?,
-        None => Unit::empty_fragment(options),
-    };
+    if producer.names.symbol == consumer.names.symbol {
+        producer.names.symbol += ".vert";
+        consumer.names.symbol += ".frag";
+    }
     let mut fragment = consumer.optimize(fragment)?;
     link::remove_unread_outputs(&mut vertex, &fragment);
     vertex = producer.optimize(vertex)?;

@@ -40,7 +40,8 @@ impl Stage {
 #[non_exhaustive]
 pub struct Shader {
     pub entry: String,
-    /// The entry point's name in assembly and in an ELF file: plain, and unique in its module.
+    /// The entry point's name in assembly and in an ELF file: plain, and unique in its module
+    /// and in its pair.
     pub symbol: String,
     pub stage: Stage,
     /// The instructions, any padding that the chip needs, and the constant data.

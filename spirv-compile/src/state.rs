@@ -5,10 +5,12 @@ use nir::Numeric;
 use serde::{Deserialize, Serialize};
 use spirv_front::Reflection;
 
-use crate::Stage;
+use crate::{Format, Stage};
 
 pub const MAX_COLOR_TARGETS: usize = 8;
+const ALPHA: u8 = 0b1000;
 
+/// The fixed-function state that a graphics shader is compiled for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct State {
@@ -49,7 +51,9 @@ impl Default for State {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Primitive {
     Point,
     Line,
@@ -57,18 +61,36 @@ pub enum Primitive {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct VertexAttribute {
     pub location: u32,
     /// The buffer, whose descriptor holds the stride.
     pub binding: u32,
     pub offset: u32,
+    #[doc(hidden)]
     pub data_format: DataFormat,
+    #[doc(hidden)]
     pub number_format: NumberFormat,
+    #[doc(hidden)]
     pub swizzle: Swizzle,
     pub rate: InputRate,
 }
 
+impl VertexAttribute {
+    /// One that steps with each vertex.
+    pub const fn new(location: u32, binding: u32, offset: u32, format: Format) -> Self {
+        let Format { data: data_format, number: number_format, swizzle } = format;
+        let rate = InputRate::Vertex;
+        Self { location, binding, offset, data_format, number_format, swizzle, rate }
+    }
+
+    pub const fn format(&self) -> Format {
+        Format::encoded(self.data_format, self.number_format, self.swizzle)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum InputRate {
     Vertex,
     /// With a divisor of 0, all instances read the first one's element.
@@ -78,6 +100,7 @@ pub enum InputRate {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct ColorTarget {
     pub format: ExportFormat,
     /// The channels that are written or that blending reads, red in bit 0.
@@ -91,10 +114,45 @@ impl ColorTarget {
     pub const fn new(format: ExportFormat) -> Self {
         Self { format, channels: 0xf, integer_bits: [0; 4] }
     }
+
+    /// The smallest export that loses none of the format's precision. `write_mask` has red in bit 0.
+    pub fn for_format(format: Format, blending: Blending, write_mask: u8) -> Self {
+        let bits = format.component_bits();
+        let alpha = if blending == Blending::WithAlpha { ALPHA } else { 0 };
+        let needed = (0..4).fold(alpha, |mask, it| mask | u8::from(bits[it] != 0) << it);
+        let whole = [ExportFormat::R32, ExportFormat::Gr32, ExportFormat::Ar32]
+            .into_iter()
+            .find(|export| needed & !export.channels() == 0)
+            .unwrap_or(ExportFormat::Abgr32);
+        let export = match (format.number, bits[0]) {
+            (_, 32) => whole,
+            (NumberFormat::Uint, _) => ExportFormat::Uint16,
+            (NumberFormat::Sint, _) => ExportFormat::Sint16,
+            // The blender does not take normalised 16-bit exports.
+            (NumberFormat::Unorm | NumberFormat::Snorm, 16) if blending != Blending::Off => whole,
+            (NumberFormat::Unorm, 16) => ExportFormat::Unorm16,
+            (NumberFormat::Snorm, 16) => ExportFormat::Snorm16,
+            _ => ExportFormat::Float16,
+        };
+        let is_narrow_integer = format.number.is_integer() && bits[0] < 16;
+        let integer_bits = if is_narrow_integer { bits } else { [0; 4] };
+        Self { format: export, channels: write_mask | alpha, integer_bits }
+    }
+}
+
+/// Whether a target blends, and if so whether a factor for its colours reads the shader's alpha.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Blending {
+    Off,
+    WithoutAlpha,
+    WithAlpha,
 }
 
 /// The values of `SPI_SHADER_COL_FORMAT` and `SPI_SHADER_Z_FORMAT`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum ExportFormat {
     #[default]
     Zero = 0,
@@ -123,24 +181,29 @@ impl ExportFormat {
 }
 
 impl State {
-    /// The state for a shader that comes without a pipeline: attributes of 32-bit channels, 32 bytes
-    /// apart in one buffer; RGBA32 targets; and 4 samples if the shader runs for each.
+    /// The state for a shader that comes without a pipeline.
+    #[doc(hidden)]
     pub fn reflected(stage: Stage, reflection: &Reflection) -> Self {
         let mut state = Self::default();
+        state.reflect(stage, reflection);
+        state
+    }
+
+    /// Sets the part that concerns one stage.
+    pub(crate) fn reflect(&mut self, stage: Stage, reflection: &Reflection) {
         match stage {
-            Stage::Vertex => state.attributes = reflected_attributes(reflection),
+            Stage::Vertex => self.attributes = reflected_attributes(reflection),
             Stage::Fragment => {
                 for slot in &reflection.outputs {
-                    state.dual_source |= slot.index != 0;
-                    if let Some(target) = state.color_targets.get_mut(slot.location as usize) {
+                    self.dual_source |= slot.index != 0;
+                    if let Some(target) = self.color_targets.get_mut(slot.location as usize) {
                         *target = ColorTarget::new(ExportFormat::Abgr32);
                     }
                 }
-                state.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
+                self.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
             }
             Stage::Compute => {}
         }
-        state
     }
 }
 

@@ -3,6 +3,7 @@
 use nir::Numeric;
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Reflection {
     /// The descriptors that the entry point uses, by set and then binding.
     pub descriptors: Vec<Descriptor>,
@@ -14,16 +15,22 @@ pub struct Reflection {
     /// By id.
     pub specialization_constants: Vec<SpecializationConstant>,
     /// The lengths of the built-in arrays that are used, which share `Location::ClipCull`.
+    #[doc(hidden)]
     pub clip_distances: u8,
+    #[doc(hidden)]
     pub cull_distances: u8,
     /// There is a store or an atomic to a buffer, an address or an image.
+    #[doc(hidden)]
     pub writes_memory: bool,
+    #[doc(hidden)]
     pub fragment: FragmentModes,
     /// How a compute shader forms quads. The built-ins in its code already follow it.
+    #[doc(hidden)]
     pub derivative_group: Option<DerivativeGroup>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Descriptor {
     pub set: u32,
     pub binding: u32,
@@ -36,6 +43,7 @@ pub struct Descriptor {
 
 /// An image and a sampler on one binding, as HLSL and Slang declare them, count as combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DescriptorType {
     Sampler,
     CombinedImageSampler,
@@ -50,6 +58,7 @@ pub enum DescriptorType {
 
 /// One scalar or vector of a stage's interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct InterfaceSlot {
     pub location: u32,
     /// In dwords.
@@ -62,6 +71,7 @@ pub struct InterfaceSlot {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct SpecializationConstant {
     pub id: u32,
     pub numeric: Numeric,

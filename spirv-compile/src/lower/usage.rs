@@ -2,13 +2,12 @@
 
 use std::cell::OnceCell;
 
-use amdgpu::Generation;
-use amdgpu::format::to_unified;
+use amdgpu::format::{NumberFormat, to_unified};
 use nir::{Data, Divergence, Location, Op, SamplePoint, Shader, Space, Stage, SystemValue, Value};
 
 use super::Context;
 use crate::error::Result;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Place};
 
 pub(super) const MAX_SETS: u32 = 32;
 pub(super) const MAX_VERTEX_BUFFERS: u32 = 32;
@@ -105,16 +104,21 @@ impl<'a> Usage<'a> {
     /// Refuses what cannot be lowered, so that lowering itself need not fail.
     pub fn check(&self, context: &Context) -> Result<()> {
         self.check_features(context)?;
-        for &nir::Binding { set, binding, .. } in &self.bindings {
+        for &nir::Binding { set, binding, kind, .. } in &self.bindings {
             if u32::from(set) >= MAX_SETS {
                 return Err(Error::too_large(format!(
                     "set {set}, where the limit is {MAX_SETS} sets"
                 )));
             }
-            if context.layout.place(set.into(), binding).is_none() {
-                let message = format!("the layout has no binding {binding} in set {set}");
-                return Err(Error::new(ErrorKind::Invalid, message));
-            }
+            let message = match (context.layout.place(set.into(), binding), kind) {
+                (None, _) => format!("the layout has no binding {binding} in set {set}"),
+                (
+                    Some(Place::Dynamic { .. } | Place::Inline { .. }),
+                    nir::DescriptorKind::Image | nir::DescriptorKind::Sampler,
+                ) => format!("binding {binding} in set {set} is no buffer, as the layout has it"),
+                _ => continue,
+            };
+            return Err(Error::new(ErrorKind::Invalid, message));
         }
         for attribute in &context.state.attributes {
             if attribute.binding >= MAX_VERTEX_BUFFERS
@@ -124,9 +128,9 @@ impl<'a> Usage<'a> {
                 return Err(Error::too_large(limit));
             }
             let (data, number) = (attribute.data_format, attribute.number_format);
-            let is_unified = context.options.target.generation >= Generation::Gfx10;
-            if !data.is_buffer_format() || (is_unified && to_unified(data, number).is_none()) {
-                return Err(Error::unsupported(format!("vertex format {data:?} {number:?}")));
+            let is_fetched = data.is_buffer_format() && number != NumberFormat::Srgb;
+            if !is_fetched || to_unified(data, number).is_none() {
+                return Err(Error::unsupported(format!("vertex format {}", attribute.format())));
             }
         }
         if !matches!(context.state.samples, 1 | 2 | 4 | 8) {

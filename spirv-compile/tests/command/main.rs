@@ -4,6 +4,7 @@ mod compare;
 mod files;
 mod folder;
 mod page;
+mod pipelines;
 mod source_lines;
 mod targets;
 mod tools;

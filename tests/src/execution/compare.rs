@@ -230,7 +230,7 @@ fn export_of(output: Varying, interface: &StageInterface, is_packed: bool) -> Op
             is_written(&index)
                 .then(|| Export::MRT0 + (0..index).filter(is_written).count() as u8)?
         }
-        (_, StageInterface::Compute(_)) => return None,
+        _ => return None,
     };
     Some((target, output.component))
 }

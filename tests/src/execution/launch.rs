@@ -166,6 +166,7 @@ impl Machine {
                 (Stage::Pixel, [it.color_formats[0], it.depth_format] != [ExportFormat::Zero; 2])
             }
             StageInterface::Compute(_) => (Stage::Compute, false),
+            other => unreachable!("{other:?} is not launched"),
         };
         let registers = shader::Shader {
             stage,
@@ -283,6 +284,7 @@ pub fn location(varying: Varying) -> Location {
         Varying::ViewportIndex => Location::ViewportIndex,
         Varying::PrimitiveId => Location::PrimitiveId,
         Varying::PointCoord => Location::PointCoord,
+        other => unreachable!("{other:?} has no location"),
     }
 }
 
@@ -302,7 +304,6 @@ fn user_data(data: UserData, work: &Work, memory: &Memory, target: &Target) -> R
         UserData::VertexBuffers => halves(VERTEX_BUFFER_TABLE).into(),
         UserData::Set(set) => halves(set_address(set)).into(),
         UserData::Sets => halves(SET_TABLE).into(),
-        UserData::DynamicBuffers => unreachable!("a reflected layout has none"),
         UserData::PushConstants => halves(PUSH_CONSTANTS).into(),
         UserData::NumWorkgroups => halves(WORKGROUP_COUNTS).into(),
         UserData::BaseVertex => of_draw(SystemValue::BaseVertex),
@@ -310,6 +311,7 @@ fn user_data(data: UserData, work: &Work, memory: &Memory, target: &Target) -> R
         UserData::DrawIndex => of_draw(SystemValue::DrawIndex),
         UserData::ViewIndex => of_draw(SystemValue::ViewIndex),
         UserData::PushConstant(dword) => vec![memory.load(PUSH_CONSTANTS + 4 * u64::from(dword))?],
+        other => unreachable!("a reflected layout has no {other:?}"),
     })
 }
 

@@ -14,11 +14,13 @@ pub struct Compute<'a> {
     pub resources: &'a [Resource<'a>],
     pub push: &'a [u32],
     pub groups: [u32; 3],
+    pub flags: vk::PipelineCreateFlags,
 }
 
 impl Default for Compute<'_> {
     fn default() -> Self {
-        Self { spirv: &[], specialization: &[], resources: &[], push: &[], groups: [1; 3] }
+        let flags = vk::PipelineCreateFlags::empty();
+        Self { spirv: &[], specialization: &[], resources: &[], push: &[], groups: [1; 3], flags }
     }
 }
 
@@ -67,7 +69,10 @@ impl Gpu {
             .module(*module)
             .name(c"main")
             .specialization_info(&specialization);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(*bindings.layout);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .flags(compute.flags)
+            .stage(stage)
+            .layout(*bindings.layout);
         // SAFETY: all that `info` points to outlives the call.
         let made =
             unsafe { self.device.create_compute_pipelines(Default::default(), &[info], None) };

@@ -42,6 +42,7 @@ pub struct Draw<'a> {
     pub dynamic: &'a [vk::DynamicState],
     /// The subpass to make the pipeline for, in place of dynamic rendering.
     pub subpass: (vk::RenderPass, u32),
+    pub flags: vk::PipelineCreateFlags,
 }
 
 impl Default for Draw<'_> {
@@ -72,6 +73,7 @@ impl Default for Draw<'_> {
             view_mask: 0,
             dynamic: &[],
             subpass: (vk::RenderPass::null(), 0),
+            flags: vk::PipelineCreateFlags::empty(),
         }
     }
 }
@@ -220,6 +222,7 @@ impl Gpu {
             .depth_attachment_format(stencil_format.unwrap_or(DEPTH_FORMAT))
             .stencil_attachment_format(stencil_format.unwrap_or_default());
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(draw.flags)
             .stages(&stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)

@@ -1,8 +1,7 @@
 //! What the library tells a driver: layouts, user data, inputs and linking.
 
 use spirv_compile::{
-    Binding, ErrorKind, Interpolant, Layout, Place, Shader, Source, StageInterface, UserData,
-    Varying,
+    Binding, ErrorKind, Layout, Place, Shader, Source, StageInterface, UserData, Varying,
 };
 use vermilion_tests::shaders::glsl;
 
@@ -55,7 +54,7 @@ fn sets_that_do_not_fit_go_through_a_table() {
 #[test]
 fn an_explicit_layout_is_followed_and_must_cover_the_shader() {
     let Some(spirv) = compute("", "result[0] = 1;") else { return };
-    let dynamic = Layout::new([Binding { set: 0, binding: 0, place: Place::Dynamic { first: 3 } }]);
+    let dynamic = Layout::new([Binding::new(0, 0, Place::Dynamic { first: 3 })]);
     let empty = Layout::default();
     let mut options = checked();
     options.layout = Some(&dynamic);
@@ -100,10 +99,8 @@ fn linking_drops_unread_varyings_passes_constants_on_and_packs_the_rest() {
         panic!()
     };
     assert_eq!(producer.parameters, [Varying::Generic(0)]);
-    assert_eq!(
-        consumer.interpolants,
-        [Interpolant { varying: Varying::Generic(0), flat: false, per_vertex: false }]
-    );
+    let interpolants = consumer.interpolants.iter().map(|it| (it.varying, it.flat, it.per_vertex));
+    assert_eq!(Vec::from_iter(interpolants), [(Varying::Generic(0), false, false)]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod compute;
 mod descriptors;
 mod device;
 mod drawing;
+mod dump;
 mod exports;
 mod features;
 mod images;

@@ -1,13 +1,12 @@
 //! Vulkan's formats: how the chip encodes them, and what they can be used for.
 
-mod export;
 mod features;
 pub mod properties;
 mod table;
 
 use amdgpu::format::{DataFormat, NumberFormat, Swizzle, padded_swizzle};
 use ash::vk::{self, ImageAspectFlags as Aspect};
-pub use export::color_target;
+use spirv_compile::Format;
 
 /// One aspect of a format, as descriptors and registers name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +81,12 @@ pub fn number_format(format: vk::Format) -> NumberFormat {
     Encoding::all(format).next().map(|(_, encoding)| encoding.number).unwrap_or_default()
 }
 
-pub fn vertex(format: vk::Format) -> Option<(DataFormat, NumberFormat, Swizzle)> {
-    let Encoding { data, number, swizzle } = table::color(format)?;
+/// A colour format, as the compiler takes it.
+pub fn for_compiler(format: vk::Format) -> Option<Format> {
+    table::color(format).map(|it| Format::encoded(it.data, it.number, it.swizzle))
+}
+
+pub fn vertex(format: vk::Format) -> Option<Format> {
     let is_fetched = features::of_buffer(format).contains(vk::FormatFeatureFlags2::VERTEX_BUFFER);
-    is_fetched.then_some((data, number, swizzle))
+    for_compiler(format).filter(|_| is_fetched)
 }

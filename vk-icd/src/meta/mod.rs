@@ -29,7 +29,7 @@ const BINDING_BYTES: u32 = ImageDescriptor::BYTES as u32;
 static LAYOUT: LazyLock<Layout> = LazyLock::new(|| {
     Layout::new((0..BINDINGS).map(|binding| {
         let (offset, stride) = (binding * BINDING_BYTES, BINDING_BYTES);
-        Binding { set: 0, binding, place: Place::Set { offset, stride, sampler_offset: 0 } }
+        Binding::new(0, binding, Place::Set { offset, stride, sampler_offset: 0 })
     }))
 });
 

@@ -3,7 +3,7 @@
 use ash::vk::{self, PipelineCreateFlags as Flag};
 use spirv_compile::{Layout, Options, Shader, Source, Stage, State};
 
-use super::PipelineCache;
+use super::{PipelineCache, dump};
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::Given;
@@ -22,6 +22,8 @@ pub struct StageCode<'a> {
     spirv: &'a [u8],
     entry: &'a str,
     specialization: Vec<(u32, u64)>,
+    /// The driver's own, which is not dumped.
+    is_internal: bool,
 }
 
 impl<'a> StageCode<'a> {
@@ -35,11 +37,21 @@ impl<'a> StageCode<'a> {
                 )
             })
         });
-        Self { spirv: &info.code().0, entry: info.entry(), specialization: constants.collect() }
+        Self {
+            spirv: &info.code().0,
+            entry: info.entry(),
+            specialization: constants.collect(),
+            is_internal: false,
+        }
     }
 
     pub fn internal(spirv: &'a [u32]) -> Self {
-        Self { spirv: bytemuck::cast_slice(spirv), entry: "main", specialization: Vec::new() }
+        Self {
+            spirv: bytemuck::cast_slice(spirv),
+            entry: "main",
+            specialization: Vec::new(),
+            is_internal: true,
+        }
     }
 
     fn source(&self, stage: Stage) -> Source<'_> {
@@ -68,6 +80,9 @@ impl<'a> Compiler<'a> {
 
     pub fn compute(&mut self, code: &StageCode, layout: &Layout) -> Result<Shader> {
         let (source, options) = (code.source(Stage::Compute), self.options(layout, None));
+        if !code.is_internal {
+            dump::save([source], &options);
+        }
         let compile = || spirv_compile::compile(&source, &options).map(|shader| [shader]);
         self.cached(|| digest(&(source, options)), compile).map(|[shader]| shader)
     }
@@ -79,9 +94,12 @@ impl<'a> Compiler<'a> {
         layout: &Layout,
         state: &State,
     ) -> Result<[Shader; 2]> {
-        let vertex = vertex.source(Stage::Vertex);
+        let (is_internal, vertex) = (vertex.is_internal, vertex.source(Stage::Vertex));
         let fragment = fragment.map(|code| code.source(Stage::Fragment));
         let options = self.options(layout, Some(state));
+        if !is_internal {
+            dump::save([vertex].into_iter().chain(fragment), &options);
+        }
         let compile = || spirv_compile::compile_pair(&vertex, fragment.as_ref(), &options);
         self.cached(|| digest(&(vertex, fragment, options)), compile)
     }

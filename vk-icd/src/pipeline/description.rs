@@ -1,7 +1,7 @@
 //! The state of a graphics pipeline, read from its create info.
 
 use ash::vk::{self, BlendFactor, DynamicState as Dynamic};
-use spirv_compile::{ColorTarget, InputRate, State, VertexAttribute};
+use spirv_compile::{Blending, ColorTarget, InputRate, State, VertexAttribute};
 
 use crate::command::{DrawState, Stencil};
 use crate::ffi::Given;
@@ -96,25 +96,18 @@ impl FixedState {
         for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
             input.attributes()
         {
-            let Some((data_format, number_format, swizzle)) = format::vertex(format) else {
+            let Some(fetched) = format::vertex(format) else {
                 log::error!("{format:?} is not supported for vertex attributes");
                 return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
             };
             let buffer = input.bindings().iter().find(|buffer| buffer.binding == binding);
             let divisor = divisors.iter().find(|d| d.binding == binding).map_or(1, |d| d.divisor);
-            let rate = match buffer.map(|buffer| buffer.input_rate) {
+            let mut attribute = VertexAttribute::new(location, binding, offset, fetched);
+            attribute.rate = match buffer.map(|buffer| buffer.input_rate) {
                 Some(vk::VertexInputRate::INSTANCE) => InputRate::Instance { divisor },
                 _ => InputRate::Vertex,
             };
-            self.attributes.push(VertexAttribute {
-                location,
-                binding,
-                offset,
-                data_format,
-                number_format,
-                swizzle,
-                rate,
-            });
+            self.attributes.push(attribute);
         }
         Ok(())
     }
@@ -239,9 +232,10 @@ impl FixedState {
     fn color_target(&self, slot: usize) -> ColorTarget {
         use BlendFactor as F;
         let blend = &self.blend[slot];
-        if blend.color_write_mask.is_empty() {
+        let format = format::for_compiler(self.targets.colors[slot]);
+        let Some(format) = format.filter(|_| !blend.color_write_mask.is_empty()) else {
             return ColorTarget::default();
-        }
+        };
         let alphas = [
             F::SRC_ALPHA,
             F::ONE_MINUS_SRC_ALPHA,
@@ -249,15 +243,12 @@ impl FixedState {
             F::SRC1_ALPHA,
             F::ONE_MINUS_SRC1_ALPHA,
         ];
-        let blends = blend.blend_enable != 0;
         let factors = [blend.src_color_blend_factor, blend.dst_color_blend_factor];
-        let needs_alpha = (blends && factors.iter().any(|factor| alphas.contains(factor)))
-            || (slot == 0 && self.alpha_to_coverage);
-        let mut channels = blend.color_write_mask;
-        if needs_alpha {
-            channels |= vk::ColorComponentFlags::A;
-        }
-        let target = format::color_target(self.targets.colors[slot], blends, needs_alpha);
-        ColorTarget { channels: channels.as_raw() as u8, ..target }
+        let blending = match blend.blend_enable {
+            vk::FALSE => Blending::Off,
+            _ if factors.iter().any(|factor| alphas.contains(factor)) => Blending::WithAlpha,
+            _ => Blending::WithoutAlpha,
+        };
+        ColorTarget::for_format(format, blending, blend.color_write_mask.as_raw() as u8)
     }
 }

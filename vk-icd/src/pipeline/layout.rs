@@ -20,7 +20,7 @@ impl PipelineLayout {
         let bindings = (0..).zip(&layout.sets).flat_map(|(set, contents)| {
             let first_dynamic = layout.first_dynamic_buffer(set) as u32;
             let bindings = contents.bindings.iter();
-            bindings.map(move |b| Binding { set, binding: b.number, place: b.place(first_dynamic) })
+            bindings.map(move |b| Binding::new(set, b.number, b.place(first_dynamic)))
         });
         layout.for_compiler = Layout::new(bindings);
         Ok(layout)

@@ -4,6 +4,7 @@ mod cache;
 mod compile;
 mod compute;
 mod description;
+mod dump;
 pub mod executable;
 mod graphics;
 mod layout;

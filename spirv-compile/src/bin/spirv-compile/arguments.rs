@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
-use spirv_compile::{Debug, Options, Stage};
+use spirv_compile::{Debug, Keep, Options, Stage};
 
 use crate::compare::Tables;
 use crate::files::is_standard_stream;
+use crate::plan::is_state_file;
 use crate::specialization::Specialization;
 use crate::targets::Targets;
 
-const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+pub const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
 
 pub const EXAMPLES: &str = "  spirv-compile shader.spv --target steam-deck --wave 32
   spirv-compile shader.spv -o shader.elf
+  spirv-compile --link lit.vert.spv lit.frag.spv --state lit.toml
   spirv-compile shaders --target rx580,vega10,navi21 --stats tsv -o new.tsv
   spirv-compile compare old.tsv new.tsv --fail-above 5";
 pub const EXIT_STATUS: &str = "Exits with 1 if any input fails, and with 2 for wrong usage.";
@@ -51,7 +53,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Compile {
-    /// SPIR-V modules, folders to search for *.spv, or - for standard input
+    /// SPIR-V modules, folders to search for *.spv, state files (*.toml) that name modules, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// Write to this file. Without --emit its extension picks the format, or else it is an ELF
@@ -68,6 +70,12 @@ pub struct Compile {
     pub stats: Option<TableFormat>,
     #[command(flatten)]
     pub targets: Targets,
+    /// Compile a vertex and a fragment shader as a pair, from two modules in that order or from one
+    #[arg(long)]
+    pub link: bool,
+    /// Take the layout, vertex and colour formats, robustness and more from this TOML file
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
     /// Compile only the entry points of this name
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
@@ -153,8 +161,12 @@ impl Compile {
         self.emit.or(self.output_file().map(Emit::for_file)).unwrap_or(Emit::Asm)
     }
 
-    /// The options of a compile that is timed, which writes no listing.
-    pub fn timed_options(&self) -> Options<'static> {
+    pub fn has_state_inputs(&self) -> bool {
+        self.inputs.iter().any(|input| is_state_file(input))
+    }
+
+    /// Without listings, which a compile that is timed does not write.
+    pub fn options(&self) -> Options<'static> {
         let mut options = Options::default();
         options.debug.switches.validate = self.validate;
         for name in &self.debug {
@@ -163,36 +175,42 @@ impl Compile {
         options
     }
 
-    pub fn listing_options(&self) -> Options<'static> {
-        let mut options = self.timed_options();
-        let emit = self.emit();
-        options.keep.assembly = emit == Emit::Asm;
-        options.keep.html = emit == Emit::Html;
-        options.keep.nir = emit == Emit::Nir;
-        options.keep.backend = emit == Emit::Backend;
-        options.keep.cfg = emit == Emit::Cfg;
-        options
+    pub fn keep(&self) -> Keep {
+        let (mut keep, emit) = (Keep::default(), self.emit());
+        keep.assembly = emit == Emit::Asm;
+        keep.html = emit == Emit::Html;
+        keep.nir = emit == Emit::Nir;
+        keep.backend = emit == Emit::Backend;
+        keep.cfg = emit == Emit::Cfg;
+        keep
     }
 
     /// Exits if the arguments make no sense together.
     pub fn check_usage(&self) {
         let is_binary = self.stats.is_none() && self.emit().is_binary();
         let output = self.output_file().and_then(|path| path.canonicalize().ok());
-        let problem = if is_binary && (self.inputs.len() > 1 || self.inputs[0].is_dir()) {
-            "elf and bin take one module; for more, use --stats or --emit asm"
-        } else if is_binary && self.targets.are_several() {
-            "elf and bin take one target and wave size; for more, use --stats or --emit asm"
-        } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
-            "elf and bin are not written to a terminal; use -o FILE"
-        } else if self.inputs.iter().filter(|input| is_standard_stream(input)).count() > 1 {
-            "standard input can be read only once"
-        } else if output.as_ref().is_some_and(|path| path.is_file())
-            && self.inputs.iter().any(|input| input.canonicalize().ok() == output)
-        {
-            "the output would overwrite an input"
-        } else {
-            return;
-        };
+        let has_folder = self.inputs.iter().any(|input| input.is_dir());
+        let read = || self.inputs.iter().chain(&self.state);
+        let problem =
+            if self.link && (self.inputs.len() > 2 || has_folder || self.has_state_inputs()) {
+                "--link takes a vertex and a fragment module, or one module that holds both"
+            } else if self.state.is_some() && self.has_state_inputs() {
+                "an input that ends in .toml is its own state, so it cannot be used with --state"
+            } else if is_binary && !self.link && (self.inputs.len() > 1 || has_folder) {
+                "elf and bin take one module or pair; for more, use --stats or --emit asm"
+            } else if is_binary && self.targets.are_several() {
+                "elf and bin take one target and wave size; for more, use --stats or --emit asm"
+            } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
+                "elf and bin are not written to a terminal; use -o FILE"
+            } else if read().filter(|input| is_standard_stream(input)).count() > 1 {
+                "standard input can be read only once"
+            } else if output.as_ref().is_some_and(|path| path.is_file())
+                && read().any(|input| input.canonicalize().ok() == output)
+            {
+                "the output would overwrite an input"
+            } else {
+                return;
+            };
         refuse(problem)
     }
 }

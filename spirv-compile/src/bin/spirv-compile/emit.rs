@@ -24,7 +24,7 @@ pub fn write(outcomes: &[Outcome], arguments: &Compile) -> Result<Vec<u8>> {
         ),
         (Emit::Reflection, _) => {
             let all: Vec<_> = compiled()
-                .map(|(outcome, compiled)| reflection::describe(outcome, &compiled.shader))
+                .map(|(outcome, compiled)| reflection::describe(outcome, compiled))
                 .collect();
             text = serde_json::to_string_pretty(&all)? + "\n";
         }

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 pub struct Input {
-    path: PathBuf,
+    pub path: PathBuf,
     /// Why a folder could not be searched.
     problem: Option<String>,
 }

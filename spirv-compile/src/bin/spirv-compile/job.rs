@@ -1,15 +1,16 @@
-//! Compiles the entry points of one file.
+//! Compiles what one job asks for, for each target.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use rustix::time::{ClockId, clock_gettime};
-use spirv_compile::{EntryPoint, Shader, Source, Stage, Target};
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{Estimate, Layout, Options, Shader, Stage, Target};
 
 use crate::arguments::Compile;
-use crate::files::Input;
 use crate::messages::escaped;
+use crate::plan::{Job, Part, Unit};
 use crate::specialization;
 
 /// What became of an entry point, or of a file in which none was found.
@@ -25,10 +26,12 @@ pub struct Outcome {
 
 pub struct Compiled {
     pub shader: Shader,
-    /// If it was asked for.
+    /// `None` if it is the shader's own, by reflection.
+    pub layout: Option<Layout>,
+    /// If it was asked for. A pair's time is split evenly.
     pub time: Option<Duration>,
     /// Only for a table.
-    pub estimate: Option<spirv_compile::Estimate>,
+    pub estimate: Option<Estimate>,
 }
 
 impl Outcome {
@@ -38,83 +41,127 @@ impl Outcome {
             None => self.file.clone(),
         })
     }
+
+    fn new(part: &Part, target: Target, result: Result<Compiled, String>) -> Self {
+        Self {
+            file: part.file.clone(),
+            entry: Some(part.entry.name.clone()),
+            stage: part.entry.stage,
+            target,
+            words: Some(part.spirv.len() / 4),
+            result,
+        }
+    }
 }
 
-pub fn run(input: &Input, targets: &[Target], arguments: &Compile) -> Vec<Outcome> {
-    let bytes = input.read();
-    let words = bytes.as_ref().ok().map(|bytes| bytes.len() / 4);
-    let outcome = |entry: Option<&EntryPoint>, target: Target, result: Result<Compiled>| Outcome {
-        file: input.name(),
-        stage: entry.and_then(|entry| entry.stage),
-        entry: entry.map(|entry| entry.name.clone()),
-        target,
-        words,
-        result: result.map_err(|error| escaped(&format!("{error:#}"))),
+/// The outcomes of one entry point stand together, in the order of the targets.
+pub fn run(job: &Job, state: Option<&StateFile>, arguments: &Compile) -> Vec<Outcome> {
+    let planned = contain(|| {
+        let plan = job.plan(state, arguments)?;
+        Ok((arguments.targets.resolve(plan.state.as_deref())?, plan))
+    });
+    let (targets, plan) = match planned {
+        Ok(planned) => planned,
+        Err(reason) => return failed(job, &reason, arguments.targets.resolve(state).ok()),
     };
-    let found =
-        bytes.and_then(|bytes| Ok((contain(|| chosen_entry_points(&bytes, arguments))?, bytes)));
-    let (entries, bytes) = match found {
-        Ok(found) => found,
-        Err(error) => {
-            return targets
-                .iter()
-                .map(|&target| outcome(None, target, Err(anyhow!("{error:#}"))))
-                .collect();
+    let mut outcomes = Vec::new();
+    for unit in &plan.units {
+        let mut by_part = Vec::from_iter(unit.parts.iter().map(|_| Vec::new()));
+        for &target in &targets {
+            let results = match contain(|| compile(unit, target, plan.state.as_deref(), arguments))
+            {
+                Ok(shaders) => Vec::from_iter(shaders.into_iter().map(Ok)),
+                Err(reason) => unit.parts.iter().map(|_| Err(reason.clone())).collect(),
+            };
+            for ((part, result), outcomes) in unit.parts.iter().zip(results).zip(&mut by_part) {
+                outcomes.push(Outcome::new(part, target, result));
+            }
         }
+        outcomes.extend(by_part.into_iter().flatten());
+    }
+    // A pair is compiled whole, even if one stage is asked for.
+    outcomes.retain(|outcome| arguments.stage.is_none_or(|stage| outcome.stage == Some(stage)));
+    outcomes
+}
+
+fn failed(job: &Job, reason: &str, targets: Option<Vec<Target>>) -> Vec<Outcome> {
+    let outcome = |target| {
+        let result = Err(reason.into());
+        Outcome { file: job.name(), entry: None, stage: None, target, words: None, result }
     };
-    let compile_entry = |entry: &EntryPoint, target: Target| {
-        let mut source = Source::new(&bytes);
-        (source.entry, source.stage) = (Some(entry.name.as_str()), entry.stage);
-        let result = contain(|| compile(source, target, arguments));
-        outcome(Some(entry), target, result)
-    };
-    entries
-        .iter()
-        .flat_map(|entry| targets.iter().map(|&target| compile_entry(entry, target)))
-        .collect()
+    targets.unwrap_or(vec![Options::default().target]).into_iter().map(outcome).collect()
 }
 
 /// A fault in the compiler should cost one row, and not the whole folder.
-fn contain<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
+fn contain<T>(run: impl FnOnce() -> Result<T>) -> Result<T, String> {
     catch_unwind(AssertUnwindSafe(run))
         .unwrap_or_else(|_| Err(anyhow!("internal error: the compiler panicked")))
+        .map_err(|error| escaped(&format!("{error:#}")))
 }
 
-fn chosen_entry_points(bytes: &[u8], arguments: &Compile) -> Result<Vec<EntryPoint>> {
-    let mut source = Source::new(bytes);
-    (source.entry, source.stage) = (arguments.entry.as_deref(), arguments.stage);
-    Ok(source.entry_points()?)
+fn compile(
+    unit: &Unit,
+    target: Target,
+    file: Option<&StateFile>,
+    arguments: &Compile,
+) -> Result<Vec<Compiled>> {
+    let mut sources = Vec::from_iter(unit.parts.iter().map(Part::source));
+    let constants = sources.iter().map(|it| specialization::resolve(&arguments.spec, file, it));
+    let constants = constants.collect::<Result<Vec<_>>>()?;
+    for (source, constants) in sources.iter_mut().zip(&constants) {
+        source.specialization = constants;
+    }
+
+    let mut options = arguments.options();
+    options.target = target;
+    if let Some(file) = file {
+        options.robust_buffers = file.robust_buffers;
+        options.null_descriptors = file.null_descriptors;
+    }
+    // A pair's default pipeline is worked out here too, where it is not timed.
+    let pipeline = match (file, unit.is_linked) {
+        (Some(file), _) => Some(file.pipeline(&sources, &options)?),
+        (None, true) => Some(StateFile::default().pipeline(&sources, &options)?),
+        (None, false) => None,
+    };
+    (options.layout, options.state) =
+        pipeline.as_ref().map(|(layout, state)| (layout, state)).unzip();
+
+    let (shaders, time) = measure(&options, arguments, |options| match &sources[..] {
+        [only] if !unit.is_linked => spirv_compile::compile(only, options).map(|it| vec![it]),
+        pair => spirv_compile::compile_pair(&pair[0], pair.get(1), options).map(Vec::from),
+    })?;
+    let compiled = |mut shader: Shader| {
+        let mut estimate = None;
+        if arguments.stats.is_some() {
+            estimate = shader.estimate(&target);
+            shader.code = Vec::new();
+        }
+        let time = time.map(|time| time / sources.len() as u32);
+        Compiled { shader, layout: options.layout.cloned(), time, estimate }
+    };
+    Ok(shaders.into_iter().map(compiled).collect())
 }
 
-fn compile(source: Source, target: Target, arguments: &Compile) -> Result<Compiled> {
-    let constants = specialization::resolve(&arguments.spec, &source)?;
-    let mut source = source;
-    source.specialization = &constants;
-
-    let mut fastest: Option<Compiled> = None;
-    let rounds = arguments.repeat.map_or(arguments.stats.is_some().into(), u32::from);
-    let (mut options, mut listing) = (arguments.timed_options(), arguments.listing_options());
-    (options.target, listing.target) = (target, target);
-    for _ in 0..rounds {
+/// The shaders, and the least time of the rounds that were asked for, which write no listing.
+fn measure(
+    options: &Options,
+    arguments: &Compile,
+    compile: impl Fn(&Options) -> Result<Vec<Shader>, spirv_compile::Error>,
+) -> Result<(Vec<Shader>, Option<Duration>)> {
+    let (mut shaders, mut least) = (Vec::new(), None::<Duration>);
+    for _ in 0..arguments.repeat.map_or(arguments.stats.is_some().into(), u32::from) {
         let start = thread_time();
-        let shader = spirv_compile::compile(&source, &options)?;
-        let time = Some(thread_time() - start);
-        if fastest.as_ref().is_none_or(|fastest| time < fastest.time) {
-            fastest = Some(Compiled { shader, time, estimate: None });
-        }
+        let compiled = compile(options)?;
+        let time = thread_time() - start;
+        (shaders, least) = (compiled, Some(least.map_or(time, |least| least.min(time))));
     }
-    match fastest {
-        Some(mut compiled) if arguments.stats.is_some() => {
-            compiled.estimate = compiled.shader.estimate(&target);
-            compiled.shader.code = Vec::new();
-            Ok(compiled)
-        }
-        timed => Ok(Compiled {
-            shader: spirv_compile::compile(&source, &listing)?,
-            time: timed.and_then(|timed| timed.time),
-            estimate: None,
-        }),
+    if arguments.stats.is_none() {
+        let mut options = *options;
+        options.keep = arguments.keep();
+        shaders = compile(&options)?;
     }
+    Ok((shaders, least))
 }
 
 fn thread_time() -> Duration {

@@ -8,6 +8,7 @@ mod files;
 mod job;
 mod manual;
 mod messages;
+mod plan;
 mod reflection;
 mod specialization;
 mod table;
@@ -15,14 +16,14 @@ mod targets;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
-use spirv_compile::Options;
 
 use crate::arguments::{Arguments, Command, Compile};
 use crate::job::Outcome;
+use crate::plan::Job;
 
 fn main() -> ExitCode {
     env_logger::init();
@@ -45,10 +46,19 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn compile(arguments: &Compile) -> Result<ExitCode> {
     arguments.check_usage();
-    let targets = arguments.targets.resolve(Options::default().target);
-    let targets = targets.unwrap_or_else(|error| arguments::refuse(error));
-    let inputs = files::find_inputs(&arguments.inputs);
-    let outcomes = run_all(&inputs, arguments, |input| job::run(input, &targets, arguments))?;
+    let read_state = |path| plan::read_state(path).with_context(|| files::name(path));
+    let state = arguments.state.as_deref().map(read_state).transpose()?;
+    // An input that is a state file may bring its own target.
+    if !arguments.has_state_inputs()
+        && let Err(problem) = arguments.targets.resolve(state.as_ref())
+    {
+        arguments::refuse(problem);
+    }
+    let jobs = Job::all(arguments);
+    let outcomes = run_all(&jobs, arguments, |job| job::run(job, state.as_ref(), arguments))?;
+    if let (Some(stage), []) = (arguments.stage, &outcomes[..]) {
+        bail!("no input has a {} entry point", stage.name());
+    }
     messages::report(&outcomes, arguments);
 
     let failed = outcomes.iter().any(|outcome| outcome.result.is_err());
@@ -63,7 +73,7 @@ fn compile(arguments: &Compile) -> Result<ExitCode> {
 }
 
 /// The outcomes in the order of the jobs, whichever thread ran each.
-fn run_all<Job: Sync>(
+fn run_all(
     jobs: &[Job],
     arguments: &Compile,
     run: impl Fn(&Job) -> Vec<Outcome> + Sync,

@@ -26,8 +26,8 @@ pub fn escaped(text: &str) -> String {
 
 /// Says what failed, and what was asked for but had no effect.
 pub fn report(outcomes: &[Outcome], arguments: &Compile) {
-    for by_target in outcomes.chunk_by(|a, b| a.stage == b.stage && a.title() == b.title()) {
-        report_failures(by_target);
+    for alike in outcomes.chunk_by(|a, b| a.title() == b.title()) {
+        report_failures(alike);
     }
 
     for chip in arguments.targets.without_the_wave_size() {
@@ -43,18 +43,19 @@ pub fn report(outcomes: &[Outcome], arguments: &Compile) {
     }
 }
 
-/// A failure that all targets share is told once.
-fn report_failures(by_target: &[Outcome]) {
-    let first = &by_target[0];
+/// A failure that all targets and stages of one name share is told once.
+fn report_failures(alike: &[Outcome]) {
+    let first = &alike[0];
     if let Err(reason) = &first.result
-        && by_target.iter().all(|other| other.result.as_ref().err() == Some(reason))
+        && alike.iter().all(|other| other.result.as_ref().err() == Some(reason))
     {
         return complain(format_args!("{}: {reason}", first.title()));
     }
-    for outcome in by_target {
+    for outcome in alike {
         if let Err(reason) = &outcome.result {
+            let stage = outcome.stage.map_or(String::new(), |stage| format!("{}, ", stage.name()));
             let target = targets::label(&outcome.target);
-            complain(format_args!("{} ({target}): {reason}", outcome.title()));
+            complain(format_args!("{} ({stage}{target}): {reason}", outcome.title()));
         }
     }
 }

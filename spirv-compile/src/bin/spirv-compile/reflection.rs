@@ -2,14 +2,15 @@
 
 use serde_json::{Value, json};
 use spirv_compile::reflection::{Descriptor, InterfaceSlot, Numeric, SpecializationConstant};
-use spirv_compile::{Layout, Place, Shader};
+use spirv_compile::{Layout, Place};
 
-use crate::job::Outcome;
+use crate::job::{Compiled, Outcome};
 use crate::specialization::type_name;
 
-pub fn describe(outcome: &Outcome, shader: &Shader) -> Value {
+pub fn describe(outcome: &Outcome, compiled: &Compiled) -> Value {
+    let shader = &compiled.shader;
     let reflection = &shader.reflection;
-    let layout = Layout::reflected(reflection);
+    let layout = compiled.layout.clone().unwrap_or_else(|| Layout::reflected(reflection));
     json!({
         "file": outcome.file,
         "entry": shader.entry,
@@ -32,11 +33,13 @@ fn descriptor(descriptor: &Descriptor, layout: &Layout) -> Value {
         "type": format!("{:?}", descriptor.ty),
         "count": descriptor.count,
     });
-    if let Some(Place::Set { offset, stride, .. }) =
-        layout.place(descriptor.set, descriptor.binding)
-    {
-        (described["offset"], described["stride"]) = (offset.into(), stride.into());
-    }
+    let place = match layout.place(descriptor.set, descriptor.binding) {
+        Some(Place::Set { offset, stride, .. }) => vec![("offset", offset), ("stride", stride)],
+        Some(Place::Inline { offset, bytes }) => vec![("offset", offset), ("inline_bytes", bytes)],
+        Some(Place::Dynamic { first }) => vec![("dynamic_index", first)],
+        _ => Vec::new(),
+    };
+    place.into_iter().for_each(|(key, value)| described[key] = value.into());
     if let Some(index) = descriptor.input_attachment_index {
         described["input_attachment_index"] = index.into();
     }

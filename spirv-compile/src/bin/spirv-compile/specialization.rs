@@ -1,10 +1,11 @@
-//! `--spec ID=VALUE`.
+//! Specialization constants, from `--spec ID=VALUE` and from a state file.
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
-use spirv_compile::Source;
+use anyhow::{Context, Result, anyhow};
 use spirv_compile::reflection::{Numeric, SpecializationConstant};
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{Source, Stage};
 
 #[derive(Clone, Debug)]
 pub struct Specialization {
@@ -38,8 +39,21 @@ impl FromStr for Specialization {
     }
 }
 
-/// Each id with the bits of its value, in the type that the module gives it. The last of an id wins.
-pub fn resolve(given: &[Specialization], source: &Source) -> Result<Vec<(u32, u64)>> {
+pub fn of_stage(state: &StateFile, stage: Stage) -> Result<Vec<Specialization>> {
+    let parse =
+        |text: String| text.parse().map_err(|problem| anyhow!("specialization {text}: {problem}"));
+    state.stage(stage).into_iter().flat_map(|table| table.specialization()).map(parse).collect()
+}
+
+/// Each id with the bits of its value, in the type that the module gives it. The last of an id wins,
+/// and the arguments come after the file.
+pub fn resolve(
+    arguments: &[Specialization],
+    state: Option<&StateFile>,
+    source: &Source,
+) -> Result<Vec<(u32, u64)>> {
+    let from_file = state.zip(source.stage).map(|(state, stage)| of_stage(state, stage));
+    let given = &[&from_file.transpose()?.unwrap_or_default(), arguments].concat();
     if given.is_empty() {
         return Ok(Vec::new());
     }
@@ -96,6 +110,8 @@ impl Literal {
         let mask = u64::MAX >> (64 - size);
         match (self, numeric) {
             (Self::Boolean(value), _) => (size == 1).then_some(value.into()),
+            // Vulkan takes any bits but zeros as true.
+            (Self::Bits(bits), _) if size == 1 => Some((bits != 0).into()),
             (Self::Bits(bits), _) => (bits <= mask).then_some(bits),
             (Self::Integer(value), _) if size == 1 => {
                 matches!(value, 0 | 1).then_some(value as u64)

@@ -2,7 +2,8 @@
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use spirv_compile::Target;
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{Options, Target};
 
 const WAVE_SIZES: [u32; 2] = [32, 64];
 
@@ -31,16 +32,22 @@ impl Targets {
 
     /// Each chip in each of the wave sizes. One that runs none of them keeps its own, so that a
     /// table can show wave32 beside older chips.
-    pub fn resolve(&self, default: Target) -> Result<Vec<Target>> {
-        let chips = if self.chips.is_empty() { &[default][..] } else { &self.chips };
+    pub fn resolve(&self, state: Option<&StateFile>) -> Result<Vec<Target>> {
+        let default = [state.and_then(StateFile::chip).unwrap_or(Options::default().target)];
+        let chips = if self.chips.is_empty() { &default[..] } else { &self.chips };
+        let from_file = state.and_then(|state| state.wave);
+        let sizes =
+            if self.wave_sizes.is_empty() { from_file.as_slice() } else { &self.wave_sizes };
+        // A file's wave size gives way to a chip that the command line asks for.
+        let is_only_a_wish = self.wave_sizes.is_empty() && !self.chips.is_empty();
         ensure!(
-            !chips.iter().all(|chip| self.lacks_the_wave_size(chip)),
+            is_only_a_wish || !chips.iter().all(|chip| runs_none_of(chip, sizes)),
             "{} runs only wave64; wave32 needs an RDNA chip, such as --target gfx1030",
             chips[0].name
         );
         let mut targets = Vec::new();
         for &chip in chips {
-            let sized = self.wave_sizes.iter().filter_map(|&lanes| chip.with_wave_size(lanes));
+            let sized = sizes.iter().filter_map(|&lanes| chip.with_wave_size(lanes));
             let own = sized.clone().next().is_none().then_some(chip);
             for target in sized.chain(own) {
                 if !targets.contains(&target) {
@@ -52,13 +59,12 @@ impl Targets {
     }
 
     pub fn without_the_wave_size(&self) -> impl Iterator<Item = &Target> {
-        self.chips.iter().filter(|chip| self.lacks_the_wave_size(chip))
+        self.chips.iter().filter(|chip| runs_none_of(chip, &self.wave_sizes))
     }
+}
 
-    fn lacks_the_wave_size(&self, chip: &Target) -> bool {
-        !self.wave_sizes.is_empty()
-            && self.wave_sizes.iter().all(|&lanes| chip.with_wave_size(lanes).is_none())
-    }
+fn runs_none_of(chip: &Target, wave_sizes: &[u32]) -> bool {
+    !wave_sizes.is_empty() && wave_sizes.iter().all(|&lanes| chip.with_wave_size(lanes).is_none())
 }
 
 /// The chip's name, and the wave size unless it is 64.

@@ -1,0 +1,176 @@
+//! What the inputs ask for: which entry points are compiled, and which of them together.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{EntryPoint, Source, Stage};
+
+use crate::arguments::{Compile, STAGES};
+use crate::files::{self, Input};
+use crate::specialization;
+
+/// What one thread takes at a time.
+pub enum Job {
+    /// Each entry point by itself.
+    Module(Input),
+    /// A vertex and a fragment shader, from two modules or from one.
+    Pair(Vec<Input>),
+    /// A state file that names its modules.
+    Pipeline(Input),
+}
+
+pub struct Plan<'a> {
+    pub state: Option<Cow<'a, StateFile>>,
+    pub units: Vec<Unit>,
+}
+
+/// What one call of the compiler takes.
+pub struct Unit {
+    pub parts: Vec<Part>,
+    /// A vertex shader may be linked with no fragment shader, and then loses its varyings.
+    pub is_linked: bool,
+}
+
+pub struct Part {
+    pub file: String,
+    pub spirv: Rc<[u8]>,
+    pub entry: EntryPoint,
+}
+
+impl Part {
+    pub fn source(&self) -> Source<'_> {
+        let mut source = Source::new(&self.spirv);
+        (source.entry, source.stage) = (Some(self.entry.name.as_str()), self.entry.stage);
+        source
+    }
+}
+
+pub fn is_state_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+pub fn read_state(path: &Path) -> Result<StateFile> {
+    let state = StateFile::parse(&files::read_text(path)?)?;
+    for stage in STAGES {
+        specialization::of_stage(&state, stage)?;
+    }
+    Ok(state)
+}
+
+impl Job {
+    pub fn all(arguments: &Compile) -> Vec<Self> {
+        let inputs = files::find_inputs(&arguments.inputs);
+        if arguments.link {
+            return vec![Self::Pair(inputs)];
+        }
+        let job = |input: Input| match is_state_file(&input.path) {
+            true => Self::Pipeline(input),
+            false => Self::Module(input),
+        };
+        inputs.into_iter().map(job).collect()
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Module(input) | Self::Pipeline(input) => input.name(),
+            Self::Pair(inputs) => Vec::from_iter(inputs.iter().map(Input::name)).join(" + "),
+        }
+    }
+
+    pub fn plan<'a>(&self, state: Option<&'a StateFile>, arguments: &Compile) -> Result<Plan<'a>> {
+        let units = match self {
+            Self::Module(input) => each_alone(input, state, arguments)?,
+            Self::Pair(inputs) => vec![pair(inputs, state, arguments)?],
+            Self::Pipeline(input) => {
+                let state = read_state(&input.path)?;
+                let units = vec![pipeline(input, &state, arguments)?];
+                return Ok(Plan { state: Some(Cow::Owned(state)), units });
+            }
+        };
+        Ok(Plan { state: state.map(Cow::Borrowed), units })
+    }
+}
+
+fn each_alone(input: &Input, state: Option<&StateFile>, arguments: &Compile) -> Result<Vec<Unit>> {
+    let spirv: Rc<[u8]> = input.read()?.into();
+    let mut entries = entry_points(&spirv, arguments.entry.as_deref(), arguments.stage)?;
+    entries.retain(|entry| {
+        let wanted = entry.stage.and_then(|stage| wanted_name(stage, state, arguments));
+        wanted.is_none_or(|name| name == entry.name)
+    });
+    ensure!(!entries.is_empty(), "it has no entry point of the name that the state file gives");
+    let part = |entry| Part { file: input.name(), spirv: spirv.clone(), entry };
+    Ok(entries
+        .into_iter()
+        .map(|entry| Unit { parts: vec![part(entry)], is_linked: false })
+        .collect())
+}
+
+fn pair(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> Result<Unit> {
+    // Of two modules, an error must say which.
+    let in_module = |input: &Input, error: anyhow::Error| match inputs {
+        [_] => error,
+        _ => error.context(input.name()),
+    };
+    let read = |input: &Input| input.read().map(Rc::from).map_err(|error| in_module(input, error));
+    let modules: Vec<Rc<[u8]>> = inputs.iter().map(read).collect::<Result<_>>()?;
+    let part = |(index, stage): (usize, Stage)| {
+        let (input, spirv) = (&inputs[index], modules[index].clone());
+        let entry = only_entry_point(&spirv, wanted_name(stage, state, arguments), stage);
+        Ok(Part {
+            file: input.name(),
+            spirv,
+            entry: entry.map_err(|error| in_module(input, error))?,
+        })
+    };
+    let parts = [(0, Stage::Vertex), (inputs.len() - 1, Stage::Fragment)].into_iter().map(part);
+    Ok(Unit { parts: parts.collect::<Result<_>>()?, is_linked: true })
+}
+
+fn pipeline(input: &Input, state: &StateFile, arguments: &Compile) -> Result<Unit> {
+    let mut parts = Vec::new();
+    for stage in STAGES {
+        let Some(module) = state.stage(stage).and_then(|table| table.module.as_ref()) else {
+            continue;
+        };
+        let context = || format!("the module {module:?}");
+        let spirv = files::read(&input.path.with_file_name(module)).with_context(context)?;
+        let name = wanted_name(stage, Some(state), arguments);
+        let entry = only_entry_point(&spirv, name, stage).with_context(context)?;
+        parts.push(Part { file: input.name(), spirv: spirv.into(), entry });
+    }
+    match Vec::from_iter(parts.iter().flat_map(|part| part.entry.stage))[..] {
+        [] => bail!("it names no `module`; to use it for other inputs, give it to --state"),
+        [_, .., Stage::Compute] => bail!("it names both a compute and a graphics module"),
+        [first, ..] => Ok(Unit { parts, is_linked: first == Stage::Vertex }),
+    }
+}
+
+fn wanted_name<'a>(
+    stage: Stage,
+    state: Option<&'a StateFile>,
+    arguments: &'a Compile,
+) -> Option<&'a str> {
+    arguments.entry.as_deref().or_else(|| state?.stage(stage)?.entry.as_deref())
+}
+
+fn entry_points(spirv: &[u8], name: Option<&str>, stage: Option<Stage>) -> Result<Vec<EntryPoint>> {
+    let mut source = Source::new(spirv);
+    (source.entry, source.stage) = (name, stage);
+    Ok(source.entry_points()?)
+}
+
+fn only_entry_point(spirv: &[u8], name: Option<&str>, stage: Stage) -> Result<EntryPoint> {
+    let [only] =
+        entry_points(spirv, name, Some(stage))?.try_into().map_err(|all: Vec<EntryPoint>| {
+            let names = Vec::from_iter(all.iter().map(|entry| &entry.name));
+            let stage = stage.name();
+            anyhow!(
+                "of the {stage} entry points {names:?}, pick one with --entry or in the state file"
+            )
+        })?;
+    Ok(only)
+}

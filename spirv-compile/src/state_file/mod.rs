@@ -1,0 +1,196 @@
+//! A pipeline as TOML, which the driver writes and the command reads. `docs/state-file.md` describes it.
+//!
+//! Stored files must keep opening. So within a version keys are only added, and leaving one out means
+//! what it meant before. Anything else takes a new version, beside which the old ones are still read.
+
+mod bindings;
+mod formats;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use self::bindings::Bindings;
+use self::formats::{Attribute, Color};
+use crate::error::Result;
+use crate::{
+    Error, ErrorKind, Layout, MAX_COLOR_TARGETS, Options, Primitive, Source, Stage, State, Target,
+    defaults,
+};
+
+const VERSION: u32 = 1;
+
+/// What is `None` is left to the default pipeline.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StateFile {
+    version: Option<u32>,
+    target: Option<String>,
+    pub wave: Option<u32>,
+    pub robust_buffers: bool,
+    pub null_descriptors: bool,
+    samples: Option<u32>,
+    sample_shading: Option<bool>,
+    alpha_to_coverage: Option<bool>,
+    alpha_to_one: Option<bool>,
+    dual_source: Option<bool>,
+    multiview: Option<bool>,
+    point_size: Option<bool>,
+    primitive: Option<Primitive>,
+    vertex: Option<StageTable>,
+    fragment: Option<StageTable>,
+    compute: Option<StageTable>,
+    bindings: Option<Bindings>,
+    attributes: Option<Vec<Attribute>>,
+    colors: Option<Vec<Color>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StageTable {
+    /// A path from the file's folder.
+    pub module: Option<String>,
+    pub entry: Option<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    specialization: BTreeMap<String, toml::Value>,
+}
+
+impl StageTable {
+    /// Each constant as `ID=VALUE`.
+    pub fn specialization(&self) -> impl Iterator<Item = String> {
+        self.specialization.iter().map(|(id, value)| match value.as_str() {
+            Some(text) => format!("{id}={text}"),
+            None => format!("{id}={value}"),
+        })
+    }
+}
+
+impl StateFile {
+    pub fn parse(text: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        let locate = |error: toml::de::Error| {
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            invalid(format!("line {line}: {}", error.message()))
+        };
+        // This comes first, since a later version's keys would pass for mistakes.
+        let version = toml::from_str::<Versioned>(text).map_err(locate)?.version.unwrap_or(1);
+        if version != VERSION {
+            let what = format!("version {version} of the format; this release reads {VERSION}");
+            return Err(Error::unsupported(what));
+        }
+        let file: Self = toml::from_str(text).map_err(locate)?;
+        file.check().map_err(invalid).map(|()| file)
+    }
+
+    fn check(&self) -> std::result::Result<(), String> {
+        if let (Some(name), None) = (&self.target, self.chip()) {
+            let known = Target::ALL.map(|chip| chip.name).join(", ");
+            return Err(format!("there is no target {name:?}; there are {known}"));
+        }
+        match (self.chip(), self.wave) {
+            (Some(chip), Some(lanes)) if chip.with_wave_size(lanes).is_none() => {
+                return Err(format!("{} does not run wave{lanes}", chip.name));
+            }
+            (_, None | Some(32 | 64)) => {}
+            (_, Some(_)) => return Err("`wave` must be 32 or 64".into()),
+        }
+        if let Some(location) = repeated(self.attributes.iter().flatten().map(|it| it.0.location)) {
+            return Err(format!("two attributes have the location {location}"));
+        }
+        match repeated(self.colors.iter().flatten().map(|color| color.location)) {
+            Some(location) => Err(format!("two colors have the location {location}")),
+            None => Ok(()),
+        }
+    }
+
+    /// All that decides the code of these stages, each of which is saved under the given name.
+    pub fn describe(stages: &[(String, Source)], options: &Options) -> Self {
+        let table = |stage| {
+            let (module, source) = stages.iter().find(|(_, source)| source.stage == Some(stage))?;
+            let constant = |&(id, bits): &(u32, u64)| (id.to_string(), format!("{bits:#x}").into());
+            Some(StageTable {
+                module: Some(module.clone()),
+                entry: source.entry.map(String::from),
+                specialization: source.specialization.iter().map(constant).collect(),
+            })
+        };
+        let state = options.state;
+        Self {
+            version: Some(VERSION),
+            target: Some(options.target.name.into()),
+            wave: Some(options.target.wave_size),
+            robust_buffers: options.robust_buffers,
+            null_descriptors: options.null_descriptors,
+            samples: state.map(|state| state.samples),
+            sample_shading: state.map(|state| state.sample_shading),
+            alpha_to_coverage: state.map(|state| state.alpha_to_coverage),
+            alpha_to_one: state.map(|state| state.alpha_to_one),
+            dual_source: state.map(|state| state.dual_source),
+            multiview: state.map(|state| state.multiview),
+            point_size: state.map(|state| state.points),
+            primitive: state.map(|state| state.primitive),
+            vertex: table(Stage::Vertex),
+            fragment: table(Stage::Fragment),
+            compute: table(Stage::Compute),
+            bindings: options.layout.cloned().map(Bindings),
+            attributes: state
+                .map(|state| state.attributes.iter().copied().map(Attribute).collect()),
+            colors: state.map(|state| Color::of_targets(&state.color_targets)),
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        toml::to_string(self).expect("TOML holds every type of the file")
+    }
+
+    pub fn chip(&self) -> Option<Target> {
+        Target::by_name(self.target.as_ref()?)
+    }
+
+    pub fn stage(&self, stage: Stage) -> Option<&StageTable> {
+        match stage {
+            Stage::Vertex => self.vertex.as_ref(),
+            Stage::Fragment => self.fragment.as_ref(),
+            Stage::Compute => self.compute.as_ref(),
+        }
+    }
+
+    /// The default pipeline of these stages, with what the file says in its place.
+    pub fn pipeline(&self, sources: &[Source], options: &Options) -> Result<(Layout, State)> {
+        let (layout, default) = defaults::for_stages(sources, options)?;
+        let mut state = State {
+            samples: self.samples.unwrap_or(default.samples),
+            sample_shading: self.sample_shading.unwrap_or(default.sample_shading),
+            alpha_to_coverage: self.alpha_to_coverage.unwrap_or(default.alpha_to_coverage),
+            alpha_to_one: self.alpha_to_one.unwrap_or(default.alpha_to_one),
+            dual_source: self.dual_source.unwrap_or(default.dual_source),
+            multiview: self.multiview.unwrap_or(default.multiview),
+            points: self.point_size.unwrap_or(default.points),
+            primitive: self.primitive.unwrap_or(default.primitive),
+            // Naming every field makes a new one an error here, and not a gap in the file.
+            attributes: default.attributes,
+            color_targets: default.color_targets,
+        };
+        if let Some(attributes) = &self.attributes {
+            state.attributes = attributes.iter().map(|attribute| attribute.0).collect();
+        }
+        if let Some(colors) = &self.colors {
+            state.color_targets = [Default::default(); MAX_COLOR_TARGETS];
+            colors.iter().for_each(|color| state.color_targets[color.location] = color.target);
+        }
+        Ok((self.bindings.clone().map_or(layout, |bindings| bindings.0), state))
+    }
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}
+
+fn repeated<T: Ord + Copy>(mut keys: impl Iterator<Item = T>) -> Option<T> {
+    let mut seen = BTreeSet::new();
+    keys.find(|&key| !seen.insert(key))
+}
