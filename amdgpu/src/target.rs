@@ -43,139 +43,205 @@ impl Offsets {
 
 /// A chip, and the wave size that it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// `spirv-compile` exports this type, so what its users may not rely on is hidden from the docs.
+#[non_exhaustive]
 pub struct Target {
     /// LLVM's name for the processor.
     pub name: &'static str,
     /// Code names and products, in lower case.
     pub aliases: &'static [&'static str],
+    #[doc(hidden)]
     pub generation: Generation,
     /// `EF_AMDGPU_MACH` in an ELF header.
+    #[doc(hidden)]
     pub elf_machine: u32,
     pub wave_size: u32,
 
+    #[doc(hidden)]
     pub max_waves_per_simd: u32,
+    #[doc(hidden)]
     pub simds_per_cu: u32,
     /// The compute units that a workgroup can spread over, with their SIMDs and LDS. Two is RDNA's
     /// WGP mode, in which a group's waves do not share their first vector cache.
+    #[doc(hidden)]
     pub cus_per_workgroup: u32,
     /// The most workgroups of several waves that a compute unit holds.
+    #[doc(hidden)]
     pub workgroups_per_cu: u32,
+    #[doc(hidden)]
     pub vgpr_pool: u32,
+    #[doc(hidden)]
     pub vgpr_granule: u32,
     /// What a step of `RSRC1.VGPRS` counts.
+    #[doc(hidden)]
     pub vgpr_encoding_granule: u32,
+    #[doc(hidden)]
     pub addressable_vgprs: u32,
+    #[doc(hidden)]
     pub sgpr_pool: u32,
     /// On RDNA every wave gets one granule, and `RSRC1.SGPRS` is not used.
+    #[doc(hidden)]
     pub sgpr_granule: u32,
+    #[doc(hidden)]
     pub addressable_sgprs: u32,
     /// SGPRs that a wave is charged for VCC.
+    #[doc(hidden)]
     pub extra_sgprs: u32,
+    #[doc(hidden)]
     pub lds_bytes_per_cu: u32,
     /// LDS is allocated in these steps, and declared in [`Self::LDS_ENCODING_GRANULE`].
+    #[doc(hidden)]
     pub lds_granule: u32,
 
     /// Distinct SGPRs and literals that one vector instruction may read, but see
     /// [`Opcode::constant_bus_limit`](crate::isa::Opcode::constant_bus_limit).
+    #[doc(hidden)]
     pub constant_bus_reads: u32,
     /// VOP3 and VOP3P take a literal.
+    #[doc(hidden)]
     pub has_vop3_literals: bool,
     /// SDWA takes SGPRs, inline constants and an output modifier, and compares into any SGPRs.
+    #[doc(hidden)]
     pub has_scalar_sdwa: bool,
     /// `v_mad_f32`, `v_mac_f32`, `v_madak_f32`, `v_madmk_f32`, and those of halves.
+    #[doc(hidden)]
     pub has_mad: bool,
     /// `v_fma_f32` runs at full rate.
+    #[doc(hidden)]
     pub has_fast_fma: bool,
     /// `v_fma_mix_*` in place of `v_mad_mix_*`, and `v_fmac_f32`.
+    #[doc(hidden)]
     pub has_fma_mix: bool,
     /// VOP3P, `op_sel`, and opcodes that write half a register.
+    #[doc(hidden)]
     pub has_packed_math: bool,
+    #[doc(hidden)]
     pub has_dot_products: bool,
     /// `v_add_u32` and `v_sub_u32`. Without them every addition writes a carry.
+    #[doc(hidden)]
     pub has_carryless_add: bool,
     /// DPP's `wave_*` and `row_bcast`.
+    #[doc(hidden)]
     pub has_wave_dpp: bool,
     /// `v_permlane16_b32` and `v_permlanex16_b32`, DPP8, and DPP's `row_share`, `row_xmask` and `fi`.
+    #[doc(hidden)]
     pub has_permlane: bool,
     /// The lanes among which `ds_permute_b32` and `ds_bpermute_b32` reach.
+    #[doc(hidden)]
     pub permute_lanes: u32,
     /// `v_movrels_b32` and `v_movreld_b32`.
+    #[doc(hidden)]
     pub has_movrel: bool,
     /// `s_set_gpr_idx_on` and `s_set_gpr_idx_off`.
+    #[doc(hidden)]
     pub has_gpr_indexing: bool,
     /// The chip does not interlock some pairs of instructions, so code must hold `s_nop`s.
+    #[doc(hidden)]
     pub needs_wait_states: bool,
     /// Interpolation is one of those, after a write of M0.
+    #[doc(hidden)]
     pub interpolation_waits_for_m0: bool,
     /// Minimum and maximum follow the denormal mode. Otherwise they pass denormals on.
+    #[doc(hidden)]
     pub min_max_flush_denormals: bool,
 
     /// `global_*` and `scratch_*`. Without them `flat_*` reaches memory and buffers hold scratch.
+    #[doc(hidden)]
     pub has_global_memory: bool,
     /// The scratch base is an SGPR pair. Otherwise `s_setreg_b32` sets it: see `isa::hwreg`.
+    #[doc(hidden)]
     pub has_flat_scratch_sgprs: bool,
+    #[doc(hidden)]
     pub flat_offsets: Offsets,
     /// For `global_*` and `scratch_*`. On gfx9 a negative one misbehaves beside an SGPR address.
+    #[doc(hidden)]
     pub global_offsets: Offsets,
     /// For `s_load_*`. `s_buffer_load_*` takes no negative ones.
+    #[doc(hidden)]
     pub scalar_offsets: Offsets,
     /// A scalar load can add both an SGPR and a constant.
+    #[doc(hidden)]
     pub has_scalar_offset_sum: bool,
     /// LDS addresses are checked against M0, which must be set: all ones will do.
+    #[doc(hidden)]
     pub lds_needs_m0: bool,
     /// Stores, and atomics without a result, count on `vscnt` in place of `vmcnt`.
+    #[doc(hidden)]
     pub has_store_counter: bool,
     /// A second vector cache, GL1, which `dlc` loads pass by. `buffer_gl0_inv` and
     /// `buffer_gl1_inv` stand in for `buffer_wbinvl1`.
+    #[doc(hidden)]
     pub has_gl1: bool,
     /// `s_clause`.
+    #[doc(hidden)]
     pub has_clauses: bool,
     /// `NUM_RECORDS` counts bytes even where the buffer has a stride.
+    #[doc(hidden)]
     pub records_count_bytes: bool,
 
     /// Loads and stores of half a register, and 16-bit texels two to a register.
+    #[doc(hidden)]
     pub has_d16: bool,
     /// 16-bit image addresses. Without `has_g16` the bit narrows gradients too.
+    #[doc(hidden)]
     pub has_a16: bool,
     /// Opcodes for 16-bit gradients.
+    #[doc(hidden)]
     pub has_g16: bool,
     /// Non-sequential image addresses: see [`Scattered`](crate::isa::Scattered).
+    #[doc(hidden)]
     pub has_nsa: bool,
     /// Image instructions state the image's type in `dim`, in place of `da`.
+    #[doc(hidden)]
     pub has_image_dim: bool,
     /// Drivers lay 1D images out as 2D ones, so their addresses need a y.
+    #[doc(hidden)]
     pub stores_1d_as_2d: bool,
     /// A gather from an integer image is half a texel off.
+    #[doc(hidden)]
     pub shifts_integer_gathers: bool,
     /// A cube array's layer is clamped together with its face, so a negative one picks the wrong face.
+    #[doc(hidden)]
     pub clamps_cube_slices: bool,
     /// A fetch takes the two bits of alpha in a signed format as unsigned.
+    #[doc(hidden)]
     pub fetches_alpha_unsigned: bool,
     /// The viewport index is exported in the upper half of the layer's channel, and not after it.
+    #[doc(hidden)]
     pub packs_viewport_with_layer: bool,
     /// Where `TG_SIZE` holds the wave's index in its workgroup: the first bit, and how many.
+    #[doc(hidden)]
     pub wave_index_bits: (u32, u32),
 
     /// Vertex shaders run as primitive shaders, which export primitives too.
+    #[doc(hidden)]
     pub has_ngg: bool,
     /// A pixel wave must export even if it writes nothing and kills nothing.
+    #[doc(hidden)]
     pub always_needs_pixel_export: bool,
     /// A pixel wave can take its coverage from after the depth test.
+    #[doc(hidden)]
     pub has_post_depth_coverage: bool,
     /// A fragment may cover several pixels.
+    #[doc(hidden)]
     pub has_shading_rates: bool,
     /// A pixel wave is told each primitive's provoking vertex, and can read all three vertices.
+    #[doc(hidden)]
     pub has_barycentrics: bool,
     /// Pixel waves that overlap can wait for each other, through the `POPS_PACKER` register.
+    #[doc(hidden)]
     pub has_pixel_packers: bool,
     /// Instruction fetch runs ahead, so code is padded with `s_code_end` to the end of its
     /// [cache line](Self::CODE_LINE_BYTES) and for this many lines more.
+    #[doc(hidden)]
     pub prefetched_code_lines: u32,
 }
 
 impl Target {
     /// What a step of `RSRC2.LDS_SIZE` counts.
+    #[doc(hidden)]
     pub const LDS_ENCODING_GRANULE: u32 = 512;
+    #[doc(hidden)]
     pub const CODE_LINE_BYTES: u32 = 64;
 
     pub const GFX803: Self = Self {
@@ -329,7 +395,7 @@ impl Target {
 
     pub const GFX1030_WAVE32: Self = Self::GFX1030.with_wave_size(32).unwrap();
 
-    /// Every chip, in wave64.
+    #[doc(hidden)]
     pub const ALL: [Self; 10] = [
         Self::GFX803,
         Self::GFX900,
@@ -344,6 +410,7 @@ impl Target {
     ];
 
     /// One of each kind: every other target differs from one of these only by its names.
+    #[doc(hidden)]
     pub const DISTINCT: [Self; 5] =
         [Self::GFX803, Self::GFX900, Self::GFX906, Self::GFX1030, Self::GFX1030_WAVE32];
 
@@ -356,12 +423,15 @@ impl Target {
         Self { name, elf_machine, aliases, ..self }
     }
 
+    /// Every chip, in wave64.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter()
+    }
+
     /// The chip with this name or alias, in any letter case, in wave64.
     pub fn by_name(name: &str) -> Option<Self> {
         let matches = |known: &&str| known.eq_ignore_ascii_case(name);
-        Self::ALL
-            .into_iter()
-            .find(|target| matches(&target.name) || target.aliases.iter().any(matches))
+        Self::all().find(|target| matches(&target.name) || target.aliases.iter().any(matches))
     }
 
     /// The same chip with waves of this many lanes, if it runs those.
@@ -381,6 +451,7 @@ impl Target {
 
     /// SGPRs in a mask with a bit for each lane.
     #[inline]
+    #[doc(hidden)]
     pub const fn lane_mask_dwords(&self) -> u32 {
         self.wave_size / 32
     }
