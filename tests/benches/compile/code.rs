@@ -77,7 +77,12 @@ fn with_our_estimates(table: &str, listings: &Path, target: &Target) -> Result<S
         // On gfx10 RADV counts a wave64 as two.
         let halves = if target.generation >= Generation::Gfx10 { target.wave_size / 32 } else { 1 };
         let resident = row[waves].parse::<u32>()? / halves;
-        let estimate = timing::estimate(&words, target, resident)?;
+        // On gfx10 ACO may run a tuple from s104 into VCC, which neither LLVM's decoder nor ours takes.
+        let Ok(estimate) = timing::estimate(&words, target, resident) else {
+            eprintln!("{} is left out: ACO's code for it does not decode", row[file]);
+            row[status] = "undecoded".into();
+            continue;
+        };
         row[waves] = resident.to_string();
         row[latency] = estimate.latency.to_string();
         row[throughput] = estimate.inverse_throughput.to_string();

@@ -60,8 +60,8 @@ fn pipestat_on_radv(target: &Target) -> Result<Command> {
     command.args(["-c", r#". "$0/env.sh" && RADV_DEBUG=nonggc exec pipestat "$@""#]).arg(prefix);
     command.env("AMDGPU_GPU_ID", target.aliases[0]);
     if target.wave_size == 32 {
-        // A vertex shader cannot ask for its size.
-        command.env("RADV_PERFTEST", "gewave32");
+        // Only a compute shader can ask for its size.
+        command.env("RADV_PERFTEST", "gewave32,pswave32");
     }
     Ok(command)
 }
