@@ -68,6 +68,7 @@ pub fn issue_cycles(opcode: Opcode, target: &Target) -> u32 {
 
 /// The cycles after its issue ends until the next instruction can use an arithmetic result. GCN's
 /// turns hide them.
+#[inline]
 pub fn result_cycles(opcode: Opcode, target: &Target) -> u32 {
     match opcode.format() {
         _ if !is_rdna(target) => 0,

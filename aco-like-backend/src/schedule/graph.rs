@@ -70,8 +70,10 @@ pub struct Graph {
 }
 
 /// Whether a block gains by scheduling for this instruction.
-pub fn may_stall(inst: &Inst) -> bool {
-    is_load(inst) || inst.writes_m0() || matches!(inst.fields, Fields::Dpp(_))
+pub fn may_stall(inst: &Inst, target: &amdgpu::Target) -> bool {
+    let is_late =
+        matches!(inst.op, Op::Machine(opcode) if timing::result_cycles(opcode, target) > 1);
+    is_late || is_load(inst) || inst.writes_m0() || matches!(inst.fields, Fields::Dpp(_))
 }
 
 fn is_load(inst: &Inst) -> bool {
@@ -127,7 +129,10 @@ fn cycles(inst: &Inst, target: &amdgpu::Target) -> (u32, u32) {
         _ if is_load(inst) => Opcode::scratch_load_dword,
         _ => return (0, 0),
     };
-    let latency = if inst.defs.is_empty() { 0 } else { timing::completion_cycles(opcode) };
+    let latency = match inst.defs.is_empty() {
+        true => 0,
+        false => timing::completion_cycles(opcode) + timing::result_cycles(opcode, target),
+    };
     (timing::issue_cycles(opcode, target), latency)
 }
 

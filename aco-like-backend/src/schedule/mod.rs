@@ -1,4 +1,5 @@
-//! Scheduling: starts loads early, and fills the wait for them with other work.
+//! Scheduling: starts loads early, and fills the wait for them with other work. On RDNA it fills
+//! the wait for arithmetic results too.
 //!
 //! Each block is listed within the registers of the occupancy that the code allows as it stands.
 //! If loads were held back for want of VGPRs, their blocks are listed again with more, and the wave
@@ -49,7 +50,9 @@ pub fn run(
 
     let (mut listings, mut cycles) = (Vec::new(), 0.0);
     for (id, block) in program.blocks.iter().enumerate() {
-        if block.insts.len() > 2 && block.insts.iter().any(graph::may_stall) {
+        if block.insts.len() > 2
+            && block.insts.iter().any(|inst| graph::may_stall(inst, &program.target))
+        {
             cycles += block.weight() * listings.push_mut((id, list(id, usual))).1.cycles as f32;
         } else {
             cycles += block.weight() * (block.insts.len() * 4) as f32;
