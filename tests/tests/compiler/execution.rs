@@ -16,7 +16,7 @@ fn run_corpus(step: usize, settings: &Settings) -> Option<Report> {
 
 /// Written directly, since the harness hides what a passing test prints.
 fn show(text: impl std::fmt::Display) {
-    writeln!(stderr(), "{text}").unwrap();
+    stderr().write_all(format!("{text}\n").as_bytes()).unwrap();
 }
 
 #[test]
