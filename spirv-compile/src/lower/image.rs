@@ -2,7 +2,7 @@
 
 use amdgpu::Target;
 use nir::image_arg::{
-    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, LOD, MIN_LOD, OFFSET, REFERENCE,
+    self, BIAS, COMPARAND, COORDINATES, DATA, DDX, DDY, IMAGE, LOD, MIN_LOD, OFFSET, REFERENCE,
 };
 use nir::{
     AtomicOp, Builder, Data, Dim, Image, Inst, Numeric, Op, Rebuilder, SystemValue, Type, Value,
@@ -10,6 +10,7 @@ use nir::{
 use smallvec::SmallVec;
 
 use super::atomics::{compare_and_swap, float_operation};
+use super::image_query::size;
 use super::{Lowering, convert, cube, float_op, gather};
 
 pub(super) type Components = SmallVec<[Value; 4]>;
@@ -39,7 +40,7 @@ impl Lowering<'_> {
             (address.layer, image.arrayed) = (None, false);
         }
         if samples {
-            address.for_sampler(r, &mut image, target);
+            address.for_sampler(r, args[IMAGE], &mut image, target);
             for slot in [LOD, BIAS, REFERENCE, MIN_LOD] {
                 args[slot] = args[slot].present().map_or(Value::NONE, |value| widen(r, value));
             }
@@ -104,7 +105,13 @@ impl Address {
         }
     }
 
-    fn for_sampler(&mut self, b: &mut Builder, image: &mut Image, target: &Target) {
+    fn for_sampler(
+        &mut self,
+        b: &mut Builder,
+        descriptor: Value,
+        image: &mut Image,
+        target: &Target,
+    ) {
         let gradients = self.gradients.iter_mut().flatten();
         for value in self.coordinates.iter_mut().chain(&mut self.layer).chain(gradients) {
             *value = widen(b, *value);
@@ -120,8 +127,13 @@ impl Address {
                 }
             }
             Dim::Cube => {
-                if target.clamps_cube_slices {
-                    self.layer = self.layer.map(|layer| float_op(b, Op::FMax, layer, 0.0));
+                // Gfx8 clamps the sum of layer and face, so past either end it picks the wrong face.
+                if let Some(layer) = self.layer.as_mut().filter(|_| target.clamps_cube_slices) {
+                    let cubes = size(b, descriptor, Value::NONE, *image, target.generation)[2];
+                    let last = b.op_imm(Op::ISub, cubes, 1);
+                    let last = b.typed(Op::UToF, Type::B32, &[last]);
+                    let above_zero = float_op(b, Op::FMax, *layer, 0.0);
+                    *layer = b.op(Op::FMin, &[above_zero, last]);
                 }
                 cube::project(b, self)
             }
