@@ -8,12 +8,12 @@ use crate::Result;
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::meta::InternalPipelines;
+use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features};
 use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
-use crate::sync::Monitor;
 
 #[repr(C)]
 pub struct Device {
@@ -53,12 +53,12 @@ impl Device {
 
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
-        let chip = physical.chip;
         let monitor = Arc::<Monitor>::default();
+        let queue = Arc::new(Queue::new(gpu.clone(), &physical.chip, &heap, monitor.clone())?);
         Ok(Self {
             loader: LoaderData::default(),
             physical,
-            queue: Arc::new(Queue::new(gpu.clone(), &chip, &heap, monitor.clone())?),
+            queue,
             uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
             counter_dump,
             gpu,

@@ -1,6 +1,6 @@
 //! The Vermilion Vulkan driver.
 //!
-//! It turns Vulkan's objects and commands into what a Vega10 reads: machine code, descriptors and
+//! It turns Vulkan's objects and commands into what an AMD GPU reads: machine code, descriptors and
 //! PM4 packets in GPU memory. Above it, [`ffi`] is the whole of the C interface. Below it,
 //! [`gpu::Gpu`] is the whole of the device.
 
@@ -15,6 +15,7 @@ mod image;
 mod instance;
 mod memory;
 mod meta;
+mod monitor;
 mod physical;
 mod pipeline;
 mod private_data;
@@ -24,6 +25,10 @@ mod registers;
 mod render_pass;
 mod sync;
 mod wsi;
+
+/// The compiler makes many small allocations, which this serves faster than the C library does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// As in `ash`, every code but `SUCCESS` is an `Err`: `INCOMPLETE` and `TIMEOUT` too.
 type Result<T = ()> = std::result::Result<T, ash::vk::Result>;

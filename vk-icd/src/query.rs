@@ -15,7 +15,7 @@ use crate::command::Recorder;
 use crate::device::Device;
 use crate::ffi::Given;
 use crate::gpu::Block;
-use crate::sync::FOREVER;
+use crate::monitor::FOREVER;
 
 pub const PAIR_BYTES: u64 = 16;
 const END_OFFSET: u64 = 8;
@@ -25,6 +25,10 @@ pub struct QueryPool {
     pub pairs: u32,
 }
 
+fn query_bytes(pairs: u32) -> u64 {
+    u64::from(pairs + 1) * PAIR_BYTES
+}
+
 impl QueryPool {
     pub fn new(device: &Device, info: &Given<vk::QueryPoolCreateInfo>) -> Result<Self> {
         let pairs = match info.query_type {
@@ -32,7 +36,7 @@ impl QueryPool {
             vk::QueryType::TIMESTAMP => 1,
             _ => return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
         };
-        let size = u64::from(info.query_count) * u64::from(pairs + 1) * PAIR_BYTES;
+        let size = u64::from(info.query_count) * query_bytes(pairs);
         let pool = Self { memory: device.uncached_heap.allocate(size)?, pairs };
         pool.reset(0, info.query_count);
         Ok(pool)
@@ -40,7 +44,7 @@ impl QueryPool {
 
     /// The bytes that so many queries take, and so the offset of the query with that number.
     pub fn bytes(&self, queries: u32) -> u64 {
-        u64::from(queries) * u64::from(self.pairs + 1) * PAIR_BYTES
+        u64::from(queries) * query_bytes(self.pairs)
     }
 
     pub fn address(&self, query: u32) -> u64 {

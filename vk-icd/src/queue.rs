@@ -13,7 +13,8 @@ use ash::vk;
 use crate::command::Stream;
 use crate::ffi::{Given, LoaderData};
 use crate::gpu::{Chip, Commands, Gpu, Heap, MAX_COMMANDS};
-use crate::sync::{FOREVER, Fence, Monitor, Point, Semaphore};
+use crate::monitor::{FOREVER, Monitor};
+use crate::sync::{Fence, Point, Semaphore};
 use crate::{Result, registers};
 
 /// What the queue does in one turn, in the order of the fields.

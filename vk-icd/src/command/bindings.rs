@@ -97,16 +97,12 @@ impl Recorder {
         let generation = self.device.generation();
         let bindings = self.change_bindings(point);
         if let Some(old) = &bindings.pushed {
-            memory
-                .write(0, &old.memory.read::<u8>(0, old.memory.size().min(memory.size()) as usize));
+            let kept = old.memory.size().min(memory.size()) as usize;
+            memory.write(0, &old.memory.read::<u8>(0, kept));
         }
         bindings.sets[index as usize] = memory.address();
-        Some(
-            bindings
-                .pushed
-                .insert(Arc::new(DescriptorSet::new(layout, memory, generation)))
-                .clone(),
-        )
+        bindings.pushed = Some(Arc::new(DescriptorSet::new(layout, memory, generation)));
+        bindings.pushed.clone()
     }
 
     pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) {

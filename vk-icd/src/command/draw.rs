@@ -1,17 +1,15 @@
-//! Draws, and the buffers that feed them.
+//! Draws.
 
 use std::sync::Arc;
 
-use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::pm4::{DrawIndirect, Packet};
 use amdgpu::registers::VGT_DI_SOURCE_SELECT::{DI_SRC_SEL_AUTO_INDEX, DI_SRC_SEL_DMA};
-use amdgpu::registers::{VGT_DRAW_INITIATOR, VGT_INDEX_TYPE, VGT_INDEX_TYPE_MODE};
-use ash::vk;
+use amdgpu::registers::VGT_DRAW_INITIATOR;
 use spirv_compile::UserData;
 
+use super::vertex_input::VertexInput;
 use super::{Bindings, DrawState, Recorder};
 use crate::buffer::Buffer;
-use crate::physical::limits::MAX_VERTEX_BUFFERS;
 use crate::pipeline::{GraphicsPipeline, TargetFormats};
 use crate::registers;
 
@@ -20,26 +18,12 @@ pub struct GraphicsState {
     pub targets: TargetFormats,
     pipeline: Option<Arc<GraphicsPipeline>>,
     pipeline_is_written: bool,
-    draw: DrawState,
+    pub(super) draw: DrawState,
     counts_samples: bool,
     /// Covers `targets`, `draw` and `counts_samples`.
     draw_is_written: bool,
     pub(super) bindings: Bindings,
-    vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
-    indices: Span,
-    index_type: vk::IndexType,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Span {
-    address: u64,
-    bytes: u32,
-}
-
-impl Span {
-    fn new(buffer: &Buffer, offset: u64, size: u64) -> Self {
-        Self { address: buffer.address(offset), bytes: buffer.range(offset, size) as u32 }
-    }
+    pub(super) input: VertexInput,
 }
 
 /// Where indirect draws find their arguments.
@@ -69,7 +53,7 @@ impl GraphicsState {
         &mut self.draw
     }
 
-    fn pipeline(&self) -> &Arc<GraphicsPipeline> {
+    pub(super) fn pipeline(&self) -> &Arc<GraphicsPipeline> {
         self.pipeline.as_ref().expect("no graphics pipeline is bound")
     }
 }
@@ -86,59 +70,6 @@ impl Recorder {
     pub fn count_samples(&mut self, counts: bool) {
         self.graphics.counts_samples = counts;
         self.graphics.draw_is_written = false;
-    }
-
-    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u64, kind: vk::IndexType) {
-        self.graphics.indices = Span::new(buffer, offset, vk::WHOLE_SIZE);
-        self.graphics.index_type = kind;
-    }
-
-    pub fn bind_vertex_buffers(&mut self, first: u32, buffers: Vec<&Buffer>, offsets: &[u64]) {
-        self.bind_vertex_buffers2(first, buffers, offsets, &[], &[]);
-    }
-
-    pub fn bind_vertex_buffers2(
-        &mut self,
-        first: u32,
-        buffers: Vec<&Buffer>,
-        offsets: &[u64],
-        sizes: &[u64],
-        strides: &[u64],
-    ) {
-        let graphics = &mut self.graphics;
-        for (index, buffer) in buffers.into_iter().enumerate() {
-            let binding = first as usize + index;
-            let size = sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE);
-            graphics.vertex_buffers[binding] = Span::new(buffer, offsets[index], size);
-            if let Some(&stride) = strides.get(index) {
-                graphics.draw.strides[binding] = stride as u32;
-            }
-        }
-        graphics.bindings.is_written = false;
-    }
-
-    pub(super) fn vertex_descriptors(&self) -> Vec<[u32; 4]> {
-        let attributes = &self.graphics.pipeline().fixed.attributes;
-        let bindings = attributes.iter().map(|attribute| attribute.binding + 1).max();
-        (0..bindings.unwrap_or(0)).map(|binding| self.vertex_descriptor(binding)).collect()
-    }
-
-    pub(super) fn vertex_descriptor(&self, binding: u32) -> [u32; 4] {
-        let Span { address, bytes } = self.graphics.vertex_buffers[binding as usize];
-        let stride = self.graphics.draw.strides[binding as usize];
-        // The chip checks only the index, so to be robust an element must lie wholly inside.
-        let needed = match self.device.compiler.robust_buffers {
-            true => self.graphics.pipeline().fixed.element_bytes(binding),
-            false => 1,
-        };
-        let Some(slack) = bytes.checked_sub(needed) else {
-            // On gfx9 no records with no stride would turn the check off.
-            return BufferDescriptor { stride: 1, ..BufferDescriptor::raw(address, 0) }
-                .to_words(self.device.generation());
-        };
-        let records = slack.checked_div(stride).map_or(u32::MAX, |last| last + 1);
-        BufferDescriptor { stride, ..BufferDescriptor::raw(address, records) }
-            .to_words(self.device.generation())
     }
 
     pub fn draw(&mut self, count: u32, instances: u32, first_vertex: u32, first_instance: u32) {
@@ -256,19 +187,6 @@ impl Recorder {
         self.set_argument(vertex, UserData::BaseInstance, &[first_instance]);
         self.set_argument(vertex, UserData::DrawIndex, &[0]);
         self.stream.push(Packet::NumInstances { count: instances });
-    }
-
-    /// Gives the number of indices in the buffer.
-    fn prepare_indices(&mut self) -> u32 {
-        let Span { address, bytes } = self.graphics.indices;
-        let (kind, indices) = match self.graphics.index_type {
-            vk::IndexType::UINT16 => (VGT_INDEX_TYPE_MODE::VGT_INDEX_16, bytes / 2),
-            _ => (VGT_INDEX_TYPE_MODE::VGT_INDEX_32, bytes / 4),
-        };
-        self.stream.set(VGT_INDEX_TYPE, kind);
-        self.stream.push(Packet::IndexBase { address });
-        self.stream.push(Packet::IndexBufferSize { indices });
-        indices
     }
 
     fn draw_views(&mut self, draw: Packet) {

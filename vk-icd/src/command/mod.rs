@@ -11,6 +11,7 @@ mod rendering;
 mod stream;
 mod transfer;
 mod user_data;
+mod vertex_input;
 
 use std::sync::Arc;
 

@@ -142,11 +142,11 @@ impl Stream {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::{Adapter, Placement};
+    use crate::gpu::Placement;
 
     #[test]
     fn a_long_stream_runs_as_one_chain() {
-        let (gpu, _) = Adapter::from_environment().unwrap().open().unwrap();
+        let gpu = crate::gpu::for_tests();
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let words = heap.upload(&[0u32; 3]).unwrap();
         let mut stream = Stream::default();

@@ -56,11 +56,8 @@ impl DescriptorPool {
             0 => 0..0,
             _ => contents.free.allocate_range(size).or(Err(vk::Result::ERROR_FRAGMENTED_POOL))?,
         };
-        let set = Arc::new(DescriptorSet::new(
-            layout,
-            self.memory.part(range.start, size),
-            self.generation,
-        ));
+        let memory = self.memory.part(range.start, size);
+        let set = Arc::new(DescriptorSet::new(layout, memory, self.generation));
         let handle = handle(&*set);
         contents.sets.insert(handle, (set, range));
         Ok(handle)

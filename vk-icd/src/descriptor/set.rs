@@ -63,12 +63,12 @@ impl DescriptorSet {
             }
             Value::Buffer(info) => {
                 let buffer = info.subject().map(|b| b.descriptor(info.offset, info.range));
+                let buffer = buffer.unwrap_or_default();
                 if binding.is_dynamic() {
                     let index = (binding.start + element) as usize;
-                    self.dynamic_buffers.lock()[index] = buffer.unwrap_or_default();
+                    self.dynamic_buffers.lock()[index] = buffer;
                 } else {
-                    self.memory
-                        .write(offset, &buffer.unwrap_or_default().to_words(self.generation));
+                    self.memory.write(offset, &buffer.to_words(self.generation));
                 }
             }
             Value::BufferView(view) => {

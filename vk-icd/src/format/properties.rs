@@ -86,19 +86,17 @@ pub fn of_image(
     flags: Create,
     wanted: &mut Wanted<vk::ImageFormatProperties>,
 ) -> Result {
-    let limits = image_limits(physical, format, kind, tiling, usage, flags);
+    let info = vk::PhysicalDeviceImageFormatInfo2::default().format(format).ty(kind);
+    let limits = image_limits(physical, info.tiling(tiling).usage(usage).flags(flags));
     **wanted = limits.unwrap_or_default();
     limits.map(drop)
 }
 
 fn image_limits(
     physical: &PhysicalDevice,
-    format: vk::Format,
-    kind: vk::ImageType,
-    tiling: vk::ImageTiling,
-    usage: Usage,
-    flags: Create,
+    info: vk::PhysicalDeviceImageFormatInfo2,
 ) -> Result<vk::ImageFormatProperties> {
+    let vk::PhysicalDeviceImageFormatInfo2 { format, ty: kind, tiling, usage, flags, .. } = info;
     let own = features::of_image(format, tiling);
     let of_views = offered(physical, view_features(format, tiling, flags));
     let is_volume = kind == vk::ImageType::TYPE_3D;
@@ -146,8 +144,7 @@ pub fn of_image2(
     let stencil_usage =
         info.next::<vk::ImageStencilUsageCreateInfo>().map(|stencil| stencil.stencil_usage);
     let usage = info.usage | stencil_usage.unwrap_or_default();
-    wanted.image_format_properties =
-        image_limits(physical, info.format, info.ty, info.tiling, usage, info.flags)?;
+    wanted.image_format_properties = image_limits(physical, info.usage(usage))?;
     wanted.fill(vk::ExternalImageFormatProperties::default);
     wanted.fill(|| {
         vk::TextureLODGatherFormatPropertiesAMD::default()

@@ -86,11 +86,10 @@ impl Drop for Block {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::Adapter;
 
     #[test]
     fn blocks_are_reused_and_large_ones_go_back_to_the_gpu() {
-        let heap = Heap::new(Adapter::Simulated.open().unwrap().0, Placement::Host);
+        let heap = Heap::new(crate::gpu::for_tests(), Placement::Host);
         let kept = heap.allocate(1).unwrap();
         let freed = heap.allocate(300).unwrap().address();
         assert_eq!(freed, kept.address() + ALIGNMENT);

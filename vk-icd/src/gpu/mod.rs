@@ -15,6 +15,11 @@ pub use heap::{Block, Heap};
 
 use crate::Result;
 
+#[cfg(test)]
+pub fn for_tests() -> Arc<dyn Gpu> {
+    Arc::new(simulated::Simulated::open(gpu_sim::Options::default()).unwrap())
+}
+
 /// The most [`Commands`] in one submission.
 pub const MAX_COMMANDS: usize = amdgpu_drm::MAX_IBS_IN_SUBMISSION;
 /// The address of [`Commands`] is a multiple of this, as that of every [`Block`] is.

@@ -69,11 +69,7 @@ impl Device {
 }
 
 impl Recorder {
-    pub fn dispatch_internal(
-        &mut self,
-        internal: &Internal<impl InternalShader>,
-        [x, y, z]: [u32; 3],
-    ) {
+    fn dispatch_internal(&mut self, internal: &Internal<impl InternalShader>, [x, y, z]: [u32; 3]) {
         let pipeline = self.device.internal_pipeline(internal.shader.key(), |compiler| {
             ComputePipeline::build(
                 compiler,

@@ -22,13 +22,13 @@ pub struct Rectangle {
     pub layers: Range<u32>,
     /// The slot of the colour target.
     pub color: Option<u32>,
-    /// The values written, unless the fragment shader exports its own.
+    /// The values to write.
     pub depth: Option<f32>,
     pub stencil: Option<u32>,
 }
 
 impl Recorder {
-    pub fn draw_rectangle<S: InternalShader>(
+    pub(super) fn draw_rectangle<S: InternalShader>(
         &mut self,
         rectangle: &Rectangle,
         fragment: Option<&Internal<S>>,

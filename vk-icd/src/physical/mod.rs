@@ -4,6 +4,7 @@ mod extensions;
 mod features;
 pub mod limits;
 mod properties;
+mod queue_family;
 
 use std::hash::Hash;
 
@@ -13,6 +14,7 @@ pub use extensions::Extension;
 pub(crate) use extensions::extension;
 pub use features::{check_features, features, features2};
 pub use properties::{properties, properties2};
+pub use queue_family::{queue_families, queue_families2};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
@@ -21,16 +23,6 @@ use crate::gpu::{Adapter, Chip};
 
 pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
 pub const VENDOR_ID: u32 = 0x1002;
-
-fn queue_family(chip: &Chip) -> vk::QueueFamilyProperties {
-    let graphics = if chip.draws() { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
-    vk::QueueFamilyProperties {
-        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
-        queue_count: 1,
-        timestamp_valid_bits: 64,
-        min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
-    }
-}
 
 #[repr(C)]
 pub struct PhysicalDevice {
@@ -71,19 +63,6 @@ pub fn extensions(
     list: List<vk::ExtensionProperties>,
 ) -> Result {
     Extension::enumerate(physical.extensions(), layer, list)
-}
-
-pub fn queue_families(physical: &PhysicalDevice, list: List<vk::QueueFamilyProperties>) -> Result {
-    list.fill([queue_family(&physical.chip)])
-}
-
-pub fn queue_families2(
-    physical: &PhysicalDevice,
-    list: List<vk::QueueFamilyProperties2>,
-) -> Result {
-    list.fill_with([queue_family(&physical.chip)], |wanted, family| {
-        wanted.queue_family_properties = family
-    })
 }
 
 pub fn external_buffer(

@@ -18,7 +18,7 @@ pub struct ComputePipeline {
 impl ComputePipeline {
     pub fn build(compiler: &mut Compiler, code: &StageCode, layout: &Layout) -> Result<Pipeline> {
         let [program] = Program::load(compiler.device, [compiler.compute(code, layout)?])?;
-        let registers = registers::compute_shader(&program, &compiler.device.compiler.target);
+        let registers = registers::compute_shader(&program, compiler.device.target());
         Ok(Pipeline::Compute(Arc::new(Self { program, registers })))
     }
 }

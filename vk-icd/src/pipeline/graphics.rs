@@ -28,7 +28,7 @@ impl GraphicsPipeline {
     ) -> Result<Pipeline> {
         let shaders = compiler.graphics(vertex, fragment, layout, &fixed.for_compiler())?;
         let programs = Program::load(compiler.device, shaders)?;
-        let registers = registers::graphics_pipeline(&programs, &fixed);
+        let registers = registers::graphics_pipeline(&programs, &fixed, compiler.device.target());
         Ok(Pipeline::Graphics(Arc::new(Self { programs, fixed, registers })))
     }
 }

@@ -1,4 +1,4 @@
-//! From Vulkan's state to the values of gfx9's registers.
+//! From Vulkan's state to the values of registers. Those of graphics are gfx9's.
 
 mod blend;
 mod depth_stencil;
@@ -8,6 +8,7 @@ mod raster;
 mod shader;
 mod viewport;
 
+use amdgpu::Target;
 use amdgpu::registers::Register;
 pub use multisample::count_control;
 pub use preamble::write_preamble;
@@ -22,15 +23,19 @@ use crate::pipeline::{FixedState, Program, TargetFormats};
 pub type Setting = (Register, u32);
 
 /// The registers that depend only on a graphics pipeline.
-pub fn graphics_pipeline(programs: &[Program; 2], fixed: &FixedState) -> Vec<Setting> {
+pub fn graphics_pipeline(
+    programs: &[Program; 2],
+    fixed: &FixedState,
+    target: &Target,
+) -> Vec<Setting> {
     let [vertex, fragment] = programs;
     let (StageInterface::Vertex(outputs), StageInterface::Fragment(inputs)) =
         (&vertex.shader.interface.stage, &fragment.shader.interface.stage)
     else {
         unreachable!("the compiler gives a vertex and a fragment shader")
     };
-    let mut settings = shader::vertex_shader(vertex, outputs);
-    settings.extend(shader::fragment_shader(fragment, inputs));
+    let mut settings = shader::vertex_shader(vertex, outputs, target);
+    settings.extend(shader::fragment_shader(fragment, inputs, target));
     settings.extend(shader::interpolants(outputs, inputs));
     settings.extend(blend::targets(fixed, inputs));
     settings.extend(multisample::samples(fixed, inputs));

@@ -86,7 +86,7 @@ pub fn compute_shader(program: &Program, target: &Target) -> Vec<Setting> {
     settings
 }
 
-pub fn vertex_shader(program: &Program, vertex: &VertexInterface) -> Vec<Setting> {
+pub fn vertex_shader(program: &Program, vertex: &VertexInterface, target: &Target) -> Vec<Setting> {
     let position = SPI_SHADER_POS_FORMAT::POS0_EXPORT_FORMAT;
     let positions = (0..vertex.positions).fold(0, |word, _| {
         word << position.max().count_ones() | position.of(SPI_SHADER_FORMAT::SPI_SHADER_4COMP)
@@ -99,7 +99,7 @@ pub fn vertex_shader(program: &Program, vertex: &VertexInterface) -> Vec<Setting
         false => VGT_GS_MODE_TYPE::GS_OFF,
     };
     let mut settings = vec![
-        (SPI_SHADER_PGM_RSRC1_VS, resources1(program, &Target::GFX900) | inputs),
+        (SPI_SHADER_PGM_RSRC1_VS, resources1(program, target) | inputs),
         (SPI_SHADER_PGM_RSRC2_VS, resources2(program)),
         (SPI_TMPRING_SIZE, scratch_ring(program)),
         (SPI_SHADER_POS_FORMAT, positions),
@@ -129,10 +129,14 @@ fn position_contents(vertex: &VertexInterface) -> u32 {
         | VS_OUT_CCDIST1_VEC_ENA.of(distances & 0xf0 != 0)
 }
 
-pub fn fragment_shader(program: &Program, fragment: &FragmentInterface) -> Vec<Setting> {
+pub fn fragment_shader(
+    program: &Program,
+    fragment: &FragmentInterface,
+    target: &Target,
+) -> Vec<Setting> {
     let formats = fragment.color_formats.iter().rfold(0, |word, &format| word << 4 | format as u32);
     let mut settings = vec![
-        (SPI_SHADER_PGM_RSRC1_PS, resources1(program, &Target::GFX900)),
+        (SPI_SHADER_PGM_RSRC1_PS, resources1(program, target)),
         (SPI_SHADER_PGM_RSRC2_PS, resources2(program)),
         (SPI_PS_INPUT_ENA, fragment.inputs),
         (SPI_PS_INPUT_ADDR, fragment.inputs),

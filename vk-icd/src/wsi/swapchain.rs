@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 
 use super::Surface;
@@ -12,8 +12,9 @@ use crate::device::Device;
 use crate::ffi::{Given, List, Released, handle};
 use crate::gpu::{Memory, Placement};
 use crate::image::Image;
+use crate::monitor::FOREVER;
 use crate::queue::{Job, Queue};
-use crate::sync::{FOREVER, Fence, Semaphore};
+use crate::sync::{Fence, Semaphore};
 
 /// Presenting waits until the image is shown, since programs such as vkQuake close their connection
 /// to the X server without waiting for the queue. It gives up in the end, since the queue may be
@@ -47,10 +48,11 @@ impl Swapchain {
             .tiling(vk::ImageTiling::LINEAR)
             .usage(info.image_usage);
         let create = |_| {
-            let image = Image::describe(&description)?;
+            let image = Arc::new(Image::describe(&description)?);
+            device.private_data.forget(handle(&*image).as_raw());
             let memory = device.gpu.allocate(image.needs().size, Placement::Host)?;
             image.bind(memory.address());
-            Ok((Arc::new(image), memory))
+            Ok((image, memory))
         };
         let indices = 0..info.min_image_count;
         Ok(Self {

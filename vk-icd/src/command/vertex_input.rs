@@ -1,0 +1,96 @@
+//! The buffers that feed a draw its indices and attributes.
+
+use amdgpu::descriptor::BufferDescriptor;
+use amdgpu::pm4::Packet;
+use amdgpu::registers::{VGT_INDEX_TYPE, VGT_INDEX_TYPE_MODE};
+use ash::vk;
+
+use super::Recorder;
+use crate::buffer::Buffer;
+use crate::physical::limits::MAX_VERTEX_BUFFERS;
+
+#[derive(Clone, Default)]
+pub(super) struct VertexInput {
+    vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
+    indices: Span,
+    index_type: vk::IndexType,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Span {
+    address: u64,
+    bytes: u32,
+}
+
+impl Span {
+    fn new(buffer: &Buffer, offset: u64, size: u64) -> Self {
+        Self { address: buffer.address(offset), bytes: buffer.range(offset, size) as u32 }
+    }
+}
+
+impl Recorder {
+    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u64, kind: vk::IndexType) {
+        self.graphics.input.indices = Span::new(buffer, offset, vk::WHOLE_SIZE);
+        self.graphics.input.index_type = kind;
+    }
+
+    pub fn bind_vertex_buffers(&mut self, first: u32, buffers: Vec<&Buffer>, offsets: &[u64]) {
+        self.bind_vertex_buffers2(first, buffers, offsets, &[], &[]);
+    }
+
+    pub fn bind_vertex_buffers2(
+        &mut self,
+        first: u32,
+        buffers: Vec<&Buffer>,
+        offsets: &[u64],
+        sizes: &[u64],
+        strides: &[u64],
+    ) {
+        let graphics = &mut self.graphics;
+        for (index, buffer) in buffers.into_iter().enumerate() {
+            let binding = first as usize + index;
+            let size = sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE);
+            graphics.input.vertex_buffers[binding] = Span::new(buffer, offsets[index], size);
+            if let Some(&stride) = strides.get(index) {
+                graphics.draw.strides[binding] = stride as u32;
+            }
+        }
+        graphics.bindings.is_written = false;
+    }
+
+    pub(super) fn vertex_descriptors(&self) -> Vec<[u32; 4]> {
+        let attributes = &self.graphics.pipeline().fixed.attributes;
+        let bindings = attributes.iter().map(|attribute| attribute.binding + 1).max();
+        (0..bindings.unwrap_or(0)).map(|binding| self.vertex_descriptor(binding)).collect()
+    }
+
+    pub(super) fn vertex_descriptor(&self, binding: u32) -> [u32; 4] {
+        let Span { address, bytes } = self.graphics.input.vertex_buffers[binding as usize];
+        let stride = self.graphics.draw.strides[binding as usize];
+        // The chip checks only the index, so to be robust an element must lie wholly inside.
+        let needed = match self.device.compiler.robust_buffers {
+            true => self.graphics.pipeline().fixed.element_bytes(binding),
+            false => 1,
+        };
+        let (stride, records) = match bytes.checked_sub(needed) {
+            Some(slack) => (stride, slack.checked_div(stride).map_or(u32::MAX, |last| last + 1)),
+            // On gfx9 no records with no stride would turn the check off.
+            None => (1, 0),
+        };
+        BufferDescriptor { stride, ..BufferDescriptor::raw(address, records) }
+            .to_words(self.device.generation())
+    }
+
+    /// Gives the number of indices in the buffer.
+    pub(super) fn prepare_indices(&mut self) -> u32 {
+        let Span { address, bytes } = self.graphics.input.indices;
+        let (kind, indices) = match self.graphics.input.index_type {
+            vk::IndexType::UINT16 => (VGT_INDEX_TYPE_MODE::VGT_INDEX_16, bytes / 2),
+            _ => (VGT_INDEX_TYPE_MODE::VGT_INDEX_32, bytes / 4),
+        };
+        self.stream.set(VGT_INDEX_TYPE, kind);
+        self.stream.push(Packet::IndexBase { address });
+        self.stream.push(Packet::IndexBufferSize { indices });
+        indices
+    }
+}
