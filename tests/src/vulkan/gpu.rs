@@ -65,6 +65,8 @@ pub struct Gpu {
     pub physical: vk::PhysicalDevice,
     pub device: ash::Device,
     pub queue: Mutex<vk::Queue>,
+    /// As in [`Options`].
+    pub target: Target,
     messenger: vk::DebugUtilsMessengerEXT,
     complaints: Arc<Complaints>,
 }
@@ -115,7 +117,8 @@ impl Gpu {
             let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
             let device = create_device(&instance, physical, options.robust)?;
             let queue = Mutex::new(device.get_device_queue(0, 0));
-            Ok(Self { entry, instance, physical, device, queue, messenger, complaints })
+            let target = options.target;
+            Ok(Self { entry, instance, physical, device, queue, target, messenger, complaints })
         }
     }
 

@@ -3,7 +3,7 @@
 use ash::vk::{self, QueryResultFlags as Flag};
 use vermilion_tests::vulkan::{Compute, Resource};
 
-use crate::{glsl, on_both, on_ours};
+use crate::{glsl, on_all, on_every_chip};
 
 const ADD_PUSHED: &str = "layout(push_constant) uniform Push { uint addend; };
     layout(binding = 0) buffer Sum { uint sum; };
@@ -11,7 +11,7 @@ const ADD_PUSHED: &str = "layout(push_constant) uniform Push { uint addend; };
 
 #[test]
 fn buffers_are_filled_updated_and_copied_to_the_byte() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let (source, target) = (gpu.buffer(&[0; 4])?, gpu.buffer(&[0; 4])?);
         let region = vk::BufferCopy { src_offset: 3, dst_offset: 5, size: 6 };
         // SAFETY: the buffers outlive the submission.
@@ -29,7 +29,7 @@ fn buffers_are_filled_updated_and_copied_to_the_byte() {
 
 #[test]
 fn secondaries_recorded_on_many_threads_run_from_one_primary() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let (spirv, sum) = (glsl("comp", ADD_PUSHED), gpu.buffer(&[0])?);
         let resources = &[Resource::Storage(&sum)];
         let pipeline =
@@ -84,7 +84,7 @@ fn a_command_buffer_may_outgrow_an_indirect_buffer() {
 
 #[test]
 fn timestamps_are_copied_without_disturbing_what_is_bound() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let (spirv, sum) = (glsl("comp", ADD_PUSHED), gpu.buffer(&[0])?);
         let resources = &[Resource::Storage(&sum)];
         let pipeline =

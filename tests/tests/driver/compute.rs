@@ -4,7 +4,7 @@ use ash::vk;
 use vermilion_tests::cases;
 use vermilion_tests::vulkan::{Compute, Driver, Gpu, Options, Resource};
 
-use crate::{glsl, on_both, on_ours};
+use crate::{glsl, on_all, on_every_chip, on_ours};
 
 #[test]
 fn the_cases_pass() {
@@ -18,7 +18,7 @@ fn the_cases_pass_outside_strict_mode() {
 
 #[test]
 fn constants_reach_the_shader() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let spirv = glsl(
             "comp",
             "layout(local_size_x_id = 0) in;
@@ -43,7 +43,7 @@ fn constants_reach_the_shader() {
 
 #[test]
 fn indirect_dispatches_read_counts_that_a_copy_wrote() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let spirv = glsl(
             "comp",
             "layout(binding = 0) buffer Out { uvec3 counts; uint groups; };
@@ -74,7 +74,7 @@ fn indirect_dispatches_read_counts_that_a_copy_wrote() {
 
 #[test]
 fn a_barrier_shows_one_dispatch_what_another_wrote() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let spirv = glsl(
             "comp",
             "layout(local_size_x = 64) in;
@@ -104,7 +104,7 @@ fn a_barrier_shows_one_dispatch_what_another_wrote() {
 
 #[test]
 fn pipelines_with_different_scratch_sizes_take_turns() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let spirv = glsl(
             "comp",
             "layout(local_size_x = 128) in;

@@ -5,7 +5,7 @@ use ash::khr;
 use ash::vk::{self, DescriptorType as Type};
 use vermilion_tests::vulkan::{Buffer, Gpu, Owned};
 
-use crate::{glsl, on_both, on_ours};
+use crate::{glsl, on_all, on_every_chip};
 
 const POINT: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 /// Every driver allows offsets of this many words.
@@ -111,7 +111,7 @@ fn counting(gpu: &Gpu) -> Result<Buffer<'_>> {
 
 #[test]
 fn dynamic_offsets_go_by_set_and_binding() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let (uniform, storage) = (Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER_DYNAMIC);
         let first = set_layout(gpu, Default::default(), &[(7, storage, 1), (2, uniform, 2)])?;
         let second = set_layout(gpu, Default::default(), &[(0, uniform, 1)])?;
@@ -162,7 +162,7 @@ fn templates_and_copies_run_on_into_later_bindings_and_fill_inline_blocks() {
     #[repr(C)]
     struct Data([vk::DescriptorBufferInfo; 3], [u32; 2]);
 
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let (storage, inline) = (Type::STORAGE_BUFFER, Type::INLINE_UNIFORM_BLOCK);
         let bindings = [(0, inline, 12), (1, storage, 2), (2, storage, 1)];
         let layout = set_layout(gpu, Default::default(), &bindings)?;
@@ -217,7 +217,7 @@ fn templates_and_copies_run_on_into_later_bindings_and_fill_inline_blocks() {
 
 #[test]
 fn pushing_one_descriptor_keeps_the_others_and_spares_earlier_dispatches() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let (storage, flags) =
             (Type::STORAGE_BUFFER, vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
         let layout = set_layout(gpu, flags, &[(0, storage, 1), (1, storage, 1)])?;
@@ -246,7 +246,7 @@ fn pushing_one_descriptor_keeps_the_others_and_spares_earlier_dispatches() {
 
 #[test]
 fn a_full_pool_refuses_and_has_room_again_after_a_free() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let layout = set_layout(gpu, Default::default(), &[(0, Type::STORAGE_BUFFER, 100)])?;
         let pool = pool(gpu, 8, &[(Type::STORAGE_BUFFER, 200)])?;
         let full = Err(vk::Result::ERROR_OUT_OF_POOL_MEMORY);
@@ -262,7 +262,7 @@ fn a_full_pool_refuses_and_has_room_again_after_a_free() {
 
 #[test]
 fn an_array_of_variable_size_is_partly_filled_after_it_is_bound() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         use vk::DescriptorBindingFlags as Flags;
         let (kind, device) = (Type::STORAGE_BUFFER, &gpu.device);
         let bindings = [vk::DescriptorSetLayoutBinding::default()

@@ -16,7 +16,7 @@ fn with_vermilion(program: &Path) -> Option<Command> {
 }
 
 /// All that a program prints.
-fn success(command: &mut Command) -> String {
+pub fn success(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{text}");

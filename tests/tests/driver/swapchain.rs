@@ -10,14 +10,14 @@ use x11rb::xcb_ffi::XCBConnection;
 
 use crate::on_ours;
 
-struct Swapchain<'g> {
+pub struct Swapchain<'g> {
     gpu: &'g Gpu,
     api: khr::swapchain::Device,
     handle: vk::SwapchainKHR,
 }
 
 impl<'g> Swapchain<'g> {
-    fn new(gpu: &'g Gpu, surface: vk::SurfaceKHR, edge: u32) -> Result<Self> {
+    pub fn new(gpu: &'g Gpu, surface: vk::SurfaceKHR, edge: u32) -> Result<Self> {
         let api = khr::swapchain::Device::new(&gpu.instance, &gpu.device);
         let info = vk::SwapchainCreateInfoKHR::default()
             .surface(surface)
@@ -34,7 +34,7 @@ impl<'g> Swapchain<'g> {
     }
 
     /// Presents an image of one colour, and gives its index.
-    fn show(&self, float32: [f32; 4]) -> Result<u32> {
+    pub fn show(&self, float32: [f32; 4]) -> Result<u32> {
         use vk::ImageLayout as Layout;
         let (gpu, device) = (self.gpu, &self.gpu.device);
         let all = vk::ImageSubresourceRange::default()

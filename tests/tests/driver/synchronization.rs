@@ -4,7 +4,7 @@ use anyhow::Result;
 use ash::vk;
 use vermilion_tests::vulkan::{Gpu, Owned};
 
-use crate::on_ours;
+use crate::on_every_chip;
 
 const MOMENT_NS: u64 = 20_000_000;
 
@@ -17,7 +17,7 @@ fn semaphore(gpu: &Gpu, kind: vk::SemaphoreType) -> Result<Owned<'_, vk::Semapho
 
 #[test]
 fn a_submission_waits_for_a_timeline_that_is_signalled_later() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let timeline = semaphore(gpu, vk::SemaphoreType::TIMELINE)?;
         let binary = semaphore(gpu, vk::SemaphoreType::BINARY)?;
         let at = |semaphore, value| {
@@ -54,7 +54,7 @@ fn a_submission_waits_for_a_timeline_that_is_signalled_later() {
 
 #[test]
 fn waiting_for_any_fence_needs_only_one() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let signalled = vk::FenceCreateInfo::default().flags(vk::FenceCreateFlags::SIGNALED);
         // SAFETY: the fences outlive the waits.
         unsafe {
@@ -69,7 +69,7 @@ fn waiting_for_any_fence_needs_only_one() {
 
 #[test]
 fn events_pass_both_ways_between_the_host_and_the_queue() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         use vk::PipelineStageFlags as Stage;
         let device = &gpu.device;
         // SAFETY: the events outlive the submission.

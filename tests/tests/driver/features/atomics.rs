@@ -4,11 +4,11 @@ use ash::vk::{Format, ImageUsageFlags as Usage};
 use vermilion_tests::vulkan::{ImageInfo, Resource};
 
 use super::computed;
-use crate::{glsl, on_ours};
+use crate::{glsl, on_every_chip};
 
 #[test]
 fn atomics_may_have_64_bits() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let spirv = glsl(
             "comp",
             "#extension GL_EXT_shader_explicit_arithmetic_types : require
@@ -51,7 +51,7 @@ fn floats_are_summed_and_compared_in_buffers_and_workgroup_memory() {
             barrier();
             atomicMax(most, total + i);
         }";
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let ([sum, least], most) = ([2415.0, -66.0].map(f32::to_bits), 104f64.to_bits());
         let expected = [sum, least, most as u32, (most >> 32) as u32];
         assert_eq!(computed(gpu, &glsl("comp", source), 4, &[])?, expected);
@@ -72,7 +72,7 @@ fn texels_of_atomics_may_be_floats_or_have_64_bits() {
             imageAtomicAdd(floats, at, 0.5);
             imageAtomicAdd(wide, at, 0x80000000ul);
         }";
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let image = |format| gpu.image(ImageInfo::new(format, [2, 1], Usage::STORAGE));
         let (floats, wide) = (image(Format::R32_SFLOAT)?, image(Format::R64_UINT)?);
         floats.write(&[0, 1f32.to_bits()])?;

@@ -6,7 +6,7 @@ use vermilion_tests::shaders::assemble;
 use vermilion_tests::vulkan::{Compute, Draw, Gpu, ImageInfo, Options, Resource};
 
 use super::{computed, covering, fragment};
-use crate::{glsl, on_both, on_ours};
+use crate::{glsl, on_all, on_every_chip};
 
 /// Odd and even invocations store through pointers to different buffers and shared variables.
 const VARIABLE_POINTERS: &str = r#"
@@ -115,7 +115,7 @@ const CHOSEN_ARRAYS: &str = r#"
 
 #[test]
 fn a_variable_pointer_may_choose_an_array_of_buffers() {
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let Some(spirv) = assemble(CHOSEN_ARRAYS) else { return Ok(()) };
         let buffers = [(); 4].map(|()| gpu.buffer(&[9; 4]).unwrap());
         let elements = buffers.each_ref().map(Resource::Storage);
@@ -129,7 +129,7 @@ fn a_variable_pointer_may_choose_an_array_of_buffers() {
 #[test]
 fn each_invocation_chooses_its_own_pointer() {
     let Some(spirv) = assemble(VARIABLE_POINTERS) else { return };
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let other = gpu.buffer(&[0; 4])?;
         assert_eq!(computed(gpu, &spirv, 5, &[Resource::Storage(&other)])?, [0, 0, 4, 0, 4]);
         assert_eq!(other.words(), [1, 0, 1, 0]);
@@ -139,7 +139,7 @@ fn each_invocation_chooses_its_own_pointer() {
 
 #[test]
 fn workgroup_memory_may_start_as_zeros() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let spirv = glsl(
             "comp",
             "#extension GL_EXT_null_initializer : require
@@ -222,7 +222,7 @@ fn blocks_of_workgroup_memory_alias() {
             barrier();
             if (i < 2) result[i] = words[i];
         }";
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         assert_eq!(computed(gpu, &glsl("comp", source), 2, &[])?, [0x0302_0100, 0x0706_0504]);
         Ok(())
     });
@@ -230,7 +230,7 @@ fn blocks_of_workgroup_memory_alias() {
 
 #[test]
 fn bytes_and_halves_are_packed_in_every_kind_of_block() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let spirv = &glsl(
             "comp",
             "#extension GL_EXT_shader_explicit_arithmetic_types : require

@@ -9,11 +9,9 @@ mod objects;
 mod textures;
 mod vertices;
 
-use anyhow::Result;
 use ash::vk;
-use vermilion_tests::vulkan::{Compute, Gpu, Resource};
 
-use crate::glsl;
+use crate::{computed, glsl};
 
 const FLOATS: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
 
@@ -32,12 +30,4 @@ fn covering(declarations: &str, body: &str) -> Vec<u32> {
 /// A value for each pixel of the default target.
 fn each_pixel<T>(value: impl Fn(u32, u32) -> T) -> Vec<T> {
     (0..64).map(|at| value(at % 8, at / 8)).collect()
-}
-
-/// Runs one workgroup, and gives the `len` words of binding 0. `others` are bound after that.
-fn computed(gpu: &Gpu, spirv: &[u32], len: usize, others: &[Resource]) -> Result<Vec<u32>> {
-    let output = gpu.buffer(&vec![0; len])?;
-    let resources = &[&[Resource::Storage(&output)], others].concat();
-    gpu.run(&Compute { spirv, resources, ..Compute::default() })?;
-    Ok(output.words())
 }

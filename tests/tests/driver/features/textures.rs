@@ -5,7 +5,7 @@ use ash::vk::{self, BorderColor as Border, Format, ImageUsageFlags as Usage};
 use vermilion_tests::vulkan::{Compute, Draw, Gpu, Image, ImageInfo, Owned, Resource};
 
 use super::{computed, covering, fragment};
-use crate::{glsl, on_both, on_ours};
+use crate::{glsl, on_all, on_both, on_every_chip, on_ours};
 
 /// A shader that stores `value`, made from `s`, as four integers.
 fn sampling(glsl_type: &str, value: &str) -> Vec<u32> {
@@ -33,7 +33,7 @@ fn sampler<'g>(gpu: &'g Gpu, info: vk::SamplerCreateInfo) -> Result<Owned<'g, vk
 #[test]
 fn a_gather_takes_an_offset_for_each_texel() {
     let offsets = "ivec2[](ivec2(0), ivec2(3, -2), ivec2(-3, 1), ivec2(2, 4))";
-    on_both(|gpu| {
+    on_all(|gpu| {
         let sampler = gpu.sampler(vk::Filter::NEAREST)?;
         for (glsl_type, format) in
             [("sampler2D", Format::R32_SFLOAT), ("usampler2D", Format::R32_UINT)]
@@ -53,7 +53,7 @@ fn a_nearest_sampler_rounds_down_but_its_gather_does_not() {
     // Each lies less than half a subtexel below the place where the next texel takes over.
     let (edge, centre) = ("vec2(2.999, 0.5) / 8", "vec2(2.499, 1) / 8");
     let value = format!("textureLod(s, {edge}, 0).x, textureGather(s, {centre}).w, 0, 0");
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let (image, sampler) =
             (counting(gpu, Format::R32_UINT, 8)?, gpu.sampler(vk::Filter::NEAREST)?);
         let resources = [Resource::Sampled(&image, *sampler)];
@@ -74,7 +74,7 @@ fn stores_loads_and_gathers_may_name_a_level() {
             loaded = imageLoadLodAMD(levels, ivec2(1), 1).x;
             for (int i = 0; i < 4; i++) imageStoreLodAMD(levels, ivec2(i & 1, i >> 1), 1, uvec4(i + 5));
         }";
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let info = ImageInfo::new(Format::R32_UINT, [4; 2], Usage::SAMPLED | Usage::STORAGE);
         let image = gpu.image(ImageInfo { levels: 2, ..info })?;
         let sampler = sampler(gpu, vk::SamplerCreateInfo::default().max_lod(1.0))?;
@@ -122,7 +122,7 @@ fn every_border_colour() {
         [Border::FLOAT_TRANSPARENT_BLACK, Border::FLOAT_OPAQUE_BLACK, Border::FLOAT_OPAQUE_WHITE];
     let integers =
         [Border::INT_TRANSPARENT_BLACK, Border::INT_OPAQUE_BLACK, Border::INT_OPAQUE_WHITE];
-    on_both(|gpu| {
+    on_all(|gpu| {
         for (glsl_type, format, borders) in [
             ("sampler2D", Format::R8G8B8A8_UNORM, floats),
             ("sampler2D", Format::A2R10G10B10_UNORM_PACK32, floats),
@@ -146,7 +146,7 @@ fn every_border_colour() {
 #[test]
 fn reductions_pass_over_texels_of_no_weight() {
     use vk::SamplerReductionMode as Mode;
-    on_ours(|gpu| {
+    on_every_chip(|gpu| {
         let at = |x, y| format!("textureLod(s, vec2({x}, {y}) / 4, 0).x");
         let places = [at(2.0, 2.0), at(1.5, 2.0), at(2.0, 1.5), at(1.5, 1.5)];
         let spirv = sampling("sampler2D", &places.join(","));
@@ -164,7 +164,7 @@ fn reductions_pass_over_texels_of_no_weight() {
 
 #[test]
 fn each_sample_of_a_storage_image_is_its_own() {
-    on_both(|gpu| {
+    on_all(|gpu| {
         let info = ImageInfo::new(Format::R32_UINT, [3, 1], Usage::STORAGE | Usage::SAMPLED);
         let image =
             gpu.image(ImageInfo { samples: vk::SampleCountFlags::TYPE_4, layers: 2, ..info })?;

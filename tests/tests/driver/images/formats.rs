@@ -100,7 +100,7 @@ fn random_bits_are_fetched_as_lavapipe_fetches_them() {
 #[test]
 fn views_rearrange_components() {
     use vk::ComponentSwizzle as From;
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let components = vk::ComponentMapping { r: From::A, g: From::ONE, b: From::R, a: From::B };
     for format in [Format::B8G8R8A8_UNORM, Format::R5G6B5_UNORM_PACK16, Format::R16G16_SINT] {
         let info = ImageInfo { components, ..ImageInfo::new(format, [4, 4], Usage::SAMPLED) };
@@ -112,7 +112,7 @@ fn views_rearrange_components() {
 
 #[test]
 fn stores_convert_as_lavapipes_do() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     for format in pair.formats(Feature::STORAGE_IMAGE | Feature::SAMPLED_IMAGE) {
         let prefix = format.prefix();
         let value = format.gradient();
@@ -137,7 +137,7 @@ fn stores_convert_as_lavapipes_do() {
 
 #[test]
 fn atomics_reach_the_texels_of_a_volume() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let spirv = shader("comp",
         "layout(local_size_x = 64) in;
          layout(binding = 0, r32i) uniform iimage3D image;
@@ -169,7 +169,7 @@ fn atomics_reach_the_texels_of_a_volume() {
 
 #[test]
 fn texel_buffers_convert_both_ways() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let spirv = shader(
         "comp",
         "layout(local_size_x = 20) in;

@@ -7,6 +7,7 @@ mod attachments;
 mod formats;
 mod layout;
 mod sampling;
+mod storage;
 mod support;
 mod transfers;
 

@@ -1,13 +1,19 @@
-//! Every kind of sampling, from a fragment shader.
+//! Every kind of sampling, from a fragment shader, or a compute shader on a chip that does not draw.
 
 use ash::vk::{self, Filter, Format, ImageViewType as View, SamplerAddressMode as Mode};
-use vermilion_tests::vulkan::{Draw, ImageInfo, Resource};
+use vermilion_tests::vulkan::{Compute, Draw, ImageInfo, Resource};
 
 use super::support::*;
 use crate::FULL_SCREEN;
 
 /// Weights have 8 bits, on the chip and in lavapipe, but are rounded differently.
 const TOLERANCE: f32 = 0.02;
+
+const FRAGMENT_MAIN: &str = "layout(location = 0) out vec4 color;
+    void main() { color = color_at(gl_FragCoord.xy); }";
+const COMPUTE_MAIN: &str = "layout(local_size_x = 16, local_size_y = 16) in;
+    layout(binding = 1) buffer Out { vec4 colors[]; };
+    void main() { colors[gl_LocalInvocationIndex] = color_at(gl_LocalInvocationID.xy + 0.5); }";
 
 struct Case {
     glsl_type: &'static str,
@@ -49,24 +55,21 @@ impl Case {
         let cases: String = expressions
             .iter()
             .enumerate()
-            .map(|(i, text)| format!("case {i}: color = vec4({text}); break;\n"))
+            .map(|(i, text)| format!("case {i}: return vec4({text});\n"))
             .collect();
-        let fragment = shader(
-            "frag",
-            &format!(
-                "layout(binding = 0) uniform {} s;
+        let common = format!(
+            "layout(binding = 0) uniform {} s;
              layout(push_constant) uniform Push {{ int which; }};
-             layout(location = 0) out vec4 color;
-             void main() {{
-                 vec3 p = vec3(gl_FragCoord.xy, gl_FragCoord.x) * 0.15 - 0.703;
-                 uint seed = uint(gl_FragCoord.x) + 16 * uint(gl_FragCoord.y) + 1;
+             vec4 color_at(vec2 xy) {{
+                 vec3 p = xy.xyx * 0.15 - 0.703;
+                 uint seed = uint(xy.x) + 16 * uint(xy.y) + 1;
                  uvec4 bits = seed * seed * uvec4(0x9e3779b9, 0x85ebca6b, 0xc2b2ae35, 0x27d4eb2f);
                  vec4 r = vec4(bits >> 12) / float(1 << 19) - 1;
                  switch (which) {{ {cases} }}
              }}",
-                self.glsl_type
-            ),
+            self.glsl_type
         );
+        let fragment = shader("frag", &format!("{common}{FRAGMENT_MAIN}"));
         let vertex = shader("vert", FULL_SCREEN);
         for (which, expression) in (0..).zip(expressions) {
             pair.agree_within((expression, self.image, self.sampler), TOLERANCE, |gpu| {
@@ -74,6 +77,13 @@ impl Case {
                 // SAFETY: the structure has no pointers.
                 let sampler = gpu.own(unsafe { gpu.device.create_sampler(&self.sampler, None)? });
                 let resources = [Resource::Sampled(&image, *sampler)];
+                if !gpu.draws() {
+                    let spirv = &shader("comp", &format!("{common}{COMPUTE_MAIN}"));
+                    let colors = gpu.buffer(&[0; 4 * 16 * 16])?;
+                    let resources = &[resources[0], Resource::Storage(&colors)];
+                    gpu.run(&Compute { spirv, resources, push: &[which], ..Compute::default() })?;
+                    return Ok(colors.words());
+                }
                 let (size, format) = ([16, 16], Format::R32G32B32A32_SFLOAT);
                 let draw = Draw {
                     vertex: &vertex,
@@ -92,7 +102,7 @@ impl Case {
 
 #[test]
 fn address_modes_filters_and_borders() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let modes = [
         Mode::REPEAT,
         Mode::MIRRORED_REPEAT,
@@ -119,32 +129,48 @@ fn address_modes_filters_and_borders() {
 }
 
 #[test]
-fn levels_offsets_gathers_and_queries() {
+fn implicit_levels() {
     let Some(pair) = Pair::open() else { return };
+    Case::new("sampler1D", View::TYPE_1D, [32, 1, 1], 1).check(&pair, &["texture(s, xy.x / 16)"]);
     let mut case = Case::flat();
     case.image.size = [32, 16];
     // Lavapipe approximates logarithms, so these gradients are powers of two.
     case.check(
         &pair,
         &[
-            "texture(s, gl_FragCoord.xy / 16 + 0.01)",
-            "texture(s, gl_FragCoord.xy / 32, 2.0)",
-            "textureProj(s, vec3(gl_FragCoord.xy, 8))",
+            "texture(s, xy / 16 + 0.01)",
+            "texture(s, xy / 32, 2.0)",
+            "textureProj(s, vec3(xy, 8))",
+            "textureQueryLod(s, xy / 8).y",
+        ],
+    );
+}
+
+#[test]
+fn levels_offsets_gathers_and_queries() {
+    let Some(pair) = Pair::on_every_chip() else { return };
+    let mut case = Case::flat();
+    case.image.size = [32, 16];
+    case.check(
+        &pair,
+        &[
             "textureGrad(s, r.xy, vec2(0, 0.25), vec2(1.0 / 32, 0))",
             "textureLodOffset(s, r.xy, 1.0, ivec2(-7, 3))",
             "textureGather(s, p.xy, 2)",
             "textureGatherOffset(s, p.xy, ivec2(r.zw * 8), 1)",
             "texelFetchOffset(s, ivec2(abs(r.xy) * 4), 1, ivec2(2, 1))",
-            "textureSize(s, 2), textureQueryLevels(s), textureQueryLod(s, gl_FragCoord.xy / 8).y",
+            "textureSize(s, 2), textureQueryLevels(s), 0",
         ],
     );
 }
 
 #[test]
 fn every_dimension() {
-    let Some(pair) = Pair::open() else { return };
-    Case::new("sampler1D", View::TYPE_1D, [32, 1, 1], 1)
-        .check(&pair, &["texture(s, gl_FragCoord.x / 16)"]);
+    let Some(pair) = Pair::on_every_chip() else { return };
+    Case::new("sampler1D", View::TYPE_1D, [32, 1, 1], 1).check(
+        &pair,
+        &["textureLodOffset(s, r.x, 1, 3)", "textureGrad(s, r.x, 0.125, 0)", "textureSize(s, 1)"],
+    );
     Case::new("sampler1DArray", View::TYPE_1D_ARRAY, [21, 1, 1], 3)
         .check(&pair, &["textureLod(s, 3 * r.xy, 1.5)", "textureSize(s, 1), 0, 0"]);
     Case::new("sampler2DArray", View::TYPE_2D_ARRAY, [70, 130, 1], 3)
@@ -158,8 +184,27 @@ fn every_dimension() {
 }
 
 #[test]
+fn integers_are_gathered() {
+    let Some(pair) = Pair::on_every_chip() else { return };
+    // Clear of a face's edges, where chips may differ.
+    let on_face = "textureGather(s, vec3(0.7 * r.xy, 1))";
+    for (glsl_type, view_type, layers, format, expression) in [
+        ("usampler2D", View::TYPE_2D, 1, Format::R32_UINT, "textureGather(s, p.xy) >> 24"),
+        ("isampler2DArray", View::TYPE_2D_ARRAY, 3, Format::R8G8_SINT, "textureGather(s, p, 1)"),
+        ("usamplerCube", View::CUBE, 6, Format::R8G8B8A8_UINT, on_face),
+        ("isamplerCube", View::CUBE, 6, Format::R8G8B8A8_SINT, on_face),
+        ("usamplerCube", View::CUBE, 6, Format::R16_UINT, on_face),
+    ] {
+        let mut case = Case::new(glsl_type, view_type, [8, 8, 1], layers);
+        case.image.format = format;
+        case.sampler = vk::SamplerCreateInfo::default();
+        case.check(&pair, &[expression]);
+    }
+}
+
+#[test]
 fn depth_comparison() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let mut case = Case { glsl_type: "sampler2DShadow", ..Case::flat() };
     case.image.format = Format::D16_UNORM;
     case.sampler = case.sampler.compare_enable(true).compare_op(vk::CompareOp::GREATER);
@@ -168,7 +213,7 @@ fn depth_comparison() {
 
 #[test]
 fn compressed_levels_of_odd_sizes() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let mut case = Case::new("sampler2DArray", View::TYPE_2D_ARRAY, [188, 300, 1], 2);
     (case.image.format, case.image.levels) = (Format::BC7_UNORM_BLOCK, 9);
     case.check(&pair, &["textureLod(s, r.xyz, floor(9 * abs(r.w)))"]);
@@ -176,7 +221,7 @@ fn compressed_levels_of_odd_sizes() {
 
 #[test]
 fn unnormalized_coordinates_and_minimum_filters() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let mut case = Case::flat();
     case.image.levels = 1;
     case.sampler = case

@@ -8,7 +8,9 @@ use ash::vk::{self, Format, ImageAspectFlags as Aspect};
 use rand::prelude::*;
 use vermilion_tests::environment::tool;
 use vermilion_tests::shim;
-use vermilion_tests::vulkan::{Compute, Driver, Gpu, Image, ImageInfo, Resource};
+use vermilion_tests::vulkan::{Compute, Driver, Gpu, Image, ImageInfo, Options, Resource};
+
+use crate::OTHER_CHIPS;
 
 pub const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
@@ -18,19 +20,33 @@ pub fn subject() -> Option<Gpu> {
 }
 
 /// The driver under test and lavapipe.
-pub struct Pair([Gpu; 2]);
+pub struct Pair {
+    /// On each chip that is tried.
+    ours: Vec<Gpu>,
+    theirs: Gpu,
+}
 
 impl Pair {
     pub fn open() -> Option<Self> {
         tool("glslangValidator")?;
-        Some(Self([subject()?, Gpu::open(Driver::Lavapipe)?]))
+        Some(Self { ours: vec![subject()?], theirs: Gpu::open(Driver::Lavapipe)? })
+    }
+
+    /// For scenes that draw only where [`Gpu::draws`].
+    pub fn on_every_chip() -> Option<Self> {
+        let mut pair = Self::open()?;
+        for target in OTHER_CHIPS.into_iter().filter(|_| !shim::is_inside()) {
+            pair.ours.push(Gpu::open_with(Options { target, ..Options::default() })?);
+        }
+        Some(pair)
     }
 
     /// The core formats that have `features` on both drivers.
     pub fn formats(&self, features: vk::FormatFeatureFlags) -> Vec<Format> {
         let has = |gpu, format| properties(gpu, format).optimal_tiling_features.contains(features);
         let core = (1..=Format::BC7_SRGB_BLOCK.as_raw()).map(Format::from_raw);
-        core.filter(|&format| self.0.iter().all(|gpu| has(gpu, format))).collect()
+        core.filter(|&format| self.ours.iter().chain([&self.theirs]).all(|gpu| has(gpu, format)))
+            .collect()
     }
 
     /// Requires the same words from both.
@@ -73,23 +89,26 @@ impl Pair {
         scene: impl Fn(&Gpu) -> Result<Vec<u32>>,
         same: impl Fn(u32, u32) -> bool,
     ) {
-        let [ours, theirs] = self.0.each_ref().map(|gpu| {
-            scene(gpu).unwrap_or_else(|error| panic!("{what:?} on {}: {error:#}", gpu.name()))
-        });
-        assert!(
-            ours.len() == theirs.len() && theirs.iter().any(|&word| word != 0),
-            "{what:?} shows nothing"
-        );
-        let wrong: Vec<_> =
-            (0..ours.len()).filter(|&index| !same(ours[index], theirs[index])).collect();
-        if let Some(&index) = wrong.first() {
-            let [a, b] = [ours[index], theirs[index]]
-                .map(|word| format!("{word:#x} ({})", f32::from_bits(word)));
-            panic!(
-                "{what:?}: {} of {} words differ; word {index} is {a}, but lavapipe has {b}",
-                wrong.len(),
-                ours.len()
-            );
+        let run = |gpu: &Gpu| {
+            scene(gpu).unwrap_or_else(|error| panic!("{what:?} on {}: {error:#}", gpu.label()))
+        };
+        let theirs = run(&self.theirs);
+        assert!(theirs.iter().any(|&word| word != 0), "{what:?} shows nothing");
+        for gpu in &self.ours {
+            let ours = run(gpu);
+            assert_eq!(ours.len(), theirs.len());
+            let wrong: Vec<_> =
+                (0..ours.len()).filter(|&index| !same(ours[index], theirs[index])).collect();
+            if let Some(&index) = wrong.first() {
+                let [a, b] = [ours[index], theirs[index]]
+                    .map(|word| format!("{word:#x} ({})", f32::from_bits(word)));
+                panic!(
+                    "{what:?} on {}: {} of {} words differ; word {index} is {a}, but lavapipe has {b}",
+                    gpu.label(),
+                    wrong.len(),
+                    ours.len()
+                );
+            }
         }
     }
 }

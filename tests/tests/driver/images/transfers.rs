@@ -25,7 +25,7 @@ fn volume(format: Format, [width, height, depth]: [u32; 3], levels: u32) -> Imag
 
 #[test]
 fn whole_images_come_back_from_a_copy() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let line = ImageInfo {
         view_type: vk::ImageViewType::TYPE_1D_ARRAY,
         ..array(Format::R16_SFLOAT, [300, 1], 2, 9)
@@ -46,7 +46,7 @@ fn whole_images_come_back_from_a_copy() {
 
 #[test]
 fn buffer_copies_honour_offsets_and_strides() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let formats = [
         (Format::R8_UINT, Aspect::COLOR),
         (Format::BC3_UNORM_BLOCK, Aspect::COLOR),
@@ -89,7 +89,7 @@ fn buffer_copies_honour_offsets_and_strides() {
 
 #[test]
 fn images_are_copied_across_formats_and_dimensions() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let (color, both) = (Aspect::COLOR, Aspect::DEPTH | Aspect::STENCIL);
     let (blocks, texels) = (
         array(Format::BC1_RGBA_UNORM_BLOCK, [60, 44], 2, 2),
@@ -136,7 +136,7 @@ fn images_are_copied_across_formats_and_dimensions() {
 
 #[test]
 fn clears_reach_only_their_range() {
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let formats = pair
         .formats(Feature::TRANSFER_DST | Feature::SAMPLED_IMAGE)
         .into_iter()
@@ -223,7 +223,7 @@ fn blit(
 #[test]
 fn blits_scale_flip_and_convert() {
     use Format as F;
-    let Some(pair) = Pair::open() else { return };
+    let Some(pair) = Pair::on_every_chip() else { return };
     let corners = [[[1, 0, 0], [13, 8, 1]], [[18, 1, 0], [2, 5, 1]]];
     for (from, to) in [
         (F::R8G8B8A8_UNORM, F::B8G8R8A8_SRGB),

@@ -1,0 +1,99 @@
+//! The chips beside Vega10, and what the device says of them.
+
+use amdgpu::Target;
+use ash::vk::{self, FormatFeatureFlags as Feature, ImageUsageFlags as Usage};
+use vermilion_tests::cases;
+use vermilion_tests::vulkan::{Draw, Gpu, Options};
+
+use crate::{FULL_SCREEN, glsl, on_every_chip};
+
+fn open(target: Target) -> Option<Gpu> {
+    Gpu::open_with(Options { target, ..Options::default() })
+}
+
+#[test]
+fn the_cases_pass_on_gfx803() {
+    cases::assert_all_pass(|| open(Target::GFX803));
+}
+
+#[test]
+fn the_cases_pass_on_gfx1030() {
+    cases::assert_all_pass(|| open(Target::GFX1030));
+}
+
+#[test]
+fn the_cases_pass_on_gfx1030_in_wave32() {
+    cases::assert_all_pass(|| open(Target::GFX1030_WAVE32));
+}
+
+#[test]
+fn each_chip_has_its_own_name_and_ids() {
+    let mut seen: Vec<(String, u32, [u8; 16])> = Vec::new();
+    for target in Target::ALL {
+        let Some(gpu) = open(target) else { return };
+        let (name, properties) = (gpu.name(), gpu.properties());
+        let code_name = name.to_lowercase().replace(' ', "");
+        assert!(code_name.contains(&format!("simulated{}", target.aliases[0])), "{name}");
+        let (id, cache) = (properties.device_id, properties.pipeline_cache_uuid);
+        assert!(seen.iter().all(|other| other.0 != name && other.1 != id && other.2 != cache));
+        seen.push((name, id, cache));
+    }
+    assert_eq!(open(Target::GFX1030_WAVE32).map(|gpu| gpu.subgroup_size()), Some(32));
+}
+
+#[test]
+fn graphics_is_offered_only_where_it_is_simulated() {
+    for target in Target::DISTINCT {
+        let Some(gpu) = open(target) else { return };
+        let (instance, physical, format) = (&gpu.instance, gpu.physical, vk::Format::R32_UINT);
+        // SAFETY: the physical device is the instance's.
+        let offers = unsafe {
+            let features = instance.get_physical_device_format_properties(physical, format);
+            let extensions = instance.enumerate_device_extension_properties(physical).unwrap();
+            let image = instance.get_physical_device_image_format_properties(
+                physical,
+                format,
+                vk::ImageType::TYPE_2D,
+                vk::ImageTiling::OPTIMAL,
+                Usage::COLOR_ATTACHMENT,
+                Default::default(),
+            );
+            assert!(features.optimal_tiling_features.contains(Feature::STORAGE_IMAGE));
+            [
+                gpu.draws(),
+                features.optimal_tiling_features.contains(Feature::COLOR_ATTACHMENT),
+                features.buffer_features.contains(Feature::VERTEX_BUFFER),
+                extensions.iter().any(|e| e.extension_name_as_c_str() == Ok(c"VK_KHR_swapchain")),
+                image.is_ok(),
+            ]
+        };
+        let draws = [Target::GFX900, Target::GFX906].contains(&target);
+        assert_eq!(offers, [draws; 5], "{}", gpu.label());
+
+        if vermilion_tests::environment::tool("glslangValidator").is_some() {
+            let (vertex, fragment) = (&glsl("vert", FULL_SCREEN), &glsl("frag", "void main() {}"));
+            let error = gpu.draw(&Draw { vertex, fragment, ..Draw::default() }).err();
+            let refusal = (!draws).then_some(&vk::Result::ERROR_FEATURE_NOT_PRESENT);
+            assert_eq!(error.as_ref().map(|error| error.downcast_ref().unwrap()), refusal);
+        }
+    }
+}
+
+#[test]
+fn shaders_see_the_subgroups_that_the_device_reports() {
+    on_every_chip(|gpu| {
+        let spirv = glsl(
+            "comp",
+            "#extension GL_KHR_shader_subgroup_shuffle : require
+            layout(local_size_x = 128) in;
+            layout(binding = 0) buffer Out { uvec2 seen[]; };
+            void main() {
+                uint i = gl_LocalInvocationID.x, mirror = gl_SubgroupSize - 1 - gl_SubgroupInvocationID;
+                seen[i] = uvec2(gl_SubgroupID, subgroupShuffle(i, mirror));
+            }",
+        );
+        let (seen, size) = (crate::computed(gpu, &spirv, 256, &[])?, gpu.subgroup_size());
+        assert_eq!(seen, Vec::from_iter((0..128).flat_map(|i| [i / size, i ^ (size - 1)])));
+        Ok(())
+    });
+}
