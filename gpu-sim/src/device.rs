@@ -45,7 +45,7 @@ pub struct IndirectBuffer {
     pub dwords: u32,
 }
 
-/// A simulated Vega10 with one queue, which runs on threads of its own.
+/// A simulated GPU with one queue, which runs on threads of its own.
 pub struct Device {
     queue: Arc<Queue>,
     processor: Option<JoinHandle<()>>,

@@ -8,6 +8,7 @@ mod buffer;
 mod command;
 mod descriptor;
 mod device;
+mod digest;
 mod ffi;
 mod format;
 mod gpu;

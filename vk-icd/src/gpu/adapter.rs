@@ -14,7 +14,7 @@ use crate::Result;
 type Choice<T> = std::result::Result<T, String>;
 
 pub enum Adapter {
-    Simulated(Chip),
+    Simulated(Box<Chip>),
     Kernel(Arc<Card>),
 }
 
@@ -28,7 +28,7 @@ impl Adapter {
 
     fn chosen(target: Target) -> Choice<Self> {
         choose("VERMILION_DEVICE", |name| match name {
-            "" | "simulator" => Ok(Self::Simulated(Simulated::chip(target))),
+            "" | "simulator" => Ok(Self::Simulated(Simulated::chip(target).into())),
             "amdgpu" if target == Card::TARGET => Card::find().map(Self::Kernel),
             "amdgpu" => Err(format!("it drives only {}, not {}", Card::TARGET.name, target.name)),
             _ => Err("the devices are `simulator` and `amdgpu`".into()),
@@ -46,8 +46,8 @@ impl Adapter {
     pub fn open(&self) -> Result<(Arc<dyn Gpu>, Vec<String>)> {
         let (options, others) = gpu_sim::Options::from_environment();
         let gpu: Arc<dyn Gpu> = match self {
-            &Self::Simulated(Chip { target, .. }) => {
-                Arc::new(Simulated::open(gpu_sim::Options { target, ..options })?)
+            Self::Simulated(chip) => {
+                Arc::new(Simulated::open(gpu_sim::Options { target: chip.target, ..options })?)
             }
             Self::Kernel(card) => Arc::new(Kernel::open(card.clone())?),
         };

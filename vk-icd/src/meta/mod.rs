@@ -19,7 +19,7 @@ use spirv_compile::{Binding, Layout, Place};
 use crate::Result;
 use crate::command::Recorder;
 use crate::device::Device;
-use crate::physical::digest;
+use crate::digest::digest;
 use crate::pipeline::{Compiler, ComputePipeline, Pipeline, StageCode};
 
 const BINDINGS: u32 = 4;

@@ -8,7 +8,7 @@ use rspirv::spirv::{BuiltIn, Capability, Op};
 use super::builder::{Builder, Scalar, UINT};
 use super::{Internal, InternalShader, LAYOUT};
 use crate::command::{DrawState, Recorder, Stencil};
-use crate::physical::digest;
+use crate::digest::digest;
 use crate::physical::limits::MAX_PUSH_CONSTANT_BYTES;
 use crate::pipeline::{FixedState, GraphicsPipeline, StageCode, TargetFormats};
 

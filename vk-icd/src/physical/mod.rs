@@ -6,8 +6,6 @@ pub mod limits;
 mod properties;
 mod queue_family;
 
-use std::hash::Hash;
-
 use ash::khr::swapchain;
 use ash::vk;
 pub use extensions::Extension;
@@ -15,9 +13,9 @@ pub(crate) use extensions::extension;
 pub use features::{check_features, features, features2};
 pub use properties::{properties, properties2};
 pub use queue_family::{queue_families, queue_families2};
-use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
+use crate::digest::digest;
 use crate::ffi::{self, Given, List, LoaderData, Wanted};
 use crate::gpu::{Adapter, Chip};
 
@@ -48,13 +46,6 @@ impl PhysicalDevice {
         let is_offered = move |extension: &&Extension| draws || extension.name != swapchain::NAME;
         extensions::DEVICE_EXTENSIONS.iter().filter(is_offered)
     }
-}
-
-/// A hash that is wide enough to stand for the value.
-pub fn digest(value: &impl Hash) -> u128 {
-    let mut hasher = Xxh3::new();
-    value.hash(&mut hasher);
-    hasher.digest128()
 }
 
 pub fn extensions(

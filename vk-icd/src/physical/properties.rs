@@ -3,7 +3,8 @@
 use ash::vk;
 
 use super::limits::*;
-use super::{API_VERSION, PhysicalDevice, VENDOR_ID, digest};
+use super::{API_VERSION, PhysicalDevice, VENDOR_ID};
+use crate::digest::digest;
 use crate::ffi::{Wanted, c_string};
 
 const DRIVER_NAME: &str = "Vermilion";

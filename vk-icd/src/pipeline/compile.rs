@@ -6,8 +6,8 @@ use spirv_compile::{Layout, Options, Shader, Source, Stage, State};
 use super::{PipelineCache, dump};
 use crate::Result;
 use crate::device::Device;
+use crate::digest::digest;
 use crate::ffi::Given;
-use crate::physical::digest;
 
 pub struct ShaderModule(Vec<u8>);
 

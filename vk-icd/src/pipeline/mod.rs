@@ -9,6 +9,7 @@ pub mod executable;
 mod graphics;
 mod layout;
 mod program;
+mod targets;
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -18,10 +19,11 @@ use ash::vk;
 pub use cache::PipelineCache;
 pub use compile::{Compiler, ShaderModule, StageCode};
 pub use compute::ComputePipeline;
-pub use description::{FixedState, TargetFormats};
+pub use description::FixedState;
 pub use graphics::GraphicsPipeline;
 pub use layout::PipelineLayout;
 pub use program::{Program, ScratchRings};
+pub use targets::TargetFormats;
 
 use crate::Result;
 use crate::device::Device;
