@@ -107,6 +107,7 @@ impl ImageDescriptor {
     pub const HEIGHT: WordField = WordField::new(2, 14, 27);
     pub const BASE_LEVEL: WordField = WordField::new(3, 12, 15);
     pub const LAST_LEVEL: WordField = WordField::new(3, 16, 19);
+    /// On gfx8, an index into the kernel's table of tilings. The simulator's is [`SwizzleMode`].
     pub const SW_MODE: WordField = WordField::new(3, 20, 24);
     pub const TYPE: WordField = WordField::new(3, 28, 31);
     pub const DEPTH: WordField = WordField::new(4, 0, 12);
@@ -117,8 +118,6 @@ impl ImageDescriptor {
     pub const MAX_MIP: WordField = WordField::new(5, 28, 31);
     pub const COMPRESSION_EN: WordField = WordField::new(6, 21, 21);
 
-    /// An index into the kernel's table of tilings. The simulator's table is [`SwizzleMode`].
-    pub const TILING_INDEX_GFX8: WordField = Self::SW_MODE;
     pub const POW2_PAD_GFX8: WordField = WordField::new(3, 25, 25);
     pub const PITCH_GFX8: WordField = WordField::new(4, 13, 26);
     /// The view's last layer. `DEPTH` counts the surface's layers, or its cubes.

@@ -102,8 +102,8 @@ pub const SOURCE_DPP8_INACTIVE: u32 = 234;
 pub const SOURCE_SDWA: u32 = 249;
 pub const SOURCE_DPP: u32 = 250;
 pub const SOURCE_LITERAL: u32 = 255;
-/// No scalar address. On gfx10 `null` says that, and
-/// in a scratch instruction this says that there is no address at all.
+/// No scalar address. On gfx10 `null` says that, and in a scratch instruction this says that there
+/// is no address at all.
 pub const NO_SADDR: u32 = 0x7f;
 
 /// Where the VOP3 numbers of VOP1, VOP2 and VOPC opcodes start.

@@ -1,7 +1,9 @@
 //! The instruction set: opcodes, and instructions as values, as words and as text.
 
+mod comparison;
 mod decode;
 mod encode;
+mod fields;
 mod form;
 mod inst;
 mod layout;
@@ -15,11 +17,12 @@ mod wait;
 
 pub use decode::{DecodeError, decode};
 pub use encode::{EncodeError, encode};
+pub use fields::*;
 pub use form::Form;
-pub use inst::*;
+pub use inst::{Inst, Scattered};
 pub use opcode::*;
-pub use operand::OperandType;
+pub use operand::{Operand, OperandType};
 pub use print::Assembly;
-pub use register::{hwreg, message};
+pub use register::{Reg, hwreg, message};
 pub use table::Opcode;
 pub use wait::WaitCount;

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 
 use super::table::TABLE;
 use super::{Opcode, OperandType};
-use crate::{Generation, Target};
+use crate::Generation;
 
 /// An opcode's native encoding. VOP1, VOP2 and VOPC opcodes also have VOP3, SDWA and DPP forms,
 /// unless their flags say otherwise.
@@ -201,14 +201,6 @@ pub struct OpcodeInfo {
     pub flags: OpcodeFlags,
 }
 
-/// On gfx9 a comparison's number is a base plus a bit for each outcome that makes it true.
-mod outcome {
-    pub const LESS: u16 = 1;
-    pub const GREATER: u16 = 4;
-    pub const ANY_INTEGER: u16 = 7;
-    pub const ANY_FLOAT: u16 = 15;
-}
-
 impl Opcode {
     #[inline]
     pub const fn info(self) -> &'static OpcodeInfo {
@@ -231,91 +223,10 @@ impl Opcode {
         self.info().flags.intersects(flags)
     }
 
-    pub fn by_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|opcode| opcode.name() == name)
-    }
-
     /// Whether it takes integers as signed, which the `i` in its name says.
     pub fn is_signed(self) -> bool {
         self.name().rsplit('_').next().is_some_and(|ty| ty.starts_with('i'))
     }
-
-    /// The opcode that gives the same result with the first two sources exchanged. Gfx10 lacks one
-    /// of these, `v_subrev_u16`.
-    pub fn swapped(self) -> Option<Self> {
-        use Opcode::*;
-        const PAIRS: [(Opcode, Opcode); 10] = [
-            (v_sub_f32, v_subrev_f32),
-            (v_sub_f16, v_subrev_f16),
-            (v_sub_u32, v_subrev_u32),
-            (v_sub_u16, v_subrev_u16),
-            (v_sub_co_u32, v_subrev_co_u32),
-            (v_subb_co_u32, v_subbrev_co_u32),
-            (s_cmp_gt_i32, s_cmp_lt_i32),
-            (s_cmp_ge_i32, s_cmp_le_i32),
-            (s_cmp_gt_u32, s_cmp_lt_u32),
-            (s_cmp_ge_u32, s_cmp_le_u32),
-        ];
-        if self.has(OpcodeFlags::COMMUTES) {
-            return Some(self);
-        }
-        let Some(outcomes) = self.true_outcomes() else {
-            return partner(self, &PAIRS);
-        };
-        let both = outcome::LESS | outcome::GREATER;
-        let one_sided = (u16::from(outcomes) & both).count_ones() == 1;
-        self.with_outcomes_flipped(if one_sided { both } else { 0 })
-    }
-
-    /// The comparison that gives the opposite result, for NaNs too.
-    pub fn inverted(self) -> Option<Self> {
-        use Opcode::*;
-        const PAIRS: [(Opcode, Opcode); 18] = [
-            (s_cmp_eq_i32, s_cmp_lg_i32),
-            (s_cmp_gt_i32, s_cmp_le_i32),
-            (s_cmp_ge_i32, s_cmp_lt_i32),
-            (s_cmp_eq_u32, s_cmp_lg_u32),
-            (s_cmp_gt_u32, s_cmp_le_u32),
-            (s_cmp_ge_u32, s_cmp_lt_u32),
-            (s_cmp_eq_u64, s_cmp_lg_u64),
-            (s_cmpk_eq_i32, s_cmpk_lg_i32),
-            (s_cmpk_gt_i32, s_cmpk_le_i32),
-            (s_cmpk_ge_i32, s_cmpk_lt_i32),
-            (s_cmpk_eq_u32, s_cmpk_lg_u32),
-            (s_cmpk_gt_u32, s_cmpk_le_u32),
-            (s_cmpk_ge_u32, s_cmpk_lt_u32),
-            (s_bitcmp0_b32, s_bitcmp1_b32),
-            (s_bitcmp0_b64, s_bitcmp1_b64),
-            (s_cbranch_scc0, s_cbranch_scc1),
-            (s_cbranch_vccz, s_cbranch_vccnz),
-            (s_cbranch_execz, s_cbranch_execnz),
-        ];
-        match self.true_outcomes() {
-            Some(_) => self.with_outcomes_flipped(self.all_outcomes()),
-            None => partner(self, &PAIRS),
-        }
-    }
-
-    /// For a vector comparison of two values, the outcomes for which it is true: less in bit 0,
-    /// then equal, greater and unordered.
-    pub fn true_outcomes(self) -> Option<u8> {
-        let info = self.info();
-        let compares = info.format == Format::Vopc && info.srcs[0] == info.srcs[1];
-        compares.then(|| (self.on(&Target::GFX900).number & self.all_outcomes()) as u8)
-    }
-
-    fn all_outcomes(self) -> u16 {
-        if self.info().srcs[0].is_float() { outcome::ANY_FLOAT } else { outcome::ANY_INTEGER }
-    }
-
-    fn with_outcomes_flipped(self, outcomes: u16) -> Option<Self> {
-        let number = self.on(&Target::GFX900).number ^ outcomes;
-        Self::by_number(Format::Vopc, number.into(), &Target::GFX900)
-    }
-}
-
-fn partner(opcode: Opcode, pairs: &[(Opcode, Opcode)]) -> Option<Opcode> {
-    pairs.iter().find_map(|&(a, b)| (a == opcode).then_some(b).or((b == opcode).then_some(a)))
 }
 
 impl std::fmt::Display for Opcode {

@@ -1,6 +1,6 @@
-//! Operand types, and the constants that a source field can hold.
+//! Operands, their types, and the constants that a source field can hold.
 
-use super::{Operand, Reg};
+use super::Reg;
 use crate::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -92,6 +92,19 @@ const SMALLEST: u8 = 208;
 pub(super) const FIRST_FLOAT: u8 = 240;
 const LAST_FLOAT: u8 = 248;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// An unused slot, or `off`.
+    #[default]
+    None,
+    /// The first register and the number of dwords.
+    Reg(Reg, u8),
+    /// A constant that the source field holds, by that field's value (128 to 208, 240 to 248).
+    Inline(u8),
+    /// A constant in the dword after the instruction.
+    Literal(u32),
+}
+
 impl Operand {
     pub const ZERO: Self = Self::Inline(ZERO);
     pub const NULL: Self = Self::Reg(Reg::NULL, 1);
@@ -170,5 +183,33 @@ impl Operand {
 
     pub const fn is_vgpr(self) -> bool {
         matches!(self, Self::Reg(reg, _) if reg.is_vgpr())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inline_constants_have_the_bits_of_their_type() {
+        use OperandType::{F16, F32, F64, I16, I32, I64, PkF16};
+        let cases = [
+            (F32, 1_f32.to_bits().into(), Some(242)),
+            (I32, (-4_f32).to_bits().into(), Some(247)),
+            (F16, 0x3c00, Some(242)),
+            (I16, 0x3c00, None),
+            (I16, 0xfff0, Some(208)),
+            (I32, 0xfff0, None),
+            (F64, 0.5_f64.to_bits(), Some(240)),
+            (I64, u32::MAX.into(), None),
+            (I64, u64::MAX, Some(193)),
+            (PkF16, 0x3c00_3c00, None),
+            (I32, 65, None),
+        ];
+        for (ty, bits, field) in cases {
+            let inline = Operand::inline(bits, ty);
+            assert_eq!(inline, field.map(Operand::Inline), "{bits:#x} as {ty:?}");
+            assert_eq!(inline.and_then(|inline| inline.constant_bits(ty)), field.map(|_| bits));
+        }
     }
 }

@@ -1,9 +1,8 @@
-//! Which registers exist, and their names.
+//! Registers: which exist, and their names.
 
 use std::fmt;
 use std::ops::Range;
 
-use super::Reg;
 use crate::Generation::{self, *};
 
 /// The numbers of the hardware registers of `s_getreg_b32` and `s_setreg_b32`.
@@ -80,7 +79,17 @@ fn name_in(names: &[(Reg, &'static str)], reg: Reg) -> Option<&'static str> {
     names.iter().find(|(named, _)| *named == reg).map(|(_, name)| *name)
 }
 
+/// A register, numbered as in a vector instruction's 9-bit source field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Reg(pub u16);
+
 impl Reg {
+    pub const VCC: Self = Self(106);
+    pub const M0: Self = Self(124);
+    pub const EXEC: Self = Self(126);
+    pub const VCCZ: Self = Self(251);
+    pub const EXECZ: Self = Self(252);
+    pub const SCC: Self = Self(253);
     /// Before gfx10.
     pub const FLAT_SCRATCH: Self = Self(102);
     /// On gfx10, it reads as zero and drops what is written, as one dword or two.
@@ -91,6 +100,30 @@ impl Reg {
     pub const PRIVATE_LIMIT: Self = Self(238);
     /// The oldest pixel wave of this wave's packer that is still in its ordered section.
     pub const EXITING_WAVE: Self = Self(239);
+
+    /// One past the last register number.
+    pub const COUNT: usize = 512;
+
+    pub const fn sgpr(index: u32) -> Self {
+        Self(index as u16)
+    }
+
+    pub const fn vgpr(index: u32) -> Self {
+        Self(256 + index as u16)
+    }
+
+    pub const fn is_vgpr(self) -> bool {
+        self.0 >= 256
+    }
+
+    /// The register `dwords` further on.
+    pub const fn plus(self, dwords: u32) -> Self {
+        Self(self.0 + dwords as u16)
+    }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
 
     /// Whether an operand of this size can start here.
     #[inline]

@@ -16,8 +16,6 @@ pub const PADDING: u32 = 0xffff_1000;
 /// The most bytes that one [`Packet::DmaData`] moves.
 pub const MAX_DMA_BYTES: u32 = layout::dma_data::BYTE_COUNT.max();
 pub const MAX_DMA_BYTES_GFX8: u32 = (1 << 21) - 1;
-/// The most words in one [`Packet::WriteData`].
-pub const MAX_WRITE_DWORDS: usize = layout::header::COUNT.max() as usize - 3;
 /// The most words in one [`Packet::IndirectBuffer`].
 pub const MAX_BUFFER_DWORDS: u32 = layout::indirect_buffer::SIZE.max();
 
@@ -253,8 +251,4 @@ pub mod release {
     pub const TCL1_ACTION: u32 = 1 << 16;
     /// Invalidates L2, and with [`TC_WB_ACTION`] the vector L1 caches too.
     pub const TC_ACTION: u32 = 1 << 17;
-    /// Limits the action to lines that are not coherent.
-    pub const TC_NC_ACTION: u32 = 1 << 19;
-    /// Limits the action to compression metadata.
-    pub const TC_MD_ACTION: u32 = 1 << 21;
 }

@@ -7,7 +7,8 @@
 //! ```
 //! use amdgpu::registers::{CompareFrag, DB_DEPTH_CONTROL, RegisterFile};
 //!
-//! let word = DB_DEPTH_CONTROL::Z_ENABLE.of(true) | DB_DEPTH_CONTROL::ZFUNC.of(CompareFrag::FRAG_LESS);
+//! let word = DB_DEPTH_CONTROL::Z_ENABLE.of(true)
+//!     | DB_DEPTH_CONTROL::ZFUNC.of(CompareFrag::FRAG_LESS);
 //! let mut file = RegisterFile::default();
 //! file.set(DB_DEPTH_CONTROL, word);
 //! assert_eq!(file.field(DB_DEPTH_CONTROL::ZFUNC), CompareFrag::FRAG_LESS);
@@ -45,12 +46,14 @@ macro_rules! enums {
     )*};
 }
 
+mod bits;
 mod file;
 pub mod gfx10;
 #[allow(non_snake_case, non_upper_case_globals)]
 #[rustfmt::skip]
 mod gfx9;
 
+pub use bits::{Bits, Field};
 pub use file::RegisterFile;
 pub use gfx9::*;
 
@@ -155,110 +158,6 @@ impl Space {
     }
 }
 
-/// A run of bits in a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bits {
-    shift: u32,
-    max: u32,
-}
-
-impl Bits {
-    /// From bit `low` to bit `high`, inclusive.
-    pub const fn new(low: u32, high: u32) -> Self {
-        Self { shift: low, max: u32::MAX >> (31 - (high - low)) }
-    }
-
-    pub const fn bit(index: u32) -> Self {
-        Self::new(index, index)
-    }
-
-    /// A word with `value` here, cut to fit, and zeros elsewhere.
-    #[inline]
-    pub fn of(self, value: impl Into<u32>) -> u32 {
-        (value.into() & self.max) << self.shift
-    }
-
-    #[inline]
-    pub const fn get(self, word: u32) -> u32 {
-        (word >> self.shift) & self.max
-    }
-
-    #[inline]
-    pub const fn get_signed(self, word: u32) -> i32 {
-        let unused = self.max.leading_zeros();
-        (self.get(word) << unused) as i32 >> unused
-    }
-
-    #[inline]
-    pub const fn is_set(self, word: u32) -> bool {
-        word & self.mask() != 0
-    }
-
-    #[inline]
-    pub const fn mask(self) -> u32 {
-        self.max << self.shift
-    }
-
-    /// The largest value that fits.
-    #[inline]
-    pub const fn max(self) -> u32 {
-        self.max
-    }
-}
-
-/// Named bits of a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Field {
-    pub register: Register,
-    pub name: &'static str,
-    pub bits: Bits,
-}
-
-impl Field {
-    /// The same field of [`Register::nth`].
-    pub const fn nth(self, index: u32) -> Self {
-        Self { register: self.register.nth(index), ..self }
-    }
-
-    /// A word with `value` in this field, cut to fit, and zeros elsewhere.
-    #[inline]
-    pub fn of(self, value: impl Into<u32>) -> u32 {
-        self.bits.of(value)
-    }
-
-    #[inline]
-    pub const fn get(self, word: u32) -> u32 {
-        self.bits.get(word)
-    }
-
-    #[inline]
-    pub const fn get_signed(self, word: u32) -> i32 {
-        self.bits.get_signed(word)
-    }
-
-    #[inline]
-    pub const fn is_set(self, word: u32) -> bool {
-        self.bits.is_set(word)
-    }
-
-    #[inline]
-    pub const fn mask(self) -> u32 {
-        self.bits.mask()
-    }
-
-    /// The largest value that fits.
-    #[inline]
-    pub const fn max(self) -> u32 {
-        self.bits.max()
-    }
-}
-
-impl fmt::Display for Field {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.register, self.name)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -269,13 +168,5 @@ mod tests {
         assert_eq!(PA_CL_VPORT_XSCALE.nth(1).address(), 0x28454);
         assert_eq!(CB_COLOR0_INFO::FORMAT.nth(2).to_string(), "CB_COLOR0_INFO[2].FORMAT");
         assert_eq!(Register::at(4).to_string(), "register 0x4");
-    }
-
-    #[test]
-    fn fields_cut_values_and_extend_signs() {
-        let bits = Bits::new(4, 7);
-        assert_eq!(bits.of(0x1f_u32), 0xf0);
-        assert_eq!((bits.get(0xfe0), bits.get_signed(0xfe0)), (14, -2));
-        assert_eq!(Bits::new(0, 31).get(u32::MAX), u32::MAX);
     }
 }

@@ -4,8 +4,8 @@ use crate::field::hardware_enum;
 
 hardware_enum! {
     /// Named for the micro-tile order and the tile's bytes. The `Xor` modes also spread tiles over
-    /// memory channels. The `Resident` modes do so in a way that suits sparse
-    /// images. Rotated modes are left out.
+    /// memory channels. The `Resident` modes do so in a way that suits sparse images. Rotated
+    /// modes are left out.
     #[derive(Default)]
     pub enum SwizzleMode {
         #[default]

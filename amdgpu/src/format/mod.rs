@@ -4,6 +4,13 @@
 //! channels are called X, Y, Z and W from the least significant bit up. As in AMD's tables, a
 //! format's name lists them from the most significant: X of `D2_10_10_10` has 10 bits.
 
+pub mod shared_exponent;
+mod swizzle;
+mod unified;
+
+pub use swizzle::{Channel, Swizzle, XYZW, padded_swizzle, swapped_components};
+pub use unified::{from_unified, to_unified};
+
 use crate::field::hardware_enum;
 
 hardware_enum! {
@@ -149,138 +156,6 @@ impl NumberFormat {
     /// Whether shaders see integers rather than floats.
     pub const fn is_integer(self) -> bool {
         matches!(self, Self::Uint | Self::Sint)
-    }
-}
-
-/// Gfx10 has one number for each pair of formats. These are its runs: the first number, and the
-/// data format that takes each of the number formats in turn.
-const UNIFIED_RUNS: &[(u32, DataFormat, &[NumberFormat])] = {
-    use DataFormat::*;
-    use NumberFormat::*;
-    const FIXED: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
-    const ANY: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
-    const WIDE: &[NumberFormat] = &[Uint, Sint, Float];
-    &[
-        (0, Invalid, &[Unorm]),
-        (1, D8, FIXED),
-        (7, D16, ANY),
-        (14, D8_8, FIXED),
-        (20, D32, WIDE),
-        (23, D16_16, ANY),
-        (30, D10_11_11, ANY),
-        (37, D11_11_10, ANY),
-        (44, D10_10_10_2, FIXED),
-        (50, D2_10_10_10, FIXED),
-        (56, D8_8_8_8, FIXED),
-        (62, D32_32, WIDE),
-        (65, D16_16_16_16, ANY),
-        (72, D32_32_32, WIDE),
-        (75, D32_32_32_32, WIDE),
-        (128, D8, &[Srgb]),
-        (129, D8_8, &[Srgb]),
-        (130, D8_8_8_8, &[Srgb]),
-        (132, D5_9_9_9, &[Float]),
-        (133, D5_6_5, &[Unorm]),
-        (134, D1_5_5_5, &[Unorm]),
-        (135, D5_5_5_1, &[Unorm]),
-        (136, D4_4_4_4, &[Unorm]),
-        (137, D4_4, &[Unorm]),
-        (141, D8_24, &[Unorm, Uint]),
-        (143, D24_8, &[Unorm, Uint]),
-        (169, Bc1, &[Unorm, Srgb]),
-        (171, Bc2, &[Unorm, Srgb]),
-        (173, Bc3, &[Unorm, Srgb]),
-        (175, Bc4, &[Unorm, Snorm]),
-        (177, Bc5, &[Unorm, Snorm]),
-        (179, Bc6, &[Unorm, Snorm]),
-        (181, Bc7, &[Unorm, Srgb]),
-    ]
-};
-
-/// Gfx10's number for a pair of formats, if it has one.
-pub fn to_unified(data: DataFormat, number: NumberFormat) -> Option<u32> {
-    UNIFIED_RUNS.iter().filter(|run| run.1 == data).find_map(|&(first, _, numbers)| {
-        Some(first + numbers.iter().position(|&known| known == number)? as u32)
-    })
-}
-
-pub fn from_unified(format: u32) -> Option<(DataFormat, NumberFormat)> {
-    let &(first, data, numbers) = UNIFIED_RUNS.iter().rfind(|run| run.0 <= format)?;
-    Some((data, *numbers.get((format - first) as usize)?))
-}
-
-hardware_enum! {
-    /// Where one component of a loaded value comes from (`DST_SEL_*`).
-    #[derive(Default)]
-    pub enum Channel {
-        #[default]
-        Zero = 0,
-        One = 1,
-        X = 4,
-        Y = 5,
-        Z = 6,
-        W = 7,
-    }
-}
-
-impl Channel {
-    /// The index of the format's channel; `None` for a constant.
-    pub const fn index(self) -> Option<usize> {
-        (self as usize).checked_sub(Self::X as usize)
-    }
-}
-
-/// The sources of red, green, blue and alpha.
-pub type Swizzle = [Channel; 4];
-
-pub const XYZW: Swizzle = [Channel::X, Channel::Y, Channel::Z, Channel::W];
-
-/// The swizzle that passes `channels` channels on and fills the rest from (0, 0, 0, 1).
-pub fn padded_swizzle(channels: usize) -> Swizzle {
-    let padding = [Channel::Zero, Channel::Zero, Channel::Zero, Channel::One];
-    std::array::from_fn(|i| if i < channels { XYZW[i] } else { padding[i] })
-}
-
-/// The component (0 for red to 3 for alpha) that each channel of a colour target holds, for a
-/// value of `CB_COLOR_INFO.COMP_SWAP`.
-pub fn swapped_components(channels: usize, swap: u32) -> &'static [usize] {
-    const SWAPS: [[&[usize]; 4]; 4] = [
-        [&[0], &[1], &[2], &[3]],
-        [&[0, 1], &[0, 3], &[1, 0], &[3, 0]],
-        [&[0, 1, 2], &[0, 1, 3], &[2, 1, 0], &[3, 1, 0]],
-        [&[0, 1, 2, 3], &[2, 1, 0, 3], &[3, 2, 1, 0], &[3, 0, 1, 2]],
-    ];
-    SWAPS[channels.clamp(1, 4) - 1][swap as usize % 4]
-}
-
-/// [`DataFormat::D5_9_9_9`], which the chip reads but cannot write, so that drivers encode it too.
-pub mod shared_exponent {
-    const MANTISSA_BITS: u32 = 9;
-    const MAX_MANTISSA: u32 = (1 << MANTISSA_BITS) - 1;
-    const MAX_EXPONENT: u32 = 31;
-    const BIAS: u32 = 15;
-
-    /// What a mantissa counts.
-    #[inline(always)]
-    fn unit(exponent: u32) -> f32 {
-        (1u32 << exponent) as f32 / (1 << (BIAS + MANTISSA_BITS)) as f32
-    }
-
-    #[inline(always)]
-    pub fn decode(word: u32, channel: usize) -> f32 {
-        let mantissa = word >> (MANTISSA_BITS * channel as u32) & MAX_MANTISSA;
-        mantissa as f32 * unit(word >> (3 * MANTISSA_BITS))
-    }
-
-    /// Takes the smallest exponent with which every mantissa fits.
-    pub fn encode(color: [f32; 3]) -> u32 {
-        let mantissas = |exponent| color.map(|value| (value / unit(exponent)).round() as u32);
-        let fits =
-            |&exponent: &u32| mantissas(exponent).iter().all(|&mantissa| mantissa <= MAX_MANTISSA);
-        let exponent = (0..MAX_EXPONENT).find(fits).unwrap_or(MAX_EXPONENT);
-        mantissas(exponent)
-            .iter()
-            .rfold(exponent, |word, &mantissa| word << MANTISSA_BITS | mantissa.min(MAX_MANTISSA))
     }
 }
 

@@ -1,0 +1,59 @@
+//! Gfx10 has one number for each pair of a data and a number format.
+
+use super::{DataFormat, NumberFormat};
+
+/// The first number of each run, and the data format that takes each of the number formats in turn.
+const UNIFIED_RUNS: &[(u32, DataFormat, &[NumberFormat])] = {
+    use DataFormat::*;
+    use NumberFormat::*;
+    const FIXED: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
+    const ANY: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
+    const WIDE: &[NumberFormat] = &[Uint, Sint, Float];
+    &[
+        (0, Invalid, &[Unorm]),
+        (1, D8, FIXED),
+        (7, D16, ANY),
+        (14, D8_8, FIXED),
+        (20, D32, WIDE),
+        (23, D16_16, ANY),
+        (30, D10_11_11, ANY),
+        (37, D11_11_10, ANY),
+        (44, D10_10_10_2, FIXED),
+        (50, D2_10_10_10, FIXED),
+        (56, D8_8_8_8, FIXED),
+        (62, D32_32, WIDE),
+        (65, D16_16_16_16, ANY),
+        (72, D32_32_32, WIDE),
+        (75, D32_32_32_32, WIDE),
+        (128, D8, &[Srgb]),
+        (129, D8_8, &[Srgb]),
+        (130, D8_8_8_8, &[Srgb]),
+        (132, D5_9_9_9, &[Float]),
+        (133, D5_6_5, &[Unorm]),
+        (134, D1_5_5_5, &[Unorm]),
+        (135, D5_5_5_1, &[Unorm]),
+        (136, D4_4_4_4, &[Unorm]),
+        (137, D4_4, &[Unorm]),
+        (141, D8_24, &[Unorm, Uint]),
+        (143, D24_8, &[Unorm, Uint]),
+        (169, Bc1, &[Unorm, Srgb]),
+        (171, Bc2, &[Unorm, Srgb]),
+        (173, Bc3, &[Unorm, Srgb]),
+        (175, Bc4, &[Unorm, Snorm]),
+        (177, Bc5, &[Unorm, Snorm]),
+        (179, Bc6, &[Unorm, Snorm]),
+        (181, Bc7, &[Unorm, Srgb]),
+    ]
+};
+
+/// Gfx10's number for a pair of formats, if it has one.
+pub fn to_unified(data: DataFormat, number: NumberFormat) -> Option<u32> {
+    UNIFIED_RUNS.iter().filter(|run| run.1 == data).find_map(|&(first, _, numbers)| {
+        Some(first + numbers.iter().position(|&known| known == number)? as u32)
+    })
+}
+
+pub fn from_unified(format: u32) -> Option<(DataFormat, NumberFormat)> {
+    let &(first, data, numbers) = UNIFIED_RUNS.iter().rfind(|run| run.0 <= format)?;
+    Some((data, *numbers.get((format - first) as usize)?))
+}

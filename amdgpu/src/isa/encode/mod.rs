@@ -1,0 +1,199 @@
+//! Instructions to words. Each operand is checked as it is turned into its field's value.
+
+mod memory;
+mod scalar;
+mod vector;
+
+use thiserror::Error;
+
+use super::layout::{self, LITERAL, SOURCE_LITERAL, sop};
+use super::{
+    Fields, Form, Format, Inst, Opcode, OpcodeFlags, OpcodeInfo, Operand, OperandType, Reg, Vop3,
+};
+use crate::{Generation, Target};
+
+#[derive(Clone, Copy, Debug, Error, PartialEq, Eq)]
+#[error("cannot encode {opcode}: {reason}")]
+pub struct EncodeError {
+    pub opcode: Opcode,
+    pub reason: &'static str,
+}
+
+type Checked<T> = Result<T, &'static str>;
+
+/// Appends the instruction's words, or nothing if its encoding cannot hold it.
+pub fn encode(inst: &Inst, target: &Target, words: &mut Vec<u32>) -> Result<(), EncodeError> {
+    let encoder = Encoder { inst, info: inst.opcode.info(), form: inst.opcode.on(target), target };
+    let bits = encoder.bits().map_err(|reason| EncodeError { opcode: inst.opcode, reason })?;
+    words.push(bits as u32);
+    let dwords = inst.dwords();
+    if dwords > 1 {
+        words.push((bits >> 32) as u32);
+    }
+    if dwords > 2 {
+        push_tail(inst, words);
+    }
+    Ok(())
+}
+
+/// What follows a 64-bit instruction on gfx10: a literal, or the rest of an image address.
+fn push_tail(inst: &Inst, words: &mut Vec<u32>) {
+    let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte));
+    words.extend(inst.literal());
+    words.extend(inst.scattered.bytes().chunks(4).map(word));
+}
+
+fn require(holds: bool, reason: &'static str) -> Checked<()> {
+    if holds { Ok(()) } else { Err(reason) }
+}
+
+/// The value of a source field.
+fn source(operand: Operand, dwords: u32, generation: Generation) -> Checked<u32> {
+    match operand {
+        Operand::None => Err("an operand is missing"),
+        Operand::Reg(reg, size) => {
+            require(u32::from(size) == dwords, "an operand has the wrong number of registers")?;
+            require(
+                reg.starts_tuple(dwords, generation),
+                "registers are misaligned or do not exist",
+            )?;
+            Ok(reg.0.into())
+        }
+        Operand::Inline(field) => {
+            require(operand.constant_bits(OperandType::I32).is_some(), "no such inline constant")?;
+            Ok(field.into())
+        }
+        Operand::Literal(_) => Ok(SOURCE_LITERAL),
+    }
+}
+
+fn scalar_source(operand: Operand, dwords: u32, generation: Generation) -> Checked<u32> {
+    require(!operand.is_vgpr(), "a scalar operand is a VGPR")?;
+    source(operand, dwords, generation)
+}
+
+fn sgpr(operand: Operand, dwords: u32, generation: Generation) -> Checked<u32> {
+    let field = source(operand, dwords, generation)?;
+    require(sop::DST.holds(field), "an operand must be an SGPR")?;
+    Ok(field)
+}
+
+/// Zero for an operand of no dwords, which must be absent.
+fn vgpr(operand: Operand, dwords: u32, generation: Generation) -> Checked<u32> {
+    if dwords == 0 {
+        return require(operand == Operand::None, "an operand has no place").map(|()| 0);
+    }
+    let field = source(operand, dwords, generation)?;
+    field.checked_sub(Reg::vgpr(0).0.into()).ok_or("an operand must be a VGPR")
+}
+
+fn bit(mask: u8, index: usize) -> u8 {
+    mask >> index & 1
+}
+
+struct Encoder<'a> {
+    inst: &'a Inst,
+    info: &'static OpcodeInfo,
+    form: &'static Form,
+    target: &'a Target,
+}
+
+impl Encoder<'_> {
+    fn bits(&self) -> Checked<u64> {
+        use Format::*;
+        require(self.inst.opcode.available(self.target), "the chip lacks it")?;
+        let format = self.form.format;
+        require(
+            self.inst.scattered.is_empty() || format == Mimg,
+            "only an image address can be scattered",
+        )?;
+        if format.is_valu() {
+            self.check_vector_sources()?;
+        }
+        let literal = self.literal()?;
+        let operands = match (format, &self.inst.fields) {
+            (Sop1 | Sop2 | Sopc, Fields::None) => self.scalar()?,
+            (Sopp, Fields::None) => 0,
+            (Sopp, Fields::Imm(imm)) => sop::IMM.put(*imm),
+            (Sopk, Fields::Imm(imm)) => self.sopk()? | sop::IMM.put(*imm),
+            (Vop1 | Vop2 | Vopc, Fields::None) => self.vop()?,
+            (Vop1 | Vop2 | Vopc, Fields::Sdwa(fields)) => self.sdwa(fields)?,
+            (Vop1 | Vop2 | Vopc, Fields::Dpp(fields)) => self.dpp(fields)?,
+            (Vop1 | Vop2 | Vopc, Fields::Dpp8(fields)) => self.dpp8(fields)?,
+            (Vop1 | Vop2 | Vopc | Vop3, Fields::Vop3(fields)) => return self.vop3(fields),
+            (Vop3p, Fields::Vop3p(fields)) => return self.vop3p(fields),
+            (Vintrp, Fields::Interp(fields)) => return self.interp(fields),
+            (Smem, Fields::Smem(fields)) => self.smem(fields)?,
+            (Ds, Fields::Ds(fields)) => self.ds(fields)?,
+            (Mubuf | Mtbuf, Fields::Buffer(fields)) => self.buffer(fields)?,
+            (Mimg, Fields::Image(fields)) => self.image(fields)?,
+            (Flat | Global | Scratch, Fields::Flat(fields)) => self.flat(fields)?,
+            (Exp, Fields::Export(fields)) => self.export(fields)?,
+            _ => return Err("its fields are those of another format"),
+        };
+        Ok(self.head(format, 0) | operands | literal)
+    }
+
+    fn head(&self, format: Format, base: u32) -> u64 {
+        let (mark, _, opcode) = layout::signature(format, self.target.generation);
+        u64::from(mark) | opcode.put(base + u32::from(self.form.number))
+    }
+
+    fn has(&self, flags: OpcodeFlags) -> bool {
+        self.form.has(flags)
+    }
+
+    /// The operand in a result slot and the dwords that it should have.
+    fn def(&self, slot: usize) -> (Operand, u32) {
+        (self.inst.defs[slot], self.info.defs.get(slot).map_or(0, |ty| ty.dwords_on(self.target)))
+    }
+
+    fn src(&self, slot: usize) -> (Operand, u32) {
+        (self.inst.srcs[slot], self.info.srcs.get(slot).map_or(0, |ty| ty.dwords_on(self.target)))
+    }
+
+    /// A source's field, by `kind`, or zero if the opcode has no such source.
+    fn src_field(
+        &self,
+        slot: usize,
+        kind: impl Fn(Operand, u32, Generation) -> Checked<u32>,
+    ) -> Checked<u32> {
+        match self.src(slot) {
+            (_, 0) => Ok(0),
+            (operand, dwords) => kind(operand, dwords, self.target.generation),
+        }
+    }
+
+    fn def_field(
+        &self,
+        slot: usize,
+        kind: impl Fn(Operand, u32, Generation) -> Checked<u32>,
+    ) -> Checked<u32> {
+        match self.def(slot) {
+            (_, 0) => Ok(0),
+            (operand, dwords) => kind(operand, dwords, self.target.generation),
+        }
+    }
+
+    fn literal(&self) -> Checked<u64> {
+        let Some(value) = self.inst.literal() else { return Ok(0) };
+        require(self.inst.fields.take_literal(self.target), "this encoding takes no literal")?;
+        let opcode = self.inst.opcode;
+        for (slot, src) in self.inst.srcs.iter().enumerate() {
+            if let Operand::Literal(other) = *src {
+                let bits = self.info.srcs.get(slot).ok_or("an operand has no place")?.bits();
+                let fits = match self.inst.fields {
+                    Fields::Vop3(Vop3 { abs, neg, .. }) => {
+                        opcode.takes_vop3_literal(slot, bit(abs | neg, slot) != 0, self.target)
+                    }
+                    Fields::Vop3p(_) => opcode.takes_vop3_literal(slot, false, self.target),
+                    _ => true,
+                };
+                require(fits, "this source takes no literal")?;
+                require(other == value, "it has two literals")?;
+                require(bits > 16 || value >> 16 == 0, "a 16-bit literal has more bits")?;
+            }
+        }
+        Ok(LITERAL.put(value))
+    }
+}

@@ -1,0 +1,90 @@
+//! What each opcode costs.
+
+use crate::isa::{Format, Opcode, OpcodeFlags, OperandType};
+use crate::{Generation, Target};
+
+/// On GCN a wave's turn comes every fourth cycle, and a full-rate instruction takes that long for 64
+/// lanes. RDNA issues every cycle, and does 32 lanes in one.
+const TURN: u32 = 4;
+
+fn is_rdna(target: &Target) -> bool {
+    target.generation >= Generation::Gfx10
+}
+
+/// The cycles of a scalar instruction and of a full-rate vector one.
+#[inline]
+pub(super) fn turns(target: &Target) -> (u32, u32) {
+    if is_rdna(target) { (1, target.wave_size / 32) } else { (TURN, TURN) }
+}
+
+/// The cycles before the wave can issue its next instruction.
+pub fn issue_cycles(opcode: Opcode, target: &Target) -> u32 {
+    use Opcode::*;
+    let info = opcode.info();
+    let (scalar, vector) = turns(target);
+    if !info.format.is_valu() {
+        return if info.format == Format::Exp { 4 * vector } else { scalar };
+    }
+    let has = |ty| info.defs.contains(&ty) || info.srcs.contains(&ty);
+    let turns = match opcode {
+        _ if has(OperandType::F64) => {
+            if opcode.has(OpcodeFlags::TRANSCENDENTAL) || info.srcs.len() > 2 || is_rdna(target) {
+                16
+            } else {
+                8
+            }
+        }
+        _ if opcode.has(OpcodeFlags::TRANSCENDENTAL) => 4,
+        v_mul_lo_u32 | v_mul_hi_u32 | v_mul_hi_i32 | v_mad_u64_u32 | v_mad_i64_i32 => 4,
+        v_fma_f32 if !target.has_fast_fma => 4,
+        _ if has(OperandType::I64) => 2,
+        _ => 1,
+    };
+    turns * vector
+}
+
+/// The cycles after its issue ends until the next instruction can use an arithmetic result. GCN's
+/// turns hide them.
+#[inline]
+pub fn result_cycles(opcode: Opcode, target: &Target) -> u32 {
+    match opcode.format() {
+        _ if !is_rdna(target) => 0,
+        _ if opcode.has(OpcodeFlags::TRANSCENDENTAL) => 6,
+        format if format.is_valu() => 4,
+        format => format.is_salu().into(),
+    }
+}
+
+/// The cycles from issue until its counter drops; zero if it has none.
+pub fn completion_cycles(opcode: Opcode) -> u32 {
+    match opcode.format() {
+        Format::Smem => 60,
+        Format::Ds => 40,
+        Format::Exp => 16,
+        format if format.is_vmem() => 320,
+        _ => 0,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Unit {
+    Vector,
+    Scalar,
+    VectorMemory,
+    Lds,
+    Export,
+}
+
+/// The unit that an instruction keeps from the SIMD's other waves, and for how many cycles. The
+/// memory units and the exporter serve all the SIMDs of a compute unit.
+pub(super) fn occupation(opcode: Opcode, target: &Target) -> Option<(Unit, u32)> {
+    let (scalar, vector) = turns(target);
+    Some(match opcode.format() {
+        Format::Sopp => return None,
+        Format::Ds => (Unit::Lds, 2 * vector),
+        Format::Exp => (Unit::Export, 4 * vector),
+        format if format.is_vmem() => (Unit::VectorMemory, 4 * vector),
+        format if format.is_valu() => (Unit::Vector, issue_cycles(opcode, target)),
+        _ => (Unit::Scalar, scalar),
+    })
+}
