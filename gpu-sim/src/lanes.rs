@@ -1,4 +1,4 @@
-//! Loops over all lanes of a wave, for the fixed-function units.
+//! Lane masks, and loops over all lanes of a wave.
 //!
 //! Each loop is compiled once for each vector extension and picked at run time. The scalar helpers
 //! stand in for standard methods whose handling of NaN and overflow keeps a loop from vectorising.
@@ -9,6 +9,7 @@ use amdgpu::descriptor::CompareFunc;
 use multiversion::multiversion;
 
 pub const LANES: usize = 64;
+pub const QUADS: usize = LANES / 4;
 
 /// One value for each lane.
 pub type Lanes<T = u32> = [T; LANES];
@@ -94,6 +95,21 @@ pub fn has_lane(mask: u64, lane: usize) -> bool {
     mask >> lane & 1 != 0
 }
 
+/// The mask of the first `count` lanes, from 1 to 64.
+#[inline]
+pub fn first_lanes(count: usize) -> u64 {
+    u64::MAX >> (LANES - count)
+}
+
+/// The first lane of each quad.
+pub const EVERY_QUAD: u64 = 0x1111_1111_1111_1111;
+
+/// The first lane of each quad that has any lane in `mask`.
+#[inline(always)]
+pub fn occupied_quads(mask: u64) -> u64 {
+    (mask | mask >> 1 | mask >> 2 | mask >> 3) & EVERY_QUAD
+}
+
 /// The lanes of a mask, in order.
 pub fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -120,6 +136,9 @@ pub fn max(a: f32, b: f32) -> f32 {
 pub fn clamp(value: f32, low: f32, high: f32) -> f32 {
     min(max(value, low), high)
 }
+
+/// Adding this leaves an integer, rounded to nearest, in the low bits of a double.
+pub const TO_INTEGER: f64 = (3_u64 << 51) as f64;
 
 /// Rounds towards zero and saturates at ±2³⁰, which leaves room to add; NaN gives the lower limit.
 #[inline(always)]

@@ -145,8 +145,3 @@ impl Launch {
         }
     }
 }
-
-/// The mask of the first `count` lanes, from 1 to 64.
-pub(crate) fn first_lanes(count: usize) -> u64 {
-    u64::MAX >> (crate::lanes::LANES - count)
-}

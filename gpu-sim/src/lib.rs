@@ -1,6 +1,6 @@
 //! Internal to Vermilion: a simulated AMD GPU that takes bytes.
 
-pub mod backend;
+mod backend;
 mod command;
 mod device;
 mod draw;
@@ -13,8 +13,8 @@ mod modelled;
 mod options;
 mod queue;
 pub mod shader;
-pub mod texel;
-pub mod texture;
+mod texel;
+mod texture;
 mod workers;
 
 pub use device::{

@@ -148,3 +148,21 @@ pub(crate) fn require(registers: &RegisterFile, requirements: &[(Field, u32)]) -
         None => Ok(()),
     }
 }
+
+/// Refuses features that are turned on but not modelled.
+pub(crate) fn require_off(
+    registers: &RegisterFile,
+    fields: impl IntoIterator<Item = Field>,
+) -> Result<()> {
+    fields.into_iter().try_for_each(|field| require(registers, &[(field, 0)]))
+}
+
+/// A field's value, as the enumeration that `from_bits` makes.
+pub(crate) fn decode<T>(
+    registers: &RegisterFile,
+    field: Field,
+    from_bits: impl Fn(u32) -> Option<T>,
+) -> Result<T> {
+    let value = registers.field(field);
+    from_bits(value).ok_or_else(|| Fault::unsupported_value(field, value))
+}

@@ -1,4 +1,4 @@
-//! Presents the simulated GPU as a Vega10 render node of the amdgpu kernel driver.
+//! Presents the simulated GPU as a render node of the amdgpu kernel driver.
 //!
 //! Preloaded, this library stands between libdrm and the C library. It shows libdrm one device in
 //! `/dev/dri` and `/sys` ([`files`]), and serves the ioctls on it ([`node`]). All who open the node

@@ -2,9 +2,9 @@
 
 use amdgpu::surface::{Addressing, Level, SurfaceShape, SwizzleMode};
 
-use super::{QUADS, Quads};
+use super::Quads;
 use crate::elements::{Elements, Placed};
-use crate::lanes::{LANES, Lanes, fill, mask_of, per_lane, vectorized};
+use crate::lanes::{LANES, Lanes, QUADS, fill, mask_of, per_lane, vectorized};
 use crate::memory::Memory;
 use crate::{Fault, Result};
 

@@ -4,10 +4,10 @@ use amdgpu::registers::{
     BlendOp, CB_BLEND_RED, CB_BLEND0_CONTROL, CB_COLOR_CONTROL, CombFunc, Field, ROP3, RegisterFile,
 };
 
-use super::decode;
 use super::export::Color;
 use crate::Result;
 use crate::lanes::{LANES, Lanes, as_floats, clamp, min, per_lane};
+use crate::modelled::decode;
 
 const ALPHA: usize = 3;
 

@@ -2,14 +2,15 @@
 
 use amdgpu::descriptor::CompareFunc;
 use amdgpu::registers::*;
-use amdgpu::surface::{SurfaceShape, SwizzleMode};
 
-use super::attachment::{Attachment, Description, Located, Pixels};
+use super::Quads;
+use super::attachment::{Attachment, Located, Pixels};
+use super::planes::{DEPTH, STENCIL};
 use super::stencil::Face;
-use super::{Quads, decode, require_off};
+use crate::Result;
 use crate::lanes::{LANES, Lanes, as_bits, clamp, compare, mask_of, per_lane, to_int};
 use crate::memory::Memory;
-use crate::{Fault, Result};
+use crate::modelled::{decode, require_off};
 
 const UNORM16_MAX: f32 = u16::MAX as f32;
 
@@ -25,6 +26,17 @@ struct Depth<'m> {
     func: CompareFunc,
     writes: bool,
     bounds: Option<[f32; 2]>,
+}
+
+/// One sample of each pixel of the 8 by 8 block at (x, y), whose lanes are in Morton order.
+pub struct BlockSample<'a> {
+    pub x: u32,
+    pub y: u32,
+    pub layer: u32,
+    pub sample: u32,
+    pub back_facing: bool,
+    pub z: &'a Lanes<f32>,
+    pub mask: u64,
 }
 
 /// The lanes that come to be tested.
@@ -73,36 +85,17 @@ impl<'m> DepthTarget<'m> {
         Ok(Some(Self { depth, stencil }))
     }
 
-    /// Tests and writes one sample of the 8 by 8 block at (x, y), whose lanes are in Morton order.
-    /// Returns the lanes that pass.
-    #[allow(clippy::too_many_arguments)]
-    pub fn test_block(
-        &self,
-        x: u32,
-        y: u32,
-        layer: u32,
-        sample: u32,
-        back_facing: bool,
-        z: &Lanes<f32>,
-        mask: u64,
-    ) -> Result<u64> {
+    /// Tests and writes. Returns the lanes that pass.
+    pub fn test_block(&self, block: &BlockSample) -> Result<u64> {
+        let &BlockSample { x, y, layer, sample, back_facing, z, mask } = block;
         let (pixels, back_facing) =
             (Pixels::Block { x, y, layer }, if back_facing { u64::MAX } else { 0 });
         self.test(&Fragments { pixels, sample, back_facing, z, stencil_reference: None, mask })
     }
 
     /// Writes nothing, and drops the lanes that would fail now without changing the stencil buffer.
-    #[allow(clippy::too_many_arguments)]
-    pub fn probe_block(
-        &self,
-        x: u32,
-        y: u32,
-        layer: u32,
-        sample: u32,
-        back_facing: bool,
-        z: &Lanes<f32>,
-        mask: u64,
-    ) -> Result<u64> {
+    pub fn probe_block(&self, block: &BlockSample) -> Result<u64> {
+        let &BlockSample { x, y, layer, sample, back_facing, z, mask } = block;
         let stencil_face = self.stencil.as_ref().map(|(_, faces)| faces[usize::from(back_facing)]);
         match &self.depth {
             // Pixels that are still being shaded may write first, so a failure must be one that
@@ -238,67 +231,5 @@ impl<'m> Depth<'m> {
             mask_of(|i| (low..=high).contains(&value(stored[i])))
         });
         Ok((in_bounds & located.inside, passed))
-    }
-}
-
-/// The registers that are one surface's own.
-struct Plane {
-    read_base: [Register; 2],
-    write_base: [Register; 2],
-    mode: Field,
-    pitch: Field,
-}
-
-const DEPTH: Plane = Plane {
-    read_base: [DB_Z_READ_BASE, DB_Z_READ_BASE_HI],
-    write_base: [DB_Z_WRITE_BASE, DB_Z_WRITE_BASE_HI],
-    mode: DB_Z_INFO::SW_MODE,
-    pitch: DB_Z_INFO2::EPITCH,
-};
-
-const STENCIL: Plane = Plane {
-    read_base: [DB_STENCIL_READ_BASE, DB_STENCIL_READ_BASE_HI],
-    write_base: [DB_STENCIL_WRITE_BASE, DB_STENCIL_WRITE_BASE_HI],
-    mode: DB_STENCIL_INFO::SW_MODE,
-    pitch: DB_STENCIL_INFO2::EPITCH,
-};
-
-impl Plane {
-    fn attachment<'m>(
-        &self,
-        registers: &RegisterFile,
-        element_bytes: u32,
-        memory: &'m Memory,
-        strict: bool,
-    ) -> Result<Attachment<'m>> {
-        let [address, write_address] =
-            [self.read_base, self.write_base].map(|[low, high]| registers.address(low, high));
-        if address != write_address {
-            return Err(Fault::unsupported(format_args!(
-                "{} differs from {}",
-                self.read_base[0], self.write_base[0]
-            )));
-        }
-        let mode = decode(registers, self.mode, SwizzleMode::from_bits)?;
-        if strict && !mode.is_depth() {
-            return Err(Fault::rule(
-                "linear-surface",
-                format_args!("{} is {mode:?}, which is not for depth", self.mode),
-            ));
-        }
-        let slices = [DB_DEPTH_VIEW::SLICE_START, DB_DEPTH_VIEW::SLICE_MAX]
-            .map(|field| registers.field(field));
-        let shape = SurfaceShape {
-            width: registers.field(DB_DEPTH_SIZE::X_MAX) + 1,
-            height: registers.field(DB_DEPTH_SIZE::Y_MAX) + 1,
-            slices: slices[1] + 1,
-            levels: registers.field(DB_Z_INFO::MAXMIP) + 1,
-            samples: 1 << registers.field(DB_Z_INFO::NUM_SAMPLES),
-            element_bytes,
-            is_volume: false,
-        };
-        let (pitch, level) =
-            (registers.field(self.pitch) + 1, registers.field(DB_DEPTH_VIEW::MIPID));
-        Attachment::new(Description { address, shape, mode, pitch, level, slices }, memory, strict)
     }
 }

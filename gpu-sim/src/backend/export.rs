@@ -9,6 +9,8 @@ use crate::texel::Codec;
 /// Red, green, blue and alpha, as the bits of floats or integers.
 pub type Color = [Lanes; 4];
 
+pub const NO_COLOR: Color = [[0; LANES]; 4];
+
 #[derive(Clone, Copy)]
 pub enum ExportFormat {
     /// A dword for each component in the mask.

@@ -7,18 +7,15 @@
 mod attachment;
 mod blend;
 mod color;
+mod color_surface;
 mod depth;
 mod export;
+mod planes;
 mod stencil;
 
-use amdgpu::registers::{Field, RegisterFile};
-
-use crate::lanes::LANES;
-use crate::{Fault, Result};
+use crate::lanes::QUADS;
 pub use color::ColorTargets;
-pub use depth::DepthTarget;
-
-pub(crate) const QUADS: usize = LANES / 4;
+pub use depth::{BlockSample, DepthTarget};
 
 /// Where the quads of a wave lie. A quad's lanes are its upper left, upper right, lower left and
 /// lower right pixels.
@@ -44,24 +41,6 @@ impl Quads {
             layer,
         }
     }
-}
-
-/// Refuses features that are turned on but not modelled.
-fn require_off(registers: &RegisterFile, fields: impl IntoIterator<Item = Field>) -> Result<()> {
-    match fields.into_iter().find(|&field| registers.flag(field)) {
-        Some(field) => Err(Fault::unsupported_value(field, registers.field(field))),
-        None => Ok(()),
-    }
-}
-
-/// A field's value, as the enumeration that `from_bits` makes.
-fn decode<T>(
-    registers: &RegisterFile,
-    field: Field,
-    from_bits: impl Fn(u32) -> Option<T>,
-) -> Result<T> {
-    let value = registers.field(field);
-    from_bits(value).ok_or_else(|| Fault::unsupported_value(field, value))
 }
 
 #[cfg(test)]

@@ -6,9 +6,9 @@ use amdgpu::registers::{
     StencilOp,
 };
 
-use super::decode;
 use crate::Result;
 use crate::lanes::{LANES, Lanes, compare, has_lane, mask_of, per_lane};
+use crate::modelled::decode;
 
 const ALL_ONES: u32 = u8::MAX as u32;
 

@@ -1,7 +1,7 @@
 use amdgpu::registers::*;
 use amdgpu::surface::{Surface, SurfaceShape, SwizzleMode};
 
-use super::{ColorTargets, DepthTarget, Quads};
+use super::{BlockSample, ColorTargets, DepthTarget, Quads};
 use crate::lanes::{LANES, Lanes};
 use crate::memory::Memory;
 
@@ -27,6 +27,11 @@ fn surface(mode: SwizzleMode, element_bytes: u32, samples: u32) -> Surface {
         is_volume: false,
     };
     Surface::new(shape, mode).unwrap()
+}
+
+/// The first sample of a front-facing block in the top row.
+fn block(x: u32, z: &Lanes<f32>, mask: u64) -> BlockSample<'_> {
+    BlockSample { x, y: 0, layer: 0, sample: 0, back_facing: false, z, mask }
 }
 
 impl Bench {
@@ -180,8 +185,8 @@ fn depth_and_stencil_follow_the_outcome_and_the_facing() {
     use StencilOp::*;
     let mut bench = Bench::new();
     let [depth, stencil] = bench.bind_depth(SwizzleMode::Depth4KXor);
-    assert_eq!(bench.depth().test_block(8, 0, 0, 0, false, &[0.5; LANES], 0b0101), Ok(0b0101));
-    assert_eq!(bench.depth().probe_block(8, 0, 0, 0, false, &[0.25; LANES], 0xf), Ok(0b1010));
+    assert_eq!(bench.depth().test_block(&block(8, &[0.5; LANES], 0b0101)), Ok(0b0101));
+    assert_eq!(bench.depth().probe_block(&block(8, &[0.25; LANES], 0xf)), Ok(0b1010));
     bench.set(&[
         (DB_DEPTH_CONTROL::STENCIL_ENABLE, 1),
         (DB_DEPTH_CONTROL::BACKFACE_ENABLE, 1),
@@ -212,11 +217,11 @@ fn depth_and_stencil_follow_the_outcome_and_the_facing() {
 fn depth_bounds_look_at_the_stored_depth() {
     let mut bench = Bench::new();
     bench.bind_depth(SwizzleMode::Depth64KXor);
-    bench.depth().test_block(0, 0, 0, 0, false, &[0.5; LANES], 0xf0).unwrap();
+    bench.depth().test_block(&block(0, &[0.5; LANES], 0xf0)).unwrap();
     bench.set(&[(DB_DEPTH_CONTROL::DEPTH_BOUNDS_ENABLE, 1)]);
     bench.registers.set(DB_DEPTH_BOUNDS_MIN, 0.25f32.to_bits());
     bench.registers.set(DB_DEPTH_BOUNDS_MAX, 0.75f32.to_bits());
-    assert_eq!(bench.depth().test_block(0, 0, 0, 0, false, &[1.0; LANES], u64::MAX), Ok(0xf0));
+    assert_eq!(bench.depth().test_block(&block(0, &[1.0; LANES], u64::MAX)), Ok(0xf0));
 }
 
 #[test]

@@ -6,8 +6,8 @@ use amdgpu::registers::*;
 use amdgpu::{Generation, Target};
 
 use super::{Engine, report};
-use crate::lanes::Lanes;
-use crate::launch::{Launch, first_lanes};
+use crate::lanes::{Lanes, first_lanes};
+use crate::launch::Launch;
 use crate::shader::{Shader, Stage, Wave};
 use crate::workers::{Machine, Worker};
 use crate::{Fault, Result, modelled};

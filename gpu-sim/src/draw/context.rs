@@ -8,7 +8,7 @@ use super::inputs::Inputs;
 use super::multisample::Multisample;
 use super::output::Output;
 use super::polygon::Rect;
-use super::setup::Rules;
+use super::rules::Rules;
 use super::vertex::Exports;
 use crate::workers::Machine;
 use crate::{Result, modelled};

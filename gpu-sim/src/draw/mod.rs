@@ -3,8 +3,9 @@
 //! Draws are assembled into primitives and collected in a [`Batch`], which is drawn in two phases,
 //! each on all threads. First, runs of primitives have their vertices shaded ([`vertex`]) and are
 //! clipped ([`clip`]) and set up as convex polygons on the screen ([`setup`]). These are binned, in
-//! order, into tiles ([`binning`]). Then one thread draws each tile: it rasterises 8x8 blocks ([`raster`]), tests
-//! them early if it may, and packs the surviving quads into pixel waves ([`pixel`]).
+//! order, into tiles ([`binning`]). Then one thread draws each tile: it rasterises 8x8 blocks
+//! ([`raster`]), tests them early if it may, and packs the surviving quads into pixel waves
+//! ([`pixel`]).
 
 mod assembly;
 mod attributes;
@@ -17,13 +18,13 @@ mod output;
 mod pixel;
 mod polygon;
 mod raster;
+mod rules;
 mod setup;
 mod vertex;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use amdgpu::Target;
 use amdgpu::registers::*;
 
 use crate::launch::Launch;
@@ -106,15 +107,14 @@ impl<'m> Batch<'m> {
             Some(context) => context,
             None => self.context.insert(Arc::new(Context::new(registers, self.machine)?)),
         };
+        let target = self.machine.target();
         let shades = context.raster.as_ref().is_some_and(|raster| raster.inputs.is_some());
         Ok(Draw {
             context: context.clone(),
             kind,
-            vertex: Launch::new(registers, Stage::Vertex, &Target::GFX900)?,
+            vertex: Launch::new(registers, Stage::Vertex, target)?,
             vertex_inputs,
-            pixel: shades
-                .then(|| Launch::new(registers, Stage::Pixel, &Target::GFX900))
-                .transpose()?,
+            pixel: shades.then(|| Launch::new(registers, Stage::Pixel, target)).transpose()?,
         })
     }
 

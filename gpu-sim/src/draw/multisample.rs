@@ -5,11 +5,10 @@ use std::array;
 use amdgpu::registers::*;
 
 use super::polygon::PIXEL;
+use crate::lanes::EVERY_QUAD;
 use crate::{Fault, Result, modelled};
 
 pub(super) const MAX_SAMPLES: usize = 8;
-/// The first lane of each quad.
-pub(super) const EVERY_QUAD: u64 = 0x1111_1111_1111_1111;
 
 /// A mask of lanes for each sample.
 pub(super) type Coverage = [u64; MAX_SAMPLES];

@@ -8,7 +8,7 @@ use super::multisample::{Coverage, Multisample};
 use super::pixel::Packed;
 use super::polygon::{Polygon, Rect};
 use super::raster;
-use crate::backend::{ColorTargets, DepthTarget};
+use crate::backend::{BlockSample, ColorTargets, DepthTarget};
 use crate::lanes::{self, Lanes, fill, mask_of, per_lane, vectorized};
 use crate::shader::{Exported, Wave};
 use crate::workers::Machine;
@@ -25,7 +25,7 @@ enum Order {
 
 pub(super) struct Output<'m> {
     depth: Option<DepthTarget<'m>>,
-    colour: ColorTargets<'m>,
+    color: ColorTargets<'m>,
     order: Order,
     /// `DB_SHADER_CONTROL`.
     control: u32,
@@ -76,7 +76,7 @@ impl<'m> Output<'m> {
         let strict = machine.is_strict();
         Ok(Self {
             depth: DepthTarget::new(registers, machine.memory, strict)?,
-            colour: ColorTargets::new(registers, machine.memory, strict)?,
+            color: ColorTargets::new(registers, machine.memory, strict)?,
             order,
             control,
             packed_depth_export: depth_format == SPI_SHADER_UINT16_ABGR,
@@ -89,7 +89,7 @@ impl<'m> Output<'m> {
 
     /// The chip starts no pixel waves whose results nothing would use.
     pub fn needs_shader(&self) -> bool {
-        self.order != Order::Early || !self.colour.is_empty() || EXEC_ON_NOOP.is_set(self.control)
+        self.order != Order::Early || !self.color.is_empty() || EXEC_ON_NOOP.is_set(self.control)
     }
 
     /// Which of `lanes` go on to the shader.
@@ -104,15 +104,19 @@ impl<'m> Output<'m> {
         samples_passed: &mut u64,
     ) -> Result<u64> {
         if let Some(depth) = self.depth.as_ref().filter(|_| self.order != Order::Late) {
-            let z = raster::block_depth(polygon, block, multisample, sample);
-            let test = if self.order == Order::Early {
-                DepthTarget::test_block
-            } else {
-                DepthTarget::probe_block
+            let block = BlockSample {
+                x: block.left as u32,
+                y: block.top as u32,
+                layer: polygon.layer,
+                sample: sample as u32,
+                back_facing: polygon.back_facing,
+                z: &raster::block_depth(polygon, block, multisample, sample),
+                mask: lanes,
             };
-            let (x, y) = (block.left as u32, block.top as u32);
-            lanes =
-                test(depth, x, y, polygon.layer, sample as u32, polygon.back_facing, &z, lanes)?;
+            lanes = match self.order {
+                Order::Early => depth.test_block(&block)?,
+                _ => depth.probe_block(&block)?,
+            };
         }
         if self.order == Order::Early && self.counts_samples {
             *samples_passed += u64::from(lanes.count_ones());
@@ -139,7 +143,7 @@ impl<'m> Output<'m> {
             }
         }
         if coverage.iter().any(|&lanes| lanes != 0) {
-            self.colour
+            self.color
                 .write(&packed.quads, coverage, |target| Some(&wave.export(target)?.channels))?;
         }
         Ok(())

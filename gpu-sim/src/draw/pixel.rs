@@ -11,12 +11,12 @@ use super::Draw;
 use super::attributes::ATTRIBUTE_WORDS;
 use super::binning::Binned;
 use super::context::Raster;
-use super::multisample::{Coverage, EVERY_QUAD, MAX_SAMPLES};
+use super::multisample::{Coverage, MAX_SAMPLES};
 use super::polygon::{Polygon, Rect};
 use super::raster::{self, BLOCK, LANE_X, LANE_Y};
 use crate::Result;
-use crate::backend::{QUADS, Quads};
-use crate::lanes::{lanes_of, vectorized};
+use crate::backend::Quads;
+use crate::lanes::{QUADS, lanes_of, occupied_quads, vectorized};
 use crate::workers::{Machine, Worker};
 
 /// In the SGPR that a shader moves to M0, each quad but the first that starts a new primitive.
@@ -147,7 +147,7 @@ impl<'a> Packer<'a, '_> {
                 ),
             };
             let lanes = shaded.iter().fold(0, |lanes, mask| lanes | mask);
-            let mut quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & EVERY_QUAD;
+            let mut quads = occupied_quads(lanes);
             while quads != 0 {
                 self.start_block(binned, block, &shaded);
                 let packed = &mut self.packed;

@@ -7,8 +7,7 @@ use amdgpu::registers::*;
 
 use super::Draw;
 use super::assembly::Primitive;
-use crate::lanes::{LANES, Lanes};
-use crate::launch::first_lanes;
+use crate::lanes::{LANES, Lanes, first_lanes};
 use crate::shader::Wave;
 use crate::workers::{Machine, Worker};
 use crate::{Fault, Result};

@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::Pod;
+use memmap2::MmapRaw;
 
 use crate::{Fault, Result};
 
@@ -32,10 +33,10 @@ impl<'a> Span<'a> {
     pub const EMPTY: Self =
         Self { pointer: ptr::dangling_mut(), size: 0, address: 0, block: PhantomData };
 
-    /// # Safety
-    /// The bytes must be readable and writable for `'a`.
-    pub(super) unsafe fn new(pointer: *mut u8, size: u64) -> Self {
-        Self { pointer, size, ..Self::EMPTY }
+    /// The pages must be mapped for reading and writing.
+    #[inline]
+    pub(super) fn of(pages: &'a MmapRaw) -> Self {
+        Self { pointer: pages.as_mut_ptr(), size: pages.len() as u64, ..Self::EMPTY }
     }
 
     pub(super) fn placed_at(self, address: u64) -> Self {

@@ -28,8 +28,8 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn total(mut self) -> u64 {
-        self.fields().into_iter().map(|count| *count).sum()
+    pub fn total(self) -> u64 {
+        self.by_kind().into_iter().map(|(_, count)| count).sum()
     }
 
     pub(super) fn count(&mut self, opcode: Opcode) {
@@ -46,34 +46,38 @@ impl Counts {
         } += 1;
     }
 
-    fn fields(&mut self) -> [&mut u64; 8] {
+    fn by_kind(self) -> [(&'static str, u64); 8] {
         [
-            &mut self.scalar_alu,
-            &mut self.vector_alu,
-            &mut self.scalar_memory,
-            &mut self.vector_memory,
-            &mut self.lds,
-            &mut self.exports,
-            &mut self.branches,
-            &mut self.control,
+            ("salu", self.scalar_alu),
+            ("valu", self.vector_alu),
+            ("smem", self.scalar_memory),
+            ("vmem", self.vector_memory),
+            ("lds", self.lds),
+            ("export", self.exports),
+            ("branch", self.branches),
+            ("control", self.control),
         ]
     }
 }
 
 impl AddAssign for Counts {
-    fn add_assign(&mut self, mut other: Self) {
-        for (sum, count) in self.fields().into_iter().zip(other.fields()) {
-            *sum += *count;
-        }
+    fn add_assign(&mut self, other: Self) {
+        self.scalar_alu += other.scalar_alu;
+        self.vector_alu += other.vector_alu;
+        self.scalar_memory += other.scalar_memory;
+        self.vector_memory += other.vector_memory;
+        self.lds += other.lds;
+        self.exports += other.exports;
+        self.branches += other.branches;
+        self.control += other.control;
         self.waves += other.waves;
     }
 }
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = ["salu", "valu", "smem", "vmem", "lds", "export", "branch", "control"];
         write!(f, "waves={}", self.waves)?;
-        for (name, count) in names.into_iter().zip({ *self }.fields()) {
+        for (name, count) in self.by_kind() {
             write!(f, " {name}={count}")?;
         }
         write!(f, " total={}", self.total())

@@ -6,9 +6,11 @@
 //! known while decoding, since a block is decoded for each mode that it is reached in. So is the
 //! target. A wave32 runs as a wave64 whose upper lanes are never in EXEC.
 
+mod control;
 mod counts;
 mod export;
 mod float;
+mod kernels;
 mod memory;
 mod mode;
 mod program;

@@ -9,9 +9,6 @@ use super::float::{Precision, Rounding, Width};
 pub struct Mode(pub u32);
 
 impl Mode {
-    /// Its number for `s_getreg_b32` and `s_setreg_b32`.
-    pub const HARDWARE_REGISTER: u32 = 1;
-
     /// `clamp` turns NaN into zero.
     pub const DX10_CLAMP: u32 = 1 << 8;
     pub const IEEE: u32 = 1 << 9;
@@ -54,15 +51,14 @@ impl Mode {
 /// Some bits of a hardware register, as `s_getreg_b32` and `s_setreg_b32` name them.
 #[derive(Clone, Copy)]
 pub struct HardwareField {
-    pub register: u32,
+    pub register: u16,
     shift: u32,
     mask: u32,
 }
 
 impl HardwareField {
     pub fn new(imm: u16) -> Self {
-        let imm = u32::from(imm);
-        let shift = imm >> 6 & 31;
+        let shift = u32::from(imm) >> 6 & 31;
         Self { register: imm & 63, shift, mask: u32::MAX >> (31 - (imm >> 11)) << shift }
     }
 

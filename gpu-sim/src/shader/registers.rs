@@ -257,6 +257,11 @@ impl Scalar {
     }
 }
 
+#[inline(always)]
+pub fn read_pair([low, high]: [Scalar; 2], registers: &Registers) -> u64 {
+    join(low.read(registers), high.read(registers))
+}
+
 /// One dword for each lane.
 #[derive(Clone, Copy, Debug)]
 pub enum Value {

@@ -7,15 +7,16 @@
 
 use amdgpu::Target;
 use amdgpu::isa::{
-    self, DecodeError, Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, Reg,
+    self, DecodeError, Fields, Format, Inst, Opcode, OpcodeFlags, Operand, OperandType, Reg, hwreg,
 };
 use rustc_hash::FxHashMap;
 
 use super::mode::{HardwareField, Mode};
 use super::program::{Block, Entry, Exit, Located, Program};
-use super::registers::{Scalar, Slot};
+use super::registers::{Scalar, Slot, read_pair};
 use super::steps::Steps;
-use super::{Counts, export, memory, scalar, strict, vector};
+use super::{Counts, control, export, memory, scalar, strict, vector};
+use crate::lanes::first_lanes;
 use crate::memory::Memory;
 use crate::{Fault, Result};
 
@@ -133,13 +134,13 @@ impl Translator<'_> {
             return Ok(None);
         }
         derive_zero_flags(steps, inst);
-        let control =
+        let steers =
             OpcodeFlags::BRANCH | OpcodeFlags::JUMP | OpcodeFlags::ENDS | OpcodeFlags::CONTROL;
         match inst.fields {
             Fields::Export(fields) => export::translate(steps, inst, fields),
             _ if format.is_valu() => vector::translate(steps, inst)?,
             _ if format != Format::Sopp && !format.is_salu() => memory::translate(steps, inst)?,
-            _ if inst.opcode.has(control) => return self.control(steps, inst, next),
+            _ if inst.opcode.has(steers) => return self.control(steps, inst, next),
             _ => scalar::translate(steps, inst, next)?,
         }
         if self.target.wave_size == 32 {
@@ -164,7 +165,7 @@ impl Translator<'_> {
         };
         let link = Slot::of(inst.defs[0]);
         let field = HardwareField::new(imm);
-        let sets_mode = field.register == Mode::HARDWARE_REGISTER;
+        let sets_mode = field.register == hwreg::MODE;
         Ok(Some(match (inst.opcode, inst.srcs[0]) {
             (s_endpgm, _) => Exit::End,
             (s_barrier, _) => Exit::Barrier(self.block_at(next, mode)),
@@ -186,7 +187,7 @@ impl Translator<'_> {
                 // The return address may overwrite the target.
                 let address = Scalar::halves(address, OperandType::I64);
                 steps.update(move |registers| {
-                    let target = scalar::read_pair(address, registers);
+                    let target = read_pair(address, registers);
                     registers.set_pair(link, next);
                     registers.set_pair(Slot::JUMP_TARGET, target);
                 });
@@ -214,7 +215,7 @@ impl Translator<'_> {
                     [false, true].map(|skip| self.block_at(next, mode.with(Mode::VSKIP, skip)));
                 Exit::Branch { tested: Slot::DISCARDED, dwords: 1, zero, nonzero }
             }
-            _ => return scalar::translate_control(steps, inst, imm).map(|()| None),
+            _ => return control::translate(steps, inst, imm).map(|()| None),
         }))
     }
 }
@@ -233,7 +234,7 @@ fn keep_upper_lanes_off(steps: &mut Steps, inst: &Inst) {
 /// VCCZ and EXECZ are worked out only for an instruction that names them.
 fn derive_zero_flags(steps: &mut Steps, inst: &Inst) {
     if inst.srcs.iter().any(|src| matches!(src, Operand::Reg(Reg::VCCZ | Reg::EXECZ, _))) {
-        let lanes = u64::MAX >> (64 - steps.target.wave_size);
+        let lanes = first_lanes(steps.target.wave_size as usize);
         steps.update(move |registers| {
             registers[Slot::VCCZ] = (registers.pair(Slot::VCC) & lanes == 0).into();
             registers[Slot::EXECZ] = (registers.exec() == 0).into();

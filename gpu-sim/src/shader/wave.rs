@@ -8,7 +8,7 @@ use super::mode::Mode;
 use super::program::{Entry, TargetKind};
 use super::registers::{Registers, Slot, VGPRS};
 use super::strict::{Checker, fill_with_garbage};
-use crate::lanes::Lanes;
+use crate::lanes::{Lanes, first_lanes};
 
 /// The hardware stage, which decides what a wave must export.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,7 +136,7 @@ impl Wave {
 
     /// The lanes that it starts with: all, unless this is called.
     pub fn set_exec(&mut self, mask: u64) {
-        let mask = mask & u64::MAX >> (64 - self.state.target().wave_size);
+        let mask = mask & first_lanes(self.state.target().wave_size as usize);
         self.registers.set_pair(Slot::EXEC, mask);
         self.state.initial_exec = mask;
     }

@@ -7,11 +7,12 @@ mod field;
 mod small_float;
 mod srgb;
 
-use amdgpu::format::{Channel, DataFormat, NumberFormat, Swizzle, shared_exponent};
+use amdgpu::format::{Channel, DataFormat, NumberFormat, shared_exponent};
 
 use crate::lanes::{LANES, Lanes, per_lane};
-pub(crate) use field::Field;
+pub use field::Field;
 use field::Kind;
+pub use small_float::{f32_to_half, half_to_f32};
 
 /// The conversions of one uncompressed format.
 #[derive(Clone, Copy, Debug)]
@@ -64,7 +65,7 @@ impl Codec {
     }
 
     #[inline]
-    pub(crate) fn fields(&self) -> &[Field] {
+    pub fn fields(&self) -> &[Field] {
         &self.fields[..self.channels.into()]
     }
 
@@ -74,12 +75,12 @@ impl Codec {
     }
 
     /// The value of a channel that the format lacks.
-    pub(crate) fn absent(&self, channel: usize) -> u32 {
+    pub fn absent(&self, channel: usize) -> u32 {
         if channel == 3 { self.one() } else { 0 }
     }
 
     /// The values that a normalised format holds.
-    pub(crate) fn range(&self) -> Option<[f32; 2]> {
+    pub fn range(&self) -> Option<[f32; 2]> {
         match self.number {
             NumberFormat::Unorm | NumberFormat::Srgb => Some([0.0, 1.0]),
             NumberFormat::Snorm => Some([-1.0, 1.0]),
@@ -88,31 +89,6 @@ impl Codec {
     }
 
     /// Channels that the format lacks are those of (0, 0, 0, 1).
-    pub fn decode(&self, raw: [u32; 4]) -> [u32; 4] {
-        let mut values = [0, 0, 0, self.one()];
-        for (channel, field) in self.fields().iter().enumerate() {
-            values[channel] = match self.data {
-                DataFormat::D5_9_9_9 => shared_exponent::decode(raw[0], channel).to_bits(),
-                _ => field.decode(raw[usize::from(field.word)]),
-            };
-        }
-        values
-    }
-
-    /// Rounds to the nearest value that the format holds.
-    pub fn encode(&self, values: [u32; 4]) -> [u32; 4] {
-        let mut raw = [0; 4];
-        if self.data == DataFormat::D5_9_9_9 {
-            raw[0] = shared_exponent::encode([0, 1, 2].map(|i| f32::from_bits(values[i])));
-            return raw;
-        }
-        for (field, value) in self.fields().iter().zip(values) {
-            raw[usize::from(field.word)] |= field.encode(value);
-        }
-        raw
-    }
-
-    /// [`Self::decode`] for a whole wave.
     pub fn decode_lanes(&self, raw: &[Lanes; 4], values: &mut [Lanes; 4]) {
         for (channel, values) in values.iter_mut().enumerate() {
             match self.fields().get(channel) {
@@ -125,10 +101,11 @@ impl Codec {
         }
     }
 
-    /// [`Self::encode`] for a whole wave. Only the dwords of an element are written.
+    /// Rounds to the nearest values that the format holds. Only the dwords of an element are written.
     pub fn encode_lanes(&self, values: [&Lanes; 4], raw: &mut [Lanes; 4]) {
         if self.data == DataFormat::D5_9_9_9 {
-            raw[0] = std::array::from_fn(|i| self.encode(values.map(|lanes| lanes[i]))[0]);
+            let color = |i: usize| [0, 1, 2].map(|channel| f32::from_bits(values[channel][i]));
+            raw[0] = std::array::from_fn(|i| shared_exponent::encode(color(i)));
             return;
         }
         raw[..self.bytes().div_ceil(4) as usize].fill([0; LANES]);
@@ -137,13 +114,8 @@ impl Codec {
         }
     }
 
-    /// Applies a descriptor's `DST_SEL` to decoded values.
-    pub fn swizzle(&self, values: [u32; 4], swizzle: Swizzle) -> [u32; 4] {
-        swizzle.map(|channel| channel.index().map_or(self.constant(channel), |i| values[i]))
-    }
-
     /// The value of [`Channel::Zero`] or [`Channel::One`].
-    pub(crate) fn constant(&self, channel: Channel) -> u32 {
+    pub fn constant(&self, channel: Channel) -> u32 {
         if channel == Channel::One { self.one() } else { 0 }
     }
 
@@ -167,8 +139,6 @@ impl Codec {
         }
     }
 }
-
-pub(crate) use small_float::{f32_to_half, half_to_f32};
 
 #[cfg(test)]
 mod tests;

@@ -3,6 +3,32 @@ use amdgpu::format::NumberFormat::*;
 
 use super::*;
 
+/// The conversions of a single element, to hold those of a wave against.
+impl Codec {
+    fn decode(&self, raw: [u32; 4]) -> [u32; 4] {
+        let mut values = [0, 0, 0, self.one()];
+        for (channel, field) in self.fields().iter().enumerate() {
+            values[channel] = match self.data {
+                DataFormat::D5_9_9_9 => shared_exponent::decode(raw[0], channel).to_bits(),
+                _ => field.decode(raw[usize::from(field.word)]),
+            };
+        }
+        values
+    }
+
+    fn encode(&self, values: [u32; 4]) -> [u32; 4] {
+        let mut raw = [0; 4];
+        if self.data == DataFormat::D5_9_9_9 {
+            raw[0] = shared_exponent::encode([0, 1, 2].map(|i| f32::from_bits(values[i])));
+            return raw;
+        }
+        for (field, value) in self.fields().iter().zip(values) {
+            raw[usize::from(field.word)] |= field.encode(value);
+        }
+        raw
+    }
+}
+
 fn floats(values: [f32; 4]) -> [u32; 4] {
     values.map(f32::to_bits)
 }

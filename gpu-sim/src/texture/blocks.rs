@@ -3,6 +3,7 @@
 use amdgpu::format::{DataFormat, NumberFormat};
 use bytemuck::{cast, cast_slice};
 
+use super::GOLDEN_RATIO;
 use crate::elements::Raw;
 use crate::lanes::{Lanes, lanes_of};
 use crate::texel::Codec;
@@ -80,7 +81,6 @@ impl BlockCache {
         wanted: u64,
         raw: &mut Raw,
     ) {
-        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         self.0.resize_with(1 << SLOTS_LOG2, Default::default);
         for lane in lanes_of(wanted) {
             let words = [0, 1, 2, 3].map(|word| raw[word][lane]);

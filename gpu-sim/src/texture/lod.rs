@@ -7,9 +7,7 @@ use super::Request;
 use super::address::Address;
 use super::cube;
 use super::view::{View, minify};
-use crate::lanes::{LANES, Lanes, as_floats, clamp, fill, max, min, to_int, vectorized};
-
-const QUADS: usize = LANES / 4;
+use crate::lanes::{LANES, Lanes, QUADS, as_floats, clamp, fill, max, min, to_int, vectorized};
 
 /// Probes spread evenly along a line through the sampled point.
 pub struct Anisotropy<const N: usize = LANES> {

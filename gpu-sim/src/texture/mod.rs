@@ -3,8 +3,8 @@
 //! An instruction passes through stages that each fill arrays of 64 lanes: `address` splits the
 //! operands, `lod` finds the level of detail, `axis` turns a coordinate into texels and a weight,
 //! and `filter` fetches and combines them; `packed` does the last two at once for common textures.
-//! Lanes outside EXEC go through every stage as well, with
-//! whatever their registers hold; only stores and atomics look at the mask.
+//! Lanes outside EXEC go through every stage as well, with whatever their registers hold; only
+//! stores and atomics look at the mask.
 
 mod address;
 mod axis;
@@ -59,6 +59,9 @@ pub type Results = [Lanes; 5];
 type Texels = [Lanes; 4];
 
 const NO_TEXELS: Texels = [[0; LANES]; 4];
+
+/// Multiplying by this mixes all bits of a key into the highest.
+const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 
 /// Its caches are keyed by content, so they never go stale.
 #[derive(Default)]

@@ -1,8 +1,6 @@
 //! Loads, stores and atomics, which name a texel by integers. Out of range, a load gives zeros and
 //! a store does nothing.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use amdgpu::format::NumberFormat;
 use amdgpu::isa::{AtomicOp, Opcode};
 use amdgpu::surface::Level;
@@ -142,13 +140,8 @@ pub fn atomic(
             words.iter().rfold(0, |value, word| value << 32 | u64::from(word[lane]))
         };
         let (value, other) = (operand(&data[..dwords]), operand(&data[dwords..]));
-        let apply = |old| Change { op, wide: dwords == 2, value, other }.apply(old);
-        let offset = offsets[lane].into();
-        let old = if dwords == 1 {
-            span.atomic_u32(offset)?.update(SeqCst, SeqCst, |old| apply(old.into()) as u32).into()
-        } else {
-            span.atomic_u64(offset)?.update(SeqCst, SeqCst, apply)
-        };
+        let change = Change { op, wide: dwords == 2, value, other };
+        let old = change.perform(span, offsets[lane].into())?;
         (results[0][lane], results[1][lane]) = (old as u32, (old >> 32) as u32);
     }
     Ok(())

@@ -91,18 +91,22 @@ impl Bench {
         })
     }
 
-    fn execute(&self, opcode: Opcode, address: &[Lanes]) -> Result<Vec<Lanes>> {
-        let request = Request {
-            generation: amdgpu::Generation::Gfx9,
+    fn request<'a>(&'a self, opcode: Opcode, address: &'a [Lanes]) -> Request<'a> {
+        Request {
+            generation: Generation::Gfx9,
             opcode,
             fields: self.fields,
-            resource: self.image.to_words(amdgpu::Generation::Gfx9),
-            sampler: self.sampler.to_words(amdgpu::Generation::Gfx9),
+            resource: self.image.to_words(Generation::Gfx9),
+            sampler: self.sampler.to_words(Generation::Gfx9),
             exec: u64::MAX,
             address,
             data: &self.data,
             border_table: 0,
-        };
+        }
+    }
+
+    fn execute(&self, opcode: Opcode, address: &[Lanes]) -> Result<Vec<Lanes>> {
+        let request = self.request(opcode, address);
         let mut results = [[0; LANES]; 5];
         let used = TextureUnit::default().execute(&self.memory, &request, &mut results)?;
         assert_eq!(used.address_dwords, address.len());
@@ -317,21 +321,7 @@ fn wild_operands_never_panic() {
             let swaps =
                 matches!(opcode, Opcode::image_atomic_cmpswap | Opcode::image_atomic_fcmpswap);
             bench.fields.dmask = if swaps { 3 } else { 1 };
-            let (resource, sampler) = (
-                bench.image.to_words(amdgpu::Generation::Gfx9),
-                bench.sampler.to_words(amdgpu::Generation::Gfx9),
-            );
-            let request = Request {
-                generation: amdgpu::Generation::Gfx9,
-                opcode,
-                fields: bench.fields,
-                resource,
-                sampler,
-                exec: u64::MAX,
-                address: &address,
-                data: &address,
-                border_table: 0,
-            };
+            let request = Request { data: &address, ..bench.request(opcode, &address) };
             let used =
                 TextureUnit::default().execute(&bench.memory, &request, &mut [[0; LANES]; 5]);
             assert!(used.is_ok(), "{opcode:?} on {image_type:?}: {used:?}");

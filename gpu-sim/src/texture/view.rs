@@ -5,7 +5,7 @@ use amdgpu::descriptor::{ImageDescriptor, ImageType};
 use amdgpu::surface::{Level, MAX_LEVELS, Surface, SurfaceShape};
 
 use super::blocks::{self, BlockCache};
-use super::{Request, Results, Texels};
+use super::{GOLDEN_RATIO, Request, Results, Texels};
 use crate::elements::{Elements, NO_RAW, Placed, Raw};
 use crate::lanes::{LANES, Lanes, per_lane};
 use crate::memory::Memory;
@@ -135,7 +135,6 @@ impl Views {
     const SLOTS_LOG2: u32 = 8;
 
     pub fn get(&mut self, words: &[u32; 8], generation: Generation) -> Result<&View> {
-        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
         let hash = (words[0] ^ words[3] ^ words[4] >> 16 ^ words[5]).wrapping_mul(GOLDEN_RATIO);
         let slot = &mut self.0[(hash >> (32 - Self::SLOTS_LOG2)) as usize];
         slot.take_if(|(cached, _)| cached != words);

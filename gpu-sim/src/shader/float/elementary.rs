@@ -3,8 +3,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, TAU};
 
-/// Adding this leaves an integer, rounded to nearest, in the low bits of a double.
-pub const TO_INTEGER: f64 = (3_u64 << 51) as f64;
+use crate::lanes::TO_INTEGER;
 
 const INVERSE_FACTORIALS: [f64; 18] = {
     let mut terms = [1.0; 18];

@@ -1,7 +1,11 @@
 //! What atomics compute.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use amdgpu::isa::AtomicOp;
 
+use crate::Result;
+use crate::memory::Span;
 use crate::shader::float::{double, single};
 
 /// One lane's atomic operation.
@@ -16,6 +20,17 @@ pub struct Change {
 }
 
 impl Change {
+    /// Changes memory atomically, and gives the old value.
+    #[inline]
+    pub fn perform(self, span: Span, offset: u64) -> Result<u64> {
+        Ok(if self.wide {
+            span.atomic_u64(offset)?.update(SeqCst, SeqCst, |old| self.apply(old))
+        } else {
+            let apply = |old: u32| self.apply(old.into()) as u32;
+            span.atomic_u32(offset)?.update(SeqCst, SeqCst, apply).into()
+        })
+    }
+
     /// The new value, which the caller cuts to size.
     #[inline]
     pub fn apply(self, old: u64) -> u64 {

@@ -1,4 +1,4 @@
-//! The local data share, and the lane shuffles that borrow its crossbar.
+//! The local data share.
 //!
 //! Beyond a workgroup's allocation the chip reads zero and drops writes. Strict mode traps. On
 //! gfx8 the same goes for what is beyond M0.
@@ -6,11 +6,11 @@
 use amdgpu::isa::{Ds, Inst, Opcode, OpcodeFlags};
 
 use super::atomic::Change;
+use super::shuffle::{shuffle, swizzle};
 use super::{Access, Bypass, Direction, Size, Space, Transfer};
 use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, mask_of, mask_where, vectorized};
 use crate::shader::registers::{Row, merge};
 use crate::shader::steps::Steps;
-use crate::shader::vector::permute;
 use crate::{Fault, Result};
 
 /// The bits of M0 that limit gfx8's addresses.
@@ -214,49 +214,4 @@ fn count_lanes(steps: &mut Steps, dst: Row, address: u32, adds: bool) {
         machine.registers.merge(dst, &[old as u32; LANES], exec);
         Ok(())
     });
-}
-
-/// Each lane sends its data to the lane that it addresses, if `forwards`, or else fetches that
-/// lane's. Of several senders the highest wins. On gfx10 a lane reaches only its half of a wave64.
-fn shuffle(steps: &mut Steps, [dst, address, data]: [Row; 3], offset: u32, forwards: bool) {
-    let reach = steps.target.permute_lanes - 1;
-    steps.update(move |registers| {
-        let exec = registers.exec();
-        let others: Lanes = fill(|lane| {
-            registers[address][lane].wrapping_add(offset) >> 2 & reach | lane as u32 & !reach
-        });
-        let mut results = [0; LANES];
-        if forwards {
-            lanes_of(exec)
-                .for_each(|lane| results[others[lane] as usize % LANES] = registers[data][lane]);
-        } else {
-            results = permute(&registers[data], &others, exec);
-        }
-        registers.merge(dst, &results, exec);
-    });
-}
-
-/// The patterns work within each half of the wave.
-fn swizzle(steps: &mut Steps, dst: Row, src: Row, pattern: u32) -> Result<()> {
-    const QUAD_PERM: u32 = 0x8000;
-    const ROTATE: u32 = 0xc000;
-    const FFT: u32 = 0xe000;
-    if pattern >= FFT {
-        return Err(Fault::unsupported("the FFT mode of ds_swizzle_b32"));
-    }
-    let [mask, second, third] = [0, 5, 10].map(|shift| pattern >> shift & 31);
-    let source = |lane: u32| match pattern {
-        ..QUAD_PERM => (lane & mask | second) ^ third,
-        QUAD_PERM..ROTATE => lane & !3 | pattern >> (2 * (lane % 4)) & 3,
-        _ => {
-            let rotated = if third & 1 == 0 { lane + second } else { lane.wrapping_sub(second) };
-            lane & mask | rotated & !mask
-        }
-    };
-    let sources: Lanes = fill(|lane| source(lane as u32) & 31 | lane as u32 & 32);
-    steps.update(move |registers| {
-        let results = permute(&registers[src], &sources, registers.exec());
-        registers.merge(dst, &results, registers.exec());
-    });
-    Ok(())
 }

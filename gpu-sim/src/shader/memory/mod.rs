@@ -11,6 +11,7 @@ mod image;
 mod lds;
 mod port;
 mod scalar;
+mod shuffle;
 mod stores;
 
 use amdgpu::isa::{AtomicOp, Data, Fields, Format, Inst, OpcodeFlags, Operand};

@@ -5,8 +5,6 @@
 //! they take turns.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::Ordering;
-
 use super::atomic::Change;
 use super::cache::{Bypass, Path};
 use super::{Access, Caches, Size};
@@ -199,12 +197,7 @@ impl<'a> Port<'a> {
         if let Some(caches) = self.caches.as_deref_mut() {
             caches.before_atomic(address, size);
         }
-        let (span, order) = (self.span(address, size as u64)?, Ordering::SeqCst);
-        Ok(if change.wide {
-            span.atomic_u64(0)?.update(order, order, |old| change.apply(old))
-        } else {
-            span.atomic_u32(0)?.update(order, order, |old| change.apply(old.into()) as u32).into()
-        })
+        change.perform(self.span(address, size as u64)?, 0)
     }
 }
 

@@ -78,14 +78,10 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Smem) -> Result<()> {
         (s_memtime | s_memrealtime, _) => {
             steps.update(move |registers| registers.set_pair(dst, clock()))
         }
-        (s_dcache_inv | s_dcache_inv_vol, _) => steps.push(|machine| {
-            machine.port.caches.iter_mut().for_each(|caches| caches.scalar.invalidate());
-            Ok(())
-        }),
-        (s_gl1_inv, _) => steps.push(|machine| {
-            machine.port.caches.iter_mut().for_each(|caches| caches.invalidate_gl1());
-            Ok(())
-        }),
+        (s_dcache_inv | s_dcache_inv_vol, _) => {
+            steps.on_caches(|caches| caches.scalar.invalidate())
+        }
+        (s_gl1_inv, _) => steps.on_caches(|caches| caches.invalidate_gl1()),
         // Stores are written through.
         (s_dcache_wb | s_dcache_wb_vol, _) => {}
         (_, Data::Dwords) if inst.opcode.has(OpcodeFlags::LOAD) => {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
+use amdgpu::isa::{Fields, Format, Inst, Opcode, OpcodeFlags, Operand, Reg, hwreg};
 use amdgpu::{Generation, Target};
 
 use super::usage::{EXEC, VCC};
@@ -22,7 +22,7 @@ const LONGEST_CAUSE: u64 = 2;
 enum Cause {
     ScalarWriteOfM0,
     /// Of this hardware register.
-    Setreg(u32),
+    Setreg(u16),
     Vskip,
     /// A store of over 64 bits, with this data.
     WideStore(Operand),
@@ -178,9 +178,8 @@ fn causes(inst: &Inst) -> Vec<Cause> {
     let opcode = inst.opcode;
     let writes_m0 = opcode.format().is_salu() && written(inst).any(|reg| reg == Reg::M0.index());
     let set = hardware_field(inst).filter(|_| opcode != Opcode::s_getreg_b32);
-    let sets_vskip = |field: HardwareField| {
-        field.register == Mode::HARDWARE_REGISTER && field.get(Mode::VSKIP) != 0
-    };
+    let sets_vskip =
+        |field: HardwareField| field.register == hwreg::MODE && field.get(Mode::VSKIP) != 0;
     let stored = match (inst.fields, inst.srcs) {
         (Fields::Flat(_), [_, _, data, _]) => data,
         (Fields::Buffer(_), [_, _, Operand::Inline(_), data]) => data,

@@ -2,8 +2,9 @@
 
 use amdgpu::isa::{OperandType, Select};
 
+use super::Operation;
+use super::modifiers::extract;
 use super::single::{Flush, widen};
-use super::{Operation, extract};
 use crate::lanes::{fill, mask_where};
 use crate::shader::float::Width;
 use crate::shader::registers::{Slot, Value, join};

@@ -3,8 +3,7 @@
 use amdgpu::isa::{Dpp, Dpp8, DppControl, Fields, Inst, Opcode, OpcodeFlags};
 
 use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, mask_of};
-use crate::shader::registers::{Registers, Row, Scalar, Slot, Value, lane_fill};
-use crate::shader::scalar::read_pair;
+use crate::shader::registers::{Registers, Row, Scalar, Slot, Value, lane_fill, read_pair};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
 

@@ -7,9 +7,10 @@ use super::Operation;
 use crate::shader::float::double::{max, median, min};
 use crate::shader::float::elementary::Precise;
 use crate::shader::float::{Precision, Real, Rounding, Width, division, elementary, normalize};
+use crate::shader::kernels::LaneFunction;
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Slot, split};
-use crate::shader::steps::{Captured, LaneFunction, Steps};
+use crate::shader::steps::{Captured, Steps};
 
 /// One lane's sources, and how its result is to be rounded.
 struct Args {

@@ -4,8 +4,7 @@ use amdgpu::isa::{Opcode, OperandType};
 
 use super::Operation;
 use crate::lanes::{Lanes, fill, mask_where};
-use crate::shader::registers::{Registers, Scalar, Value, join, lane_fill, split};
-use crate::shader::scalar::read_pair;
+use crate::shader::registers::{Registers, Scalar, Value, join, lane_fill, read_pair, split};
 use crate::shader::steps::{Captured, Steps};
 
 pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> {

@@ -6,9 +6,10 @@
 
 use amdgpu::isa::{Inst, Interp, Opcode, OperandType, Select, Unused};
 
-use super::{Operation, extract, insert};
+use super::Operation;
+use super::modifiers::{extract, insert};
 use crate::Result;
-use crate::lanes::{LANES, Lanes, fill};
+use crate::lanes::{LANES, Lanes, QUADS, fill};
 use crate::shader::memory::lds_overrun;
 use crate::shader::registers::{Row, Value};
 use crate::shader::steps::{Captured, Steps};
@@ -18,7 +19,6 @@ const P10: usize = 1;
 const P20: usize = 2;
 const CHANNEL_DWORDS: usize = 3;
 const PRIMITIVE_DWORDS: usize = 4 * CHANNEL_DWORDS;
-const QUADS: usize = LANES / 4;
 
 /// A channel's parameters, for each primitive in turn.
 struct Parameters<'a> {

@@ -4,7 +4,8 @@ use amdgpu::isa::{
     Fields, Inst, Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused, Vop3p,
 };
 
-use super::{Operation, extract, has_bit, insert, scale_and_clamp, with_sign};
+use super::Operation;
+use super::modifiers::{extract, has_bit, insert, scale_and_clamp, with_sign};
 use crate::shader::float::Precision;
 use crate::shader::registers::{Row, Slot, Value};
 use crate::shader::steps::Steps;

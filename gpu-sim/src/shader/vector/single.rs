@@ -4,12 +4,14 @@
 use amdgpu::isa::{Opcode, OperandType};
 
 use super::Operation;
-use crate::shader::float::elementary::{Precise, Quick, TO_INTEGER, coin, neighbour};
+use crate::lanes::TO_INTEGER;
+use crate::shader::float::elementary::{Precise, Quick, coin, neighbour};
 use crate::shader::float::single::{max, median, min};
 use crate::shader::float::{Precision, Rounding};
+use crate::shader::kernels::Lane;
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Row, Value};
-use crate::shader::steps::{Captured, Lane, Steps};
+use crate::shader::steps::{Captured, Steps};
 
 const SIGN: u32 = 1 << 31;
 const EXPONENT: u32 = 0xff << 23;

@@ -1,0 +1,119 @@
+//! A colour surface, from its registers, and the resolve of one into another.
+
+use amdgpu::format::{DataFormat, NumberFormat};
+use amdgpu::registers::*;
+use amdgpu::surface::{SurfaceShape, SwizzleMode};
+
+use super::Quads;
+use super::attachment::{Attachment, Description, Pixels};
+use super::export::{Color, NO_COLOR};
+use crate::Result;
+use crate::elements::NO_RAW;
+use crate::lanes::{LANES, Lanes, as_floats, per_lane};
+use crate::memory::Memory;
+use crate::modelled::{decode, require_off};
+use crate::texel::Codec;
+
+const RESOURCE_TYPE_3D: u32 = 2;
+
+pub(super) struct ColorSurface<'m> {
+    pub attachment: Attachment<'m>,
+    pub codec: Codec,
+    /// The component (red to alpha) that each channel holds.
+    pub components: &'static [usize],
+    opaque: bool,
+}
+
+impl<'m> ColorSurface<'m> {
+    pub fn new(
+        registers: &RegisterFile,
+        target: u32,
+        memory: &'m Memory,
+        strict: bool,
+    ) -> Result<Self> {
+        use CB_COLOR0_INFO::*;
+        let field = |field: Field| registers.field(field.nth(target));
+        require_off(
+            registers,
+            [ENDIAN, FAST_CLEAR, COMPRESSION, DCC_ENABLE].map(|field| field.nth(target)),
+        )?;
+        require_off(registers, [CB_COLOR_CONTROL::DEGAMMA_ENABLE])?;
+        let data = decode(registers, FORMAT.nth(target), DataFormat::from_bits)?;
+        let codec = decode(registers, NUMBER_TYPE.nth(target), |number| match number {
+            SurfaceNumber::NUMBER_SRGB => Codec::new(data, NumberFormat::Srgb),
+            _ => Codec::new(data, NumberFormat::from_bits(number)?),
+        })?;
+        let fragments = field(CB_COLOR0_ATTRIB::NUM_FRAGMENTS);
+        let samples = decode(registers, CB_COLOR0_ATTRIB::NUM_SAMPLES.nth(target), |log2| {
+            (log2 == fragments).then_some(1 << log2)
+        })?;
+        let slices = [field(CB_COLOR0_VIEW::SLICE_START), field(CB_COLOR0_VIEW::SLICE_MAX)];
+        let is_volume = field(CB_COLOR0_ATTRIB::RESOURCE_TYPE) == RESOURCE_TYPE_3D;
+        let description = Description {
+            address: registers.address(CB_COLOR0_BASE.nth(target), CB_COLOR0_BASE_EXT.nth(target)),
+            shape: SurfaceShape {
+                width: field(CB_COLOR0_ATTRIB2::MIP0_WIDTH) + 1,
+                height: field(CB_COLOR0_ATTRIB2::MIP0_HEIGHT) + 1,
+                slices: if is_volume { field(CB_COLOR0_ATTRIB::MIP0_DEPTH) } else { slices[1] } + 1,
+                levels: field(CB_COLOR0_ATTRIB2::MAX_MIP) + 1,
+                samples,
+                element_bytes: codec.bytes(),
+                is_volume,
+            },
+            mode: decode(
+                registers,
+                CB_COLOR0_ATTRIB::COLOR_SW_MODE.nth(target),
+                SwizzleMode::from_bits,
+            )?,
+            pitch: field(CB_MRT0_EPITCH::EPITCH) + 1,
+            level: field(CB_COLOR0_VIEW::MIP_LEVEL),
+            slices,
+        };
+        Ok(Self {
+            attachment: Attachment::new(description, memory, strict)?,
+            codec,
+            components: amdgpu::format::swapped_components(data.channels(), field(COMP_SWAP)),
+            opaque: field(CB_COLOR0_ATTRIB::FORCE_DST_ALPHA_1) != 0,
+        })
+    }
+
+    /// Red, green, blue and alpha, out of decoded channels.
+    pub fn to_components<'a>(&self, channels: &'a Color) -> [&'a Lanes; 4] {
+        const ONES: Lanes = [1f32.to_bits(); LANES];
+        let mut components = [&NO_COLOR[0], &NO_COLOR[0], &NO_COLOR[0], &ONES];
+        for (&component, values) in self.components.iter().zip(channels) {
+            if component < 3 || !self.opaque {
+                components[component] = values;
+            }
+        }
+        components
+    }
+}
+
+/// Averages the samples of `source`; of integers it takes the first.
+pub(super) fn resolve(
+    source: &ColorSurface,
+    destination: &ColorSurface,
+    quads: &Quads,
+    mask: u64,
+) -> Result<()> {
+    let located = source.attachment.locate(Pixels::Quads(quads));
+    let samples =
+        if source.codec.number_format().is_integer() { 1 } else { source.attachment.samples };
+    let (mut raw, mut channels, mut mean) = (NO_RAW, NO_COLOR, NO_COLOR);
+    for sample in 0..samples {
+        located.load(sample, &mut raw)?;
+        source.codec.decode_lanes(&raw, &mut channels);
+        if samples == 1 {
+            mean = channels;
+            break;
+        }
+        for (mean, values) in mean.iter_mut().zip(&channels) {
+            *mean = per_lane(|i| {
+                (as_floats(mean)[i] + as_floats(values)[i] / samples as f32).to_bits()
+            });
+        }
+    }
+    destination.codec.encode_lanes(mean.each_ref(), &mut raw);
+    destination.attachment.locate(Pixels::Quads(quads)).store(0, mask & located.inside, &raw)
+}

@@ -1,0 +1,71 @@
+//! The depth and the stencil surface, from their registers.
+
+use amdgpu::registers::*;
+use amdgpu::surface::{SurfaceShape, SwizzleMode};
+
+use super::attachment::{Attachment, Description};
+use crate::memory::Memory;
+use crate::modelled::decode;
+use crate::{Fault, Result};
+
+/// The registers that are one surface's own.
+pub(super) struct Plane {
+    read_base: [Register; 2],
+    write_base: [Register; 2],
+    mode: Field,
+    pitch: Field,
+}
+
+pub(super) const DEPTH: Plane = Plane {
+    read_base: [DB_Z_READ_BASE, DB_Z_READ_BASE_HI],
+    write_base: [DB_Z_WRITE_BASE, DB_Z_WRITE_BASE_HI],
+    mode: DB_Z_INFO::SW_MODE,
+    pitch: DB_Z_INFO2::EPITCH,
+};
+
+pub(super) const STENCIL: Plane = Plane {
+    read_base: [DB_STENCIL_READ_BASE, DB_STENCIL_READ_BASE_HI],
+    write_base: [DB_STENCIL_WRITE_BASE, DB_STENCIL_WRITE_BASE_HI],
+    mode: DB_STENCIL_INFO::SW_MODE,
+    pitch: DB_STENCIL_INFO2::EPITCH,
+};
+
+impl Plane {
+    pub fn attachment<'m>(
+        &self,
+        registers: &RegisterFile,
+        element_bytes: u32,
+        memory: &'m Memory,
+        strict: bool,
+    ) -> Result<Attachment<'m>> {
+        let [address, write_address] =
+            [self.read_base, self.write_base].map(|[low, high]| registers.address(low, high));
+        if address != write_address {
+            return Err(Fault::unsupported(format_args!(
+                "{} differs from {}",
+                self.read_base[0], self.write_base[0]
+            )));
+        }
+        let mode = decode(registers, self.mode, SwizzleMode::from_bits)?;
+        if strict && !mode.is_depth() {
+            return Err(Fault::rule(
+                "linear-surface",
+                format_args!("{} is {mode:?}, which is not for depth", self.mode),
+            ));
+        }
+        let slices = [DB_DEPTH_VIEW::SLICE_START, DB_DEPTH_VIEW::SLICE_MAX]
+            .map(|field| registers.field(field));
+        let shape = SurfaceShape {
+            width: registers.field(DB_DEPTH_SIZE::X_MAX) + 1,
+            height: registers.field(DB_DEPTH_SIZE::Y_MAX) + 1,
+            slices: slices[1] + 1,
+            levels: registers.field(DB_Z_INFO::MAXMIP) + 1,
+            samples: 1 << registers.field(DB_Z_INFO::NUM_SAMPLES),
+            element_bytes,
+            is_volume: false,
+        };
+        let (pitch, level) =
+            (registers.field(self.pitch) + 1, registers.field(DB_DEPTH_VIEW::MIPID));
+        Attachment::new(Description { address, shape, mode, pitch, level, slices }, memory, strict)
+    }
+}

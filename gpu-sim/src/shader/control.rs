@@ -1,0 +1,80 @@
+//! The scalar instructions that act on the wave's state and do not end a block: waits, hardware
+//! registers and indexing.
+
+use amdgpu::isa::{Inst, Opcode, WaitCount, hwreg, message};
+
+use super::memory::{PRIVATE_APERTURE, SHARED_APERTURE};
+use super::mode::{HardwareField, Mode};
+use super::registers::{Scalar, Slot};
+use super::scalar::relative_move;
+use super::steps::Steps;
+use crate::{Fault, Result};
+
+/// The hardware register that holds bits 48 to 63 of the private and the shared aperture.
+const SH_MEM_BASES: u16 = 15;
+
+pub fn translate(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()> {
+    use Opcode::*;
+    // M0 holds the index in its low byte, and in bits 12 to 15 the operands that it applies to.
+    let set_index = |steps: &mut Steps, index: Scalar| {
+        steps.update(move |r| r[Slot::M0] = r.m0() & !0xff | index.read(r) & 0xff);
+    };
+    let set_operands = |steps: &mut Steps, operands: Scalar| {
+        steps.update(move |r| r[Slot::M0] = r.m0() & !0xf000 | (operands.read(r) & 0xf) << 12);
+    };
+    match inst.opcode {
+        // Every access completes at once, and waves have no priorities.
+        s_nop | s_waitcnt | s_sleep | s_wakeup | s_setprio | s_icache_inv | s_incperflevel
+        | s_decperflevel | s_ttracedata | s_ttracedata_imm | s_clause | s_inst_prefetch
+        | s_version | s_waitcnt_depctr | s_waitcnt_vmcnt | s_waitcnt_expcnt | s_waitcnt_lgkmcnt => {
+        }
+        s_waitcnt_vscnt | s_wait_idle => {
+            if let Some(wait) = WaitCount::of(inst, steps.target).filter(|_| steps.strict) {
+                steps.on_caches(move |caches| caches.wait_for_stores(wait.vs));
+            }
+        }
+        // There is room for whatever a primitive shader asks to export.
+        s_sendmsg if steps.target.has_ngg && imm == message::GS_ALLOC_REQ => {}
+        s_setreg_b32 | s_setreg_imm32_b32 => {
+            let (field, value) = (HardwareField::new(imm), Scalar::of(inst.srcs[0]));
+            let dst = scratch_register(steps, field)?;
+            steps.update(move |r| r[dst] = field.set(r[dst], value.read(r)));
+        }
+        s_code_end => return Err(Fault::invalid("the wave ran into the padding after its code")),
+        s_movreld_b32 | s_movreld_b64 => relative_move(steps, inst),
+        s_set_gpr_idx_on => {
+            set_index(steps, Scalar::of(inst.srcs[0]));
+            set_operands(steps, Scalar::of(inst.srcs[1]));
+            steps.mode = steps.mode.with(Mode::INDEXING, true);
+        }
+        s_set_gpr_idx_idx => set_index(steps, Scalar::of(inst.srcs[0])),
+        s_set_gpr_idx_mode => set_operands(steps, Scalar::constant(imm.into())),
+        s_set_gpr_idx_off => steps.mode = steps.mode.with(Mode::INDEXING, false),
+        s_getreg_b32 => {
+            let (field, dst) = (HardwareField::new(imm), Slot::of(inst.defs[0]));
+            let value = match field.register {
+                hwreg::MODE => Scalar::constant(steps.mode.0),
+                SH_MEM_BASES if steps.target.has_global_memory => {
+                    Scalar::constant((PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32) as u32)
+                }
+                _ => Scalar::register(scratch_register(steps, field)?),
+            };
+            steps.update(move |registers| registers[dst] = field.get(value.read(registers)));
+        }
+        s_trap => return Err(Fault::invalid("a trap, with no handler")),
+        opcode => return Err(Fault::unsupported(opcode)),
+    }
+    Ok(())
+}
+
+/// The half of gfx10's scratch base that a hardware register is. No others are modelled.
+fn scratch_register(steps: &Steps, field: HardwareField) -> Result<Slot> {
+    match field.register {
+        number @ (hwreg::FLAT_SCRATCH_LO | hwreg::FLAT_SCRATCH_HI)
+            if !steps.target.has_flat_scratch_sgprs =>
+        {
+            Ok(Slot::SCRATCH_BASE.plus((number - hwreg::FLAT_SCRATCH_LO).into()))
+        }
+        other => Err(Fault::unsupported(format_args!("hardware register {other}"))),
+    }
+}
