@@ -1,14 +1,6 @@
 //! In strict mode a missing invalidate reads stale data.
 
-use super::{Bench, DATA};
-
-impl Bench {
-    /// Changes the first dword behind the unit's back, and gives what `text` then leaves in `v2`.
-    pub(super) fn sees(&mut self, value: u32, text: &str) -> u32 {
-        self.memory.store(DATA, value).unwrap();
-        self.run(text).unwrap().vgpr(2)[0]
-    }
-}
+use super::Bench;
 
 #[test]
 fn the_l1_keeps_a_line_until_it_is_invalidated() {

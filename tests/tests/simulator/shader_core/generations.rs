@@ -2,21 +2,13 @@
 //! caches, and what OpenCL C cannot ask for.
 
 use amdgpu::Target;
-use amdgpu::descriptor::{ImageDescriptor, ImageType};
-use amdgpu::format::{DataFormat, NumberFormat, XYZW};
 use gpu_sim::Result;
 use gpu_sim::shader::{Stage, Wave};
 
-use super::rules::image_prologue;
+use super::images::image_prologue;
 use super::{Bench, DATA, SCRATCH};
 
 impl Bench {
-    /// What the first lanes of `v2` hold afterwards.
-    #[track_caller]
-    fn gives<const N: usize>(&mut self, text: &str) -> [u32; N] {
-        *self.run(text).unwrap().vgpr(2).first_chunk().unwrap()
-    }
-
     /// Runs two waves as a workgroup, with their numbers in `s4`. Gives `v2` of the second.
     fn run_pair(&mut self, text: &str) -> Result<u32> {
         self.load(text);
@@ -247,56 +239,4 @@ fn each_generation_checks_ranges_its_own_way() {
     assert_eq!(bench.gives(&indexed(0, checked(2), 8)), [0, 0, 0]);
     assert_eq!(bench.gives(&indexed(8, checked(3), 4)), [1, 3, 5]);
     assert_eq!(bench.gives(&indexed(8, checked(3), 8)), [0, 0, 0]);
-}
-
-/// Replaces the image of [`image_prologue`] with one of integers, in rows of 64.
-fn integers(target: Target, image_type: ImageType, [width, height, depth]: [u32; 3]) -> String {
-    let image = ImageDescriptor {
-        address: DATA,
-        image_type,
-        data_format: DataFormat::D32,
-        number_format: NumberFormat::Uint,
-        swizzle: XYZW,
-        width,
-        height,
-        depth,
-        pitch: 64,
-        ..ImageDescriptor::default()
-    };
-    let words = (8..).zip(image.to_words(target.generation));
-    let moves: String = words.map(|(sgpr, word)| format!("s_mov_b32 s{sgpr}, {word};")).collect();
-    image_prologue(target.generation) + &moves
-}
-
-#[test]
-fn gfx10_takes_an_image_address_by_dim_and_from_any_registers() {
-    let target = Target::GFX1030_WAVE32;
-    let Some(mut bench) = Bench::on(target, true) else { return };
-    let image =
-        integers(target, ImageType::D2Array, [64, 4, 4]) + "v_mov_b32 v9, 2; v_mov_b32 v5, 3;";
-    let mut load = |address, rest| {
-        bench.gives(&format!("{image} v_lshl_or_b32 v4, 2, 16, v0; image_load v2, {address}, s[8:15] dmask:1 dim:SQ_RSRC_IMG_{rest}"))
-    };
-    assert_eq!(load("[v0, v9, v5]", "2D_ARRAY"), [896, 897]);
-    assert_eq!(load("[v0, v9]", "2D"), [128, 129]);
-    assert_eq!(load("v[4:5]", "2D_ARRAY a16"), [896, 897]);
-
-    // Each gradient is one register of two halves, so the coordinates are the third and fourth.
-    let sample = "v_mov_b32 v4, 0; v_mov_b32 v6, 0.5; v_mov_b32 v7, 0x3e800000
-        image_sample_d_g16 v2, [v4, v4, v6, v7], s[8:15], s[16:19] dmask:1 dim:SQ_RSRC_IMG_2D";
-    assert_eq!(bench.gives(&format!("{image} {sample}")), [96]);
-}
-
-#[test]
-fn gfx8_gathers_integers_late_and_clamps_a_cubes_face_with_its_layer() {
-    for (target, lower_left, face) in [(Target::GFX803, 160, 5), (Target::GFX900, 95, 2)] {
-        let Some(mut bench) = Bench::on(target, true) else { return };
-        let image = integers(target, ImageType::D2, [64, 4, 1]);
-        let gather = "v_mov_b32 v6, 0.5; v_mov_b32 v7, 0x3e800000; image_gather4_lz v[2:5], v[6:7], s[8:15], s[16:19] dmask:1";
-        assert_eq!(bench.gives(&format!("{image} {gather}")), [lower_left]);
-        // The third face of a second cube, which is not there.
-        let cube = integers(target, ImageType::Cube, [1, 1, 6]);
-        let sample = "v_mov_b32 v4, 0x3fc00000; v_mov_b32 v5, v4; v_mov_b32 v6, 0x41200000; image_sample_lz v2, v[4:6], s[8:15], s[16:19] dmask:1 da";
-        assert_eq!(bench.gives(&format!("{cube} {sample}")), [64 * face]);
-    }
 }

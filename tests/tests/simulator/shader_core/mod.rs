@@ -2,6 +2,7 @@
 
 mod caches;
 mod generations;
+mod images;
 mod instructions;
 mod rules;
 
@@ -90,5 +91,34 @@ impl Bench {
         while self.unit.run(&mut wave, &self.memory, &self.programs, &mut self.lds)? != Stop::End {}
         self.wave = wave;
         Ok(&self.wave)
+    }
+
+    /// `text` has `{wrong|right}` where the two programs differ.
+    #[track_caller]
+    fn trips(&mut self, rule: &str, text: &str) {
+        let (before, rest) = text.split_once('{').unwrap();
+        let (choices, after) = rest.split_once('}').unwrap();
+        let (wrong, right) = choices.split_once('|').unwrap();
+        let fault = self.run(&format!("{before}{wrong}{after}")).err();
+        assert_eq!(
+            fault.as_ref().and_then(|fault| fault.broken_rule()),
+            Some(rule),
+            "{text}: {fault:?}"
+        );
+        if let Err(fault) = self.run(&format!("{before}{right}{after}")) {
+            panic!("{text}: {fault}");
+        }
+    }
+
+    /// What the first lanes of `v2` hold afterwards.
+    #[track_caller]
+    fn gives<const N: usize>(&mut self, text: &str) -> [u32; N] {
+        *self.run(text).unwrap().vgpr(2).first_chunk().unwrap()
+    }
+
+    /// Changes the first dword behind the unit's back, and gives what `text` then leaves in `v2`.
+    fn sees(&mut self, value: u32, text: &str) -> u32 {
+        self.memory.store(DATA, value).unwrap();
+        self.run(text).unwrap().vgpr(2)[0]
     }
 }

@@ -2,32 +2,10 @@
 
 use std::time::Duration;
 
-use amdgpu::Generation;
-use amdgpu::descriptor::{ImageDescriptor, ImageType, SamplerDescriptor};
-use amdgpu::format::{DataFormat, NumberFormat, XYZW};
 use gpu_sim::FaultKind;
 use gpu_sim::shader::Stage;
 
 use super::{Bench, DATA, SCRATCH};
-
-impl Bench {
-    /// `text` has `{wrong|right}` where the two programs differ.
-    #[track_caller]
-    pub(super) fn trips(&mut self, rule: &str, text: &str) {
-        let (before, rest) = text.split_once('{').unwrap();
-        let (choices, after) = rest.split_once('}').unwrap();
-        let (wrong, right) = choices.split_once('|').unwrap();
-        let fault = self.run(&format!("{before}{wrong}{after}")).err();
-        assert_eq!(
-            fault.as_ref().and_then(|fault| fault.broken_rule()),
-            Some(rule),
-            "{text}: {fault:?}"
-        );
-        if let Err(fault) = self.run(&format!("{before}{right}{after}")) {
-            panic!("{text}: {fault}");
-        }
-    }
-}
 
 #[test]
 fn a_trap_names_the_rule_and_the_instruction() {
@@ -226,62 +204,6 @@ fn registers_and_lds_start_as_garbage() {
             .chain([&wave.sgprs()[9]])
             .all(|word| *word > 1 << 24)
     );
-}
-
-/// Puts a 2D image in `s[8:15]`, and a sampler in `s[16:19]`.
-pub(super) fn image_prologue(generation: Generation) -> String {
-    let image = ImageDescriptor {
-        address: DATA,
-        image_type: ImageType::D2,
-        data_format: DataFormat::D32,
-        number_format: NumberFormat::Float,
-        swizzle: XYZW,
-        width: 64,
-        height: 16,
-        depth: 1,
-        pitch: 64,
-        ..ImageDescriptor::default()
-    };
-    let words = image
-        .to_words(generation)
-        .into_iter()
-        .chain(SamplerDescriptor::default().to_words(generation));
-    (8..).zip(words).map(|(sgpr, word)| format!("s_mov_b32 s{sgpr}, {word};")).collect()
-}
-
-#[test]
-fn an_image_address_is_as_long_as_its_descriptor_says() {
-    let Some(mut bench) = Bench::new(true) else { return };
-    let image = image_prologue(Generation::Gfx9);
-    bench.trips(
-        "wait",
-        &format!("{image} ds_read_b32 {{v5|v6}}, v1; image_load v2, v4, s[8:15] dmask:1"),
-    );
-    bench.trips(
-        "declared-registers",
-        &format!("{image} image_load v2, {{v15|v14}}, s[8:15] dmask:1"),
-    );
-    // Samples and other loads complete in any order.
-    let sample = "image_sample_lz v2, v[0:1], s[8:15], s[16:19] dmask:1";
-    bench.trips(
-        "wait",
-        &format!("{image} {{image_load v2, v0, s[8:15] dmask:1|{sample}}}; {sample}"),
-    );
-}
-
-#[test]
-fn a_derivative_from_a_lane_that_did_not_run_is_garbage() {
-    let Some(mut bench) = Bench::new(true) else { return };
-    let mut level = |exec: u32| {
-        let text = format!(
-            "{} s_mov_b64 exec, {exec}; v_and_b32 v4, 1, v0; v_cvt_f32_u32 v4, v4; v_mov_b32 v5, 0
-            image_get_lod v2, v[4:5], s[8:15], s[16:19] dmask:2",
-            image_prologue(Generation::Gfx9)
-        );
-        f32::from_bits(bench.run(&text).unwrap().vgpr(2)[0])
-    };
-    assert!((level(0b1111) - 6.0).abs() < 0.01);
-    assert!(!(5.0..7.0).contains(&level(0b0001)));
 }
 
 #[test]
