@@ -1,5 +1,5 @@
 //! On each kind of chip, any words are refused or decoded. What is decoded can be printed, and if
-//! the encoder takes it, its words decode to the same.
+//! the encoder takes it, its words decode to the same text. Bits that an opcode ignores may be lost.
 
 #![no_main]
 
@@ -14,7 +14,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(decode(&words[..dwords - 1], target).is_err(), "{text} is shorter than it says");
         let mut again = Vec::new();
         if encode(&inst, target, &mut again).is_ok() {
-            assert_eq!(decode(&again, target), Ok((inst, dwords)), "{text} on {}", target.name);
+            let again = decode(&again, target);
+            let again = again.map(|(inst, dwords)| (inst.display(target).to_string(), dwords));
+            assert_eq!(again, Ok((text, dwords)), "on {}", target.name);
         }
     }
 });
