@@ -16,7 +16,7 @@ const MAX_ATTRIBUTES: usize = 32;
 pub(super) struct Usage<'a> {
     pub shader: &'a Shader,
     /// For each value, a bit for each component that is read.
-    components: Vec<u16>,
+    components: Vec<u32>,
     pub bindings: Vec<nir::Binding>,
     pub push_loads: Vec<Value>,
     /// A bit for each [`SystemValue`].
@@ -57,7 +57,7 @@ impl<'a> Usage<'a> {
             vec![shader.info.stage == Stage::Compute && shader.info.workgroup_size == [1; 3]];
         for &value in &shader.body {
             let (inst, args) = (&shader[value], shader.args(value));
-            let read = if inst.op == Op::Extract { 1 << inst.data.index() } else { u16::MAX };
+            let read = if inst.op == Op::Extract { 1 << inst.data.index() } else { u32::MAX };
             args.iter().for_each(|arg| usage.components[arg.index()] |= read);
             let depth = lone.len() - 1;
             match inst.op {
@@ -166,7 +166,7 @@ impl<'a> Usage<'a> {
     }
 
     /// A bit for each component of the value that is read.
-    pub fn components(&self, value: Value) -> u16 {
+    pub fn components(&self, value: Value) -> u32 {
         self.components[value.index()]
     }
 

@@ -312,3 +312,21 @@ fn derivatives_survive_a_loop_over_descriptors() {
         );
     }
 }
+
+#[test]
+fn an_array_in_registers_is_read_past_its_sixteenth_element() {
+    let source = "layout(push_constant) uniform Push { uint at, value; };
+    layout(binding = 0) buffer Result { uint result[]; };
+    void main() {
+        uint cells[32];
+        for (uint i = 0; i < 32; i++) cells[i] = value + i;
+        cells[at] = 7;
+        result[0] = cells[17];
+        result[1] = cells[31];
+    }";
+    let Some(spirv) = shader("comp", source) else { return };
+    let mut options = crate::checked();
+    options.keep.nir = true;
+    let nir = crate::compile(&spirv, &options).listings.nir;
+    assert!(nir.contains("insert_indexed") && nir.contains("index=31"), "{nir}");
+}
