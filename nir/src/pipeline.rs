@@ -6,6 +6,7 @@ use crate::passes::memory::Merger;
 use crate::passes::{
     conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
 };
+use crate::rebuild::unroll::longest_unrolled;
 use crate::{
     Data, Divergence, Invalid, MAX_INSTRUCTIONS, Op, Rebuilder, Shader, Space, Stage, Stopwatch,
     Value, rebuild, validate,
@@ -45,12 +46,13 @@ pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
         return Pass::DEAD_CODE.run(shader, options);
     }
     shader = Pass::SSA.run(shader, options)?;
+    let longest = longest_unrolled(&shader);
     for _ in 0..MAX_RESHAPES {
         let [branches, loops] = [Op::If, Op::Continue].map(|op| count(&shader, op));
         if !options.optimize || branches == 0 {
             break;
         }
-        shader = Pass::RESHAPE.run(shader, options)?;
+        shader = options.step(Pass::RESHAPE.name, move || reshape(&shader, longest))?;
         if count(&shader, Op::Continue) == loops {
             break;
         }
@@ -87,7 +89,8 @@ pub struct Pass {
 
 impl Pass {
     const SSA: Self = Self { name: "ssa", apply: build_ssa };
-    const RESHAPE: Self = Self { name: "reshape", apply: |shader, _| reshape(&shader) };
+    const RESHAPE: Self =
+        Self { name: "reshape", apply: |shader, _| reshape(&shader, longest_unrolled(&shader)) };
     const INDEXED: Self = Self { name: "indexed", apply: |shader, _| indexed::run(&shader) };
     const LEGALIZE: Self = Self { name: "legalize", apply: legalize };
     const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
@@ -105,14 +108,18 @@ impl Pass {
     ];
 
     pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Error> {
-        let mut watch = Stopwatch::start();
-        let shader = (self.apply)(shader, options);
-        watch.lap(self.name);
-        options.check(self.name, &shader).map(|()| shader)
+        options.step(self.name, || (self.apply)(shader, options))
     }
 }
 
 impl Options {
+    fn step(self, pass: &'static str, apply: impl FnOnce() -> Shader) -> Result<Shader, Error> {
+        let mut watch = Stopwatch::start();
+        let shader = apply();
+        watch.lap(pass);
+        self.check(pass, &shader).map(|()| shader)
+    }
+
     fn check(self, pass: &'static str, shader: &Shader) -> Result<(), Error> {
         if shader.is_too_large() {
             return Err(Error::TooLarge { pass });
@@ -147,10 +154,10 @@ fn build_ssa(shader: Shader, options: Options) -> Shader {
     rebuild(&shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None })
 }
 
-fn reshape(shader: &Shader) -> Shader {
+fn reshape(shader: &Shader, longest: usize) -> Shader {
     let mut addresses = Addresses::default();
     let mut rebuilder = Rebuilder::new(shader);
-    rebuilder.unroll_loops();
+    rebuilder.unroll_loops(longest);
     rebuilder.flatten_ifs();
     rebuilder.run(|r, old| addresses.fold(r, old));
     rebuilder.finish()

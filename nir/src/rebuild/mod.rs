@@ -11,7 +11,7 @@ mod flatten;
 mod loops;
 mod slots;
 mod threading;
-mod unroll;
+pub(crate) mod unroll;
 mod variables;
 
 use std::ops::{Deref, DerefMut};

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Rebuilder;
 use crate::passes::indexed;
-use crate::{Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Value, fold};
+use crate::{Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Shader, Value, fold};
 
 const MAX_TRIPS: usize = 32;
 /// The most trips of a loop that has another inside.
@@ -22,7 +22,7 @@ const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
 /// The most trips and instructions where the source asks for unrolling.
 const MAX_TRIPS_ON_REQUEST: usize = 256;
 const MAX_SIZE_ON_REQUEST: usize = 16 * 1024;
-/// The most instructions that one rebuild may add: this many, and some for each that there is.
+/// The most instructions that unrolling may add to a shader: this many, and some for each that there is.
 const MAX_GROWTH: usize = 4 * MAX_SIZE_ON_REQUEST;
 const MAX_GROWTH_PER_INSTRUCTION: usize = 4;
 /// Unrolling stops here, so that it is not what makes a shader too large.
@@ -35,12 +35,17 @@ const MAX_EXITS: usize = 8;
 /// The instructions that compute a condition, in order, each with its present value.
 type Slice = SmallVec<[(Value, u64); MAX_SLICE]>;
 
+/// How long a shader may become, over all rounds of unrolling.
+pub(crate) fn longest_unrolled(shader: &Shader) -> usize {
+    let size = shader.body.len();
+    (size + MAX_GROWTH + MAX_GROWTH_PER_INSTRUCTION * size).min(MAX_GROWN_SIZE)
+}
+
 impl Rebuilder<'_> {
-    /// Makes the rebuild unroll loops. Its hook must leave ALU instructions alone.
-    pub(crate) fn unroll_loops(&mut self) {
-        let size = self.old.body.len();
-        self.unroll_budget = (MAX_GROWTH + MAX_GROWTH_PER_INSTRUCTION * size)
-            .min(MAX_GROWN_SIZE.saturating_sub(size));
+    /// Makes the rebuild unroll loops, until the shader has `longest` instructions. Its hook must
+    /// leave ALU instructions alone.
+    pub(crate) fn unroll_loops(&mut self, longest: usize) {
+        self.unroll_budget = longest.saturating_sub(self.old.body.len());
     }
 
     /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.
