@@ -105,6 +105,14 @@ bitflags::bitflags! {
     }
 }
 
+impl Access {
+    /// Whether a load gives the same wherever it stands, and need not run at all.
+    #[inline]
+    pub(crate) fn is_invariant(self) -> bool {
+        self & (Self::READ_ONLY | Self::VOLATILE) == Self::READ_ONLY
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory {
     pub space: Space,
@@ -189,6 +197,17 @@ pub enum Dim {
     Buffer,
     /// An input attachment: the coordinates are an offset from the fragment.
     Subpass,
+}
+
+impl Dim {
+    /// The coordinates of a direction, or of a place in one layer.
+    pub fn axes(self) -> usize {
+        match self {
+            Self::D1 | Self::Buffer => 1,
+            Self::D2 | Self::Subpass => 2,
+            Self::D3 | Self::Cube => 3,
+        }
+    }
 }
 
 /// How the bits of a component are read.

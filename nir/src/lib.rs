@@ -37,7 +37,8 @@ mod stopwatch;
 mod text;
 mod validate;
 
-pub use analysis::{Assumption, Bound, Bounds, Divergence};
+pub(crate) use analysis::Assumption;
+pub use analysis::{Bound, Bounds, Divergence};
 pub use builder::{Builder, Values};
 pub use data::*;
 pub use edit::Editor;

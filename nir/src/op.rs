@@ -18,6 +18,9 @@ bitflags::bitflags! {
         const CONTROL = 64 | Self::EFFECT.bits();
         /// Takes the arguments of [`image_arg`](crate::image_arg).
         const IMAGE = 128;
+        /// Stops lanes, or makes helpers of them.
+        const KILL = 256 | Self::EFFECT.bits();
+        const WRITES_MEMORY = 512 | Self::EFFECT.bits();
     }
 }
 
@@ -75,9 +78,15 @@ impl Op {
         self.info().properties.contains(properties)
     }
 
+    /// Whether other lanes may be active after it than before.
+    #[inline]
+    pub fn changes_lanes(self) -> bool {
+        self.is(Properties::CONTROL) || self.is(Properties::KILL)
+    }
+
     /// Whether the second argument has 32 bits, whatever the size of the first.
     #[inline]
-    pub fn takes_count(self) -> bool {
+    pub(crate) fn takes_count(self) -> bool {
         matches!(self, Self::Shl | Self::UShr | Self::SShr | Self::FLdexp)
     }
 }
@@ -227,9 +236,9 @@ operations! {
     /// `base, offset`, with `Data::Memory`. Any vector of up to 16 components.
     Load "load" 2 Given [];
     /// `base, offset, value`.
-    Store "store" 3 Void [EFFECT];
+    Store "store" 3 Void [WRITES_MEMORY];
     /// `base, offset, value, comparand`. Gives the old value.
-    Atomic "atomic" 4 Arg(2) [EFFECT];
+    Atomic "atomic" 4 Arg(2) [WRITES_MEMORY];
     /// `array index`, with `Data::Binding`: a vector of dwords.
     Descriptor "descriptor" 1 Given [PURE];
     /// `descriptor`: the buffer's size in bytes.
@@ -240,8 +249,8 @@ operations! {
     ImageSample "image_sample" 12 Given [IMAGE];
     ImageGather "image_gather" 12 Given [IMAGE];
     ImageLoad "image_load" 12 Given [IMAGE];
-    ImageStore "image_store" 12 Void [IMAGE EFFECT];
-    ImageAtomic "image_atomic" 12 Given [IMAGE EFFECT];
+    ImageStore "image_store" 12 Void [IMAGE WRITES_MEMORY];
+    ImageAtomic "image_atomic" 12 Given [IMAGE WRITES_MEMORY];
     /// The extent at a level, as SPIR-V's `OpImageQuerySizeLod` gives it.
     ImageSize "image_size" 12 Given [IMAGE PURE];
     ImageLevels "image_levels" 12 B32 [IMAGE PURE];
@@ -275,9 +284,9 @@ operations! {
     DdyCoarse "ddy_coarse" 1 Arg(0) [CONVERGENT FLOAT];
 
     /// `condition`: those lanes stop for good. It is no jump: the code after it is reachable.
-    Terminate "terminate" 1 Void [EFFECT];
+    Terminate "terminate" 1 Void [KILL];
     /// `condition`: those lanes go on as helpers. A quad with no live lane stops.
-    Demote "demote" 1 Void [EFFECT];
+    Demote "demote" 1 Void [KILL];
     IsHelper "is_helper" 0 Bool [CONVERGENT];
 
     /// With `Data::System`.

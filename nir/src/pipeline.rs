@@ -4,7 +4,7 @@ use crate::analysis::Usage;
 use crate::passes::addresses::Addresses;
 use crate::passes::memory::Merger;
 use crate::passes::{
-    conversions, dead_code, division, hoist, idioms, indexed, sink, subgroup, trim,
+    conversions, dead_code, division, hoist, idioms, indexed, interpolation, sink, subgroup, trim,
 };
 use crate::rebuild::unroll::longest_unrolled;
 use crate::{
@@ -176,7 +176,7 @@ fn legalize(shader: Shader, options: Options) -> Shader {
     let usage = Usage::analyze(&shader, rebuilder.live_body());
     let mut merger = Merger::plan(&rebuilder, &usage, &divergence);
     if shader.info.stage == Stage::Fragment {
-        hoist::interpolate_first(&mut rebuilder);
+        interpolation::build_first(&mut rebuilder);
     }
     rebuilder.run(|r, old| {
         lower(r, old)

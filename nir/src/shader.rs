@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Access, Assumption, Data, Info, Op, Properties, image_arg};
+use crate::{Assumption, Data, Info, Op, Properties, image_arg};
 
 /// The most instructions and constants that a shader may have at any stage.
 pub const MAX_INSTRUCTIONS: usize = 1 << 21;
@@ -123,14 +123,14 @@ impl Inst {
     }
 
     /// Whether this is a sample that takes derivatives.
-    pub fn has_implicit_lod(&self, args: &[Value]) -> bool {
+    pub(crate) fn has_implicit_lod(&self, args: &[Value]) -> bool {
         self.op == Op::ImageSample
             && args[image_arg::LOD] == Value::NONE
             && args[image_arg::DDX] == Value::NONE
     }
 
     #[inline]
-    pub fn mobility(&self, args: &[Value]) -> Mobility {
+    pub(crate) fn mobility(&self, args: &[Value]) -> Mobility {
         let properties = self.op.info().properties;
         if properties.contains(Properties::PURE) {
             Mobility::Free
@@ -138,7 +138,7 @@ impl Inst {
             Mobility::Fixed
         } else if properties.contains(Properties::CONVERGENT) {
             Mobility::SameLanes
-        } else if self.data.access() & (Access::READ_ONLY | Access::VOLATILE) != Access::READ_ONLY {
+        } else if !self.data.access().is_invariant() {
             Mobility::Fixed
         } else if self.has_implicit_lod(args) {
             Mobility::SameLanes
@@ -150,7 +150,7 @@ impl Inst {
 
 /// Where else an instruction would give the same result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mobility {
+pub(crate) enum Mobility {
     /// Wherever its arguments are visible, though a load may fault where it did not run before.
     Free,
     /// Wherever the same lanes are active.
@@ -177,7 +177,7 @@ pub struct Shader {
     pub constant_data: Vec<u8>,
     pub files: Vec<String>,
     pub locations: Vec<SourceLocation>,
-    pub assumptions: Vec<Assumption>,
+    pub(crate) assumptions: Vec<Assumption>,
     insts: Vec<Inst>,
     args: Vec<Value>,
     has_control_flow: bool,
@@ -233,7 +233,7 @@ impl Shader {
 
     /// The phis that follow the bracket at this position of the body.
     #[inline]
-    pub fn phis_after(&self, position: usize) -> &[Value] {
+    pub(crate) fn phis_after(&self, position: usize) -> &[Value] {
         let rest = &self.body[position + 1..];
         &rest[..rest.iter().take_while(|&&value| self[value].op == Op::Phi).count()]
     }
@@ -267,7 +267,7 @@ impl Shader {
     }
 
     /// Gives an instruction other arguments, in any number.
-    pub fn set_args(&mut self, value: Value, args: &[Value]) {
+    pub(crate) fn set_args(&mut self, value: Value, args: &[Value]) {
         let inst = &mut self.insts[value.index()];
         (inst.first_arg, inst.arg_count) = (self.args.len() as u32, args.len() as u32);
         self.args.extend_from_slice(args);

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::{Data, Op, Properties, Shader, SystemValue, Type, Value};
+use crate::{Data, Inst, Op, Properties, Shader, SystemValue, Type, Value};
 
 /// What is known of a scalar, read as an unsigned number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Bound {
 
 /// A promise that every instruction with this operation and data gives at most `max`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Assumption {
+pub(crate) struct Assumption {
     pub op: Op,
     pub data: Data,
     pub max: u64,
@@ -31,7 +31,7 @@ impl Bound {
     }
 
     /// The bits that may be set.
-    pub fn possible_ones(self) -> u64 {
+    pub(crate) fn possible_ones(self) -> u64 {
         smear(self.max) & u64::MAX.unbounded_shl(self.trailing_zeros)
     }
 
@@ -66,10 +66,11 @@ impl Bound {
     #[inline(always)]
     pub(crate) fn of(
         shader: &Shader,
-        (op, ty, data): (Op, Type, Data),
+        inst: &Inst,
         args: &[Value],
         bound: impl Fn(Value) -> Self,
     ) -> Self {
+        let Inst { op, ty, data, .. } = *inst;
         match data {
             Data::Constant(bits) => Self::of_ones(bits),
             _ if op.is(Properties::FLOAT) || op == Op::Extract => Self::at_most(ty.mask()),
@@ -184,8 +185,7 @@ impl Bounds {
         for &value in &shader.body {
             let inst = &shader[value];
             let args = shader.args(value);
-            bounds[value.index()] =
-                Bound::of(shader, (inst.op, inst.ty, inst.data), args, |arg| bounds[arg.index()]);
+            bounds[value.index()] = Bound::of(shader, inst, args, |arg| bounds[arg.index()]);
         }
         Self(bounds)
     }

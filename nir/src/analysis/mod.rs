@@ -6,8 +6,9 @@ mod liveness;
 mod structure;
 mod usage;
 
-pub use bounds::{Assumption, Bound, Bounds};
+pub(crate) use bounds::Assumption;
+pub use bounds::{Bound, Bounds};
 pub use divergence::Divergence;
 pub(crate) use liveness::Liveness;
-pub(crate) use structure::{Construct, Structure};
+pub(crate) use structure::Structure;
 pub(crate) use usage::Usage;

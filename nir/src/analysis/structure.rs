@@ -36,6 +36,12 @@ impl Construct {
         if arm == 0 { self.start + 1..self.middle } else { self.middle + 1..self.end }
     }
 
+    /// The bracket that closes the arm or loop body in which this position is.
+    #[inline]
+    pub fn scope_end(&self, position: usize) -> usize {
+        if position < self.middle { self.middle } else { self.end }
+    }
+
     /// While the tree is built: the arm that is open.
     fn open_arm(&self) -> usize {
         usize::from(self.middle != 0)

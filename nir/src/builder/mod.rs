@@ -27,7 +27,7 @@ struct Facts {
 /// For [`Value::NONE`].
 const NO_FACTS: Facts = Facts { bound: Bound::at_most(u64::MAX), scope: 0 };
 
-/// Accesses of different kinds never alias.
+/// 1 for shared memory and 0 for any other. Accesses of different kinds never alias.
 fn memory_kind(inst: &Inst) -> usize {
     usize::from(matches!(inst.data, Data::Memory(memory) if memory.space == Space::Shared))
 }
@@ -99,7 +99,7 @@ impl Builder {
 
     /// Whether the next instruction may use this value.
     #[inline]
-    pub fn is_visible(&self, value: Value) -> bool {
+    pub(crate) fn is_visible(&self, value: Value) -> bool {
         self.is_open[self.facts[value.index()].scope as usize]
     }
 
@@ -181,7 +181,7 @@ impl Builder {
         if inst.op == Op::Phi && self.shader[self.lanes_changed].op == Op::Loop {
             return Bound::at_most(inst.ty.mask());
         }
-        Bound::of(&self.shader, (inst.op, inst.ty, inst.data), args, |arg| self.bound(arg))
+        Bound::of(&self.shader, inst, args, |arg| self.bound(arg))
     }
 
     #[inline(always)]
@@ -192,7 +192,6 @@ impl Builder {
         if !everywhere {
             self.shader.body.push(value);
         }
-
         self.facts.push(Facts { bound, scope: if everywhere { 0 } else { self.scope } });
         value
     }
@@ -201,15 +200,13 @@ impl Builder {
         match inst.op {
             // A loop may write later on, and then come around.
             Op::Loop | Op::Barrier => self.written = [value; 2],
-            Op::Store | Op::Atomic | Op::ImageStore | Op::ImageAtomic => {
-                self.written[memory_kind(inst)] = value
-            }
+            op if op.is(Properties::WRITES_MEMORY) => self.written[memory_kind(inst)] = value,
             _ => {}
         }
     }
 
     fn follow_control(&mut self, op: Op, value: Value) {
-        if op.is(Properties::CONTROL) || matches!(op, Op::Terminate | Op::Demote) {
+        if op.changes_lanes() {
             self.lanes_changed = value;
         }
         if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)

@@ -19,7 +19,8 @@ impl Builder {
         given: [Value; N],
     ) -> Value {
         let mut inst = Inst::new(op, ty, Data::None).with_flags(flags);
-        let args = &mut { given }[..];
+        let mut args = given;
+        let args = args.as_mut_slice();
         let mut constants = [0; 3];
         let mut constant_mask = 0;
         for (index, arg) in given.into_iter().enumerate() {

@@ -5,12 +5,12 @@
 //! may kill it. There, all that either way may have assigned is in doubt. Memory is not given up so
 //! lightly: if either way writes any, the run ends.
 
-use super::subgroup::{Subgroup, mask_of};
-use super::{Trap, lanes};
+use super::subgroup::Subgroup;
+use super::{Trap, lanes, mask_of};
 use crate::analysis::Structure;
-use crate::{Op, Value};
+use crate::{Op, Properties, Value};
 
-impl Subgroup<'_> {
+impl<'a> Subgroup<'a> {
     /// Sets adrift the lanes in which the condition of an `if` or a kill is in doubt.
     pub fn check_condition(&mut self, user: Value) -> Result<(), Trap> {
         let (shader, structure) = (self.shader, &self.program.structure);
@@ -30,14 +30,10 @@ impl Subgroup<'_> {
         if holds(region, &leaves) {
             region = around;
         }
-        if shader[user].op != Op::If
-            || holds(region, &|_, op| matches!(op, Op::Terminate | Op::Demote))
-        {
+        if shader[user].op != Op::If || holds(region, &|_, op| op.is(Properties::KILL)) {
             region = Structure::ROOT;
         }
-        let is_seen =
-            |_, op| matches!(op, Op::Store | Op::Atomic | Op::ImageStore | Op::ImageAtomic);
-        if holds(region, &is_seen) {
+        if holds(region, &|_, op| op.is(Properties::WRITES_MEMORY)) {
             return Err(Trap::DoubtfulBranch);
         }
         self.adrift |= doubtful;
@@ -65,9 +61,7 @@ impl Subgroup<'_> {
             }
         }
     }
-}
 
-impl<'a> Subgroup<'a> {
     fn inside(&self, construct: usize) -> &'a [Value] {
         let construct = &self.program.structure[construct];
         &self.shader.body[construct.start..construct.end]

@@ -2,8 +2,8 @@
 //!
 //! Lanes assign their own part of a phi as they take the edge to it.
 
-use super::subgroup::{Subgroup, mask_of};
-use super::{Host, Trap};
+use super::subgroup::Subgroup;
+use super::{Host, Trap, mask_of};
 use crate::{Op, Scope, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,7 +140,7 @@ impl Subgroup<'_> {
             return;
         }
         let shader = self.shader;
-        let phis = shader.body[bracket + 1..].iter().take_while(|&&phi| shader[phi].op == Op::Phi);
+        let phis = shader.phis_after(bracket).iter();
         let parts = phis.flat_map(|&phi| (0..shader[phi].ty.count.into()).map(move |c| (phi, c)));
         let sources: Vec<_> = parts
             .clone()

@@ -1,10 +1,10 @@
 //! Subgroup and quad operations. Helper lanes take part only in those on quads.
 
-use super::doubt::Operation;
+use super::doubt::precision;
 use super::subgroup::Subgroup;
 use super::{Datum, Doubt, Trap, lanes};
 use crate::fold::{decode_float, encode_float};
-use crate::{Data, Inst, Op, Type, Value};
+use crate::{Op, Type, Value};
 
 impl Subgroup<'_> {
     pub fn cross_lane(&mut self, value: Value) -> Result<(), Trap> {
@@ -89,12 +89,6 @@ impl Subgroup<'_> {
         self.apply(Op::FAdd, ty, at(lane | 1 << axis), negated)
     }
 
-    pub fn apply(&self, op: Op, ty: Type, a: Datum, b: Datum) -> Datum {
-        let (inst, info) = (&Inst::new(op, ty, Data::None), &self.shader.info);
-        let result = Operation { inst, source: ty, info }.apply([a, b, Datum::exact(0)]);
-        self.program.settled(result, ty)
-    }
-
     fn reduced_lanes(&self, value: Value, lane: usize) -> u64 {
         let inst = &self.shader[value];
         let size = usize::from(inst.data.reduction().cluster);
@@ -114,7 +108,7 @@ impl Subgroup<'_> {
         // The chip adds in another order, so terms that cancel here may be rounded there.
         if op == Op::FAdd && included.count_ones() > 2 {
             let size: f64 = terms().map(|term| decode_float(term.bits, ty.bits).abs()).sum();
-            let rounding = super::doubt::precision(ty.bits).0 * size;
+            let rounding = precision(ty.bits).0 * size;
             let depth = f64::from(included.count_ones().ilog2() + 1);
             result.doubt = Doubt::within(result.doubt.spread() + rounding * depth);
         }

@@ -45,15 +45,6 @@ impl Subgroup<'_> {
         Ok(())
     }
 
-    /// Zero past the end of the vector, or if it is absent.
-    pub fn component(&self, vector: Value, index: usize, lane: usize) -> Datum {
-        if index < self.shader[vector].ty.count.into() {
-            self.register(vector, index).get(lane)
-        } else {
-            Datum::exact(0)
-        }
-    }
-
     fn image_size(&self, query: Value, lane: usize, shape: ImageShape) -> [Datum; 4] {
         let level = self.datum(self.shader.args(query)[LOD], lane);
         let [width, height, depth] = shape.level_extent(level.bits as u32);

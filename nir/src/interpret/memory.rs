@@ -5,7 +5,7 @@ use super::{Address, Datum, Host, Site, Trap, lanes};
 use crate::{AtomicOp, Flags, Op, Space, Type, Value};
 
 /// Where a scalar lies.
-enum Location {
+enum Target {
     Host(Address),
     Constant(usize),
     Scratch(usize),
@@ -30,7 +30,7 @@ impl Subgroup<'_> {
                 } else {
                     let is_sure = inst.flags.contains(Flags::NON_UNIFORM);
                     self.define_component(value, 0, |this, lane| {
-                        find(this.get(args[0], lane)).only_if(is_sure)
+                        find(this.bits(args[0], lane)).only_if(is_sure)
                     });
                 }
             }
@@ -77,7 +77,7 @@ impl Subgroup<'_> {
         lane: usize,
         ty: Type,
         component: usize,
-    ) -> Result<(Location, bool), Trap> {
+    ) -> Result<(Target, bool), Trap> {
         let (memory, args) = (self.shader[access].data.memory(), self.shader.args(access));
         let (base, dynamic) = (self.datum(args[0], lane), self.datum(args[1], lane));
         let is_sure = base.is_exact() && dynamic.is_exact();
@@ -93,15 +93,15 @@ impl Subgroup<'_> {
             return Err(Trap::Misaligned);
         }
         let offset = start.wrapping_add(component as u64 * u64::from(ty.component().bytes()));
-        let location = match memory.space {
-            Space::Buffer => Location::Host(Address::Buffer { descriptor: base.bits, offset }),
-            Space::Global => Location::Host(Address::Global(offset)),
-            Space::Shared => Location::Host(Address::Shared(offset as u32)),
-            Space::Push => Location::Host(Address::Push(offset)),
-            Space::Constant => Location::Constant(offset as usize),
-            Space::Scratch => Location::Scratch(offset as usize),
+        let target = match memory.space {
+            Space::Buffer => Target::Host(Address::Buffer { descriptor: base.bits, offset }),
+            Space::Global => Target::Host(Address::Global(offset)),
+            Space::Shared => Target::Host(Address::Shared(offset as u32)),
+            Space::Push => Target::Host(Address::Push(offset)),
+            Space::Constant => Target::Constant(offset as usize),
+            Space::Scratch => Target::Scratch(offset as usize),
         };
-        Ok((location, is_sure))
+        Ok((target, is_sure))
     }
 
     fn load(
@@ -115,11 +115,11 @@ impl Subgroup<'_> {
         let size = ty.component().bytes() as usize;
         let (bytes, start) = match self.locate(access, lane, ty, component)? {
             (_, false) => return Ok(Datum::UNDEFINED),
-            (Location::Host(address), _) => {
+            (Target::Host(address), _) => {
                 return host.load(self.site(access, lane, component), address, size);
             }
-            (Location::Constant(start), _) => (&self.shader.constant_data, start),
-            (Location::Scratch(start), _) => (&self.scratch[lane], start),
+            (Target::Constant(start), _) => (&self.shader.constant_data, start),
+            (Target::Scratch(start), _) => (&self.scratch[lane], start),
         };
         match bytes.get(start..start + size) {
             Some(bytes) => Ok(Datum::from_bytes(bytes)),
@@ -142,11 +142,11 @@ impl Subgroup<'_> {
                 self.set(value, 0, lane, old);
             }
             match self.locate(value, lane, ty, component)?.0 {
-                Location::Host(address) => {
+                Target::Host(address) => {
                     host.store(self.site(value, lane, component), address, size, data)?
                 }
                 // Scratch memory keeps no doubts. The front end uses none.
-                Location::Scratch(start) if data.is_exact() => {
+                Target::Scratch(start) if data.is_exact() => {
                     if let Some(place) = self.scratch[lane].get_mut(start..start + size) {
                         place.copy_from_slice(&data.bits.to_le_bytes()[..size]);
                     }

@@ -10,23 +10,29 @@ mod adrift;
 mod control;
 mod cross_lane;
 mod doubt;
+mod execute;
 mod host;
 mod image;
+mod inputs;
 mod memory;
+mod program;
 mod register;
 mod resources;
 mod sampler;
 mod subgroup;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::collections::{BTreeMap, HashMap};
 
 use self::control::Stop;
 pub use self::doubt::{Datum, Doubt};
 pub use self::host::{Address, Host, ImageShape, Sampler, Site, Texel};
+use self::inputs::Inputs;
+use self::program::Program;
 pub use self::resources::{Buffer, Outputs, Place, Resources, Texture, dispatch, shade};
-use self::subgroup::{Inputs, Program, Subgroup};
+use self::subgroup::Subgroup;
 use crate::{Op, Shader, SystemValue, Varying};
 
 /// What undefined values hold, so that a use of one shows.
@@ -133,4 +139,9 @@ fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(lane)
     })
+}
+
+/// The lanes of `among` that pass a test.
+fn mask_of(among: u64, test: impl Fn(usize) -> bool) -> u64 {
+    lanes(among).filter(|&lane| test(lane)).fold(0, |mask, lane| mask | 1 << lane)
 }

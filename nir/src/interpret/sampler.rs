@@ -30,14 +30,14 @@ const FACES: [[(usize, f64); 3]; CUBE_FACES as usize] = [
 
 /// A finite number, give or take its spread.
 #[derive(Clone, Copy, Default)]
-struct Range {
+struct Interval {
     middle: f64,
     spread: f64,
 }
 
-type Point = [Range; 3];
+type Point = [Interval; 3];
 
-impl Range {
+impl Interval {
     fn of(datum: Datum) -> Option<Self> {
         let (middle, spread) = (decode_float(datum.bits, 32), datum.doubt.spread());
         (middle + spread).is_finite().then_some(Self { middle, spread })
@@ -72,19 +72,19 @@ fn cube_face(direction: Point) -> Option<usize> {
 }
 
 fn in_face_axes(face: usize, vector: Point) -> Point {
-    FACES[face].map(|(axis, sign)| Range { middle: sign * vector[axis].middle, ..vector[axis] })
+    FACES[face].map(|(axis, sign)| Interval { middle: sign * vector[axis].middle, ..vector[axis] })
 }
 
 /// Where a direction meets the plane of a face, which spans 0 to 1.
 fn project(face: usize, direction: Point) -> Option<Point> {
     let [s, t, normal] = in_face_axes(face, direction);
     let nearest = normal.middle - normal.spread;
-    let on_face = |along: Range| {
+    let on_face = |along: Interval| {
         let ratio = along.middle / normal.middle;
         let carried = (along.spread + ratio.abs() * normal.spread) / nearest;
-        Range { middle: (ratio + 1.0) / 2.0, spread: carried / 2.0 + ROUNDING }
+        Interval { middle: (ratio + 1.0) / 2.0, spread: carried / 2.0 + ROUNDING }
     };
-    (nearest > 0.0).then(|| [on_face(s), on_face(t), Range::default()])
+    (nearest > 0.0).then(|| [on_face(s), on_face(t), Interval::default()])
 }
 
 /// How the projection changes with the direction, by the quotient rule.
@@ -94,12 +94,12 @@ fn project_gradient(face: usize, direction: Point, gradient: Point) -> Option<Po
     let size: f64 = change.iter().map(|it| it.middle.abs()).sum();
     let spread = change.iter().map(|it| it.spread).sum::<f64>()
         + size * (place[0].spread + place[1].spread + normal.spread / normal.middle);
-    let along = |axis: usize| Range {
+    let along = |axis: usize| Interval {
         middle: (change[axis].middle / 2.0 - (place[axis].middle - 0.5) * change[2].middle)
             / normal.middle,
         spread: spread / (normal.middle - normal.spread),
     };
-    Some([along(0), along(1), Range::default()])
+    Some([along(0), along(1), Interval::default()])
 }
 
 /// The two texels along one axis that a filter takes.
@@ -107,25 +107,25 @@ fn project_gradient(face: usize, direction: Point, gradient: Point) -> Option<Po
 struct Taps {
     texels: [u32; 2],
     /// Of the second.
-    weight: Range,
+    weight: Interval,
 }
 
 impl Taps {
-    fn new(coordinate: Range, offset: i32, size: u32, sampler: Sampler) -> Option<Self> {
+    fn new(coordinate: Interval, offset: i32, size: u32, sampler: Sampler) -> Option<Self> {
         let scale = f64::from(size);
         let middle =
             coordinate.middle * scale + f64::from(offset) - if sampler.linear { 0.5 } else { 0.0 };
         let spread = coordinate.spread * scale + ROUNDING * (middle.abs() + scale);
         let step = |position: f64| (position * STEPS + 0.5).floor() / STEPS;
-        let ends = Range { middle, spread }.ends().map(step);
+        let ends = Interval { middle, spread }.ends().map(step);
         let texel = |index: f64| match sampler.clamps {
             true => index.clamp(0.0, scale - 1.0) as u32,
             false => index.rem_euclid(scale) as u32,
         };
         let first = decide(ends, f64::floor)?;
         let weight = match sampler.linear {
-            true => Range { middle: step(middle) - first, spread: ends[1] - ends[0] },
-            false => Range::default(),
+            true => Interval { middle: step(middle) - first, spread: ends[1] - ends[0] },
+            false => Interval::default(),
         };
         Some(Self { texels: [texel(first), texel(first + 1.0)], weight })
     }
@@ -143,11 +143,11 @@ impl Subgroup<'_> {
     ) -> Option<[Datum; 4]> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
         let image = inst.data.image();
-        let (mut place, mut axes) = (self.point(value, COORDINATES, lane)?, dimensions(image.dim));
+        let (mut place, mut axes) = (self.point(value, COORDINATES, lane)?, image.dim.axes());
         let mut slice = 0;
         if image.arrayed {
             let layers = shape.layers / if image.dim == Dim::Cube { CUBE_FACES } else { 1 };
-            let layer = Range::of(self.component(args[COORDINATES], axes, lane))?;
+            let layer = Interval::of(self.component(args[COORDINATES], axes, lane))?;
             slice = decide(layer.ends(), |layer| (layer.round_ties_even() as u32).min(layers - 1))?;
         }
         if image.dim == Dim::Cube {
@@ -166,9 +166,9 @@ impl Subgroup<'_> {
         };
         if inst.op == Op::ImageLod {
             let [low, high] = self.level_of_detail(value, lane, shape)?;
-            let lod = Range { middle: (low + high) / 2.0, spread: (high - low) / 2.0 };
-            let level = Range { middle: level.into(), spread: 0.0 };
-            return Some([level, lod, lod, lod].map(Range::datum));
+            let lod = Interval { middle: (low + high) / 2.0, spread: (high - low) / 2.0 };
+            let level = Interval { middle: level.into(), spread: 0.0 };
+            return Some([level, lod, lod, lod].map(Interval::datum));
         }
 
         sampler.linear = gathers || (sampler.linear && image.numeric == Numeric::Float);
@@ -179,11 +179,11 @@ impl Subgroup<'_> {
                 .filter(|steps| offset.is_exact() && OFFSETS.contains(steps))?;
             taps[axis] = Taps::new(place[axis], offset, shape.level_extent(level)[axis], sampler)?;
         }
-        let reference = Range::of(self.datum(args[REFERENCE], lane))?;
+        let reference = Interval::of(self.datum(args[REFERENCE], lane))?;
         // Bit `n` of a corner picks the texel along axis `n`.
         let mut fetch = |corner: usize| {
             let position = [0, 1, 2].map(|axis| taps[axis].texels[corner >> axis & 1]);
-            let texel = Texel { image: self.get(args[IMAGE], lane), level, position, sample: 0 };
+            let texel = Texel { image: self.bits(args[IMAGE], lane), level, position, sample: 0 };
             let channels = host.load_texel(self.site(value, lane, 0), texel);
             if args[REFERENCE] == Value::NONE {
                 return Some(packed(channels, image.channels));
@@ -204,16 +204,16 @@ impl Subgroup<'_> {
             *texel = fetch(corner)?;
         }
         Some([0, 1, 2, 3].map(|channel| {
-            filter(&corners[..1 << axes], channel, &taps).map_or(Datum::UNDEFINED, Range::datum)
+            filter(&corners[..1 << axes], channel, &taps).map_or(Datum::UNDEFINED, Interval::datum)
         }))
     }
 
     /// A vector argument, without its layer.
     fn point(&self, user: Value, slot: usize, lane: usize) -> Option<Point> {
         let (vector, mut point) = (self.shader.args(user)[slot], Point::default());
-        let axes = dimensions(self.shader[user].data.image().dim);
-        for (axis, range) in point.iter_mut().enumerate().take(axes) {
-            *range = Range::of(self.component(vector, axis, lane))?;
+        let axes = self.shader[user].data.image().dim.axes();
+        for (axis, interval) in point.iter_mut().enumerate().take(axes) {
+            *interval = Interval::of(self.component(vector, axis, lane))?;
         }
         Some(point)
     }
@@ -221,7 +221,7 @@ impl Subgroup<'_> {
     /// The least and the greatest that it may be.
     fn level_of_detail(&self, user: Value, lane: usize, shape: ImageShape) -> Option<[f64; 2]> {
         let args = self.shader.args(user);
-        let ends = |slot: usize| Range::of(self.datum(args[slot], lane)).map(Range::ends);
+        let ends = |slot: usize| Interval::of(self.datum(args[slot], lane)).map(Interval::ends);
         if args[LOD] != Value::NONE {
             return ends(LOD);
         }
@@ -230,8 +230,8 @@ impl Subgroup<'_> {
         let floor = if args[MIN_LOD] == Value::NONE { [f64::MIN; 2] } else { ends(MIN_LOD)? };
         Some([0, 1].map(|end| {
             let side = [-1.0, 1.0][end];
-            let texels = |(range, size): (&Range, u32)| {
-                (range.middle.abs() + side * range.spread).max(0.0) * f64::from(size)
+            let texels = |(interval, size): (&Interval, u32)| {
+                (interval.middle.abs() + side * interval.spread).max(0.0) * f64::from(size)
             };
             let [along_x, along_y] = gradients.map(|gradient| {
                 gradient.iter().zip(shape.extent).map(texels).map(|it| it * it).sum::<f64>()
@@ -258,27 +258,19 @@ impl Subgroup<'_> {
             let face = cube_face(from).filter(|&face| cube_face(to) == Some(face))?;
             (from, to) = (project(face, from)?, project(face, to)?);
         }
-        Some([0, 1, 2].map(|axis| Range {
+        Some([0, 1, 2].map(|axis| Interval {
             middle: to[axis].middle - from[axis].middle,
             spread: to[axis].spread + from[axis].spread,
         }))
     }
 }
 
-fn dimensions(dim: Dim) -> usize {
-    match dim {
-        Dim::D1 | Dim::Buffer => 1,
-        Dim::D2 | Dim::Subpass => 2,
-        Dim::D3 | Dim::Cube => 3,
-    }
-}
-
 /// The weighted sum of one channel.
-fn filter(corners: &[[Datum; 4]], channel: usize, taps: &[Taps; 3]) -> Option<Range> {
+fn filter(corners: &[[Datum; 4]], channel: usize, taps: &[Taps; 3]) -> Option<Interval> {
     let (mut middle, mut carried, mut low, mut high) = (0.0, 0.0, f64::MAX, f64::MIN);
     let mut is_exact = true;
     for (corner, texel) in corners.iter().enumerate() {
-        let texel = Range::of(texel[channel])?;
+        let texel = Interval::of(texel[channel])?;
         let share = |axis: usize| match corner >> axis & 1 {
             0 => 1.0 - taps[axis].weight.middle,
             _ => taps[axis].weight.middle,
@@ -290,5 +282,5 @@ fn filter(corners: &[[Datum; 4]], channel: usize, taps: &[Taps; 3]) -> Option<Ra
     }
     let shift: f64 = taps.iter().map(|axis| axis.weight.spread).sum();
     let rounding = if is_exact && shift == 0.0 { 0.0 } else { ROUNDING * low.abs().max(high) };
-    Some(Range { middle, spread: carried + shift * (high - low) + rounding })
+    Some(Interval { middle, spread: carried + shift * (high - low) + rounding })
 }

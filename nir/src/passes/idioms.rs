@@ -34,15 +34,16 @@ fn accumulate_products(
     divergence: &Divergence,
 ) -> Option<Value> {
     let old = r.old;
+    // Nothing else needs it, and it may be taken apart.
     let is_spare = |value: Value, op| {
         old[value].op == op
             && usage.is_used_once(value)
             && !old[value].flags.contains(Flags::EXACT)
             && sum.0.wrapping_sub(value.0) <= MAX_PRODUCT_DISTANCE
     };
-    let unsigned =
+    let without_negation =
         |value: Value| if is_spare(value, Op::FNeg) { old.args(value)[0] } else { value };
-    let is_product = |value| is_spare(unsigned(value), Op::FMul);
+    let is_product = |value| is_spare(without_negation(value), Op::FMul);
     let products_of = |mut rest: Value| {
         let mut products = SmallVec::<[Value; MAX_PRODUCTS]>::new();
         while !is_product(rest) {
@@ -68,14 +69,14 @@ fn accumulate_products(
         return None;
     }
     // A uniform addend would have to be copied to the lanes first, which costs what is saved.
-    let (products, signed, addend) = [(b, a), (a, b)]
+    let (products, terms, addend) = [(b, a), (a, b)]
         .into_iter()
         .filter(|&(_, addend)| divergence.is_divergent(addend) || old.constant(addend).is_some())
-        .find_map(|(terms, addend)| Some((products_of(unsigned(terms))?, terms, addend)))?;
+        .find_map(|(terms, addend)| Some((products_of(without_negation(terms))?, terms, addend)))?;
     let mut total = r.get(addend);
     for &product in products.iter().rev() {
         let mut term = r.get(product);
-        if signed != unsigned(signed) {
+        if terms != without_negation(terms) {
             term = r.op(Op::FNeg, &[term]);
         }
         total = r.op(Op::FAdd, &[total, term]);

@@ -27,16 +27,17 @@ enum Home {
     Scratch(u32),
 }
 
+/// What the loads and stores of one variable are like.
 #[derive(Clone, Default)]
-struct Usage {
+struct Accesses {
     divergent_rows: bool,
-    computed: bool,
+    stores_computed_values: bool,
     /// The row, column and value of each store, as long as all are constants.
     constants: Vec<(u64, u8, u64)>,
 }
 
 pub fn run(old: &Shader) -> Shader {
-    let mut usages = usages(old);
+    let mut accesses = survey(old);
     let mut homes = vec![None; old.variables.len()];
     let mut rebuilder = Rebuilder::new(old);
     rebuilder.run(|r, access| {
@@ -44,8 +45,8 @@ pub fn run(old: &Shader) -> Shader {
         let (index, args) = (slot.variable as usize, r.args(access));
         let variable = old.variables[index];
         let home =
-            *homes[index].get_or_insert_with(|| choose_home(r, variable, &mut usages[index]));
-        let access = VariableAccess {
+            *homes[index].get_or_insert_with(|| choose_home(r, variable, &mut accesses[index]));
+        let access = LoadOrStore {
             variable,
             column: slot.column,
             row: args[0],
@@ -62,23 +63,23 @@ pub fn run(old: &Shader) -> Shader {
     rebuilder.finish()
 }
 
-fn usages(shader: &Shader) -> Vec<Usage> {
+fn survey(shader: &Shader) -> Vec<Accesses> {
     let divergence = Divergence::analyze(shader);
-    let mut usages = vec![Usage::default(); shader.variables.len()];
+    let mut by_variable = vec![Accesses::default(); shader.variables.len()];
     for &value in &shader.body {
         let Data::Slot(slot) = shader[value].data else { continue };
-        let (usage, args) = (&mut usages[slot.variable as usize], shader.args(value));
-        usage.divergent_rows |= divergence.is_divergent(args[0]);
+        let (accesses, args) = (&mut by_variable[slot.variable as usize], shader.args(value));
+        accesses.divergent_rows |= divergence.is_divergent(args[0]);
         if let [row, stored] = *args
             && shader[stored].op != Op::Undef
         {
             match (shader.constant(row), shader.constant(stored)) {
-                (Some(row), Some(bits)) => usage.constants.push((row, slot.column, bits)),
-                _ => usage.computed = true,
+                (Some(row), Some(bits)) => accesses.constants.push((row, slot.column, bits)),
+                _ => accesses.stores_computed_values = true,
             }
         }
     }
-    usages
+    by_variable
 }
 
 /// Booleans take a dword in memory.
@@ -92,16 +93,17 @@ pub fn fits_registers(Variable { element, rows, columns }: Variable) -> bool {
         && rows * u32::from(columns) * element.bytes().div_ceil(4) <= MAX_SELECTED_DWORDS
 }
 
-fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
+fn choose_home(b: &mut Builder, variable: Variable, accesses: &mut Accesses) -> Home {
     let Variable { element, rows, columns } = variable;
     let size = stored_type(variable).bytes();
     let cells = u64::from(rows) * u64::from(columns);
     let (bytes, dwords) = (cells * u64::from(size), cells * u64::from(size.div_ceil(4)));
 
     // A variable starts undefined, so a cell that only ever gets one value may have it all along.
-    usage.constants.sort_unstable();
-    usage.constants.dedup();
-    let is_table = !usage.computed && usage.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
+    accesses.constants.sort_unstable();
+    accesses.constants.dedup();
+    let is_table = !accesses.stores_computed_values
+        && accesses.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
 
     if rows <= MAX_UNIFORM_SELECTS && fits_registers(variable) {
         Home::Selects(b.variable(variable))
@@ -109,13 +111,16 @@ fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
         let data = &mut b.shader_mut().constant_data;
         let start = data.len().next_multiple_of(16);
         data.resize(start + (bytes as usize).next_multiple_of(4), 0);
-        for &(row, column, bits) in usage.constants.iter().filter(|it| it.0 < rows.into()) {
+        for &(row, column, bits) in accesses.constants.iter().filter(|it| it.0 < rows.into()) {
             let at =
                 start + (row as usize * usize::from(columns) + usize::from(column)) * size as usize;
             data[at..][..size as usize].copy_from_slice(&bits.to_le_bytes()[..size as usize]);
         }
         Home::Table(start as u32)
-    } else if !usage.divergent_rows && element == Type::B32 && dwords <= MAX_INDEXED_DWORDS.into() {
+    } else if !accesses.divergent_rows
+        && element == Type::B32
+        && dwords <= MAX_INDEXED_DWORDS.into()
+    {
         Home::Vectors(b.variable(Variable {
             element: Type::vector(32, rows as u8),
             rows: 1,
@@ -131,7 +136,7 @@ fn choose_home(b: &mut Builder, variable: Variable, usage: &mut Usage) -> Home {
     }
 }
 
-struct VariableAccess {
+struct LoadOrStore {
     variable: Variable,
     column: u8,
     row: Value,
@@ -139,7 +144,7 @@ struct VariableAccess {
     stored: Option<Value>,
 }
 
-impl VariableAccess {
+impl LoadOrStore {
     fn load(&self, b: &mut Builder, variable: u32, row: Value) -> Value {
         let ty = b.shader().variables[variable as usize].element;
         b.push(

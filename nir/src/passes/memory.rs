@@ -57,6 +57,14 @@ struct Run {
     loaded: Value,
 }
 
+/// Where a piece of an old access went: indices into the runs and the pieces.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    access: Value,
+    run: u32,
+    piece: u32,
+}
+
 /// What the sweep knows of one kind of memory.
 #[derive(Default)]
 struct Stream {
@@ -66,17 +74,23 @@ struct Stream {
     stores: Vec<Value>,
 }
 
+/// The streams. Nothing in one aliases anything in another.
+const DEVICE: usize = 0;
+const SHARED: usize = 1;
+const SCRATCH: usize = 2;
+const NEVER_WRITTEN: usize = 3;
+
 #[derive(Default)]
 pub struct Merger {
     pieces: Vec<Piece>,
     runs: Vec<Run>,
-    /// Each piece's old instruction, run and component. Sorted.
-    members: Vec<(Value, u32, u32)>,
+    /// Sorted.
+    members: Vec<Member>,
     /// Loads, each with the store that wrote all it reads. Sorted.
     forwarded: Vec<(Value, Value)>,
 }
 
-fn place(shader: &Shader, access: Value) -> Place {
+fn place_of(shader: &Shader, access: Value) -> Place {
     let args = shader.args(access);
     Place { base: args[0], offset: args[1], space: shader[access].data.memory().space as u8 }
 }
@@ -105,9 +119,11 @@ impl Merger {
             let end = start + run_length(r.old, &merger.pieces[start..], divergence);
             let members = merger.pieces[start..end].iter().zip(start as u32..);
             let run = merger.runs.len() as u32;
-            merger.members.extend(
-                members.map(|(piece, index)| (r.old.body[piece.position as usize], run, index)),
-            );
+            merger.members.extend(members.map(|(piece, index)| Member {
+                access: r.old.body[piece.position as usize],
+                run,
+                piece: index,
+            }));
             merger.runs.push(Run { pieces: start..end, loaded: Value::NONE });
             start = end;
         }
@@ -124,34 +140,28 @@ impl Merger {
             (stream.load_epoch, stream.store_epoch) = (epochs, epochs + 1);
             stream.stores.clear();
         };
-        // Device memory, shared memory, scratch, and what is never written.
-        let mut streams: [Stream; 4] = Default::default();
+        let mut streams: [Stream; NEVER_WRITTEN + 1] = Default::default();
         streams.iter_mut().for_each(&mut restart);
         for (position, &value) in (0..).zip(&old.body).filter(|it| r.is_live(*it.1)) {
             let inst = &old[value];
             let Data::Memory(memory) = inst.data else {
-                if inst.op.is(Properties::CONTROL) || matches!(inst.op, Op::Terminate | Op::Demote)
-                {
+                if inst.op.changes_lanes() {
                     streams.iter_mut().for_each(&mut restart);
                 } else if inst.op == Op::Barrier {
-                    streams[..2].iter_mut().for_each(&mut restart);
+                    restart(&mut streams[DEVICE]);
+                    restart(&mut streams[SHARED]);
                 } else if inst.op.is(Properties::IMAGE)
                     && !inst.data.access().contains(Access::READ_ONLY)
                 {
-                    restart(&mut streams[0]);
+                    restart(&mut streams[DEVICE]);
                 }
                 continue;
             };
             let stream = &mut streams[match memory.space {
-                _ if memory.access & (Access::READ_ONLY | Access::VOLATILE)
-                    == Access::READ_ONLY
-                    && inst.op == Op::Load =>
-                {
-                    3
-                }
-                Space::Shared => 1,
-                Space::Scratch => 2,
-                _ => 0,
+                _ if inst.op == Op::Load && memory.access.is_invariant() => NEVER_WRITTEN,
+                Space::Shared => SHARED,
+                Space::Scratch => SCRATCH,
+                _ => DEVICE,
             }];
             // Ranges are checked dword by dword, but a store out of range must not reach a load.
             let is_robust_apart = memory.access.contains(Access::ROBUST)
@@ -167,9 +177,9 @@ impl Merger {
             }
 
             let (place, ty, bytes) =
-                (place(old, value), moved_type(old, value), byte_range(old, value));
+                (place_of(old, value), moved_type(old, value), byte_range(old, value));
             let elsewhere =
-                stream.stores.first().is_some_and(|&store| self::place(old, store) != place);
+                stream.stores.first().is_some_and(|&store| place_of(old, store) != place);
             let mut overlapped = stream
                 .stores
                 .iter()
@@ -227,8 +237,8 @@ impl Merger {
 
     /// Where in `members` the pieces of an old access are, unless it is left alone.
     fn members_of(&self, old: Value) -> Option<Range<usize>> {
-        let start = self.members.partition_point(|member| member.0 < old);
-        let count = self.members[start..].iter().take_while(|member| member.0 == old).count();
+        let start = self.members.partition_point(|member| member.access < old);
+        let count = self.members[start..].iter().take_while(|member| member.access == old).count();
         (count > 0).then_some(start..start + count)
     }
 
@@ -247,7 +257,7 @@ impl Merger {
         let ty = r.old[old].ty;
         let members = self.members_of(old)?;
         let mut components = Values::from_elem(Value::NONE, ty.count.into());
-        for &(_, run, piece) in &self.members[members] {
+        for &Member { run, piece, .. } in &self.members[members] {
             let (run, piece) = (&mut self.runs[run as usize], self.pieces[piece as usize]);
             let pieces = &self.pieces[run.pieces.clone()];
             let index = |piece: &Piece| (piece.offset - pieces[0].offset) / ty.component().bytes();
@@ -267,12 +277,11 @@ impl Merger {
 
     fn store(&self, r: &mut Rebuilder<'_>, old: Value) -> Option<Value> {
         let body = &r.old.body;
-        for of_run in self.members[self.members_of(old)?].chunk_by(|a, b| a.1 == b.1) {
-            let pieces = &self.pieces[self.runs[of_run[0].1 as usize].pieces.clone()];
-            if pieces
-                .iter()
-                .any(|piece| piece.position > self.pieces[of_run[0].2 as usize].position)
-            {
+        for of_run in self.members[self.members_of(old)?].chunk_by(|a, b| a.run == b.run) {
+            let Member { run, piece, .. } = of_run[0];
+            let pieces = &self.pieces[self.runs[run as usize].pieces.clone()];
+            let own_position = self.pieces[piece as usize].position;
+            if pieces.iter().any(|piece| piece.position > own_position) {
                 continue;
             }
             let mut components = Values::new();

@@ -7,6 +7,7 @@ pub mod division;
 pub mod hoist;
 pub mod idioms;
 pub mod indexed;
+pub mod interpolation;
 pub mod memory;
 pub mod sink;
 pub mod subgroup;

@@ -4,8 +4,10 @@
 //! the first of them, or before the outermost construct that holds only some of them, or a loop.
 //! Only what needs no more registers than it frees is moved.
 
+use std::iter::{once, successors};
+
 use crate::analysis::Structure;
-use crate::{Mobility, Op, Properties, Shader, Value};
+use crate::{Mobility, Op, Properties, Shader, Value, image_arg};
 
 /// How many levels of nesting a value may sink through.
 const MAX_DEPTH: usize = 16;
@@ -19,38 +21,19 @@ struct Uses {
     for_quad: bool,
 }
 
+impl Uses {
+    const NONE: Self = Self { first: u32::MAX, last: 0, for_quad: false };
+
+    #[inline]
+    fn note(&mut self, position: usize, for_quad: bool) {
+        (self.first, self.last) = (self.first.min(position as u32), self.last.max(position as u32));
+        self.for_quad |= for_quad;
+    }
+}
+
 pub fn run(mut shader: Shader) -> Shader {
     let structure = Structure::analyze(&shader);
-    let mut uses = vec![Uses { first: u32::MAX, last: 0, for_quad: false }; shader.value_count()];
-    let note_use = |uses: &mut [Uses], value: Value, position: usize, for_quad: bool| {
-        let uses = &mut uses[value.index()];
-        (uses.first, uses.last) = (uses.first.min(position as u32), uses.last.max(position as u32));
-        uses.for_quad |= for_quad;
-    };
-    for construct in &structure.constructs[1..] {
-        let arm_ends = [construct.middle, construct.end].into_iter().zip(construct.falls);
-        let exits: smallvec::SmallVec<[usize; 2]> = if construct.is_loop {
-            construct.breaks.clone()
-        } else {
-            arm_ends.filter(|it| it.1).map(|it| it.0).collect()
-        };
-        for &phi in shader.phis_after(construct.end) {
-            shader
-                .args(phi)
-                .iter()
-                .zip(&exits)
-                .for_each(|(&arg, &edge)| note_use(&mut uses, arg, edge, false));
-        }
-        for &phi in shader.phis_after(construct.start) {
-            let edges = std::iter::once(&construct.start).chain(&construct.continues);
-            shader
-                .args(phi)
-                .iter()
-                .zip(edges)
-                .for_each(|(&arg, &edge)| note_use(&mut uses, arg, edge, false));
-        }
-    }
-
+    let mut uses = uses_by_phis(&shader, &structure);
     // By position: a list, through `next`, of the positions of what will stand there.
     let mut heads = vec![u32::MAX; shader.body.len()];
     let mut next = heads.clone();
@@ -68,20 +51,14 @@ pub fn run(mut shader: Shader) -> Shader {
                 || inst.op == Op::ImageLod
                 || inst.op.is(Properties::CONVERGENT | Properties::FLOAT);
             for (index, &arg) in args.iter().enumerate() {
-                let is_descriptor =
-                    inst.op.is(Properties::IMAGE) && index < crate::image_arg::COORDINATES;
-                note_use(
-                    &mut uses,
-                    arg,
-                    target,
-                    (own.for_quad || takes_derivatives) && !is_descriptor,
-                );
+                let is_descriptor = inst.op.is(Properties::IMAGE) && index < image_arg::COORDINATES;
+                uses[arg.index()]
+                    .note(target, (own.for_quad || takes_derivatives) && !is_descriptor);
             }
         }
     }
 
-    let listed =
-        |head: u32| std::iter::successors(Some(head), |&at| next.get(at as usize).copied());
+    let listed = |head: u32| successors(Some(head), |&at| next.get(at as usize).copied());
     let order =
         heads.iter().flat_map(|&head| listed(head).map_while(|at| shader.body.get(at as usize)));
     let mut body = Vec::with_capacity(heads.len());
@@ -90,17 +67,40 @@ pub fn run(mut shader: Shader) -> Shader {
     shader
 }
 
+/// A phi uses each argument on its edge, and not where the phi stands.
+fn uses_by_phis(shader: &Shader, structure: &Structure) -> Vec<Uses> {
+    fn note(uses: &mut [Uses], args: &[Value], edges: impl Iterator<Item = usize>) {
+        args.iter().zip(edges).for_each(|(arg, edge)| uses[arg.index()].note(edge, false));
+    }
+    let mut uses = vec![Uses::NONE; shader.value_count()];
+    for construct in &structure.constructs[1..] {
+        for &phi in shader.phis_after(construct.end) {
+            if construct.is_loop {
+                note(&mut uses, shader.args(phi), construct.breaks.iter().copied());
+            } else {
+                let falling = (0..2).filter(|&arm| construct.falls[arm]);
+                note(&mut uses, shader.args(phi), falling.map(|arm| construct.arm(arm).end));
+            }
+        }
+        for &phi in shader.phis_after(construct.start) {
+            let edges = once(construct.start).chain(construct.continues.iter().copied());
+            note(&mut uses, shader.args(phi), edges);
+        }
+    }
+    uses
+}
+
 fn is_worth_sinking(shader: &Shader, value: Value) -> bool {
     let (inst, args) = (&shader[value], shader.args(value));
-    let is_free = |arg: &&Value| {
-        matches!(shader[**arg].op, Op::None | Op::Const | Op::Undef | Op::UniformArgument)
+    let is_free = |arg: Value| {
+        matches!(shader[arg].op, Op::None | Op::Const | Op::Undef | Op::UniformArgument)
     };
     match inst.op {
         Op::Vector | Op::Extract | Op::Interpolate | Op::InterpolateFlat => true,
-        Op::Load => inst.mobility(args) == Mobility::Free && is_free(&&args[1]),
+        Op::Load => inst.mobility(args) == Mobility::Free && is_free(args[1]),
         Op::IEq | Op::INe | Op::SLt | Op::SGe | Op::ULt | Op::UGe => true,
         Op::FEq | Op::FNe | Op::FLt | Op::FGe => true,
-        op => op.is(Properties::ALU) && args.iter().filter(|arg| !is_free(arg)).count() <= 1,
+        op => op.is(Properties::ALU) && args.iter().filter(|&&arg| !is_free(arg)).count() <= 1,
     }
 }
 
@@ -122,7 +122,7 @@ fn destination(
         if around == Structure::ROOT || construct.start < position {
             return Some(target);
         }
-        let scope_end = if target <= construct.middle { construct.middle } else { construct.end };
+        let scope_end = construct.scope_end(target - 1);
         if !construct.continues.is_empty() || uses.last as usize > scope_end || uses.for_quad {
             target = construct.start;
         }

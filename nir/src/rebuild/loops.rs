@@ -99,7 +99,7 @@ impl Rebuilder<'_> {
                 Op::Break => return true,
                 Op::Else => position = self.structure[self.structure.owner(value)].end,
                 Op::EndIf | Op::Phi | Op::Extract => {}
-                _ if self.promotion.cell(value).is_some() => {}
+                _ if self.promotion.slot_of(value).is_some() => {}
                 op if op.is(Properties::ALU) && cost < MAX_TAIL_COST => cost += 1,
                 _ => break,
             }

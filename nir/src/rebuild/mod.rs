@@ -21,10 +21,12 @@ use self::loops::{LoopMode, OpenLoop};
 use self::slots::Slots;
 use self::variables::Promotion;
 use crate::analysis::{Liveness, Structure};
-use crate::{Builder, Data, Flags, MAX_INSTRUCTIONS, Op, Shader, Value, Values};
+use crate::{Builder, Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Shader, Type, Value, Values};
 
 /// How many of the phis before it a new one is compared with. Equal ones are a vector's components.
 const PHI_REACH: usize = 3;
+/// Even the smallest shader grows by about this much when it is lowered.
+const SPARE_VALUES: usize = 48;
 
 /// Copies `old`, less its dead code and nops, with its variables in SSA form where their rows are
 /// constant. `hook` is as in [`Rebuilder::run`]. The copy may be [too large](Shader::is_too_large).
@@ -58,9 +60,6 @@ pub struct Rebuilder<'a> {
     /// since variables times branches can cost far more than the shader is long.
     room: usize,
 }
-
-/// Even the smallest shader grows by about this much when it is lowered.
-const SPARE_VALUES: usize = 48;
 
 /// A construct of the new shader that is still open.
 enum Frame {
@@ -212,7 +211,7 @@ impl<'a> Rebuilder<'a> {
             }
             [a] => {
                 let mut a = self.get(a);
-                if matches!(inst.op, Op::Terminate | Op::Demote) {
+                if inst.op.is(Properties::KILL) {
                     a = self.under_flattened_ifs(a);
                 }
                 self.builder.push(inst, &[a])
@@ -267,7 +266,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// Puts `undef` for the slots that were never assigned.
-    fn fill_undefined(&mut self, values: &mut [Value], ty: crate::Type) {
+    fn fill_undefined(&mut self, values: &mut [Value], ty: Type) {
         for value in values.iter_mut().filter(|value| **value == Value::NONE) {
             *value = self.builder.undef(ty);
         }

@@ -32,7 +32,7 @@ impl Rebuilder<'_> {
         let old = self.old;
         let is_silent = |value| match old[value].op {
             Op::Phi | Op::Not => true,
-            op => op == Op::LoadVariable && self.promotion.cell(value).is_some(),
+            op => op == Op::LoadVariable && self.promotion.slot_of(value).is_some(),
         };
         let branch = self.live_from(end + 1).find(|&value| !is_silent(value))?;
         let (&condition, Op::If) = (old.args(branch).first()?, old[branch].op) else { return None };
@@ -40,9 +40,9 @@ impl Rebuilder<'_> {
             |value| self.live_from(end + 1).take_while(|&it| it != branch).any(|it| it == value);
         let negated = old[condition].op == Op::Not && is_between(condition);
         let flag = if negated { old.args(condition)[0] } else { condition };
-        let slot = match self.promotion.cell(flag) {
+        let slot = match self.promotion.slot_of(flag) {
             _ if !is_between(flag) || old[flag].op == Op::Phi => flag.0,
-            cell => cell?,
+            stored => stored?,
         };
         Some(Test { construct: self.structure.owner(branch), slot, negated })
     }
@@ -57,7 +57,7 @@ impl Rebuilder<'_> {
         let mut arm = self.live_from(construct.arm(test.arm(flag)).start);
         self.modes[construct.nearest_loop] != LoopMode::Inlined
             && arm
-                .find(|&value| self.promotion.cell(value).is_none())
+                .find(|&value| self.promotion.slot_of(value).is_none())
                 .is_some_and(|value| self.old[value].op == Op::Break)
     }
 
@@ -116,7 +116,7 @@ impl Rebuilder<'_> {
         let mut tail =
             code.take_while(|&&value| !matches!(self.old[value].op, Op::EndIf | Op::EndLoop));
         let store = tail.find(|&&value| {
-            self.old[value].op == Op::StoreVariable && self.promotion.cell(value) == Some(slot)
+            self.old[value].op == Op::StoreVariable && self.promotion.slot_of(value) == Some(slot)
         })?;
         self.old.constant(self.old.args(*store)[1])
     }

@@ -115,8 +115,7 @@ impl Promotion {
             let cell = &mut self.cells[(self.slots[value.index()] - self.first_slot) as usize];
             let anchored = position < cell.anchor_end;
             if old[value].op == Op::StoreVariable {
-                let around = &structure[structure.owner(value)];
-                let scope_end = if position < around.middle { around.middle } else { around.end };
+                let scope_end = structure[structure.owner(value)].scope_end(position);
                 if !anchored || scope_end == cell.anchor_end {
                     (cell.anchor, cell.anchor_end) = (position, scope_end);
                 }
@@ -149,7 +148,7 @@ impl Promotion {
         self.stored.sort_unstable();
     }
 
-    /// For each loop, the cells that it stores. They are not all counted past [`MAX_INSTRUCTIONS`].
+    /// How many cells the loops store, summed over the loops. The count stops at [`MAX_INSTRUCTIONS`].
     pub fn loop_stores(&self) -> usize {
         self.stored.len()
     }
@@ -160,7 +159,7 @@ impl Promotion {
 
     /// The slot that an access of a promoted variable names.
     #[inline]
-    pub fn cell(&self, access: Value) -> Option<u32> {
+    pub fn slot_of(&self, access: Value) -> Option<u32> {
         self.slots.get(access.index()).copied().filter(|&slot| slot != 0)
     }
 
@@ -195,7 +194,7 @@ impl Rebuilder<'_> {
     /// Performs a load or store on its slot, if its variable is promoted.
     #[inline]
     pub(super) fn promote(&mut self, access: Value) -> bool {
-        let Some(slot) = self.promotion.cell(access) else { return false };
+        let Some(slot) = self.promotion.slot_of(access) else { return false };
         if self.old[access].op == Op::StoreVariable {
             let value = self.arg(access, 1);
             self.slots.assign(slot, value, self.promotion.cell_of(slot).until);

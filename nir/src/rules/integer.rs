@@ -1,6 +1,6 @@
 //! Rules of integer arithmetic, shifts and changes of size.
 
-use super::Match;
+use super::{Match, both_natural};
 
 /// Whether shifts by `K` and then `L` together stay within the size.
 fn shifts_add(m: &Match) -> bool {
@@ -23,10 +23,6 @@ fn cuts_field(m: &Match) -> bool {
 
 fn field_width(m: &Match) -> u64 {
     (m.k >> m.l).count_ones().into()
-}
-
-fn both_natural(m: &Match) -> bool {
-    m.a.is_natural() && m.b.is_natural()
 }
 
 rules! {

@@ -1,13 +1,13 @@
 //! Rules of bitwise operations, booleans, integer comparisons and selects.
 
-use super::Match;
+use super::{Match, both_natural};
 
 fn is_boolean(m: &Match) -> bool {
     m.bits == 1
 }
 
-/// Whether `a` was widened, and `K` is within its reach.
-fn compares_narrow(m: &Match) -> bool {
+/// Whether `a` is a boolean, and `K` is 0 or 1.
+fn compares_boolean(m: &Match) -> bool {
     m.a.bits == 1 && m.k <= 1
 }
 
@@ -62,7 +62,7 @@ rules! {
         (a a) = 1;
         (a K) = (Xor a (Not K)) if |m| m.a.bits == 1;
         (a K) = 0 if |m| m.k > m.a.bound.max;
-        ((UResize a) K) = (Xor a {|m| m.k ^ 1}) if compares_narrow;
+        ((UResize a) K) = (Xor a {|m| m.k ^ 1}) if compares_boolean;
         ((IAdd a K) L) = (IEq a (ISub L K));
         ((ISub a b) 0) = (IEq a b);
         ((Xor a b) 0) = (IEq a b);
@@ -72,7 +72,7 @@ rules! {
         (a a) = 0;
         (a b) = (Xor a b) if |m| m.a.bits == 1;
         (a K) = 1 if |m| m.k > m.a.bound.max;
-        ((UResize a) K) = (Xor a {|m| m.k}) if compares_narrow;
+        ((UResize a) K) = (Xor a {|m| m.k}) if compares_boolean;
         ((IAdd a K) L) = (INe a (ISub L K));
         ((ISub a b) 0) = (INe a b);
         ((Xor a b) 0) = (INe a b);
@@ -96,11 +96,11 @@ rules! {
     }
     SLt {
         (a a) = 0;
-        (a b) = (ULt a b) if |m| m.a.is_natural() && m.b.is_natural();
+        (a b) = (ULt a b) if both_natural;
     }
     SGe {
         (a a) = 1;
-        (a b) = (UGe a b) if |m| m.a.is_natural() && m.b.is_natural();
+        (a b) = (UGe a b) if both_natural;
     }
 
     Select {

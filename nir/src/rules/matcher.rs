@@ -1,4 +1,7 @@
 //! Matches rules against a new instruction, and builds their replacements.
+//!
+//! Nothing backtracks: a rule with `n` swappable operations is tried 2ⁿ times, and a bit of the
+//! attempt's number says which way round each is taken.
 
 use super::sieve::Candidates;
 use super::{Match, NAMES, Operand, Pattern, literal_type, result_type, rules_of};
@@ -12,7 +15,6 @@ pub(crate) fn apply(
     mut candidates: Candidates,
 ) -> Option<Value> {
     let rules = rules_of(op);
-
     let second = args
         .get(1)
         .map(|&arg| &builder.shader()[arg])

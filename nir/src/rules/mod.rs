@@ -70,6 +70,7 @@ pub(crate) use sieve::candidates;
 
 use crate::{Bound, Op, Properties, ResultType, Type, fold};
 
+/// `a` to `d`, and `K` to `M`.
 const NAMES: usize = 7;
 
 const fn rules_of(op: Op) -> &'static [Rule] {
@@ -192,6 +193,7 @@ struct Operand {
 }
 
 impl Operand {
+    /// Whether it is known not to be negative.
     fn is_natural(self) -> bool {
         self.bound.fits(self.bits - 1)
     }
@@ -207,4 +209,8 @@ impl Match {
     fn is_natural(&self, constant: u64) -> bool {
         constant >> (self.source_bits - 1) == 0
     }
+}
+
+fn both_natural(m: &Match) -> bool {
+    m.a.is_natural() && m.b.is_natural()
 }
