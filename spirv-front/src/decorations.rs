@@ -32,6 +32,7 @@ pub struct Decorated {
 pub struct Decorations {
     /// By id: its first record, counted from 1.
     first: Vec<u32>,
+    /// By id: its [`Marks`], as bytes so that they are allocated already zeroed.
     marks: Vec<u8>,
     records: Vec<Decorated>,
     has_coherent_memory: bool,

@@ -8,6 +8,7 @@ mod call_graph;
 mod capabilities;
 mod decorations;
 mod error;
+mod index;
 pub mod limits;
 mod module;
 mod reflection;

@@ -28,6 +28,8 @@ pub const SHARED_BYTES: u32 = 1 << 16;
 pub const WORKGROUP_INVOCATIONS: u32 = 1024;
 /// Input and output locations.
 pub const LOCATIONS: u32 = 64;
+/// Scalars of one input or output: four for each location.
+pub const VARYING_SCALARS: u32 = 4 * LOCATIONS;
 /// Scalars of all inputs and outputs, with the built-in ones.
 pub const INTERFACE_SCALARS: u32 = 2048;
 /// Clip and cull distances together.

@@ -30,13 +30,7 @@ impl Module<'_> {
     pub fn source_texts(&self) -> Vec<SourceText> {
         let mut reader = Reader { room: self.words().len() * MOST_GROWTH, ..Reader::default() };
         let end = self.index.functions.first().map_or(0, |function| function.words.start);
-        let mut offset = HEADER_WORDS as u32;
-        while offset < end
-            && let Ok(inst) = self.at(offset)
-        {
-            reader.read(inst);
-            offset = inst.end();
-        }
+        self.instructions(HEADER_WORDS as u32..end).for_each(|inst| reader.read(inst));
         let texts = reader.files.iter().map(|(name, pieces)| {
             // A piece may end within a character, so they are joined as bytes.
             let text = pieces.iter().flat_map(|words| string_bytes(words));

@@ -14,6 +14,7 @@
 //! in size, and lanes reconverge exactly at the merge blocks.
 
 mod constructs;
+mod switch;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
@@ -24,7 +25,7 @@ use spirv::Op;
 use crate::Module;
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result, invalid, require};
-use crate::module::{Block, Function};
+use crate::index::{Block, Function};
 
 /// How deep early exits may nest what follows them, before a guard starts afresh. Each level
 /// holds an exec mask, and a ladder of exits may have thousands of steps.
@@ -147,7 +148,7 @@ impl Sequence {
 }
 
 /// Tells the planner how many words the literals of a switch on this selector have.
-pub type LiteralWords<'x> = &'x mut dyn FnMut(Id) -> Result<usize>;
+pub type LiteralWords<'x> = &'x mut dyn FnMut(Id) -> usize;
 
 struct Planner<'b, 'x> {
     module: &'b Module<'b>,

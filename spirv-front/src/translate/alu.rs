@@ -1,16 +1,15 @@
-//! Arithmetic, comparisons and conversions, one component at a time.
+//! Arithmetic and comparisons, one component at a time.
 
 use nir::{Flags, Op, Value};
-use smallvec::SmallVec;
-use spirv::{Decoration, FPRoundingMode, Op as Spv};
+use spirv::Op as Spv;
 
 use super::Translator;
 use super::code::{Float, Int};
 use super::integer;
 use super::types::Class;
-use crate::binary::{Instruction, enumerant};
+use crate::binary::Instruction;
 use crate::decorations::Marks;
-use crate::error::{Result, invalid, require, unsupported};
+use crate::error::{Result, require, unsupported};
 
 /// The smallest normal half-precision float.
 const MIN_NORMAL_F16: f64 = 1.0 / 16384.0;
@@ -53,7 +52,7 @@ fn direct(op: Spv) -> Option<(Class, Op, bool)> {
 }
 
 /// Where an instruction's arguments start, after its type and id.
-const ARGUMENTS: usize = 2;
+pub const ARGUMENTS: usize = 2;
 
 impl<'b> Translator<'b> {
     /// Applies a function to each component of `N` operands of one shape, from `first` on.
@@ -179,93 +178,6 @@ impl<'b> Translator<'b> {
         let code = self.code;
         let shift = |(&value, &count)| code.int(value).shifted(op, code.int(count)).value;
         self.result_from(inst, values.iter().zip(counts).map(shift))
-    }
-
-    pub(super) fn convert(&mut self, inst: Instruction) -> Result<()> {
-        let (from, to, op) = match inst.op {
-            Spv::ConvertFToU => (Class::Float, Class::Int, Op::FToU),
-            Spv::ConvertFToS => (Class::Float, Class::Int, Op::FToS),
-            Spv::ConvertUToF => (Class::Int, Class::Float, Op::UToF),
-            Spv::ConvertSToF => (Class::Int, Class::Float, Op::SToF),
-            Spv::FConvert => (Class::Float, Class::Float, self.float_conversion(inst)?),
-            Spv::SConvert => (Class::Int, Class::Int, Op::SResize),
-            _ => (Class::Int, Class::Int, Op::UResize),
-        };
-        let (bits, code) = (self.result_type(inst)?.shape_of(to)?.bits, self.code);
-        self.map(inst, ARGUMENTS, from, |[value]| match (from, to) {
-            (Class::Int, Class::Int) => code.int(value).resize(bits, op == Op::SResize).value,
-            (Class::Float, Class::Float) if code.ty(value).bits <= bits => {
-                code.float(value).resize(bits).value
-            }
-            _ => code.typed(op, nir::Type::scalar(bits), &[value]),
-        })
-    }
-
-    fn float_conversion(&self, inst: Instruction) -> Result<Op> {
-        let mode = self.decorations().get(inst.word(1)?, Decoration::FPRoundingMode);
-        match mode.map(|mode| enumerant!(FPRoundingMode, mode)).transpose()? {
-            None => Ok(Op::FResize),
-            Some(FPRoundingMode::RTE) => Ok(Op::FResizeNearestEven),
-            Some(FPRoundingMode::RTZ) => Ok(Op::FResizeTowardZero),
-            Some(mode) => Err(unsupported!("rounding mode {mode:?}")),
-        }
-    }
-
-    pub(super) fn convert_address(&mut self, inst: Instruction) -> Result<()> {
-        let (from, to) = (self.operand(inst.word(2)?)?, self.result_type(inst)?);
-        match (from.ty.leaf, to.leaf) {
-            (
-                Some(nir::Type { bits: 8.., count: 1 }),
-                Some(nir::Type { bits: bits @ 8.., count: 1 }),
-            ) => self.result_from(inst, [self.code.int(from.scalars[0]).resize(bits, false).value]),
-            _ => Err(invalid!("only integers and physical pointers convert to one another")),
-        }
-    }
-
-    pub(super) fn bitcast(&mut self, inst: Instruction) -> Result<()> {
-        let (from, to) = (self.operand(inst.word(2)?)?, self.result_type(inst)?);
-        match (from.ty.leaf, to.leaf) {
-            (Some(old), Some(new)) if old.bits == new.bits => self.result(inst, from.scalars),
-            (Some(old), Some(new)) if old.bits.min(new.bits) >= 8 && old.bytes() == new.bytes() => {
-                self.result_from(inst, self.regroup(from.scalars, new.bits))
-            }
-            _ => Err(invalid!("the types differ in size")),
-        }
-    }
-
-    /// The same bits in scalars of another size, the lowest first.
-    pub(super) fn regroup(&self, scalars: &[Value], bits: u8) -> SmallVec<[Value; 8]> {
-        let code = self.code;
-        let mut scalars = SmallVec::from_slice(scalars);
-        while code.ty(scalars[0]).bits < bits {
-            scalars = scalars
-                .chunks(2)
-                .map(|pair| code.int(pair[0]).pack(code.int(pair[1])).value)
-                .collect();
-        }
-        while code.ty(scalars[0]).bits > bits {
-            scalars = scalars
-                .iter()
-                .flat_map(|&whole| code.int(whole).halves())
-                .map(|half| half.value)
-                .collect();
-        }
-        scalars
-    }
-
-    pub(super) fn derivative(&mut self, inst: Instruction) -> Result<()> {
-        require!(self.has_derivatives(), "this stage has no derivatives");
-        self.needs_helpers();
-        let fine = matches!(inst.op, Spv::DPdxFine | Spv::DPdyFine | Spv::FwidthFine);
-        let (ddx, ddy) =
-            if fine { (Op::DdxFine, Op::DdyFine) } else { (Op::DdxCoarse, Op::DdyCoarse) };
-        let code = self.code;
-        let along = |op, x: Float| code.float(code.op(op, &[x.value]));
-        self.map_floats(inst, ARGUMENTS, |[x]| match inst.op {
-            Spv::DPdx | Spv::DPdxFine | Spv::DPdxCoarse => along(ddx, x),
-            Spv::DPdy | Spv::DPdyFine | Spv::DPdyCoarse => along(ddy, x),
-            _ => along(ddx, x).abs() + along(ddy, x).abs(),
-        })
     }
 }
 

@@ -1,12 +1,13 @@
-//! Atomics and barriers.
+//! Atomics. An ordered one is a relaxed one between barriers.
 
-use nir::{Access, AtomicOp, Barrier, Data, Op, Scope, Space, Stage, Storage, Value};
-use spirv::{MemorySemantics, Op as Spv};
+use nir::{Access, AtomicOp, Barrier, Op, Space, Storage, Value};
+use spirv::Op as Spv;
 
 use super::Translator;
-use super::pointer::{Operands, Place};
+use super::access::MemoryOperands;
+use super::pointer::Place;
 use super::types::{Class, Shape};
-use crate::binary::{Id, Instruction, enumerant};
+use crate::binary::Instruction;
 use crate::error::{Result, invalid, require, unsupported};
 
 fn operation(op: Spv) -> AtomicOp {
@@ -29,91 +30,6 @@ fn operation(op: Spv) -> AtomicOp {
 }
 
 impl<'b> Translator<'b> {
-    pub(super) fn scope(&mut self, id: Id) -> Result<Scope> {
-        Ok(match enumerant!(Scope, self.literal(id)?)? {
-            spirv::Scope::Invocation => Scope::Invocation,
-            spirv::Scope::Subgroup => Scope::Subgroup,
-            spirv::Scope::Workgroup if self.stage != Stage::Compute => Scope::Subgroup,
-            spirv::Scope::Workgroup => Scope::Workgroup,
-            spirv::Scope::QueueFamily | spirv::Scope::Device | spirv::Scope::CrossDevice => {
-                Scope::Device
-            }
-            scope => return Err(unsupported!("scope {scope:?}")),
-        })
-    }
-
-    /// What an access needs that is itself to be available or visible in a scope.
-    pub(super) fn access_at_scope(&mut self, scope: Id) -> Result<Access> {
-        Ok(match self.scope(scope)? {
-            Scope::Device => Access::COHERENT,
-            Scope::Workgroup => Access::GROUP_COHERENT,
-            _ => Access::empty(),
-        })
-    }
-
-    /// The barrier for a memory scope and semantics, at which nobody waits.
-    fn fence(&mut self, scope: Id, semantics: Id) -> Result<Barrier> {
-        use MemorySemantics as Semantics;
-        let semantics = Semantics::from_bits_retain(self.literal(semantics)?);
-        let both = Semantics::ACQUIRE_RELEASE | Semantics::SEQUENTIALLY_CONSISTENT;
-        let mut storage = Storage::empty();
-        storage.set(Storage::BUFFER, semantics.contains(Semantics::UNIFORM_MEMORY));
-        storage.set(Storage::IMAGE, semantics.contains(Semantics::IMAGE_MEMORY));
-        storage.set(
-            Storage::SHARED,
-            semantics.contains(Semantics::WORKGROUP_MEMORY) && self.stage == Stage::Compute,
-        );
-        Ok(Barrier {
-            execution: Scope::Invocation,
-            memory: self.scope(scope)?,
-            storage,
-            acquire: semantics.intersects(Semantics::ACQUIRE | both),
-            release: semantics.intersects(Semantics::RELEASE | both),
-        })
-    }
-
-    pub(super) fn emit_barrier(&self, barrier: Barrier) {
-        let orders = (barrier.acquire || barrier.release)
-            && !barrier.storage.is_empty()
-            && barrier.memory != Scope::Invocation;
-        if orders || barrier.execution != Scope::Invocation {
-            self.code.with_data(Op::Barrier, nir::Type::VOID, Data::Barrier(barrier), &[]);
-        }
-    }
-
-    pub(super) fn barrier(&mut self, inst: Instruction) -> Result<()> {
-        let waits = inst.op == Spv::ControlBarrier;
-        let first = usize::from(waits);
-        let mut barrier = self.fence(inst.word(first)?, inst.word(first + 1)?)?;
-        if waits {
-            barrier.execution = self.scope(inst.word(0)?)?.min(Scope::Workgroup);
-        }
-        // Early versions of glslang left out the ordering, and for `barrier()` the storage as well.
-        if !barrier.acquire && !barrier.release {
-            (barrier.acquire, barrier.release) = (true, true);
-            if barrier.storage.is_empty() && barrier.execution == Scope::Workgroup {
-                (barrier.storage, barrier.memory) = (Storage::SHARED, Scope::Workgroup);
-            }
-        }
-        self.emit_barrier(barrier);
-        Ok(())
-    }
-
-    /// An ordered section sees what earlier ones wrote.
-    pub(super) fn interlock(&mut self, inst: Instruction) -> Result<()> {
-        self.require_fragment_stage()?;
-        require!(self.reflection.fragment.interlock.is_some(), "there is no interlock mode");
-        let begins = inst.op == Spv::BeginInvocationInterlockEXT;
-        if begins {
-            self.code.op(Op::BeginInterlock, &[Value::NONE]);
-        }
-        self.emit_barrier(Barrier::on_device(begins));
-        if !begins {
-            self.code.op(Op::EndInterlock, &[]);
-        }
-        Ok(())
-    }
-
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {
         let first = if inst.op == Spv::AtomicStore { 0 } else { 2 };
         let pointer = self.pointer(inst.word(first)?)?;
@@ -152,7 +68,7 @@ impl<'b> Translator<'b> {
                     operation,
                     place,
                     ty,
-                    Operands { access, ..Operands::default() },
+                    MemoryOperands { access, ..MemoryOperands::default() },
                     &data[..count],
                 )
             }

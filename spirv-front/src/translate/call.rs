@@ -7,7 +7,7 @@ use super::scopes::Temporary;
 use super::types::{Shape, Ty};
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, require};
-use crate::module::Function;
+use crate::index::Function;
 use crate::structure::{self, Plan};
 
 /// The state of the call being inlined.
@@ -86,15 +86,14 @@ impl<'b> Translator<'b> {
         self.plans[position] = Some(plan);
 
         let mut arguments = arguments.iter();
-        let mut inst = self.module.at(function.words.start)?;
-        while inst.op != spirv::Op::Label {
+        let instructions = self.module.instructions(function.words.clone());
+        for inst in instructions.take_while(|inst| inst.op != spirv::Op::Label) {
             if inst.op == spirv::Op::FunctionParameter {
                 let argument =
                     arguments.next().ok_or_else(|| invalid!("an argument is missing"))?;
                 let entry = self.entry(*argument)?;
                 self.define(inst.word(1)?, entry)?;
             }
-            inst = self.module.at(inst.end())?;
         }
         require!(arguments.len() == 0, "a call has too many arguments");
 
@@ -114,14 +113,12 @@ impl<'b> Translator<'b> {
                 _ if !self.has_64_bit_integers => false,
                 Some(Entry::Value(value)) => value.ty.size == 8,
                 Some(Entry::Filled(ty, _)) => ty.size == 8,
-                _ => match &wide {
-                    Some(wide) => wide,
-                    None => wide.insert(self.wide_results(function)?),
-                }
-                .binary_search(&selector)
-                .is_ok(),
+                _ => wide
+                    .get_or_insert_with(|| self.wide_results(function))
+                    .binary_search(&selector)
+                    .is_ok(),
             };
-            Ok(1 + usize::from(is_wide))
+            1 + usize::from(is_wide)
         };
         let plan = structure::plan(
             self.module,
@@ -135,22 +132,18 @@ impl<'b> Translator<'b> {
 
     /// The 64-bit integers that a function defines, in order. Only the selector's type tells how
     /// long the literals of a switch are.
-    fn wide_results(&self, function: &Function) -> Result<Vec<Id>> {
+    fn wide_results(&self, function: &Function) -> Vec<Id> {
         const WIDE: Shape = Shape { bits: 64, ..Shape::I32 };
-        let (mut offset, mut ids) = (function.words.start, Vec::new());
-        while offset < function.words.end {
-            let inst = self.module.at(offset)?;
-            offset = inst.end();
+        let is_wide = |ty| matches!(self.find(ty), Some(Entry::Type(ty)) if ty.shape == Some(WIDE));
+        let wide_result = |inst: Instruction| match (inst.op, inst.operands) {
             // The others start with a result type, or with an id that is no type.
-            let starts_with_id = !matches!(inst.op, spirv::Op::Line | spirv::Op::NoLine);
-            if let [ty, id, ..] = *inst.operands
-                && starts_with_id
-                && matches!(self.find(ty), Some(Entry::Type(ty)) if ty.shape == Some(WIDE))
-            {
-                ids.push(id);
-            }
-        }
+            (spirv::Op::Line | spirv::Op::NoLine, _) => None,
+            (_, &[ty, id, ..]) if is_wide(ty) => Some(id),
+            _ => None,
+        };
+        let instructions = self.module.instructions(function.words.clone());
+        let mut ids: Vec<_> = instructions.filter_map(wide_result).collect();
         ids.sort_unstable();
-        Ok(ids)
+        ids
     }
 }

@@ -6,7 +6,7 @@ use super::Translator;
 use super::types::Class;
 use crate::binary::{Id, Instruction, wide_literal};
 use crate::error::{Error, Result, invalid};
-use crate::module::Function;
+use crate::index::Function;
 use crate::structure::{BlockIndex, Condition, List, Plan, Region, Step};
 
 #[derive(Clone, Copy)]
@@ -34,13 +34,6 @@ pub struct Body<'b> {
 pub enum Flow {
     FallsThrough,
     Jumps,
-}
-
-/// The kills that become demotes if a derivative can follow them.
-#[derive(Default)]
-pub struct Kills {
-    pending: Vec<Value>,
-    derivatives: u32,
 }
 
 impl<'b> Translator<'b> {
@@ -274,28 +267,9 @@ impl<'b> Translator<'b> {
                 if matched { Ok(()) } else { reach(self, inst.word(1)?) }
             }
             spirv::Op::ReturnValue => self.return_value(inst.word(0)?),
-            spirv::Op::Kill | spirv::Op::TerminateInvocation => {
-                let kill = self.stop_lanes(Op::Terminate)?;
-                if inst.op == spirv::Op::Kill {
-                    self.kills.pending.push(kill);
-                }
-                Ok(())
-            }
+            spirv::Op::Kill | spirv::Op::TerminateInvocation => self.kill(inst.op),
             spirv::Op::Return | spirv::Op::Unreachable => Ok(()),
             _ => Err(invalid!("the instruction belongs to another stage")),
-        }
-    }
-
-    pub(super) fn stop_lanes(&self, op: Op) -> Result<Value> {
-        self.require_fragment_stage()?;
-        Ok(self.code.op(op, &[self.code.bool(true).value]))
-    }
-
-    /// Notes an operation that reads the other lanes of its quad, which earlier kills must spare.
-    pub(super) fn needs_helpers(&mut self) {
-        self.kills.derivatives += 1;
-        for kill in self.kills.pending.drain(..) {
-            self.code.shader_mut().inst_mut(kill).op = Op::Demote;
         }
     }
 }

@@ -5,6 +5,8 @@ use spirv::Op::*;
 
 use super::Translator;
 use super::ids::{Entry, Fill};
+use super::image_read::Read;
+use super::subgroup::is_subgroup_operation;
 use crate::binary::Instruction;
 use crate::decorations::Marks;
 use crate::error::{Result, unsupported};
@@ -134,9 +136,9 @@ impl<'b> Translator<'b> {
                 let code = self.code.int(self.index(inst.word(2)?)?);
                 self.result_from(inst, [code.eq(0).value])
             }
-            op => match super::image_read::Read::of(op) {
+            op => match Read::of(op) {
                 Some(read) => self.read_image(inst, read),
-                None if super::subgroup::is_subgroup_operation(op) => self.subgroup(inst),
+                None if is_subgroup_operation(op) => self.subgroup(inst),
                 None => self.arithmetic(inst),
             },
         }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use nir::{Data, Op, Slot, Type, Value, Variable};
 
 use super::Translator;
-use super::pointer::Offset;
+use super::offset::Offset;
 use super::scopes::Scope;
 
 /// Larger variables are seldom indexed by constants alone.

@@ -7,11 +7,10 @@ use smallvec::SmallVec;
 use spirv::GlslStd450Op as Glsl;
 
 use super::Translator;
-use super::code::{Code, Float};
+use super::access::MemoryOperands;
+use super::code::Float;
 use super::extended::OPERANDS;
 use super::integer::{highest_bit, widened};
-use super::matrix::dot;
-use super::pointer::Operands;
 use super::trigonometry as trig;
 use super::types::{Class, Shape};
 use crate::binary::Instruction;
@@ -83,13 +82,6 @@ fn similar_size(x: Float, y: Float) -> bool {
 fn smooth_step<'c>([low, high, x]: [Float<'c>; 3]) -> Float<'c> {
     let t = ((x - low) / (high - low)).saturate();
     t * t * (t * -2.0 + 3.0)
-}
-
-fn length<'c>(code: &'c Code, vector: &[Value]) -> Float<'c> {
-    match vector {
-        &[only] => code.float(only).abs().flushed(),
-        _ => dot(code, vector, vector).sqrt(),
-    }
 }
 
 /// The fraction and the whole part, both with the sign of `x`.
@@ -232,7 +224,7 @@ impl<'b> Translator<'b> {
         let pairs: SmallVec<[_; 4]> = values.iter().map(split).collect();
         let Some(pointer) = pointer else { return self.result_pair(inst, &pairs) };
         let seconds: SmallVec<[_; 4]> = pairs.iter().map(|pair| pair[1]).collect();
-        self.write(pointer, &seconds, Operands::default())?;
+        self.write(pointer, &seconds, MemoryOperands::default())?;
         self.result_from(inst, pairs.iter().map(|pair| pair[0]))
     }
 
@@ -249,55 +241,5 @@ impl<'b> Translator<'b> {
             code.op(Op::FLdexp, &[value, exponent.resize(32, true).value])
         };
         self.result_from(inst, values.iter().zip(exponents).map(scale))
-    }
-
-    fn measure(&mut self, inst: Instruction, op: Glsl) -> Result<()> {
-        let code = self.code;
-        let (shape, a) = self.vector(inst.word(OPERANDS)?, Class::Float)?;
-        match op {
-            Glsl::Length => return self.result_from(inst, [length(code, a).value]),
-            Glsl::Normalize => {
-                let scale = dot(code, a, a).rsq();
-                return self.map_floats(inst, OPERANDS, |[x]| x * scale);
-            }
-            _ => {}
-        }
-        let b = self.shaped(inst.word(OPERANDS + 1)?, shape)?;
-        if op == Glsl::Distance {
-            let difference: SmallVec<[_; 4]> =
-                a.iter().zip(b).map(|(&a, &b)| (code.float(a) - code.float(b)).value).collect();
-            return self.result_from(inst, [length(code, &difference).value]);
-        }
-        require!(shape.count == 3, "a cross product needs three components");
-        let product = |i: usize, j: usize| code.float(a[i % 3]) * code.float(b[j % 3]);
-        self.result_from(
-            inst,
-            [0, 1, 2].map(|i| (product(i + 1, i + 2) - product(i + 2, i + 1)).value),
-        )
-    }
-
-    /// The functions that change a vector's direction.
-    fn turn(&mut self, inst: Instruction, op: Glsl) -> Result<()> {
-        let (code, shape) = (self.code, self.result_type(inst)?.shape_of(Class::Float)?);
-        let first = OPERANDS + usize::from(op == Glsl::FaceForward);
-        let [incident, normal] = self.all_shaped(inst, first, shape)?;
-        let cosine = dot(code, incident, normal);
-        match op {
-            Glsl::FaceForward => {
-                self.shaped(inst.word(OPERANDS)?, shape)?;
-                self.map_floats(inst, OPERANDS, |[n]| (-n).unless(cosine.lt(0.0), n))
-            }
-            Glsl::Reflect => self.map_floats(inst, OPERANDS, |[i, n]| cosine * -2.0 * n + i),
-            _ => {
-                let eta = code
-                    .float(self.scalar(inst.word(OPERANDS + 2)?, Class::Float)?)
-                    .resize(shape.bits);
-                let k = (eta * eta * (cosine * cosine).short_of(1.0)).short_of(1.0);
-                let bend = eta * cosine + k.sqrt();
-                self.map_floats(inst, OPERANDS, |[i, n]| {
-                    (eta * i - bend * n).unless(k.lt(0.0), 0.0)
-                })
-            }
-        }
     }
 }

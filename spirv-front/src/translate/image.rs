@@ -1,10 +1,10 @@
-//! What all image instructions share: handles and image operands. Also stores and queries.
+//! What all image instructions share: handles and image operands.
 
 use nir::{
     Access, AtomicOp, Data, DescriptorKind, Dim, Flags, Inst, Numeric, Op, Value, image_arg as arg,
 };
 use smallvec::SmallVec;
-use spirv::{ImageOperands, Op as Spv};
+use spirv::ImageOperands;
 
 use super::Translator;
 use super::ids::Entry;
@@ -17,18 +17,9 @@ use crate::error::{Result, invalid, require, unsupported};
 pub type Components = SmallVec<[Value; 5]>;
 
 impl ImageType {
-    /// The coordinates of a direction or of a place in one layer.
-    pub fn dimensions(self) -> usize {
-        match self.dim {
-            Dim::D1 | Dim::Buffer => 1,
-            Dim::D2 | Dim::Subpass => 2,
-            Dim::D3 | Dim::Cube => 3,
-        }
-    }
-
     /// The third coordinate of a texel in a cube counts both faces and layers.
     pub fn texel_coordinates(self) -> usize {
-        self.dimensions() + usize::from(self.arrayed && self.dim != Dim::Cube)
+        self.dim.axes() + usize::from(self.arrayed && self.dim != Dim::Cube)
     }
 
     fn has_levels(self) -> bool {
@@ -170,7 +161,7 @@ impl<'b> Translator<'b> {
             .ok_or_else(|| unsupported!("image operands {mask:#x}"))?;
         let mut next = || words.next().ok_or_else(missing_operand);
         let (sampled, count) =
-            (matches!(op, Op::ImageSample | Op::ImageGather), request.ty.dimensions());
+            (matches!(op, Op::ImageSample | Op::ImageGather), request.ty.dim.axes());
         let (args, access) = (&mut request.args, &mut request.image.access);
         for operand in mask {
             match operand {
@@ -254,57 +245,6 @@ impl<'b> Translator<'b> {
             Class::Float => self.code.float(value).resize(bits).value,
             _ => self.code.int(value).resize(bits, signed).value,
         }
-    }
-
-    pub(super) fn write_image(&mut self, inst: Instruction) -> Result<()> {
-        let [image, coordinates, texel] = inst.words()?;
-        let mut request = self.request_for(image, false)?;
-        require!(request.ty.dim != Dim::Subpass, "an input attachment cannot be written");
-        self.image_operands(Op::ImageStore, &mut request, inst.rest(3))?;
-        self.texel_address(&mut request, coordinates)?;
-        let texel = self.operand(texel)?;
-        let Shape { class, bits, count } = texel.ty.shape()?;
-        let (count, signed) = (
-            if bits == 64 { 1 } else { count.min(request.ty.channels) },
-            request.image.numeric == Numeric::Signed,
-        );
-        let channels = texel.scalars[..count.into()]
-            .iter()
-            .map(|&value| self.resize_channel(value, class, bits.max(32), signed));
-        request.args[arg::DATA] = self.code.vector(&channels.collect::<Components>());
-        request.image.channels = (1 << count) - 1;
-        self.issue(Op::ImageStore, nir::Type::VOID, &request);
-        Ok(())
-    }
-
-    pub(super) fn query_image(&mut self, inst: Instruction) -> Result<()> {
-        let mut request = self.request_for(inst.word(2)?, inst.op == Spv::ImageQueryLod)?;
-        let ty = request.ty;
-        let extents = ty.dimensions() - usize::from(ty.dim == Dim::Cube) + usize::from(ty.arrayed);
-        let (op, class, count) = match inst.op {
-            Spv::ImageQueryLevels => (Op::ImageLevels, Class::Int, 1),
-            Spv::ImageQuerySamples => (Op::ImageSamples, Class::Int, 1),
-            Spv::ImageQuerySize => (Op::ImageSize, Class::Int, extents),
-            Spv::ImageQuerySizeLod => {
-                request.args[arg::LOD] = self.argument(inst.word(3)?, Class::Int, 1)?;
-                (Op::ImageSize, Class::Int, extents)
-            }
-            _ => {
-                require!(self.has_derivatives(), "this stage has no implicit level of detail");
-                self.needs_helpers();
-                // The layer has no part in the level.
-                let mut coordinates = self.leading(inst.word(3)?, Class::Float, ty.dimensions())?;
-                coordinates.extend(ty.arrayed.then_some(self.zero));
-                request.args[arg::COORDINATES] = self.code.vector(&coordinates);
-                (Op::ImageLod, Class::Float, 2)
-            }
-        };
-        let bits = self.result_type(inst)?.shape_of(class)?.bits;
-        let components =
-            self.code.components(self.issue(op, nir::Type::vector(32, count as u8), &request));
-        let components: Components =
-            components.map(|value| self.resize_channel(value, class, bits, false)).collect();
-        self.result_from(inst, components)
     }
 }
 

@@ -58,7 +58,7 @@ impl<'b> Translator<'b> {
         inst: Instruction,
     ) -> Result<()> {
         let (code, ty) = (self.code, request.ty);
-        let count = ty.dimensions() + usize::from(ty.arrayed) + usize::from(read.projects);
+        let count = ty.dim.axes() + usize::from(ty.arrayed) + usize::from(read.projects);
         let mut coordinates = self.leading(inst.word(3)?, Class::Float, count)?;
         let args = &mut request.args;
         if read.compares {

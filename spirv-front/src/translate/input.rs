@@ -5,7 +5,8 @@ use nir::{Barycentric, Data, Flags, Op, SamplePoint, Value};
 
 use super::Translator;
 use super::interface::{Link, generic};
-use super::pointer::{Offset, Place};
+use super::offset::Offset;
+use super::pointer::Place;
 use super::types::{Class, Ty};
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, require, unsupported};

@@ -1,13 +1,13 @@
 //! Integer operations that take several of nir's.
 
-use nir::{Op, Value};
+use nir::Op;
 use smallvec::SmallVec;
 use spirv::Op as Spv;
 
 use super::Translator;
 use super::code::Int;
 use super::types::Class;
-use crate::binary::Instruction;
+use crate::binary::{Id, Instruction};
 use crate::error::{Result, require};
 
 fn apply<'c, const N: usize>(op: Op, operands: [Int<'c>; N]) -> Int<'c> {
@@ -127,7 +127,7 @@ impl<'b> Translator<'b> {
     }
 
     /// A vector's components, or the bytes of a packed one, extended to this size.
-    fn dot_terms(&mut self, id: u32, bits: u8, signed: bool) -> Result<SmallVec<[Int<'b>; 4]>> {
+    fn dot_terms(&mut self, id: Id, bits: u8, signed: bool) -> Result<SmallVec<[Int<'b>; 4]>> {
         let code = self.code;
         let (shape, scalars) = self.vector(id, Class::Int)?;
         let resize = |term: Int<'b>| term.resize(bits, signed);
@@ -149,7 +149,7 @@ impl<'b> Translator<'b> {
         let products = left.iter().zip(&right).skip(1);
         let mut sum = products.fold(left[0] * right[0], |sum, (&a, &b)| a * b + sum);
         if matches!(inst.op, Spv::SDotAccSat | Spv::UDotAccSat | Spv::SUDotAccSat) {
-            let accumulator: Value = self.shaped(inst.word(4)?, shape)?[0];
+            let accumulator = self.shaped(inst.word(4)?, shape)?[0];
             sum = saturating_add(sum, self.code.int(accumulator), left_signed);
         }
         self.result_from(inst, [sum.value])

@@ -203,7 +203,7 @@ impl<'b> Translator<'b> {
         ty: Ty<'b>,
         is_input: bool,
     ) -> Result<&'b [Link]> {
-        limit!(ty.weight, limits::LOCATIONS * DWORDS_PER_LOCATION, "scalars in an input or output");
+        limit!(ty.weight, limits::VARYING_SCALARS, "scalars in an input or output");
         self.interface_scalars += ty.weight;
         limit!(self.interface_scalars, limits::INTERFACE_SCALARS, "scalars in inputs and outputs");
         let mut placement = Placement::default();

@@ -5,7 +5,7 @@ use nir::{Access, Flags, Space, Value};
 use spirv::Decoration;
 
 use super::code::Code;
-use super::pointer::Offset;
+use super::offset::Offset;
 use super::resource::DescriptorPlace;
 use super::types::{Kind, MatrixLayout, Member, Ty};
 use crate::error::{Result, invalid};

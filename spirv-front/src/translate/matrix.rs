@@ -165,9 +165,7 @@ impl<'b> Translator<'b> {
 
     /// In 16 bits, another order could overflow where this one does not.
     fn may_reassociate(&self, bits: u8) -> bool {
-        bits > 16
-            && !self.code.is_exact()
-            && self.code.builder().shader().info.float_mode(bits).is_free()
+        bits > 16 && !self.code.is_exact() && self.code.shader().info.float_mode(bits).is_free()
     }
 
     pub(super) fn transpose(&mut self, inst: Instruction) -> Result<()> {

@@ -5,8 +5,8 @@ use nir::{Access, AtomicOp, Data, Flags, Inst, Memory, Op, Space, Value};
 use smallvec::SmallVec;
 
 use super::Translator;
+use super::access::MemoryOperands;
 use super::layout::{BUFFER_ALIGN, MAX_ALIGN, MemoryPlace, stored_bytes};
-use super::pointer::Operands;
 use super::types::{Class, Ty};
 use crate::binary::Instruction;
 use crate::error::{Result, require};
@@ -27,7 +27,7 @@ impl<'b> Translator<'b> {
         (op, atomic): (Op, AtomicOp),
         place: &MemoryPlace,
         ty: nir::Type,
-        operands: Operands,
+        operands: MemoryOperands,
         data: &[Value],
     ) -> Value {
         let (base, flags) = self.base(place);
@@ -67,7 +67,7 @@ impl<'b> Translator<'b> {
         &mut self,
         place: &MemoryPlace,
         leaf: nir::Type,
-        operands: Operands,
+        operands: MemoryOperands,
         scalars: &mut BumpVec<Value>,
     ) {
         if let (true, Some(stride)) = (place.strided, place.matrix.stride) {
@@ -92,7 +92,7 @@ impl<'b> Translator<'b> {
         &mut self,
         place: &MemoryPlace,
         matrix: Ty,
-        operands: Operands,
+        operands: MemoryOperands,
         scalars: &mut BumpVec<Value>,
     ) -> Result<()> {
         let (column, columns) = (matrix.part(0)?.0.shape()?, matrix.parts());
@@ -113,7 +113,7 @@ impl<'b> Translator<'b> {
         &mut self,
         place: &MemoryPlace,
         scalars: &[Value],
-        operands: Operands,
+        operands: MemoryOperands,
     ) -> Result<()> {
         // A table holds what is stored to it already.
         if place.space == Space::Constant {
@@ -147,7 +147,7 @@ impl<'b> Translator<'b> {
         let mut pointer = *self.pointer(block)?;
         self.step_constant(&mut pointer, member)?;
         let array = pointer.pointee;
-        let place = self.memory_place(&mut pointer)?;
+        let place = pointer.memory_place()?;
         let stride = place.stride(array)?;
         require!(place.space == Space::Buffer && stride != 0, "this is no array in a buffer");
         let (descriptor, flags) = self.base(place);

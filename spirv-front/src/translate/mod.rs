@@ -1,27 +1,36 @@
 //! Translates one entry point. Each file adds one family of instructions to the [`Translator`].
 
+mod access;
 mod alu;
 mod atomic;
+mod barrier;
 mod built_in;
 mod call;
 mod code;
 mod composite;
 mod constant;
 mod control;
+mod conversion;
 mod dispatch;
 mod extended;
 mod forwarding;
+mod geometry;
 mod glsl;
+mod helpers;
 mod ids;
 mod image;
+mod image_query;
 mod image_read;
+mod image_write;
 mod input;
 mod integer;
 mod interface;
 mod layout;
+mod lines;
 mod matrix;
 mod memory;
 mod modes;
+mod offset;
 mod output;
 mod packing;
 mod pointer;
@@ -32,6 +41,7 @@ mod subgroup;
 mod tables;
 mod texel;
 mod trigonometry;
+mod type_declaration;
 mod types;
 mod variable;
 mod variable_pointer;
@@ -45,9 +55,11 @@ use nir::{Builder, Editor, Flags, Info, Stage, Value};
 
 use self::call::Frame;
 use self::code::Code;
-use self::control::{BlockState, Kills};
+use self::control::BlockState;
 use self::forwarding::Forwarding;
+use self::helpers::Kills;
 use self::ids::Definition;
+use self::matrix::Products;
 use self::output::Outputs;
 use self::resource::Resources;
 use self::scopes::{PendingPhi, Scopes};
@@ -60,7 +72,10 @@ use crate::{EntryPoint, Module, Options, Reflection, Translation, limits};
 
 /// About what the arena takes for each word of a module, so that one chunk is usually enough.
 const ARENA_BYTES_PER_WORD: usize = 24;
+/// Room is made beforehand for at most this many words.
+const MAX_EXPECTED_WORDS: usize = 1 << 16;
 const WORDS_PER_VALUE: usize = 2;
+/// As deep as translation goes on the caller's stack.
 const SHALLOW_NESTING: u32 = 64;
 /// Enough for an unoptimised build too.
 const DEEP_STACK_BYTES: usize = 32 << 20;
@@ -87,7 +102,7 @@ struct Translator<'b> {
     outputs: Outputs<'b>,
     interface_scalars: u32,
     tables: Tables,
-    products: matrix::Products<'b>,
+    products: Products<'b>,
 
     /// By function.
     plans: Vec<Option<&'b Plan<'b>>>,
@@ -128,7 +143,7 @@ fn translate_within(
     options: &Options,
     max_nesting: u32,
 ) -> Result<Translation> {
-    let expected_words = module.words().len().min(1 << 16);
+    let expected_words = module.words().len().min(MAX_EXPECTED_WORDS);
     let arena = Bump::with_capacity(expected_words * ARENA_BYTES_PER_WORD);
     let info = Info { subgroup_size: options.subgroup_size, ..Info::new(stage) };
     let code = Code::new(Builder::new(info, expected_words / WORDS_PER_VALUE));
@@ -151,7 +166,7 @@ fn translate_within(
         outputs: Outputs::default(),
         interface_scalars: 0,
         tables: Tables::default(),
-        products: matrix::Products::default(),
+        products: Products::default(),
         plans: vec![None; module.index.functions.len()],
         blocks: vec![BlockState::UNREACHED; module.index.blocks.len()],
         frame: Frame::default(),
@@ -203,9 +218,5 @@ impl<'b> Translator<'b> {
     fn require_fragment_stage(&self) -> Result<()> {
         require!(self.stage == Stage::Fragment, "only a fragment shader can do this");
         Ok(())
-    }
-
-    fn has_derivatives(&self) -> bool {
-        self.stage == Stage::Fragment || self.reflection.derivative_group.is_some()
     }
 }

@@ -1,19 +1,17 @@
-//! Pointers, which are followed while translating, and the loads and stores through them.
+//! Pointers, which are followed while translating, and the access chains that move them.
 
-use bumpalo::collections::Vec as BumpVec;
-use nir::{Access, Flags, Op, Space, Value};
-use spirv::MemoryAccess;
+use nir::{Flags, Space, Value};
 
 use super::Translator;
-use super::code::Code;
 use super::ids::{Entry, Operand};
 use super::input::InputPlace;
 use super::layout::MemoryPlace;
+use super::offset::Offset;
 use super::private::PrivatePlace;
 use super::resource::DescriptorPlace;
 use super::texel::TexelPlace;
 use super::types::{Class, Kind, Ty};
-use crate::binary::{Id, Instruction, missing_operand};
+use crate::binary::{Id, Instruction};
 use crate::decorations::Marks;
 use crate::error::{Result, invalid, unsupported};
 
@@ -34,66 +32,20 @@ pub enum Place<'b> {
     Texel(TexelPlace),
 }
 
-/// A 32-bit sum, of which the constant part is kept apart.
-#[derive(Clone, Copy)]
-pub struct Offset {
-    /// May be absent.
-    pub dynamic: Value,
-    pub constant: u32,
-}
-
-impl Offset {
-    pub const ZERO: Self = Self::constant(0);
-
-    pub const fn constant(constant: u32) -> Self {
-        Self { dynamic: Value::NONE, constant }
-    }
-
-    pub fn known(self) -> Option<u32> {
-        (self.dynamic == Value::NONE).then_some(self.constant)
-    }
-
-    #[inline]
-    pub fn times(self, code: &Code, factor: u32, flags: Flags) -> Self {
-        let scale = |dynamic| code.flagged(Op::IMul, flags, [dynamic, code.u32(factor).value]);
-        let dynamic = self.dynamic.present().map_or(Value::NONE, scale);
-        Self { dynamic, constant: self.constant.saturating_mul(factor) }
-    }
-
-    #[inline]
-    pub fn plus(self, code: &Code, other: Self, flags: Flags) -> Self {
-        let dynamic = match (self.dynamic, other.dynamic) {
-            (Value::NONE, only) | (only, Value::NONE) => only,
-            (left, right) => code.flagged(Op::IAdd, flags, [left, right]),
-        };
-        Self { dynamic, constant: self.constant.saturating_add(other.constant) }
-    }
-
-    /// The position of an element, where `self` is that of its array among arrays of this length.
-    #[inline]
-    pub fn element(self, code: &Code, length: u32, index: Self) -> Self {
-        self.times(code, length, Flags::NO_WRAP).plus(code, index, Flags::NO_WRAP)
-    }
-
-    #[inline]
-    pub fn value(self, code: &Code, flags: Flags) -> Value {
-        match (self.dynamic, self.constant) {
-            (Value::NONE, constant) => code.u32(constant).value,
-            (dynamic, 0) => dynamic,
-            (dynamic, constant) => {
-                code.flagged(Op::IAdd, flags, [dynamic, code.u32(constant).value])
-            }
+impl Pointer<'_> {
+    pub fn memory_place(&mut self) -> Result<&mut MemoryPlace> {
+        match &mut self.place {
+            Place::Memory(place) => Ok(place),
+            _ => Err(invalid!("the pointer is not into a buffer or workgroup memory")),
         }
     }
-}
 
-/// What the operands of a load or store add to the pointer's own properties.
-#[derive(Clone, Copy, Default)]
-pub struct Operands {
-    pub access: Access,
-    /// Others may write the memory, whatever the pointer says.
-    pub non_private: bool,
-    pub align: Option<u32>,
+    /// The same, with the alignment that an access states. `None` if that changes nothing.
+    #[inline]
+    pub fn aligned_to(&self, align: Option<u32>) -> Option<Self> {
+        let (Place::Memory(place), Some(align)) = (&self.place, align) else { return None };
+        Some(Self { place: Place::Memory(place.aligned_to(align)), ..*self })
+    }
 }
 
 impl<'b> Translator<'b> {
@@ -167,7 +119,7 @@ impl<'b> Translator<'b> {
             let element = self.scalar(inst.word(3)?, Class::Int)?;
             if self.code.known(element) != Some(0) {
                 let stride = self.pointer_stride(base, &pointer)?;
-                self.memory_place(&mut pointer)?.advance(self.code, element, stride);
+                pointer.memory_place()?.advance(self.code, element, stride);
             }
         }
         for &index_id in indices {
@@ -182,16 +134,6 @@ impl<'b> Translator<'b> {
             }
         }
         self.define_pointer(id, self.ty(ty)?, pointer)
-    }
-
-    pub(super) fn memory_place<'p>(
-        &self,
-        pointer: &'p mut Pointer<'b>,
-    ) -> Result<&'p mut MemoryPlace> {
-        match &mut pointer.place {
-            Place::Memory(place) => Ok(place),
-            _ => Err(invalid!("the pointer is not into a buffer or workgroup memory")),
-        }
     }
 
     /// The bytes between the pointee and its neighbours.
@@ -261,130 +203,5 @@ impl<'b> Translator<'b> {
             Place::Texel(_) => return Err(invalid!("a texel pointer has no parts")),
         }
         Ok(())
-    }
-
-    /// Visits the scalars, vectors and pointers that make up the pointee, in order.
-    pub(super) fn for_each_leaf(
-        &mut self,
-        pointer: &Pointer<'b>,
-        visit: &mut impl FnMut(&mut Self, &Place<'b>, nir::Type) -> Result<()>,
-    ) -> Result<()> {
-        if let Some(leaf) = pointer.pointee.leaf {
-            return visit(self, &pointer.place, leaf);
-        }
-        for index in 0..pointer.pointee.parts() {
-            let mut part = *pointer;
-            self.step_constant(&mut part, index)?;
-            self.for_each_leaf(&part, visit)?;
-        }
-        Ok(())
-    }
-
-    /// Reads one set of memory operands from the front of `words`.
-    #[inline]
-    fn memory_operands(&mut self, words: &mut &[u32]) -> Result<Operands> {
-        let Some(&mask) = words.split_off_first() else { return Ok(Operands::default()) };
-        let mask = MemoryAccess::from_bits_retain(mask);
-        let mut operands = Operands::default();
-        let mut next = || words.split_off_first().copied().ok_or_else(missing_operand);
-        if mask.contains(MemoryAccess::ALIGNED) {
-            operands.align = Some(next()?);
-        }
-        for scoped in [MemoryAccess::MAKE_POINTER_AVAILABLE, MemoryAccess::MAKE_POINTER_VISIBLE] {
-            if mask.contains(scoped) {
-                operands.access |= self.access_at_scope(next()?)?;
-            }
-        }
-        if mask.contains(MemoryAccess::VOLATILE) {
-            operands.access |= Access::VOLATILE | Access::COHERENT;
-        }
-        operands.access.set(Access::NON_TEMPORAL, mask.contains(MemoryAccess::NONTEMPORAL));
-        operands.non_private = mask.contains(MemoryAccess::NON_PRIVATE_POINTER);
-        Ok(operands)
-    }
-
-    pub(super) fn load(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, id, pointer] = inst.words()?;
-        let (ty, pointer) = (self.ty(ty)?, self.pointer(pointer)?);
-        if let Place::Descriptor(_) = pointer.place {
-            return self.define_pointer(id, ty, *pointer);
-        }
-        ty.accept(pointer.pointee)?;
-        let operands = self.memory_operands(&mut inst.rest(3))?;
-        let scalars = self.read(pointer, operands)?;
-        self.define(id, Entry::Value(Operand { ty, scalars }))
-    }
-
-    pub(super) fn store(&mut self, inst: Instruction) -> Result<()> {
-        let [pointer, value] = inst.words()?;
-        let pointer = self.pointer(pointer)?;
-        let scalars = self.typed(value, pointer.pointee)?;
-        let operands = self.memory_operands(&mut inst.rest(2))?;
-        self.write(pointer, scalars, operands)
-    }
-
-    pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
-        let (target, source) = (self.pointer(inst.word(0)?)?, self.pointer(inst.word(1)?)?);
-        target.pointee.accept(source.pointee)?;
-        let mut words = inst.rest(2);
-        let writing = self.memory_operands(&mut words)?;
-        let reading = if words.is_empty() { writing } else { self.memory_operands(&mut words)? };
-        let scalars = self.read(source, reading)?;
-        self.write(target, scalars, writing)
-    }
-
-    pub(super) fn read(
-        &mut self,
-        pointer: &Pointer<'b>,
-        operands: Operands,
-    ) -> Result<&'b [Value]> {
-        let mut scalars: BumpVec<Value> = self.scalars_for(pointer.pointee)?;
-        if let (Place::Memory(place), Kind::Matrix { .. }) = (&pointer.place, pointer.pointee.kind)
-            && place.matrix.row_major
-        {
-            self.read_rows(place, pointer.pointee, operands, &mut scalars)?;
-            return Ok(scalars.into_bump_slice());
-        }
-        let first = self.rebased(pointer, operands);
-        self.for_each_leaf(first.as_ref().unwrap_or(pointer), &mut |this, place, leaf| {
-            match place {
-                Place::Private(place) => this.read_private(place, leaf, &mut scalars),
-                Place::Memory(place) => this.read_memory(place, leaf, operands, &mut scalars),
-                Place::Input(place) => return this.read_input(place, leaf, None, &mut scalars),
-                _ => return Err(invalid!("the pointer cannot be loaded from")),
-            }
-            Ok(())
-        })?;
-        Ok(scalars.into_bump_slice())
-    }
-
-    pub(super) fn write(
-        &mut self,
-        pointer: &Pointer<'b>,
-        mut scalars: &[Value],
-        operands: Operands,
-    ) -> Result<()> {
-        self.charge(pointer.pointee)?;
-        let first = self.rebased(pointer, operands);
-        self.for_each_leaf(first.as_ref().unwrap_or(pointer), &mut |this, place, leaf| {
-            let leaf = scalars.split_off(..usize::from(leaf.count)).ok_or_else(missing_operand)?;
-            match place {
-                Place::Private(place) => {
-                    this.write_private(place, leaf);
-                    Ok(())
-                }
-                Place::Memory(place) => this.write_memory(place, leaf, operands),
-                _ => Err(invalid!("the pointer cannot be stored to")),
-            }
-        })
-    }
-
-    /// The pointer with the alignment that the operands state, if they do.
-    #[inline]
-    fn rebased(&self, pointer: &Pointer<'b>, operands: Operands) -> Option<Pointer<'b>> {
-        let (Place::Memory(place), Some(align)) = (&pointer.place, operands.align) else {
-            return None;
-        };
-        Some(Pointer { place: Place::Memory(place.aligned_to(align)), ..*pointer })
     }
 }

@@ -5,9 +5,10 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use nir::{Slot, Value, Variable};
+use smallvec::SmallVec;
 
 use super::Translator;
-use super::pointer::Offset;
+use super::offset::Offset;
 use super::types::{Kind, Ty};
 use crate::error::Result;
 
@@ -18,7 +19,7 @@ pub struct PrivatePlace {
     pub row: Offset,
     /// The component of a vector, or absent for the whole leaf.
     pub component: Value,
-    pub is_output: bool,
+    is_output: bool,
 }
 
 impl<'b> Translator<'b> {
@@ -77,7 +78,7 @@ impl<'b> Translator<'b> {
             return (0..leaf.count)
                 .for_each(|column| scalars.push(self.read_column(place, column, ty)));
         }
-        let candidates: smallvec::SmallVec<[Value; 4]> =
+        let candidates: SmallVec<[Value; 4]> =
             self.columns(place).map(|column| self.read_column(place, column, ty)).collect();
         scalars.push(self.code.pick(place.component, &candidates));
     }

@@ -7,7 +7,8 @@ use spirv::{Decoration, StorageClass};
 
 use super::Translator;
 use super::layout::{BUFFER_ALIGN, MemoryPlace, decorated_access};
-use super::pointer::{Offset, Place};
+use super::offset::Offset;
+use super::pointer::Place;
 use super::types::{ImageType, Kind, Ty};
 use crate::binary::Id;
 use crate::decorations::Marks;

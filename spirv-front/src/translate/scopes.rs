@@ -9,9 +9,9 @@ use nir::{Data, Op, Slot, Value, Variable};
 use super::Translator;
 use super::ids::{Entry, Operand};
 use super::types::Ty;
-use crate::binary::Instruction;
+use crate::binary::{Id, Instruction};
 use crate::error::{Result, require};
-use crate::module::Function;
+use crate::index::Function;
 
 /// An arm, a loop body or the whole shader, numbered in the order in which they open.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,7 @@ impl<'b> Translator<'b> {
         Operand { ty, scalars: self.arena.alloc_slice_fill_iter(scalars) }
     }
 
-    pub(super) fn store_temporary(&mut self, temporary: Temporary<'b>, id: u32) -> Result<()> {
+    pub(super) fn store_temporary(&mut self, temporary: Temporary<'b>, id: Id) -> Result<()> {
         self.charge(temporary.ty)?;
         let scalars = self.typed(id, temporary.ty)?;
         scalars.iter().zip(temporary.first..).for_each(|(&value, to)| self.store_scalar(to, value));
@@ -188,8 +188,9 @@ impl<'b> Translator<'b> {
 
     /// The second pass over a function's phis, from `first` on, once all of its blocks are built.
     pub(super) fn store_phi_sources(&mut self, function: &Function, first: usize) -> Result<()> {
-        while self.phis.len() > first {
-            let Some(phi) = self.phis.pop() else { break };
+        while self.phis.len() > first
+            && let Some(phi) = self.phis.pop()
+        {
             self.store_sources(function, &phi).map_err(|error| error.within(phi.inst))?;
         }
         Ok(())

@@ -18,14 +18,15 @@ const QUAD_BROADCAST: u32 = 0b01_01_01_01;
 pub fn is_subgroup_operation(op: Spv) -> bool {
     (Spv::GroupNonUniformElect as u32..=Spv::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
         || op == Spv::GroupNonUniformRotateKHR
-        || !has_scope(op)
+        || is_scopeless(op)
 }
 
-fn has_scope(op: Spv) -> bool {
+/// The subgroup operations that take no scope operand.
+fn is_scopeless(op: Spv) -> bool {
     use Spv::*;
-    !matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR | SubgroupReadInvocationKHR)
-        && !matches!(op, SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR)
-        && !matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
+    matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR | SubgroupReadInvocationKHR)
+        || matches!(op, SubgroupAllKHR | SubgroupAnyKHR | SubgroupAllEqualKHR)
+        || matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
 }
 
 fn reduction(op: Spv) -> Option<(Class, Op)> {
@@ -95,8 +96,9 @@ fn count_votes<'c>(value: Int<'c>, combine: Op, kind: Op) -> Int<'c> {
 impl<'b> Translator<'b> {
     pub(super) fn subgroup(&mut self, inst: Instruction) -> Result<()> {
         let code = self.code;
-        let first = 2 + usize::from(has_scope(inst.op));
-        if has_scope(inst.op) && self.scope(inst.word(2)?)? != Scope::Subgroup {
+        let has_scope = !is_scopeless(inst.op);
+        let first = 2 + usize::from(has_scope);
+        if has_scope && self.scope(inst.word(2)?)? != Scope::Subgroup {
             return Err(unsupported!("a group operation on more than a subgroup"));
         }
         if let Some((class, combine)) = reduction(inst.op) {

@@ -10,6 +10,7 @@ use super::Translator;
 use super::layout::{BUFFER_ALIGN, MemoryPlace, stored_bytes};
 use super::pointer::{Place, Pointer};
 use super::types::{Kind, Ty};
+use super::variable::INITIALIZER;
 use crate::Module;
 use crate::binary::{Id, Instruction};
 use crate::error::Result;
@@ -51,7 +52,9 @@ impl Tables {
     }
 
     fn set(&mut self, id: Id, new: Use) {
-        self.uses.get_mut(id as usize).into_iter().for_each(|slot| *slot = new);
+        if let Some(slot) = self.uses.get_mut(id as usize) {
+            *slot = new;
+        }
     }
 
     fn root(&self, pointer: Id) -> Id {
@@ -73,35 +76,28 @@ impl Tables {
         }
     }
 
-    fn scan(&mut self, module: &Module) -> Result<()> {
+    fn scan(&mut self, module: &Module) {
         self.uses = vec![Use::Unwritten; module.bound()];
         self.constants.iter().for_each(|&id| self.uses[id as usize] = Use::Constant(None));
         for function in &module.index.functions {
-            let mut offset = function.words.start;
-            while offset < function.words.end {
-                let inst = module.at(offset)?;
-                offset = inst.end();
-                match (inst.op, inst.operands) {
-                    (Op::Store, &[pointer, value, ..]) => self.store(pointer, value),
-                    (
-                        Op::AccessChain
-                        | Op::InBoundsAccessChain
-                        | Op::PtrAccessChain
-                        | Op::CopyObject,
-                        &[_, id, base, ..],
-                    ) => {
-                        self.set(id, Use::Into(self.root(base)));
-                    }
-                    (Op::CopyMemory | Op::ReturnValue, &[pointer, ..])
-                    | (Op::ExtInst, &[.., pointer]) => self.may_write(pointer),
-                    (Op::FunctionCall, _) => {
-                        inst.rest(3).iter().for_each(|&argument| self.may_write(argument))
-                    }
-                    _ => {}
-                }
-            }
+            module.instructions(function.words.clone()).for_each(|inst| self.note(inst));
         }
-        Ok(())
+    }
+
+    fn note(&mut self, inst: Instruction) {
+        use Op::*;
+        match (inst.op, inst.operands) {
+            (Store, &[pointer, value, ..]) => self.store(pointer, value),
+            (
+                AccessChain | InBoundsAccessChain | PtrAccessChain | CopyObject,
+                &[_, id, base, ..],
+            ) => self.set(id, Use::Into(self.root(base))),
+            (CopyMemory | ReturnValue, &[pointer, ..]) | (ExtInst, &[.., pointer]) => {
+                self.may_write(pointer)
+            }
+            (FunctionCall, _) => inst.rest(3).iter().for_each(|&argument| self.may_write(argument)),
+            _ => {}
+        }
     }
 }
 
@@ -116,14 +112,12 @@ impl<'b> Translator<'b> {
             return Ok(None);
         }
         if self.tables.uses.is_empty() {
-            self.tables.scan(self.module)?;
+            self.tables.scan(self.module);
         }
         let id = variable.word(1)?;
-        variable
-            .operands
-            .get(3)
-            .into_iter()
-            .for_each(|&initializer| self.tables.store(id, initializer));
+        if let Some(&initializer) = variable.operands.get(INITIALIZER) {
+            self.tables.store(id, initializer);
+        }
         let Use::Holds(constant) = self.tables.get(id) else { return Ok(None) };
 
         let place = |offset| {

@@ -4,16 +4,19 @@ use nir::{Access, Barrier, Scope, Space, Stage, Storage, Value};
 use spirv::StorageClass;
 
 use super::Translator;
+use super::access::MemoryOperands;
 use super::ids::{Entry, Fill};
 use super::layout::{MAX_ALIGN, MemoryPlace, explicit_size};
-use super::pointer::{Offset, Operands, Place, Pointer};
+use super::offset::Offset;
+use super::pointer::{Place, Pointer};
 use super::types::{MatrixLayout, Ty};
 use crate::binary::{Id, Instruction};
 use crate::decorations::Marks;
 use crate::error::{Result, limit, require, unsupported};
 use crate::limits;
 
-const INITIALIZER: usize = 3;
+/// The operand of `OpVariable` that gives its first value.
+pub const INITIALIZER: usize = 3;
 /// A local array up to this size is marked as undefined at each call in a loop. A larger one is
 /// in memory, where its old contents cost nothing.
 const MAX_FORGOTTEN_SCALARS: u32 = 64;
@@ -118,7 +121,7 @@ impl<'b> Translator<'b> {
             }
             None => return Ok(()),
         };
-        self.write(pointer, contents, Operands::default())
+        self.write(pointer, contents, MemoryOperands::default())
     }
 
     pub(super) fn initialize_globals(&mut self, interface: &[Id]) -> Result<()> {
@@ -158,7 +161,7 @@ impl<'b> Translator<'b> {
             return Ok(());
         }
         let contents = self.typed(initializer, pointer.pointee)?;
-        self.write(pointer, contents, Operands::default())
+        self.write(pointer, contents, MemoryOperands::default())
     }
 
     fn zero_shared_memory(&mut self) -> Result<()> {
@@ -170,7 +173,11 @@ impl<'b> Translator<'b> {
         self.counted_loop(start.value, bytes, step, |this, dynamic: Value| {
             let mut place = MemoryPlace::new(Space::Shared, 0, MAX_ALIGN, false);
             place.offset = Offset { dynamic, constant: 0 };
-            this.write_memory(&place, &[this.zero; MAX_ALIGN as usize / 4], Operands::default())
+            this.write_memory(
+                &place,
+                &[this.zero; MAX_ALIGN as usize / 4],
+                MemoryOperands::default(),
+            )
         })?;
         let (execution, memory) = (Scope::Workgroup, Scope::Workgroup);
         self.emit_barrier(Barrier {

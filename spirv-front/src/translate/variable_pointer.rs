@@ -10,11 +10,11 @@ use spirv::StorageClass;
 use super::Translator;
 use super::ids::Operand;
 use super::layout::{MemoryPlace, explicit_size};
-use super::pointer::{Offset, Place, Pointer};
+use super::offset::Offset;
+use super::pointer::{Place, Pointer};
 use super::resource::DescriptorPlace;
 use super::types::{BUFFER_POINTER_SCALARS, Class, Kind, MatrixLayout, Ty};
-use crate::binary::Instruction;
-use crate::binary::{Id, missing_operand};
+use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
 use crate::error::{Result, invalid, require};
 
