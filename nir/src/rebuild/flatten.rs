@@ -7,6 +7,8 @@ use crate::{Access, Flags, Mobility, Op, Properties, Shader, Space, Value};
 const MAX_COST: u32 = 8;
 /// The same where the source asks for no branch.
 const MAX_COST_ON_REQUEST: u32 = 256;
+/// Push constants end here at the latest. An unrolled loop may hold any constant offset.
+const MAX_PUSH_BYTES: u64 = 256;
 const NEVER: u32 = u32::MAX;
 
 impl Rebuilder<'_> {
@@ -55,7 +57,11 @@ fn cost(shader: &Shader, value: Value) -> u32 {
         Op::Load if inst.mobility(args) == Mobility::Free => {
             let memory = inst.data.memory();
             match memory.space {
-                Space::Push => 1,
+                // They are read through an address, so the branch may be what keeps an index in range.
+                Space::Push => match shader.constant(args[1]) {
+                    Some(offset) if offset + u64::from(memory.offset) < MAX_PUSH_BYTES => 1,
+                    _ => NEVER,
+                },
                 _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,
                 _ => NEVER,
             }
