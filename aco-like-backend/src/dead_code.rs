@@ -26,7 +26,7 @@ fn sweep(block: &mut Block, used: &mut [bool], keep: &mut Vec<bool>) {
         let needed = is_needed(inst, used) || (scc_is_read && inst.writes_scc());
         if needed {
             mark(used, &inst.srcs);
-            scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+            scc_is_read = inst.scc_is_live_before(scc_is_read);
         }
         keep.push(needed);
     }

@@ -3,9 +3,9 @@
 use crate::ir::{self, Bank, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::lower::{self, Spare, SpillLayout};
-use crate::occupancy::Occupancy;
+use crate::occupancy::{Budget, Occupancy};
 use crate::pressure::Pressure;
-use crate::schedule::{Budget as _, InFlight};
+use crate::schedule::InFlight;
 use crate::spill::{self, Spilled};
 use crate::sync::{clauses, hazards, memory, waits};
 use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
@@ -34,7 +34,7 @@ pub fn compile(
         switches,
         waves: 0,
         spilled: Default::default(),
-        layout: SpillLayout::default(),
+        layout: SpillLayout::after(shader.info.scratch_bytes),
     };
     job.checkpoint("selection")?;
     watch.lap("selection");
@@ -43,7 +43,7 @@ pub fn compile(
     job.checkpoint("splitting tuples")?;
     let schedules = !switches.no_scheduling && !switches.force_spills;
     let in_flight = schedules.then(|| schedule::prepare(&mut job.program));
-    let mut liveness = job.spill(shader.info.scratch_bytes)?;
+    let mut liveness = job.spill()?;
     watch.lap("liveness, spilling");
     job.schedule(&mut liveness, in_flight)?;
     watch.lap("scheduling");
@@ -55,59 +55,28 @@ pub fn compile(
     drop(liveness);
     watch.lap("allocation");
 
-    let Job { mut program, occupancy, spilled, layout, .. } = job;
-    let spare = Spare::find(&program, launch, occupancy.uses_scratch);
-    lower::run(&mut program, spare, layout);
-    if occupancy.uses_scratch {
-        prologue::set_up_scratch(&mut program, launch, spare);
-    }
-    let group_is_one_wave = launch.stage != HardwareStage::Compute
-        || shader.info.workgroup_invocations() <= launch.target.wave_size;
-    memory::legalize(&mut program, group_is_one_wave, !switches.omit_memory_legalizer);
+    let spare = Spare::find(&job.program, launch, job.occupancy.uses_scratch);
+    job.lower(&shader.info, launch, spare);
     watch.lap("copies, barriers");
-    branches::run(&mut program);
+    branches::run(&mut job.program);
     if launch.stage == HardwareStage::Primitive {
-        prologue::pass_primitives_on(&mut program);
+        prologue::pass_primitives_on(&mut job.program);
     }
     watch.lap("branches");
-    if !switches.omit_waits {
-        waits::insert(&mut program, switches.force_waits);
-    }
-    if launch.target.needs_wait_states && !switches.omit_hazards {
-        hazards::insert(&mut program);
-    }
-    if launch.target.has_clauses {
-        clauses::form(&mut program);
-    }
+    job.synchronize();
     watch.lap("waits, hazards");
-    let emit::Code { mut words, code_words, instructions, mut named, mut listing } =
-        emit::run(&program, spare, keep.listing || keep.usage)?;
+    let code = emit::run(&job.program, spare, keep.listing || keep.usage)?;
     watch.lap("encoding");
 
+    let (resources, charged) = job.resources(&code, launch, spare);
+    let emit::Code { mut words, code_words, mut listing, .. } = code;
     words.extend(shader.constant_data.chunks(4).map(little_endian_word));
-    named = named.max(Demand::new(launch.initial_sgprs, launch.initial_vgprs));
-    let shared_vgprs = if program.has_shared_vgprs { Spare::SHARED_VGPRS } else { 0 };
-    if program.has_shared_vgprs {
-        named[Bank::Vector] = spare.own_vgprs() as i32;
-    }
-    let (sgprs, vgprs) = occupancy.allocated(named);
-    let charged = named + Demand::new(0, shared_vgprs);
-    let resources = Resources {
-        instructions,
-        sgprs,
-        vgprs,
-        shared_vgprs,
-        spilled_sgprs: spilled[Bank::Scalar as usize].registers,
-        spilled_vgprs: spilled[Bank::Vector as usize].registers,
-        scratch_bytes_per_lane: layout.first_byte + spilled[Bank::Vector as usize].slot_dwords * 4,
-        waves_per_simd: occupancy.waves(charged),
-    };
-    let usage = pressure.map(|it| it.resolve(&mut listing, occupancy.limits(charged)));
+    let usage = pressure.map(|it| it.resolve(&mut listing, job.occupancy.limits(charged)));
     let float_mode = select::float_mode(&shader.info);
     Ok(Binary { words, code_words, resources, float_mode, listing, usage, ir, cfg })
 }
 
-/// The program on its way to registers.
+/// The program on its way through the passes.
 struct Job {
     program: Program,
     occupancy: Occupancy,
@@ -139,24 +108,10 @@ impl Job {
         self.budget().registers(1)
     }
 
-    fn schedule(
-        &mut self,
-        liveness: &mut Liveness,
-        in_flight: Option<InFlight>,
-    ) -> Result<(), Error> {
-        let budget = self.budget();
-        self.waves = match in_flight {
-            Some(in_flight) => schedule::run(&mut self.program, liveness, in_flight, &budget),
-            None => budget.waves(liveness.max_demand),
-        };
-        self.checkpoint("scheduling")
-    }
-
     /// SGPRs go first, since their slots take VGPRs.
-    fn spill(&mut self, private_bytes: u32) -> Result<Liveness, Error> {
+    fn spill(&mut self) -> Result<Liveness, Error> {
         let mut liveness = Liveness::compute(&mut self.program);
-        let first_byte = private_bytes.next_multiple_of(4);
-        self.layout = SpillLayout { first_byte, ..SpillLayout::default() };
+        let first_byte = self.layout.first_byte;
         for bank in Bank::BOTH {
             let forced = Demand::new(FORCED_LIMIT.0, FORCED_LIMIT.1)[bank];
             let limit = self.register_limit()[bank] - SPILL_MARGIN;
@@ -186,6 +141,19 @@ impl Job {
         Ok(liveness)
     }
 
+    fn schedule(
+        &mut self,
+        liveness: &mut Liveness,
+        in_flight: Option<InFlight>,
+    ) -> Result<(), Error> {
+        let budget = self.budget();
+        self.waves = match in_flight {
+            Some(in_flight) => schedule::run(&mut self.program, liveness, in_flight, &budget),
+            None => budget.waves(liveness.max_demand),
+        };
+        self.checkpoint("scheduling")
+    }
+
     fn allocate(&mut self, liveness: &Liveness) -> Result<(), Error> {
         let bound = if self.switches.force_spills {
             liveness.max_demand
@@ -196,29 +164,63 @@ impl Job {
         allocate::run(&mut self.program, liveness, bound, limit)?;
         log::trace!("after allocation:\n{:#}", self.program);
         if self.switches.validate {
-            allocate::check::check(&self.program).map_err(|faults| Error::Internal {
+            allocate::check(&self.program).map_err(|faults| Error::Internal {
                 pass: "register allocation",
                 message: format!("{faults}\n{:#}", self.program),
             })?;
         }
         Ok(())
     }
-}
 
-/// The registers of temporaries, beside those that are set aside.
-#[derive(Clone, Copy)]
-struct Budget {
-    occupancy: Occupancy,
-    set_aside: Demand,
-}
-
-impl schedule::Budget for Budget {
-    fn waves(&self, demand: Demand) -> u32 {
-        self.occupancy.waves(demand + self.set_aside)
+    fn lower(&mut self, info: &nir::Info, launch: &Launch, spare: Spare) {
+        lower::run(&mut self.program, spare, self.layout);
+        if self.occupancy.uses_scratch {
+            prologue::set_up_scratch(&mut self.program, launch, spare);
+        }
+        let group_is_one_wave = launch.stage != HardwareStage::Compute
+            || info.workgroup_invocations() <= launch.target.wave_size;
+        memory::legalize(
+            &mut self.program,
+            group_is_one_wave,
+            !self.switches.omit_memory_legalizer,
+        );
     }
 
-    fn registers(&self, waves: u32) -> Demand {
-        self.occupancy.registers(waves) - self.set_aside
+    fn synchronize(&mut self) {
+        let Self { program, switches, .. } = self;
+        if !switches.omit_waits {
+            waits::insert(program, switches.force_waits);
+        }
+        if program.target.needs_wait_states && !switches.omit_hazards {
+            hazards::insert(program);
+        }
+        if program.target.has_clauses {
+            clauses::form(program);
+        }
+    }
+
+    /// What a wave takes, and the registers that count toward its occupancy.
+    fn resources(&self, code: &emit::Code, launch: &Launch, spare: Spare) -> (Resources, Demand) {
+        let mut named = code.named.max(Demand::new(launch.initial_sgprs, launch.initial_vgprs));
+        let mut shared_vgprs = 0;
+        if self.program.has_shared_vgprs {
+            named[Bank::Vector] = spare.own_vgprs() as i32;
+            shared_vgprs = Spare::SHARED_VGPRS;
+        }
+        let (sgprs, vgprs) = self.occupancy.allocated(named);
+        let charged = named + Demand::new(0, shared_vgprs);
+        let [scalars, vectors] = self.spilled;
+        let resources = Resources {
+            instructions: code.instructions,
+            sgprs,
+            vgprs,
+            shared_vgprs,
+            spilled_sgprs: scalars.registers,
+            spilled_vgprs: vectors.registers,
+            scratch_bytes_per_lane: self.layout.first_byte + vectors.slot_dwords * 4,
+            waves_per_simd: self.occupancy.waves(charged),
+        };
+        (resources, charged)
     }
 }
 

@@ -56,6 +56,7 @@ impl Affinities {
         affinities
     }
 
+    /// `None` for one that is in no group, or that the allocator has added.
     pub fn place(&mut self, temp: Temp) -> Option<Place> {
         if temp.index() >= self.webs.len() {
             return None;

@@ -3,9 +3,10 @@
 //! Each register holds a symbol: a dword of a temporary, a constant, or nothing known. An
 //! instruction requires that each source's registers hold that source, and then writes its results'
 //! symbols, wiping out older copies of them. The allocator's moves only carry symbols along. On an
-//! edge, each phi's registers must hold its source for that edge, and then hold the phi. Where paths
-//! meet, a register keeps its symbol only if all agree. SGPRs flow along the linear graph and VGPRs
-//! along the logical one. Registers only ever lose knowledge, so this settles; a last round reports.
+//! edge, each phi's registers must hold its source for that edge, and then hold the phi. Where
+//! paths meet, a register keeps its symbol only if all agree. SGPRs flow along the linear graph and
+//! VGPRs along the logical one. Registers only ever lose knowledge, so this settles; a last round
+//! reports.
 
 use amdgpu::isa::Reg;
 

@@ -1,4 +1,5 @@
-//! Picking free registers for a result.
+//! Picking free registers for a result: VCC or an accumulator's own, a source's if that saves a
+//! copy, its place in its group's plan, or else the place that leaves most room for tuples.
 
 use amdgpu::isa::Reg;
 
@@ -6,55 +7,6 @@ use super::Allocator;
 use super::affinity::{Place, preferred_source};
 use super::file::{RegSet, number};
 use crate::ir::{Class, Inst, Op, Temp};
-
-/// Where groups are meant to go. Others keep off those registers while they have a choice.
-pub struct Plans {
-    /// The first register, by group.
-    planned: Vec<Option<Reg>>,
-    reserved: [RegSet; 2],
-    /// Each reservation, and the position at which it lapses.
-    reservations: Vec<(u32, Reg, Class)>,
-    next_lapse: u32,
-    /// The temporary whose affinities the one being placed takes.
-    pub stand_in: Option<Temp>,
-}
-
-impl Plans {
-    pub fn new(temps: usize) -> Self {
-        Self {
-            planned: vec![None; temps],
-            reserved: Default::default(),
-            reservations: Vec::new(),
-            next_lapse: u32::MAX,
-            stand_in: None,
-        }
-    }
-
-    fn plan(&mut self, group: Temp, reg: Reg, class: Class, until: u32) {
-        if self.planned[group.index()].replace(reg) != Some(reg) {
-            self.reserve(reg, class, until);
-        }
-    }
-
-    pub fn reserve(&mut self, reg: Reg, class: Class, until: u32) {
-        self.reserved[class.bank as usize].set(reg, class.dwords.into(), true);
-        self.reservations.push((until, reg, class));
-        self.next_lapse = self.next_lapse.min(until);
-    }
-
-    #[inline]
-    pub fn expire(&mut self, position: u32) {
-        if position <= self.next_lapse {
-            return;
-        }
-        self.reservations.retain(|&(until, ..)| until >= position);
-        (self.reserved, self.next_lapse) = (Default::default(), u32::MAX);
-        for &(until, reg, class) in &self.reservations {
-            self.reserved[class.bank as usize].set(reg, class.dwords.into(), true);
-            self.next_lapse = self.next_lapse.min(until);
-        }
-    }
-}
 
 impl Allocator<'_> {
     /// A free place for the result in this slot, if there is one.
@@ -91,7 +43,7 @@ impl Allocator<'_> {
         let Some(place) = self.affinities.place(self.plans.stand_in.unwrap_or(temp)) else {
             return hint.or_else(|| self.first_free(class));
         };
-        let planned = self.plans.planned[place.group.index()];
+        let planned = self.plans.start_of(place.group);
         let in_plan = planned.map(|reg| reg.plus(place.offset.into()));
         let in_plan = in_plan.filter(|&reg| self.file.fits(reg, class));
         if in_plan.is_some() && (!firm || hint.is_none()) {
@@ -119,8 +71,9 @@ impl Allocator<'_> {
 
     fn first_free(&self, class: Class) -> Option<Reg> {
         let free = self.file.free(class.bank);
-        let unreserved = free.without(self.plans.reserved[class.bank as usize]);
-        // What is left over below the bound would look like a hole worth filling, and raise the count.
+        let unreserved = free.without(self.plans.reserved(class.bank));
+        // What is left over below the bound would look like a hole worth filling, and raise the
+        // count.
         let in_whole_groups = unreserved.within(RegSet::below(self.file.bound(class.bank) / 4 * 4));
         [in_whole_groups, unreserved, free].into_iter().find_map(|set| set.best_fit(class))
     }

@@ -1,8 +1,12 @@
 //! Carrying registers from block to block.
+//!
+//! A block starts with the registers as one earlier predecessor left them. Once all blocks are
+//! allocated, each edge gets one parallel move for what is elsewhere at its start than at its end.
 
 use std::ops::Range;
 
 use amdgpu::isa::Reg;
+use smallvec::smallvec;
 
 use super::Allocator;
 use crate::Error;
@@ -149,7 +153,7 @@ impl Allocator<'_> {
 
     /// Puts a new block, at the end of the code, on a linear edge.
     fn split_edge(&mut self, from: BlockId, to: BlockId, edge: usize) -> BlockId {
-        let linear_preds = [from].into_iter().collect();
+        let linear_preds = smallvec![from];
         self.program.blocks.push(Block { exit: Exit::Jump(to), linear_preds, ..Block::default() });
         let between = self.program.current();
         self.program.block_mut(from).exit.retarget(to, between);

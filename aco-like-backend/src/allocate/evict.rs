@@ -1,4 +1,7 @@
 //! Making room for a result by moving other temporaries.
+//!
+//! Each aligned window of the result's size is priced by what is in it. The cheapest whose
+//! occupants all fit elsewhere is cleared. If there is none, the whole bank is packed anew.
 
 use std::cmp::Reverse;
 
@@ -6,7 +9,7 @@ use amdgpu::isa::Reg;
 use smallvec::SmallVec;
 
 use super::Allocator;
-use super::file::{RegSet, nth, span};
+use super::file::{RegSet, nth, number, span};
 use crate::Error;
 use crate::ir::{Bank, Class, Inst, Op, Temp};
 use crate::liveness::dying_sources;
@@ -74,7 +77,7 @@ impl Allocator<'_> {
         let last = self.file.bound(class.bank).checked_sub(class.dwords.into())?;
         let starts = (0..=last).step_by(class.alignment() as usize);
         let mut windows: Vec<(u32, Reg)> = starts
-            .map(|number| nth(class.bank, number))
+            .map(|start| nth(class.bank, start))
             .map(|reg| {
                 let sizes =
                     self.occupants(reg, class).into_iter().map(|temp| self.moving_cost(temp));
@@ -127,9 +130,7 @@ impl Allocator<'_> {
             .filter(|_| pack(&mut dying, &mut spare).is_some())
             .ok_or_else(|| too_few_registers(class.bank))?;
         let ends = moves.iter().map(|&(temp, reg)| (reg, self.dwords(temp)));
-        let end = ends
-            .chain([(reg, class.dwords.into())])
-            .map(|(reg, size)| super::file::number(reg) + size);
+        let end = ends.chain([(reg, class.dwords.into())]).map(|(reg, size)| number(reg) + size);
         self.file.raise_bound(class.bank, end.max().unwrap_or(0));
         moves.retain(|&(temp, reg)| self.homes[temp.index()] != reg);
         Ok((reg, moves))

@@ -1,28 +1,30 @@
 //! Register allocation on SSA form.
 //!
 //! Blocks are visited in order, so each definition comes before its uses. A block starts with the
-//! registers as one of its predecessors left them, SGPRs by the linear graph and VGPRs by the logical
-//! one. Each result takes a free place, the one its affinities ask for if it can. The spiller has
-//! made sure that enough registers are free, but they may not be adjacent: then live ranges are
-//! split, by moving other temporaries out of the way. So a temporary keeps its name but can be in
-//! different registers in different places, and at the end each edge gets the moves that take
-//! everything, phis included, to where its target expects it.
+//! registers as one of its predecessors left them, SGPRs by the linear graph and VGPRs by the
+//! logical one. Each result takes a free place, the one its affinities ask for if it can. The
+//! spiller has made sure that enough registers are free, but they may not be adjacent: then live
+//! ranges are split, by moving other temporaries out of the way. So a temporary keeps its name but
+//! can be in different registers in different places, and at the end each edge gets the moves that
+//! take everything, phis included, to where its target expects it.
 
 mod affinity;
-pub mod check;
+mod check;
 mod choose;
 mod edges;
 mod evict;
 mod file;
+mod plans;
 #[cfg(test)]
 mod tests;
 
 use amdgpu::isa::{Format, OpcodeFlags, Reg};
 
 use self::affinity::Affinities;
-use self::choose::Plans;
+pub use self::check::check;
 use self::edges::Snapshots;
 use self::file::File;
+use self::plans::Plans;
 use crate::Error;
 use crate::ir::{Bank, BlockId, Inst, Op, Operand, Program, Temp, insert_all};
 use crate::liveness::{Demand, Liveness, dying_sources, needs_tied_copy};

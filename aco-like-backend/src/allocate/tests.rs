@@ -4,7 +4,7 @@ use amdgpu::Target;
 use amdgpu::isa::{Opcode, Reg};
 use rand::prelude::*;
 
-use super::check::check;
+use super::check;
 use crate::ir::{self, *};
 use crate::liveness::{Demand, Liveness};
 use crate::{spill, tuples};

@@ -37,7 +37,7 @@ fn remove_dead_writes(
             continue;
         }
         is_read = (is_read && !sets_exec) || inst.reads_exec();
-        scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+        scc_is_read = inst.scc_is_live_before(scc_is_read);
     }
     remove_all(&mut block.insts, dropped);
     is_read
@@ -122,7 +122,7 @@ pub fn narrow_by_comparing(block: &mut Block, exec: Operand, target: &Target) {
             dropped.push(at);
             continue;
         }
-        scc_is_read = inst.reads_scc() || (scc_is_read && !inst.writes_scc());
+        scc_is_read = inst.scc_is_live_before(scc_is_read);
     }
     remove_all(insts, &mut dropped);
 }

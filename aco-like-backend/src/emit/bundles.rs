@@ -11,7 +11,8 @@ const INDEX_SOURCE: i8 = 1;
 const INDEX_RESULT: i8 = 8;
 
 /// What an ordered pixel wave is told. Its own number is in the low bits, and the top bit says that
-/// it overlaps another. These are the first bit and the width of its packer, and of the newest such wave.
+/// it overlaps another. These are the first bit and the width of its packer, and of the newest such
+/// wave.
 const PACKER: (u32, u32) = (28, 2);
 const NEWEST_OVERLAPPED: (u32, u32) = (16, WAVE_NUMBER_BITS);
 const WAVE_NUMBER_BITS: u32 = 10;
@@ -55,7 +56,7 @@ impl Emitter<'_> {
         let [told, wanted, oldest] =
             [inst.srcs[0], inst.defs[0], inst.defs[1]].map(Operand::to_isa);
         let constant = |bits| Operand::constant(bits).to_isa();
-        let field = |(first, width): (u32, u32)| constant(width << 16 | first);
+        let field = |bits| Operand::bit_range(bits).to_isa();
         let distance = |this: &mut Self, to, number| {
             this.push(s_sub_u32, &[to], &[told, number])?;
             this.push(s_and_b32, &[to], &[to, constant((1 << WAVE_NUMBER_BITS) - 1)])
@@ -85,7 +86,8 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    /// Where a pixel wave goes once its last live lane is killed. Without a `done` export it would hang.
+    /// Where a pixel wave goes once its last live lane is killed. A wave that has export memory
+    /// hangs every chip if it ends without a `done` export.
     pub(super) fn early_exit_block(&mut self) -> Encoded {
         let export =
             Export { target: Export::NULL, done: true, valid_mask: true, ..Export::default() };

@@ -1,6 +1,6 @@
 //! Encoding: blocks and bundles to words. Nothing is moved or removed here, so that the wait states
-//! hold. A branch starts short; if one does not reach, it is made long and everything encoded again.
-//! So it is if a loop is to be aligned.
+//! hold. A branch starts short; if one does not reach, it is made long and everything encoded
+//! again. Aligning a loop takes another round too.
 
 mod branches;
 mod bundles;
@@ -44,7 +44,7 @@ pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code,
             constant_addresses: Vec::new(),
         };
         emitter
-            .program()
+            .all_blocks()
             .map_err(|error| Error::Internal { pass: "encoding", message: error.to_string() })?;
         if loop_padding.is_empty()
             && let padding @ [_, ..] = &emitter.padding_for_loops()[..]
@@ -88,7 +88,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn program(&mut self) -> Encoded {
+    fn all_blocks(&mut self) -> Encoded {
         for (id, block) in (0..).zip(&self.program.blocks) {
             self.pad_before(id)?;
             self.block_starts.push(self.code.words.len());

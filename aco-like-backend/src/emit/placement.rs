@@ -1,4 +1,4 @@
-//! Padding for a chip that fetches whole cache lines of code, and runs ahead.
+//! Padding for gfx10, which fetches whole cache lines of code, and runs ahead.
 
 use amdgpu::Target;
 use amdgpu::isa::{self, Fields, Opcode};

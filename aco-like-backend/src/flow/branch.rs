@@ -1,6 +1,12 @@
 //! `if` and `else`.
+//!
+//! A uniform one branches on SCC. A divergent one saves EXEC and narrows it for the first arm,
+//! takes the rest of the saved lanes for the second, and restores them all. If lanes can jump out
+//! of an arm, EXEC afterwards is only those that got through.
 
 use std::mem::take;
+
+use smallvec::smallvec;
 
 use super::graph::Label;
 use super::join::{Arrival, Join};
@@ -142,10 +148,10 @@ impl<'a> Flow<'a> {
 
     /// Starts the second arm.
     fn flip(&mut self, frame: &mut IfFrame) {
-        let logical = [frame.fork].into_iter().collect();
+        let logical = smallvec![frame.fork];
         let (unites_arms, arm) = (frame.unites_arms(), frame.arm());
         let Some(masks) = &mut frame.masks else {
-            self.place(Label { linear: [frame.fork].into_iter().collect(), logical });
+            self.place(Label { linear: smallvec![frame.fork], logical });
             return;
         };
         let rejoin = self.rejoins.last_mut().expect("the `if` has one");

@@ -1,5 +1,7 @@
 //! Building the two graphs, block by block in the order of the code.
 
+use smallvec::smallvec;
+
 use super::Flow;
 use super::masks::Logic;
 use crate::ir::{Block, BlockId, Condition, Edges, Exit, Operand};
@@ -56,7 +58,7 @@ impl Flow<'_> {
     /// caller adds the ended block to the target's label.
     pub(super) fn branch(&mut self, when: Condition) -> BlockId {
         let block = self.current();
-        let next = self.place(Label { logical: [block].into_iter().collect(), ..Label::default() });
+        let next = self.place(Label { logical: smallvec![block], ..Label::default() });
         let program = self.program();
         program.block_mut(block).exit = Exit::Branch { when, taken: AHEAD, otherwise: next };
         program.block_mut(next).linear_preds.push(block);
@@ -81,7 +83,7 @@ impl Flow<'_> {
         if rejoin.reads_exec {
             // In a block of its own, since copies for a jump's target still need the lanes.
             let block = self.jump();
-            self.place(Label { linear: [block].into_iter().collect(), ..Label::default() });
+            self.place(Label { linear: smallvec![block], ..Label::default() });
             let none = Operand::integer(0, self.program().exec().dwords);
             self.set_exec(Logic::Move, &[none]);
         }

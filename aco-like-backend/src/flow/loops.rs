@@ -1,4 +1,10 @@
 //! Loops, `break` and `continue`.
+//!
+//! A lane that breaks out of a divergent loop stays off until the exit restores the entry mask. If
+//! lanes can continue at different times, those that do are *parked* in an accumulator, and a latch
+//! after the body sends them round again together.
+
+use smallvec::smallvec;
 
 use super::graph::Label;
 use super::join::{Arrival, Join};
@@ -24,10 +30,6 @@ impl<'a> LoopFrame<'a> {
     }
 }
 
-fn only(block: BlockId) -> Edges {
-    [block].into_iter().collect()
-}
-
 impl<'a> Flow<'a> {
     pub(super) fn open_loop(&mut self, at: usize) {
         let construct = self.survey.construct(at);
@@ -44,7 +46,7 @@ impl<'a> Flow<'a> {
         });
 
         let before = self.jump();
-        let header = self.place(Label { linear: only(before), logical: only(before) });
+        let header = self.place(Label { linear: smallvec![before], logical: smallvec![before] });
         self.program().block_mut(header).loop_depth += 1;
         self.reachable = true;
         self.selector.enter_scope();
@@ -82,9 +84,9 @@ impl<'a> Flow<'a> {
                 self.abandon();
                 Edges::new()
             }
-            None => only(self.jump()),
+            None => smallvec![self.jump()],
         };
-        self.connect(Label { linear, logical: only(block) }, header);
+        self.connect(Label { linear, logical: smallvec![block] }, header);
     }
 
     pub(super) fn close_loop(&mut self) {
@@ -99,7 +101,7 @@ impl<'a> Flow<'a> {
         };
         let linear = match parked {
             Some(parked) if !linear.is_empty() => {
-                only(self.latch(linear, parked, construct, header))
+                smallvec![self.latch(linear, parked, construct, header)]
             }
             _ => linear,
         };

@@ -55,6 +55,7 @@ impl Flow<'_> {
 
     pub(super) fn assign(&mut self, def: Operand, logic: Logic, srcs: &[Operand]) {
         let opcode = self.program().for_masks(logic.opcode());
+        // Gfx8 lacks `s_andn1_saveexec_b64`.
         if matches!(logic, Logic::SaveWithout) && !opcode.available(&self.program().target) {
             self.assign(def, Logic::Move, &[self.exec()]);
             return self.set_exec(Logic::Without, &[self.exec(), srcs[0]]);

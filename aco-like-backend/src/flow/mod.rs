@@ -1,11 +1,11 @@
 //! Selection of control flow: blocks, phis and the EXEC mask.
 //!
 //! A uniform construct is scalar branches. In a divergent one the wave visits every path that some
-//! lane takes, with EXEC narrowed to those lanes. A lane that jumps is simply left out of EXEC until
-//! its target widens EXEC again: a loop's exit to the lanes that entered, and its latch to those
-//! that continued. No code with a scalar load, a loop or an effect may run with EXEC empty, so
-//! wherever it can become empty the wave skips to the next *rejoin* point, the next place at which
-//! the innermost divergent construct sets EXEC.
+//! lane takes, with EXEC narrowed to those lanes. A lane that jumps is simply left out of EXEC
+//! until its target widens EXEC again: a loop's exit to the lanes that entered, and its latch to
+//! those that continued. No code with a scalar load, a loop or an effect may run with EXEC empty,
+//! so wherever it can become empty the wave skips to the next *rejoin* point, the next place at
+//! which the innermost divergent construct sets EXEC.
 
 mod branch;
 mod graph;
@@ -134,7 +134,7 @@ impl Flow<'_> {
             // Its join has defined it.
             Op::Phi => {}
             Op::Terminate | Op::Demote => self.kill(value),
-            Op::IsHelper => self.is_helper(value),
+            Op::IsHelper => self.helper_lanes(value),
             op if op == Op::Export || survey::writes_shared_state(inst) => self.effect(value)?,
             _ => self.selector.instruction(value)?,
         }

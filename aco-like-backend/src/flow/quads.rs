@@ -44,7 +44,7 @@ impl Flow<'_> {
         Ok(())
     }
 
-    pub(super) fn is_helper(&mut self, value: Value) {
+    pub(super) fn helper_lanes(&mut self, value: Value) {
         let helpers = match self.live {
             Some(live) => self.compute(Logic::Not, &[live]),
             None => self.compute(Logic::Move, &[self.no_lanes()]),

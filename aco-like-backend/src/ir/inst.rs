@@ -11,8 +11,8 @@ pub enum Op {
     /// Operands take the slots of [`amdgpu::isa::Inst`]. A vector ALU instruction with
     /// `Fields::None` has no modifiers, and gets its shortest encoding after allocation.
     Machine(Opcode),
-    /// Defines the arguments of one bank, each in the register that it already names. It comes before
-    /// all else that writes to that bank.
+    /// Defines the arguments of one bank, each in the register that it already names. It comes
+    /// before all else that writes to that bank.
     Arguments,
     /// Copies every source to its destination at once. A VGPR is never copied to an SGPR.
     Copy,
@@ -88,6 +88,12 @@ impl Inst {
             exact: false,
             line: Line::UNKNOWN,
         }
+    }
+
+    /// One that has an immediate and no operands.
+    #[inline]
+    pub fn control(opcode: Opcode, imm: u16) -> Self {
+        Self::new(opcode, &[], &[]).with_fields(Fields::Imm(imm))
     }
 
     pub fn with_fields(self, fields: Fields) -> Self {

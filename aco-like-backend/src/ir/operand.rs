@@ -146,6 +146,11 @@ impl Operand {
             .map_or(Self::literal(bits), |it| Self::of_constant(it, 1))
     }
 
+    /// How `s_bfe_*` takes a field's first bit and its width.
+    pub fn bit_range((first, width): (u32, u32)) -> Self {
+        Self::constant(width << 16 | first)
+    }
+
     /// What a 32-bit source reads, if this is a constant.
     #[inline]
     pub fn constant_bits(self) -> Option<u32> {

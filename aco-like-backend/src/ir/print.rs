@@ -68,7 +68,8 @@ impl Display for Inst {
     }
 }
 
-/// Those that are set, from their debug form: `Flat(Flat { offset: 4, glc: false })` gives `offset:4`.
+/// Those that are set, from their debug form: `Flat(Flat { offset: 4, glc: false })` gives
+/// `offset:4`.
 fn fields(f: &mut Formatter, fields: Fields) -> Result {
     if let Fields::Imm(imm) = fields {
         return write!(f, " {imm:#x}");

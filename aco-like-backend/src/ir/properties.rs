@@ -23,7 +23,7 @@ impl Inst {
         self.format().is_some_and(Format::is_valu) || self.is_indexed()
     }
 
-    pub fn is_indexed(&self) -> bool {
+    fn is_indexed(&self) -> bool {
         matches!(self.op, Op::ExtractIndexed | Op::InsertIndexed)
     }
 
@@ -39,6 +39,12 @@ impl Inst {
         self.has(OpcodeFlags::WRITES_SCC)
             || matches!(self.op, Op::ConstantAddress | Op::AwaitOverlapped)
             || self.exact
+    }
+
+    /// Whether SCC is live before it, given whether it is after.
+    #[inline]
+    pub fn scc_is_live_before(&self, is_live_after: bool) -> bool {
+        self.reads_scc() || (is_live_after && !self.writes_scc())
     }
 
     pub fn reads_exec(&self) -> bool {

@@ -48,7 +48,7 @@ impl Validator<'_> {
                 self.require(listed == from_edges, || {
                     format!("block{id} lists the wrong {bank:?} edges")
                 });
-                // A VGPR copy needs the EXEC of its edge, which only a block on that edge alone has.
+                // A VGPR copy needs its edge's EXEC, which only a block on that edge alone has.
                 let is_join = bank == Bank::Vector && listed.len() > 1;
                 let forks = listed.iter().any(|&pred| program.block(pred).logical_succs.len() > 1);
                 self.require(!(is_join && forks), || format!("a critical edge enters block{id}"));

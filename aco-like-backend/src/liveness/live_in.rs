@@ -46,7 +46,7 @@ impl LiveIn {
             return live_in;
         }
         let mut walk =
-            Walk { blocks: vec![Bits::default(); program.blocks.len()], ..Walk::default() };
+            Walk { blocks: vec![BlockState::default(); program.blocks.len()], ..Walk::default() };
         for (bank, mut uses) in Bank::BOTH.into_iter().zip(uses(program)) {
             uses.sort_unstable();
             live_in.overflow[bank as usize] = overflow::take(program, &mut uses);
@@ -120,7 +120,7 @@ fn uses(program: &Program) -> [Vec<Use>; 2] {
 
 /// What a block has to do with the members of a batch.
 #[derive(Clone, Copy, Default)]
-struct Bits {
+struct BlockState {
     defines: u64,
     live_in: u64,
     /// Live in too, but its predecessors do not know yet.
@@ -129,7 +129,7 @@ struct Bits {
 
 #[derive(Default)]
 struct Walk {
-    blocks: Vec<Bits>,
+    blocks: Vec<BlockState>,
     /// The blocks with news. The last goes first, so that outside loops each is visited once.
     pending: BinaryHeap<BlockId>,
     touched: Vec<BlockId>,

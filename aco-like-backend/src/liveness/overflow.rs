@@ -53,7 +53,8 @@ struct Loop {
 }
 
 struct Loops {
-    /// By block: the innermost loop that it is in. The block before a header is in the next one out.
+    /// By block: the innermost loop that it is in. The block before a header is in the next one
+    /// out.
     around: Vec<Option<Loop>>,
 }
 
@@ -75,7 +76,8 @@ impl Loops {
         Self { around: (0..).zip(&program.blocks).map(innermost).collect() }
     }
 
-    /// The last block of the outermost loop that holds a use but not the definition, or else the use's.
+    /// The last block of the outermost loop that holds a use but not the definition, or else the
+    /// use's.
     fn reach(&self, used: &Use) -> BlockId {
         let outer = |inner: &Loop| self.around[inner.header.checked_sub(1)? as usize];
         let loops = std::iter::successors(self.around[used.block as usize], outer);

@@ -59,6 +59,7 @@ impl Lowering {
         if a.is_vgpr() && Opcode::v_swap_b32.available(&self.target) {
             return self.push(Opcode::v_swap_b32, &[a, b], &[b, a]);
         }
+        // Gfx8 has no `v_swap_b32`.
         if a.is_vgpr() {
             return [a, b, a]
                 .into_iter()

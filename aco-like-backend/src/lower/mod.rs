@@ -86,6 +86,18 @@ impl Lowering {
         self.push(wide.for_lane_masks(&self.target), &[def], srcs);
     }
 
+    /// Puts a constant in the first spare SGPR, unless it has been there since a little before.
+    fn set_spare(&mut self, constant: Operand) {
+        const LOOK_BACK: usize = 64;
+        let spare = self.spare.sgprs.part(0, 1);
+        let writes_spare =
+            |inst: &&Inst| inst.defs.iter().any(|def| def.is_sgpr() && def.reg == spare.reg);
+        let last = self.code.iter().rev().take(LOOK_BACK).find(writes_spare);
+        if !last.is_some_and(|inst| inst.is(Opcode::s_mov_b32) && inst.srcs[0] == constant) {
+            self.push(Opcode::s_mov_b32, &[spare], &[constant]);
+        }
+    }
+
     fn without_helpers(&mut self, mut inst: Inst) {
         let live = inst.srcs.pop().expect("an exact instruction names the live lanes");
         inst.exact = false;

@@ -1,11 +1,12 @@
-//! Scratch accesses on a chip that reaches scratch as a buffer.
+//! Scratch accesses on gfx8, which reaches scratch as a buffer.
 
 use amdgpu::isa::Opcode::*;
 use amdgpu::isa::{Buffer, Fields};
 
 use crate::ir::{Inst, Op, Operand};
 
-/// Nothing wider than a dword comes here, since the chip interleaves only an access's first address.
+/// Nothing wider than a dword comes here, since the chip interleaves only an access's first
+/// address.
 pub fn as_buffer_access(inst: &mut Inst, descriptor: Operand) {
     let (Op::Machine(opcode), Fields::Flat(flat)) = (inst.op, inst.fields) else {
         unreachable!("`{inst}` is no scratch access");

@@ -21,7 +21,8 @@ impl Spare {
     /// The fewest that a wave can ask for.
     pub const SHARED_VGPRS: u32 = 8;
 
-    /// What must be kept from temporaries. Spilling may yet call for scratch, so its descriptor counts.
+    /// What must be kept from temporaries. Spilling may yet call for scratch, so its descriptor
+    /// counts.
     pub fn demand(program: &Program) -> Demand {
         let descriptor = if program.target.has_global_memory { 0 } else { 4 };
         let shared = if program.has_shared_vgprs { Self::SHARED_VGPRS } else { 0 };

@@ -17,15 +17,20 @@ const LOADS: [Opcode; 4] =
 #[derive(Clone, Copy, Default)]
 pub struct SpillLayout {
     /// Among the wave VGPRs.
-    pub first_row_vgpr: u32,
+    first_row_vgpr: u32,
     pub row_vgprs: u32,
     /// In each lane's scratch memory.
-    pub first_row_byte: u32,
+    first_row_byte: u32,
     /// Of the VGPRs' slots.
     pub first_byte: u32,
 }
 
 impl SpillLayout {
+    /// With no slots yet, behind the shader's own bytes of scratch.
+    pub fn after(private_bytes: u32) -> Self {
+        Self { first_byte: private_bytes.next_multiple_of(4), ..Self::default() }
+    }
+
     /// Makes room for this many slots of SGPRs, ahead of those of VGPRs.
     pub fn place_sgprs(&mut self, program: &mut Program, slots: u32, most_vgprs: u32) {
         let rows = slots.div_ceil(program.target.wave_size);
@@ -40,7 +45,7 @@ impl SpillLayout {
 impl Lowering {
     pub(super) fn spill(&mut self, slot: u32, value: Operand) {
         if value.is_vgpr() {
-            return self.scratch(slot, value, |part, base| {
+            return self.in_scratch(slot, value, |part, base| {
                 Inst::new(STORES[usize::from(part.dwords - 1)], &[], &[Operand::NONE, base, part])
             });
         }
@@ -60,7 +65,7 @@ impl Lowering {
 
     pub(super) fn reload(&mut self, slot: u32, value: Operand) {
         if value.is_vgpr() {
-            return self.scratch(slot, value, |part, base| {
+            return self.in_scratch(slot, value, |part, base| {
                 Inst::new(LOADS[usize::from(part.dwords - 1)], &[part], &[Operand::NONE, base])
             });
         }
@@ -104,7 +109,7 @@ impl Lowering {
     }
 
     /// `access` makes the instruction for up to four dwords, given the SGPR with their window.
-    fn scratch(&mut self, slot: u32, value: Operand, access: impl Fn(Operand, Operand) -> Inst) {
+    fn in_scratch(&mut self, slot: u32, value: Operand, access: impl Fn(Operand, Operand) -> Inst) {
         let (window, widest) = scratch_limits(&self.target);
         // A buffer's scalar offset is not interleaved, so it counts the bytes of all lanes.
         let scale = if self.target.has_global_memory { 1 } else { self.target.wave_size };
@@ -113,18 +118,6 @@ impl Lowering {
             self.set_spare(Operand::constant(byte / window * window * scale));
             let part = value.part(first, (value.dwords - first).min(widest));
             self.push_scratch(access(part, self.spare.sgprs.part(0, 1)), byte % window);
-        }
-    }
-
-    /// Puts a constant in the first spare SGPR, unless it has been there since a little before.
-    pub(super) fn set_spare(&mut self, constant: Operand) {
-        const LOOK_BACK: usize = 64;
-        let spare = self.spare.sgprs.part(0, 1);
-        let writes_spare =
-            |inst: &&Inst| inst.defs.iter().any(|def| def.is_sgpr() && def.reg == spare.reg);
-        let last = self.code.iter().rev().take(LOOK_BACK).find(writes_spare);
-        if !last.is_some_and(|inst| inst.is(Opcode::s_mov_b32) && inst.srcs[0] == constant) {
-            self.push(Opcode::s_mov_b32, &[spare], &[constant]);
         }
     }
 }

@@ -1,13 +1,17 @@
 //! What must come before what in a block.
+//!
+//! A node depends on those that make its sources, on the last change of the state that it reads,
+//! and on the last write to its kind of memory. Nodes only ever move up, and those with an effect
+//! do not move at all, so no edge is needed to keep a write below the reads before it.
 
 use std::ops::Range;
 
-use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
-use amdgpu::timing;
-use nir::Storage;
+use amdgpu::Target;
+use amdgpu::isa::{Fields, Format};
 
+use super::effects::{State, changed_state, cycles, is_load, memory_kind};
 use super::in_flight::InFlight;
-use crate::ir::{Block, Inst, Kind, Op, Program};
+use crate::ir::{Block, Inst, Op, Program};
 use crate::liveness::{Change, Demand, dying_sources};
 
 pub const NONE: u32 = u32::MAX;
@@ -30,10 +34,13 @@ pub enum Role {
 /// An instruction, or several over which SCC is live.
 #[derive(Default)]
 pub struct Node {
+    /// Indices in the block.
     pub insts: Range<u32>,
     pub role: Role,
-    /// How many vector loads come before the first that it is or leads to; [`NONE`] if there is none.
+    /// How many vector loads come before the first that it is or leads to; [`NONE`] if there is
+    /// none.
     pub serves: u32,
+    /// In cycles, as is the latency that follows.
     pub issue: u32,
     pub latency: u32,
     /// The cycles that must pass between its inputs and it.
@@ -42,17 +49,50 @@ pub struct Node {
     /// The demand while it runs, and how far that is above the demand before it.
     pub peak: Demand,
     pub extra: Demand,
+    /// Its list in [`Graph::edges`].
     pub first_output: u32,
     pub unplaced_inputs: u32,
+    /// The cycle at which its placed inputs allow it to start.
     pub earliest: u32,
     /// When the last of the scalar loads that it reads is done.
     pub scalars_done: u32,
     pub is_split: bool,
+    /// A split takes no time, and hands its source's `earliest` and `scalars_done` on in these.
     pub forwarded: u32,
     pub forwarded_scalars: u32,
     /// It will not fit until the front has got here.
     pub blocked_until: usize,
     pub placed: bool,
+}
+
+impl Node {
+    #[inline]
+    fn add_time(&mut self, inst: &Inst, changed: Option<State>, target: &Target) {
+        let (issue, latency) = cycles(inst, target);
+        (self.issue, self.latency) = (self.issue + issue, self.latency.max(latency));
+        if let Fields::Dpp(_) = inst.fields {
+            self.wait_states = 2 * WAIT_STATE;
+        }
+        if let Some(State::M0) = changed {
+            self.latency = self.latency.max(WAIT_STATE);
+        }
+    }
+
+    #[inline]
+    fn add_role(&mut self, inst: &Inst, must_stay: bool, program: &Program) {
+        self.is_split = inst.op == Op::Split && self.insts.len() == 1;
+        if is_load(inst) {
+            self.loaded_dwords = inst.defs.first().map_or(0, |def| def.dwords);
+        }
+        let mut results = inst.defs.iter().filter_map(|def| def.temp());
+        let accumulates = results.any(|temp| program.is_accumulator(temp));
+        self.role = match inst.format() {
+            _ if must_stay || accumulates || self.role == Role::Fixed => Role::Fixed,
+            Some(Format::Smem) => Role::ScalarLoad,
+            _ if is_load(inst) => Role::Load,
+            _ => self.role,
+        };
+    }
 }
 
 pub struct Graph {
@@ -67,73 +107,6 @@ pub struct Graph {
     /// By temporary: the reads in this block that are not placed yet.
     unplaced_reads: Vec<u32>,
     in_flight: InFlight,
-}
-
-/// Whether a block gains by scheduling for this instruction.
-pub fn may_stall(inst: &Inst, target: &amdgpu::Target) -> bool {
-    let is_late =
-        matches!(inst.op, Op::Machine(opcode) if timing::result_cycles(opcode, target) > 1);
-    is_late || is_load(inst) || inst.writes_m0() || matches!(inst.fields, Fields::Dpp(_))
-}
-
-fn is_load(inst: &Inst) -> bool {
-    inst.has(OpcodeFlags::LOAD) || matches!(inst.op, Op::Reload(_) if inst.defs[0].is_vgpr())
-}
-
-/// The state that instructions read without naming it. None is hoisted over a change of what it reads.
-#[derive(Clone, Copy)]
-enum State {
-    /// Every instruction reads this.
-    Control,
-    Exec,
-    M0,
-}
-
-fn changed_state(inst: &Inst) -> Option<State> {
-    let mut operands = inst.defs.iter().chain(&inst.srcs);
-    // What writes a VGPR reads EXEC, so it stays below the arguments in VGPRs.
-    if inst.op == Op::Arguments && inst.defs.iter().all(|def| def.is_vgpr()) {
-        return Some(State::Exec);
-    }
-    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive | Op::AwaitOverlapped)
-        || inst.has(OpcodeFlags::CONTROL)
-        || operands.any(|operand| matches!(operand.kind, Kind::WaveVgpr(_)))
-    {
-        return Some(State::Control);
-    }
-    let fixed = inst.defs.iter().find(|def| def.temp().is_none());
-    match (inst.writes_exec(), inst.writes_m0(), fixed.map(|def| def.reg)) {
-        (false, false, None) => None,
-        (true, false, None | Some(Reg::EXEC)) => Some(State::Exec),
-        (false, true, None | Some(Reg::M0)) => Some(State::M0),
-        _ => Some(State::Control),
-    }
-}
-
-/// Accesses of different kinds never touch the same bytes.
-fn memory_kind(inst: &Inst) -> Option<usize> {
-    let storage = inst.memory.storage;
-    if inst.format() == Some(Format::Scratch) || matches!(inst.op, Op::Spill(_) | Op::Reload(_)) {
-        Some(0)
-    } else if storage.contains(Storage::SHARED) {
-        Some(1)
-    } else {
-        (!storage.is_empty()).then_some(2)
-    }
-}
-
-/// The cycles to issue it, and from then until its results are there.
-fn cycles(inst: &Inst, target: &amdgpu::Target) -> (u32, u32) {
-    let opcode = match inst.op {
-        Op::Machine(opcode) => opcode,
-        _ if is_load(inst) => Opcode::scratch_load_dword,
-        _ => return (0, 0),
-    };
-    let latency = match inst.defs.is_empty() {
-        true => 0,
-        false => timing::completion_cycles(opcode) + timing::result_cycles(opcode, target),
-    };
-    (timing::issue_cycles(opcode, target), latency)
 }
 
 impl Graph {
@@ -173,7 +146,7 @@ impl Graph {
                     self.depend(index, last_change[State::M0 as usize]);
                 }
                 let has_effect = inst.has_effect();
-                if let Some(kind) = memory_kind(inst) {
+                if let Some(kind) = memory_kind(inst).map(|kind| kind as usize) {
                     self.depend(index, last_write[kind]);
                     last_write[kind] = if has_effect { index } else { last_write[kind] };
                 }
@@ -182,39 +155,13 @@ impl Graph {
                 }
                 let changed = changed_state(inst);
                 changed.into_iter().for_each(|state| last_change[state as usize] = index);
-                let accumulates = inst
-                    .defs
-                    .iter()
-                    .filter_map(|def| def.temp())
-                    .any(|it| program.is_accumulator(it));
-                let (change, node) = (Change::of(inst, program), &mut self.nodes[index as usize]);
+                let node = &mut self.nodes[index as usize];
+                let change = Change::of(inst, program);
                 node.peak = node.peak.max(demand + change.peak);
                 node.extra = node.peak - before;
                 demand += change.after;
-                let (issue, latency) = cycles(inst, &program.target);
-                (node.issue, node.latency) = (node.issue + issue, node.latency.max(latency));
-                node.is_split = inst.op == Op::Split && node.insts.len() == 1;
-                if let Fields::Dpp(_) = inst.fields {
-                    node.wait_states = 2 * WAIT_STATE;
-                }
-                if let Some(State::M0) = changed {
-                    node.latency = node.latency.max(WAIT_STATE);
-                }
-                if is_load(inst) {
-                    node.loaded_dwords = inst.defs.first().map_or(0, |def| def.dwords);
-                }
-                node.role = match inst.format() {
-                    _ if has_effect
-                        || changed.is_some()
-                        || accumulates
-                        || node.role == Role::Fixed =>
-                    {
-                        Role::Fixed
-                    }
-                    Some(Format::Smem) => Role::ScalarLoad,
-                    _ if is_load(inst) => Role::Load,
-                    _ => node.role,
-                };
+                node.add_time(inst, changed, &program.target);
+                node.add_role(inst, has_effect || changed.is_some(), program);
             }
         }
         self.mark_feeders();
@@ -226,7 +173,7 @@ impl Graph {
         let mut role = if scc_is_live { Role::Fixed } else { Role::Other };
         let mut end = block.insts.len() as u32;
         for (at, inst) in (0..end).zip(&block.insts).rev() {
-            scc_is_live = inst.reads_scc() || (scc_is_live && !inst.writes_scc());
+            scc_is_live = inst.scc_is_live_before(scc_is_live);
             if !scc_is_live || at == 0 {
                 self.nodes.push(Node {
                     insts: at..std::mem::replace(&mut end, at),
@@ -265,6 +212,7 @@ impl Graph {
         }
     }
 
+    /// Fills in [`Node::serves`].
     fn mark_feeders(&mut self) {
         self.loads.clear();
         for (index, node) in (0..).zip(&mut self.nodes).filter(|(_, node)| node.role == Role::Load)

@@ -32,7 +32,7 @@ pub struct Limits {
 }
 
 #[derive(Default)]
-pub struct Listing {
+pub struct Schedule {
     /// The block's instructions, by their old index.
     pub order: Vec<u32>,
     pub cycles: u32,
@@ -43,16 +43,16 @@ pub struct Listing {
     pub is_starved: bool,
 }
 
-pub fn run(graph: &mut Graph, program: &Program, block: &Block, limits: Limits) -> Listing {
-    let listing = Listing { order: Vec::with_capacity(block.insts.len()), ..Listing::default() };
+pub fn run(graph: &mut Graph, program: &Program, block: &Block, limits: Limits) -> Schedule {
+    let schedule = Schedule { order: Vec::with_capacity(block.insts.len()), ..Schedule::default() };
     let mut lister =
-        Lister { graph, block, program, limits, listing, progress: Progress::default() };
+        Lister { graph, block, program, limits, schedule, progress: Progress::default() };
     (0..WINDOW.min(lister.graph.nodes.len())).for_each(|node| lister.note_if_ready(node));
     while lister.progress.front < lister.graph.nodes.len() {
         let node = lister.pick();
         lister.place(node);
     }
-    lister.listing
+    lister.schedule
 }
 
 struct Lister<'a> {
@@ -60,7 +60,7 @@ struct Lister<'a> {
     block: &'a Block,
     program: &'a Program,
     limits: Limits,
-    listing: Listing,
+    schedule: Schedule,
     progress: Progress,
 }
 
@@ -92,7 +92,7 @@ impl Lister<'_> {
     /// When it can start, and its urgency.
     fn rank(&self, index: usize) -> (u32, u32, usize) {
         let (node, progress) = (&self.graph.nodes[index], &self.progress);
-        let mut start = node.earliest.max(self.listing.cycles);
+        let mut start = node.earliest.max(self.schedule.cycles);
         let mut urgency = match node.role {
             _ if node.is_split => ENDS_SCALAR_WAIT,
             Role::ScalarLoad => LOADS_SCALARS,
@@ -111,7 +111,7 @@ impl Lister<'_> {
         let front = self.progress.front;
         loop {
             let mut best = self.rank(front);
-            let stalls = best.0 > self.listing.cycles;
+            let stalls = best.0 > self.schedule.cycles;
             let mut rest = if stalls { self.progress.ready } else { self.progress.urgent } & !1;
             while rest != 0 {
                 let index = front + rest.trailing_zeros() as usize;
@@ -148,7 +148,7 @@ impl Lister<'_> {
         let fits_here = !running.exceeds(limit.max(here).max(here + growth));
         if let Some(at) = obstacle.or((!fits_here).then_some(front)) {
             let wanted = (nodes[at].peak + growth).max(running)[Bank::Vector];
-            self.listing.is_starved |= is_urgent && wanted > limit[Bank::Vector];
+            self.schedule.is_starved |= is_urgent && wanted > limit[Bank::Vector];
             nodes[index].blocked_until = at + 1;
             return false;
         }
@@ -157,24 +157,24 @@ impl Lister<'_> {
             node.peak += growth;
             peak = peak.max(node.peak);
         }
-        self.listing.peak = self.listing.peak.max(peak);
+        self.schedule.peak = self.schedule.peak.max(peak);
         true
     }
 
     fn place(&mut self, index: usize) {
         let (start, ..) = self.rank(index);
-        let (progress, listing) = (&mut self.progress, &mut self.listing);
+        let (progress, schedule) = (&mut self.progress, &mut self.schedule);
         let node = &mut self.graph.nodes[index];
-        listing.order.extend(node.insts.clone());
-        listing.stalls += start - listing.cycles;
-        listing.cycles = start + node.issue;
+        schedule.order.extend(node.insts.clone());
+        schedule.stalls += start - schedule.cycles;
+        schedule.cycles = start + node.issue;
         progress.ready &= !(1 << (index - progress.front));
         progress.urgent &= progress.ready;
         node.placed = true;
         if node.scalars_done > progress.scalars_awaited {
             progress.scalars_awaited = progress.scalars_done;
         }
-        let (done, mut edge) = (listing.cycles + node.latency, node.first_output);
+        let (done, mut edge) = (schedule.cycles + node.latency, node.first_output);
         let scalars_done = if node.role == Role::ScalarLoad { done } else { 0 };
         progress.scalars_done = progress.scalars_done.max(scalars_done);
         // A split is no instruction, so its readers are the ones that wait.

@@ -5,6 +5,7 @@
 //! If loads were held back for want of VGPRs, their blocks are listed again with more, and the wave
 //! gives occupancy up if it then ends sooner by enough. No instruction moves until that is settled.
 
+mod effects;
 mod graph;
 mod in_flight;
 mod list;
@@ -12,20 +13,15 @@ mod speculate;
 
 use self::graph::Graph;
 pub use self::in_flight::InFlight;
-use self::list::{Limits, Listing};
+use self::list::{Limits, Schedule};
 use crate::ir::{Bank, Inst, Program};
 use crate::liveness::{Demand, Liveness};
+use crate::occupancy::Budget;
 
 /// Occupancy is not given up below this.
 const FEWEST_CHOSEN_WAVES: u32 = 4;
 /// How many lower occupancies are tried.
 const TRIALS: usize = 2;
-
-/// What the registers of a wave cost.
-pub trait Budget {
-    fn waves(&self, demand: Demand) -> u32;
-    fn registers(&self, waves: u32) -> Demand;
-}
 
 /// The part that works across blocks, and so comes before liveness.
 pub fn prepare(program: &mut Program) -> InFlight {
@@ -38,7 +34,7 @@ pub fn run(
     program: &mut Program,
     liveness: &mut Liveness,
     in_flight: InFlight,
-    budget: &impl Budget,
+    budget: &Budget,
 ) -> u32 {
     let mut waves = budget.waves(liveness.max_demand);
     let usual = with_room_for_tuples(budget.registers(waves));
@@ -48,12 +44,12 @@ pub fn run(
         list::run(&mut graph, program, &program.blocks[id], Limits { for_loads, usual })
     };
 
-    let (mut listings, mut cycles) = (Vec::new(), 0.0);
+    let (mut schedules, mut cycles) = (Vec::new(), 0.0);
     for (id, block) in program.blocks.iter().enumerate() {
         if block.insts.len() > 2
-            && block.insts.iter().any(|inst| graph::may_stall(inst, &program.target))
+            && block.insts.iter().any(|inst| effects::may_stall(inst, &program.target))
         {
-            cycles += block.weight() * listings.push_mut((id, list(id, usual))).1.cycles as f32;
+            cycles += block.weight() * schedules.push_mut((id, list(id, usual))).1.cycles as f32;
         } else {
             cycles += block.weight() * (block.insts.len() * 4) as f32;
         }
@@ -63,7 +59,7 @@ pub fn run(
     let mut fewer = waves;
     for _ in 0..TRIALS {
         fewer = fewer * 4 / 5;
-        let starved = || listings.iter().enumerate().filter(|(_, (_, it))| it.is_starved);
+        let starved = || schedules.iter().enumerate().filter(|(_, (_, it))| it.is_starved);
         let stalls: f32 = starved().map(|(_, (id, it))| weight(*id) * it.stalls as f32).sum();
         if fewer < FEWEST_CHOSEN_WAVES || !pays(stalls / cycles, waves, waves - 1) {
             break;
@@ -82,16 +78,16 @@ pub fn run(
         };
         let needed = (fewer..=waves).rev().find(fits).unwrap_or(fewer);
         if saved > 0.0 && pays(saved / cycles, waves, needed) {
-            again.into_iter().for_each(|(index, new)| listings[index].1 = new);
+            again.into_iter().for_each(|(index, new)| schedules[index].1 = new);
             (waves, cycles) = (needed, cycles - saved);
         }
     }
 
-    listings.retain(|(_, listing)| !listing.order.is_sorted());
-    for (id, Listing { order, .. }) in &mut listings {
+    schedules.retain(|(_, schedule)| !schedule.order.is_sorted());
+    for (id, Schedule { order, .. }) in &mut schedules {
         permute(&mut program.blocks[*id].insts, order);
     }
-    if !listings.is_empty() {
+    if !schedules.is_empty() {
         liveness.refresh(program);
     }
     waves

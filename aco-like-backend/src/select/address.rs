@@ -24,6 +24,14 @@ pub fn scratch_limits(target: &Target) -> (u32, u8) {
     }
 }
 
+/// Splits a constant so that all of an access's pieces can hold the second part.
+pub fn split_constant(constant: u32, bytes: u32, limit: u32) -> (u32, u32) {
+    match constant % limit {
+        near if near + bytes <= limit => (constant - near, near),
+        _ => (constant, 0),
+    }
+}
+
 pub fn memory_use(storage: Storage, access: Access) -> MemoryUse {
     let written = !access.contains(Access::READ_ONLY);
     MemoryUse { storage: if written { storage } else { Storage::empty() }, access }
@@ -133,14 +141,6 @@ impl Selector<'_> {
         }
     }
 
-    /// Splits a constant so that all of an access's pieces can hold the second part.
-    pub(super) fn reachable(constant: u32, bytes: u32, limit: u32) -> (u32, u32) {
-        match constant % limit {
-            near if near + bytes <= limit => (constant - near, near),
-            _ => (constant, 0),
-        }
-    }
-
     /// The constant data is read as a buffer, so that an index out of range cannot fault.
     pub(super) fn memory_of(&self, access: Value) -> Memory {
         match self.shader[access].data.memory() {
@@ -179,11 +179,11 @@ impl Selector<'_> {
             Space::Global => (target.global_offsets.max as u32 + 1, 4),
             _ => (BUFFER_OFFSETS, 4),
         };
-        let (excess, near) = Self::reachable(constant, bytes, limit);
+        let (excess, near) = split_constant(constant, bytes, limit);
         let offset = self.offset_operand(offset, excess);
         let operands: &[Operand] = match memory.space {
             Space::Shared => &[self.copy_to(offset, Bank::Vector)],
-            // A buffer's scalar offset is not interleaved, and so is of no use for scratch.
+            // Gfx8 reaches scratch as a buffer, whose scalar offset is not interleaved by lane.
             Space::Scratch if !has_global_memory && offset == Operand::ZERO => &[Operand::NONE; 2],
             Space::Scratch if !has_global_memory || offset.is_vgpr() => {
                 &[self.copy_to(offset, Bank::Vector), Operand::NONE]
@@ -228,7 +228,7 @@ impl Selector<'_> {
         start: u32,
     ) -> Inst {
         let mut inst = address.instruction(opcode, defs, data, start);
-        // Gfx8's have no offset field.
+        // On gfx8 `flat_*` has no offset field.
         if opcode.format() == Format::Flat && start != 0 {
             let base = [0, 1].map(|half| self.dword(inst.srcs[0], half).into());
             inst.srcs[0] = self.whole_address(base, Operand::constant(start));

@@ -1,12 +1,12 @@
-//! Booleans in their three forms (a lane mask, a bit in an SGPR, and SCC), and selects.
+//! Booleans in their three forms (a lane mask, a bit in an SGPR, and SCC).
 
 use amdgpu::isa::Opcode::{self, *};
-use amdgpu::isa::OperandType;
+
 use nir::{Op, Type, Value};
 
+use super::Selector;
 use super::compare::is_comparison;
 use super::copies::Key;
-use super::{Selector, Source, Valu};
 use crate::ir::{self, Bank, BlockId, Operand};
 
 // For masks, as they are in wave64.
@@ -29,11 +29,11 @@ pub struct Conditions {
     last_test: Option<Test>,
 }
 
-/// A boolean that was put in SCC.
+/// A boolean that was put in SCC, and where in its block the test ends.
 #[derive(Clone, Copy)]
 struct Test {
     value: Value,
-    set_if_true: bool,
+
     block: BlockId,
     end: usize,
 }
@@ -65,15 +65,16 @@ impl Selector<'_> {
                 since.iter().all(|inst| inst.is(s_cselect_b32) || inst.is(s_cselect_b64))
             })
         {
-            return test.set_if_true != inverted;
+            return !inverted;
         }
-        let set_if_true = self.test(value);
+        self.test(value);
         let end = self.program.block(block).insts.len();
-        self.conditions.last_test = Some(Test { value, set_if_true, block, end });
-        set_if_true != inverted
+        self.conditions.last_test = Some(Test { value, block, end });
+        !inverted
     }
 
-    fn test(&mut self, value: Value) -> bool {
+    /// Sets SCC if the boolean holds.
+    fn test(&mut self, value: Value) {
         if self.is_scalar_comparison(value) {
             self.compare_scalar(value);
         } else if self.bank(value) == Bank::Vector {
@@ -87,7 +88,6 @@ impl Selector<'_> {
             let bit = self.boolean_bit(value);
             self.salu(s_cmp_lg_u32, (bit, 0));
         }
-        true
     }
 
     pub(super) fn note_only_active(&mut self, mask: Operand) {
@@ -143,7 +143,7 @@ impl Selector<'_> {
     }
 
     /// What a chain of pending negations starts from, and whether they invert it.
-    fn without_inversion(&self, mut value: Value) -> (Value, bool) {
+    pub(super) fn without_inversion(&self, mut value: Value) -> (Value, bool) {
         let mut inverted = false;
         while let Some(&[inner]) = self.pending(value, Op::Not) {
             (value, inverted) = (inner, !inverted);
@@ -187,7 +187,11 @@ impl Selector<'_> {
     }
 
     /// Tests a condition, and orders what to take if it holds and if not as `s_cselect` needs them.
-    fn arms_by_scc(&mut self, condition: Value, [if_true, if_false]: [Operand; 2]) -> [Operand; 2] {
+    pub(super) fn arms_by_scc(
+        &mut self,
+        condition: Value,
+        [if_true, if_false]: [Operand; 2],
+    ) -> [Operand; 2] {
         if self.condition_in_scc(condition) { [if_true, if_false] } else { [if_false, if_true] }
     }
 
@@ -237,7 +241,7 @@ impl Selector<'_> {
     }
 
     /// Whether a boolean's opposite costs no more than itself.
-    fn is_invertible(&self, value: Value) -> bool {
+    pub(super) fn is_invertible(&self, value: Value) -> bool {
         let op = self.op(value);
         (is_comparison(op) || matches!(op, Op::And | Op::Or | Op::Xor))
             && self.is_pending(value)
@@ -254,7 +258,7 @@ impl Selector<'_> {
         (self.mask(inner), inverted)
     }
 
-    fn logic_on_masks(&mut self, value: Value, inverted: bool) -> Operand {
+    pub(super) fn logic_on_masks(&mut self, value: Value, inverted: bool) -> Operand {
         let (op, args) = (self.op(value), self.args(value));
         match op {
             _ if self.ty(args[0]) != Type::BOOL => return self.compare_vector(value, inverted),
@@ -295,80 +299,5 @@ impl Selector<'_> {
         let taken = self.mask_op(AND, arms[0], condition);
         let others = self.mask_op(AND_NOT, arms[1], condition);
         self.mask_op(OR, taken, others)
-    }
-
-    pub(super) fn select(&mut self, value: Value) -> Operand {
-        let (&[condition, if_true, if_false], bank) = (self.args(value), self.bank(value)) else {
-            unreachable!("a select has three arguments");
-        };
-
-        match (self.ty(value), bank) {
-            (Type::B32, Bank::Vector) => self.choose(
-                condition,
-                self.float_source(if_true),
-                self.float_source(if_false),
-                bank,
-            ),
-            (Type::B64, Bank::Scalar) => {
-                let arms = self.scalar_operands(s_cselect_b64, (if_true, if_false));
-                let arms = self.arms_by_scc(condition, [arms[0], arms[1]]);
-                self.push_salu(s_cselect_b64, &arms)
-            }
-            (ty, _) if ty.bytes() <= 4 => {
-                self.choose(condition, if_true.into(), if_false.into(), bank)
-            }
-            _ => {
-                let (mut dwords, others) = (self.dwords_of(if_true), self.dwords_of(if_false));
-                for (dword, other) in dwords.iter_mut().zip(others).filter(|(a, b)| **a != *b) {
-                    *dword = self.choose(condition, (*dword).into(), other.into(), bank);
-                }
-                self.tuple(&dwords, bank)
-            }
-        }
-    }
-
-    pub(super) fn conditional_move(
-        &self,
-        condition: Value,
-        if_true: Source,
-        if_false: Source,
-    ) -> Valu {
-        match self.without_inversion(condition) {
-            (inner, true) => Valu::new(v_cndmask_b32, (if_true, if_false, inner)),
-            (inner, false) => Valu::new(v_cndmask_b32, (if_false, if_true, inner)),
-        }
-    }
-
-    /// One of two dwords.
-    pub(super) fn choose(
-        &mut self,
-        condition: Value,
-        if_true: Source,
-        if_false: Source,
-        bank: Bank,
-    ) -> Operand {
-        if bank == Bank::Scalar {
-            let arms = self.scalar_operands(s_cselect_b32, (if_true, if_false));
-            let arms = self.arms_by_scc(condition, [arms[0], arms[1]]);
-            return self.push_salu(s_cselect_b32, &arms);
-        }
-        let mut valu = self.conditional_move(condition, if_true, if_false);
-        let [first, second, mask] = valu.sources;
-        // The short encoding needs its VGPR second, and a comparison can as well be its opposite.
-        let is_inline = |source| {
-            self.constant_of(source, 32)
-                .is_some_and(|bits| amdgpu::isa::Operand::inline(bits, OperandType::I32).is_some())
-        };
-        if is_inline(second)
-            && !is_inline(first)
-            && self.uses(condition) == 1
-            && self.bits(self.usage[condition.index()].first_user) <= 32
-            && let Some(test) = mask.value().filter(|&test| self.is_invertible(test))
-            && is_comparison(self.op(test))
-        {
-            self.read(first, OperandType::I32);
-            valu.sources = [second, first, self.logic_on_masks(test, true).into()];
-        }
-        self.emit(valu)
     }
 }

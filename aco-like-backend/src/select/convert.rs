@@ -1,10 +1,10 @@
-//! Conversions between sizes, and between floats and integers.
+//! Conversions between sizes of floats, and between floats and integers.
 
 use amdgpu::isa::Opcode::*;
 use nir::{Op, Type, Value};
 
 use super::float::float_constant;
-use super::{Field, Place, Selector, Source, Valu, mode};
+use super::{Field, Selector, Source, Valu, mode};
 use crate::ir::Operand;
 
 impl Selector<'_> {
@@ -129,7 +129,8 @@ impl Selector<'_> {
         }
     }
 
-    /// Rounds to 32 bits toward zero, by stepping back from a result that overshot. Also gives that result, widened.
+    /// Rounds to 32 bits toward zero, by stepping back from a result that overshot. Also gives that
+    /// result, widened.
     fn truncate_double(&mut self, x: Source) -> (Operand, Source) {
         let rounded = self.valu(v_cvt_f32_f64, (x,));
         let back = Source::from(self.valu(v_cvt_f64_f32, (rounded,)));
@@ -137,7 +138,8 @@ impl Selector<'_> {
         (self.valu(v_subb_co_u32, (rounded, 0, overshot)), back)
     }
 
-    /// Narrows a double and marks an inexact result as odd, after which rounding again is as good as rounding once.
+    /// Narrows a double and marks an inexact result as odd, after which rounding again is as good
+    /// as rounding once.
     fn round_to_odd(&mut self, x: Source) -> Operand {
         let (truncated, back) = self.truncate_double(x);
         let inexact = self.valu(v_cmp_lg_f64, (back, x));
@@ -145,7 +147,8 @@ impl Selector<'_> {
         self.valu(v_or_b32, (truncated, sticky))
     }
 
-    /// Rounds to nearest even in a wave that rounds toward zero: takes the float after the truncated one if `x` is past their midpoint.
+    /// Rounds to nearest even in a wave that rounds toward zero: takes the float after the
+    /// truncated one if `x` is past their midpoint.
     fn nearest(&mut self, x: Source, truncated: Operand, bits: u8) -> Operand {
         const F16_OVERFLOW: f64 = 65520.0;
         const F32_OVERFLOW: f64 = (u128::MAX - (1 << 103) + 1) as f64;
@@ -174,67 +177,5 @@ impl Selector<'_> {
         let tied = self.valu(v_cndmask_b32, (truncated, even, reached));
         let rounded = self.valu(v_cndmask_b32, (tied, next, past));
         self.valu(v_cndmask_b32, (truncated, rounded, has_next))
-    }
-
-    /// `uresize`, `sresize`, `pack` and `high_half`.
-    pub(super) fn resize(&mut self, value: Value) -> Place {
-        let (op, args, bank) = (self.op(value), self.args(value), self.bank(value));
-        let (from, to, signed) = (self.bits(args[0]), self.bits(value), op == Op::SResize);
-        match op {
-            Op::Pack if to == 64 => {
-                let halves = [self.operand(args[0]), self.operand(args[1])];
-                self.tuple(&halves, bank).into()
-            }
-            Op::Pack => self.join_values(args, bank).into(),
-            Op::HighHalf if from == 64 => self.dwords_of(args[0])[1].into(),
-            Op::HighHalf => {
-                let whole = self.place(args[0]);
-                Place { byte: whole.byte + to / 8, ..whole.operand.into() }
-            }
-            _ if from == to => self.place(args[0]),
-            _ if from > to => self.truncate(args[0], to),
-            _ => {
-                let low = match from {
-                    1 => self.choose(
-                        args[0],
-                        if signed { u32::MAX } else { 1 }.into(),
-                        0.into(),
-                        bank,
-                    ),
-                    32 => self.operand(args[0]),
-                    _ => self.read_dword(self.extended(args[0], signed)),
-                };
-                if to < 64 {
-                    return Place { is_zero_extended: !signed, ..low.into() };
-                }
-                let high = match signed {
-                    true => self.binary(Op::SShr, bank, low.into(), 31.into()),
-                    false => Operand::ZERO,
-                };
-                self.tuple(&[low, high], bank).into()
-            }
-        }
-    }
-
-    fn truncate(&mut self, value: Value, bits: u8) -> Place {
-        if self.bits(value) == 64 {
-            return self.dwords_of(value)[0].into();
-        }
-        let (mut whole, mut byte) = (value, 0);
-        if let Some(&[shifted, count]) = self.pending(value, Op::UShr)
-            && let Some(count) = self.shader.constant(count)
-            && self.bits(value) == 32
-            && count < 32
-            && count.is_multiple_of(bits.into())
-        {
-            (whole, byte) = (shifted, count as u8 / 8);
-        } else if let Source { field, .. } = self.integer_source(value)
-            && field.bits() >= bits.into()
-            && let Some(inner) = self.integer_source(value).value()
-        {
-            (whole, byte) = (inner, field.byte);
-        }
-        let place = self.place(whole);
-        Place { byte: place.byte + byte, ..place.operand.into() }
     }
 }

@@ -1,4 +1,5 @@
-//! Moves between banks, constants in registers and extracted fields, each reused while it is recent.
+//! Moves between banks, constants in registers and extracted fields, each reused while it is
+//! recent.
 
 use amdgpu::isa::{self, Opcode::*, OperandType};
 use nir::Value;

@@ -62,7 +62,6 @@ impl Selector<'_> {
             (FAdd | FMul | Fma | FMin | FMax | FSaturate | FResizeTowardZero, _) if bits == 16 => {
                 true
             }
-
             (_, FMul) => op.is(Properties::ALU) && self.output_modifier(user).is_some(),
             (UResize, IAdd | ISub | UToF | SToF) | (IMul, IAdd) => true,
             _ if bits != 32 => false,

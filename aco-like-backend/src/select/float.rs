@@ -1,6 +1,6 @@
-//! Float arithmetic, with source and output modifiers, multiply-adds and medians.
+//! Float arithmetic, with source and output modifiers.
 
-use amdgpu::isa::{self, Opcode, Opcode::*, OpcodeFlags, OperandType, OutputModifier};
+use amdgpu::isa::{Opcode, Opcode::*, OpcodeFlags, OutputModifier};
 use nir::{Denormals, Flags, Op, Properties, Value};
 
 use super::{Input, Place, Selector, Source, Valu, mode};
@@ -50,14 +50,11 @@ impl Selector<'_> {
         }
         if let Some(valu) = self.float_instruction(value) {
             let result = self.emit(valu);
-            return match self.leaves_denormals(value) {
-                true => {
-                    let bits = self.bits(value);
-                    self.emit(self.product(float_constant(bits, 1.0), result.into(), bits))
-                }
-                false => result,
+            if !self.leaves_denormals(value) {
+                return result.into();
             }
-            .into();
+            let bits = self.bits(value);
+            return self.emit(self.product(float_constant(bits, 1.0), result.into(), bits)).into();
         }
         let (op, bits, args) = (self.op(value), self.bits(value), self.args(value));
         let x = self.float_source(args[0]);
@@ -142,7 +139,7 @@ impl Selector<'_> {
     }
 
     /// Whether the sign of a zero, and what becomes of a NaN, are free.
-    fn ignores_specials(&self, value: Value) -> bool {
+    pub(super) fn ignores_specials(&self, value: Value) -> bool {
         !self.is_exact(value) && !self.shader.info.float_mode(self.bits(value)).preserve_specials
     }
 
@@ -153,106 +150,6 @@ impl Selector<'_> {
             32 => f32::from_bits(bits as u32).into(),
             _ => f64::from_bits(bits),
         })
-    }
-
-    /// Moves negations to where they need no modifier.
-    fn factors(&self, a: Source, b: Source) -> (Source, Source) {
-        let is_constant = |source| self.constant_of(source, 32).is_some();
-        if a.neg && (b.neg || is_constant(b)) || b.neg && is_constant(a) {
-            return (a.negated(), b.negated());
-        }
-        (a, b)
-    }
-
-    fn product(&self, a: Source, b: Source, bits: u8) -> Valu {
-        Valu::new(sized(bits, [v_mul_f16, v_mul_f32, v_mul_f64]), self.factors(a, b))
-    }
-
-    fn sum(&self, value: Value, a: Source, b: Source) -> Valu {
-        let bits = self.bits(value);
-        // A product with other users may have to be emitted anyway.
-        let uses = |source: Source| source.value().map_or(0, |product| self.uses(product));
-        let (first, second) = if uses(a) < uses(b) { (a, b) } else { (b, a) };
-        let fused = self.multiply_add(value, first, second);
-        if let Some(valu) = fused.or_else(|| self.multiply_add(value, second, first)) {
-            return valu;
-        }
-        let subtract = if bits == 16 { v_sub_f16 } else { v_sub_f32 };
-        let is_constant = |source| self.constant_of(source, 32).is_some();
-        match (a.neg, b.neg) {
-            (false, true) if bits < 64 => Valu::new(subtract, (a, b.negated())),
-            (true, _) if bits < 64 && (!b.neg || is_constant(b)) => {
-                Valu::new(subtract, (b, a.negated()))
-            }
-            _ => Valu::new(sized(bits, [v_add_f16, v_add_f32, v_add_f64]), (a, b)),
-        }
-    }
-
-    /// The factors of a pending product, with its modifiers moved onto them.
-    pub(super) fn pending_factors(&self, product: Source) -> Option<(Source, Source)> {
-        let args = self.pending(product.value()?, Op::FMul)?;
-        let [mut a, mut b] = [0, 1].map(|index| self.float_source(args[index]));
-        if product.abs {
-            (a, b) = (a.absolute(), b.absolute());
-        }
-        Some(self.factors(if product.neg { a.negated() } else { a }, b))
-    }
-
-    /// `v_mad_f32` rounds the product, so it is exact, but it always flushes denormals.
-    fn multiply_add(&self, sum: Value, product: Source, addend: Source) -> Option<Valu> {
-        let (a, b) = self.pending_factors(product)?;
-        let bits = self.bits(sum);
-        let target = &self.program.target;
-        let may_fuse = !self.is_exact(sum)
-            && !self.is_exact(product.value()?)
-            && (bits != 32 || target.has_fast_fma);
-        let fused = Valu::new(sized(bits, [v_fma_f16, v_fma_f32, v_fma_f64]), (a, b, addend));
-        let fused = may_fuse.then(|| self.mixed(fused));
-        if bits != 32
-            || !target.has_mad
-            || !self.flushes(32)
-            || fused.is_some_and(|it| it.opcode == v_fma_mix_f32)
-        {
-            return fused;
-        }
-        let mad = Valu::new(v_mad_f32, (a, b, addend));
-        self.beats_two_instructions(&mad).then_some(mad)
-    }
-
-    /// Where a literal would need a move of its own, a multiply and an add are as many, and shorter.
-    fn beats_two_instructions(&self, mad: &Valu) -> bool {
-        let constant = |source: &Source| self.constant_of(*source, 32);
-        let is_literal = |source: &&Source| {
-            constant(source)
-                .is_some_and(|bits| isa::Operand::inline(bits, OperandType::F32).is_none())
-        };
-        let Some(literal) = mad.sources.iter().find(is_literal) else {
-            return true;
-        };
-        let has_modifiers =
-            mad.sources.iter().any(|it| it.has_modifiers() && constant(it).is_none());
-        let inline_addend = constant(&mad.sources[2]).is_some() && !is_literal(&&mad.sources[2]);
-        !(has_modifiers || inline_addend)
-            || literal.value().is_some_and(|shared| self.uses(shared) > 1)
-            || self.overhead(mad) == 0
-    }
-
-    /// A 32-bit fused multiply-add that reads 16-bit floats without converting them first.
-    fn mixed(&self, mut valu: Valu) -> Valu {
-        if valu.opcode != v_fma_f32 || !self.program.target.has_fma_mix {
-            return valu;
-        }
-        for source in &mut valu.sources {
-            let widened = source.value().and_then(|value| self.pending(value, Op::FResize));
-            if let Some(&[half]) = widened
-                && self.bits(half) == 16
-                && self.shader.constant(half).is_none()
-            {
-                source.input = Input::Value(half);
-                valu.opcode = v_fma_mix_f32;
-            }
-        }
-        valu
     }
 
     /// The output modifier that could stand for a multiplication. It is ignored where denormals
@@ -294,62 +191,6 @@ impl Selector<'_> {
         Valu { clamp: true, ..valu }
     }
 
-    fn has_median(&self, bits: u8) -> bool {
-        bits == 32 || (bits == 16 && v_med3_f16.available(&self.program.target))
-    }
-
-    fn min_max(&self, value: Value) -> Valu {
-        let (op, bits, args) = (self.op(value), self.bits(value), self.args(value));
-        let (of_two, of_three) = match op {
-            Op::FMin => ([v_min_f16, v_min_f32, v_min_f64], [v_min3_f16, v_min3_f32]),
-            _ => ([v_max_f16, v_max_f32, v_max_f64], [v_max3_f16, v_max3_f32]),
-        };
-        if let Some(clamp) = self.clamp(value) {
-            return clamp;
-        }
-        let source = |value| self.float_source(value);
-        if let Some([a, b, c]) = self.median_of_three(value)
-            && self.has_median(bits)
-            && self.combine
-            && self.ignores_specials(value)
-        {
-            let opcode = if bits == 16 { v_med3_f16 } else { v_med3_f32 };
-            return Valu::new(opcode, (source(a), source(b), source(c)));
-        }
-        for (inner, other) in [(args[0], args[1]), (args[1], args[0])] {
-            if let Some(&[a, b]) = self.pending(inner, op).filter(|_| bits < 64) {
-                let opcode = of_three[usize::from(bits / 32)];
-                let valu = Valu::new(opcode, (source(a), source(b), source(other)));
-                if self.overhead(&valu) == 0 {
-                    return valu;
-                }
-            }
-        }
-        Valu::new(sized(bits, of_two), (source(args[0]), source(args[1])))
-    }
-
-    /// A minimum and a maximum with constants. The median turns a NaN into the
-    /// lower bound, as the two do only if the maximum comes first.
-    fn clamp(&self, value: Value) -> Option<Valu> {
-        let (&[inner, outer_bound], bits) = (self.args(value), self.bits(value)) else {
-            return None;
-        };
-        let (x, low, high) = if self.op(value) == Op::FMin {
-            let args = self.pending(inner, Op::FMax)?;
-            (args[0], args[1], outer_bound)
-        } else {
-            let args = self.pending(inner, Op::FMin).filter(|_| self.ignores_specials(value))?;
-            (args[0], outer_bound, args[1])
-        };
-        let bounds = (self.float_value(low)?, self.float_value(high)?);
-
-        let opcode = if bits == 16 { v_med3_f16 } else { v_med3_f32 };
-        let median = Valu::new(opcode, (self.float_source(x), low, high));
-        let shared = u32::from(self.uses(low) > 1 || self.uses(high) > 1);
-        (self.has_median(bits) && bounds.0 < bounds.1 && self.overhead(&median) <= shared)
-            .then_some(median)
-    }
-
     /// Applies modifiers that no user absorbed.
     fn change_sign(&mut self, value: Value, x: Source) -> Operand {
         let (bits, bank) = (self.bits(value), self.bank(value));
@@ -387,8 +228,8 @@ impl Selector<'_> {
             32 => self.valu(v_mul_legacy_f32, (f32::INFINITY.to_bits(), x)),
             _ => self.valu(v_ldexp_f64, (x, SMALLEST_F64_EXPONENT)),
         };
-        if self.has_median(bits) {
-            return self.valu(if bits == 16 { v_med3_f16 } else { v_med3_f32 }, (large, low, high));
+        if let Some(median) = self.median_opcode(bits) {
+            return self.valu(median, (large, low, high));
         }
         let raised = self.valu(if bits == 16 { v_max_f16 } else { v_max_f64 }, (large, low));
         self.valu(if bits == 16 { v_min_f16 } else { v_min_f64 }, (raised, high))

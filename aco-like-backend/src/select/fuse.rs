@@ -125,28 +125,4 @@ impl Selector<'_> {
             None => (bank == Bank::Vector).then(|| self.valu(v_bfe_u32, (args[0], args[1], count))),
         }
     }
-
-    /// The three operands of `max(min(a, b), min(max(a, b), c))`.
-    pub(super) fn median_of_three(&self, value: Value) -> Option<[Value; 3]> {
-        let max = self.op(value);
-        let min = match max {
-            Op::FMax => Op::FMin,
-            Op::SMax => Op::SMin,
-            Op::UMax => Op::UMin,
-            _ => return None,
-        };
-        let both_ways = |value: Value, op: Op| {
-            let args = self.args(value);
-            (self.op(value) == op)
-                .then(|| [(args[0], args[1]), (args[1], args[0])])
-                .into_iter()
-                .flatten()
-        };
-        both_ways(value, max).find_map(|(lower, rest)| {
-            let (a, b) = both_ways(lower, min).next()?;
-            both_ways(rest, min)
-                .find(|&(upper, _)| both_ways(upper, max).any(|pair| pair == (a, b)))
-                .map(|(_, c)| [a, b, c])
-        })
-    }
 }

@@ -1,18 +1,24 @@
-//! Samples, and accesses to images and texel buffers.
+//! Samples, and accesses to images.
+
+use std::ops::RangeInclusive;
 
 use amdgpu::descriptor::ImageType;
 use amdgpu::isa::Opcode::{self, *};
-use amdgpu::isa::{self, Buffer, Fields, Format, OpcodeFlags};
+use amdgpu::isa::{self, Fields, Format, OpcodeFlags};
 use nir::{Access, Dim, Image, Numeric, Op, Rounding, Storage, Value, image_arg as arg};
-use smallvec::SmallVec;
 
 use super::address::memory_use;
 use super::image_address::{ImageAddress, LEADING};
 use super::tuples::Dwords;
 use super::usage::Absorbs;
-use super::{Field, Place, Selector, Source, dwords};
+use super::{Place, Selector, dwords};
 use crate::Error;
 use crate::ir::{Bank, Class, Inst, Operand};
+
+/// The stretch of the opcode table with the samples and gathers. None with coarse gradients (`_cd`)
+/// is ever selected.
+pub const SAMPLING: RangeInclusive<usize> =
+    image_sample as usize..=image_sample_c_d_cl_o_g16 as usize;
 
 /// What tells one sampling opcode from another.
 const VARIANT: OpcodeFlags = OpcodeFlags::GATHER
@@ -24,21 +30,6 @@ const VARIANT: OpcodeFlags = OpcodeFlags::GATHER
     .union(OpcodeFlags::LOD)
     .union(OpcodeFlags::LOD_CLAMP)
     .union(OpcodeFlags::G16);
-
-#[rustfmt::skip]
-const TEXEL_LOADS: [[Opcode; 4]; 2] = [
-    [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw],
-    [buffer_load_format_d16_x, buffer_load_format_d16_xy,
-     buffer_load_format_d16_xyz, buffer_load_format_d16_xyzw],
-];
-
-#[rustfmt::skip]
-const TEXEL_STORES: [[Opcode; 4]; 2] = [
-    [buffer_store_format_x, buffer_store_format_xy,
-     buffer_store_format_xyz, buffer_store_format_xyzw],
-    [buffer_store_format_d16_x, buffer_store_format_d16_xy,
-     buffer_store_format_d16_xyz, buffer_store_format_d16_xyzw],
-];
 
 fn image_type(image: Image) -> ImageType {
     match (image.dim, image.multisampled, image.arrayed) {
@@ -91,7 +82,6 @@ impl Selector<'_> {
             },
             unorm: !samples,
             glc: op == Op::ImageAtomic && result.is_some(),
-
             a16,
             d16,
             tfe: image.sparse,
@@ -111,7 +101,7 @@ impl Selector<'_> {
 
     /// What goes in the slot for stored data. A load that reports residency starts from zeros,
     /// because it writes only what it finds.
-    fn image_data(&mut self, value: Value, image: Image, result_dwords: u8) -> Operand {
+    pub(super) fn image_data(&mut self, value: Value, image: Image, result_dwords: u8) -> Operand {
         let args = self.args(value);
         match self.op(value) {
             Op::ImageStore => self.vgprs(args[arg::DATA]),
@@ -138,7 +128,12 @@ impl Selector<'_> {
         (self.tuple(&dwords, Bank::Vector), channels)
     }
 
-    fn image_result(&mut self, value: Value, data: Operand, loaded_dwords: u8) -> Option<Operand> {
+    pub(super) fn image_result(
+        &mut self,
+        value: Value,
+        data: Operand,
+        loaded_dwords: u8,
+    ) -> Option<Operand> {
         let dwords = match self.op(value) {
             Op::ImageStore => return None,
             Op::ImageAtomic if self.uses(value) == 0 => return None,
@@ -148,7 +143,7 @@ impl Selector<'_> {
         Some(self.program.temp(Class::new(Bank::Vector, dwords)))
     }
 
-    fn push_image(&mut self, value: Value, mut inst: Inst, access: Access) -> Operand {
+    pub(super) fn push_image(&mut self, value: Value, mut inst: Inst, access: Access) -> Operand {
         inst.memory = memory_use(Storage::IMAGE, access);
         let result = inst.defs.first().copied().unwrap_or(Operand::NONE);
         if inst.srcs.get(Inst::DATA).is_some_and(|data| data.is_register()) {
@@ -185,24 +180,26 @@ impl Selector<'_> {
         variant.set(OpcodeFlags::LOD_ZERO, !has_level && (has(arg::LOD) || gathers_base_level));
         variant.set(OpcodeFlags::LOD_CLAMP, has(arg::MIN_LOD));
         variant.set(OpcodeFlags::G16, self.has_half_gradients(value));
-        let candidates = &Opcode::ALL[image_sample as usize..=image_sample_c_d_cl_o_g16 as usize];
-        let opcode = candidates.iter().find(|opcode| {
+        let opcode = Opcode::ALL[SAMPLING].iter().find(|opcode| {
             opcode.has(OpcodeFlags::SAMPLER) && opcode.info().flags & VARIANT == variant
         });
         opcode.copied().ok_or_else(|| self.unsupported(value, "with these operands"))
     }
 
-    /// Whether a 32-bit image result is fetched as 16-bit floats, because nothing else is made of it.
-    /// The texture unit rounds as it likes, so the shader must not have asked for a mode.
+    /// Whether a 32-bit image result is fetched as 16-bit floats, because nothing else is made of
+    /// it. The texture unit rounds as it likes, so the shader must not have asked for a mode.
     pub(super) fn returns_halves(&self, value: Value) -> bool {
         let inst = &self.shader[value];
+        let is_plain_float = |image: Image| {
+            image.numeric == Numeric::Float && !image.sparse && image.dim != Dim::Buffer
+        };
         matches!(inst.op, Op::ImageSample | Op::ImageLoad)
             && self.combine
             && self.program.target.has_d16
             && inst.ty.bits == 32
             && self.usage[value.index()].absorbs.contains(Absorbs::NARROWING)
             && self.shader.info.float_mode(16).rounding == Rounding::Any
-            && matches!(inst.data.image(), Image { numeric: Numeric::Float, sparse: false, dim, .. } if dim != Dim::Buffer)
+            && is_plain_float(inst.data.image())
     }
 
     /// Whether a conversion's work was done by the texture unit.
@@ -219,53 +216,5 @@ impl Selector<'_> {
 
     pub(super) fn already_narrowed(&mut self, value: Value) -> Option<Place> {
         self.is_narrowed(value).then(|| self.place(self.args(value)[0]))
-    }
-
-    /// These instructions take channels from the first, so a load fetches up to the last one wanted.
-    fn texel_buffer(&mut self, value: Value, image: Image, d16: bool) -> Result<Operand, Error> {
-        let (op, args) = (self.op(value), self.args(value));
-        let channels = image.channels.max(1).ilog2() as u8 + 1;
-        let has_gaps = image.channels.count_ones() != channels.into();
-        let opcode = match op {
-            Op::ImageAtomic => self.atomic_opcode(value, Format::Mubuf, image.atomic)?,
-            Op::ImageLoad => TEXEL_LOADS[usize::from(d16)][usize::from(channels - 1)],
-            Op::ImageStore if !has_gaps => {
-                TEXEL_STORES[usize::from(d16)][usize::from(channels - 1)]
-            }
-            _ => return Err(self.unsupported(value, "of these channels of a texel buffer")),
-        };
-        let loaded_dwords =
-            if d16 { channels.div_ceil(2) } else { channels + u8::from(image.sparse) };
-
-        let operands =
-            [self.sgprs(args[arg::IMAGE]), self.vgprs(args[arg::COORDINATES]), Operand::ZERO];
-        let data = self.image_data(value, image, loaded_dwords);
-        let result = self.image_result(value, data, loaded_dwords);
-        let glc = op == Op::ImageAtomic && result.is_some();
-        let fields = Buffer { idxen: true, glc, tfe: image.sparse, ..Buffer::default() };
-        let mut inst =
-            Inst::new(opcode, result.as_slice(), &operands).with_fields(Fields::Buffer(fields));
-        inst.srcs.extend((data != Operand::NONE).then_some(data));
-        let loaded = self.push_image(value, inst, image.access);
-        if op != Op::ImageLoad || !has_gaps {
-            return Ok(loaded);
-        }
-        let wanted = (0..channels).filter(|channel| image.channels >> channel & 1 != 0);
-        let wanted: SmallVec<[u8; 4]> = wanted.chain(image.sparse.then_some(channels)).collect();
-        let half = |channel: u8| {
-            Source::from(loaded.part(channel / 2, 1))
-                .with_field(Field::unsigned(channel % 2 * 2, 2))
-        };
-        let dwords: Dwords = match d16 {
-            false => wanted.iter().map(|&channel| loaded.part(channel, 1)).collect(),
-            true => (wanted.chunks(2))
-                .map(|pair| {
-                    let [low, high] =
-                        [pair[0], pair[pair.len() - 1]].map(|it| self.read_dword(half(it)));
-                    self.join(low.into(), high.into(), 2, Bank::Vector)
-                })
-                .collect(),
-        };
-        Ok(self.tuple(&dwords, Bank::Vector))
     }
 }

@@ -18,7 +18,7 @@ pub const LEADING: [(usize, OpcodeFlags); 5] = [
     (arg::DDY, OpcodeFlags::GRADIENTS),
 ];
 
-type Halves = SmallVec<[Source; 4]>;
+type HalfFloats = SmallVec<[Source; 4]>;
 
 pub struct ImageAddress {
     /// All of it, as a tuple, unless there is a rest.
@@ -33,10 +33,11 @@ impl Selector<'_> {
     pub(super) fn image_address(&mut self, value: Value, opcode: Opcode) -> ImageAddress {
         let args = self.args(value);
         let coordinates = args[arg::COORDINATES];
-        let last = match () {
-            _ if opcode.has(OpcodeFlags::LOD_CLAMP) => args[arg::MIN_LOD].present(),
-            _ if opcode.has(OpcodeFlags::LOD) => args[arg::LOD].present(),
-            _ => args[arg::LOD].present().filter(|_| self.shader[value].data.image().multisampled),
+        let last = if opcode.has(OpcodeFlags::LOD_CLAMP) {
+            args[arg::MIN_LOD].present()
+        } else {
+            let is_multisampled = || self.shader[value].data.image().multisampled;
+            args[arg::LOD].present().filter(|_| opcode.has(OpcodeFlags::LOD) || is_multisampled())
         };
         let mut dwords = Dwords::new();
         for (index, flag) in LEADING.into_iter().filter(|&(_, flag)| opcode.has(flag)) {
@@ -88,7 +89,7 @@ impl Selector<'_> {
     }
 
     /// A vector's components and one value more, as the 16-bit floats that they were widened from.
-    fn as_halves(&self, vector: Value, last: Option<Value>) -> Option<Halves> {
+    fn as_halves(&self, vector: Value, last: Option<Value>) -> Option<HalfFloats> {
         let narrow = |component: Value| match (self.float_value(component), self.args(component)) {
             (Some(number), _) => {
                 let half = half::f16::from_f64(number);

@@ -85,7 +85,8 @@ impl Selector<'_> {
         }
     }
 
-    /// A 32-bit operation. Halves of wide values are often zero or all ones, and then it may vanish.
+    /// A 32-bit operation. Halves of wide values are often zero or all ones, and then it may
+    /// vanish.
     pub(super) fn binary(&mut self, op: Op, bank: Bank, a: Source, b: Source) -> Operand {
         const ONES: Option<u64> = Some(u32::MAX as u64);
         let (scalar, vector) = binary_opcodes(op);
@@ -175,7 +176,8 @@ impl Selector<'_> {
             (Bank::Scalar, 0, 8, true) => self.salu(s_sext_i32_i8, (x,)),
             (Bank::Scalar, 0, 16, true) => self.salu(s_sext_i32_i16, (x,)),
             (Bank::Scalar, ..) => {
-                self.salu(if signed { s_bfe_i32 } else { s_bfe_u32 }, (x, count << 16 | offset))
+                let range = Operand::bit_range((offset, count));
+                self.salu(if signed { s_bfe_i32 } else { s_bfe_u32 }, (x, range))
             }
             (Bank::Vector, ..) => {
                 self.valu(if signed { v_bfe_i32 } else { v_bfe_u32 }, (x, offset, count))

@@ -1,4 +1,5 @@
-//! What a wave receives and gives: arguments, interpolants, vertex attributes, exports, and its turn.
+//! What a wave receives and gives: arguments, interpolants, vertex attributes, exports, and its
+//! turn.
 
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Buffer, Export, Fields, Interp, message};
@@ -116,7 +117,7 @@ impl Selector<'_> {
                     ..Inst::new(ir::Op::AwaitOverlapped, &work, &[overlap])
                 }
             }
-            _ => Inst::new(s_sendmsg, &[], &[]).with_fields(Fields::Imm(message::ORDERED_PS_DONE)),
+            _ => Inst::control(s_sendmsg, message::ORDERED_PS_DONE),
         };
         self.program.push(inst);
         Operand::NONE

@@ -11,10 +11,12 @@ mod atomic;
 mod banks;
 mod boolean;
 mod bytes;
+mod choice;
 mod compare;
 mod convert;
 mod copies;
 mod defer;
+mod dpp;
 mod float;
 mod fuse;
 mod image;
@@ -24,9 +26,12 @@ mod integer;
 mod io;
 mod lds;
 mod memory;
+mod min_max;
 mod mode;
+mod multiply_add;
 mod packed;
 mod reduce;
+mod resize;
 mod salu;
 mod scalar_load;
 mod shuffle;
@@ -34,6 +39,7 @@ mod source;
 mod substitute;
 #[cfg(test)]
 mod tests;
+mod texel_buffer;
 mod tuples;
 mod usage;
 mod valu;
@@ -75,7 +81,7 @@ pub struct Selector<'a> {
     conditions: boolean::Conditions,
     /// What M0 holds, if the shader interpolates.
     primitive_mask: Option<Value>,
-    /// M0 holds the limit of LDS addresses instead.
+    /// M0 holds the limit of LDS addresses instead, as gfx8 needs.
     limits_lds: bool,
     /// Its second store is the next store of the body.
     waiting_store: Option<lds::Pair>,

@@ -9,16 +9,16 @@ use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{DppControl, Ds, Fields, Format};
 use nir::{Op, Type, Value};
 
+use super::dpp::{ALL_ROWS, ODD_ROWS, UPPER_ROWS, dpp, only_in, quad};
 use super::float::{float_constant, sized};
 use super::integer::binary_opcodes;
 use super::tuples::Dwords;
-use super::wave::{ALL_ROWS, UPPER_ROWS, dpp, only_in, quad};
+use super::wide::first_wins;
 use super::{Selector, Source, dwords};
 use crate::Error;
 use crate::ir::{Bank, Class, Operand};
 
 const ROW_LANES: u32 = 16;
-const ODD_ROWS: u8 = 0b1010;
 
 /// `ds_swizzle_b32` reads lane `lane & 0x1f ^ 0x10` of each 32.
 const SWAP_ROWS: u16 = 0x1f | 0x10 << 10;
@@ -272,10 +272,7 @@ impl Selector<'_> {
                 self.write(v_mul_lo_u32, low, &[low, other_low]);
                 return;
             }
-            Op::SMin => v_cmp_lt_i64,
-            Op::SMax => v_cmp_gt_i64,
-            Op::UMin => v_cmp_lt_u64,
-            _ => v_cmp_gt_u64,
+            min_or_max => first_wins(min_or_max),
         };
         let keep = self.program.emit(compare, masks, &[total, incoming]);
         self.write(v_cndmask_b32, low, &[other_low, low, keep]);

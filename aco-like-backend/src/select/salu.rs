@@ -7,7 +7,7 @@ use super::Selector;
 use super::source::Sources;
 use crate::ir::{Bank, Class, Inst, Operand};
 
-pub type ScalarOperands = SmallVec<[Operand; 2]>;
+type ScalarOperands = SmallVec<[Operand; 2]>;
 
 impl Selector<'_> {
     /// Gives `Operand::NONE` for a comparison.

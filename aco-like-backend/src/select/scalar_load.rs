@@ -5,6 +5,7 @@ use amdgpu::isa::{Fields, Smem};
 use nir::{Space, Storage, Value};
 
 use super::Selector;
+use super::address::split_constant;
 use super::tuples::Dwords;
 use crate::ir::{Bank, Class, Inst, MemoryUse, Operand};
 
@@ -22,13 +23,10 @@ impl Selector<'_> {
     pub(super) fn scalar_load(&mut self, value: Value) -> Operand {
         let (memory, total) = (self.memory_of(value), u32::from(super::dwords(self.ty(value))));
         let (offset, constant) = self.split_offset(value);
+        let limit = self.program.target.scalar_offsets.max as u32 + 1;
         // The unit drops the low two bits of each part of the address, not of their sum.
         let (excess, near) = match constant % 4 {
-            0 => Self::reachable(
-                constant,
-                total * 4,
-                self.program.target.scalar_offsets.max as u32 + 1,
-            ),
+            0 => split_constant(constant, total * 4, limit),
             _ => (constant, 0),
         };
         let base = self.base_address(value);
@@ -39,21 +37,11 @@ impl Selector<'_> {
         while let left @ 1.. = total.saturating_sub(dwords.len() as u32) {
             let rounded_up = left.next_power_of_two().min(16);
             // Reading too much is safe where ranges are checked, or within an aligned block.
-            let count = match is_buffer
-                || u32::from(memory.align) >= rounded_up * 4 && dwords.is_empty()
-            {
+            let may_overshoot =
+                is_buffer || u32::from(memory.align) >= rounded_up * 4 && dwords.is_empty();
+            let count = match may_overshoot {
                 true => rounded_up,
-                false => {
-                    let (largest, joined) =
-                        (left.min(16).ilog2(), self.usage[value.index()].joined);
-                    let splits_no_descriptor =
-                        |count: &u32| joined.unbounded_shr(dwords.len() as u32 + count) & 1 == 0;
-                    (0..=largest)
-                        .rev()
-                        .map(|log| 1 << log)
-                        .find(splits_no_descriptor)
-                        .unwrap_or(1 << largest)
-                }
+                false => exact_count(left, self.usage[value.index()].joined, dwords.len() as u32),
             };
             let opcode = scalar_load_opcode(is_buffer, count as u8).expect("it is a power of two");
             let loaded = self.program.temp(Class::new(Bank::Scalar, count as u8));
@@ -72,4 +60,12 @@ impl Selector<'_> {
         }
         self.tuple(&dwords[..total as usize], Bank::Scalar)
     }
+}
+
+/// The most dwords that one load can take of those left, if possible without splitting a
+/// descriptor.
+fn exact_count(left: u32, joined: u32, loaded: u32) -> u32 {
+    let largest = left.min(16).ilog2();
+    let mut counts = (0..=largest).rev().map(|log| 1 << log);
+    counts.find(|count| joined.unbounded_shr(loaded + count) & 1 == 0).unwrap_or(1 << largest)
 }

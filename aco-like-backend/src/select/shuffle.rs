@@ -8,7 +8,7 @@ use amdgpu::isa::{Ds, Fields};
 use nir::{Op, Value};
 
 use super::Selector;
-use super::wave::{LOWER_ROWS, UPPER_ROWS, only_in};
+use super::dpp::{LOWER_ROWS, UPPER_ROWS, only_in};
 use crate::ir::{Bank, Operand};
 
 const PERMUTE: Fields = Fields::Ds(Ds { offset: 0, gds: false });

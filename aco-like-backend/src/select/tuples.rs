@@ -74,7 +74,8 @@ impl Selector<'_> {
         tuple
     }
 
-    /// Appends the dwords of any value but a boolean, without building it if it is a pending vector.
+    /// Appends the dwords of any value but a boolean, without building it if it is a pending
+    /// vector.
     pub(super) fn push_dwords(&mut self, value: Value, dwords: &mut Dwords) {
         if let Some(bits) = self.shader.constant(value).filter(|_| self.bits(value) == 64) {
             return dwords.extend([bits as u32, (bits >> 32) as u32].map(Operand::constant));

@@ -30,7 +30,8 @@ impl Valu {
     }
 }
 
-/// Carries and `v_cndmask_b32` have SDWA too, but only with their masks in VCC. So on gfx8 have comparisons.
+/// Carries and `v_cndmask_b32` have SDWA too, but only with their masks in VCC. Gfx8 asks that of
+/// comparisons too, and takes only VGPRs and no output modifier.
 fn fits_sdwa(valu: &Valu, reads: &[Read], target: &Target) -> bool {
     let (form, info) = (valu.opcode.on(target), valu.opcode.info());
     let is_plain = || {
@@ -113,7 +114,7 @@ impl Selector<'_> {
         defs
     }
 
-    /// Puts modifiers and fields in the encoding that has them, and extracts the fields that none has.
+    /// Puts modifiers and fields in the encoding that has them, and extracts the other fields.
     fn encode_modifiers(&mut self, valu: &Valu, reads: &mut [Read]) -> Fields {
         let Valu { opcode, clamp, omod, .. } = *valu;
         let (neg, abs) = (bit_mask(reads, |read| read.neg), bit_mask(reads, |read| read.abs));
@@ -256,7 +257,9 @@ impl Selector<'_> {
                 if isa::Operand::inline(bits, ty).is_some()
                     || self.is_reusable(Key::Copy(literal, Bank::Vector))
                 {
-                } else if valu.opcode.takes_vop3_literal(index, false, target)
+                    continue;
+                }
+                if valu.opcode.takes_vop3_literal(index, false, target)
                     && held.is_none_or(|other| other == bits)
                 {
                     on_bus += u32::from(held.replace(bits).is_none());

@@ -1,39 +1,13 @@
 //! Operations across lanes, other than reductions: ballots, lane reads and derivatives.
 
 use amdgpu::isa::Opcode::{self, *};
-use amdgpu::isa::{Dpp, DppControl, Fields};
+use amdgpu::isa::{DppControl, Fields};
 use nir::{Op, Stage, Value};
 
 use super::copies::Key;
+use super::dpp::{ALL_ROWS, dpp, quad};
 use super::{Selector, Source};
 use crate::ir::{self, Bank, Class, Inst, Operand};
-
-/// Each lane of a quad reads the lane given for it.
-pub const fn quad(lanes: [u8; 4]) -> DppControl {
-    DppControl::QuadPerm(lanes[0] | lanes[1] << 2 | lanes[2] << 4 | lanes[3] << 6)
-}
-
-/// In the rows that the mask names, and with `zero_fill` in every lane of them.
-pub fn dpp(control: DppControl, row_mask: u8, zero_fill: bool) -> Fields {
-    Fields::Dpp(Dpp {
-        control,
-        row_mask,
-        bank_mask: 0xf,
-        bound_ctrl: zero_fill,
-        fetch_inactive: false,
-        abs: 0,
-        neg: 0,
-    })
-}
-
-pub const ALL_ROWS: u8 = 0xf;
-pub const LOWER_ROWS: u8 = 0b0011;
-pub const UPPER_ROWS: u8 = 0b1100;
-
-/// Each lane of these rows reads itself, and the other rows are not written.
-pub fn only_in(rows: u8) -> Fields {
-    dpp(quad([0, 1, 2, 3]), rows, false)
-}
 
 impl Selector<'_> {
     /// Only a workgroup of whole waves is known to start with every lane.
@@ -117,7 +91,8 @@ impl Selector<'_> {
         self.write(self.program.for_masks(s_mov_b64), self.program.exec(), &[saved]);
     }
 
-    /// An instruction whose result is no temporary.
+    /// An instruction whose result is no temporary. On gfx8 a sum gets the carry that it must
+    /// write.
     pub(super) fn write(
         &mut self,
         opcode: Opcode,

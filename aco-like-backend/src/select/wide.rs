@@ -1,12 +1,23 @@
 //! 64-bit integer arithmetic, mostly on halves.
 
-use amdgpu::isa::Opcode::*;
+use amdgpu::isa::Opcode::{self, *};
 use nir::{Op, Value};
 
 use super::{Selector, Source, Valu};
 use crate::ir::{Bank, Operand};
 
+/// The low dword, and the high one.
 pub type Halves = [Source; 2];
+
+/// The comparison that holds if a 64-bit minimum or maximum is its first argument.
+pub fn first_wins(op: Op) -> Opcode {
+    match op {
+        Op::SMin => v_cmp_lt_i64,
+        Op::SMax => v_cmp_gt_i64,
+        Op::UMin => v_cmp_lt_u64,
+        _ => v_cmp_gt_u64,
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn wide_integer(&mut self, value: Value) -> Operand {
@@ -43,7 +54,6 @@ impl Selector<'_> {
                 let (a, b) = (self.halves(args[0]), self.halves(args[1]));
                 self.multiply_wide(bank, a, b)
             }
-
             Op::IAbs => {
                 let x = self.halves(args[0]);
                 let sign = Source::from(self.binary(Op::SShr, bank, x[1], 31.into()));
@@ -51,15 +61,9 @@ impl Selector<'_> {
                 self.add_wide(Op::ISub, bank, flipped, [sign; 2])
             }
             _ => {
-                let opcode = match op {
-                    Op::SMin => v_cmp_lt_i64,
-                    Op::SMax => v_cmp_gt_i64,
-                    Op::UMin => v_cmp_lt_u64,
-                    _ => v_cmp_gt_u64,
-                };
-                let first_wins = self.valu(opcode, (args[0], args[1]));
+                let takes_first = self.valu(first_wins(op), (args[0], args[1]));
                 let (a, b) = (self.halves(args[0]), self.halves(args[1]));
-                [0, 1].map(|half| self.valu(v_cndmask_b32, (b[half], a[half], first_wins)))
+                [0, 1].map(|half| self.valu(v_cndmask_b32, (b[half], a[half], takes_first)))
             }
         };
         self.tuple(&halves, bank)

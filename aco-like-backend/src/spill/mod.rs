@@ -1,10 +1,10 @@
 //! Spilling: SGPRs to the lanes of VGPRs, and VGPRs to scratch memory.
 //!
 //! One forward walk finds each point that needs too many registers, and evicts the temporary live
-//! there that is read least for the stretch that it occupies. An evicted temporary is written to its
-//! slot where it is defined and read back where it is used, so the slot is good on every path and no
-//! edge needs repair. A constant has no slot: it is made again. A second walk adds that code, and
-//! lets a value that was read back stay for its next use in the block if there is room.
+//! there that is read least for the stretch that it occupies. An evicted temporary is written to
+//! its slot where it is defined and read back where it is used, so the slot is good on every path
+//! and no edge needs repair. A constant has no slot: it is made again. A second walk adds that
+//! code, and lets a value that was read back stay for its next use in the block if there is room.
 //!
 //! Before SGPRs are given slots, the same is tried on descriptors and uniforms alone, which are
 //! loaded again. That keeps their addresses live for longer, so liveness must be computed between.

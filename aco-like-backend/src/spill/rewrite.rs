@@ -1,4 +1,8 @@
 //! Adding the spills and reloads.
+//!
+//! Each definition and each use of an evicted temporary gets a short-lived stand-in. A later use in
+//! the block shares the last stand-in if the demand at every instruction between leaves room for
+//! it. Phis are rewritten last, as code at the ends of their predecessors.
 
 use rustc_hash::FxHashSet;
 
@@ -157,7 +161,7 @@ impl Rewriter<'_> {
         let preds =
             if phis.is_empty() { Vec::new() } else { self.program.block(id).preds(bank).to_vec() };
         for (edge, pred) in preds.into_iter().enumerate() {
-            // Phis read all at once, so a slot that one reads and another writes is set aside first.
+            // Phis read all at once, so a slot that one reads and another writes is set aside.
             let (mut set_aside, mut spills, mut reloads) = (Vec::new(), Vec::new(), Vec::new());
             for phi in phis.iter_mut().filter(|phi| phi.def.bank == bank) {
                 let (src, target) = (&mut phi.srcs[edge], self.evicted(phi.def));

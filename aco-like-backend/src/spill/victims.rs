@@ -1,4 +1,8 @@
 //! Choosing the temporaries to evict.
+//!
+//! A first walk gives each temporary its span and a weight, which is its reads and writes, counted
+//! more often in loops. A second holds the live ones, and wherever they do not fit evicts those
+//! with the longest way ahead for their weight. An eviction holds for the whole program.
 
 use super::recipes::Recipes;
 use crate::ir::{Bank, BlockId, Inst, Operand, Program, Temp};

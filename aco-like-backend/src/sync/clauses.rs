@@ -1,7 +1,7 @@
-//! Makes loads that stand in a row a clause. No other wave's accesses then come between them, to
-//! evict the cache lines that they share.
+//! Makes loads that stand in a row a clause, from gfx10. No other wave's accesses then come between
+//! them, to evict the cache lines that they share.
 
-use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags};
+use amdgpu::isa::{Format, Opcode, OpcodeFlags};
 
 use crate::ir::{Inst, Program, insert_all};
 
@@ -14,8 +14,7 @@ pub fn form(program: &mut Program) {
         let runs = block.insts.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b));
         for run in runs.flat_map(|run| run.chunks(LONGEST)) {
             if let [first, _, ..] = run {
-                let length = Fields::Imm(run.len() as u16 - 1);
-                let clause = Inst::new(Opcode::s_clause, &[], &[]).with_fields(length);
+                let clause = Inst::control(Opcode::s_clause, run.len() as u16 - 1);
                 clauses.push((start, Inst { line: first.line, ..clause }));
             }
             start += run.len();

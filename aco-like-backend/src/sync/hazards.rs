@@ -1,5 +1,19 @@
-//! Inserts the wait states that gfx8 and gfx9 need between certain instructions. Without them the second
-//! silently reads, or overwrites, what the first is still working on.
+//! Inserts the wait states that gfx8 and gfx9 need between certain instructions. Without them the
+//! second silently reads, or overwrites, what the first is still working on.
+//!
+//! A forward analysis keeps each recent cause with its age. Every instruction between counts as one
+//! wait state, and an `s_nop` makes up the rest. The chips have more hazards than these, between
+//! instructions that are never selected.
+//!
+//! | First | Second | Wait states |
+//! | --- | --- | --- |
+//! | A vector instruction writes an SGPR | Vector memory reads it | 5 |
+//! | | A lane read or write takes its lane from it | 4 |
+//! | A vector instruction writes VCC | `v_div_fmas_*` | 4 |
+//! | A vector instruction writes EXEC | DPP | 5 |
+//! | A vector instruction writes a VGPR | DPP reads or writes it | 2 |
+//! | A scalar instruction writes M0, on gfx9 | Interpolation | 1 |
+//! | A store of over 64 bits | A vector instruction overwrites its data | 1 |
 
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
 
@@ -10,7 +24,7 @@ pub fn insert(program: &mut Program) {
     let hazards = Hazards {
         exec: program.exec(),
         has_dpp: uses_dpp(program),
-        minds_m0: program.target.interpolation_waits_for_m0,
+        interpolation_waits_for_m0: program.target.interpolation_waits_for_m0,
     };
     dataflow::insert(program, &hazards);
 }
@@ -52,7 +66,7 @@ struct Hazards {
     exec: Operand,
     /// Only DPP minds a recent write of a VGPR, so other programs need not track them.
     has_dpp: bool,
-    minds_m0: bool,
+    interpolation_waits_for_m0: bool,
 }
 
 impl Hazards {
@@ -96,7 +110,7 @@ impl Hazards {
             if inst.has(OpcodeFlags::WRITES_EXEC) {
                 add(Cause::VectorWritesSgpr, &self.exec);
             }
-        } else if self.minds_m0 && inst.writes_m0() {
+        } else if self.interpolation_waits_for_m0 && inst.writes_m0() {
             add(Cause::ScalarWritesM0, &Operand::M0);
         } else if let Some(data) = stored_data(inst).filter(|data| data.dwords > 2) {
             add(Cause::WideStore, data);
@@ -107,7 +121,7 @@ impl Hazards {
 /// The data of a store or atomic of the kinds that read it late.
 fn stored_data(inst: &Inst) -> Option<&Operand> {
     match inst.format().filter(|_| inst.has(OpcodeFlags::STORE | OpcodeFlags::ATOMIC))? {
-        Format::Mubuf | Format::Mtbuf if !inst.srcs[2].is_sgpr() => inst.srcs.get(3),
+        Format::Mubuf | Format::Mtbuf if !inst.srcs[2].is_sgpr() => inst.srcs.get(Inst::DATA),
         format if format.is_flat_like() => inst.srcs.get(2),
         _ => None,
     }
@@ -144,8 +158,6 @@ impl Analysis for Hazards {
         let nops = missing.max().unwrap_or(0);
         grow_older(recent, nops + u8::from(!matches!(inst.op, Op::Drain(_))));
         self.record(recent, inst);
-        let nop =
-            |count: u8| Inst::new(Opcode::s_nop, &[], &[]).with_fields(Fields::Imm(count.into()));
-        nops.checked_sub(1).map(nop)
+        nops.checked_sub(1).map(|imm| Inst::control(Opcode::s_nop, imm.into()))
     }
 }

@@ -4,7 +4,8 @@
 //! earlier accesses. On gfx8 and gfx9 a workgroup runs on one unit, so only an acquire at device
 //! scope invalidates that cache. On gfx10 it runs on two, so one at workgroup scope does too, and
 //! one at device scope also invalidates GL1, which lies between them and L2.
-//! Scalar loads read only memory that no shader writes. A bundle that touches no memory stays whole.
+//!
+//! Scalar loads need neither, since they read only memory that no shader writes.
 
 use amdgpu::Target;
 use amdgpu::isa::{Buffer, Fields, Opcode, OpcodeFlags, WaitCount};

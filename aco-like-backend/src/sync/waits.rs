@@ -94,7 +94,9 @@ struct Event {
     /// Empty for a store.
     registers: Span,
     queue: Queue,
+    /// A sample and another load may write their registers in either order.
     samples: bool,
+    /// How many events of its queue were issued after it.
     later: u8,
 }
 
@@ -189,8 +191,7 @@ impl Analysis for Waits {
             self.record(events, inst, queue);
         }
         waits.then(|| match wait.vs {
-            WaitCount::ANY => Inst::new(Opcode::s_waitcnt, &[], &[])
-                .with_fields(Fields::Imm(wait.to_imm(&self.target))),
+            WaitCount::ANY => Inst::control(Opcode::s_waitcnt, wait.to_imm(&self.target)),
             stores => Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::fixed(Reg::NULL, 1)])
                 .with_fields(Fields::Imm(stores.into())),
         })

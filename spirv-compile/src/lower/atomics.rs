@@ -4,7 +4,7 @@ use nir::{
     AtomicOp, Builder, Data, Inst, Op, Properties, Rebuilder, Reduction, Space, Stage, Type, Value,
 };
 
-use super::Lowering;
+use super::{Lowering, close_retry_loop};
 
 /// The arguments of `Op::Atomic`.
 const BASE: usize = 0;
@@ -45,7 +45,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Gfx8 and gfx9 have these in LDS only, and no 64-bit sum even there.
+/// Every chip has these in LDS, but for the 64-bit sum. Elsewhere they become a loop, though gfx10
+/// has a minimum and a maximum there.
 pub(super) fn float_operation(atomic: AtomicOp) -> Option<Op> {
     atomic.operation().filter(|op| op.is(Properties::FLOAT))
 }
@@ -68,9 +69,7 @@ pub(super) fn compare_and_swap(
         b.shader_mut().args_mut(expected)[1] = found;
         let swapped = b.op(Op::IEq, &[found, expected]);
         b.op(Op::If, &[swapped]);
-        for op in [Op::Break, Op::Else, Op::EndIf, Op::Continue, Op::EndLoop] {
-            b.op(op, &[]);
-        }
+        close_retry_loop(b);
         b.typed(Op::Phi, ty, &[found])
     })
 }

@@ -1,13 +1,12 @@
-//! Descriptors and push constants.
+//! Descriptors, loaded from the tables that the layout puts them in.
 
 use amdgpu::descriptor::{BufferDescriptor, ImageDescriptor};
 use nir::{
-    Access, Binding, Builder, Data, DescriptorKind, Flags, Inst, Memory, Op, Rebuilder, Space,
-    Type, Value,
+    Access, Binding, Builder, Data, DescriptorKind, Flags, Inst, Memory, Op, Space, Type, Value,
 };
 
 use super::Lowering;
-use super::user_data::{push_bytes, push_dwords};
+
 use crate::{Place, Target, UserData};
 
 pub(super) const BUFFER_BYTES: u32 = BufferDescriptor::BYTES as u32;
@@ -15,13 +14,7 @@ pub(super) const BUFFER: Type = Type::vector(32, (BUFFER_BYTES / 4) as u8);
 const IMAGE: Type = Type::vector(32, (ImageDescriptor::BYTES / 4) as u8);
 
 /// Loads from `address + index + offset`, in memory that the driver has filled.
-pub(super) fn load_table(
-    b: &mut Builder,
-    ty: Type,
-    address: Value,
-    index: Value,
-    offset: u32,
-) -> Value {
+fn load_table(b: &mut Builder, ty: Type, address: Value, index: Value, offset: u32) -> Value {
     let mut access = Access::READ_ONLY | Access::RESTRICT;
     // An index may be out of range on a path that does not use it.
     access.set(Access::SPECULATABLE, b.shader().constant(index).is_some());
@@ -78,34 +71,6 @@ impl Lowering<'_> {
                 self.table_entry(b, UserData::Sets, Type::B64, u32::from(set) * Type::B64.bytes())
             }
         }
-    }
-
-    pub(super) fn push_constant(&mut self, r: &mut Rebuilder, load: Value) -> Value {
-        let inst = self.old[load];
-        if push_dwords(&self.usage, load).is_none_or(|dwords| dwords & !self.plan.inline_push != 0)
-        {
-            let args = [self.arguments.user(r, UserData::PushConstants), r.arg(load, 1)];
-            let mut memory = Memory { space: Space::Global, ..inst.data.memory() };
-            memory.access = Access::READ_ONLY | Access::RESTRICT;
-            memory.access.set(Access::SPECULATABLE, r.shader().constant(args[1]).is_some());
-            return r.push(Inst::new(Op::Load, inst.ty, Data::Memory(memory)), &args);
-        }
-        let ty = inst.ty.component();
-        let component = |component: u32| match push_bytes(self.old, load, component) {
-            Some(bytes) if self.usage.components(load) >> component & 1 != 0 => {
-                let mut dword =
-                    |byte: u32| self.arguments.user(r, UserData::PushConstant((byte / 4) as u8));
-                let (low, high) = (dword(bytes.start), dword(bytes.end - 1));
-                if ty == Type::B64 {
-                    return r.typed(Op::Pack, ty, &[low, high]);
-                }
-                let shifted = r.op_imm(Op::UShr, low, (bytes.start % 4 * 8).into());
-                r.resize(shifted, ty)
-            }
-            _ => r.undef(ty),
-        };
-        let components: Vec<_> = (0..inst.ty.count.into()).map(component).collect();
-        r.vector(&components)
     }
 }
 

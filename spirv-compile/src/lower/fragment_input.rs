@@ -6,7 +6,7 @@ use nir::{
 };
 
 use super::arguments::{Argument, PixelInput};
-use super::{Lowering, convert, float_op, numeric};
+use super::{Lowering, convert, float_op, intern, numeric};
 use crate::{Interpolant, Primitive};
 
 type Pair = [Value; 2];
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         convert(b, value, ty, numeric(&self.context.reflection.inputs, input))
     }
 
-    pub(super) fn vertex_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
+    pub(super) fn per_vertex_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
         let (inst, input) = (&self.old[value], self.old[value].data.varying());
         let Some(slot) = self.slot(input, inst.op) else { return r.undef(inst.ty) };
         let args = [r.arg(value, 0), self.arguments.read(r, Argument::PrimitiveMask)];
@@ -168,11 +168,7 @@ impl Lowering<'_> {
             flat: read != Op::InterpolatedInput,
             per_vertex: read == Op::VertexInput,
         };
-        let known = &mut self.interpolation.interpolants;
-        let slot = known.iter().position(|&other| other == interpolant).unwrap_or_else(|| {
-            known.push(interpolant);
-            known.len() - 1
-        });
+        let slot = intern(&mut self.interpolation.interpolants, interpolant);
         Some(Data::Varying(Varying { location: Location::Generic(slot as u8), component }))
     }
 }

@@ -6,14 +6,15 @@ use amdgpu::isa::Export;
 use nir::{Builder, Location, Numeric, Op, Type, Value, Varying};
 use spirv_front::DepthBound;
 
-use super::{Channels, Lowering, check_parameter_count, numeric, release_stores};
+use super::outputs::{Channels, check_parameter_count, release_stores};
+use super::{Lowering, numeric};
 use crate::error::Result;
 use crate::{ColorTarget, Error, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
 
 const ALPHA: u8 = 3;
 
 /// How an output is exported. Its channels are those that something will read.
-pub(super) fn target(state: &State, location: Location) -> ColorTarget {
+pub(super) fn color_target(state: &State, location: Location) -> ColorTarget {
     let index = match location {
         Location::SecondColor if state.dual_source => 0,
         Location::Generic(index) if index == 0 || !state.dual_source => usize::from(index),
@@ -60,7 +61,8 @@ impl Lowering<'_> {
             b.op(Op::EndInterlock, &[]);
         }
         if exports.is_empty() && (self.usage.kills || self.target().always_needs_pixel_export) {
-            // Without export memory the chip ignores the mask of live pixels, so that kills do nothing.
+            // Without export memory every chip ignores the mask of live pixels, so that kills do
+            // nothing.
             interface.color_formats[0] = ExportFormat::R32;
             exports.push(Channels::new(Export::NULL, [None; 4]));
         }
@@ -100,7 +102,7 @@ impl Lowering<'_> {
             } else {
                 Location::Generic(index)
             };
-            let target = target(state, location);
+            let target = color_target(state, location);
             if is_source
                 && target.channels != 0
                 && (0..4).all(|c| self.output(location, c).is_none())

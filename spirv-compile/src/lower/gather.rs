@@ -11,7 +11,8 @@ use super::image_query::{field, size};
 
 pub(super) fn emit(b: &mut Builder, inst: Inst, args: &[Value], target: &Target) -> Value {
     let (mut args, image) = (args.to_vec(), inst.data.image());
-    // A sampler for nearest filtering truncates coordinates. Before gfx11 that shifts a gather too.
+    // A sampler for nearest filtering truncates coordinates. On every chip that shifts a gather
+    // too.
     let off = b.u32(0);
     args[SAMPLER] = with_field(b, args[SAMPLER], SamplerDescriptor::TRUNC_COORD, off);
     if !target.shifts_integer_gathers || image.numeric == Numeric::Float {

@@ -73,6 +73,7 @@ impl Lowering<'_> {
             *coordinate = b.op(Op::IAdd, &[*coordinate, offset]);
         }
         match image.dim {
+            // Gfx9 lays 1D images out as 2D ones.
             Dim::D1 if self.target().stores_1d_as_2d => address.coordinates.push(b.u32(0)),
             // Its faces are the layers of an array.
             Dim::Cube => image.arrayed = true,
@@ -116,7 +117,7 @@ impl Address {
         for value in self.coordinates.iter_mut().chain(&mut self.layer).chain(gradients) {
             *value = widen(b, *value);
         }
-        // The chip truncates the layer, where Vulkan rounds it.
+        // Every chip truncates the layer, where Vulkan rounds it.
         self.layer = self.layer.map(|layer| round_layer(b, layer));
         match image.dim {
             Dim::D1 if target.stores_1d_as_2d => {
@@ -127,7 +128,8 @@ impl Address {
                 }
             }
             Dim::Cube => {
-                // Gfx8 clamps the sum of layer and face, so past either end it picks the wrong face.
+                // Gfx8 clamps the sum of layer and face, so past either end it picks the wrong
+                // face.
                 if let Some(layer) = self.layer.as_mut().filter(|_| target.clamps_cube_slices) {
                     let cubes = size(b, descriptor, Value::NONE, *image, target.generation)[2];
                     let last = b.op_imm(Op::ISub, cubes, 1);

@@ -21,6 +21,7 @@ impl Lowering<'_> {
             if !target.records_count_bytes {
                 return records;
             }
+            // Gfx8 counts the bytes of a texel buffer, not its elements.
             let stride = field(r, descriptor, BufferDescriptor::STRIDE);
             let stride = r.op_imm(Op::UMax, stride, 1);
             return r.op(Op::UDiv, &[records, stride]);

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod atomics;
+mod check;
 mod cube;
 mod descriptors;
 mod fragment_input;
@@ -14,6 +15,9 @@ mod fragment_output;
 mod gather;
 mod image;
 mod image_query;
+mod outputs;
+mod push_constants;
+mod registers;
 mod system;
 mod usage;
 mod user_data;
@@ -24,18 +28,19 @@ mod waterfall;
 use std::collections::BTreeMap;
 
 use nir::{
-    Builder, Data, Export, Inst, Location, Numeric, Op, Properties, Rebuilder, Shader, Space,
-    Stage, SystemValue, Type, Value, Varying,
+    Builder, Data, Location, Numeric, Op, Properties, Rebuilder, Shader, Space, Stage, SystemValue,
+    Type, Value, Varying,
 };
 use spirv_front::{InterfaceSlot, Reflection};
 
-pub(crate) use self::arguments::Abi;
 use self::arguments::{Argument, Arguments};
+pub(crate) use self::outputs::remove_ignored_outputs;
+pub(crate) use self::registers::Abi;
 use self::usage::Usage;
 use self::user_data::UserDataPlan;
 use crate::error::Result;
-use crate::link::{Linkage, retain_outputs};
-use crate::{ComputeInterface, Error, Layout, Options, StageInterface, State, Target};
+use crate::link::Linkage;
+use crate::{ComputeInterface, Layout, Options, StageInterface, State, Target};
 
 /// All that decides how a shader is lowered.
 pub(crate) struct Context<'a> {
@@ -58,7 +63,7 @@ struct Lowering<'a> {
 
 pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
     let usage = Usage::scan(old);
-    usage.check(context)?;
+    check::refuse_unsupported(&usage, context)?;
     let mut lowering = Lowering {
         context,
         old,
@@ -83,22 +88,6 @@ pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
         }),
     };
     Ok((r.finish(), Abi { arguments: lowering.arguments, stage }))
-}
-
-/// Removes the outputs that fixed function would not look at, so that their code can go.
-pub(crate) fn remove_ignored_outputs(shader: &mut Shader, state: &State, reflection: &Reflection) {
-    match shader.info.stage {
-        Stage::Vertex => retain_outputs(shader, |output| match output.location {
-            Location::PointSize => state.points,
-            _ => true,
-        }),
-        Stage::Fragment => retain_outputs(shader, |output| match output.location {
-            Location::Depth | Location::Stencil => !reflection.fragment.early_tests,
-            Location::SampleMask => true,
-            color => fragment_output::target(state, color).channels >> output.component & 1 != 0,
-        }),
-        Stage::Compute => {}
-    }
 }
 
 pub(crate) fn reads_view_index(shader: &Shader) -> bool {
@@ -141,7 +130,7 @@ impl<'a> Lowering<'a> {
             (Op::Input, Data::Varying(input)) => self.flat_input(r, input, inst.ty),
             (Op::Barycentric, _) => self.barycentric(r, value),
             (Op::VertexWeight, _) => self.vertex_weight(r, value),
-            (Op::VertexInput, _) => self.vertex_input(r, value),
+            (Op::VertexInput, _) => self.per_vertex_input(r, value),
             (Op::BeginInterlock, _) => {
                 let overlap = self.arguments.read(r, Argument::Overlap);
                 r.op(Op::BeginInterlock, &[overlap])
@@ -158,17 +147,6 @@ impl<'a> Lowering<'a> {
             }
             _ => return None,
         })
-    }
-
-    fn output(&self, location: Location, component: u8) -> Option<Value> {
-        self.outputs.get(&Varying { location, component }).copied()
-    }
-
-    /// An output in 32 bits.
-    fn wide_output(&self, b: &mut Builder, location: Location, component: u8) -> Option<Value> {
-        let value = self.output(location, component)?;
-        let declared = &self.context.reflection.outputs;
-        Some(convert(b, value, Type::B32, numeric(declared, Varying { location, component })))
     }
 }
 
@@ -197,11 +175,6 @@ fn convert(b: &mut Builder, value: Value, ty: Type, numeric: Numeric) -> Value {
     }
 }
 
-/// Waits until what has been stored can be seen by the whole device.
-fn release_stores(b: &mut Builder) {
-    b.push(Inst::new(Op::Barrier, Type::VOID, Data::Barrier(nir::Barrier::on_device(false))), &[]);
-}
-
 /// `width` bits of a dword, from bit `shift` up.
 fn bit_field(b: &mut Builder, value: Value, shift: u32, width: u32) -> Value {
     let args = [value, b.u32(shift), b.u32(width)];
@@ -214,38 +187,18 @@ fn float_op(b: &mut Builder, op: Op, value: Value, constant: f64) -> Value {
     b.op(op, &[value, constant])
 }
 
-/// An export that is yet to be emitted.
-#[derive(Clone, Copy)]
-struct Channels {
-    target: u8,
-    values: [Option<Value>; 4],
-    compressed: bool,
-}
-
-impl Channels {
-    fn new(target: u8, values: [Option<Value>; 4]) -> Self {
-        Self { target, values, compressed: false }
-    }
-
-    fn is_empty(&self) -> bool {
-        self.values == [None; 4]
-    }
-
-    fn emit(self, b: &mut Builder, done: bool, valid_mask: bool) {
-        let export = Export { target: self.target, compressed: self.compressed, done, valid_mask };
-        let args = self.values.map(|value| value.unwrap_or(Value::NONE));
-        b.push(Inst::new(Op::Export, Type::VOID, Data::Export(export)), &args);
+/// Closes a loop whose body ends in an open `if`: the lanes in it leave, and the rest go round
+/// again.
+fn close_retry_loop(b: &mut Builder) {
+    for op in [Op::Break, Op::Else, Op::EndIf, Op::Continue, Op::EndLoop] {
+        b.op(op, &[]);
     }
 }
 
-/// The parameters that a vertex wave can export, and the interpolants that a pixel wave can read.
-const MAX_PARAMETERS: usize = 32;
-
-fn check_parameter_count(count: usize) -> Result<()> {
-    match count {
-        ..=MAX_PARAMETERS => Ok(()),
-        _ => Err(Error::too_large(format_args!(
-            "{count} varyings, where the chip has {MAX_PARAMETERS}"
-        ))),
-    }
+/// An item's index in a list, to which it is added if it is new.
+fn intern<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
 }

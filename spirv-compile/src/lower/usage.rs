@@ -2,16 +2,9 @@
 
 use std::cell::OnceCell;
 
-use amdgpu::format::{NumberFormat, to_unified};
 use nir::{Data, Divergence, Location, Op, SamplePoint, Shader, Space, Stage, SystemValue, Value};
 
-use super::Context;
-use crate::error::Result;
-use crate::{Error, ErrorKind, Place};
-
-pub(super) const MAX_SETS: u32 = 32;
-pub(super) const MAX_VERTEX_BUFFERS: u32 = 32;
-const MAX_ATTRIBUTES: usize = 32;
+pub(super) const MAX_ATTRIBUTES: usize = 32;
 
 pub(super) struct Usage<'a> {
     pub shader: &'a Shader,
@@ -27,8 +20,8 @@ pub(super) struct Usage<'a> {
     pub guarded_inputs: Vec<Value>,
     /// Each with whether it names a sample.
     pub barycentrics: Vec<(nir::Barycentric, bool)>,
-    narrow_atomics: bool,
-    reads_vertices: bool,
+    pub narrow_atomics: bool,
+    pub reads_vertices: bool,
     pub kills: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
@@ -98,66 +91,6 @@ impl<'a> Usage<'a> {
                 }
             }
             _ => {}
-        }
-    }
-
-    /// Refuses what cannot be lowered, so that lowering itself need not fail.
-    pub fn check(&self, context: &Context) -> Result<()> {
-        self.check_features(context)?;
-        for &nir::Binding { set, binding, kind, .. } in &self.bindings {
-            if u32::from(set) >= MAX_SETS {
-                return Err(Error::too_large(format!(
-                    "set {set}, where the limit is {MAX_SETS} sets"
-                )));
-            }
-            let message = match (context.layout.place(set.into(), binding), kind) {
-                (None, _) => format!("the layout has no binding {binding} in set {set}"),
-                (
-                    Some(Place::Dynamic { .. } | Place::Inline { .. }),
-                    nir::DescriptorKind::Image | nir::DescriptorKind::Sampler,
-                ) => format!("binding {binding} in set {set} is no buffer, as the layout has it"),
-                _ => continue,
-            };
-            return Err(Error::new(ErrorKind::Invalid, message));
-        }
-        for attribute in &context.state.attributes {
-            if attribute.binding >= MAX_VERTEX_BUFFERS
-                || attribute.location >= MAX_ATTRIBUTES as u32
-            {
-                let limit = "vertex attributes and their bindings must be below 32";
-                return Err(Error::too_large(limit));
-            }
-            let (data, number) = (attribute.data_format, attribute.number_format);
-            let is_fetched = data.is_buffer_format() && number != NumberFormat::Srgb;
-            if !is_fetched || to_unified(data, number).is_none() {
-                return Err(Error::unsupported(format!("vertex format {}", attribute.format())));
-            }
-        }
-        if !matches!(context.state.samples, 1 | 2 | 4 | 8) {
-            return Err(Error::unsupported(format!("{} samples", context.state.samples)));
-        }
-        if self.narrow_atomics {
-            return Err(Error::unsupported("an atomic of under 32 bits"));
-        }
-        Ok(())
-    }
-
-    /// Refuses what only other chips can do.
-    fn check_features(&self, context: &Context) -> Result<()> {
-        let (target, modes) = (&context.options.target, &context.reflection.fragment);
-        let features = [
-            (modes.post_depth_coverage, target.has_post_depth_coverage, "post-depth coverage"),
-            (modes.interlock.is_some(), target.has_pixel_packers, "fragment shader interlock"),
-            (
-                self.reads(SystemValue::ShadingRate),
-                target.has_shading_rates,
-                "fragment shading rates",
-            ),
-            (self.reads_vertices, target.has_barycentrics, "fragment barycentrics"),
-        ];
-        match features.into_iter().find(|&(is_needed, is_there, _)| is_needed && !is_there) {
-            Some((.., name)) => Err(Error::unsupported(format_args!("{name} on {}", target.name))),
-            None => Ok(()),
         }
     }
 

@@ -3,11 +3,10 @@
 //! Every shader fits if it takes tables only. What room is left goes first to the sets' addresses,
 //! then to push constants, then to vertex buffers' descriptors: each saves a load and its wait.
 
-use std::ops::Range;
-
-use nir::{Shader, Stage, SystemValue, Value};
+use nir::{Stage, SystemValue};
 
 use super::Context;
+use super::push_constants::push_dwords;
 use super::usage::Usage;
 use crate::{InputRate, Place, UserData};
 
@@ -17,7 +16,7 @@ const PUSH_DWORDS_BESIDE_POINTER: u32 = 8;
 const ADDRESS_DWORDS: u32 = 2;
 
 /// Graphics stages have 32, of which `USER_SGPR` without its extra bit counts 31.
-pub(super) fn user_sgpr_limit(stage: Stage) -> u32 {
+fn user_sgpr_limit(stage: Stage) -> u32 {
     if stage == Stage::Compute { 16 } else { 30 }
 }
 
@@ -92,23 +91,4 @@ fn inline_push_constants(usage: &Usage, room: &mut Room) -> u64 {
         loads().flatten().fold(0, |chosen, d| if fits(chosen, d) { chosen | d } else { chosen });
     room.0 -= chosen.count_ones();
     chosen
-}
-
-/// The bytes of one component of a load whose offset is constant.
-pub(super) fn push_bytes(shader: &Shader, load: Value, component: u32) -> Option<Range<u32>> {
-    let inst = &shader[load];
-    let size = inst.ty.component().bytes();
-    let offset = u32::try_from(shader.constant(shader.args(load)[1])?).ok()?;
-    let start = offset.checked_add(inst.data.memory().offset)?.checked_add(component * size)?;
-    start.is_multiple_of(size.min(4)).then_some(start..start.checked_add(size)?)
-}
-
-/// A bit for each dword that a load needs. `None` if registers cannot serve it.
-pub(super) fn push_dwords(usage: &Usage, load: Value) -> Option<u64> {
-    let components = 0..u32::from(usage.shader[load].ty.count);
-    let mut read = components.filter(|component| usage.components(load) >> component & 1 != 0);
-    read.try_fold(0, |dwords, component| {
-        let bytes = push_bytes(usage.shader, load, component)?;
-        Some(dwords | 1u64.checked_shl(bytes.start / 4)? | 1u64.checked_shl((bytes.end - 1) / 4)?)
-    })
 }

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use amdgpu::isa::Export;
 use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
 
+use super::Lowering;
 use super::arguments::{Argument, VertexId};
-use super::{Channels, Lowering, check_parameter_count, release_stores};
+use super::outputs::{Channels, check_parameter_count, release_stores};
 use crate::error::Result;
 use crate::link::Linkage;
 use crate::{Error, VertexInterface};

@@ -7,12 +7,13 @@
 use nir::{Builder, Data, Flags, Op, Rebuilder, Type, Value, image_arg};
 use smallvec::SmallVec;
 
-use super::Lowering;
+use super::{Lowering, close_retry_loop};
 
 type Values = SmallVec<[Value; image_arg::COUNT]>;
 
 impl Lowering<'_> {
-    /// Calls `emit` with `args`, which are the new arguments of `user`, its descriptors made uniform.
+    /// Calls `emit` with `args`, which are the new arguments of `user`, its descriptors made
+    /// uniform.
     pub(super) fn with_uniform_descriptors(
         &mut self,
         r: &mut Rebuilder,
@@ -79,14 +80,11 @@ fn read_first(b: &mut Builder, value: Value, matches: &mut Value) -> Value {
     b.vector(&words)
 }
 
-/// Closes a loop whose body ends in an open `if`: those in it leave, with `result`, and the rest go
-/// round again.
+/// Closes the loop, and gives `result` as it is after it.
 fn leave_loop(b: &mut Builder, result: Value, ty: Type) -> Value {
     let components =
         if ty == Type::VOID { Values::new() } else { b.components(result).into_iter().collect() };
-    for op in [Op::Break, Op::Else, Op::EndIf, Op::Continue, Op::EndLoop] {
-        b.op(op, &[]);
-    }
+    close_retry_loop(b);
     let phis: Values = components.iter().map(|&c| b.typed(Op::Phi, ty.component(), &[c])).collect();
     if phis.is_empty() { Value::NONE } else { b.vector(&phis) }
 }

@@ -9,6 +9,7 @@ use amdgpu::Target;
 use amdgpu::isa::{Opcode, Reg};
 use nir::Divergence;
 
+use super::image::SAMPLING;
 use super::{Selector, float_mode};
 use crate::{HardwareStage, Launch, Switches};
 
@@ -114,11 +115,11 @@ fn only_single_denormals_flush_by_default() {
 }
 
 #[test]
-fn the_sampling_opcodes_are_one_run_of_the_table() {
-    let run = &Opcode::ALL[Opcode::image_sample as usize..=Opcode::image_gather4_c_lz_o as usize];
-    assert!(
-        run.iter()
-            .all(|it| it.name().starts_with("image_sample")
-                || it.name().starts_with("image_gather4"))
-    );
+fn every_sampling_opcode_is_among_those_searched() {
+    for (index, opcode) in Opcode::ALL.iter().enumerate() {
+        let samples =
+            ["image_sample", "image_gather4"].iter().any(|it| opcode.name().starts_with(it));
+        let is_coarse = opcode.name().contains("_cd");
+        assert!(!samples || is_coarse || SAMPLING.contains(&index), "{opcode}");
+    }
 }

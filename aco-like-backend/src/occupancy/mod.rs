@@ -1,14 +1,18 @@
 //! How many waves fit on a SIMD, and how many registers each may have.
 
+mod limits;
+
 use amdgpu::Target;
 
+pub use self::limits::{Ceiling, Claim, Limits, Step};
 use crate::ir::Bank;
 use crate::liveness::Demand;
 use crate::{HardwareStage, Launch};
 
 /// The LDS that the interpolator takes for an attribute: three vertices of four channels.
 const BYTES_PER_INTERPOLANT: u32 = 48;
-/// Charged besides VCC when the wave uses scratch instructions: FLAT_SCRATCH, and XNACK_MASK below it.
+/// Charged besides VCC when the wave uses scratch instructions: FLAT_SCRATCH, and XNACK_MASK below
+/// it.
 const SCRATCH_SGPRS: u32 = 4;
 
 #[derive(Clone, Copy)]
@@ -23,9 +27,9 @@ pub struct Occupancy {
     /// The workgroups that those SIMDs can keep track of.
     group_slots: u32,
     /// A workgroup's waves must all be resident, so no fewer will do.
-    pub fewest_waves: u32,
+    fewest_waves: u32,
     /// What LDS and the number of workgroups allow.
-    pub most_waves: u32,
+    most_waves: u32,
     pub uses_scratch: bool,
 }
 
@@ -98,85 +102,21 @@ impl Occupancy {
         let vgprs = share(target.vgpr_pool, target.vgpr_granule);
         Demand::new(sgprs.min(target.addressable_sgprs), vgprs.min(target.addressable_vgprs))
     }
-
-    /// What each resource allows by itself. The least of these is [`Self::waves`].
-    pub fn limits(&self, named: Demand) -> Limits {
-        let (free, none, target) = (self.with_lds(0), Demand::default(), &self.target);
-        let most = self.registers(1);
-        let claim = |bank: Bank| {
-            let waves = |count| {
-                let mut alone = none;
-                alone[bank] = count as i32;
-                free.waves(alone)
-            };
-            Claim::new(named[bank] as u32, most[bank] as u32, 1, waves)
-        };
-        let lds_waves = |bytes| self.with_lds(bytes).waves(none);
-        let ceiling = match free.waves(none) {
-            waves if waves == target.max_waves_per_simd => Ceiling::Chip,
-            waves if waves == free.most_waves => Ceiling::GroupCount(self.group_slots),
-            _ => Ceiling::GroupSize,
-        };
-        Limits {
-            vgprs: claim(Bank::Vector),
-            sgprs: claim(Bank::Scalar),
-            lds: Claim::new(self.group_lds, target.lds_bytes_per_cu, target.lds_granule, lds_waves),
-            most_waves: free.waves(none),
-            ceiling,
-            group_waves: self.group_waves,
-        }
-    }
 }
 
-/// Why a shader has the occupancy that it has.
-#[derive(Clone, Debug)]
-pub struct Limits {
-    /// Registers count up to the last that the code names, without rounding or VCC.
-    pub vgprs: Claim,
-    pub sgprs: Claim,
-    /// In bytes for a workgroup, or for a pixel wave's attributes.
-    pub lds: Claim,
-    /// The waves on a SIMD if the shader took none of those, and why there would be no more.
-    pub most_waves: u32,
-    pub ceiling: Ceiling,
-    pub group_waves: u32,
+/// What the registers of temporaries cost, beside those that are set aside.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub occupancy: Occupancy,
+    pub set_aside: Demand,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ceiling {
-    Chip,
-    /// No more than this many workgroups are resident together.
-    GroupCount(u32),
-    /// There is room for more waves, but not for a whole workgroup.
-    GroupSize,
-}
-
-/// How much of a resource a shader takes, and the waves that each amount would allow.
-#[derive(Clone, Debug)]
-pub struct Claim {
-    pub used: u32,
-    pub waves: u32,
-    /// From the most waves down.
-    pub steps: Vec<Step>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Step {
-    pub up_to: u32,
-    pub waves: u32,
-}
-
-impl Claim {
-    fn new(used: u32, most: u32, unit: u32, waves: impl Fn(u32) -> u32) -> Self {
-        let amounts = (1..=most / unit).rev().map(|units| units * unit);
-        let mut steps = Vec::from_iter(amounts.map(|up_to| Step { up_to, waves: waves(up_to) }));
-        steps.dedup_by_key(|step| step.waves);
-        steps.reverse();
-        Self { used, waves: waves(used), steps }
+impl Budget {
+    pub fn waves(&self, demand: Demand) -> u32 {
+        self.occupancy.waves(demand + self.set_aside)
     }
 
-    /// The nearest step that has more waves.
-    pub fn next_step(&self) -> Option<Step> {
-        self.steps.iter().rfind(|step| step.waves > self.waves).copied()
+    pub fn registers(&self, waves: u32) -> Demand {
+        self.occupancy.registers(waves) - self.set_aside
     }
 }

@@ -1,44 +1,12 @@
-//! What a wave does before the shader's own code, in the registers that it starts with.
+//! A primitive shader's part of the work that fixed function does for a vertex shader.
+//!
+//! The first wave of a group asks for room for it all. Each wave then exports its primitives as
+//! they came, and runs the shader on the lanes that have a vertex.
 
-use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::isa::Opcode::*;
-use amdgpu::isa::{Export, Fields, Reg, hwreg, message};
+use amdgpu::isa::{Export, Fields, Reg, message};
 
-use crate::Launch;
 use crate::ir::{Block, BlockId, Condition, Exit, Inst, Operand, Program};
-use crate::lower::Spare;
-
-/// Tells scratch accesses where this wave's part of the ring is.
-pub fn set_up_scratch(program: &mut Program, launch: &Launch, spare: Spare) {
-    let target = &program.target;
-    let ring = Operand::fixed(launch.scratch_base, 2);
-    let base = match spare.scratch_descriptor {
-        Some(descriptor) => descriptor,
-        None if target.has_flat_scratch_sgprs => Operand::fixed(Reg::FLAT_SCRATCH, 2),
-        None => ring,
-    };
-    let [low, high] = [0, 1].map(|dword| base.part(dword, 1));
-    let offset = Operand::fixed(launch.scratch_wave_offset, 1);
-    let mut code = vec![
-        Inst::new(s_add_u32, &[low], &[ring.part(0, 1), offset]),
-        Inst::new(s_addc_u32, &[high], &[ring.part(1, 1), Operand::ZERO]),
-    ];
-    if spare.scratch_descriptor.is_some() {
-        let [_, swizzle, records, format] =
-            BufferDescriptor::scratch(target).to_words(target.generation).map(Operand::constant);
-        code.extend([
-            Inst::new(s_or_b32, &[high], &[high, swizzle]),
-            Inst::new(s_mov_b32, &[base.part(2, 1)], &[records]),
-            Inst::new(s_mov_b32, &[base.part(3, 1)], &[format]),
-        ]);
-    } else if !target.has_flat_scratch_sgprs {
-        for (half, register) in [(low, hwreg::FLAT_SCRATCH_LO), (high, hwreg::FLAT_SCRATCH_HI)] {
-            let whole = Fields::Imm(hwreg::whole(register));
-            code.push(Inst::new(s_setreg_b32, &[], &[half]).with_fields(whole));
-        }
-    }
-    program.blocks[0].insts.splice(..0, code);
-}
 
 /// The first bit and the width of the group's counts, in [`GROUP`].
 const GROUP_VERTICES: (u32, u32) = (12, 9);
@@ -56,13 +24,9 @@ const FREE: [Operand; 2] = [Operand::fixed(Reg::sgpr(4), 1), Operand::fixed(Reg:
 /// The indices of a lane's primitive, in the form that is exported.
 const PRIMITIVE: Operand = Operand::fixed(Reg::vgpr(0), 1);
 
-/// A primitive shader's part of the work that fixed function does for a vertex shader. The first
-/// wave of a group asks for room for it all. Each wave then exports its primitives as they came,
-/// and runs the shader on the lanes that have a vertex. Only the linear graph is kept right.
+/// Only the blocks' exits are kept right, so it comes after all that reads their other edges.
 pub fn pass_primitives_on(program: &mut Program) {
-    let field = |to, from, (first, width): (u32, u32)| {
-        Inst::new(s_bfe_u32, &[to], &[from, Operand::constant(width << 16 | first)])
-    };
+    let field = |to, from, bits| Inst::new(s_bfe_u32, &[to], &[from, Operand::bit_range(bits)]);
     let [vertices, primitives] = FREE;
     let request = vec![
         field(vertices, GROUP, GROUP_VERTICES),
@@ -73,7 +37,7 @@ pub fn pass_primitives_on(program: &mut Program) {
             &[primitives, Operand::constant(REQUESTED_PRIMITIVES_SHIFT)],
         ),
         Inst::new(s_or_b32, &[Operand::M0], &[vertices, primitives]),
-        Inst::new(s_sendmsg, &[], &[]).with_fields(Fields::Imm(message::GS_ALLOC_REQ)),
+        Inst::control(s_sendmsg, message::GS_ALLOC_REQ),
     ];
     let mut with_primitive = vec![field(primitives, WAVE, WAVE_PRIMITIVES)];
     with_primitive.extend(enable_first_lanes(program, primitives));

@@ -1,0 +1,83 @@
+//! What the scheduler must know of one instruction: the state that it changes, and its time.
+
+use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
+use amdgpu::{Target, timing};
+use nir::Storage;
+
+use crate::ir::{Inst, Kind, Op};
+
+/// Whether a block gains by scheduling for this instruction.
+pub fn may_stall(inst: &Inst, target: &Target) -> bool {
+    let is_late =
+        matches!(inst.op, Op::Machine(opcode) if timing::result_cycles(opcode, target) > 1);
+    is_late || is_load(inst) || inst.writes_m0() || matches!(inst.fields, Fields::Dpp(_))
+}
+
+pub fn is_load(inst: &Inst) -> bool {
+    inst.has(OpcodeFlags::LOAD) || matches!(inst.op, Op::Reload(_) if inst.defs[0].is_vgpr())
+}
+
+/// The state that instructions read without naming it. None is hoisted over a change of what it
+/// reads.
+#[derive(Clone, Copy)]
+pub enum State {
+    /// Every instruction reads this.
+    Control,
+    Exec,
+    M0,
+}
+
+pub fn changed_state(inst: &Inst) -> Option<State> {
+    let mut operands = inst.defs.iter().chain(&inst.srcs);
+    // What writes a VGPR reads EXEC, so it stays below the arguments in VGPRs.
+    if inst.op == Op::Arguments && inst.defs.iter().all(|def| def.is_vgpr()) {
+        return Some(State::Exec);
+    }
+    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive | Op::AwaitOverlapped)
+        || inst.has(OpcodeFlags::CONTROL)
+        || operands.any(|operand| matches!(operand.kind, Kind::WaveVgpr(_)))
+    {
+        return Some(State::Control);
+    }
+    let fixed = inst.defs.iter().find(|def| def.temp().is_none());
+    match (inst.writes_exec(), inst.writes_m0(), fixed.map(|def| def.reg)) {
+        (false, false, None) => None,
+        (true, false, None | Some(Reg::EXEC)) => Some(State::Exec),
+        (false, true, None | Some(Reg::M0)) => Some(State::M0),
+        _ => Some(State::Control),
+    }
+}
+
+/// Accesses of different kinds never touch the same bytes.
+#[derive(Clone, Copy)]
+pub enum MemoryKind {
+    Scratch,
+    Lds,
+    Device,
+}
+
+/// `None` if it reads only what nothing writes.
+pub fn memory_kind(inst: &Inst) -> Option<MemoryKind> {
+    let storage = inst.memory.storage;
+    if inst.format() == Some(Format::Scratch) || matches!(inst.op, Op::Spill(_) | Op::Reload(_)) {
+        Some(MemoryKind::Scratch)
+    } else if storage.contains(Storage::SHARED) {
+        Some(MemoryKind::Lds)
+    } else {
+        (!storage.is_empty()).then_some(MemoryKind::Device)
+    }
+}
+
+/// The cycles to issue it, and from then until its results are there.
+pub fn cycles(inst: &Inst, target: &Target) -> (u32, u32) {
+    let opcode = match inst.op {
+        Op::Machine(opcode) => opcode,
+        _ if is_load(inst) => Opcode::scratch_load_dword,
+        _ => return (0, 0),
+    };
+    let latency = match inst.defs.is_empty() {
+        true => 0,
+        false => timing::completion_cycles(opcode) + timing::result_cycles(opcode, target),
+    };
+    (timing::issue_cycles(opcode, target), latency)
+}
