@@ -3,6 +3,7 @@
 //! Every shader fits if it takes tables only. What room is left goes first to the sets' addresses,
 //! then to push constants, then to vertex buffers' descriptors: each saves a load and its wait.
 
+use amdgpu::{Generation, Target};
 use nir::{Stage, SystemValue};
 
 use super::Context;
@@ -15,9 +16,9 @@ use crate::{InputRate, Place, UserData};
 const PUSH_DWORDS_BESIDE_POINTER: u32 = 8;
 const ADDRESS_DWORDS: u32 = 2;
 
-/// Graphics stages have 32, of which `USER_SGPR` without its extra bit counts 31.
-fn user_sgpr_limit(stage: Stage) -> u32 {
-    if stage == Stage::Compute { 16 } else { 30 }
+/// From gfx9 graphics stages have 32, of which `USER_SGPR` without its extra bit counts 31.
+fn user_sgpr_limit(stage: Stage, target: &Target) -> u32 {
+    if stage == Stage::Compute || target.generation == Generation::Gfx8 { 16 } else { 30 }
 }
 
 pub(super) struct UserDataPlan {
@@ -58,8 +59,8 @@ impl UserDataPlan {
             (UserData::ViewIndex, context.state.multiview),
         ];
         let tables = needed.iter().filter(|(_, needed)| *needed).map(|(data, _)| data.dwords());
-        let mut room =
-            Room(user_sgpr_limit(usage.shader.info.stage) - u32::from(tables.sum::<u8>()));
+        let limit = user_sgpr_limit(usage.shader.info.stage, &context.options.target);
+        let mut room = Room(limit - u32::from(tables.sum::<u8>()));
 
         let inline_sets = sets != 0 && room.replace_table(sets.count_ones() * ADDRESS_DWORDS);
         let inline_push = inline_push_constants(usage, &mut room);

@@ -1,7 +1,7 @@
 //! What the library tells a driver: layouts, user data, inputs and linking.
 
 use spirv_compile::{
-    Binding, ErrorKind, Layout, Place, Shader, Source, StageInterface, UserData, Varying,
+    Binding, ErrorKind, Layout, Place, Shader, Source, StageInterface, Target, UserData, Varying,
 };
 use vermilion_tests::shaders::glsl;
 
@@ -48,6 +48,21 @@ fn sets_that_do_not_fit_go_through_a_table() {
         let shader = compile(&spirv, &checked());
         assert_eq!(user_data(&shader).len(), expected);
         assert!(shader.interface.user_sgprs <= 16);
+    }
+}
+
+#[test]
+fn a_graphics_stage_has_only_sixteen_user_sgprs_on_polaris() {
+    let text = "#version 450
+        layout(push_constant) uniform Push { mat4 matrix; vec4 shift; };
+        layout(location = 0) in vec4 position;
+        void main() { gl_Position = matrix * position + shift; }";
+    let Some(spirv) = glsl("vert", text) else { return };
+    for (target, allowed) in [(Target::GFX803, 0..=16), (Target::GFX900, 17..=30)] {
+        let mut options = checked();
+        options.target = target;
+        let taken = compile(&spirv, &options).interface.user_sgprs;
+        assert!(allowed.contains(&taken), "{taken} on {}", target.name);
     }
 }
 
