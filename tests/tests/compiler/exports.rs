@@ -1,9 +1,11 @@
-//! On every path through a fragment shader's machine code, exactly one export has `done`.
+//! A fragment shader's exports. On every path through its machine code, exactly one has `done`.
 
 use std::collections::BTreeSet;
 
 use amdgpu::isa::{self, Export, Fields, Opcode, OpcodeFlags};
-use spirv_compile::{ExportFormat, FragmentInterface, Shader, StageInterface, Target};
+use spirv_compile::{
+    ColorTarget, ExportFormat, FragmentInterface, Shader, StageInterface, State, Target,
+};
 use vermilion_tests::shaders::glsl;
 
 use crate::{checked, compile};
@@ -110,4 +112,26 @@ fn depth_and_colour() {
 #[test]
 fn demote_with_derivatives_after_it() {
     check("if (v.x > 0.5) demote; color = dFdx(v);", &[Export::MRT0, Export::NULL]);
+}
+
+#[test]
+fn alpha_follows_red_directly_on_rdna() {
+    let Some(spirv) = glsl("frag", &format!("{PRELUDE} void main() {{ color = v; }}")) else {
+        return;
+    };
+    let mut state = State::default();
+    state.color_targets[0] = ColorTarget::new(ExportFormat::Ar32);
+    for (target, expected) in [(Target::GFX900, 0b1001), (Target::GFX1030, 0b0011)] {
+        let mut options = checked();
+        (options.target, options.state) = (target, Some(&state));
+        let (code, mut word) = (compile(&spirv, &options).code, 0);
+        let enabled = loop {
+            let (inst, dwords) = isa::decode(&code[word..], &target).unwrap();
+            match inst.fields {
+                Fields::Export(export) => break export.enable,
+                _ => word += dwords,
+            }
+        };
+        assert_eq!(enabled, expected, "{}", target.name);
+    }
 }
