@@ -1,5 +1,6 @@
 //! Float arithmetic, with source and output modifiers.
 
+use amdgpu::Generation;
 use amdgpu::isa::{Opcode, Opcode::*, OpcodeFlags, OutputModifier};
 use nir::{Denormals, Flags, Op, Properties, Value};
 
@@ -69,11 +70,12 @@ impl Selector<'_> {
                 self.valu(v_cvt_f16_f32, (scaled,))
             }
             Op::FRcp | Op::FRsq | Op::FSqrt | Op::FLog2 if bits == 32 => self.of_denormal(op, x),
+            Op::FSinTurns | Op::FCosTurns if bits < 64 => self.unary(op, x, bits),
             _ => match unary_opcode(op, 32) {
                 // Vulkan asks no more of doubles than of floats.
-                Some(opcode) => {
+                Some(_) => {
                     let narrow = self.valu(v_cvt_f32_f64, (x,));
-                    let result = self.valu(opcode, (narrow,));
+                    let result = self.unary(op, narrow.into(), 32);
                     self.valu(v_cvt_f64_f32, (result,))
                 }
                 None => self.convert(value),
@@ -116,11 +118,30 @@ impl Selector<'_> {
             Op::FRcp | Op::FRsq | Op::FSqrt | Op::FLog2 if bits == 32 && !self.flushes(32) => {
                 return None;
             }
+            _ if self.needs_angle_reduced(op) => return None,
             _ => match unary_opcode(op, bits) {
                 Some(opcode) => Valu::new(opcode, (arg(0),)),
                 None => return self.conversion(value),
             },
         })
+    }
+
+    /// On gfx8 a sine or a cosine is wrong beyond 256 turns.
+    fn needs_angle_reduced(&self, op: Op) -> bool {
+        matches!(op, Op::FSinTurns | Op::FCosTurns)
+            && self.program.target.generation == Generation::Gfx8
+    }
+
+    /// An operation that has an opcode for floats of 16 and 32 bits.
+    fn unary(&mut self, op: Op, mut x: Source, bits: u8) -> Operand {
+        if self.needs_angle_reduced(op) {
+            // This is exact, where `v_fract_*` would round a small negative angle.
+            let (round, subtract) =
+                if bits == 16 { (v_rndne_f16, v_sub_f16) } else { (v_rndne_f32, v_sub_f32) };
+            let turns = self.valu(round, (x,));
+            x = self.valu(subtract, (x, turns)).into();
+        }
+        self.valu(unary_opcode(op, bits).expect("the operation has an opcode"), (x,))
     }
 
     /// On gfx8 a minimum or a maximum passes a denormal on, even if the shader asks to flush them.
