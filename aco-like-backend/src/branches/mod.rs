@@ -99,19 +99,23 @@ fn join_blocks(blocks: &mut Vec<Block>) {
         }
     }
     let mut renumbered = vec![0; blocks.len()];
-    let mut kept: Vec<Block> = Vec::with_capacity(blocks.len());
-    for (id, mut block) in blocks.drain(..).enumerate().filter(|&(id, _)| entries[id] > 0) {
-        match kept.last_mut() {
+    let mut kept: usize = 0;
+    for id in (0..blocks.len()).filter(|&id| entries[id] > 0) {
+        let (earlier, later) = blocks.split_at_mut(id);
+        match earlier[..kept].last_mut() {
             Some(last) if entries[id] == 1 && last.exit == Exit::Jump(id as BlockId) => {
-                last.insts.append(&mut block.insts);
-                last.exit = block.exit;
+                last.insts.append(&mut later[0].insts);
+                last.exit = later[0].exit;
             }
             _ => {
-                renumbered[id] = kept.len() as BlockId;
-                kept.push(block);
+                renumbered[id] = kept as BlockId;
+                blocks.swap(kept, id);
+                kept += 1;
             }
         }
     }
-    kept.iter_mut().for_each(|block| block.exit.map_targets(|target| renumbered[target as usize]));
-    *blocks = kept;
+    blocks.truncate(kept);
+    blocks
+        .iter_mut()
+        .for_each(|block| block.exit.map_targets(|target| renumbered[target as usize]));
 }

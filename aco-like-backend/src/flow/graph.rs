@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::Flow;
 use super::masks::Logic;
-use crate::ir::{Block, BlockId, Condition, Edges, Exit, Operand};
+use crate::ir::{BlockId, Condition, Edges, Exit, Operand};
 
 /// The target of a jump to a block that does not exist yet.
 const AHEAD: BlockId = BlockId::MAX;
@@ -24,9 +24,7 @@ impl Flow<'_> {
     /// Starts a block with these predecessors.
     pub(super) fn place(&mut self, label: Label) -> BlockId {
         let loop_depth = self.loops.len() as u32;
-        let program = self.program();
-        program.blocks.push(Block { loop_depth, ..Block::default() });
-        let block = program.current();
+        let block = self.program().start_block(loop_depth);
         self.connect(label, block);
         block
     }

@@ -251,6 +251,17 @@ impl Program {
         self.blocks.len() as BlockId - 1
     }
 
+    /// Starts a block. The code of the last moves to memory that fits it, so that blocks lie close
+    /// together and in order: in a large shader, passes otherwise wait for memory at each block.
+    pub fn start_block(&mut self, loop_depth: u32) -> BlockId {
+        let ended = &mut self.block_mut(self.current()).insts;
+        let mut fitted = Vec::with_capacity(with_room_to_grow(ended.len()));
+        fitted.append(ended);
+        let insts = std::mem::replace(ended, fitted);
+        self.blocks.push(Block { insts, loop_depth, ..Block::default() });
+        self.current()
+    }
+
     /// Appends to the last block.
     #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> &mut Inst {
@@ -280,14 +291,20 @@ pub fn insert_all(insts: &mut Vec<Inst>, additions: &mut Vec<(usize, Inst)>) {
     if additions.is_empty() {
         return;
     }
-    let mut merged = Vec::with_capacity(insts.len() + additions.len());
-    let mut done = 0;
-    let mut old = insts.drain(..);
-    for (at, inst) in additions.drain(..) {
-        merged.extend(old.by_ref().take(at - done));
-        merged.push(inst);
-        done = at;
+    let (mut unmoved, length) = (insts.len(), insts.len() + additions.len());
+    if length > insts.capacity() {
+        insts.reserve_exact(with_room_to_grow(length) - unmoved);
     }
-    merged.extend(old);
-    *insts = merged;
+    // These places sink through the code, and each is filled where its addition belongs.
+    insts.resize_with(length, || Inst::new(Op::Split, &[], &[]));
+    for (earlier, (at, inst)) in additions.drain(..).enumerate().rev() {
+        (at..unmoved).rev().for_each(|index| insts.swap(index, index + earlier + 1));
+        insts[at + earlier] = inst;
+        unmoved = at;
+    }
+}
+
+/// A capacity in which a block's later copies and waits mostly fit.
+fn with_room_to_grow(length: usize) -> usize {
+    length + length.div_ceil(4)
 }

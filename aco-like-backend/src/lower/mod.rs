@@ -18,6 +18,7 @@ use crate::ir::{Inst, Op, Operand, Program};
 pub fn run(program: &mut Program, spare: Spare, layout: SpillLayout) {
     let mut lowering = Lowering::new(program, spare, layout);
     let has_wave_vgprs = program.wave_vgprs > 0;
+    let is_one_block = program.blocks.len() == 1;
     for block in &mut program.blocks {
         block.phis.clear();
         lowering.code.reserve(block.insts.len());
@@ -26,7 +27,11 @@ pub fn run(program: &mut Program, spare: Spare, layout: SpillLayout) {
             block.insts.iter_mut().for_each(|inst| spare.place_vgprs(inst));
         }
         block.insts.drain(..).for_each(|inst| lowering.instruction(inst));
-        std::mem::swap(&mut block.insts, &mut lowering.code);
+        // Several blocks each keep their own memory, which lies in the order of the code.
+        match is_one_block {
+            true => std::mem::swap(&mut block.insts, &mut lowering.code),
+            false => block.insts.append(&mut lowering.code),
+        }
     }
 }
 
