@@ -40,6 +40,9 @@ impl Info {
     }
 }
 
+/// Push constants end here at the latest, and that much memory lies behind their address.
+pub const MAX_PUSH_BYTES: u32 = 256;
+
 /// What the shader demands of floats of one size.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FloatMode {

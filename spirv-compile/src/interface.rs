@@ -53,7 +53,7 @@ pub enum UserData {
     Sets,
     /// The address of the dynamic buffers' descriptors, their offsets applied.
     DynamicBuffers,
-    /// The address of the push constants.
+    /// The address of 256 bytes that begin with the push constants.
     PushConstants,
     /// The address of the dispatch's three workgroup counts.
     NumWorkgroups,

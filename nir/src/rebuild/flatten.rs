@@ -1,14 +1,13 @@
 //! Chooses the ifs that become selects: those whose arms are cheap, and harmless in any lane.
 
 use super::Rebuilder;
-use crate::{Access, Flags, Mobility, Op, Properties, Shader, Space, Value};
+use crate::{Access, Flags, MAX_PUSH_BYTES, Mobility, Op, Properties, Shader, Space, Value};
 
 /// What both arms together may cost, in instructions. A branch takes about six of its own.
 const MAX_COST: u32 = 8;
 /// The same where the source asks for no branch.
 const MAX_COST_ON_REQUEST: u32 = 256;
-/// Push constants end here at the latest. An unrolled loop may hold any constant offset.
-const MAX_PUSH_BYTES: u64 = 256;
+
 const NEVER: u32 = u32::MAX;
 
 impl Rebuilder<'_> {
@@ -59,7 +58,11 @@ fn cost(shader: &Shader, value: Value) -> u32 {
             match memory.space {
                 // They are read through an address, so the branch may be what keeps an index in range.
                 Space::Push => match shader.constant(args[1]) {
-                    Some(offset) if offset + u64::from(memory.offset) < MAX_PUSH_BYTES => 1,
+                    Some(offset)
+                        if offset + u64::from(memory.offset) < u64::from(MAX_PUSH_BYTES) =>
+                    {
+                        1
+                    }
                     _ => NEVER,
                 },
                 _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,

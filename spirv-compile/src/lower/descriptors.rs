@@ -16,8 +16,8 @@ const IMAGE: Type = Type::vector(32, (ImageDescriptor::BYTES / 4) as u8);
 /// Loads from `address + index + offset`, in memory that the driver has filled.
 fn load_table(b: &mut Builder, ty: Type, address: Value, index: Value, offset: u32) -> Value {
     let mut access = Access::READ_ONLY | Access::RESTRICT;
-    // An index may be out of range on a path that does not use it.
-    access.set(Access::SPECULATABLE, b.shader().constant(index).is_some());
+    // An index, even a constant, may be out of range on a path that does not use it.
+    access.set(Access::SPECULATABLE, b.shader().constant(index) == Some(0));
     let memory = Memory { offset, ..Memory::new(Space::Global, access, 4) };
     b.push(Inst::new(Op::Load, ty, Data::Memory(memory)), &[address, index])
 }
@@ -55,8 +55,8 @@ impl Lowering<'_> {
         };
         let ty = if binding.kind == DescriptorKind::Image { IMAGE } else { BUFFER };
         if let Some(index) = b.shader().constant(index) {
-            let (zero, element) = (b.u32(0), stride.saturating_mul(index as u32));
-            return load_table(b, ty, address, zero, offset.saturating_add(element));
+            let element = b.u32(stride.saturating_mul(index as u32));
+            return load_table(b, ty, address, element, offset);
         }
         let args = [index, b.u32(stride)];
         let element =

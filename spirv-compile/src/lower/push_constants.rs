@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nir::{Access, Data, Inst, Memory, Op, Rebuilder, Shader, Space, Type, Value};
+use nir::{Access, Data, Inst, MAX_PUSH_BYTES, Memory, Op, Rebuilder, Shader, Space, Type, Value};
 
 use super::Lowering;
 use super::usage::Usage;
@@ -16,7 +16,11 @@ impl Lowering<'_> {
             let args = [self.arguments.user(r, UserData::PushConstants), r.arg(load, 1)];
             let mut memory = Memory { space: Space::Global, ..inst.data.memory() };
             memory.access = Access::READ_ONLY | Access::RESTRICT;
-            memory.access.set(Access::SPECULATABLE, r.shader().constant(args[1]).is_some());
+            // An unrolled loop may hold any constant offset, on a path that is never taken.
+            let last = push_bytes(self.old, load, u32::from(inst.ty.count) - 1);
+            memory
+                .access
+                .set(Access::SPECULATABLE, last.is_some_and(|it| it.end <= MAX_PUSH_BYTES));
             return r.push(Inst::new(Op::Load, inst.ty, Data::Memory(memory)), &args);
         }
         let ty = inst.ty.component();

@@ -43,7 +43,7 @@ impl<'b> Translator<'b> {
         if op != Op::Load || aliased || operands.non_private || access.contains(Access::COHERENT) {
             access.remove(Access::READ_ONLY);
         }
-        access.set(Access::SPECULATABLE, place.space == Space::Push && dynamic == self.zero);
+
         // Every layout puts a scalar at a multiple of its size.
         let natural =
             stored_bytes(ty.bits).min(if op == Op::Atomic { MAX_ALIGN } else { BUFFER_ALIGN });

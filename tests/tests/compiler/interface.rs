@@ -128,3 +128,20 @@ fn a_shader_survives_serialising() {
         (shader.code, shader.statistics, shader.interface)
     );
 }
+
+#[test]
+fn only_the_first_of_an_array_of_descriptors_is_loaded_ahead_of_its_branch() {
+    let loads_ahead = |index: u32| {
+        let spirv = compute(
+            "layout(binding = 1) readonly buffer In { uint word; } inputs[64];",
+            &format!("if (result[gl_LocalInvocationID.x] != 0) result[0] = inputs[{index}].word;"),
+        )?;
+        let mut options = checked();
+        options.keep.assembly = true;
+        let assembly = compile(&spirv, &options).listings.assembly;
+        let (_, arm) = assembly.split_once("s_cbranch").unwrap();
+        Some(!arm.contains("s_load_dword"))
+    };
+    assert!(loads_ahead(0).is_none_or(|ahead| ahead));
+    assert!(loads_ahead(63).is_none_or(|ahead| !ahead));
+}
