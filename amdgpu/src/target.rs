@@ -144,6 +144,9 @@ pub struct Target {
     /// Minimum and maximum follow the denormal mode. Otherwise they pass denormals on.
     #[doc(hidden)]
     pub min_max_flush_denormals: bool,
+    /// A sine or a cosine is right beyond 256 turns.
+    #[doc(hidden)]
+    pub takes_any_angle: bool,
 
     /// `global_*` and `scratch_*`. Without them `flat_*` reaches memory and buffers hold scratch.
     #[doc(hidden)]
@@ -206,6 +209,15 @@ pub struct Target {
     /// A fetch takes the two bits of alpha in a signed format as unsigned.
     #[doc(hidden)]
     pub fetches_alpha_unsigned: bool,
+    /// A typed fetch may hang the chip unless its address is a multiple of its whole size.
+    #[doc(hidden)]
+    pub needs_aligned_fetches: bool,
+    /// A 32-bit export of red and alpha has alpha in its second channel, and not its fourth.
+    #[doc(hidden)]
+    pub exports_alpha_beside_red: bool,
+    /// The user data registers of a vertex or fragment shader.
+    #[doc(hidden)]
+    pub graphics_user_sgprs: u32,
     /// The viewport index is exported in the upper half of the layer's channel, and not after it.
     #[doc(hidden)]
     pub packs_viewport_with_layer: bool,
@@ -267,10 +279,12 @@ impl Target {
         stores_1d_as_2d: false,
         interpolation_waits_for_m0: false,
         min_max_flush_denormals: false,
+        takes_any_angle: false,
         shifts_integer_gathers: true,
         clamps_cube_slices: true,
         fetches_alpha_unsigned: true,
         packs_viewport_with_layer: false,
+        graphics_user_sgprs: 16,
         ..Self::GFX900
     };
 
@@ -311,6 +325,7 @@ impl Target {
         needs_wait_states: true,
         interpolation_waits_for_m0: true,
         min_max_flush_denormals: true,
+        takes_any_angle: true,
         has_global_memory: true,
         has_flat_scratch_sgprs: true,
         flat_offsets: Offsets::unsigned(12),
@@ -331,6 +346,9 @@ impl Target {
         shifts_integer_gathers: false,
         clamps_cube_slices: false,
         fetches_alpha_unsigned: false,
+        needs_aligned_fetches: false,
+        exports_alpha_beside_red: false,
+        graphics_user_sgprs: 32,
         packs_viewport_with_layer: true,
         wave_index_bits: (6, 6),
         has_ngg: false,
@@ -390,6 +408,8 @@ impl Target {
         has_barycentrics: true,
         has_pixel_packers: true,
         prefetched_code_lines: 3,
+        needs_aligned_fetches: true,
+        exports_alpha_beside_red: true,
         ..Self::GFX906
     };
 

@@ -76,7 +76,8 @@ impl Launch {
 
         let high_bit = at.user_sgprs_high_bit.map_or(0, |field| registers.field(field));
         let user_sgprs = (RSRC2::USER_SGPR.get(rsrc2) + high_bit * MAX_USER_SGPRS as u32) as usize;
-        if user_sgprs > if stage == Stage::Compute { MAX_USER_SGPRS / 2 } else { MAX_USER_SGPRS } {
+        let has_half = stage == Stage::Compute || target.generation == Generation::Gfx8;
+        if user_sgprs > if has_half { MAX_USER_SGPRS / 2 } else { MAX_USER_SGPRS } {
             return Err(Fault::invalid(format_args!(
                 "{user_sgprs} user SGPRs in a {stage:?} shader"
             )));

@@ -1,6 +1,5 @@
 //! Float arithmetic, with source and output modifiers.
 
-use amdgpu::Generation;
 use amdgpu::isa::{Opcode, Opcode::*, OpcodeFlags, OutputModifier};
 use nir::{Denormals, Flags, Op, Properties, Value};
 
@@ -128,8 +127,7 @@ impl Selector<'_> {
 
     /// On gfx8 a sine or a cosine is wrong beyond 256 turns.
     fn needs_angle_reduced(&self, op: Op) -> bool {
-        matches!(op, Op::FSinTurns | Op::FCosTurns)
-            && self.program.target.generation == Generation::Gfx8
+        matches!(op, Op::FSinTurns | Op::FCosTurns) && !self.program.target.takes_any_angle
     }
 
     /// An operation that has an opcode for floats of 16 and 32 bits.

@@ -1,6 +1,7 @@
 //! What a wave receives and gives: arguments, interpolants, vertex attributes, exports, and its
 //! turn.
 
+use amdgpu::format::DataFormat;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Buffer, Export, Fields, Interp, message};
 use nir::{Access, Location, Op, Storage, Value};
@@ -20,6 +21,9 @@ const FETCHES: [[Opcode; 4]; 2] = [
     [tbuffer_load_format_d16_x, tbuffer_load_format_d16_xy,
      tbuffer_load_format_d16_xyz, tbuffer_load_format_d16_xyzw],
 ];
+
+const DWORD_FETCHES: [Opcode; 4] =
+    [buffer_load_dword, buffer_load_dwordx2, buffer_load_dwordx3, buffer_load_dwordx4];
 
 impl Selector<'_> {
     /// Defines the arguments in SGPRs, and sets M0. Gives the instruction that defines those in
@@ -134,7 +138,7 @@ impl Selector<'_> {
             None if excess != 0 => address.push(Operand::constant(excess)),
             None => {}
         }
-        let fields = Buffer {
+        let mut fields = Buffer {
             offset: (fetch.offset - excess) as u16,
             idxen: true,
             offen: address.len() == 2,
@@ -143,7 +147,15 @@ impl Selector<'_> {
             ..Buffer::default()
         };
         let operands = [self.sgprs(args[0]), self.tuple(&address, Bank::Vector), Operand::ZERO];
-        let opcode = FETCHES[usize::from(ty.bits == 16)][usize::from(ty.count - 1)];
+        let mut opcode = FETCHES[usize::from(ty.bits == 16)][usize::from(ty.count - 1)];
+        // Gfx10 can hang on a typed fetch of several dwords that is aligned only to one.
+        let is_dwords = (u32::from(ty.count)..=4)
+            .filter_map(|count| DataFormat::with_channels(32, count))
+            .any(|format| format.bits() == u32::from(fetch.data_format));
+        if self.program.target.needs_aligned_fetches && is_dwords && ty.bits == 32 {
+            opcode = DWORD_FETCHES[usize::from(ty.count - 1)];
+            (fields.data_format, fields.number_format) = (0, 0);
+        }
         let result = self.program.temp(Class::new(Bank::Vector, dwords(ty)));
         let inst = Inst::new(opcode, &[result], &operands).with_fields(Fields::Buffer(fields));
         self.program.push(inst).memory = memory_use(Storage::empty(), Access::READ_ONLY);

@@ -2,7 +2,6 @@
 
 use std::array::from_fn;
 
-use amdgpu::Generation;
 use amdgpu::isa::Export;
 use nir::{Builder, Location, Numeric, Op, Type, Value, Varying};
 use spirv_front::DepthBound;
@@ -148,8 +147,8 @@ impl Lowering<'_> {
             ExportFormat::Snorm16 => Op::PackSnorm,
             ExportFormat::Uint16 => Op::PackUint,
             ExportFormat::Sint16 => Op::PackSint,
-            // Gfx10 takes the alpha of this format from the second channel.
-            ExportFormat::Ar32 if self.target().generation >= Generation::Gfx10 => {
+
+            ExportFormat::Ar32 if self.target().exports_alpha_beside_red => {
                 let [red, alpha] =
                     [0, ALPHA].map(|component| self.wide_output(b, location, component));
                 return Channels::new(number, [red, alpha, None, None]);

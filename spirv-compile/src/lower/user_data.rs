@@ -3,7 +3,7 @@
 //! Every shader fits if it takes tables only. What room is left goes first to the sets' addresses,
 //! then to push constants, then to vertex buffers' descriptors: each saves a load and its wait.
 
-use amdgpu::{Generation, Target};
+use amdgpu::Target;
 use nir::{Stage, SystemValue};
 
 use super::Context;
@@ -16,9 +16,9 @@ use crate::{InputRate, Place, UserData};
 const PUSH_DWORDS_BESIDE_POINTER: u32 = 8;
 const ADDRESS_DWORDS: u32 = 2;
 
-/// From gfx9 graphics stages have 32, of which `USER_SGPR` without its extra bit counts 31.
+/// `USER_SGPR` without its extra bit cannot count all 32 of a graphics stage.
 fn user_sgpr_limit(stage: Stage, target: &Target) -> u32 {
-    if stage == Stage::Compute || target.generation == Generation::Gfx8 { 16 } else { 30 }
+    if stage == Stage::Compute { 16 } else { target.graphics_user_sgprs.min(30) }
 }
 
 pub(super) struct UserDataPlan {

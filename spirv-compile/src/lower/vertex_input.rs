@@ -66,23 +66,29 @@ impl Lowering<'_> {
         let (first, last) = channels.fold((channel, channel), |(first, last), channel| {
             (first.min(channel as u32), last.max(channel as u32))
         });
-        // Whole dwords can be loaded from any channel on.
-        let is_dwords = attribute.data_format.channel_bits().iter().all(|&bits| bits == 32);
-        let (first, format) = match DataFormat::with_channels(32, last - first + 1) {
-            Some(narrower) if is_dwords => (first, narrower),
-            _ => (0, attribute.data_format),
+        let widths = attribute.data_format.channel_bits();
+        let bits = widths.iter().copied().min().map_or(0, u32::from);
+        let is_plain = widths.iter().all(|&width| u32::from(width) == bits);
+        // On gfx10 a fetch that is not aligned to its whole size can hang the chip, and Vulkan
+        // aligns only channels. Selection loads whole dwords without a format, which is safe.
+        let goes_alone = bits < 32 && self.target().needs_aligned_fetches;
+        let (first, count) =
+            if is_plain && goes_alone { (channel, 1) } else { (first, last - first + 1) };
+        let (first, count, format) = match DataFormat::with_channels(bits, count) {
+            Some(narrower) if is_plain && (bits == 32 || goes_alone) => (first, count, narrower),
+            _ => (0, last + 1, attribute.data_format),
         };
         let fetch = Fetch {
             data_format: format.bits() as u8,
             number_format: attribute.number_format.bits() as u8,
-            offset: attribute.offset.saturating_add(first * 4),
+            offset: attribute.offset.saturating_add(first * bits / 8),
         };
         let args = [
             self.vertex_buffer(b, attribute.binding),
             self.element(b, attribute.rate),
             Value::NONE,
         ];
-        let ty = Type::vector(32, (last - first + 1) as u8);
+        let ty = Type::vector(32, count as u8);
         let loaded = b.push(Inst::new(Op::Fetch, ty, Data::Fetch(fetch)), &args);
         b.extract(loaded, channel - first)
     }

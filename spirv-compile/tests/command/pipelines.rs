@@ -94,6 +94,13 @@ fn state_reaches_the_code_and_what_is_left_out_keeps_its_default() {
     let attributes = "attributes = [{ location = 0, format = 'R8G8B8A8_SNORM', offset = 20 }]";
     let listing = with(attributes, PAIR);
     assert!(listing.contains("format:26 idxen offset:20"), "{listing}");
+    // RDNA takes no typed fetch of several channels.
+    let listing = with(attributes, &format!("{PAIR} --target gfx1030"));
+    let typed = Vec::from_iter(listing.lines().filter(|line| line.contains("tbuffer_load")));
+    assert!(typed.iter().all(|line| line.contains("format_x ")), "{listing}");
+    assert!(typed.iter().any(|line| line.contains("offset:22")), "{listing}");
+    let listing = with("", &format!("{PAIR} --target gfx1030"));
+    assert!(!listing.contains("tbuffer_load") && listing.contains(" idxen"), "{listing}");
 
     let (constant, compute) = ("compute.specialization = { 0 = 74565 }", "shaders/reduce.comp.spv");
     assert!(with(constant, compute).contains("0x12345"));

@@ -32,6 +32,13 @@ pub(super) fn as_chosen(opcode: Opcode, precision: Precision, target: &Target) -
     }
 }
 
+/// The angle that a sine or a cosine goes by. On gfx8 one beyond 256 turns counts as none.
+#[inline(always)]
+pub(super) fn angle(turns: f64, generation: Generation) -> f64 {
+    let is_beyond = generation == Generation::Gfx8 && turns.is_finite() && turns.abs() > 256.0;
+    if is_beyond { 0.0 } else { turns }
+}
+
 pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> {
     use Opcode::*;
     let opcode = operation.opcode;
@@ -79,6 +86,12 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         v_div_fmas_f32 | v_div_fmas_f64 => {
             fmas(steps, operation, args);
             return Some(());
+        }
+        v_sin_f16 | v_cos_f16 => {
+            let function =
+                if opcode == v_sin_f16 { Precise::sin_turns } else { Precise::cos_turns };
+            let generation = target.generation;
+            Box::new(move |bits| (result.round(function(angle(args(bits).a, generation))), false))
         }
         _ if opcode.has(OpcodeFlags::TRANSCENDENTAL) && width == Width::DOUBLE && steps.strict => {
             let function = to_float(opcode)?;
@@ -210,8 +223,6 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
         },
         v_exp_f16 => |x| Precise::exp2(x.a).into(),
         v_log_f16 => |x| Precise::log2(x.a).into(),
-        v_sin_f16 => |x| Precise::sin_turns(x.a).into(),
-        v_cos_f16 => |x| Precise::cos_turns(x.a).into(),
 
         v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32 => |x| x.a.into(),
         v_cvt_f32_i32 | v_cvt_f64_i32 => |x| f64::from(x.bits[0] as i32).into(),

@@ -4,6 +4,7 @@
 use amdgpu::isa::{Opcode, OperandType};
 
 use super::Operation;
+use super::general_float::{angle, as_chosen};
 use crate::lanes::TO_INTEGER;
 use crate::shader::float::elementary::{Precise, Quick, coin, neighbour};
 use crate::shader::float::single::{max, median, min};
@@ -133,7 +134,8 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
     let nearest = precision.rounding == Rounding::NearestEven;
     let ieee = steps.mode.has(Mode::IEEE);
     let sources = if opcode == v_subrev_f32 { [b, a, c] } else { [a, b, c] };
-    let flush = Flush::of(super::general_float::as_chosen(opcode, precision, steps.target));
+    let flush = Flush::of(as_chosen(opcode, precision, steps.target));
+    let generation = steps.target.generation;
     let kernels = Kernels { steps, dst, sources, flush };
     match opcode {
         v_add_f32 if nearest => kernels.binary(|a, b| a + b),
@@ -197,14 +199,14 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
             );
         }
         v_sin_f32 => kernels.approximate(
-            Precise::sin_turns,
+            move |a| Precise::sin_turns(angle(a, generation)),
             #[inline(always)]
-            |a| Quick::sin_turns(a.into()) as f32,
+            move |a| Quick::sin_turns(angle(a.into(), generation)) as f32,
         ),
         v_cos_f32 => kernels.approximate(
-            Precise::cos_turns,
+            move |a| Precise::cos_turns(angle(a, generation)),
             #[inline(always)]
-            |a| Quick::cos_turns(a.into()) as f32,
+            move |a| Quick::cos_turns(angle(a.into(), generation)) as f32,
         ),
 
         v_cubeid_f32 => kernels.choose(|x, y, z| cube(x, y, z).face),

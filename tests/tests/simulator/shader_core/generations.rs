@@ -35,6 +35,18 @@ fn gfx8_limits_lds_by_m0() {
 }
 
 #[test]
+fn gfx8_takes_an_angle_beyond_256_turns_as_none() {
+    for (target, [single, half]) in
+        [(Target::GFX803, [0, 0]), (Target::GFX900, [1f32.to_bits(), 0x3c00])]
+    {
+        let Some(mut bench) = Bench::on(target, true) else { return };
+        assert_eq!(bench.gives("v_sin_f32 v2, 255.25"), [1f32.to_bits()]);
+        assert_eq!(bench.gives("v_sin_f32 v2, 256.25"), [single]);
+        assert_eq!(bench.gives("v_mov_b32 v2, 0; v_sin_f16 v2, 256.25"), [half]);
+    }
+}
+
+#[test]
 fn each_generation_has_its_hazards() {
     let Some(mut bench) = Bench::on(Target::GFX803, true) else { return };
     let dpp = "v_mov_b32_dpp v3, v2 row_shl:1";
