@@ -19,6 +19,7 @@ pub fn split(program: &mut Program) {
                 let Some(parts) = parts(class, joined[temp.index()]) else { continue };
                 first_piece[temp.index()] = pieces.len() as u32;
                 let mut split = Inst { line: inst.line, ..Inst::new(Op::Split, &[], &[def]) };
+                split.defs.reserve_exact(parts.len());
                 for (start, dwords) in parts {
                     let piece = program.temp(Class::new(class.bank, dwords));
                     pieces.extend((0..dwords).map(|_| (piece, start)));

@@ -52,7 +52,7 @@ pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
         if !options.optimize || branches == 0 {
             break;
         }
-        shader = options.step(Pass::RESHAPE.name, move || reshape(&shader, longest))?;
+        shader = options.step(Pass::RESHAPE.name, move || reshape(shader, longest))?;
         if count(&shader, Op::Continue) == loops {
             break;
         }
@@ -89,8 +89,13 @@ pub struct Pass {
 
 impl Pass {
     const SSA: Self = Self { name: "ssa", apply: build_ssa };
-    const RESHAPE: Self =
-        Self { name: "reshape", apply: |shader, _| reshape(&shader, longest_unrolled(&shader)) };
+    const RESHAPE: Self = Self {
+        name: "reshape",
+        apply: |shader, _| {
+            let longest = longest_unrolled(&shader);
+            reshape(shader, longest)
+        },
+    };
     const INDEXED: Self = Self { name: "indexed", apply: |shader, _| indexed::run(&shader) };
     const LEGALIZE: Self = Self { name: "legalize", apply: legalize };
     const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
@@ -154,11 +159,14 @@ fn build_ssa(shader: Shader, options: Options) -> Shader {
     rebuild(&shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None })
 }
 
-fn reshape(shader: &Shader, longest: usize) -> Shader {
+fn reshape(shader: Shader, longest: usize) -> Shader {
     let mut addresses = Addresses::default();
-    let mut rebuilder = Rebuilder::new(shader);
+    let mut rebuilder = Rebuilder::new(&shader);
     rebuilder.unroll_loops(longest);
     rebuilder.flatten_ifs();
+    if !rebuilder.may_reshape() {
+        return shader;
+    }
     rebuilder.run(|r, old| addresses.fold(r, old));
     rebuilder.finish()
 }

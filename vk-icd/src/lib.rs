@@ -27,9 +27,5 @@ mod render_pass;
 mod sync;
 mod wsi;
 
-/// The compiler makes many small allocations, which this serves faster than the C library does.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// As in `ash`, every code but `SUCCESS` is an `Err`: `INCOMPLETE` and `TIMEOUT` too.
 type Result<T = ()> = std::result::Result<T, ash::vk::Result>;

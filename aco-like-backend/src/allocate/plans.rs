@@ -21,7 +21,7 @@ impl Plans {
         Self {
             planned: vec![None; temps],
             reserved: Default::default(),
-            reservations: Vec::new(),
+            reservations: Vec::with_capacity(32),
             next_lapse: u32::MAX,
             stand_in: None,
         }

@@ -63,7 +63,7 @@ impl Structure {
         if !shader.has_control_flow() {
             return Self { constructs, owners: Vec::new() };
         }
-        constructs.reserve(shader.body.len() / 16);
+        constructs.reserve(shader.body.len() / 16 + 8);
         let mut owners = vec![0; shader.value_count()];
         let (mut open, mut last_bracket) = (Self::ROOT, Self::ROOT);
         for (position, &value) in shader.body.iter().enumerate() {

@@ -57,13 +57,15 @@ impl Builder {
     pub fn new(info: Info, values: usize) -> Self {
         let mut facts = Vec::with_capacity(values);
         facts.push(NO_FACTS);
+        let mut is_open = Vec::with_capacity(64);
+        is_open.push(true);
         Self {
             shader: Shader::with_capacity(info, values),
             line: Line::UNKNOWN,
             flags: Flags::empty(),
             numbering: Numbering::with_capacity(values),
             facts,
-            is_open: vec![true],
+            is_open,
             scope: 0,
             outer_scopes: Vec::new(),
             lanes_changed: Value::NONE,

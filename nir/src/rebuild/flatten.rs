@@ -7,10 +7,14 @@ use crate::{Access, Flags, MAX_PUSH_BYTES, Mobility, Op, Properties, Shader, Spa
 const MAX_COST: u32 = 8;
 /// The same where the source asks for no branch.
 const MAX_COST_ON_REQUEST: u32 = 256;
-
 const NEVER: u32 = u32::MAX;
 
 impl Rebuilder<'_> {
+    /// Whether the rebuild would flatten an if, or has a loop that it might unroll.
+    pub(crate) fn may_reshape(&self) -> bool {
+        self.flattened.contains(&true) || self.structure.constructs.iter().any(|it| it.is_loop)
+    }
+
     /// Makes the rebuild turn small ifs into selects.
     pub(crate) fn flatten_ifs(&mut self) {
         let (old, structure) = (self.old, &self.structure);

@@ -22,7 +22,7 @@ pub(super) struct Slots {
 
 impl Slots {
     pub fn new(count: usize) -> Self {
-        Self { values: vec![Value::NONE; count], log: Vec::new(), outcomes: Vec::new() }
+        Self { values: vec![Value::NONE; count], log: Vec::with_capacity(64), outcomes: Vec::new() }
     }
 
     #[inline]

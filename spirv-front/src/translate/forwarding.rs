@@ -27,7 +27,6 @@ struct Cell {
 const UNKNOWN: Cell =
     Cell { value: Value::NONE, scope: Scope::SHADER, innermost_loop: None, is_waiting: false };
 
-#[derive(Default)]
 pub struct Forwarding {
     /// By variable: its cells, row after row.
     tables: Vec<Table>,
@@ -44,6 +43,15 @@ struct Table {
 }
 
 impl Forwarding {
+    /// With room for the variables of a small shader.
+    pub fn new() -> Self {
+        Self {
+            tables: Vec::with_capacity(32),
+            cells: Vec::with_capacity(96),
+            waiting: Vec::with_capacity(32),
+        }
+    }
+
     pub fn declare(&mut self, index: u32, Variable { rows, columns, .. }: Variable) {
         let scalars = rows.saturating_mul(columns.into());
         self.tables.resize(index as usize + 1, Table::default());

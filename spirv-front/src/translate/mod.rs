@@ -162,7 +162,7 @@ fn translate_within(
         total_scalars: Cell::new(0),
         resources: Resources::default(),
         globals: Globals::default(),
-        forwarding: Forwarding::default(),
+        forwarding: Forwarding::new(),
         outputs: Outputs::default(),
         interface_scalars: 0,
         tables: Tables::default(),

@@ -5,6 +5,7 @@
 //! promise, which Vulkan asks of the application: its handles and pointers are valid.
 #![allow(unsafe_code, reason = "this is the C boundary")]
 
+mod allocator;
 mod convert;
 pub mod drm;
 mod entry_points;
