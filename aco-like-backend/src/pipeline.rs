@@ -1,13 +1,13 @@
 //! The back end's passes, in order.
 
-use crate::ir::{self, Bank, Program};
+use crate::ir::{self, Bank, Lowered, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::lower::{self, Spare, SpillLayout};
 use crate::occupancy::{Budget, Occupancy};
 use crate::pressure::Pressure;
 use crate::schedule::InFlight;
 use crate::spill::{self, Spilled};
-use crate::sync::{clauses, hazards, memory, waits};
+use crate::sync::{self, Legalizer};
 use crate::{Binary, Error, HardwareStage, Keep, Launch, Resources, Switches};
 use crate::{allocate, branches, emit, flow, prologue, schedule, select, tuples};
 
@@ -56,16 +56,16 @@ pub fn compile(
     watch.lap("allocation");
 
     let spare = Spare::find(&job.program, launch, job.occupancy.uses_scratch);
-    job.lower(&shader.info, launch, spare);
+    let mut lowered = job.lower(&shader.info, launch, spare);
     watch.lap("copies, barriers");
-    branches::run(&mut job.program);
+    branches::run(&mut lowered);
     if launch.stage == HardwareStage::Primitive {
-        prologue::pass_primitives_on(&mut job.program);
+        prologue::pass_primitives_on(&mut lowered);
     }
     watch.lap("branches");
-    job.synchronize();
+    sync::run(&mut lowered, switches);
     watch.lap("waits, hazards");
-    let code = emit::run(&job.program, spare, keep.listing || keep.usage)?;
+    let code = emit::run(&lowered, spare, keep.listing || keep.usage)?;
     watch.lap("encoding");
 
     let (resources, charged) = job.resources(&code, launch, spare);
@@ -172,31 +172,17 @@ impl Job {
         Ok(())
     }
 
-    fn lower(&mut self, info: &nir::Info, launch: &Launch, spare: Spare) {
-        lower::run(&mut self.program, spare, self.layout);
+    fn lower(&mut self, info: &nir::Info, launch: &Launch, spare: Spare) -> Lowered {
+        let legalizer = Legalizer {
+            group_is_one_wave: launch.stage != HardwareStage::Compute
+                || info.workgroup_invocations() <= launch.target.wave_size,
+            orders_memory: !self.switches.omit_memory_legalizer,
+        };
+        let mut lowered = lower::run(&mut self.program, spare, self.layout, legalizer);
         if self.occupancy.uses_scratch {
-            prologue::set_up_scratch(&mut self.program, launch, spare);
+            prologue::set_up_scratch(&mut lowered, launch, spare);
         }
-        let group_is_one_wave = launch.stage != HardwareStage::Compute
-            || info.workgroup_invocations() <= launch.target.wave_size;
-        memory::legalize(
-            &mut self.program,
-            group_is_one_wave,
-            !self.switches.omit_memory_legalizer,
-        );
-    }
-
-    fn synchronize(&mut self) {
-        let Self { program, switches, .. } = self;
-        if !switches.omit_waits {
-            waits::insert(program, switches.force_waits);
-        }
-        if program.target.needs_wait_states && !switches.omit_hazards {
-            hazards::insert(program);
-        }
-        if program.target.has_clauses {
-            clauses::form(program);
-        }
+        lowered
     }
 
     /// What a wave takes, and the registers that count toward its occupancy.

@@ -69,7 +69,7 @@ impl Pressure {
 fn live_vgprs(program: &Program, liveness: &Liveness, id: BlockId, index: usize) -> BTreeSet<Temp> {
     let kept = |def: &Operand| def.temp().filter(|_| def.bank == Bank::Vector && !def.dies);
     let block = program.block(id);
-    let mut live = BTreeSet::from_iter(liveness.live_in(id, Bank::Vector).iter().copied());
+    let mut live = BTreeSet::from_iter(liveness.live_in(id, Bank::Vector));
     live.extend(block.phis.iter().filter_map(|phi| kept(&phi.def)));
     for inst in &block.insts[..index] {
         dying_sources(inst).for_each(|temp| _ = live.remove(&temp));

@@ -6,23 +6,25 @@ use crate::ir::{Class, Inst, Op, Operand, Program};
 
 pub fn split(program: &mut Program) {
     let joined = joined_dwords(program);
-    // For each split tuple, where its dwords start in `pieces`; and each dword's piece and start.
-    let mut first_piece = vec![u32::MAX; program.temp_count()];
-    let mut pieces: Vec<(Operand, u8)> = Vec::with_capacity(program.temp_count());
+    let mut pieces = Pieces {
+        first: vec![None; program.temp_count()],
+        of_dword: Vec::with_capacity(program.temp_count()),
+    };
     let mut splits = Vec::new();
     for block in 0..program.blocks.len() {
         let mut insts = std::mem::take(&mut program.blocks[block].insts);
-        for (at, inst) in insts.iter().enumerate() {
+        for (at, inst) in insts.iter_mut().enumerate() {
+            inst.srcs.iter_mut().for_each(|src| pieces.redirect(src));
             for &def in inst.defs.iter().filter(|def| def.dwords > 1) {
                 let Some(temp) = def.temp() else { continue };
                 let class = program.class(temp);
                 let Some(parts) = parts(class, joined[temp.index()]) else { continue };
-                first_piece[temp.index()] = pieces.len() as u32;
+                pieces.first[temp.index()] = Some(pieces.of_dword.len() as u32);
                 let mut split = Inst { line: inst.line, ..Inst::new(Op::Split, &[], &[def]) };
                 split.defs.reserve_exact(parts.len());
                 for (start, dwords) in parts {
                     let piece = program.temp(Class::new(class.bank, dwords));
-                    pieces.extend((0..dwords).map(|_| (piece, start)));
+                    pieces.of_dword.extend((0..dwords).map(|_| (piece, start)));
                     split.defs.push(piece);
                 }
                 splits.push((at + 1, split));
@@ -31,19 +33,28 @@ pub fn split(program: &mut Program) {
         crate::ir::insert_all(&mut insts, &mut splits);
         program.blocks[block].insts = insts;
     }
-    if pieces.is_empty() {
-        return;
+    // Only a phi can stand before the definition of what it reads.
+    if !pieces.of_dword.is_empty() {
+        let phis = program.blocks.iter_mut().flat_map(|block| &mut block.phis);
+        phis.flat_map(|phi| &mut phi.srcs).for_each(|src| pieces.redirect(src));
     }
-    for block in &mut program.blocks {
-        let insts = block.insts.iter_mut().filter(|inst| inst.op != Op::Split);
-        let phi_srcs = block.phis.iter_mut().flat_map(|phi| phi.srcs.iter_mut());
-        for src in insts.flat_map(|inst| inst.srcs.iter_mut()).chain(phi_srcs) {
-            let Some(temp) = src.temp() else { continue };
-            if first_piece[temp.index()] != u32::MAX {
-                let (piece, start) =
-                    pieces[first_piece[temp.index()] as usize + src.offset as usize];
-                *src = piece.part(src.offset - start, src.dwords);
-            }
+}
+
+struct Pieces {
+    /// By temporary: where its dwords start in `of_dword`, if it is split.
+    first: Vec<Option<u32>>,
+    /// The piece that holds a dword, and where in the tuple that starts.
+    of_dword: Vec<(Operand, u8)>,
+}
+
+impl Pieces {
+    #[inline]
+    fn redirect(&self, src: &mut Operand) {
+        if let Some(temp) = src.temp()
+            && let Some(first) = self.first[temp.index()]
+        {
+            let (piece, start) = self.of_dword[first as usize + usize::from(src.offset)];
+            *src = piece.part(src.offset - start, src.dwords);
         }
     }
 }

@@ -87,7 +87,7 @@ impl Affinities {
         let mut claimed = vec![BlockId::MAX; program.temp_count()];
         for (id, block) in (0..).zip(&program.blocks).filter(|(_, block)| !block.phis.is_empty()) {
             for bank in Bank::BOTH {
-                liveness.live_in(id, bank).iter().for_each(|temp| claimed[temp.index()] = id);
+                liveness.live_in(id, bank).for_each(|temp| claimed[temp.index()] = id);
             }
             // One phi of a block that feeds another is live beside it.
             block

@@ -1,7 +1,8 @@
 //! Carrying registers from block to block.
 //!
-//! A block starts with the registers as one earlier predecessor left them. Once all blocks are
-//! allocated, each edge gets one parallel move for what is elsewhere at its start than at its end.
+//! A block starts with the registers as one earlier predecessor left them. Each edge gets one
+//! parallel move for what is elsewhere at its start than at its end. That is done wherever all open
+//! edges leave the last block, so that what is kept of the earlier ones can go.
 
 use std::ops::Range;
 
@@ -17,11 +18,21 @@ pub struct Snapshots {
     homes: Vec<(Temp, Reg)>,
     entries: Vec<Range<usize>>,
     exits: Vec<Range<usize>>,
+    /// The first block whose incoming edges have not got their moves.
+    unresolved: BlockId,
+    /// The last block that shares an edge with one that has been left.
+    horizon: BlockId,
 }
 
 impl Snapshots {
     pub fn new(blocks: usize) -> Self {
-        Self { homes: Vec::new(), entries: vec![0..0; blocks], exits: vec![0..0; blocks] }
+        Self {
+            homes: Vec::new(),
+            entries: vec![0..0; blocks],
+            exits: vec![0..0; blocks],
+            unresolved: 0,
+            horizon: 0,
+        }
     }
 }
 
@@ -38,9 +49,7 @@ impl Allocator<'_> {
         for bank in Bank::BOTH {
             let Some(pred) = self.model_predecessor(id, bank) else { continue };
             self.recall_exit(pred, bank);
-            for &temp in self.liveness.live_in(id, bank) {
-                self.occupy(temp, self.homes[temp.index()]);
-            }
+            self.liveness.live_in(id, bank).for_each(|it| self.occupy(it, self.homes[it.index()]));
             // First the phis that can stay where their source is, so that no other takes the place.
             let edge = self.program.block(id).edge(bank, pred);
             let mut homeless = Vec::new();
@@ -62,8 +71,8 @@ impl Allocator<'_> {
         for bank in
             Bank::BOTH.into_iter().filter(|&bank| may_need_moves(self.program.block(id), bank))
         {
-            let live_in = self.liveness.live_in(id, bank).iter();
-            self.snapshots.homes.extend(live_in.map(|&temp| (temp, self.homes[temp.index()])));
+            let live_in = self.liveness.live_in(id, bank);
+            live_in.for_each(|temp| self.snapshots.homes.push((temp, self.homes[temp.index()])));
         }
         self.snapshots.entries[id as usize] = start..self.snapshots.homes.len();
         Ok(())
@@ -102,6 +111,15 @@ impl Allocator<'_> {
             snapshot.extend(in_vcc);
         }
         self.snapshots.exits[id as usize] = start..snapshot.len();
+
+        let block = self.program.block(id);
+        let preds = block.linear_preds.iter().chain(&block.logical_preds).copied();
+        let horizon = preds.fold(self.snapshots.horizon, BlockId::max);
+        let succs = block.exit.targets().chain(block.logical_succs.iter().copied());
+        self.snapshots.horizon = succs.fold(horizon, BlockId::max);
+        if horizon <= id {
+            self.resolve_edges_up_to(id);
+        }
     }
 
     fn recall_exit(&mut self, block: BlockId, bank: Bank) {
@@ -112,8 +130,8 @@ impl Allocator<'_> {
         }
     }
 
-    pub(super) fn resolve_edges(&mut self) {
-        for id in 0..self.program.blocks.len() as BlockId {
+    fn resolve_edges_up_to(&mut self, last: BlockId) {
+        for id in self.snapshots.unresolved..=last {
             for bank in Bank::BOTH {
                 let block = self.program.block(id);
                 if may_need_moves(block, bank) {
@@ -121,6 +139,9 @@ impl Allocator<'_> {
                 }
             }
         }
+        let Snapshots { homes, exits, unresolved, .. } = &mut self.snapshots;
+        homes.drain(..exits[last as usize].start);
+        (exits[last as usize], *unresolved) = (0..homes.len(), last + 1);
     }
 
     fn resolve(&mut self, id: BlockId, bank: Bank, edge: usize) {

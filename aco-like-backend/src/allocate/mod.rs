@@ -5,7 +5,7 @@
 //! logical one. Each result takes a free place, the one its affinities ask for if it can. The
 //! spiller has made sure that enough registers are free, but they may not be adjacent: then live
 //! ranges are split, by moving other temporaries out of the way. So a temporary keeps its name but
-//! can be in different registers in different places, and at the end each edge gets the moves that
+//! can be in different registers in different places, and each edge then gets the moves that
 //! take everything, phis included, to where its target expects it.
 
 mod affinity;
@@ -56,7 +56,6 @@ pub fn run(
     for block in 0..allocator.program.blocks.len() as BlockId {
         allocator.block(block)?;
     }
-    allocator.resolve_edges();
     Ok(())
 }
 

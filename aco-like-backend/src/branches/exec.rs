@@ -4,27 +4,31 @@ use amdgpu::Target;
 use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Format, OpcodeFlags};
 
-use crate::ir::{Block, Condition, Exit, Inst, Operand, Program};
+use crate::ir::{Condition, Exit, Inst, LinearBlock, Lowered, Operand};
 
-pub fn simplify(program: &mut Program) {
+/// Gives whether any instruction went.
+pub fn simplify(program: &mut Lowered) -> bool {
     let (exec, target) = (program.exec(), &program.target);
     // Whether each block reads the EXEC that it is entered with. Unknown counts as yes.
     let mut reads_exec = vec![true; program.blocks.len()];
-    let mut dropped = Vec::new();
+    let (mut dropped, mut has_shrunk) = (Vec::new(), false);
     for (id, block) in program.blocks.iter_mut().enumerate().rev() {
         let by_branch = matches!(
             block.exit,
             Exit::Branch { when: Condition::ExecEmpty | Condition::ExecNotEmpty, .. }
         );
         let read_after = by_branch || block.exit.targets().any(|next| reads_exec[next as usize]);
+        let length = block.insts.len();
         reads_exec[id] = remove_dead_writes(block, exec, read_after, &mut dropped);
         shorten(&mut block.insts, exec, target, &mut dropped);
+        has_shrunk |= block.insts.len() < length;
     }
+    has_shrunk
 }
 
 /// Gives whether EXEC is read before it is written.
 fn remove_dead_writes(
-    block: &mut Block,
+    block: &mut LinearBlock,
     exec: Operand,
     mut is_read: bool,
     dropped: &mut Vec<usize>,
@@ -93,7 +97,7 @@ fn shorter_form(insts: &[Inst], exec: Operand, target: &Target) -> Option<(usize
 }
 
 /// Where a mask only narrows EXEC, the comparison that makes it can do that by itself.
-pub fn narrow_by_comparing(block: &mut Block, exec: Operand, target: &Target) {
+pub fn narrow_by_comparing(block: &mut LinearBlock, exec: Operand, target: &Target) {
     const REACH: usize = 4;
     let (insts, mut dropped) = (&mut block.insts, Vec::new());
     let mut scc_is_read = block.exit.reads_scc();

@@ -1,19 +1,18 @@
 //! After lowering: removes the blocks, branches and EXEC changes that turned out to serve nothing.
 //!
-//! Selection gives every path a block, in case allocation needs a place for copies. From here on
-//! only the linear graph matters, and [`Block::exit`] alone describes it.
+//! Selection gives every path a block, in case allocation needs a place for copies.
 
 mod exec;
 mod rotate;
 
 use amdgpu::isa::{Format, OpcodeFlags};
 
-use crate::ir::{Block, BlockId, Condition, Exit, Inst, Program};
+use crate::ir::{BlockId, Condition, Exit, Inst, LinearBlock, Lowered};
 
 /// A taken branch costs about as much as this many instructions that run for no lane.
 const LONGEST_UNSKIPPED: usize = 6;
 
-pub fn run(program: &mut Program) {
+pub fn run(program: &mut Lowered) {
     let exec = program.exec();
     if program.blocks.len() > 1 {
         // Each round empties blocks, which lets the next remove the branches around them.
@@ -21,7 +20,9 @@ pub fn run(program: &mut Program) {
             thread_jumps(&mut program.blocks);
             drop_short_skips(&mut program.blocks);
             join_blocks(&mut program.blocks);
-            exec::simplify(program);
+            if !exec::simplify(program) {
+                break;
+            }
         }
         thread_jumps(&mut program.blocks);
         join_blocks(&mut program.blocks);
@@ -35,7 +36,7 @@ pub fn run(program: &mut Program) {
 }
 
 /// Sends each jump past empty blocks.
-fn thread_jumps(blocks: &mut [Block]) {
+fn thread_jumps(blocks: &mut [LinearBlock]) {
     let mut destinations: Vec<BlockId> = (0..blocks.len() as BlockId).collect();
     for (id, block) in blocks.iter().enumerate().rev() {
         if let (true, Exit::Jump(target)) = (block.insts.is_empty(), block.exit) {
@@ -52,7 +53,7 @@ fn thread_jumps(blocks: &mut [Block]) {
     }
 }
 
-fn drop_short_skips(blocks: &mut [Block]) {
+fn drop_short_skips(blocks: &mut [LinearBlock]) {
     for id in (0..blocks.len()).rev() {
         if let Exit::Branch { when: Condition::ExecEmpty, taken, otherwise } = blocks[id].exit
             && runs_harmlessly_to(blocks, id as BlockId, otherwise, taken)
@@ -64,7 +65,7 @@ fn drop_short_skips(blocks: &mut [Block]) {
 
 /// Whether a short straight path leads forward from `at` to `end`, and may run with no lane active.
 fn runs_harmlessly_to(
-    blocks: &[Block],
+    blocks: &[LinearBlock],
     mut previous: BlockId,
     mut at: BlockId,
     end: BlockId,
@@ -89,7 +90,7 @@ fn is_harmless(inst: &Inst) -> bool {
 }
 
 /// Drops the blocks that nothing reaches, and appends to each block the next if only it goes there.
-fn join_blocks(blocks: &mut Vec<Block>) {
+fn join_blocks(blocks: &mut Vec<LinearBlock>) {
     let mut entries = vec![0u32; blocks.len()];
     let mut pending = vec![0];
     while let Some(id) = pending.pop() {

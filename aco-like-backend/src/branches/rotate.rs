@@ -1,11 +1,11 @@
 //! Moves a loop's test below its body, so that an iteration takes one branch and not two.
 
-use crate::ir::{Block, BlockId, Exit};
+use crate::ir::{BlockId, Exit, LinearBlock};
 
 /// A longer header is the loop's body, and the blocks after it only copy its phis.
 const LONGEST_TEST: usize = 12;
 
-pub fn run(blocks: &mut Vec<Block>) {
+pub fn run(blocks: &mut Vec<LinearBlock>) {
     // By block: the header that goes after it.
     let mut followers: Vec<Option<BlockId>> = vec![None; blocks.len()];
     let mut is_moved = vec![false; blocks.len()];

@@ -98,7 +98,7 @@ impl Emitter<'_> {
             self.control(s_sendmsg, message::ORDERED_PS_DONE)?;
         }
         let exec = self.program.exec().to_isa();
-        self.push(self.program.for_masks(s_mov_b64), &[exec], &[isa::Operand::ZERO])?;
+        self.push(s_mov_b64.for_lane_masks(&self.program.target), &[exec], &[isa::Operand::ZERO])?;
         self.put(isa::Inst::new(exp, &[], &[], Fields::Export(export)))?;
         self.push(s_endpgm, &[], &[])
     }

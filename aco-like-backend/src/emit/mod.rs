@@ -10,7 +10,7 @@ use amdgpu::isa::{self, Fields, Format, Opcode, Reg, Scattered};
 use nir::Line;
 
 use self::branches::Jump;
-use crate::ir::{Bank, BlockId, Inst, Op, Program};
+use crate::ir::{Bank, BlockId, Inst, Lowered, Op};
 use crate::liveness::Demand;
 use crate::lower::Spare;
 use crate::{Error, Listed};
@@ -26,7 +26,7 @@ pub struct Code {
     pub listing: Vec<Listed>,
 }
 
-pub fn run(program: &Program, spare: Spare, keeps_listing: bool) -> Result<Code, Error> {
+pub fn run(program: &Lowered, spare: Spare, keeps_listing: bool) -> Result<Code, Error> {
     let size: usize = program.blocks.iter().map(|block| block.insts.len() + 1).sum();
     let (mut long_jumps, mut loop_padding) = (Vec::new(), Vec::new());
     loop {
@@ -72,7 +72,7 @@ struct Site {
 }
 
 struct Emitter<'a> {
-    program: &'a Program,
+    program: &'a Lowered,
     spare: Spare,
     keeps_listing: bool,
     /// Indices into `jumps`, sorted.

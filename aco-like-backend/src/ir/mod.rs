@@ -11,6 +11,7 @@
 
 mod graphs;
 mod inst;
+mod lowered;
 mod operand;
 mod print;
 mod program;
@@ -18,6 +19,7 @@ mod properties;
 mod validate;
 
 pub use inst::*;
+pub use lowered::*;
 pub use operand::*;
 pub use program::*;
 pub use validate::validate;

@@ -304,6 +304,15 @@ pub fn insert_all(insts: &mut Vec<Inst>, additions: &mut Vec<(usize, Inst)>) {
     }
 }
 
+/// Moves new code into the drained `insts` of one of so many blocks. Several blocks each keep their
+/// own memory, which lies in the order of the code.
+pub fn refill(insts: &mut Vec<Inst>, code: &mut Vec<Inst>, blocks: usize) {
+    match blocks {
+        1 => std::mem::swap(insts, code),
+        _ => insts.append(code),
+    }
+}
+
 /// A capacity in which a block's later copies and waits mostly fit.
 fn with_room_to_grow(length: usize) -> usize {
     length + length.div_ceil(4)

@@ -2,9 +2,10 @@
 //!
 //! They are followed from their uses back to their definitions, SGPRs along the linear graph and
 //! VGPRs along the logical one, 64 at a time as the bits of a word. That costs no more than the
-//! result is large, and needs no iteration.
+//! result is large, and needs no iteration. The result keeps those words.
 
 use std::collections::BinaryHeap;
+use std::num::NonZero;
 
 use super::overflow::{self, Overflow};
 use crate::ir::{Bank, BlockId, Operand, Program, Temp};
@@ -20,9 +21,11 @@ pub struct Use {
 
 #[derive(Default)]
 pub struct LiveIn {
-    /// By [`list`]: where it starts in `temps`. Empty if all lists are.
+    /// By [`list`]: where it starts in `rows`. Empty if all lists are.
     starts: Vec<u32>,
-    temps: Vec<Temp>,
+    rows: Vec<Row>,
+    /// The members of each batch, one batch after another.
+    followed: Vec<Temp>,
     /// By bank: what is left out of the lists.
     pub overflow: [Vec<Overflow>; 2],
 }
@@ -32,6 +35,7 @@ fn list(block: BlockId, bank: Bank) -> usize {
 }
 
 /// The members of a batch that are in one list.
+#[derive(Clone, Copy, Default)]
 struct Row {
     list: u32,
     /// Where the batch starts among all that were followed.
@@ -55,33 +59,38 @@ impl LiveIn {
                 walk.follow(program, bank, by_temp.by_ref().take(u64::BITS as usize));
             }
         }
-        live_in.fill(program.blocks.len() * 2, &walk);
+        live_in.sort_in(program.blocks.len() * 2, &walk.rows);
+        live_in.followed = walk.followed;
         live_in
     }
 
-    fn fill(&mut self, lists: usize, walk: &Walk) {
+    /// A counting sort by list.
+    fn sort_in(&mut self, lists: usize, rows: &[Row]) {
         self.starts = vec![0; lists + 2];
-        for row in &walk.rows {
-            self.starts[row.list as usize + 2] += row.members.count_ones();
-        }
+        rows.iter().for_each(|row| self.starts[row.list as usize + 2] += 1);
         (2..lists + 2).for_each(|list| self.starts[list] += self.starts[list - 1]);
-        self.temps = vec![Temp(0); self.starts[lists + 1] as usize];
-        for &Row { list, batch, mut members } in &walk.rows {
-            let end = &mut self.starts[list as usize + 1];
-            while members != 0 {
-                self.temps[*end as usize] =
-                    walk.followed[(batch + members.trailing_zeros()) as usize];
-                (*end, members) = (*end + 1, members & (members - 1));
-            }
+        self.rows = vec![Row::default(); rows.len()];
+        for &row in rows {
+            let end = &mut self.starts[row.list as usize + 1];
+            self.rows[*end as usize] = row;
+            *end += 1;
         }
     }
 
     #[inline]
-    pub fn get(&self, block: BlockId, bank: Bank) -> &[Temp] {
-        match self.starts.get(list(block, bank)..) {
-            Some(&[start, end, ..]) => &self.temps[start as usize..end as usize],
+    pub fn get(&self, block: BlockId, bank: Bank) -> impl Iterator<Item = Temp> {
+        let rows = match self.starts.get(list(block, bank)..) {
+            Some(&[start, end, ..]) => &self.rows[start as usize..end as usize],
             _ => &[],
-        }
+        };
+        rows.iter().flat_map(|&Row { batch, mut members, .. }| {
+            let batch = &self.followed[batch as usize..];
+            std::iter::from_fn(move || {
+                let member = NonZero::new(members)?.trailing_zeros();
+                members &= members - 1;
+                Some(batch[member as usize])
+            })
+        })
     }
 }
 

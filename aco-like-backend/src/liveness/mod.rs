@@ -75,26 +75,24 @@ impl Liveness {
             entry_demand: vec![Demand::default(); program.blocks.len()],
             max_demand: Demand::default(),
         };
-        liveness.refresh(program);
+        liveness.refresh(program, 0..program.blocks.len() as BlockId);
+        for bank in Bank::BOTH {
+            if !liveness.overflow(bank).is_empty() {
+                let most = &mut liveness.max_demand[bank];
+                *most = (*most).max(overflow::MOST_FOLLOWED as i32);
+            }
+        }
         liveness
     }
 
-    /// Brings the deaths and demands up to date after instructions have moved within their blocks.
-    pub fn refresh(&mut self, program: &mut Program) {
-        self.max_demand = Demand::default();
+    /// Marks the deaths in blocks whose instructions have been reordered. `max_demand` only rises.
+    pub fn refresh(&mut self, program: &mut Program, blocks: impl Iterator<Item = BlockId>) {
         let mut sweep = Sweep { found: vec![0; program.temp_count()], step: 0, block_end: 0 };
-        for block in 0..program.blocks.len() as BlockId {
-            self.mark_deaths(program, block, &mut sweep);
-        }
-        for bank in Bank::BOTH {
-            if !self.overflow(bank).is_empty() {
-                self.max_demand[bank] = self.max_demand[bank].max(overflow::MOST_FOLLOWED as i32);
-            }
-        }
+        blocks.for_each(|block| self.mark_deaths(program, block, &mut sweep));
     }
 
     /// Without the block's own phis.
-    pub fn live_in(&self, block: BlockId, bank: Bank) -> &[Temp] {
+    pub fn live_in(&self, block: BlockId, bank: Bank) -> impl Iterator<Item = Temp> {
         self.live_in.get(block, bank)
     }
 
@@ -111,7 +109,7 @@ impl Liveness {
         mut visit: impl FnMut(Temp),
     ) {
         let mut edge = |bank, succ| {
-            self.live_in(succ, bank).iter().copied().for_each(&mut visit);
+            self.live_in(succ, bank).for_each(&mut visit);
             let sources = program.block(succ).phi_sources(bank, block);
             sources.filter_map(|(_, src)| src.temp()).for_each(&mut visit);
         };

@@ -7,32 +7,38 @@ mod spare;
 mod spills;
 
 use amdgpu::Target;
-use amdgpu::isa::Opcode;
+use amdgpu::isa::{Fields, Opcode};
 use nir::Line;
 
 pub use self::encodings::accumulating_form;
 pub use self::spare::Spare;
 pub use self::spills::SpillLayout;
-use crate::ir::{Inst, Op, Operand, Program};
+use crate::ir::{Block, Inst, LinearBlock, Lowered, Op, Operand, Program, refill};
+use crate::sync::Legalizer;
 
-pub fn run(program: &mut Program, spare: Spare, layout: SpillLayout) {
+/// Takes the program's blocks. Each goes on to the memory legalizer while it is in the cache.
+pub fn run(
+    program: &mut Program,
+    spare: Spare,
+    layout: SpillLayout,
+    legalizer: Legalizer,
+) -> Lowered {
     let mut lowering = Lowering::new(program, spare, layout);
-    let has_wave_vgprs = program.wave_vgprs > 0;
-    let is_one_block = program.blocks.len() == 1;
-    for block in &mut program.blocks {
-        block.phis.clear();
-        lowering.code.reserve(block.insts.len());
+    let Program { target, wave_vgprs, is_ordered, .. } = *program;
+    let count = program.blocks.len();
+    let lower = |Block { mut insts, exit, .. }| {
+        lowering.code.reserve(insts.len());
         lowering.after_exact = None;
-        if has_wave_vgprs {
-            block.insts.iter_mut().for_each(|inst| spare.place_vgprs(inst));
+        if wave_vgprs > 0 {
+            insts.iter_mut().for_each(|inst| spare.place_vgprs(inst));
         }
-        block.insts.drain(..).for_each(|inst| lowering.instruction(inst));
-        // Several blocks each keep their own memory, which lies in the order of the code.
-        match is_one_block {
-            true => std::mem::swap(&mut block.insts, &mut lowering.code),
-            false => block.insts.append(&mut lowering.code),
-        }
-    }
+        insts.drain(..).for_each(|inst| lowering.instruction(inst));
+        refill(&mut insts, &mut lowering.code, count);
+        legalizer.run(&mut insts, &target);
+        LinearBlock { insts, exit }
+    };
+    let blocks = std::mem::take(&mut program.blocks).into_iter().map(lower).collect();
+    Lowered { target, blocks, is_ordered, has_dpp: lowering.has_dpp }
 }
 
 struct Lowering {
@@ -45,6 +51,7 @@ struct Lowering {
     code: Vec<Inst>,
     /// Where the code ended after the last exact instruction of this block.
     after_exact: Option<usize>,
+    has_dpp: bool,
 }
 
 impl Lowering {
@@ -58,12 +65,14 @@ impl Lowering {
             line: Line::UNKNOWN,
             code: Vec::new(),
             after_exact: None,
+            has_dpp: false,
         }
     }
 
     #[inline]
     fn instruction(&mut self, inst: Inst) {
         self.line = inst.line;
+        self.has_dpp |= matches!(inst.fields, Fields::Dpp(_));
         match inst.op {
             Op::Arguments | Op::Split => {}
             Op::Copy | Op::Move => {

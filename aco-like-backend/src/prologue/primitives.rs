@@ -6,7 +6,7 @@
 use amdgpu::isa::Opcode::*;
 use amdgpu::isa::{Export, Fields, Reg, message};
 
-use crate::ir::{Block, BlockId, Condition, Exit, Inst, Operand, Program};
+use crate::ir::{BlockId, Condition, Exit, Inst, LinearBlock, Lowered, Operand};
 
 /// The first bit and the width of the group's counts, in [`GROUP`].
 const GROUP_VERTICES: (u32, u32) = (12, 9);
@@ -24,8 +24,7 @@ const FREE: [Operand; 2] = [Operand::fixed(Reg::sgpr(4), 1), Operand::fixed(Reg:
 /// The indices of a lane's primitive, in the form that is exported.
 const PRIMITIVE: Operand = Operand::fixed(Reg::vgpr(0), 1);
 
-/// Only the blocks' exits are kept right, so it comes after all that reads their other edges.
-pub fn pass_primitives_on(program: &mut Program) {
+pub fn pass_primitives_on(program: &mut Lowered) {
     let field = |to, from, bits| Inst::new(s_bfe_u32, &[to], &[from, Operand::bit_range(bits)]);
     let [vertices, primitives] = FREE;
     let request = vec![
@@ -61,14 +60,12 @@ pub fn pass_primitives_on(program: &mut Program) {
             block.exit = Exit::Jump(end);
         }
     }
-    program
-        .blocks
-        .splice(..0, prologue.map(|(insts, exit)| Block { insts, exit, ..Block::default() }));
-    program.blocks.push(Block::default());
+    program.blocks.splice(..0, prologue.map(|(insts, exit)| LinearBlock { insts, exit }));
+    program.blocks.push(LinearBlock::default());
 }
 
 /// Sets EXEC to as many lanes as the low byte of `count` says.
-fn enable_first_lanes(program: &Program, count: Operand) -> Vec<Inst> {
+fn enable_first_lanes(program: &Lowered, count: Operand) -> Vec<Inst> {
     // The mask is made from six bits of the count, which is one too few for a whole wave64.
     let exec = Operand::fixed(Reg::EXEC, 2);
     let mut code = vec![Inst::new(s_bfm_b64, &[exec], &[count, Operand::ZERO])];

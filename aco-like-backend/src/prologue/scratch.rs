@@ -6,10 +6,10 @@ use amdgpu::isa::Opcode::*;
 use amdgpu::isa::{Fields, Reg, hwreg};
 
 use crate::Launch;
-use crate::ir::{Inst, Operand, Program};
+use crate::ir::{Inst, Lowered, Operand};
 use crate::lower::Spare;
 
-pub fn set_up_scratch(program: &mut Program, launch: &Launch, spare: Spare) {
+pub fn set_up_scratch(program: &mut Lowered, launch: &Launch, spare: Spare) {
     let target = &program.target;
     let ring = Operand::fixed(launch.scratch_base, 2);
     let base = match spare.scratch_descriptor {

@@ -14,7 +14,7 @@ mod speculate;
 use self::graph::Graph;
 pub use self::in_flight::InFlight;
 use self::list::{Limits, Schedule};
-use crate::ir::{Bank, Inst, Program};
+use crate::ir::{Bank, BlockId, Inst, Program};
 use crate::liveness::{Demand, Liveness};
 use crate::occupancy::Budget;
 
@@ -88,7 +88,7 @@ pub fn run(
         permute(&mut program.blocks[*id].insts, order);
     }
     if !schedules.is_empty() {
-        liveness.refresh(program);
+        liveness.refresh(program, schedules.iter().map(|&(id, _)| id as BlockId));
     }
     waves
 }

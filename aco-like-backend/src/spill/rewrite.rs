@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::slots::Slots;
 use super::victims::{Profile, extra_dwords};
-use crate::ir::{BlockId, Class, Inst, Kind, Op, Operand, Program, Temp};
+use crate::ir::{BlockId, Class, Inst, Kind, Op, Operand, Program, Temp, refill};
 use crate::liveness::{Liveness, dying_sources};
 
 /// How many instructions a value that was read back may wait for its next use.
@@ -25,7 +25,8 @@ pub fn run(
     let blocks = program.blocks.len() as BlockId;
     let residents = vec![None; evicted.len()];
     let mut rewriter = Rewriter { program, profile, evicted, slots, limit, residents };
-    (0..blocks).for_each(|id| rewriter.block(id, liveness));
+    let mut code = Vec::new();
+    (0..blocks).for_each(|id| rewriter.block(id, liveness, &mut code));
     for id in 0..blocks {
         rewriter.phis(id);
     }
@@ -55,16 +56,17 @@ impl Rewriter<'_> {
         operand.temp().filter(|temp| self.evicted.get(temp.index()) == Some(&true))
     }
 
-    fn block(&mut self, id: BlockId, liveness: &Liveness) {
+    /// `code` is an empty buffer, before and after.
+    fn block(&mut self, id: BlockId, liveness: &Liveness, code: &mut Vec<Inst>) {
         let mut demands = self.demands(id, liveness);
-        let old = std::mem::take(&mut self.program.block_mut(id).insts);
-        let mut code = Vec::with_capacity(old.len() * 2);
-        for (index, mut inst) in old.into_iter().enumerate() {
+        let mut insts = std::mem::take(&mut self.program.block_mut(id).insts);
+        code.reserve(insts.len() * 2);
+        for (index, mut inst) in insts.drain(..).enumerate() {
             let first_added = code.len();
             for src in &mut inst.srcs {
                 let Some(temp) = self.evicted(*src) else { continue };
                 let staying = self.staying(*src, id, index, &mut demands);
-                let (copy, offset) = staying.unwrap_or_else(|| self.reload(*src, &mut code));
+                let (copy, offset) = staying.unwrap_or_else(|| self.reload(*src, code));
                 self.residents[temp.index()] = Some(Resident { copy, offset, block: id, index });
                 *src = copy.part(src.offset - offset, src.dwords);
             }
@@ -85,7 +87,8 @@ impl Rewriter<'_> {
             code.extend((!is_remade).then_some(inst).into_iter().chain(spills));
             code[first_added..].iter_mut().for_each(|added| added.line = line);
         }
-        self.program.block_mut(id).insts = code;
+        refill(&mut insts, code, self.program.blocks.len());
+        self.program.block_mut(id).insts = insts;
     }
 
     /// The registers needed at each instruction if nothing evicted stays beyond its use.
@@ -97,7 +100,7 @@ impl Rewriter<'_> {
         };
         let defined = |def: &Operand| def.temp().filter(|_| !def.dies).map_or(0, held);
         let block = program.block(id);
-        let mut demand: i32 = liveness.live_in(id, bank).iter().map(|&temp| held(temp)).sum();
+        let mut demand: i32 = liveness.live_in(id, bank).map(held).sum();
         demand += block.phis.iter().map(|phi| defined(&phi.def)).sum::<i32>();
         let at = |inst: &Inst| {
             let peak = demand + extra_dwords(inst, program, bank, self.evicted);

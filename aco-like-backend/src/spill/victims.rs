@@ -33,7 +33,7 @@ impl Profile {
         let (mut position, mut block_ends) = (0, Vec::new());
         for (id, block) in (0..).zip(&program.blocks) {
             let weight = block.weight();
-            liveness.live_in(id, bank).iter().for_each(|&temp| profile.touch(temp, position, 0.0));
+            liveness.live_in(id, bank).for_each(|temp| profile.touch(temp, position, 0.0));
             profile.touch_all(block.phis.iter().map(|phi| &phi.def), position, 0.0);
             for inst in &block.insts {
                 position += 1;
@@ -100,7 +100,7 @@ impl Walk<'_> {
     fn block(&mut self, id: BlockId, liveness: &Liveness) {
         let (block, bank) = (self.program.block(id), self.profile.bank);
         self.held.clear();
-        liveness.live_in(id, bank).iter().for_each(|&temp| self.hold(temp));
+        liveness.live_in(id, bank).for_each(|temp| self.hold(temp));
         block.phis.iter().for_each(|phi| self.define(phi.def));
         self.relieve(0, &[]);
         for inst in &block.insts {

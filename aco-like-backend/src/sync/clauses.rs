@@ -3,24 +3,21 @@
 
 use amdgpu::isa::{Format, Opcode, OpcodeFlags};
 
-use crate::ir::{Inst, Program, insert_all};
+use crate::ir::{Inst, insert_all};
 
 const LONGEST: usize = 63;
 
-pub fn form(program: &mut Program) {
-    let mut clauses = Vec::new();
-    for block in &mut program.blocks {
-        let mut start = 0;
-        let runs = block.insts.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b));
-        for run in runs.flat_map(|run| run.chunks(LONGEST)) {
-            if let [first, _, ..] = run {
-                let clause = Inst::control(Opcode::s_clause, run.len() as u16 - 1);
-                clauses.push((start, Inst { line: first.line, ..clause }));
-            }
-            start += run.len();
+pub fn form(insts: &mut Vec<Inst>) {
+    let (mut clauses, mut start) = (Vec::new(), 0);
+    let runs = insts.chunk_by(|a, b| kind(a).is_some() && kind(a) == kind(b));
+    for run in runs.flat_map(|run| run.chunks(LONGEST)) {
+        if let [first, _, ..] = run {
+            let clause = Inst::control(Opcode::s_clause, run.len() as u16 - 1);
+            clauses.push((start, Inst { line: first.line, ..clause }));
         }
-        insert_all(&mut block.insts, &mut clauses);
+        start += run.len();
     }
+    insert_all(insts, &mut clauses);
 }
 
 /// Of a vector load: its format, and whether it samples.

@@ -1,6 +1,8 @@
 //! Forward analysis on the linear graph, for passes that insert instructions as they go.
 
-use crate::ir::{Inst, Program, insert_all};
+use std::ops::Range;
+
+use crate::ir::{Inst, LinearBlock, insert_all};
 
 pub trait Analysis {
     type State: Clone + Default;
@@ -10,37 +12,75 @@ pub trait Analysis {
 
     /// Takes the state over an instruction. Gives what must be inserted before it.
     fn step(&self, state: &mut Self::State, inst: &Inst) -> Option<Inst>;
+
+    /// Has the last word on a block, with its insertions in place.
+    fn finish(&self, _insts: &mut Vec<Inst>) {}
 }
 
-/// Visits blocks in order, going back to a loop's header whenever its state grows. Each block
-/// keeps the insertions of its last visit.
-pub fn insert<A: Analysis>(program: &mut Program, analysis: &A) {
-    let count = program.blocks.len();
-    let mut entries = vec![A::State::default(); count];
-    let mut insertions = vec![Vec::new(); count];
-    let mut stale = vec![true; count];
-    let (mut id, mut state) = (0, A::State::default());
-    while id < count {
-        let mut next = id + 1;
-        if std::mem::take(&mut stale[id]) {
-            let block = &program.blocks[id];
-            state.clone_from(&entries[id]);
-            insertions[id].clear();
-            for (at, inst) in block.insts.iter().enumerate() {
-                if let Some(added) = analysis.step(&mut state, inst) {
-                    insertions[id].push((at, Inst { line: inst.line, ..added }));
-                }
-            }
-            for target in block.exit.targets().map(|target| target as usize) {
-                if A::join(&mut entries[target], &state) {
-                    stale[target] = true;
-                    next = next.min(target);
-                }
-            }
+/// The shortest runs of blocks, in order, such that no jump goes back to an earlier one.
+pub fn stretches(blocks: &[LinearBlock]) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (mut found, mut start, mut end) = (Vec::new(), blocks.len(), blocks.len());
+    for (id, block) in blocks.iter().enumerate().rev() {
+        start = block.exit.targets().map(|target| target as usize).fold(start.min(id), usize::min);
+        if start == id {
+            found.push(start..std::mem::replace(&mut end, start));
         }
-        id = next;
     }
-    for (block, additions) in program.blocks.iter_mut().zip(&mut insertions) {
-        insert_all(&mut block.insts, additions);
+    found.into_iter().rev()
+}
+
+pub struct Inserter<A: Analysis> {
+    analysis: A,
+    state: A::State,
+    /// By block.
+    entries: Vec<A::State>,
+    /// By block of the current stretch.
+    visits: Vec<Visit>,
+}
+
+#[derive(Default)]
+struct Visit {
+    /// The block's entry has not grown since.
+    is_current: bool,
+    insertions: Vec<(usize, Inst)>,
+}
+
+impl<A: Analysis> Inserter<A> {
+    pub fn new(analysis: A, blocks: usize) -> Self {
+        let entries = vec![A::State::default(); blocks];
+        Self { analysis, state: A::State::default(), entries, visits: Vec::new() }
+    }
+
+    /// Visits the next stretch, whose first block has the number `first`, going back to a loop's
+    /// header whenever its state grows. Each block keeps the insertions of its last visit.
+    pub fn run(&mut self, first: usize, blocks: &mut [LinearBlock]) {
+        let Self { analysis, state, entries, visits } = self;
+        visits.resize_with(visits.len().max(blocks.len()), Visit::default);
+        let (entries, visits) = (&mut entries[first..], &mut visits[..blocks.len()]);
+        let mut id = 0;
+        while let Some(block) = blocks.get(id) {
+            let (mut next, visit) = (id + 1, &mut visits[id]);
+            if !std::mem::replace(&mut visit.is_current, true) {
+                state.clone_from(&entries[id]);
+                visit.insertions.clear();
+                for (at, inst) in block.insts.iter().enumerate() {
+                    if let Some(added) = analysis.step(state, inst) {
+                        visit.insertions.push((at, Inst { line: inst.line, ..added }));
+                    }
+                }
+                for target in block.exit.targets().map(|target| target as usize - first) {
+                    if A::join(&mut entries[target], state) && target < blocks.len() {
+                        visits[target].is_current = false;
+                        next = next.min(target);
+                    }
+                }
+            }
+            id = next;
+        }
+        for ((block, visit), entry) in blocks.iter_mut().zip(visits).zip(entries) {
+            insert_all(&mut block.insts, &mut visit.insertions);
+            analysis.finish(&mut block.insts);
+            (visit.is_current, *entry) = (false, A::State::default());
+        }
     }
 }

@@ -17,22 +17,8 @@
 
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
 
-use super::dataflow::{self, Analysis};
-use crate::ir::{Inst, Op, Operand, Program, Span};
-
-pub fn insert(program: &mut Program) {
-    let hazards = Hazards {
-        exec: program.exec(),
-        has_dpp: uses_dpp(program),
-        interpolation_waits_for_m0: program.target.interpolation_waits_for_m0,
-    };
-    dataflow::insert(program, &hazards);
-}
-
-fn uses_dpp(program: &Program) -> bool {
-    let mut insts = program.blocks.iter().flat_map(|block| &block.insts);
-    insts.any(|inst| matches!(inst.fields, Fields::Dpp(_)))
-}
+use super::dataflow::Analysis;
+use crate::ir::{Inst, Lowered, Op, Operand, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Cause {
@@ -55,14 +41,14 @@ impl Cause {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Recent {
+pub struct Recent {
     cause: Cause,
     registers: Span,
     /// The wait states since.
     age: u8,
 }
 
-struct Hazards {
+pub struct Hazards {
     exec: Operand,
     /// Only DPP minds a recent write of a VGPR, so other programs need not track them.
     has_dpp: bool,
@@ -70,6 +56,14 @@ struct Hazards {
 }
 
 impl Hazards {
+    pub fn new(program: &Lowered) -> Self {
+        Self {
+            exec: program.exec(),
+            has_dpp: program.has_dpp,
+            interpolation_waits_for_m0: program.target.interpolation_waits_for_m0,
+        }
+    }
+
     /// The wait states that must lie between the two.
     fn distance(&self, recent: &Recent, inst: &Inst) -> u8 {
         let reads = || inst.srcs.iter().any(|src| src.touches(recent.registers));

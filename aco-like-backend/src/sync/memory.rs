@@ -11,38 +11,42 @@ use amdgpu::Target;
 use amdgpu::isa::{Buffer, Fields, Opcode, OpcodeFlags, WaitCount};
 use nir::{Access, Barrier, Scope, Storage};
 
-use crate::ir::{Inst, Op, Program, insert_all};
+use crate::ir::{Inst, Op, insert_all};
 
-/// With `orders_memory` off, barriers only synchronise execution and no cache bit is set.
-pub fn legalize(program: &mut Program, group_is_one_wave: bool, orders_memory: bool) {
-    let (mut additions, target) = (Vec::new(), &program.target);
-    let group_is_split = target.cus_per_workgroup > 1 && !group_is_one_wave;
-    for block in &mut program.blocks {
-        let mut has_barrier = false;
-        for (at, inst) in block.insts.iter_mut().enumerate() {
+#[derive(Clone, Copy)]
+pub struct Legalizer {
+    pub group_is_one_wave: bool,
+    /// If not, barriers only synchronise execution and no cache bit is set.
+    pub orders_memory: bool,
+}
+
+impl Legalizer {
+    pub fn run(self, insts: &mut Vec<Inst>, target: &Target) {
+        let group_is_split = target.cus_per_workgroup > 1 && !self.group_is_one_wave;
+        let (mut additions, mut has_barrier) = (Vec::new(), false);
+        for (at, inst) in insts.iter_mut().enumerate() {
             if let Op::Barrier(barrier) = inst.op {
                 has_barrier = true;
-                let barrier = narrowed(barrier, group_is_one_wave, orders_memory);
-                let code = expand(barrier, target).into_iter().flatten();
+                let code = expand(self.narrowed(barrier), target).into_iter().flatten();
                 additions.extend(code.map(|added| (at, Inst { line: inst.line, ..added })));
-            } else if orders_memory && inst.accesses_memory() {
+            } else if self.orders_memory && inst.accesses_memory() {
                 set_cache_bits(inst, group_is_split, target);
             }
         }
         if has_barrier {
-            insert_all(&mut block.insts, &mut additions);
-            block.insts.retain(|inst| !matches!(inst.op, Op::Barrier(_)));
+            insert_all(insts, &mut additions);
+            insts.retain(|inst| !matches!(inst.op, Op::Barrier(_)));
         }
     }
-}
 
-fn narrowed(barrier: Barrier, group_is_one_wave: bool, orders_memory: bool) -> Barrier {
-    let narrow = |scope| match scope {
-        Scope::Workgroup if group_is_one_wave => Scope::Subgroup,
-        _ => scope,
-    };
-    let memory = if orders_memory { narrow(barrier.memory) } else { Scope::Invocation };
-    Barrier { execution: narrow(barrier.execution), memory, ..barrier }
+    fn narrowed(self, barrier: Barrier) -> Barrier {
+        let narrow = |scope| match scope {
+            Scope::Workgroup if self.group_is_one_wave => Scope::Subgroup,
+            _ => scope,
+        };
+        let memory = if self.orders_memory { narrow(barrier.memory) } else { Scope::Invocation };
+        Barrier { execution: narrow(barrier.execution), memory, ..barrier }
+    }
 }
 
 fn expand(barrier: Barrier, target: &Target) -> [Option<Inst>; 5] {

@@ -3,8 +3,9 @@ use amdgpu::isa::Opcode::{self, *};
 use amdgpu::isa::{Dpp, DppControl, Export, Fields, Reg, WaitCount};
 use nir::{Barrier, Scope, Storage};
 
-use super::{hazards, memory, waits};
-use crate::ir::{Block, Condition, Exit, Inst, Op, Operand, Program};
+use super::Legalizer;
+use crate::Switches;
+use crate::ir::{Condition, Exit, Inst, LinearBlock, Lowered, Op, Operand};
 
 fn s(number: u32, dwords: u8) -> Operand {
     Operand::fixed(Reg::sgpr(number), dwords)
@@ -22,22 +23,21 @@ fn read(operand: Operand) -> Inst {
     Inst::new(v_mov_b32, &[v(9)], &[operand])
 }
 
-/// Each block's opcodes after a pass, with the counts of waits and nops. The blocks follow one
+/// Each block's opcodes afterwards, with the counts of waits and nops. The blocks follow one
 /// another, and the last may go back to the second.
-fn after(pass: impl Fn(&mut Program), blocks: &[&[Inst]]) -> String {
-    let mut program = Program::new(Target::GFX900);
-    let block = |(id, insts): (u32, &&[Inst])| Block {
+fn after(switches: Switches, blocks: &[&[Inst]]) -> String {
+    let block = |(id, insts): (u32, &&[Inst])| LinearBlock {
         insts: insts.to_vec(),
         exit: Exit::Jump(id + 1),
-        ..Block::default()
     };
-    program.blocks = (0..).zip(blocks).map(block).chain([Block::default()]).collect();
-    let end = program.current();
+    let end = blocks.len() as u32;
+    let blocks = (0..).zip(blocks).map(block).chain([LinearBlock::default()]).collect();
+    let mut program = Lowered { target: Target::GFX900, blocks, is_ordered: false, has_dpp: true };
     if end > 1 {
-        program.block_mut(end - 1).exit =
+        program.blocks[end as usize - 1].exit =
             Exit::Branch { when: Condition::SccSet, taken: 1, otherwise: end };
     }
-    pass(&mut program);
+    super::run(&mut program, switches);
     let word = |inst: &Inst| match (inst.opcode()?, inst.fields) {
         (s_waitcnt, Fields::Imm(imm)) => {
             let wait = WaitCount::from_imm(imm, &Target::GFX900);
@@ -52,12 +52,13 @@ fn after(pass: impl Fn(&mut Program), blocks: &[&[Inst]]) -> String {
         (s_nop, Fields::Imm(extra)) => Some(format!("nop({})", extra + 1)),
         (opcode, _) => Some(opcode.name().split('_').nth(1).unwrap_or("exp").to_string()),
     };
-    let words = |block: &Block| block.insts.iter().filter_map(word).collect::<Vec<_>>().join(" ");
+    let words =
+        |block: &LinearBlock| block.insts.iter().filter_map(word).collect::<Vec<_>>().join(" ");
     program.blocks[..end as usize].iter().map(words).collect::<Vec<_>>().join(" | ")
 }
 
 fn with_waits(blocks: &[&[Inst]]) -> String {
-    after(|program| waits::insert(program, false), blocks)
+    after(Switches { omit_hazards: true, ..Switches::default() }, blocks)
 }
 
 #[test]
@@ -80,6 +81,12 @@ fn a_load_is_awaited_around_a_loop() {
 }
 
 #[test]
+fn a_load_is_awaited_across_the_blocks_of_a_loop_and_into_it() {
+    let blocks: [&[Inst]; 4] = [&[load(3)], &[read(v(1))], &[read(v(3))], &[load(1), load(2)]];
+    assert_eq!(with_waits(&blocks), "load | vm(1) mov | vm(0) mov | load load");
+}
+
+#[test]
 fn an_export_holds_its_sources_and_exec() {
     let export = Inst::new(exp, &[], &[v(9)]).with_fields(Fields::Export(Export::default()));
     let set_exec = Inst::new(s_mov_b64, &[Operand::fixed(Reg::EXEC, 2)], &[s(0, 2)]);
@@ -89,14 +96,12 @@ fn an_export_holds_its_sources_and_exec() {
 
 #[test]
 fn a_barrier_does_only_what_its_scope_needs() {
-    let lowered = |memory, one_wave| {
+    let lowered = |memory, group_is_one_wave| {
         let (execution, storage) = (Scope::Workgroup, Storage::BUFFER | Storage::SHARED);
         let barrier = Barrier { execution, memory, storage, acquire: true, release: true };
-        let pass = |program: &mut Program| {
-            memory::legalize(program, one_wave, true);
-            waits::insert(program, false);
-        };
-        after(pass, &[&[load(1), Inst::new(Op::Barrier(barrier), &[], &[])]])
+        let mut code = vec![load(1), Inst::new(Op::Barrier(barrier), &[], &[])];
+        Legalizer { group_is_one_wave, orders_memory: true }.run(&mut code, &Target::GFX900);
+        with_waits(&[&code])
     };
     assert_eq!(lowered(Scope::Workgroup, true), "load");
     assert_eq!(lowered(Scope::Workgroup, false), "load vm(0) barrier");
@@ -115,7 +120,8 @@ fn hazards_get_the_missing_wait_states() {
         abs: 0,
         neg: 0,
     };
-    let nops = |blocks: &[&[Inst]]| after(hazards::insert, blocks);
+    let nops =
+        |blocks: &[&[Inst]]| after(Switches { omit_waits: true, ..Switches::default() }, blocks);
     assert_eq!(
         nops(&[&[lane(v_readlane_b32, 0), read(v(1)), load(1)]]),
         "readlane mov nop(4) load"

@@ -7,14 +7,8 @@
 use amdgpu::Target;
 use amdgpu::isa::{Export, Fields, Format, Opcode, OpcodeFlags, Reg, WaitCount};
 
-use super::dataflow::{self, Analysis};
-use crate::ir::{Inst, Op, Operand, Program, Span};
-
-/// `at_once` waits for everything before every instruction.
-pub fn insert(program: &mut Program, at_once: bool) {
-    dataflow::insert(program, &Waits { target: program.target, exec: program.exec(), at_once });
-    program.blocks.iter_mut().for_each(|block| combine(&mut block.insts, &program.target));
-}
+use super::dataflow::Analysis;
+use crate::ir::{Inst, Lowered, Op, Operand, Span};
 
 /// Folds each wait into one that stands just before it. The work between them would have hidden
 /// hardly more time than the second wait takes to issue.
@@ -90,7 +84,7 @@ impl Queue {
 }
 
 #[derive(Clone, Copy)]
-struct Event {
+pub struct Event {
     /// Empty for a store.
     registers: Span,
     queue: Queue,
@@ -106,13 +100,18 @@ impl Event {
     }
 }
 
-struct Waits {
+pub struct Waits {
     target: Target,
     exec: Operand,
     at_once: bool,
 }
 
 impl Waits {
+    /// `at_once` waits for everything before every instruction.
+    pub fn new(program: &Lowered, at_once: bool) -> Self {
+        Self { target: program.target, exec: program.exec(), at_once }
+    }
+
     fn must_precede(&self, event: &Event, inst: &Inst, queue: Option<Queue>) -> bool {
         let writes = inst.defs.iter().any(|def| def.touches(event.registers));
         if event.queue.reads_late() {
@@ -195,5 +194,9 @@ impl Analysis for Waits {
             stores => Inst::new(Opcode::s_waitcnt_vscnt, &[], &[Operand::fixed(Reg::NULL, 1)])
                 .with_fields(Fields::Imm(stores.into())),
         })
+    }
+
+    fn finish(&self, insts: &mut Vec<Inst>) {
+        combine(insts, &self.target);
     }
 }

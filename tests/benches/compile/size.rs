@@ -1,6 +1,6 @@
 //! How time and memory grow with the size of a shader.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
@@ -16,8 +16,8 @@ use crate::table_path;
 pub const MODULE: &str = "VERMILION_MEASURED_MODULE";
 
 const WORDS: [usize; 2] = [100_000, 1_000_000];
-/// The sizes take turns, and each reports its least figures.
-const ROUNDS: usize = 3;
+/// Each figure is the median of these.
+const ROUNDS: usize = 9;
 
 pub fn run() -> Result<()> {
     println!("At a million words, and as a multiple of 100,000:");
@@ -28,16 +28,27 @@ pub fn run() -> Result<()> {
             let module = shape.module(words).context("glslangValidator is missing")?;
             fs::write(path, bytemuck::cast_slice(&module))?;
         }
-        let (mut times, mut memories) = ([f64::MAX; 2], [f64::MAX; 2]);
-        for size in (0..WORDS.len()).cycle().take(WORDS.len() * ROUNDS) {
-            let (time, memory) = measure(&paths[size])?;
-            (times[size], memories[size]) = (time.min(times[size]), memory.min(memories[size]));
-        }
-        let [time, memory] = [times, memories].map(|[small, large]| large / small);
-        let (ms, mb) = (times[1] * 1e3, memories[1] / 1e3);
+        let mut rounds: Vec<_> = (0..ROUNDS).map(|_| round(&paths)).collect::<Result<_>>()?;
+        let [ms, mb, time, memory] = std::array::from_fn(|column| {
+            rounds.sort_by(|a, b| a[column].total_cmp(&b[column]));
+            rounds[ROUNDS / 2][column]
+        });
         println!("{:<26}{ms:>8.0}{mb:>8.0}{time:>8.1}{memory:>8.1}", shape.name);
     }
     Ok(())
+}
+
+/// A row of the table. The large module is compiled once amid ten compiles of the small one, so
+/// that both are timed for as long, and meet the same disturbances.
+fn round([small, large]: &[PathBuf; 2]) -> Result<[f64; 4]> {
+    const SMALL_RUNS: usize = WORDS[1] / WORDS[0];
+    let mut modules = vec![small; SMALL_RUNS];
+    modules.insert(SMALL_RUNS / 2, large);
+    let mut runs: Vec<_> = modules.into_iter().map(|it| measure(it)).collect::<Result<_>>()?;
+    let (time, memory) = runs.remove(SMALL_RUNS / 2);
+    let mean =
+        |figure: fn(&(f64, f64)) -> f64| runs.iter().map(figure).sum::<f64>() / SMALL_RUNS as f64;
+    Ok([time * 1e3, memory / 1e3, time / mean(|run| run.0), memory / mean(|run| run.1)])
 }
 
 /// Seconds and kilobytes.
