@@ -248,7 +248,13 @@ impl Shader {
     #[inline(always)]
     pub fn create(&mut self, inst: Inst, args: &[Value]) -> Value {
         let (first_arg, arg_count) = (self.args.len() as u32, args.len() as u32);
-        self.args.extend_from_slice(args);
+        // Copies of a known length need no call.
+        match *args {
+            [] => {}
+            [a] => self.args.push(a),
+            [a, b] => self.args.extend([a, b]),
+            _ => self.args.extend_from_slice(args),
+        }
         self.has_control_flow |= matches!(inst.op, Op::If | Op::Loop);
         self.insts.push(Inst { first_arg, arg_count, ..inst });
         Value(self.insts.len() as u32 - 1)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use nir::{Location, Op, Shader, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Varying;
 
@@ -13,14 +14,14 @@ pub(crate) enum Linkage {
     /// The other stage is unknown, so each keeps its location.
     Separate,
     /// What the fragment shader reads, and the place of each.
-    Packed(BTreeMap<nir::Varying, (Varying, u8)>),
+    Packed(FxHashMap<nir::Varying, (Varying, u8)>),
 }
 
 impl Linkage {
     /// Packs the components that are read, without gaps, to save exports and parameter cache.
     pub(crate) fn packed(fragment: &Shader) -> Self {
         let read = BTreeMap::from_iter(reads(fragment));
-        let mut places = BTreeMap::new();
+        let mut places = FxHashMap::with_capacity_and_hasher(read.len(), FxBuildHasher);
         let mut next = 0u32;
         // The chip shades a whole parameter in one way.
         for kind in READS {

@@ -73,6 +73,19 @@ pub fn read_header(mut words: Cow<'_, [u32]>) -> Result<(Cow<'_, [u32]>, usize)>
     Ok((words, bound as usize))
 }
 
+#[cold]
+fn wrong_length(length: usize, offset: u32) -> crate::Error {
+    match length {
+        0 => invalid!("the instruction at word {offset} has no length"),
+        _ => invalid!("the module is cut short in the instruction at word {offset}"),
+    }
+}
+
+#[cold]
+fn extension_opcode(opcode: u32, offset: u32) -> Result<Op> {
+    Op::from_u32(opcode).ok_or_else(|| unsupported!("the unknown opcode {opcode} at word {offset}"))
+}
+
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
     pub op: Op,
@@ -83,20 +96,18 @@ pub struct Instruction<'a> {
 }
 
 impl<'a> Instruction<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn read(words: &'a [u32], offset: u32) -> Result<Self> {
         let first = words[offset as usize];
         let (length, opcode) = (first as usize >> 16, first & 0xffff);
         let Some(operands) = words.get(offset as usize + 1..offset as usize + length) else {
-            return Err(match length {
-                0 => invalid!("the instruction at word {offset} has no length"),
-                _ => invalid!("the module is cut short in the instruction at word {offset}"),
-            });
+            return Err(wrong_length(length, offset));
         };
-        match CORE_OPCODES.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode)) {
-            Some(op) => Ok(Self { op, offset, operands }),
-            None => Err(unsupported!("the unknown opcode {opcode} at word {offset}")),
-        }
+        let op = match CORE_OPCODES.get(opcode as usize) {
+            Some(&Some(op)) => op,
+            _ => extension_opcode(opcode, offset)?,
+        };
+        Ok(Self { op, offset, operands })
     }
 
     /// The offset of the next instruction.

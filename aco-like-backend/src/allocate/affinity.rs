@@ -84,8 +84,9 @@ impl Affinities {
 
     fn link_phis(&mut self, program: &Program, liveness: &Liveness, block_ends: &[u32]) {
         // The last block that a temporary was live into, or in which a phi claimed it.
-        let mut claimed = vec![BlockId::MAX; program.temp_count()];
+        let mut claimed = Vec::new();
         for (id, block) in (0..).zip(&program.blocks).filter(|(_, block)| !block.phis.is_empty()) {
+            claimed.resize(program.temp_count(), BlockId::MAX);
             for bank in Bank::BOTH {
                 liveness.live_in(id, bank).for_each(|temp| claimed[temp.index()] = id);
             }

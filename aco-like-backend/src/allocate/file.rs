@@ -106,11 +106,13 @@ pub struct File {
     taken: [RegSet; 2],
     /// How many registers of each bank may be handed out.
     bounds: [u32; 2],
+    within_bounds: [RegSet; 2],
 }
 
 impl File {
     pub fn new(bounds: [u32; 2]) -> Self {
-        Self { owners: [None; Reg::COUNT], taken: Default::default(), bounds }
+        let within_bounds = bounds.map(RegSet::below);
+        Self { owners: [None; Reg::COUNT], taken: Default::default(), bounds, within_bounds }
     }
 
     pub fn clear(&mut self) {
@@ -128,6 +130,7 @@ impl File {
 
     pub fn raise_bound(&mut self, bank: Bank, bound: u32) {
         self.bounds[bank as usize] = self.bound(bank).max(bound);
+        self.within_bounds[bank as usize] = RegSet::below(self.bound(bank));
     }
 
     pub fn owner(&self, register: usize) -> Option<Temp> {
@@ -136,13 +139,18 @@ impl File {
 
     #[inline]
     pub fn set(&mut self, reg: Reg, class: Class, owner: Option<Temp>) {
+        let taken = &mut self.taken[class.bank as usize];
+        if class.dwords == 1 {
+            self.owners[reg.index()] = owner;
+            return taken.set(reg, 1, owner.is_some());
+        }
         self.owners[span(reg, class.dwords)].fill(owner);
-        self.taken[class.bank as usize].set(reg, class.dwords.into(), owner.is_some());
+        taken.set(reg, class.dwords.into(), owner.is_some());
     }
 
     /// The free registers within the bound.
     pub fn free(&self, bank: Bank) -> RegSet {
-        RegSet::below(self.bound(bank)).without(self.taken[bank as usize])
+        self.within_bounds[bank as usize].without(self.taken[bank as usize])
     }
 
     /// Whether a temporary of this class may take the registers from `reg`.

@@ -194,13 +194,13 @@ impl Allocator<'_> {
         Operand { reg, ..Operand::whole(temp, self.program.class(temp)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn occupy(&mut self, temp: Temp, reg: Reg) {
         self.homes[temp.index()] = reg;
         self.file.set(reg, self.program.class(temp), Some(temp));
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, temp: Temp) {
         self.file.set(self.homes[temp.index()], self.program.class(temp), None);
     }

@@ -68,7 +68,7 @@ impl Emitter<'_> {
         self.push(s_bfe_u32, &[wanted], &[told, field(PACKER)])?;
         self.push(s_lshl1_add_u32, &[wanted], &[wanted, constant(1)])?;
         let packer = Fields::Imm(hwreg::low_bits(hwreg::POPS_PACKER, 3));
-        self.put(isa::Inst::new(s_setreg_b32, &[], &[wanted], packer))?;
+        self.put(&isa::Inst::new(s_setreg_b32, &[], &[wanted], packer))?;
         self.push(s_bfe_u32, &[wanted], &[told, field(NEWEST_OVERLAPPED)])?;
         distance(self, wanted, wanted)?;
 
@@ -94,12 +94,12 @@ impl Emitter<'_> {
         if self.program.is_ordered {
             WaitCount::ALL
                 .instructions(&self.program.target)
-                .try_for_each(|wait| self.put(wait))?;
+                .try_for_each(|wait| self.put(&wait))?;
             self.control(s_sendmsg, message::ORDERED_PS_DONE)?;
         }
         let exec = self.program.exec().to_isa();
         self.push(s_mov_b64.for_lane_masks(&self.program.target), &[exec], &[isa::Operand::ZERO])?;
-        self.put(isa::Inst::new(exp, &[], &[], Fields::Export(export)))?;
+        self.put(&isa::Inst::new(exp, &[], &[], Fields::Export(export)))?;
         self.push(s_endpgm, &[], &[])
     }
 }

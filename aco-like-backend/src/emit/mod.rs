@@ -126,29 +126,30 @@ impl Emitter<'_> {
             machine.scattered = Scattered::new(rest.iter().map(|src| src.reg))
                 .expect("an address is short, and in VGPRs");
         }
-        self.put(machine)
+        self.put(&machine)
     }
 
     fn push(&mut self, opcode: Opcode, defs: &[isa::Operand], srcs: &[isa::Operand]) -> Encoded {
-        self.put(isa::Inst::new(opcode, defs, srcs, Fields::None))
+        self.put(&isa::Inst::new(opcode, defs, srcs, Fields::None))
     }
 
     /// An instruction that has only an immediate.
     fn control(&mut self, opcode: Opcode, imm: u16) -> Encoded {
-        self.put(isa::Inst::new(opcode, &[], &[], Fields::Imm(imm)))
+        self.put(&isa::Inst::new(opcode, &[], &[], Fields::Imm(imm)))
     }
 
-    fn put(&mut self, inst: isa::Inst) -> Encoded {
+    #[inline]
+    fn put(&mut self, inst: &isa::Inst) -> Encoded {
         inst.defs.iter().chain(&inst.srcs).for_each(|&operand| self.count_registers(operand));
         if self.keeps_listing {
             self.code.listing.push(Listed {
                 word: self.code.words.len() as u32,
-                inst,
+                inst: *inst,
                 line: self.line,
             });
         }
         self.code.instructions += 1;
-        isa::encode(&inst, &self.program.target, &mut self.code.words)
+        isa::encode(inst, &self.program.target, &mut self.code.words)
     }
 
     fn count_registers(&mut self, operand: isa::Operand) {

@@ -79,8 +79,8 @@ impl Inst {
     pub fn new(op: impl Into<Op>, defs: &[Operand], srcs: &[Operand]) -> Self {
         Self {
             op: op.into(),
-            defs: SmallVec::from_slice(defs),
-            srcs: SmallVec::from_slice(srcs),
+            defs: operand_list(defs),
+            srcs: operand_list(srcs),
             fields: Fields::None,
             memory: MemoryUse::default(),
             tied: None,
@@ -111,6 +111,16 @@ impl Inst {
     pub fn is(&self, opcode: Opcode) -> bool {
         self.op == Op::Machine(opcode)
     }
+}
+
+/// A copy of unknown length is a call, and the move that follows has to wait for its stores.
+#[inline(always)]
+fn operand_list<const N: usize>(operands: &[Operand]) -> SmallVec<[Operand; N]> {
+    if operands.len() > N {
+        return SmallVec::from_slice(operands);
+    }
+    let padded = std::array::from_fn(|slot| *operands.get(slot).unwrap_or(&Operand::NONE));
+    SmallVec::from_buf_and_len(padded, operands.len())
 }
 
 impl From<Opcode> for Op {

@@ -148,6 +148,7 @@ pub struct Program {
     /// Given to each instruction that [`Program::push`] appends.
     pub line: Line,
     classes: Vec<Class>,
+    /// By temporary, up to the last that is one.
     accumulators: Vec<bool>,
     pushed: usize,
 }
@@ -172,7 +173,6 @@ impl Program {
     pub fn reserve_for(&mut self, shader: &nir::Shader) {
         let size = shader.body.len() + 16;
         self.classes.reserve(size * 2);
-        self.accumulators.reserve(size * 2);
         match shader.has_control_flow() {
             true => self.blocks.reserve(size / 8),
             false => self.blocks[0].insts.reserve(size),
@@ -201,19 +201,19 @@ impl Program {
     #[inline]
     pub fn temp(&mut self, class: Class) -> Operand {
         self.classes.push(class);
-        self.accumulators.push(false);
         Operand::whole(Temp(self.classes.len() as u32 - 1), class)
     }
 
     /// A new lane mask that may be defined again.
     pub fn accumulator(&mut self) -> Operand {
         let mask = self.temp(self.lane_mask_class());
-        self.accumulators[self.classes.len() - 1] = true;
+        self.accumulators.resize(self.classes.len() - 1, false);
+        self.accumulators.push(true);
         mask
     }
 
     pub fn accumulators(&self) -> impl Iterator<Item = Temp> {
-        (0..self.temp_count() as u32).map(Temp).filter(|&temp| self.is_accumulator(temp))
+        (0..self.accumulators.len() as u32).map(Temp).filter(|&temp| self.is_accumulator(temp))
     }
 
     /// Every source of every phi and instruction.
@@ -225,7 +225,7 @@ impl Program {
     }
 
     pub fn is_accumulator(&self, temp: Temp) -> bool {
-        self.accumulators[temp.index()]
+        self.accumulators.get(temp.index()) == Some(&true)
     }
 
     #[inline]

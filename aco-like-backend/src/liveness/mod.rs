@@ -20,6 +20,7 @@ pub struct Change {
 
 impl Change {
     /// Needs the instruction's deaths marked.
+    #[inline(always)]
     pub fn of(inst: &Inst, program: &Program) -> Self {
         let mut freed = Demand::default();
         dying_sources(inst).for_each(|temp| freed += Demand::of(program.class(temp)));

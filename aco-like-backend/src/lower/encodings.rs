@@ -18,7 +18,7 @@ pub fn accumulating_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
 }
 
 impl Lowering {
-    #[inline]
+    #[inline(always)]
     pub(super) fn encode(&mut self, mut inst: Inst) {
         self.shorten(&mut inst);
         self.code.push(inst);

@@ -69,7 +69,7 @@ impl Lowering {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, inst: Inst) {
         self.line = inst.line;
         self.has_dpp |= matches!(inst.fields, Fields::Dpp(_));

@@ -4,7 +4,7 @@ use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, Reg};
 use amdgpu::{Target, timing};
 use nir::Storage;
 
-use crate::ir::{Inst, Kind, Op};
+use crate::ir::{Inst, Kind, Op, Program};
 
 /// Whether a block gains by scheduling for this instruction.
 pub fn may_stall(inst: &Inst, target: &Target) -> bool {
@@ -15,6 +15,17 @@ pub fn may_stall(inst: &Inst, target: &Target) -> bool {
 
 pub fn is_load(inst: &Inst) -> bool {
     inst.has(OpcodeFlags::LOAD) || matches!(inst.op, Op::Reload(_) if inst.defs[0].is_vgpr())
+}
+
+/// Whether it is a vector operation on temporaries and constants, as most are. It reads EXEC, and
+/// touches no other state.
+#[inline]
+pub fn is_plain_arithmetic(inst: &Inst, program: &Program) -> bool {
+    use OpcodeFlags as F;
+    let special = F::IGNORES_EXEC | F::WRITES_EXEC | F::READS_M0 | F::WRITES_M0 | F::CONTROL;
+    inst.opcode().is_some_and(|opcode| opcode.format().is_valu() && !opcode.has(special))
+        && inst.defs.iter().all(|def| def.temp().is_some_and(|it| !program.is_accumulator(it)))
+        && inst.srcs.iter().all(|src| src.temp().is_some() || src.is_constant())
 }
 
 /// The state that instructions read without naming it. None is hoisted over a change of what it

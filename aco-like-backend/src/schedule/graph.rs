@@ -9,7 +9,7 @@ use std::ops::Range;
 use amdgpu::Target;
 use amdgpu::isa::{Fields, Format};
 
-use super::effects::{State, changed_state, cycles, is_load, memory_kind};
+use super::effects::{State, changed_state, cycles, is_load, is_plain_arithmetic, memory_kind};
 use super::in_flight::InFlight;
 use crate::ir::{Block, Inst, Op, Program};
 use crate::liveness::{Change, Demand, dying_sources};
@@ -67,14 +67,11 @@ pub struct Node {
 
 impl Node {
     #[inline]
-    fn add_time(&mut self, inst: &Inst, changed: Option<State>, target: &Target) {
+    fn add_time(&mut self, inst: &Inst, target: &Target) {
         let (issue, latency) = cycles(inst, target);
         (self.issue, self.latency) = (self.issue + issue, self.latency.max(latency));
         if let Fields::Dpp(_) = inst.fields {
             self.wait_states = 2 * WAIT_STATE;
-        }
-        if let Some(State::M0) = changed {
-            self.latency = self.latency.max(WAIT_STATE);
         }
     }
 
@@ -135,10 +132,20 @@ impl Graph {
         let mut demand = entry_demand;
         for index in 0..self.nodes.len() as u32 {
             let before = demand;
-            self.depend(index, last_change[State::Control as usize]);
+            let (control, mut newest_input) = (last_change[State::Control as usize], None);
             for at in self.nodes[index as usize].insts.clone() {
                 let inst = &block.insts[at as usize];
-                self.link_values(index, inst, id as u32);
+                newest_input = newest_input.max(self.link_values(index, inst, id as u32));
+                let node = &mut self.nodes[index as usize];
+                let change = Change::of(inst, program);
+                node.peak = node.peak.max(demand + change.peak);
+                node.extra = node.peak - before;
+                demand += change.after;
+                node.add_time(inst, &program.target);
+                if is_plain_arithmetic(inst, program) {
+                    self.depend(index, last_change[State::Exec as usize]);
+                    continue;
+                }
                 if last_change[State::Exec as usize] != NONE && inst.reads_exec() {
                     self.depend(index, last_change[State::Exec as usize]);
                 }
@@ -156,12 +163,14 @@ impl Graph {
                 let changed = changed_state(inst);
                 changed.into_iter().for_each(|state| last_change[state as usize] = index);
                 let node = &mut self.nodes[index as usize];
-                let change = Change::of(inst, program);
-                node.peak = node.peak.max(demand + change.peak);
-                node.extra = node.peak - before;
-                demand += change.after;
-                node.add_time(inst, changed, &program.target);
+                if let Some(State::M0) = changed {
+                    node.latency = node.latency.max(WAIT_STATE);
+                }
                 node.add_role(inst, has_effect || changed.is_some(), program);
+            }
+            // A later input is below it already.
+            if newest_input.is_none_or(|input| input < control) {
+                self.depend(index, control);
             }
         }
         self.mark_feeders();
@@ -187,11 +196,14 @@ impl Graph {
         self.nodes.reverse();
     }
 
-    fn link_values(&mut self, index: u32, inst: &Inst, block: u32) {
+    /// Gives the last of the other nodes that it reads.
+    fn link_values(&mut self, index: u32, inst: &Inst, block: u32) -> Option<u32> {
+        let mut newest = None;
         for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
             self.unplaced_reads[temp.index()] += 1;
             if let Some(producer) = self.producers[temp.index()].checked_sub(self.first_node) {
                 self.depend(index, producer);
+                newest = newest.max((producer != index).then_some(producer));
             } else if self.in_flight.is_awaited_in(temp, block) {
                 self.nodes[index as usize].earliest = REST_OF_LOAD;
             }
@@ -199,6 +211,7 @@ impl Graph {
         for temp in inst.defs.iter().filter_map(|def| def.temp()) {
             self.producers[temp.index()] = self.first_node + index;
         }
+        newest
     }
 
     fn depend(&mut self, user: u32, on: u32) {

@@ -165,7 +165,7 @@ impl Lister<'_> {
         let (start, ..) = self.rank(index);
         let (progress, schedule) = (&mut self.progress, &mut self.schedule);
         let node = &mut self.graph.nodes[index];
-        schedule.order.extend(node.insts.clone());
+        node.insts.clone().for_each(|inst| schedule.order.push(inst));
         schedule.stalls += start - schedule.cycles;
         schedule.cycles = start + node.issue;
         progress.ready &= !(1 << (index - progress.front));

@@ -176,7 +176,16 @@ impl Selector<'_> {
     }
 
     /// Emits what a source waits for.
+    #[inline(always)]
     pub(super) fn read(&mut self, source: Source, ty: OperandType) -> Read {
+        let Source { field, neg, abs, .. } = source;
+        match source.value().and_then(|value| self.plain_temp(value)) {
+            Some(operand) if ty != OperandType::Mask => Read { operand, field, neg, abs },
+            _ => self.read_any(source, ty),
+        }
+    }
+
+    fn read_any(&mut self, source: Source, ty: OperandType) -> Read {
         if ty == OperandType::Mask {
             let mask = match source.input {
                 Input::Value(value) => self.mask(value),

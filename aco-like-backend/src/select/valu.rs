@@ -91,6 +91,7 @@ impl Selector<'_> {
         self.push_valu(valu.opcode, operands, fields)
     }
 
+    #[inline]
     pub(super) fn push_valu(
         &mut self,
         opcode: Opcode,

@@ -94,6 +94,14 @@ impl<'a> Selector<'a> {
         (!self.is_pending(value) && operand.is_register()).then_some(operand)
     }
 
+    /// The temporary that holds a value already, with nothing to say of its bytes.
+    #[inline]
+    pub(super) fn plain_temp(&self, value: Value) -> Option<Operand> {
+        let Place { operand, byte, is_zero_extended } = self.slots[value.index()].place;
+        let is_plain = byte == 0 && !is_zero_extended && operand.temp().is_some();
+        (is_plain && !self.is_pending(value)).then_some(operand)
+    }
+
     pub(super) fn record(&mut self, value: Value, place: Place) {
         self.slots[value.index()] = Slot { place, scope: self.scopes.current(), depth: 0 };
     }

@@ -40,7 +40,7 @@ pub struct Builder {
     pub flags: Flags,
     numbering: Numbering,
     facts: Vec<Facts>,
-    /// Whether each scope so far is still open.
+    /// Whether each scope so far is still open. Empty until there is an inner one.
     is_open: Vec<bool>,
     scope: u32,
     outer_scopes: Vec<u32>,
@@ -57,15 +57,13 @@ impl Builder {
     pub fn new(info: Info, values: usize) -> Self {
         let mut facts = Vec::with_capacity(values);
         facts.push(NO_FACTS);
-        let mut is_open = Vec::with_capacity(64);
-        is_open.push(true);
         Self {
             shader: Shader::with_capacity(info, values),
             line: Line::UNKNOWN,
             flags: Flags::empty(),
             numbering: Numbering::with_capacity(values),
             facts,
-            is_open,
+            is_open: Vec::new(),
             scope: 0,
             outer_scopes: Vec::new(),
             lanes_changed: Value::NONE,
@@ -102,7 +100,7 @@ impl Builder {
     /// Whether the next instruction may use this value.
     #[inline]
     pub(crate) fn is_visible(&self, value: Value) -> bool {
-        self.is_open[self.facts[value.index()].scope as usize]
+        self.is_open.is_empty() || self.is_open[self.facts[value.index()].scope as usize]
     }
 
     /// Promises that an argument or a system value never exceeds `max`.
@@ -218,6 +216,10 @@ impl Builder {
             self.scope = outer;
         }
         if matches!(op, Op::If | Op::Else | Op::Loop) {
+            if self.is_open.is_empty() {
+                self.is_open.reserve(64);
+                self.is_open.push(true);
+            }
             self.outer_scopes.push(self.scope);
             self.scope = self.is_open.len() as u32;
             self.is_open.push(true);
@@ -295,18 +297,20 @@ impl Builder {
     }
 
     /// A component of a vector. A scalar is its own component 0.
+    #[inline]
     pub fn extract(&mut self, vector: Value, index: u32) -> Value {
         let Inst { op, ty, .. } = self.shader[vector];
         match op {
             _ if ty.count == 1 => vector,
             Op::Vector => self.shader.args(vector)[index as usize],
             Op::Undef => self.undef(ty.component()),
-            _ => self.number(
-                Inst::new(Op::Extract, ty.component(), Data::Index(index)),
-                &[vector],
-                Value::NONE,
-            ),
+            _ => self.push_extract(vector, ty.component(), index),
         }
+    }
+
+    #[inline(never)]
+    fn push_extract(&mut self, vector: Value, ty: Type, index: u32) -> Value {
+        self.number(Inst::new(Op::Extract, ty, Data::Index(index)), &[vector], Value::NONE)
     }
 
     pub fn variable(&mut self, variable: Variable) -> u32 {

@@ -123,6 +123,7 @@ fn hash(inst: &Inst, args: &[Value]) -> u32 {
     match inst.data {
         Data::None => {}
         Data::Constant(bits) => hasher.write_u64(bits),
+        Data::Index(index) => hasher.write_u32(index),
         data => data.hash(&mut hasher),
     }
     args.iter().for_each(|arg| hasher.write_u32(arg.0));

@@ -35,8 +35,8 @@ pub fn run(mut shader: Shader) -> Shader {
     let structure = Structure::analyze(&shader);
     let mut uses = uses_by_phis(&shader, &structure);
     // By position: a list, through `next`, of the positions of what will stand there.
-    let mut heads = vec![u32::MAX; shader.body.len()];
-    let mut next = heads.clone();
+    let mut links = vec![u32::MAX; 2 * shader.body.len()];
+    let (heads, next) = links.split_at_mut(shader.body.len());
     for (position, &value) in shader.body.iter().enumerate().rev() {
         let (inst, args) = (&shader[value], shader.args(value));
         let own = uses[value.index()];

@@ -89,7 +89,7 @@ impl<'a> Rebuilder<'a> {
         Self {
             old,
             builder,
-            slots: Slots::new(old.value_count() + promotion.cell_count()),
+            slots: Slots::new(old.value_count() + promotion.cell_count(), old.has_control_flow()),
             frames: Vec::new(),
             open_loops: Vec::new(),
             modes: vec![LoopMode::Kept; structure.constructs.len()],
@@ -195,9 +195,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     pub fn args(&mut self, old: Value) -> Values {
-        let mut args = Values::from_slice(self.old.args(old));
-        args.iter_mut().for_each(|arg| *arg = self.get(*arg));
-        args
+        self.old.args(old).iter().map(|&arg| self.get(arg)).collect()
     }
 
     /// Builds an old instruction again, on the new values of its arguments.
@@ -209,6 +207,7 @@ impl<'a> Rebuilder<'a> {
                 let args = self.args(old);
                 self.builder.push(inst, &args)
             }
+            [] => self.builder.push(inst, &[]),
             [a] => {
                 let mut a = self.get(a);
                 if inst.op.is(Properties::KILL) {

@@ -21,8 +21,9 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    pub fn new(count: usize) -> Self {
-        Self { values: vec![Value::NONE; count], log: Vec::with_capacity(64), outcomes: Vec::new() }
+    pub fn new(count: usize, has_control_flow: bool) -> Self {
+        let log = Vec::with_capacity(if has_control_flow { 64 } else { 0 });
+        Self { values: vec![Value::NONE; count], log, outcomes: Vec::new() }
     }
 
     #[inline]

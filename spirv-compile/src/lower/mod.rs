@@ -25,7 +25,7 @@ mod vertex_input;
 mod vertex_output;
 mod waterfall;
 
-use std::collections::BTreeMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use nir::{
     Builder, Data, Location, Numeric, Op, Properties, Rebuilder, Shader, Space, Stage, SystemValue,
@@ -41,6 +41,9 @@ use self::user_data::UserDataPlan;
 use crate::error::Result;
 use crate::link::Linkage;
 use crate::{ComputeInterface, Layout, Options, StageInterface, State, Target};
+
+/// Components.
+const USUAL_OUTPUTS: usize = 28;
 
 /// All that decides how a shader is lowered.
 pub(crate) struct Context<'a> {
@@ -58,12 +61,13 @@ struct Lowering<'a> {
     plan: UserDataPlan,
     arguments: Arguments,
     interpolation: fragment_input::Interpolation,
-    outputs: BTreeMap<Varying, Value>,
+    outputs: FxHashMap<Varying, Value>,
 }
 
 pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
     let usage = Usage::scan(old);
     check::refuse_unsupported(&usage, context)?;
+    let outputs = if old.info.stage == Stage::Compute { 0 } else { USUAL_OUTPUTS };
     let mut lowering = Lowering {
         context,
         old,
@@ -71,7 +75,7 @@ pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
         usage,
         arguments: Arguments::default(),
         interpolation: Default::default(),
-        outputs: BTreeMap::new(),
+        outputs: FxHashMap::with_capacity_and_hasher(outputs, FxBuildHasher),
     };
     let mut r = Rebuilder::new(old);
     lowering.prepare_interpolation(&mut r);

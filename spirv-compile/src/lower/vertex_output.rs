@@ -101,14 +101,14 @@ impl Lowering<'_> {
         let mut parameters = BTreeMap::new();
         for &output in self.outputs.keys() {
             if let Some((parameter, component)) = linkage.place(output) {
-                let values = parameters.entry(parameter).or_insert([None; 4]);
-                values[usize::from(component)] =
-                    self.wide_output(b, output.location, output.component);
+                parameters.entry(parameter).or_insert([None; 4])[usize::from(component)] =
+                    Some(output);
             }
         }
         check_parameter_count(parameters.len())?;
-        for (target, (parameter, values)) in (Export::PARAM0..).zip(parameters) {
+        for (target, (parameter, outputs)) in (Export::PARAM0..).zip(parameters) {
             interface.parameters.push(parameter);
+            let values = outputs.map(|it| self.wide_output(b, it?.location, it?.component));
             Channels::new(target, values).emit(b, false, false);
         }
         Ok(())

@@ -53,8 +53,13 @@ pub struct Definition<'b> {
     pub since: Value,
 }
 
+#[cold]
+fn past_the_bound(id: Id) -> crate::Error {
+    invalid!("%{id} is past the id bound")
+}
+
 impl<'b> Translator<'b> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, id: Id, entry: Entry<'b>) -> Result<()> {
         let since = Value(self.code.shader().value_count() as u32);
         self.record(id, Definition { entry, scope: self.scopes.current(), since })
@@ -65,11 +70,11 @@ impl<'b> Translator<'b> {
         self.record(id, Definition { entry, scope: Scope::SHADER, since: Value::NONE })
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, id: Id, definition: Definition<'b>) -> Result<()> {
         let slot = self.ids.get_mut(id as usize);
-        let slot = slot.ok_or_else(|| invalid!("%{id} is past the id bound"))?;
-        *slot = Some(self.arena.alloc(definition));
+        let slot = slot.ok_or_else(|| past_the_bound(id))?;
+        *slot = Some(self.arena.alloc_with(|| definition));
         Ok(())
     }
 

@@ -28,8 +28,6 @@ const OF_32_BITS: &[NumberFormat] = &[Uint, Sint, Float];
 const FAMILIES: &[(Format, DataFormat, Swizzle, &[NumberFormat])] = &[
     (Format::R4G4B4A4_UNORM_PACK16, D4_4_4_4, ABGR, &[Unorm]),
     (Format::B4G4R4A4_UNORM_PACK16, D4_4_4_4, ARGB, &[Unorm]),
-    (Format::A4R4G4B4_UNORM_PACK16, D4_4_4_4, BGRA, &[Unorm]),
-    (Format::A4B4G4R4_UNORM_PACK16, D4_4_4_4, RGBA, &[Unorm]),
     (Format::R5G6B5_UNORM_PACK16, D5_6_5, BGR, &[Unorm]),
     (Format::B5G6R5_UNORM_PACK16, D5_6_5, RGB, &[Unorm]),
     (Format::R5G5B5A1_UNORM_PACK16, D5_5_5_1, ABGR, &[Unorm]),
@@ -60,13 +58,23 @@ const FAMILIES: &[(Format, DataFormat, Swizzle, &[NumberFormat])] = &[
     (Format::BC5_UNORM_BLOCK, Bc5, RG, &[Unorm, Snorm]),
     (Format::BC6H_UFLOAT_BLOCK, Bc6, RGB, &[Unorm, Snorm]),
     (Format::BC7_UNORM_BLOCK, Bc7, RGBA, &[Unorm, Srgb]),
+    (Format::A4R4G4B4_UNORM_PACK16, D4_4_4_4, BGRA, &[Unorm]),
+    (Format::A4B4G4R4_UNORM_PACK16, D4_4_4_4, RGBA, &[Unorm]),
 ];
 
+const _: () = {
+    let mut row = 1;
+    while row < FAMILIES.len() {
+        assert!(FAMILIES[row - 1].0.as_raw() < FAMILIES[row].0.as_raw(), "the rows are sorted");
+        row += 1;
+    }
+};
+
 pub fn color(format: Format) -> Option<Encoding> {
-    FAMILIES.iter().find_map(|&(first, data, swizzle, numbers)| {
-        let member = usize::try_from(format.as_raw().checked_sub(first.as_raw())?).ok()?;
-        Some(Encoding { data, number: *numbers.get(member)?, swizzle })
-    })
+    let row = FAMILIES.partition_point(|&(first, ..)| first <= format).checked_sub(1)?;
+    let (first, data, swizzle, numbers) = FAMILIES[row];
+    let member = format.as_raw().abs_diff(first.as_raw()) as usize;
+    Some(Encoding { data, number: *numbers.get(member)?, swizzle })
 }
 
 /// The chip has no 64-bit channels. A shader joins two of 32 bits, which fixed function cannot.
