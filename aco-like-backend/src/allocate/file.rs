@@ -118,9 +118,8 @@ impl File {
     pub fn clear(&mut self) {
         for bank in Bank::BOTH {
             let first = nth(bank, 0).index();
-            self.owners[first..][..self.bounds[bank as usize] as usize].fill(None);
+            self.owners[first..][..self.taken[bank as usize].end() as usize].fill(None);
         }
-        self.owners[span(Reg::VCC, 2)].fill(None);
         self.taken = Default::default();
     }
 

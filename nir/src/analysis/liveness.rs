@@ -34,6 +34,7 @@ impl Liveness {
             return Self { states };
         }
         let mut live_constructs = vec![false; structure.constructs.len()];
+        live_constructs[Structure::ROOT] = true;
         let mut late = Vec::new();
         for &value in shader.body.iter().rev() {
             let state = &mut states[value.index()];
@@ -51,7 +52,8 @@ impl Liveness {
                 };
                 shader.args(value).iter().copied().for_each(&mut mark);
                 let mut owner = structure.owner(value);
-                while owner != Structure::ROOT && !replace(&mut live_constructs[owner], true) {
+                while !live_constructs[owner] {
+                    live_constructs[owner] = true;
                     control_of(&structure[owner]).for_each(|position| mark(shader.body[position]));
                     owner = structure[owner].parent;
                 }

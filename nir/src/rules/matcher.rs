@@ -15,19 +15,9 @@ pub(crate) fn apply(
     mut candidates: Candidates,
 ) -> Option<Value> {
     let rules = rules_of(op);
-    let second = args
-        .get(1)
-        .map(|&arg| &builder.shader()[arg])
-        .filter(|it| it.ty == Type::B32)
-        .map(|it| it.data);
     while candidates != 0 {
         let rule = &rules[candidates.trailing_zeros() as usize];
         candidates &= candidates - 1;
-        if let (Some(Data::Constant(found)), Some(wanted)) = (second, rule.second_literal)
-            && found != wanted.into()
-        {
-            continue;
-        }
         for swaps in 0..1 << rule.swaps {
             let mut attempt = Attempt::new(ty, builder.ty(args[0]), swaps);
             if attempt.operation(builder.shader(), &rule.pattern, flags, args)
@@ -103,6 +93,7 @@ impl Attempt {
         !self.flags.contains(Flags::EXACT) && is_free(self.result) && is_free(self.source)
     }
 
+    #[inline]
     fn facts(&self, builder: &Builder) -> Match {
         let [a, b, _, _, k, l, m] = self.names;
         let operand =

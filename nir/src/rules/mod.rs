@@ -101,8 +101,6 @@ struct Rule {
     guard: Option<fn(&Match) -> bool>,
     /// How many operations in the pattern are tried both ways round.
     swaps: u32,
-    /// The 32 bits of the second argument, if that is a literal. Most attempts would fail on it.
-    second_literal: Option<u32>,
 }
 
 impl Rule {
@@ -112,12 +110,7 @@ impl Rule {
         exact: bool,
         guard: Option<fn(&Match) -> bool>,
     ) -> Self {
-        let second_literal = match pattern {
-            Pattern::Op(_, &[_, Pattern::Integer(bits), ..]) => Some(bits as u32),
-            Pattern::Op(_, &[_, Pattern::Float(value), ..]) => Some((value as f32).to_bits()),
-            _ => None,
-        };
-        Self { swaps: pattern.swaps(), pattern, replacement, exact, guard, second_literal }
+        Self { swaps: pattern.swaps(), pattern, replacement, exact, guard }
     }
 }
 

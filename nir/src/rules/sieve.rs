@@ -1,17 +1,20 @@
 //! Rules out most of an operation's rules at once, by what its arguments are.
 
 use super::{Pattern, rules_of};
-use crate::{Op, Shader, Value};
+use crate::{Data, Op, Shader, Type, Value};
 
 /// A bit for each rule of one operation.
 pub(crate) type Candidates = u64;
 
 /// Operations with the same remainder are not told apart.
 const CLASSES: usize = 64;
+const BUCKETS: usize = 32;
 
 struct Sieve {
     /// By argument, and by the class of the operation that gives it: the rules that allow that.
     allowed: [[Candidates; CLASSES]; 3],
+    /// By the [`bucket`] of a 32-bit constant: the rules that allow it as the second argument.
+    for_constant: [Candidates; BUCKETS],
     /// The rules that are also tried with the first two arguments exchanged.
     swappable: Candidates,
     /// The rules that need two arguments to be one value.
@@ -34,11 +37,21 @@ static SIEVES: [Sieve; Op::ALL.len()] = {
 };
 
 impl Sieve {
-    const EMPTY: Self = Self { allowed: [[0; CLASSES]; 3], swappable: 0, repeating: 0 };
+    const EMPTY: Self = Self {
+        allowed: [[0; CLASSES]; 3],
+        for_constant: [Candidates::MAX; BUCKETS],
+        swappable: 0,
+        repeating: 0,
+    };
 
     const fn add(&mut self, pattern: &Pattern, rule: Candidates) {
         let Pattern::Op(_, args) = pattern else { panic!("a pattern is an operation") };
         self.swappable |= if pattern.is_swappable() { rule } else { 0 };
+        match **args {
+            [_, Pattern::Integer(bits), ..] => self.require_constant(bits as u32, rule),
+            [_, Pattern::Float(value), ..] => self.require_constant((value as f32).to_bits(), rule),
+            _ => {}
+        }
         let (mut names, mut index) = (0, 0);
         while index < args.len() {
             let allowed = &mut self.allowed[index];
@@ -58,6 +71,19 @@ impl Sieve {
             index += 1;
         }
     }
+
+    const fn require_constant(&mut self, bits: u32, rule: Candidates) {
+        let mut other = 0;
+        while other < BUCKETS {
+            self.for_constant[other] &= if other == bucket(bits) { Candidates::MAX } else { !rule };
+            other += 1;
+        }
+    }
+}
+
+/// Fibonacci hashing.
+const fn bucket(bits: u32) -> usize {
+    (bits.wrapping_mul(0x9e37_79b9) >> (32 - BUCKETS.ilog2())) as usize
 }
 
 const fn class(op: Op) -> usize {
@@ -71,6 +97,9 @@ pub(crate) fn candidates(shader: &Shader, op: Op, args: &[Value]) -> Candidates 
     let allowed = |place: usize, arg: Value| sieve.allowed[place][class(shader[arg].op)];
     let &[a, b, ref rest @ ..] = args else { return allowed(0, args[0]) };
     let mut rules = allowed(0, a) & allowed(1, b) | allowed(0, b) & allowed(1, a) & sieve.swappable;
+    if let (Data::Constant(bits), Type::B32) = (shader[b].data, shader[b].ty) {
+        rules &= sieve.for_constant[bucket(bits as u32)];
+    }
     if let &[c] = rest {
         rules &= allowed(2, c);
     }
