@@ -57,6 +57,7 @@ impl Affinities {
     }
 
     /// `None` for one that is in no group, or that the allocator has added.
+    #[inline(always)]
     pub fn place(&mut self, temp: Temp) -> Option<Place> {
         if temp.index() >= self.webs.len() {
             return None;

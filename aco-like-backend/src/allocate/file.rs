@@ -41,7 +41,7 @@ impl RegSet {
     }
 
     /// The lowest place in the set that a temporary of this class fits.
-    #[inline]
+    #[inline(always)]
     pub fn first_fit(self, class: Class) -> Option<Reg> {
         self.first_aligned(class, class.alignment())
     }
@@ -136,7 +136,7 @@ impl File {
         self.owners[register]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, reg: Reg, class: Class, owner: Option<Temp>) {
         let taken = &mut self.taken[class.bank as usize];
         if class.dwords == 1 {

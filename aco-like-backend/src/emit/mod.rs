@@ -138,7 +138,7 @@ impl Emitter<'_> {
         self.put(&isa::Inst::new(opcode, &[], &[], Fields::Imm(imm)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, inst: &isa::Inst) -> Encoded {
         inst.defs.iter().chain(&inst.srcs).for_each(|&operand| self.count_registers(operand));
         if self.keeps_listing {

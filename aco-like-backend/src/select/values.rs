@@ -83,7 +83,7 @@ impl<'a> Selector<'a> {
     }
 
     /// The arguments of a value, if it is this operation and is waiting to be absorbed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn pending(&self, value: Value, op: Op) -> Option<&'a [Value]> {
         (self.op(value) == op && self.is_pending(value)).then(|| self.args(value))
     }

@@ -99,7 +99,7 @@ impl Builder {
 
     /// Whether the next instruction may use this value.
     #[inline]
-    pub(crate) fn is_visible(&self, value: Value) -> bool {
+    pub fn is_visible(&self, value: Value) -> bool {
         self.is_open.is_empty() || self.is_open[self.facts[value.index()].scope as usize]
     }
 

@@ -51,11 +51,20 @@ pub(super) enum PixelInput {
 
 /// The arguments that have been named. An instruction holds an index into them.
 #[derive(Default)]
-pub(super) struct Arguments(pub Vec<Argument>);
+pub(super) struct Arguments {
+    pub named: Vec<Argument>,
+    /// For each, the instruction that read it last.
+    values: Vec<Value>,
+}
 
 impl Arguments {
     pub fn read(&mut self, b: &mut Builder, argument: Argument) -> Value {
-        let index = intern(&mut self.0, argument);
+        let index = intern(&mut self.named, argument);
+        match self.values.get(index) {
+            Some(&value) if b.is_visible(value) => return value,
+            Some(_) => {}
+            None => self.values.push(Value::NONE),
+        }
         let (op, ty) = match argument {
             Argument::User(data) => match data.dwords() {
                 2 => (Op::UniformArgument, Type::B64),
@@ -70,7 +79,8 @@ impl Arguments {
                 (Op::LaneArgument, Type::B32)
             }
         };
-        b.push(Inst::new(op, ty, Data::Index(index as u32)), &[])
+        self.values[index] = b.push(Inst::new(op, ty, Data::Index(index as u32)), &[]);
+        self.values[index]
     }
 
     pub fn user(&mut self, b: &mut Builder, data: UserData) -> Value {

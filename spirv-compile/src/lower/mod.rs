@@ -62,6 +62,8 @@ struct Lowering<'a> {
     arguments: Arguments,
     interpolation: fragment_input::Interpolation,
     outputs: FxHashMap<Varying, Value>,
+    /// By its location, format and channel count. The next channel usually shares it.
+    last_fetch: Option<((u32, nir::Fetch, u32), Value)>,
 }
 
 pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
@@ -76,6 +78,7 @@ pub(crate) fn lower(old: &Shader, context: &Context) -> Result<(Shader, Abi)> {
         arguments: Arguments::default(),
         interpolation: Default::default(),
         outputs: FxHashMap::with_capacity_and_hasher(outputs, FxBuildHasher),
+        last_fetch: None,
     };
     let mut r = Rebuilder::new(old);
     lowering.prepare_interpolation(&mut r);

@@ -58,7 +58,7 @@ impl Abi {
     /// Enables the arguments that the finished `nir` still reads, and tells the back end and the
     /// driver where they are.
     pub(crate) fn assign_registers(self, shader: &Shader, target: &Target) -> (Launch, Interface) {
-        let Self { arguments: Arguments(named), mut stage } = self;
+        let Self { arguments: Arguments { named, .. }, mut stage } = self;
         let mut is_read = vec![false; named.len()];
         let mut kills = false;
         for inst in shader.body.iter().map(|&value| &shader[value]) {

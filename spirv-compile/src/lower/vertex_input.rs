@@ -83,13 +83,17 @@ impl Lowering<'_> {
             number_format: attribute.number_format.bits() as u8,
             offset: attribute.offset.saturating_add(first * bits / 8),
         };
-        let args = [
-            self.vertex_buffer(b, attribute.binding),
-            self.element(b, attribute.rate),
-            Value::NONE,
-        ];
-        let ty = Type::vector(32, count as u8);
-        let loaded = b.push(Inst::new(Op::Fetch, ty, Data::Fetch(fetch)), &args);
+        let wanted = (attribute.location, fetch, count);
+        let loaded = match self.last_fetch {
+            Some((last, loaded)) if last == wanted && b.is_visible(loaded) => loaded,
+            _ => {
+                let buffer = self.vertex_buffer(b, attribute.binding);
+                let args = [buffer, self.element(b, attribute.rate), Value::NONE];
+                let ty = Type::vector(32, count as u8);
+                b.push(Inst::new(Op::Fetch, ty, Data::Fetch(fetch)), &args)
+            }
+        };
+        self.last_fetch = Some((wanted, loaded));
         b.extract(loaded, channel - first)
     }
 

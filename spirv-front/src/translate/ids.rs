@@ -127,7 +127,7 @@ impl<'b> Translator<'b> {
     }
 
     /// What the id stands for, in values that are visible here.
-    #[inline]
+    #[inline(always)]
     pub(super) fn entry(&mut self, id: Id) -> Result<Entry<'b>> {
         let definition = self.definition(id)?;
         match definition.entry {

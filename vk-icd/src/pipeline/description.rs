@@ -197,8 +197,8 @@ impl FixedState {
     fn color_target(&self, slot: usize) -> ColorTarget {
         use BlendFactor as F;
         let blend = &self.blend[slot];
-        let format = format::for_compiler(self.targets.colors[slot]);
-        let Some(format) = format.filter(|_| !blend.color_write_mask.is_empty()) else {
+        let written = (!blend.color_write_mask.is_empty()).then_some(self.targets.colors[slot]);
+        let Some(format) = written.and_then(format::for_compiler) else {
             return ColorTarget::default();
         };
         let alphas = [

@@ -13,7 +13,7 @@ use crate::pipeline::FixedState;
 const CHANNEL_BITS: u32 = 4;
 
 pub fn targets(fixed: &FixedState, fragment: &FragmentInterface) -> Vec<Setting> {
-    let mut settings = Vec::new();
+    let mut settings = Vec::with_capacity(fixed.blend.len() + 2);
     let mut write_masks = 0;
     for (slot, (blend, format)) in (0..).zip(fixed.blend.iter().zip(fixed.targets.colors)) {
         let is_exported = fragment.color_channels >> (slot * CHANNEL_BITS) & 0xf != 0;

@@ -48,6 +48,7 @@ fn require(holds: bool, reason: &'static str) -> Checked<()> {
 }
 
 /// The value of a source field.
+#[inline(always)]
 fn source(operand: Operand, dwords: u32, generation: Generation) -> Checked<u32> {
     match operand {
         Operand::None => Err("an operand is missing"),

@@ -43,6 +43,7 @@ impl Encoder<'_> {
     }
 
     /// The result field of a 32-bit encoding, where every lane mask must be VCC.
+    #[inline(always)]
     fn short_result(&self) -> Checked<u64> {
         if self.inst.opcode.compares_into_exec_alone(self.target) {
             return self.vector_result().map(|_| 0);
