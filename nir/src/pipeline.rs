@@ -48,12 +48,12 @@ pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     shader = Pass::SSA.run(shader, options)?;
     let longest = longest_unrolled(&shader);
     for _ in 0..MAX_RESHAPES {
-        let [branches, loops] = [Op::If, Op::Continue].map(|op| count(&shader, op));
-        if !options.optimize || branches == 0 {
+        if !options.optimize || !shader.body.iter().any(|&value| shader[value].op == Op::If) {
             break;
         }
+        let loops = count(&shader, Op::Continue);
         shader = options.step(Pass::RESHAPE.name, move || reshape(shader, longest))?;
-        if count(&shader, Op::Continue) == loops {
+        if loops == 0 || count(&shader, Op::Continue) == loops {
             break;
         }
     }

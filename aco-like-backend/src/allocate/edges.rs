@@ -107,7 +107,9 @@ impl Allocator<'_> {
         let (homes, snapshot) = (&self.homes, &mut self.snapshots.homes);
         if self.program.block(id).exit != Exit::End {
             let in_vcc = self.file.owner(Reg::VCC.index()).map(|temp| (temp, homes[temp.index()]));
-            snapshot.extend(Bank::BOTH.into_iter().flat_map(|bank| self.file.contents(bank)));
+            for bank in Bank::BOTH {
+                self.file.contents(bank).for_each(|home| snapshot.push(home));
+            }
             snapshot.extend(in_vcc);
         }
         self.snapshots.exits[id as usize] = start..snapshot.len();

@@ -1,5 +1,6 @@
 //! The state of the registers at one point of the program.
 
+use std::num::NonZero;
 use std::ops::Range;
 
 use amdgpu::isa::Reg;
@@ -24,6 +25,16 @@ impl RegSet {
             let (word, bit) = (&mut self.0[number as usize / 64], 1 << (number % 64));
             *word = if member { *word | bit } else { *word & !bit };
         }
+    }
+
+    fn members(self) -> impl Iterator<Item = u32> {
+        (0..).zip(self.0).flat_map(|(word, mut rest)| {
+            std::iter::from_fn(move || {
+                let bit = NonZero::new(rest)?.trailing_zeros();
+                rest &= rest - 1;
+                Some(word * 64 + bit)
+            })
+        })
     }
 
     /// One past the highest member.
@@ -71,6 +82,9 @@ impl RegSet {
 
     #[inline]
     fn first_aligned(self, class: Class, alignment: u32) -> Option<Reg> {
+        if class.dwords == 1 {
+            return self.members().next().map(|number| nth(class.bank, number));
+        }
         let aligned = match alignment {
             1 => u64::MAX,
             2 => u64::MAX / 0b11,
@@ -165,12 +179,11 @@ impl File {
     /// Each temporary of a bank within the bound, with its first register.
     pub fn contents(&self, bank: Bank) -> impl Iterator<Item = (Temp, Reg)> {
         let mut previous = None;
-        (0..self.bound(bank).min(self.taken[bank as usize].end()))
-            .map(move |number| nth(bank, number))
-            .filter_map(move |reg| {
-                let owner = self.owners[reg.index()];
-                let is_first = std::mem::replace(&mut previous, owner) != owner;
-                Some((owner.filter(|_| is_first)?, reg))
-            })
+        let taken = self.taken[bank as usize].within(self.within_bounds[bank as usize]);
+        taken.members().map(move |number| nth(bank, number)).filter_map(move |reg| {
+            let owner = self.owners[reg.index()];
+            let is_first = std::mem::replace(&mut previous, owner) != owner;
+            Some((owner.filter(|_| is_first)?, reg))
+        })
     }
 }

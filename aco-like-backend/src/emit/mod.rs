@@ -159,7 +159,10 @@ impl Emitter<'_> {
             _ if u32::from(reg.0) < self.program.target.addressable_sgprs => (Bank::Scalar, reg.0),
             _ => return,
         };
-        self.code.named[bank] = self.code.named[bank].max(i32::from(first) + i32::from(dwords));
+        let end = i32::from(first) + i32::from(dwords);
+        if end > self.code.named[bank] {
+            self.code.named[bank] = end;
+        }
     }
 
     /// Where the next instruction will be.

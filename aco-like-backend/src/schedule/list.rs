@@ -7,6 +7,8 @@
 //! the rest of that order still fits the limit afterwards. So the limit is never exceeded, and no
 //! decision is ever undone.
 
+use std::num::NonZero;
+
 use super::graph::{Graph, NONE, Role};
 use crate::ir::{Bank, Block, Program};
 use crate::liveness::Demand;
@@ -22,6 +24,9 @@ const LOOKAHEAD: u32 = 8;
 const ENDS_SCALAR_WAIT: u32 = 0;
 const LOADS_SCALARS: u32 = 1;
 const SERVES_FIRST_LOAD: u32 = 2;
+
+/// When a node can start, its urgency, and its index.
+type Rank = (u32, u32, usize);
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -89,8 +94,8 @@ impl Lister<'_> {
         }
     }
 
-    /// When it can start, and its urgency.
-    fn rank(&self, index: usize) -> (u32, u32, usize) {
+    #[inline]
+    fn rank(&self, index: usize) -> Rank {
         let (node, progress) = (&self.graph.nodes[index], &self.progress);
         let mut start = node.earliest.max(self.schedule.cycles);
         let mut urgency = match node.role {
@@ -107,18 +112,32 @@ impl Lister<'_> {
         (start, urgency, index)
     }
 
+    /// Those of the nodes in a set that lie behind the front and are not blocked, in order.
+    fn ranks(&self, set: u128) -> impl Iterator<Item = Rank> {
+        let (front, mut rest) = (self.progress.front, set & !1);
+        let members = std::iter::from_fn(move || {
+            let behind = NonZero::new(rest)?.trailing_zeros();
+            rest &= rest - 1;
+            Some(front + behind as usize)
+        });
+        members
+            .filter(move |&it| self.graph.nodes[it].blocked_until <= front)
+            .map(|it| self.rank(it))
+    }
+
     fn pick(&mut self) -> usize {
         let front = self.progress.front;
         loop {
             let mut best = self.rank(front);
             let stalls = best.0 > self.schedule.cycles;
-            let mut rest = if stalls { self.progress.ready } else { self.progress.urgent } & !1;
-            while rest != 0 {
-                let index = front + rest.trailing_zeros() as usize;
-                rest &= rest - 1;
-                if self.graph.nodes[index].blocked_until <= front {
-                    best = best.min(self.rank(index));
+            let Progress { ready, urgent, .. } = self.progress;
+            best = self.ranks(urgent).fold(best, Rank::min);
+            // Among the rest, none goes before an earlier one that can start at once.
+            for rank in self.ranks(if stalls { ready & !urgent } else { 0 }) {
+                if best < (self.schedule.cycles, NONE, rank.2) {
+                    break;
                 }
+                best = best.min(rank);
             }
             let (_, urgency, index) = best;
             if index == front || self.reserve_registers(index, urgency != NONE) {

@@ -43,6 +43,11 @@ impl Liveness {
                 continue;
             }
             *state = State::Live;
+            // The sweep has yet to reach the arguments of all but a phi.
+            if shader[value].op != Op::Phi && live_constructs[structure.owner(value)] {
+                shader.args(value).iter().for_each(|arg| states[arg.index()] = State::Live);
+                continue;
+            }
             let mut next = Some(value);
             while let Some(value) = next {
                 let mut mark = |value: Value| {

@@ -10,5 +10,5 @@ pub(crate) use bounds::Assumption;
 pub use bounds::{Bound, Bounds};
 pub use divergence::Divergence;
 pub(crate) use liveness::Liveness;
-pub(crate) use structure::Structure;
+pub(crate) use structure::{Construct, Structure};
 pub(crate) use usage::Usage;

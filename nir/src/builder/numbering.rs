@@ -10,6 +10,8 @@ use rustc_hash::FxHasher;
 use crate::{Data, Inst, Shader, Value};
 
 const USERS: usize = 4;
+/// For how many values room is cleared at a time.
+const USERS_AHEAD: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -39,8 +41,8 @@ pub(super) enum Place {
 impl Numbering {
     pub fn with_capacity(values: usize) -> Self {
         Self {
-            users: vec![[Value::NONE; USERS]; values],
-            entries: vec![VACANT; (values / 2).next_power_of_two().clamp(64, 4096)],
+            users: Vec::with_capacity(values + USERS_AHEAD),
+            entries: vec![VACANT; (values / 4).next_power_of_two().clamp(64, 4096)],
             occupied: 0,
         }
     }
@@ -74,7 +76,7 @@ impl Numbering {
         match place {
             Place::User { of, index } => {
                 if of.index() >= self.users.len() {
-                    self.users.resize(2 * of.index() + 1, [Value::NONE; USERS]);
+                    self.users.resize(of.index() + USERS_AHEAD, [Value::NONE; USERS]);
                 }
                 self.users[of.index()][index] = value;
             }

@@ -12,7 +12,8 @@ const NEVER: u32 = u32::MAX;
 impl Rebuilder<'_> {
     /// Whether the rebuild would flatten an if, or has a loop that it might unroll.
     pub(crate) fn may_reshape(&self) -> bool {
-        self.flattened.contains(&true) || self.structure.constructs.iter().any(|it| it.is_loop)
+        self.flattened.contains(&true)
+            || self.structure.constructs.iter().any(|it| it.is_loop && self.may_unroll(it))
     }
 
     /// Makes the rebuild turn small ifs into selects.

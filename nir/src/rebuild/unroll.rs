@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 
 use super::Rebuilder;
+use crate::analysis::Construct;
 use crate::passes::indexed;
 use crate::{Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Shader, Value, fold};
 
@@ -46,6 +47,30 @@ impl Rebuilder<'_> {
     /// leave ALU instructions alone.
     pub(crate) fn unroll_loops(&mut self, longest: usize) {
         self.unroll_budget = longest.saturating_sub(self.old.body.len());
+    }
+
+    /// False if each exit hangs on something that only the running shader knows.
+    pub(super) fn may_unroll(&self, construct: &Construct) -> bool {
+        let old = self.old;
+        let may_be_foreseen = |&position: &usize| {
+            let exit = &self.structure[self.structure.owner(old.body[position])];
+            let mut found = SmallVec::<[Value; MAX_SLICE]>::from(old.args(old.body[exit.start]));
+            for at in 0..MAX_SLICE {
+                let Some(&value) = found.get(at) else { break };
+                let op = old[value].op;
+                if !op.is(Properties::ALU) && !matches!(op, Op::Phi | Op::Const | Op::Undef) {
+                    return false;
+                }
+                for &arg in old.args(value).iter().take(MAX_SLICE) {
+                    if !found.contains(&arg) {
+                        found.push(arg);
+                    }
+                }
+            }
+            true
+        };
+        construct.continues.is_empty()
+            || construct.breaks.iter().take(MAX_EXITS).any(may_be_foreseen)
     }
 
     /// How often the loop continues, if it is to be unrolled. Its header phis have been assigned.
