@@ -264,6 +264,21 @@ facts! {
 
     /// Vertex shaders run as primitive shaders, which export primitives too.
     has_ngg: bool = [false, false, true, true, true, true, true];
+        /// They write transform feedback too, and count its primitives. On earlier chips that takes the
+    /// hardware's vertex stage.
+    has_ngg_feedback: bool = [false, false, false, false, true, true, true];
+    /// The offsets of its buffers are registers, which workgroups move in turn. Otherwise they are in
+    /// memory, and moved by an ordered atomic.
+    has_feedback_registers: bool = [false, false, false, false, true, true, false];
+    /// The statistics count what a geometry shader emits under NGG.
+    counts_emitted_ngg_primitives: bool = [false, false, false, false, true, true, true];
+    /// Each invocation of a geometry shader can have an NGG workgroup to itself, even after
+    /// tessellation. Earlier chips may hang then.
+    splits_tessellated_invocations: bool = [false, false, false, false, true, true, true];
+    /// A primitive names its vertices in 9 bits each, in place of 10. A geometry shader gets them so too.
+    packs_corners_tightly: bool = [false, false, false, false, false, false, true];
+    /// A hull wave with no control lanes gets its vertex ids from v0 on.
+    misplaces_hull_vertex_ids: bool = [false, true, false, false, false, false, false];
     /// A primitive shader must export a primitive even if it culls all, and needs a barrier before
     /// it asks for room.
     hangs_on_empty_ngg_group: bool = [false, false, true, false, false, false, false];

@@ -69,6 +69,7 @@ const VEGA20: Facts = Facts {
     has_dot_products: true,
     has_fma_mix: true,
     flushes_on_binning_transition: true,
+    misplaces_hull_vertex_ids: false,
     ..VEGA10
 };
 const NAVI10: Facts = Facts::of(Generation::Gfx10_1);

@@ -8,6 +8,8 @@ use crate::Result;
 use crate::float::{double, single};
 use crate::memory::Span;
 
+const ORDERED_ID_MASK: u64 = 0xfff;
+
 /// One lane's atomic operation.
 #[derive(Clone, Copy)]
 pub struct Change {
@@ -47,6 +49,11 @@ impl Change {
         };
         match op {
             AtomicOp::Swap => value,
+            AtomicOp::OrderedAdd if old as u32 != value as u32 => old,
+            AtomicOp::OrderedAdd => {
+                let next_id = (old + 1) & ORDERED_ID_MASK;
+                ((old >> 32) + (value >> 32)) << 32 | next_id
+            }
             AtomicOp::CompareSwap if old == other => value,
             AtomicOp::FCompareSwap if float(old) == float(other) => value,
             AtomicOp::CompareSwap | AtomicOp::FCompareSwap => old,

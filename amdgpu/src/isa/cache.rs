@@ -12,6 +12,8 @@ pub enum CacheScope {
     Wave,
     Workgroup,
     Device,
+    /// The geometry engine too, which on gfx12 reads past L2.
+    System,
 }
 
 bitflags! {
@@ -56,6 +58,7 @@ impl CacheBits {
             CacheScope::Wave => Self::empty(),
             CacheScope::Workgroup => Self::SCOPE_SE,
             CacheScope::Device => Self::SCOPE_DEVICE,
+            CacheScope::System => Self::SCOPE_SYSTEM,
         }
     }
 
@@ -92,7 +95,7 @@ impl Inst {
         };
         let (loads, is_atomic) =
             (self.opcode.has(OpcodeFlags::LOAD), self.opcode.has(OpcodeFlags::ATOMIC));
-        let (for_group, for_device) = (scope >= CacheScope::Workgroup, scope == CacheScope::Device);
+        let (for_group, for_device) = (scope >= CacheScope::Workgroup, scope >= CacheScope::Device);
         let returns = Bits::GLC.only_if(is_atomic && self.defs[0] != Operand::None);
         let (reach, streaming) = match target.generation {
             Generation::Gfx12 if is_atomic => (Bits::SCOPE_DEVICE, Bits::ATOMIC_NON_TEMPORAL),

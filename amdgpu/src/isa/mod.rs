@@ -28,6 +28,6 @@ pub use inst::{Inst, Scattered};
 pub use opcode::*;
 pub use operand::{Operand, OperandType};
 pub use print::Assembly;
-pub use register::{Reg, export_ready_event, hwreg, message};
+pub use register::{Reg, export_ready_event, hwreg, message, ordered_count};
 pub use table::Opcode;
 pub use wait::WaitCount;

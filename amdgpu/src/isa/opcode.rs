@@ -203,6 +203,8 @@ pub enum AtomicOp {
     Or,
     Xor,
     MaskOr,
+    /// If the low dwords are equal, counts that one up in 12 bits and adds the high ones.
+    OrderedAdd,
     Inc,
     Dec,
     Wrap,

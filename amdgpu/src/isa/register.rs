@@ -30,6 +30,16 @@ pub mod hwreg {
 
 /// The immediates of `s_sendmsg`.
 pub mod message {
+    /// A geometry wave's active lanes have each written a vertex, or ended a strip, or both. M0 has
+    /// the wave's id.
+    pub const GS: u16 = 2;
+    pub const GS_CUT: u16 = 1 << 4;
+    pub const GS_EMIT: u16 = 1 << 5;
+    pub const GS_STREAM_SHIFT: u16 = 8;
+    /// All that it has written has landed.
+    pub const GS_DONE: u16 = 3;
+    /// From gfx11: every tessellation level of a hull workgroup is what M0 says, 0 or 1.
+    pub const HS_TESSFACTOR: u16 = 2;
     /// A pixel wave has left its ordered section.
     pub const ORDERED_PS_DONE: u16 = 7;
     /// A primitive shader asks for room for the vertices and primitives that M0 counts.
@@ -38,6 +48,14 @@ pub mod message {
     pub const DEALLOC_VGPRS: u16 = 3;
     /// For `s_sendmsg_rtn_b64`: the device's clock.
     pub const GET_REALTIME: u16 = 131;
+}
+
+/// Bits in the offset of `ds_ordered_count`.
+pub mod ordered_count {
+    /// The next workgroup may have its turn.
+    pub const RELEASE: u16 = 1 << 8;
+    /// This one will not ask again.
+    pub const DONE: u16 = 1 << 9;
 }
 
 /// The immediate with which `s_wait_event` waits until overlapped pixel waves have exported.

@@ -117,7 +117,7 @@ macro_rules! flat {
               _   _  95  95   _   _   _ global_atomic_fmin_x2 [I64] [Any I64 I64] (Atomic(FMin)) ATOMIC;
               _   _  96  96   _   _   _ global_atomic_fmax_x2 [I64] [Any I64 I64] (Atomic(FMax)) ATOMIC;
               _   _   _   _  86  86  86 global_atomic_add_f32 [I32] [Any I64 I32] (Atomic(FAdd)) ATOMIC;
-              _   _   _   _   _   _ 115 global_atomic_ordered_add_b64 [I64] [Any I64 I64] ATOMIC;
+              _   _   _   _   _   _ 115 global_atomic_ordered_add_b64 [I64] [Any I64 I64] (Atomic(OrderedAdd)) ATOMIC;
               _   _   _   _   _   _  43 global_inv [] [] CONTROL;
               _   _   _   _   _   _  44 global_wb [] [] CONTROL;
               _   _   _   _   _   _  79 global_wbinv [] [] CONTROL;
