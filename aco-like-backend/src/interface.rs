@@ -11,6 +11,11 @@ use crate::Limits;
 /// Each has registers of its own, so this is exhaustive: a driver must learn of a new one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum HardwareStage {
+    /// A vertex and a tessellation control shader (LS and HS).
+    Hull,
+    /// A geometry shader and the stage before it (ES and GS), without NGG. It writes to a ring, from
+    /// which a copy shader exports.
+    Geometry,
     /// The hardware's VS.
     Vertex,
     /// The geometry stage with NGG, which exports primitives as well as vertices.

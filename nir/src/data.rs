@@ -87,7 +87,7 @@ pub enum Space {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Access: u8 {
+    pub struct Access: u16 {
         /// Nothing writes this memory while the shader runs, so loads may be merged and moved.
         const READ_ONLY = 1;
         /// Reads and writes are visible to the whole device. Atomic loads and stores have it.
@@ -102,7 +102,9 @@ bitflags::bitflags! {
         /// Range checks must be exact, so merged accesses and folded offsets must not change them.
         const ROBUST = 64;
         /// Reads and writes are visible to the whole workgroup.
-        const GROUP_COHERENT = 128;
+                const GROUP_COHERENT = 128;
+        /// Fixed function reads what is written.
+        const SYSTEM_COHERENT = 256;
     }
 }
 
@@ -149,13 +151,15 @@ pub enum AtomicOp {
     FAdd,
     FMin,
     FMax,
+    /// On 64 bits: if the low halves are equal, counts that half up and adds the high ones.
+    OrderedAdd,
 }
 
 impl AtomicOp {
-    /// What it makes of the old value and its data. An exchange computes nothing.
+    /// What it makes of the old value and its data, if one operation says that.
     pub fn operation(self) -> Option<Op> {
         Some(match self {
-            Self::Exchange | Self::CompareExchange => return None,
+            Self::Exchange | Self::CompareExchange | Self::OrderedAdd => return None,
             Self::Add => Op::IAdd,
             Self::Sub => Op::ISub,
             Self::SMin => Op::SMin,
@@ -315,6 +319,12 @@ pub enum SystemValue {
     BaseInstance,
     DrawIndex,
     ViewIndex,
+    /// Of the patch, or of a geometry shader's primitive.
+    PrimitiveId,
+    /// Among the invocations for that.
+    InvocationId,
+    PatchVertices,
+    TessCoord,
     FragCoord,
     FrontFacing,
     SampleId,
@@ -339,15 +349,44 @@ pub struct Varying {
 }
 
 impl Varying {
-    /// One of the eight components of [`Location::ClipCull`].
-    pub const fn distance(position: u32) -> Self {
-        Self { location: Location::ClipCull((position / 4) as u8), component: (position % 4) as u8 }
+    pub const fn new(location: Location, component: u8) -> Self {
+        Self { location, component }
     }
 
-    /// Where a fragment shader reads a cull distance. It cannot know how many clip distances the
-    /// vertex shader has, so these count down from the last component.
-    pub const fn cull_input(index: u32) -> Self {
-        Self::distance(7u32.saturating_sub(index))
+    /// One of the components that run on from location 0 of a kind.
+    pub fn nth(kind: fn(u8) -> Location, position: u32) -> Self {
+        Self::new(kind((position / 4) as u8), (position % 4) as u8)
+    }
+
+    /// Its position among those.
+    pub fn position(self) -> u32 {
+        use Location::*;
+        let index = match self.location {
+            Generic(index) | Patch(index) | ClipDistance(index) | CullDistance(index) => index,
+            _ => 0,
+        };
+        u32::from(index) * 4 + u32::from(self.component)
+    }
+
+    /// The one that lies so many components on.
+    pub fn plus(self, components: u32) -> Self {
+        use Location::*;
+        let position = self.position() + components;
+        match self.location {
+            Generic(_) => Self::nth(Generic, position),
+            Patch(_) => Self::nth(Patch, position),
+            ClipDistance(_) => Self::nth(ClipDistance, position),
+            CullDistance(_) => Self::nth(CullDistance, position),
+            location => Self::new(location, position as u8),
+        }
+    }
+
+    pub fn is_level(self) -> bool {
+        matches!(self.location, Location::OuterLevel | Location::InnerLevel)
+    }
+
+    pub fn is_per_patch(self) -> bool {
+        self.is_level() || matches!(self.location, Location::Patch(_))
     }
 }
 
@@ -359,9 +398,9 @@ pub enum Location {
     SecondColor,
     Position,
     PointSize,
-    /// Clip distances and then cull distances, four in each of two slots. An output has no gap
-    /// between them; for an input see [`Varying::cull_input`].
-    ClipCull(u8),
+    /// Four in each of two slots.
+    ClipDistance(u8),
+    CullDistance(u8),
     Layer,
     ViewportIndex,
     PrimitiveId,
@@ -369,6 +408,11 @@ pub enum Location {
     Depth,
     Stencil,
     SampleMask,
+    /// A user varying of the whole patch.
+    Patch(u8),
+    /// The patch's tessellation levels.
+    OuterLevel,
+    InnerLevel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

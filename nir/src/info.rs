@@ -6,6 +6,9 @@ use crate::{Op, Properties};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
     Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
     Fragment,
     Compute,
 }

@@ -318,8 +318,21 @@ operations! {
     BeginInterlock "begin_interlock" 1 Void [EFFECT];
     /// Ends the ordered section. Once arguments are laid out it stands once, outside all control flow.
     EndInterlock "end_interlock" 0 Void [EFFECT];
-    /// `value`, of 16 or 32 bits, with `Data::Varying`. Each stands once, outside all control flow, at the end.
+        /// `value`, of 16 or 32 bits, with `Data::Varying`. Each stands once, outside all control flow, at
+    /// the end. In a geometry shader they stand before each `emit_vertex`, in its scope.
     Output "output" 1 Void [EFFECT];
+    /// `vertex, offset`, with `Data::Varying`: an input of a tessellation or a geometry shader, of 16
+    /// or 32 bits. It lies `offset` components on from the varying. One of the patch has no vertex.
+    LoadInput "load_input" 2 Given [PURE];
+    /// The same for a control shader's outputs, which its invocations share.
+    LoadOutput "load_output" 2 Given [];
+    /// `vertex, offset, value`.
+    StoreOutput "store_output" 3 Void [EFFECT];
+    /// `index, strip index`: the outputs before it are a vertex of the stream that `Data::Index`
+    /// names. That many went before it, in the stream and in the strip.
+    EmitVertex "emit_vertex" 2 Void [EFFECT];
+    /// Ends the strip of the stream that `Data::Index` names.
+    EndPrimitive "end_primitive" 0 Void [EFFECT];
 
     /// The rest replace inputs, outputs and descriptors once those are laid out. This one is the
     /// register that `Data::Index` names in the argument table, the same in all lanes.
@@ -347,5 +360,13 @@ operations! {
     FirstLanes "first_lanes" 1 Bool [PURE];
     /// `payload`, the same in all lanes: the wave sends fixed function the message that
     /// `Data::Index` names, in the target's own numbering.
-    SendMessage "send_message" 1 Void [EFFECT];
+        SendMessage "send_message" 1 Void [EFFECT];
+    /// `ordered id`, for one lane of a workgroup: waits until the workgroups before it have ended
+    /// their turns.
+    BeginTurn "begin_turn" 1 Void [EFFECT];
+    EndTurn "end_turn" 1 Void [EFFECT];
+    /// `bytes`, for one lane: moves the offset that the chip keeps for the transform feedback buffer
+    /// that `Data::Index` names, and gives the old one.
+    AdvanceFeedback "advance_feedback" 1 B32 [EFFECT];
+    RewindFeedback "rewind_feedback" 1 B32 [EFFECT];
 }

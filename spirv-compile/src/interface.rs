@@ -3,14 +3,18 @@
 use aco_like_backend::Binary;
 use serde::{Deserialize, Serialize};
 
-use crate::{ExportFormat, MAX_COLOR_TARGETS};
+use spirv_front::limits::{FEEDBACK_BUFFERS, STREAMS};
+pub use spirv_front::{Domain, FeedbackBuffer, Spacing};
+
+use crate::{ExportFormat, MAX_COLOR_TARGETS, Primitive};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Interface {
     /// The user SGPRs that the code reads, in order. There may be gaps.
     pub user_data: Vec<UserArgument>,
-    /// `USER_SGPR`. The system SGPRs follow, except in a primitive shader.
+    /// `USER_SGPR`. The system SGPRs follow, except in a hull, a geometry or a primitive shader.
+    /// There they come first, and user data starts at s8, but for the scratch ring, which is in s0.
     pub user_sgprs: u32,
     /// `FLOAT_MODE`. The code also expects `DX10_CLAMP` on and `IEEE_MODE` off.
     pub float_mode: u8,
@@ -63,6 +67,19 @@ pub enum UserData {
     PushConstants,
     /// The address of the dispatch's three workgroup counts.
     NumWorkgroups,
+    /// The address of the off-chip ring, through which patches reach evaluation. Its blocks have
+    /// [`HullInterface::PATCH_RING_BLOCK`] bytes.
+    PatchRing,
+    /// The address of the ring of tessellation levels (`VGT_TF_MEMORY_BASE`).
+    LevelRing,
+    /// The address of the ring from a geometry shader to its copy shader (GSVS).
+    GeometryRing,
+    /// The address of the four transform feedback buffers' descriptors, which have no size while
+    /// nothing is captured. On gfx12 an ordered id and an offset follow for each, at
+    /// [`UserData::FEEDBACK_OFFSETS`].
+    FeedbackBuffers,
+    /// The address of the [`PrimitiveCounter`]s, or zero while no query needs them.
+    PrimitiveCounters,
     /// `vertexOffset` or `firstVertex`. Every vertex shader has it, for indirect draws to write.
     BaseVertex,
     BaseInstance,
@@ -73,27 +90,68 @@ pub enum UserData {
 }
 
 impl UserData {
+    /// In bytes, from [`UserData::FeedbackBuffers`].
+    pub const FEEDBACK_OFFSETS: u32 = 64;
+
     /// How many registers it takes.
     pub const fn dwords(self) -> u8 {
         use UserData::*;
         match self {
             AttributeRing | VertexBuffer(_) => 4,
             ScratchRing | VertexBuffers | Set(_) | Sets | DynamicBuffers | PushConstants
-            | NumWorkgroups => 2,
+            | NumWorkgroups | PatchRing | LevelRing | GeometryRing | FeedbackBuffers
+            | PrimitiveCounters => 2,
             BaseVertex | BaseInstance | DrawIndex | ViewIndex | PushConstant(_) => 1,
         }
+    }
+}
+
+/// What primitive shaders count for queries, in 64 bits each. Most are for one stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PrimitiveCounter {
+    Generated(u32),
+    /// By transform feedback, and what it would have written given room.
+    Written(u32),
+    Needed(u32),
+    /// By a geometry shader, where the chip's statistics miss them.
+    Emitted,
+}
+
+impl PrimitiveCounter {
+    /// Of them all.
+    pub const BYTES: u32 = Self::Emitted.offset() + 8;
+
+    pub const fn offset(self) -> u32 {
+        let (kind, stream) = match self {
+            Self::Generated(stream) => (0, stream),
+            Self::Written(stream) => (1, stream),
+            Self::Needed(stream) => (2, stream),
+            Self::Emitted => (3, 0),
+        };
+        8 * (kind * STREAMS as u32 + stream)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum StageInterface {
+    Hull(HullInterface),
+    Geometry(GeometryInterface),
     Vertex(VertexInterface),
     Fragment(FragmentInterface),
     Compute(ComputeInterface),
 }
 
 impl StageInterface {
+    pub fn hull(&self) -> Option<&HullInterface> {
+        if let Self::Hull(hull) = self { Some(hull) } else { None }
+    }
+
+    pub fn geometry(&self) -> Option<&GeometryInterface> {
+        if let Self::Geometry(geometry) = self { Some(geometry) } else { None }
+    }
+
     /// Of a [`Vertex`](crate::HardwareStage::Vertex) or a
     /// [`Primitive`](crate::HardwareStage::Primitive) shader.
     pub fn vertex(&self) -> Option<&VertexInterface> {
@@ -121,17 +179,104 @@ pub struct ComputeInterface {
     pub last_local_id: u32,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HullInterface {
+    /// `LS_VGPR_COMP_CNT`.
+    pub last_input: u32,
+    /// In a workgroup, which is one wave.
+    pub patches: u32,
+    pub tessellation: Tessellation,
+}
+
+impl HullInterface {
+    /// What a workgroup may write to the off-chip ring (`OFFCHIP_GRANULARITY`).
+    pub const PATCH_RING_BLOCK: u32 = 32 << 10;
+}
+
+/// What the two tessellation stages and the state say together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tessellation {
+    /// Of a patch, before and after the control shader.
+    pub input_vertices: u32,
+    pub output_vertices: u32,
+    pub domain: Domain,
+    pub spacing: Spacing,
+    /// With the domain's origin at the upper left.
+    pub clockwise: bool,
+    pub primitive: Primitive,
+}
+
+/// Where the vertices of a wave come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum VertexSource {
+    #[default]
+    Assembler,
+    /// The wave needs `OC_LDS_EN`.
+    Tessellator,
+    /// It is a copy shader.
+    GeometryRing,
+}
+
+/// A workgroup that is given primitives as well as their vertices. It expects
+/// `VGT_ESGS_RING_ITEMSIZE` to be 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PrimitiveGroup {
+    /// The most that it may be given.
+    pub vertices: u32,
+    pub primitives: u32,
+    /// `GS_VGPR_COMP_CNT`.
+    pub last_input: u32,
+    /// It exports its primitives as they came (NGG passthrough). From gfx11 it then asks for no
+    /// room, and needs `PRIMGEN_PASSTHRU_NO_MSG`.
+    pub passes_through: bool,
+    pub amplification: Option<Amplification>,
+}
+
+/// What a geometry shader makes of each primitive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Amplification {
+    /// Adjacent ones included.
+    pub input_vertices: u32,
+    pub invocations: u32,
+    /// Of one invocation. It may be less than the shader declares.
+    pub max_vertices: u32,
+    /// Each invocation has a workgroup to itself (`EN_MAX_VERT_OUT_PER_GS_INSTANCE`).
+    pub splits_invocations: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GeometryInterface {
+    pub source: VertexSource,
+    /// `ES_VGPR_COMP_CNT`.
+    pub last_input: u32,
+    pub group: PrimitiveGroup,
+    /// Of a vertex of each stream (`VGT_GS_VERT_ITEMSIZE`).
+    pub ring_dwords: [u32; STREAMS],
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VertexInterface {
-    /// It runs in the geometry stage and passes its primitives on (NGG passthrough). Its user data
-    /// then starts at s8, but for the scratch ring, which is `USER_DATA_ADDR_GS` in s0. From gfx11 it
-    /// asks for no room, and needs `PRIMGEN_PASSTHRU_NO_MSG`.
+    /// It runs in the geometry stage, and exports primitives too (NGG).
     pub is_primitive_shader: bool,
-    /// `VGPR_COMP_CNT`: the last of vertex id, instance id and primitive id that is loaded. The
-    /// instance id needs `VGT_INSTANCE_STEP_RATE_0` to be 1. For a primitive shader, `ES_VGPR_COMP_CNT`.
+    /// That of a primitive shader.
+    pub group: Option<PrimitiveGroup>,
+    pub source: VertexSource,
+    /// What is rasterised, if a shader decides that and not the topology.
+    pub primitive: Option<Primitive>,
+    /// A primitive shader that writes any needs `NGG_WAVE_ID_EN`, and another `SO_EN` and the bases.
+    pub feedback: [FeedbackBuffer; FEEDBACK_BUFFERS],
+    /// `VGPR_COMP_CNT`: the last of its source's VGPRs that is loaded. The instance id needs
+    /// `VGT_INSTANCE_STEP_RATE_0` to be 1. For a primitive shader, `ES_VGPR_COMP_CNT`.
     pub last_input: u32,
-    /// `VGT_PRIMITIVEID_EN`.
+    /// The assembler's vertices pass the primitive's id on: `VGT_PRIMITIVEID_EN`, or for a primitive
+    /// shader `NGG_DISABLE_PROVOK_REUSE`.
     pub primitive_id: bool,
     /// How many positions are exported: at least one.
     pub positions: u32,

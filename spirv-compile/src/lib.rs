@@ -54,6 +54,7 @@ mod link;
 mod lower;
 mod options;
 mod pipeline;
+mod plan;
 mod quotes;
 #[doc(hidden)]
 pub mod set_layout;

@@ -4,33 +4,48 @@ use std::borrow::Cow;
 
 use aco_like_backend::Binary;
 use amdgpu::registers::{RegisterMap, SPI_TMPRING_SIZE};
+use nir::Location;
 use spirv_front::{Module, Reflection, SourceText, Translation};
 
 use crate::error::{Error, Result};
 use crate::html::Findings;
-use crate::link::Linkage;
-use crate::lower::{self, Context};
+use crate::link::{self, Linkage};
+use crate::lower::{self, Context, Part};
+use crate::plan::Plan;
 use crate::quotes::Quotes;
 use crate::source::Names;
 use crate::{
-    HardwareStage, Layout, Listings, Options, Shader, Source, Stage, State, Statistics, assembly,
+    HardwareStage, Layout, Listings, Options, Primitive, Shader, Source, Stage, State, Statistics,
+    assembly,
 };
 
 /// For tests: `nir` before lowering, as the front end gives it and after optimisation.
 #[doc(hidden)]
 pub fn debug_nir(source: &Source, options: &Options) -> Result<[nir::Shader; 2]> {
-    let (unit, shader) = Unit::translate(source, options)?;
+    let (unit, mut shader) = Unit::translate(source, options)?;
+    unit.remove_ignored_point_size(&mut shader, None);
     Ok([shader.clone(), unit.optimize(shader)?])
 }
 
+/// The hardware shader that a stage ends up in.
+pub(crate) struct Placement<'a> {
+    pub hardware_stage: HardwareStage,
+    /// The stage before it, if the two are merged.
+    pub merged: Option<(Unit<'a>, nir::Shader)>,
+    pub plan: &'a Plan,
+    /// Across the rasteriser.
+    pub linkage: &'a Linkage,
+}
+
 /// A shader on its way through the passes.
+#[derive(Clone)]
 pub(crate) struct Unit<'a> {
     pub names: Names,
     pub stage: Stage,
     /// Read only for a listing.
     texts: Vec<SourceText>,
-    reflection: Reflection,
-    state: Cow<'a, State>,
+    pub reflection: Reflection,
+    pub state: Cow<'a, State>,
     options: &'a Options<'a>,
 }
 
@@ -66,31 +81,62 @@ impl<'a> Unit<'a> {
         (Self { names, stage, texts: Vec::new(), reflection, state, options }, shader)
     }
 
+    /// For the last stage before the rasteriser. `made` is what the shaders make, if they decide.
+    pub fn remove_ignored_point_size(&self, shader: &mut nir::Shader, made: Option<Primitive>) {
+        if !self.state.points && made != Some(Primitive::Point) {
+            let mut captures = self.reflection.feedback.captures.iter();
+            let is_captured = captures.any(|it| it.varying.location == Location::PointSize);
+            link::retain_outputs(shader, |it| is_captured || it.location != Location::PointSize);
+        }
+    }
+
+    /// That of a geometry shader, which has no code of the API's.
+    pub fn copy_shader(&self) -> (Self, nir::Shader) {
+        let mut unit = self.clone();
+        unit.names.symbol.push_str(".copy");
+        (unit, nir::Shader::new(nir::Info::new(nir::Stage::Vertex)))
+    }
+
     pub fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
         let shader = nir::optimize(shader, self.nir_options())?;
         self.inspect("optimize", &shader).map(|()| shader)
     }
 
-    pub fn generate(
-        self,
-        shader: nir::Shader,
-        hardware_stage: HardwareStage,
-        [inputs, outputs]: [&Linkage; 2],
-    ) -> Result<Shader> {
+    pub fn generate(mut self, mut shader: nir::Shader, placement: Placement) -> Result<Shader> {
+        let Placement { hardware_stage, merged, plan, linkage } = placement;
+        let (mut before, mut start) = (None, 0);
+        if let Some((mut unit, mut both)) = merged {
+            start = both.body.len();
+            both.append(shader).map_err(|nir::FloatModeClash| {
+                let [first, second] = [unit.stage, self.stage].map(Stage::name);
+                Error::unsupported(format_args!(
+                    "opposite float modes in a {first} and a {second} shader, which run in one wave"
+                ))
+            })?;
+            self.texts.append(&mut unit.texts);
+            (before, shader) = (Some(unit), both);
+        }
         let options = self.options;
         let reflected = || Cow::Owned(Layout::reflected(&self.reflection));
         let layout = options.layout.map_or_else(reflected, Cow::Borrowed);
-        let (state, reflection) = (&*self.state, &self.reflection);
         let context = Context {
             options,
             layout: &layout,
-            state,
-            reflection,
+            state: &self.state,
             hardware_stage,
-            inputs,
-            outputs,
+            before: before.as_ref().map(|it| Part {
+                stage: it.stage,
+                reflection: &it.reflection,
+                body: 0..start,
+            }),
+            last: Part {
+                stage: self.stage,
+                reflection: &self.reflection,
+                body: start..shader.body.len(),
+            },
+            plan,
+            linkage,
         };
-
         let (shader, abi) = timed("lower", move || lower::lower(shader, &context))?;
         self.inspect("lower", &shader)?;
         let shader = nir::finalize(shader, self.nir_options())?;
@@ -132,7 +178,7 @@ impl<'a> Unit<'a> {
             entry: self.names.entry,
             symbol: self.names.symbol,
             stage: self.stage,
-            stages: vec![self.stage],
+            stages: before.map(|unit| unit.stage).into_iter().chain([self.stage]).collect(),
             hardware_stage,
             workgroup_waves: shader.info.workgroup_invocations().div_ceil(options.target.wave_size),
             code: binary.words,

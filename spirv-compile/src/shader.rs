@@ -14,13 +14,30 @@ pub enum Stage {
     Vertex,
     Fragment,
     Compute,
+    TessControl,
+    TessEvaluation,
+    Geometry,
 }
 
 impl Stage {
-    /// The usual file extension: `vert`, `frag` or `comp`.
+    /// In the order that they run.
+    #[doc(hidden)]
+    pub const ALL: [Self; 6] = [
+        Self::Vertex,
+        Self::TessControl,
+        Self::TessEvaluation,
+        Self::Geometry,
+        Self::Fragment,
+        Self::Compute,
+    ];
+
+    /// The usual file extension: `vert`, `tesc`, `tese`, `geom`, `frag` or `comp`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vertex => "vert",
+            Self::TessControl => "tesc",
+            Self::TessEvaluation => "tese",
+            Self::Geometry => "geom",
             Self::Fragment => "frag",
             Self::Compute => "comp",
         }
@@ -29,6 +46,9 @@ impl Stage {
     pub(crate) fn of(stage: nir::Stage) -> Self {
         match stage {
             nir::Stage::Vertex => Self::Vertex,
+            nir::Stage::TessControl => Self::TessControl,
+            nir::Stage::TessEvaluation => Self::TessEvaluation,
+            nir::Stage::Geometry => Self::Geometry,
             nir::Stage::Fragment => Self::Fragment,
             nir::Stage::Compute => Self::Compute,
         }
@@ -66,6 +86,11 @@ pub struct Shader {
 impl Shader {
     /// The code runs at any multiple of this many bytes (`PGM_LO` holds an address from bit 8 up).
     pub const ALIGNMENT: u64 = 256;
+
+    /// Whether it only exports what the geometry shader before it has written to a ring.
+    pub fn is_copy_shader(&self) -> bool {
+        (self.stage, self.hardware_stage) == (Stage::Geometry, HardwareStage::Vertex)
+    }
 
     /// The code as it lies in the GPU's memory.
     pub fn bytes(&self) -> Vec<u8> {

@@ -81,7 +81,7 @@ fn no_choice(problem: &str, all: &[spirv_front::EntryPoint]) -> Error {
     Error::new(ErrorKind::Invalid, format!("{problem}; the module has {}", names.join(", ")))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Names {
     pub entry: String,
     pub symbol: String,

@@ -4,24 +4,25 @@ use host_floats::with_default_mode;
 
 use crate::error::Result;
 use crate::link::{self, Linkage};
-use crate::pipeline::Unit;
-use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Source, Stage, Target, defaults};
+use crate::pipeline::{Placement, Unit};
+use crate::plan::Plan;
+use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Source, Stage, defaults};
 
 /// Compiles one entry point, to run beside stages that it knows nothing of.
+///
+/// A tessellation or a geometry shader cannot run without its neighbours. Alone it shows its own cost:
+/// it reads its inputs from where they would put them, and keeps all its outputs.
 pub fn compile(source: &Source, options: &Options) -> Result<Shader> {
-    with_default_mode(|| {
-        let (unit, shader) = Unit::translate(source, options)?;
-        let shader = unit.optimize(shader)?;
-        let hardware_stage = unit.stage.runs_as(&options.target);
-        unit.generate(shader, hardware_stage, [&Linkage::Separate; 2])
-    })
+    with_default_mode(|| Ok(compile_chain(&[*source], options, false)?.swap_remove(0)))
 }
 
 /// Compiles the stages of a pipeline, which will only run together: a compute shader, or graphics
 /// stages in the order that they run. Gives the hardware shaders in that order too.
 ///
-/// Graphics always ends in a pixel shader, which does nothing if there is no fragment stage. Linked
-/// or not, a vertex shader gives equal outputs.
+/// A control or a geometry shader is merged with the stage before it. A geometry shader that runs
+/// without NGG is followed by a copy shader, and makes the whole pipeline wave64. Graphics always ends
+/// in a pixel shader, which does nothing if there is no fragment stage. Linked or not, a vertex shader
+/// gives equal outputs.
 pub fn compile_pipeline(sources: &[Source], options: &Options) -> Result<Vec<Shader>> {
     with_default_mode(|| {
         let mut options = *options;
@@ -33,10 +34,26 @@ pub fn compile_pipeline(sources: &[Source], options: &Options) -> Result<Vec<Sha
             options.layout.get_or_insert(layout);
             options.state.get_or_insert(state);
         }
-        let mut chain = translate(sources, &options)?;
-        tell_symbols_apart(&mut chain);
-        generate(optimize_together(chain)?, &options.target)
+        compile_chain(sources, &options, true)
     })
+}
+
+fn compile_chain(sources: &[Source], options: &Options, is_whole: bool) -> Result<Vec<Shader>> {
+    let mut chain = translate(sources, options, is_whole)?;
+    tell_symbols_apart(&mut chain);
+    let mut plan = Plan::declared(&chain, &options.target, is_whole)?;
+    if let Some((unit, shader)) = chain.iter_mut().rfind(|(unit, _)| unit.stage.feeds_rasterizer())
+    {
+        unit.remove_ignored_point_size(shader, plan.primitive);
+    }
+    let chain = optimize_together(chain)?;
+    plan.lay_out(&chain, &options.target)?;
+    if plan.geometry.is_some() && !plan.uses_ngg && options.target.wave_size != 64 {
+        // Shaders have been told the size of their subgroups, so they start again.
+        let target = options.target.with_wave_size(64).expect("every chip runs wave64");
+        return compile_chain(sources, &Options { target, ..*options }, is_whole);
+    }
+    generate(chain, &plan)
 }
 
 /// [`compile_pipeline`] for a vertex shader and perhaps a fragment shader.
@@ -56,22 +73,35 @@ impl Stage {
     fn may_follow(self, previous: Option<Self>) -> bool {
         match self {
             Self::Vertex | Self::Compute => previous.is_none(),
-            Self::Fragment => previous == Some(Self::Vertex),
+            Self::TessControl => previous == Some(Self::Vertex),
+            Self::TessEvaluation => previous == Some(Self::TessControl),
+            Self::Geometry => matches!(previous, Some(Self::Vertex | Self::TessEvaluation)),
+            Self::Fragment => previous.is_some_and(Self::feeds_rasterizer),
         }
     }
 
     /// Whether what it gives is rasterised if no stage follows.
-    fn feeds_rasterizer(self) -> bool {
+    pub(crate) fn feeds_rasterizer(self) -> bool {
         match self {
-            Self::Vertex => true,
-            Self::Fragment | Self::Compute => false,
+            Self::Vertex | Self::TessEvaluation | Self::Geometry => true,
+            Self::TessControl | Self::Fragment | Self::Compute => false,
         }
     }
 
-    fn runs_as(self, target: &Target) -> HardwareStage {
+    /// Whether its waves run the stage before it first.
+    fn is_merged(self) -> bool {
+        matches!(self, Self::TessControl | Self::Geometry)
+    }
+
+    /// Unless it is merged into the next.
+    fn runs_as(self, plan: &Plan) -> HardwareStage {
         match self {
-            Self::Vertex if target.has_ngg => HardwareStage::Primitive,
-            Self::Vertex => HardwareStage::Vertex,
+            Self::TessControl => HardwareStage::Hull,
+            Self::Vertex | Self::TessEvaluation | Self::Geometry if plan.uses_ngg => {
+                HardwareStage::Primitive
+            }
+            Self::Vertex | Self::TessEvaluation => HardwareStage::Vertex,
+            Self::Geometry => HardwareStage::Geometry,
             Self::Fragment => HardwareStage::Pixel,
             Self::Compute => HardwareStage::Compute,
         }
@@ -79,14 +109,14 @@ impl Stage {
 }
 
 /// Stages with their code, each the producer of the next one's inputs.
-type Chain<'a> = Vec<(Unit<'a>, nir::Shader)>;
+pub(crate) type Chain<'a> = Vec<(Unit<'a>, nir::Shader)>;
 
-fn translate<'a>(sources: &[Source], options: &'a Options) -> Result<Chain<'a>> {
+fn translate<'a>(sources: &[Source], options: &'a Options, is_whole: bool) -> Result<Chain<'a>> {
     let invalid = |message: String| Err(Error::new(ErrorKind::Invalid, message));
     let (mut chain, mut last) = (Chain::with_capacity(sources.len() + 1), None::<Stage>);
     for source in sources {
         let stage = chain.push_mut(Unit::translate(source, options)?).0.stage;
-        if !stage.may_follow(last) {
+        if is_whole && !stage.may_follow(last) {
             let place = last.map_or("begin a pipeline".into(), |last| {
                 format!("follow a {} shader", last.name())
             });
@@ -95,7 +125,10 @@ fn translate<'a>(sources: &[Source], options: &'a Options) -> Result<Chain<'a>> 
         last = Some(stage);
     }
     let Some(last) = last else { return invalid("a pipeline needs a stage".into()) };
-    if last.feeds_rasterizer() {
+    if is_whole && last == Stage::TessControl {
+        return invalid("a tesc shader needs a tese shader after it".into());
+    }
+    if is_whole && last.feeds_rasterizer() {
         chain.push(Unit::empty_fragment(options));
     }
     Ok(chain)
@@ -119,32 +152,47 @@ fn optimize_together(translated: Chain) -> Result<Chain> {
     let mut chain = Chain::with_capacity(translated.len());
     for (unit, mut shader) in translated.into_iter().rev() {
         if let Some((_, consumer)) = chain.last() {
-            link::remove_unread_outputs(&mut shader, consumer);
+            remove_unread_outputs(&unit, &mut shader, consumer);
         }
         let shader = unit.optimize(shader)?;
         chain.push((unit, shader));
     }
     chain.reverse();
     for next in 1..chain.len() {
-        if let ([.., (_, producer)], [(unit, consumer), ..]) = chain.split_at_mut(next)
+        if let ([.., (before, producer)], [(unit, consumer), ..]) = chain.split_at_mut(next)
             && let Some(simpler) = link::pass_constants_on(producer, consumer)
         {
             *consumer = unit.optimize(simpler)?;
-            link::remove_unread_outputs(producer, consumer);
+            remove_unread_outputs(before, producer, consumer);
         }
     }
     Ok(chain)
 }
 
-fn generate(chain: Chain, target: &Target) -> Result<Vec<Shader>> {
-    let mut shaders = Vec::with_capacity(chain.len());
-    let (mut chain, mut inputs) = (chain.into_iter(), Linkage::Separate);
-    while let Some((unit, shader)) = chain.next() {
-        let consumer = chain.as_slice().first();
-        let outputs = consumer.map_or(Linkage::Separate, |(_, it)| Linkage::packed(it));
-        let hardware_stage = unit.stage.runs_as(target);
-        shaders.push(unit.generate(shader, hardware_stage, [&inputs, &outputs])?);
-        inputs = outputs;
+fn remove_unread_outputs(unit: &Unit, producer: &mut nir::Shader, consumer: &nir::Shader) {
+    let is_last = consumer.info.stage == nir::Stage::Fragment;
+    let captures = if is_last { &unit.reflection.feedback.captures[..] } else { &[] };
+    link::remove_unread_outputs(producer, consumer, captures);
+}
+
+fn generate(chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
+    let linkage = &match &chain[..] {
+        [_, .., (_, fragment)] => Linkage::packed(fragment),
+        _ => Linkage::Separate,
+    };
+    let alone = |hardware_stage| Placement { hardware_stage, merged: None, plan, linkage };
+    let (mut shaders, mut chain) = (Vec::with_capacity(chain.len()), chain.into_iter().peekable());
+    while let Some(first) = chain.next() {
+        let (merged, (unit, shader)) = match chain.next_if(|(next, _)| next.stage.is_merged()) {
+            Some(second) => (Some(first), second),
+            None => (None, first),
+        };
+        let hardware_stage = unit.stage.runs_as(plan);
+        let copy = (hardware_stage == HardwareStage::Geometry).then(|| unit.copy_shader());
+        shaders.push(unit.generate(shader, Placement { merged, ..alone(hardware_stage) })?);
+        if let Some((unit, shader)) = copy {
+            shaders.push(unit.generate(shader, alone(HardwareStage::Vertex))?);
+        }
     }
     Ok(shaders)
 }

@@ -31,10 +31,16 @@ pub struct State {
     pub coarse_shading: bool,
     /// Each view is drawn by itself, to the layer of its index.
     pub multiview: bool,
-    /// Points may be drawn. If not, the point size is not exported.
+    /// Points may be drawn. If not, and no shader makes points, the point size is not exported.
     pub points: bool,
-    /// What the fragments come from, which only barycentric coordinates mind.
+    /// What the topology makes, unless tessellation or a geometry shader follows. Barycentric
+    /// coordinates, primitive ids and transform feedback mind it.
     pub primitive: Primitive,
+    pub last_vertex_provokes: bool,
+    /// The vertices of a patch as it is drawn. If absent, as many as the control shader gives.
+    pub patch_vertices: Option<u32>,
+    /// Queries may ask how many primitives are generated, which a primitive shader must count itself.
+    pub counts_primitives: bool,
 }
 
 impl Default for State {
@@ -51,6 +57,9 @@ impl Default for State {
             multiview: false,
             points: true,
             primitive: Primitive::Triangle,
+            last_vertex_provokes: false,
+            patch_vertices: None,
+            counts_primitives: false,
         }
     }
 }
@@ -62,6 +71,12 @@ pub enum Primitive {
     Point,
     Line,
     Triangle,
+}
+
+impl Primitive {
+    pub(crate) fn corners(self) -> u32 {
+        self as u32 + 1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -206,7 +221,7 @@ impl State {
                 }
                 self.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
             }
-            Stage::Compute => {}
+            Stage::TessControl | Stage::TessEvaluation | Stage::Geometry | Stage::Compute => {}
         }
     }
 }

@@ -11,8 +11,9 @@ pub fn stage_of(model: ExecutionModel) -> Result<Stage> {
         Vertex => return Ok(Stage::Vertex),
         Fragment => return Ok(Stage::Fragment),
         GLCompute => return Ok(Stage::Compute),
-        Geometry => "geometry shaders",
-        TessellationControl | TessellationEvaluation => "tessellation shaders",
+        Geometry => return Ok(Stage::Geometry),
+        TessellationControl => return Ok(Stage::TessControl),
+        TessellationEvaluation => return Ok(Stage::TessEvaluation),
         TaskNV | MeshNV | TaskEXT | MeshEXT => "mesh and task shaders",
         Kernel => "OpenCL kernels",
         RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR | CallableKHR => {
@@ -25,7 +26,7 @@ pub fn stage_of(model: ExecutionModel) -> Result<Stage> {
 pub fn check(capability: Capability) -> Result<()> {
     use Capability::*;
     let what = match capability {
-        // Geometry and tessellation are also declared for built-ins of other stages.
+        TransformFeedback | GeometryStreams => None,
         Matrix | Shader | Geometry | Tessellation | GeometryPointSize | TessellationPointSize => {
             None
         }
@@ -89,7 +90,7 @@ pub fn check(capability: Capability) -> Result<()> {
         MeshShadingEXT | MeshShadingNV => Some("mesh and task shaders"),
         RayTracingKHR | RayTracingNV | RayQueryKHR => Some("ray tracing"),
         CooperativeMatrixKHR | CooperativeMatrixNV => Some("cooperative matrices"),
-        TransformFeedback | GeometryStreams => Some("transform feedback"),
+
         _ => return Err(unsupported!("capability {capability:?}")),
     };
     what.map_or(Ok(()), |what| Err(unsupported!("{what} (capability {capability:?})")))

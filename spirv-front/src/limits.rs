@@ -34,6 +34,22 @@ pub const VARYING_SCALARS: u32 = 4 * LOCATIONS;
 pub const INTERFACE_SCALARS: u32 = 2048;
 /// Clip and cull distances together.
 pub const CLIP_CULL_DISTANCES: u32 = 8;
+/// Vertices of a patch.
+pub const PATCH_VERTICES: u32 = 32;
+
+/// Invocations of a geometry shader for one primitive.
+pub const GEOMETRY_INVOCATIONS: u32 = 32;
+
+/// Vertices that one of those emits to a stream.
+pub const EMITTED_VERTICES: u32 = 256;
+
+/// Vertex streams, and transform feedback buffers.
+pub const STREAMS: usize = 4;
+pub const FEEDBACK_BUFFERS: usize = 4;
+
+/// Bytes from one vertex to the next in such a buffer.
+pub const FEEDBACK_STRIDE: u32 = 2048;
+
 /// Descriptor sets.
 pub const DESCRIPTOR_SETS: u32 = 32;
 /// Bindings that an entry point uses, in all sets.

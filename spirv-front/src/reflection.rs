@@ -1,6 +1,10 @@
 //! What a pipeline must know about an entry point, beside its code.
 
-use nir::Numeric;
+use nir::{Numeric, Varying};
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::FEEDBACK_BUFFERS;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -15,7 +19,7 @@ pub struct Reflection {
     pub outputs: Vec<InterfaceSlot>,
     /// By id.
     pub specialization_constants: Vec<SpecializationConstant>,
-    /// The lengths of the built-in arrays that are used, which share `Location::ClipCull`.
+    /// The lengths of the built-in arrays that are used.
     #[doc(hidden)]
     pub clip_distances: u8,
     #[doc(hidden)]
@@ -25,6 +29,12 @@ pub struct Reflection {
     pub writes_memory: bool,
     #[doc(hidden)]
     pub fragment: FragmentModes,
+    #[doc(hidden)]
+    pub tessellation: TessellationModes,
+    #[doc(hidden)]
+    pub geometry: GeometryModes,
+    #[doc(hidden)]
+    pub feedback: Feedback,
     /// How a compute shader forms quads. The built-ins in its code already follow it.
     #[doc(hidden)]
     pub derivative_group: Option<DerivativeGroup>,
@@ -93,6 +103,66 @@ pub struct FragmentModes {
     /// `SampleMask` holds only the samples that passed the early tests.
     pub post_depth_coverage: bool,
     pub interlock: Option<Interlock>,
+}
+
+/// Either tessellation stage may declare each of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TessellationModes {
+    pub domain: Option<Domain>,
+    pub spacing: Option<Spacing>,
+    pub clockwise: Option<bool>,
+    pub points: bool,
+    pub output_vertices: Option<u32>,
+}
+
+/// What a patch is cut into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Domain {
+    Isolines,
+    Triangles,
+    Quads,
+}
+
+/// How a level that is no whole number is rounded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Spacing {
+    Equal,
+    FractionalEven,
+    FractionalOdd,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GeometryModes {
+    /// Of a primitive that comes in, adjacent ones included.
+    pub input_vertices: u32,
+    /// Of one that goes out.
+    pub output_corners: u32,
+    pub max_vertices: u32,
+    pub invocations: u32,
+}
+
+/// What transform feedback writes, if the stage is the last before the rasteriser.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Feedback {
+    /// By buffer, and then by offset.
+    pub captures: Vec<Capture>,
+    /// Those that nothing is written to have no stride.
+    pub buffers: [FeedbackBuffer; FEEDBACK_BUFFERS],
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeedbackBuffer {
+    pub stream: u32,
+    /// In bytes.
+    pub stride: u32,
+}
+
+/// One dword of a vertex in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Capture {
+    pub buffer: usize,
+    pub offset: u32,
+    pub varying: Varying,
 }
 
 /// What two fragments must share for the later to wait for the earlier's ordered section.

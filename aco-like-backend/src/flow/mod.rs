@@ -111,7 +111,9 @@ impl Flow<'_> {
         match stage {
             HardwareStage::Vertex | HardwareStage::Compute => {}
             // The chip leaves EXEC unset, and the shader works out which lanes have what.
-            HardwareStage::Primitive => self.set_exec(Logic::Move, &[self.all_lanes()]),
+            HardwareStage::Hull | HardwareStage::Geometry | HardwareStage::Primitive => {
+                self.set_exec(Logic::Move, &[self.all_lanes()])
+            }
             HardwareStage::Pixel => self.enter_whole_quads(),
         }
     }

@@ -38,7 +38,10 @@ impl Occupancy {
         let target = launch.target;
         let group_waves = info.workgroup_invocations().div_ceil(target.wave_size).max(1);
         let (units, group_lds) = match launch.stage {
-            HardwareStage::Vertex | HardwareStage::Primitive => (1, info.shared_bytes),
+            HardwareStage::Hull
+            | HardwareStage::Geometry
+            | HardwareStage::Vertex
+            | HardwareStage::Primitive => (1, info.shared_bytes),
             HardwareStage::Pixel => (1, launch.interpolants * BYTES_PER_INTERPOLANT),
             HardwareStage::Compute => (target.cus_per_workgroup, info.shared_bytes),
         };

@@ -23,6 +23,7 @@ fn operation(op: AtomicOp) -> isa::AtomicOp {
         AtomicOp::FAdd => isa::AtomicOp::FAdd,
         AtomicOp::FMin => isa::AtomicOp::FMin,
         AtomicOp::FMax => isa::AtomicOp::FMax,
+        AtomicOp::OrderedAdd => isa::AtomicOp::OrderedAdd,
     }
 }
 

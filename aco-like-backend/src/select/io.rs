@@ -103,15 +103,29 @@ impl Selector<'_> {
     }
 
     pub(super) fn send_message(&mut self, value: Value) -> Operand {
-        let payload = self.sgprs(self.args(value)[0]);
-        // What has just computed the payload can do so into M0, and the original is then dead.
-        match self.just_computed(payload).filter(|inst| !inst.reads_scc() && inst.tied.is_none()) {
-            Some(inst) => self.program.push(inst.clone()).defs[0] = Operand::M0,
-            None => _ = self.write(s_mov_b32, Operand::M0, &[payload]),
+        let payload = self.args(value)[0];
+        if !self.m0_still_holds(payload) {
+            let payload = self.sgprs(payload);
+            // What has just computed the payload can do so into M0, and the original is then dead.
+            match self
+                .just_computed(payload)
+                .filter(|inst| !inst.reads_scc() && inst.tied.is_none())
+            {
+                Some(inst) => self.program.push(inst.clone()).defs[0] = Operand::M0,
+                None => _ = self.write(s_mov_b32, Operand::M0, &[payload]),
+            }
         }
         self.program.push(Inst::control(s_sendmsg, self.shader[value].data.index() as u16));
+        self.last_payload = payload;
         self.set_m0();
         Operand::NONE
+    }
+
+    /// Whether the last message had this payload, in this block, and M0 has not changed since.
+    fn m0_still_holds(&self, payload: Value) -> bool {
+        let mut earlier = self.program.block(self.program.current()).insts.iter().rev();
+        let last = earlier.find(|inst| inst.writes_m0() || inst.opcode() == Some(s_sendmsg));
+        payload == self.last_payload && last.is_some_and(|inst| !inst.writes_m0())
     }
 
     pub(super) fn fetch(&mut self, value: Value) -> Operand {

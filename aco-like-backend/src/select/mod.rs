@@ -21,6 +21,7 @@ mod dpp;
 mod export;
 mod float;
 mod fuse;
+mod gds;
 mod image;
 mod image_address;
 mod indexed;
@@ -91,6 +92,8 @@ pub struct Selector<'a> {
     waiting_store: Option<lds::Pair>,
     /// The export of the first of two sources of a blend, until that of the second.
     first_source: Option<Value>,
+    /// That of the last message.
+    last_payload: Value,
 }
 
 impl<'a> Selector<'a> {
@@ -122,6 +125,7 @@ impl<'a> Selector<'a> {
             limits_lds: launch.target.lds_needs_m0 && shader.info.shared_bytes > 0,
             waiting_store: None,
             first_source: None,
+            last_payload: Value::NONE,
         }
     }
 
@@ -165,6 +169,8 @@ impl<'a> Selector<'a> {
             }
             Op::BeginInterlock | Op::EndInterlock => self.interlock(value).into(),
             Op::SendMessage => self.send_message(value).into(),
+            Op::BeginTurn | Op::EndTurn => self.take_turn(value).into(),
+            Op::AdvanceFeedback | Op::RewindFeedback => self.move_feedback_offset(value).into(),
             Op::Fetch => self.fetch(value).into(),
             Op::Export => self.export(value).into(),
             Op::StoreParameter => self.store_parameter(value).into(),

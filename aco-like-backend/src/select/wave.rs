@@ -13,7 +13,7 @@ use crate::{HardwareStage, Launch};
 pub(super) fn starts_full(info: &nir::Info, launch: &Launch) -> bool {
     match launch.stage {
         HardwareStage::Vertex | HardwareStage::Pixel => false,
-        HardwareStage::Primitive => true,
+        HardwareStage::Hull | HardwareStage::Geometry | HardwareStage::Primitive => true,
         HardwareStage::Compute => {
             info.workgroup_invocations().is_multiple_of(launch.target.wave_size)
         }

@@ -28,6 +28,8 @@ impl Legalizer {
     pub fn scope(self, access: Access) -> CacheScope {
         if !self.orders_memory {
             CacheScope::Wave
+        } else if access.contains(Access::SYSTEM_COHERENT) {
+            CacheScope::System
         } else if access.intersects(Access::COHERENT | Access::VOLATILE) {
             CacheScope::Device
         } else if access.contains(Access::GROUP_COHERENT) && !self.group_is_one_wave {

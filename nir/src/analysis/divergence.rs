@@ -151,7 +151,7 @@ fn rule(shader: &Shader, inst: &Inst, lanes: Lanes) -> Rule {
             _,
             Data::System(
                 BaseVertex | BaseInstance | DrawIndex | ViewIndex | WorkgroupId | NumWorkgroups
-                | SubgroupId,
+                | SubgroupId | PatchVertices,
                 _,
             ),
         ) => Rule::Uniform,
@@ -161,7 +161,9 @@ fn rule(shader: &Shader, inst: &Inst, lanes: Lanes) -> Rule {
         (_, Data::System(..) | Data::Varying(_) | Data::Barycentric(_) | Data::Reduction(_))
         | (Op::LaneArgument | Op::LoadVariable | Op::Atomic | Op::ImageAtomic, _)
         | (Op::InverseBallot | Op::CountBelow | Op::Elect | Op::FirstLanes, _)
-        | (Op::IsHelper | Op::KeepForQuad, _) => Rule::Divergent,
+        | (Op::IsHelper | Op::KeepForQuad | Op::AdvanceFeedback | Op::RewindFeedback, _) => {
+            Rule::Divergent
+        }
         _ => Rule::LikeArguments,
     }
 }

@@ -16,7 +16,9 @@ impl Subgroup<'_> {
         };
         match inst.op {
             op if op.is(Properties::ALU) => self.compute(value),
-            Op::Nop | Op::Barrier => {}
+            Op::Nop | Op::Barrier | Op::EndPrimitive => {}
+            Op::LoadInput | Op::LoadOutput | Op::StoreOutput => self.access_patch(value),
+            Op::EmitVertex => self.emit_vertex(value),
             Op::Vector => {
                 for (component, arg) in args.iter().enumerate() {
                     self.assign(homes[arg.index()], homes[value.index()] + component);

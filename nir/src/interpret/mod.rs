@@ -15,6 +15,7 @@ mod host;
 mod image;
 mod inputs;
 mod memory;
+mod primitives;
 mod program;
 mod register;
 mod resources;
@@ -30,6 +31,7 @@ use self::control::Stop;
 pub use self::doubt::{Datum, Doubt};
 pub use self::host::{Address, Host, ImageShape, Sampler, Site, Texel};
 use self::inputs::Inputs;
+pub use self::primitives::{Emitted, Patch, control, emit};
 use self::program::Program;
 pub use self::resources::{Buffer, Outputs, Place, Resources, Texture, dispatch, shade};
 use self::subgroup::Subgroup;
@@ -38,7 +40,7 @@ use crate::{Op, Shader, SystemValue, Varying};
 /// What undefined values hold, so that a use of one shows.
 const GARBAGE: u64 = 0xcdcd_cdcd_cdcd_cdcd;
 
-/// The inputs of a vertex or a fragment. What is missing reads zero.
+/// The inputs of an invocation of a graphics stage. What is missing reads zero.
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
     pub helper: bool,
@@ -46,6 +48,8 @@ pub struct Invocation {
     pub system: HashMap<(SystemValue, u8), u32>,
     /// At the pixel's centre, for a fragment.
     pub inputs: BTreeMap<Varying, u32>,
+    /// What a tessellation or a geometry shader reads.
+    pub patch: Patch,
 }
 
 /// How a vertex or a fragment ended.
@@ -120,9 +124,17 @@ impl<'a> Interpreter<'a> {
     /// Runs one subgroup of vertices or fragments. Fragments come in quads: top left, top right,
     /// bottom left, bottom right.
     pub fn subgroup(&self, host: &mut dyn Host, lanes: &[Invocation]) -> Result<Vec<Fate>, Trap> {
+        self.run_to_end(host, lanes).map(Subgroup::into_fates)
+    }
+
+    fn run_to_end<'s>(
+        &'s self,
+        host: &mut dyn Host,
+        lanes: &'s [Invocation],
+    ) -> Result<Subgroup<'s>, Trap> {
         let mut subgroup = Subgroup::new(&self.0, Inputs::Graphics(lanes), lanes.len() as u32);
         while subgroup.run(host)? != Stop::End {}
-        Ok(subgroup.into_fates())
+        Ok(subgroup)
     }
 }
 

@@ -6,7 +6,7 @@ use super::control::Frame;
 use super::inputs::Inputs;
 use super::program::Program;
 use super::register::{MAX_LANES, Register};
-use super::{Datum, Fate, GARBAGE, lanes, mask_of};
+use super::{Datum, Emitted, Fate, GARBAGE, Patch, lanes, mask_of};
 use crate::analysis::Structure;
 use crate::{Shader, Value, Varying};
 
@@ -18,6 +18,9 @@ pub(super) struct Subgroup<'a> {
     /// For each lane.
     pub scratch: Vec<Vec<u8>>,
     pub outputs: Vec<BTreeMap<Varying, Datum>>,
+    /// What a control shader's lanes have written together, and what each of a geometry shader's has emitted.
+    pub patch: Patch,
+    pub emitted: Vec<(usize, Emitted)>,
     pub position: usize,
     pub frames: Vec<Frame>,
     pub active: u64,
@@ -44,6 +47,8 @@ impl<'a> Subgroup<'a> {
             registers: program.registers.iter().map(|&start| Register::new(start)).collect(),
             scratch: vec![vec![GARBAGE as u8; shader.info.scratch_bytes as usize]; count as usize],
             outputs: vec![BTreeMap::new(); count as usize],
+            patch: Patch::default(),
+            emitted: Vec::new(),
             position: 0,
             frames: Vec::new(),
             active: running,

@@ -37,7 +37,7 @@ struct Address {
 struct Key {
     epoch: u32,
     address: Address,
-    access: u8,
+    access: u16,
     bits: u8,
 }
 

@@ -17,7 +17,7 @@ mod threading;
 pub(crate) mod unroll;
 mod variables;
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use self::branches::Fork;
 use self::loops::{LoopMode, OpenLoop};
@@ -138,11 +138,20 @@ impl<'a> Rebuilder<'a> {
     /// Walks the old body. `hook` sees each live instruction but control flow, phis and promoted
     /// variables, and gives its replacement, or `None` to have it copied. It may build balanced
     /// control flow of its own.
-    pub fn run(&mut self, mut hook: impl FnMut(&mut Self, Value) -> Option<Value>) {
-        let mut step = Step::At(0);
+    pub fn run(&mut self, hook: impl FnMut(&mut Self, Value) -> Option<Value>) {
+        self.run_part(0..self.old.body.len(), hook);
+    }
+
+    /// The same between two positions that are outside all control flow.
+    pub fn run_part(
+        &mut self,
+        part: Range<usize>,
+        mut hook: impl FnMut(&mut Self, Value) -> Option<Value>,
+    ) {
+        let mut step = Step::At(part.start);
         loop {
             step = match step {
-                Step::At(position) => match self.run_straight(position, &mut hook) {
+                Step::At(position) => match self.run_straight(position..part.end, &mut hook) {
                     Some(step) => step,
                     None => break,
                 },
@@ -154,15 +163,15 @@ impl<'a> Rebuilder<'a> {
         self.builder.offer_number(Value::NONE);
     }
 
-    /// Walks from a position to the next control flow. `None` at the end of the shader, or of room.
+    /// Walks up to the next control flow. `None` at the end of the positions, or of room.
     #[inline(always)]
     fn run_straight(
         &mut self,
-        start: usize,
+        positions: Range<usize>,
         hook: &mut impl FnMut(&mut Self, Value) -> Option<Value>,
     ) -> Option<Step> {
         let old = self.old;
-        for (position, &value) in (start..).zip(old.body.get(start..)?) {
+        for (position, &value) in (positions.start..).zip(old.body.get(positions)?) {
             let inst = &old[value];
             if !self.liveness.is_live(value) || inst.op == Op::Phi {
                 continue;

@@ -60,11 +60,12 @@ macro_rules! enum_words {
 }
 
 enum_words! {
-    Stage: Vertex Fragment Compute;
+    Stage: Vertex TessControl TessEvaluation Geometry Fragment Compute;
     Denormals: Any Preserve Flush;
     Rounding: Any NearestEven TowardZero;
     Space: Buffer Global Shared Push Constant Scratch;
-    AtomicOp: Exchange CompareExchange Add Sub SMin UMin SMax UMax And Or Xor FAdd FMin FMax;
+    AtomicOp: Exchange CompareExchange Add Sub SMin UMin SMax UMax And Or Xor FAdd FMin FMax
+        OrderedAdd;
     DescriptorKind: UniformBuffer StorageBuffer TexelBuffer Image Sampler;
     Dim: D1 D2 D3 Cube Buffer Subpass;
     Numeric: Float Signed Unsigned;
@@ -72,9 +73,10 @@ enum_words! {
     SamplePoint: Center Centroid Sample Offset;
     SystemValue: VertexIndex InstanceIndex BaseVertex BaseInstance DrawIndex ViewIndex FragCoord
         FrontFacing SampleId SamplePosition SampleMask ShadingRate LocalInvocationId LocalInvocationIndex
-        WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation;
+        WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation PrimitiveId InvocationId PatchVertices
+        TessCoord;
     Location: SecondColor Position PointSize Layer ViewportIndex PrimitiveId PointCoord Depth
-        Stencil SampleMask, Generic ClipCull;
+        Stencil SampleMask OuterLevel InnerLevel, Generic Patch ClipDistance CullDistance;
 }
 
 impl Word for Op {
@@ -167,7 +169,8 @@ pub(crate) fn blank_data(op: Op) -> Data {
     match op {
         Const => Data::Constant(0),
         Extract | QuadSwizzle | VertexWeight | UniformArgument | LaneArgument | KeepForQuad
-        | StoreParameter | SendMessage => Data::Index(0),
+        | StoreParameter | SendMessage | EmitVertex | EndPrimitive | AdvanceFeedback
+        | RewindFeedback => Data::Index(0),
         LoadVariable | StoreVariable => Data::Slot(Slot { variable: 0, column: 0 }),
         Load | Store | Atomic => Data::Memory(Memory::new(Space::Buffer, Access::empty(), 4)),
         Descriptor => {
@@ -185,7 +188,7 @@ pub(crate) fn blank_data(op: Op) -> Data {
         }
         System => Data::System(SystemValue::VertexIndex, 0),
         Input | InterpolatedInput | VertexInput | Output | Interpolate | InterpolateFlat
-        | InterpolateVertex => {
+        | InterpolateVertex | LoadInput | LoadOutput | StoreOutput => {
             Data::Varying(Varying { location: Location::Generic(0), component: 0 })
         }
         Barycentric => {

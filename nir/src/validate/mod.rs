@@ -5,7 +5,7 @@ mod types;
 #[cfg(test)]
 pub(crate) use types::check_alu;
 
-use crate::{Op, Shader, Value};
+use crate::{Op, Shader, Stage, Value};
 
 /// How many faults one report lists.
 const MAX_FAULTS: usize = 8;
@@ -100,7 +100,9 @@ impl Validator<'_> {
                 let open = &mut self.constructs[*self.loops.last().ok_or("it is in no loop")?];
                 if op == Op::Break { &mut open.exits } else { &mut open.entries }.push(position);
             }
-            Op::Output => require(scope == 0, "an output must be outside all control flow")?,
+            Op::Output if self.shader.info.stage != Stage::Geometry => {
+                require(scope == 0, "an output must be outside all control flow")?
+            }
             Op::None | Op::Const | Op::Undef => return Err("it does not belong in the body"),
             _ => {}
         }

@@ -80,7 +80,13 @@ fn arguments_fit(shader: &Shader, inst: &Inst, args: &[Type]) -> bool {
         (ReadLane | Shuffle, _) => ty.bits > 1 && args[1] == Type::B32,
         (Descriptor, _) => args[0] == Type::B32 && ty.bits == 32,
         (BufferSize, _) => args[0] == BUFFER_DESCRIPTOR,
-        (FirstLanes | SendMessage, _) => args[0] == Type::B32,
+        (FirstLanes | SendMessage | EmitVertex | BeginTurn | EndTurn, _)
+        | (AdvanceFeedback | RewindFeedback, _) => args.iter().all(|&arg| arg == Type::B32),
+        (LoadInput | LoadOutput | StoreOutput, Data::Varying(varying)) => {
+            let vertex = if varying.is_per_patch() { Type::VOID } else { Type::B32 };
+            args[..2] == [vertex, Type::B32]
+                && matches!(*args.get(2).unwrap_or(&ty), Type::B16 | Type::B32)
+        }
         (StoreParameter, _) => {
             args == [BUFFER_DESCRIPTOR, Type::B32, Type::B32, Type::vector(32, 4)]
         }

@@ -23,9 +23,25 @@ pub(super) enum Argument {
     /// The same for this wave, and its index in the workgroup (`merged_wave_info`).
     WaveCounts,
     /// Where the workgroup's parameters lie in the attribute ring.
-    RingOffset,
-    /// The vertices of a lane's primitive, in the form that is exported.
-    PrimitiveIndices,
+    AttributeRingOffset,
+    /// The same for its patches and their levels, and for the vertices that a wave emits.
+    PatchRingOffset,
+    LevelRingOffset,
+    GeometryRingOffset,
+    /// A vertex wave's stream, and how many of its vertices fit the transform feedback buffers.
+    FeedbackCounts,
+    /// The index of its first vertex in them, counted from each one's offset, which is in dwords.
+    FeedbackIndex,
+    FeedbackOffset(u8),
+    /// A word of the threads that have the vertices of a lane's primitive. Under NGG passthrough the
+    /// first is in the form that is exported.
+    Corners(u8),
+    /// Of a lane's primitive or patch, in the second of two merged stages.
+    PrimitiveId,
+    /// A geometry shader's.
+    Invocation,
+    /// A control shader's patch in its workgroup, and its invocation.
+    ControlIds,
     /// Where the chip packs them, x has the other two above it.
     LocalId(u8),
     Vertex(VertexId),
@@ -33,12 +49,17 @@ pub(super) enum Argument {
     Pixel(PixelInput, u8),
 }
 
-/// The ids in a vertex wave's VGPRs, in order.
+/// What a vertex is known by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum VertexId {
     Index,
     Instance,
+    /// Or its patch's id.
     Primitive,
+    /// Its place in the tessellator's domain.
+    U,
+    V,
+    PatchInGroup,
 }
 
 /// The bits of `SPI_PS_INPUT_ENA`. The enabled inputs fill VGPRs in this order.
@@ -86,9 +107,18 @@ impl Arguments {
             | Argument::Overlap
             | Argument::ProvokingVertices
             | Argument::GroupCounts
-            | Argument::RingOffset
+            | Argument::AttributeRingOffset
+            | Argument::PatchRingOffset
+            | Argument::LevelRingOffset
+            | Argument::GeometryRingOffset
+            | Argument::FeedbackCounts
+            | Argument::FeedbackIndex
+            | Argument::FeedbackOffset(_)
             | Argument::WaveCounts => (Op::UniformArgument, Type::B32),
-            Argument::PrimitiveIndices
+            Argument::Corners(_)
+            | Argument::PrimitiveId
+            | Argument::Invocation
+            | Argument::ControlIds
             | Argument::LocalId(_)
             | Argument::Vertex(_)
             | Argument::Pixel(..) => (Op::LaneArgument, Type::B32),

@@ -53,7 +53,7 @@ pub(super) fn refuse_unsupported(usage: &ShaderUsage, context: &Context) -> Resu
 
 /// Refuses what only other chips can do.
 fn check_features(usage: &ShaderUsage, context: &Context) -> Result<()> {
-    let (target, modes) = (&context.options.target, &context.reflection.fragment);
+    let (target, modes) = (&context.options.target, &context.last.reflection.fragment);
     let orders_pixels = target.has_pixel_packers || target.has_export_ready_event;
     let features = [
         (modes.post_depth_coverage, target.has_post_depth_coverage, "post-depth coverage"),

@@ -115,7 +115,7 @@ impl Lowering<'_> {
         let Some(slot) = self.slot(input, Op::Input) else { return b.undef(ty) };
         let mask = self.arguments.read(b, Argument::PrimitiveMask);
         let value = b.push(Inst::new(Op::InterpolateFlat, Type::B32, slot), &[mask]);
-        convert(b, value, ty, numeric(&self.context.reflection.inputs, input))
+        convert(b, value, ty, numeric(&self.context.last.reflection.inputs, input))
     }
 
     pub(super) fn per_vertex_input(&mut self, r: &mut Rebuilder, value: Value) -> Value {
@@ -123,7 +123,7 @@ impl Lowering<'_> {
         let Some(slot) = self.slot(input, inst.op) else { return r.undef(inst.ty) };
         let args = [r.arg(value, 0), self.arguments.read(r, Argument::PrimitiveMask)];
         let read = r.push(Inst::new(Op::InterpolateVertex, Type::B32, slot), &args);
-        convert(r, read, inst.ty, numeric(&self.context.reflection.inputs, input))
+        convert(r, read, inst.ty, numeric(&self.context.last.reflection.inputs, input))
     }
 
     /// The chip turns a triangle as it likes, and says where the API's first vertex went.
@@ -132,7 +132,7 @@ impl Lowering<'_> {
         let code = Code::new(&mut **r);
         let [i, j] = [0, 1].map(|part| code.float(code.extract(pair, part)));
         let (first, zero) = ((i + j).short_of(1.0), code.f32(0.0));
-        let weight = match self.context.state.primitive {
+        let weight = match self.context.primitive() {
             Primitive::Point => [code.f32(1.0), zero, zero][vertex],
             Primitive::Line => [first, i + j, zero][vertex],
             Primitive::Triangle => {
@@ -150,7 +150,7 @@ impl Lowering<'_> {
 
     /// Gives an input an interpolant for the operation that reads it, or finds the one that it has.
     fn slot(&mut self, input: Varying, read: Op) -> Option<Data> {
-        let (varying, component) = self.context.inputs.place(input)?;
+        let (varying, component) = self.context.linkage.place(input)?;
         let interpolant = Interpolant {
             varying,
             flat: read != Op::InterpolatedInput,

@@ -35,7 +35,7 @@ pub(super) fn color_target(state: &State, location: Location) -> ColorTarget {
 
 impl Lowering<'_> {
     pub(super) fn export_fragment(&mut self, b: &mut Builder) -> Result<FragmentInterface> {
-        let (state, reflection) = (self.context.state, self.context.reflection);
+        let (state, reflection) = (self.context.state, self.context.last.reflection);
         if state.alpha_to_one && state.alpha_to_coverage {
             return Err(Error::unsupported("alpha to one together with alpha to coverage"));
         }
@@ -142,7 +142,7 @@ impl Lowering<'_> {
     fn force_alpha_to_one(&mut self, b: &mut Builder, location: Location, target: ColorTarget) {
         let Some(red) = self.output(location, 0) else { return };
         let declared =
-            numeric(&self.context.reflection.outputs, Varying { location, component: 0 });
+            numeric(&self.context.last.reflection.outputs, Varying { location, component: 0 });
         if self.context.state.alpha_to_one
             && declared == Numeric::Float
             && target.channels >> ALPHA != 0

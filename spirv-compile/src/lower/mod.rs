@@ -2,66 +2,65 @@
 //!
 //! Descriptors and push constants become loads, built-ins and inputs become arguments (registers
 //! that are filled before the wave starts), outputs become exports, and image operations get the
-//! addresses that the chip wants. Arguments are named here, and placed in registers only once dead
+//! addresses that the chip wants. Two merged stages are lowered one after the other, with what passes
+//! between them going through LDS. Arguments are named here, and placed in registers only once dead
 //! code is gone: see [`Abi::assign_registers`].
 
 mod arguments;
 mod atomics;
 mod check;
+mod context;
 mod cube;
 mod descriptors;
+mod feedback;
 mod fragment_input;
 mod fragment_output;
 mod gather;
+mod geometry;
+mod geometry_ring;
 mod image;
 mod image_query;
 mod ngg;
 mod outputs;
+mod place;
 mod push_constants;
 mod registers;
 mod system;
+mod tessellation;
 mod usage;
 mod user_data;
 mod vertex_input;
 mod vertex_output;
 mod waterfall;
+mod workgroup;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use nir::{
-    Builder, Code, Data, Location, Numeric, Op, Properties, Rebuilder, Shader, Space, Stage,
-    SystemValue, Type, Value, Varying,
+    Builder, Code, Data, Location, Numeric, Op, Properties, Rebuilder, Shader, Space, SystemValue,
+    Type, Value, Varying,
 };
-use spirv_front::{InterfaceSlot, Reflection};
+use spirv_front::InterfaceSlot;
 
 use self::arguments::{Argument, Arguments};
+pub(crate) use self::context::{Context, Part};
 pub(crate) use self::outputs::remove_ignored_outputs;
+use self::place::Place;
 pub(crate) use self::registers::Abi;
 use self::usage::ShaderUsage;
 use self::user_data::UserDataPlan;
 use crate::error::Result;
-use crate::link::Linkage;
+use crate::link::Record;
 use crate::{
-    ComputeInterface, HardwareStage, Layout, Options, StageInterface, State, Target,
-    VertexInterface,
+    ComputeInterface, HardwareStage, Stage, StageInterface, Target, VertexInterface, VertexSource,
 };
 
 /// Components.
 const USUAL_OUTPUTS: usize = 28;
 
-/// All that decides how a shader is lowered.
-pub(crate) struct Context<'a> {
-    pub options: &'a Options<'a>,
-    pub layout: &'a Layout,
-    pub state: &'a State,
-    pub reflection: &'a Reflection,
-    pub hardware_stage: HardwareStage,
-    /// To the stage before, and to the one after.
-    pub inputs: &'a Linkage,
-    pub outputs: &'a Linkage,
-}
-
 struct Lowering<'a> {
+    /// That of the part which is being lowered.
+    stage: Stage,
     context: &'a Context<'a>,
     old: &'a Shader,
     usage: ShaderUsage<'a>,
@@ -71,6 +70,8 @@ struct Lowering<'a> {
     /// The z of `FragCoord`, where the chip's own will not do.
     mended_depth: Option<Value>,
     outputs: FxHashMap<Varying, Value>,
+    /// Those of the first of two parts, once it is over.
+    passed: FxHashMap<Varying, Value>,
     /// By its location, format and channel count. The next channel usually shares it.
     last_fetch: Option<((u32, nir::Fetch, u32), Value)>,
 }
@@ -80,7 +81,7 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
     let old = r.old;
     let usage = ShaderUsage::scan(old);
     check::refuse_unsupported(&usage, context)?;
-    let outputs = if old.info.stage == Stage::Compute { 0 } else { USUAL_OUTPUTS };
+    let outputs = if context.last.stage == Stage::Compute { 0 } else { USUAL_OUTPUTS };
     let mut lowering = Lowering {
         context,
         old,
@@ -90,16 +91,19 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
         interpolation: Default::default(),
         mended_depth: None,
         outputs: FxHashMap::with_capacity_and_hasher(outputs, FxBuildHasher),
+        passed: FxHashMap::default(),
         last_fetch: None,
+        stage: context.first().stage,
     };
     let stage = lowering.hardware_shader(&mut r)?;
     let (arguments, hardware_stage) = (lowering.arguments, context.hardware_stage);
-    Ok((r.finish(), Abi { arguments, hardware_stage, stage }))
+    let sgprs = lowering.plan.sgprs;
+    Ok((r.finish(), Abi { arguments, hardware_stage, sgprs, stage }))
 }
 
 pub(crate) fn reads_view_index(shader: &Shader) -> bool {
     let is_view_index = |data| matches!(data, Data::System(SystemValue::ViewIndex, _));
-    shader.info.stage != Stage::Compute
+    shader.info.stage != nir::Stage::Compute
         && shader.body.iter().any(|&value| is_view_index(shader[value].data))
 }
 
@@ -111,30 +115,74 @@ impl<'a> Lowering<'a> {
     /// The API's code, with what the hardware stage needs around it.
     fn hardware_shader(&mut self, r: &mut Rebuilder) -> Result<StageInterface> {
         Ok(match self.context.hardware_stage {
+            HardwareStage::Hull => StageInterface::Hull(self.hull_shader(r)),
+            HardwareStage::Geometry => StageInterface::Geometry(self.ring_geometry_shader(r)),
             HardwareStage::Vertex => StageInterface::Vertex(self.vertex_shader(r)?),
             HardwareStage::Primitive => StageInterface::Vertex(self.primitive_shader(r)?),
             HardwareStage::Pixel => {
                 self.prepare_interpolation(r);
                 self.mend_coarse_depth(r);
-                self.body(r);
+                self.last_part(r);
                 StageInterface::Fragment(self.export_fragment(r)?)
             }
             HardwareStage::Compute => {
                 let workgroup_size = self.old.info.workgroup_size;
-                self.body(r);
+                self.last_part(r);
                 StageInterface::Compute(ComputeInterface { workgroup_size, ..Default::default() })
             }
         })
     }
 
     fn vertex_shader(&mut self, r: &mut Rebuilder) -> Result<VertexInterface> {
-        self.fetch_early(r);
-        self.body(r);
+        if self.context.vertex_source() == VertexSource::GeometryRing {
+            return self.copy_shader(r);
+        }
+        self.last_part(r);
+        self.capture_vertex(r, 0);
         self.export_vertex(r)
     }
 
-    fn body(&mut self, r: &mut Rebuilder) {
-        r.run(|r, value| self.instruction(r, value));
+    /// Lowers the first of two merged stages, which writes this record of its outputs.
+    fn first_part(&mut self, r: &mut Rebuilder, record: &Record, start: Place) {
+        self.part(r, self.context.first());
+        self.passed = std::mem::take(&mut self.outputs);
+        for (varying, offset) in record.offsets() {
+            if let Some(&value) = self.passed.get(&varying) {
+                start.plus(offset).store(r, value);
+            }
+        }
+    }
+
+    fn last_part(&mut self, r: &mut Rebuilder) {
+        self.part(r, &self.context.last);
+    }
+
+    fn part(&mut self, r: &mut Rebuilder, part: &Part) {
+        self.stage = part.stage;
+        if part.stage == Stage::Vertex {
+            self.fetch_early(r);
+        }
+        r.run_part(part.body.clone(), |r, value| self.instruction(r, value));
+    }
+
+    /// What an indexed input or output reaches of a record, if that holds it.
+    fn in_record(
+        &self,
+        r: &mut Rebuilder,
+        access: Value,
+        start: Place,
+        record: &Record,
+    ) -> Option<Place> {
+        let (first, offset) = (self.old[access].data.varying(), r.arg(access, 1));
+        Some(match r.shader().constant(offset) {
+            Some(components) => start.plus(record.offset(first.plus(components as u32))?),
+            None => start.plus(record.offset(first)?).element(r, offset, 4),
+        })
+    }
+
+    fn load_component(&self, b: &mut Builder, access: Value, place: Option<Place>) -> Value {
+        let ty = self.old[access].ty;
+        place.map_or(b.undef(ty), |place| place.load(b, ty))
     }
 
     /// What replaces an instruction, unless it stays.
@@ -167,10 +215,24 @@ impl<'a> Lowering<'a> {
             (Op::ImageSize | Op::ImageLevels | Op::ImageSamples, _) => self.image_query(r, value),
             (op, _) if op.is(Properties::IMAGE) => self.image(r, value),
             (Op::System, Data::System(system, component)) => self.system(r, system, component),
-            (Op::Input, Data::Varying(input)) if self.old.info.stage == Stage::Vertex => {
+            (Op::Input, Data::Varying(input)) if self.stage == Stage::Vertex => {
                 self.attribute(r, input, inst.ty)
             }
             (Op::Input, Data::Varying(input)) => self.flat_input(r, input, inst.ty),
+            (Op::LoadInput, _) if self.stage == Stage::TessControl => self.control_input(r, value),
+            (Op::LoadInput, _) if self.stage == Stage::Geometry => self.geometry_input(r, value),
+            (Op::LoadInput, _) => self.evaluation_input(r, value),
+            (Op::LoadOutput, _) => self.load_output(r, value),
+            (Op::StoreOutput | Op::EmitVertex | Op::EndPrimitive, _) => {
+                match inst.op {
+                    Op::StoreOutput => self.store_output(r, value),
+                    Op::EmitVertex => self.emit_vertex(r, value),
+                    // Under NGG each vertex says what primitive it completes.
+                    _ if self.context.plan.uses_ngg => {}
+                    _ => self.cut_strip(r, inst.data.index()),
+                }
+                Value::NONE
+            }
             (Op::Barycentric, _) => self.barycentric(r, value),
             (Op::VertexWeight, _) => self.vertex_weight(r, value),
             (Op::VertexInput, _) => self.per_vertex_input(r, value),

@@ -22,24 +22,19 @@ impl Lowering<'_> {
         component: u8,
     ) -> Option<Value> {
         let value = self.output(location, component)?;
-        let declared = &self.context.reflection.outputs;
+        let declared = &self.context.last.reflection.outputs;
         Some(convert(b, value, Type::B32, numeric(declared, Varying { location, component })))
     }
 }
 
-/// Removes the outputs that fixed function would not look at, so that their code can go.
+/// Removes a fragment shader's outputs that fixed function would not look at, so that their code can go.
 pub(crate) fn remove_ignored_outputs(shader: &mut Shader, state: &State, reflection: &Reflection) {
-    match shader.info.stage {
-        Stage::Vertex => retain_outputs(shader, |output| match output.location {
-            Location::PointSize => state.points,
-            _ => true,
-        }),
-        Stage::Fragment => retain_outputs(shader, |output| match output.location {
+    if shader.info.stage == Stage::Fragment {
+        retain_outputs(shader, |output| match output.location {
             Location::Depth | Location::Stencil => !reflection.fragment.early_tests,
             Location::SampleMask => true,
             color => color_target(state, color).channels >> output.component & 1 != 0,
-        }),
-        Stage::Compute => {}
+        });
     }
 }
 

@@ -9,7 +9,8 @@ use nir::{Op, Shader};
 use super::arguments::{Argument, Arguments, PixelInput, VertexId};
 use super::user_data::UserSgprs;
 use crate::{
-    ComputeInterface, FragmentInterface, HardwareStage, Interface, StageInterface, VertexInterface,
+    ComputeInterface, FragmentInterface, GeometryInterface, HardwareStage, Interface,
+    PrimitiveGroup, StageInterface, VertexInterface, VertexSource,
 };
 
 impl PixelInput {
@@ -30,6 +31,7 @@ impl PixelInput {
 pub(crate) struct Abi {
     pub(super) arguments: Arguments,
     pub(super) hardware_stage: HardwareStage,
+    pub(super) sgprs: UserSgprs,
     pub(super) stage: StageInterface,
 }
 
@@ -37,7 +39,7 @@ impl Abi {
     /// Enables the arguments that the finished `nir` still reads, and tells the back end and the
     /// driver where they are.
     pub(crate) fn assign_registers(self, shader: &Shader, target: &Target) -> (Launch, Interface) {
-        let Self { arguments: Arguments { named, .. }, hardware_stage, mut stage } = self;
+        let Self { arguments: Arguments { named, .. }, hardware_stage, sgprs, mut stage } = self;
         let mut is_read = vec![false; named.len()];
         let mut kills = false;
         for inst in shader.body.iter().map(|&value| &shader[value]) {
@@ -51,22 +53,33 @@ impl Abi {
         }
         let used: Vec<_> = named.iter().zip(&is_read).filter(|a| *a.1).map(|a| *a.0).collect();
 
-        let sgprs = UserSgprs::of(hardware_stage, target);
         let user_data = sgprs.place(used.iter().filter_map(|argument| match argument {
             Argument::User(data) => Some(*data),
             _ => None,
         }));
-        let user_end: u32 =
-            user_data.last().map_or(0, |last| last.sgpr + last.data.dwords()).into();
+        let user_end: u32 = user_data
+            .last()
+            .map_or(0, |last| last.sgpr + last.data.dwords())
+            .max(sgprs.first)
+            .into();
         let mut wave = Wave::new(&named, user_end);
         for user in &user_data {
             wave.put(Argument::User(user.data), Reg::sgpr(user.sgpr.into()));
         }
         match &mut stage {
-            StageInterface::Vertex(vertex) if vertex.is_primitive_shader => {
-                enable_primitive_inputs(&used, vertex, &mut wave, target)
+            StageInterface::Hull(hull) => {
+                hull.last_input = enable_hull_inputs(&used, &mut wave, target)
             }
-            StageInterface::Vertex(vertex) => enable_vertex_inputs(&used, vertex, &mut wave),
+            StageInterface::Geometry(GeometryInterface { source, last_input, group, .. })
+            | StageInterface::Vertex(VertexInterface {
+                source,
+                last_input,
+                group: Some(group),
+                ..
+            }) => *last_input = enable_primitive_inputs(&used, *source, group, &mut wave, target),
+            StageInterface::Vertex(vertex) => {
+                enable_vertex_inputs(&used, vertex, &mut wave, target)
+            }
             StageInterface::Fragment(fragment) => {
                 fragment.kills = kills;
                 enable_pixel_inputs(&used, fragment, &mut wave, target)
@@ -124,9 +137,14 @@ impl<'a> Wave<'a> {
 
     /// Loads ids, each some way on from the `first` VGPR, up to the last that is used. Gives how
     /// far on that is.
-    fn add_ids(&mut self, used: &[Argument], first: u32, ids: &[(Argument, u32)]) -> u32 {
+    fn add_ids(
+        &mut self,
+        used: &[Argument],
+        first: u32,
+        ids: impl IntoIterator<Item = (Argument, u32)>,
+    ) -> u32 {
         let mut last = 0;
-        for &(id, position) in ids.iter().filter(|(id, _)| used.contains(id)) {
+        for (id, position) in ids.into_iter().filter(|(id, _)| used.contains(id)) {
             self.put(id, Reg::vgpr(first + position));
             last = last.max(position);
         }
@@ -135,32 +153,85 @@ impl<'a> Wave<'a> {
     }
 }
 
-fn enable_vertex_inputs(used: &[Argument], vertex: &mut VertexInterface, wave: &mut Wave) {
-    let [index, instance, primitive] =
-        [VertexId::Index, VertexId::Instance, VertexId::Primitive].map(Argument::Vertex);
-    vertex.last_input = wave.add_ids(used, 0, &[(index, 0), (instance, 1), (primitive, 2)]);
-    vertex.primitive_id = used.contains(&primitive);
+/// Loads a vertex's ids from the `first` VGPR on, and gives the last. On gfx9 the instance is this
+/// far on.
+fn enable_vertex_ids(
+    used: &[Argument],
+    source: VertexSource,
+    [first, gfx9_instance]: [u32; 2],
+    wave: &mut Wave,
+    target: &Target,
+) -> u32 {
+    use VertexId::*;
+    let ids: &[(VertexId, u32)] = match (source, target.generation) {
+        (VertexSource::Tessellator, _) => &[(U, 0), (V, 1), (PatchInGroup, 2), (Primitive, 3)],
+        (_, Gfx8 | Gfx9) => &[(Index, 0), (Instance, gfx9_instance), (Primitive, 2)],
+        (_, Gfx10_1 | Gfx10_3 | Gfx11 | Gfx11_5) => &[(Index, 0), (Primitive, 2), (Instance, 3)],
+        (_, Gfx12) => &[(Index, 0), (Instance, 1)],
+    };
+    // No driver loads fewer than three of the tessellator's.
+    let least = if source == VertexSource::Tessellator { 2 } else { 0 };
+    let last = wave
+        .add_ids(used, first, ids.iter().map(|&(id, at)| (Argument::Vertex(id), at)))
+        .max(least);
+    wave.vgprs = first + last + 1;
+    last
 }
 
-/// The geometry stage's own SGPRs and VGPRs come first, and are always filled.
-fn enable_primitive_inputs(
+fn enable_vertex_inputs(
     used: &[Argument],
     vertex: &mut VertexInterface,
     wave: &mut Wave,
     target: &Target,
 ) {
-    wave.put(Argument::GroupCounts, Reg::sgpr(2));
+    let is_tessellated = vertex.source == VertexSource::Tessellator;
+    let captures = vertex.feedback.iter().any(|buffer| buffer.stride != 0);
+    let offsets = (0..)
+        .zip(vertex.feedback)
+        .map(|(index, it)| (Argument::FeedbackOffset(index), it.stride != 0));
+    let counts = [
+        (Argument::FeedbackCounts, captures || is_tessellated),
+        (Argument::FeedbackIndex, captures),
+    ];
+    let sgprs =
+        counts.into_iter().chain(offsets).chain([(Argument::PatchRingOffset, is_tessellated)]);
+    sgprs.filter(|&(_, is_loaded)| is_loaded).for_each(|(argument, _)| wave.add_sgpr(argument));
+    vertex.last_input = enable_vertex_ids(used, vertex.source, [0, 1], wave, target);
+}
+
+/// The second stage's SGPRs and VGPRs come first, and are always filled.
+fn enable_hull_inputs(used: &[Argument], wave: &mut Wave, target: &Target) -> u32 {
+    wave.put(Argument::PatchRingOffset, Reg::sgpr(2));
     wave.put(Argument::WaveCounts, Reg::sgpr(3));
-    // No chip has both.
+    wave.put(Argument::LevelRingOffset, Reg::sgpr(4));
     wave.scratch_offset = Some(5);
-    wave.put(Argument::RingOffset, Reg::sgpr(5));
-    wave.put(Argument::PrimitiveIndices, Reg::vgpr(0));
-    let [index, instance] = [VertexId::Index, VertexId::Instance].map(Argument::Vertex);
-    let (first, to_instance) = match target.generation {
-        Gfx8 | Gfx9 | Gfx10_1 | Gfx10_3 | Gfx11 | Gfx11_5 => (5, 3),
-        Gfx12 => (3, 1),
+    wave.put(Argument::PrimitiveId, Reg::vgpr(0));
+    wave.put(Argument::ControlIds, Reg::vgpr(1));
+    enable_vertex_ids(used, VertexSource::Assembler, [2, 2], wave, target)
+}
+
+fn enable_primitive_inputs(
+    used: &[Argument],
+    source: VertexSource,
+    group: &mut PrimitiveGroup,
+    wave: &mut Wave,
+    target: &Target,
+) -> u32 {
+    use Argument::{Corners, Invocation, PrimitiveId};
+    // No wave has both of those that share a register.
+    wave.put(Argument::GroupCounts, Reg::sgpr(2));
+    wave.put(Argument::GeometryRingOffset, Reg::sgpr(2));
+    wave.put(Argument::WaveCounts, Reg::sgpr(3));
+    wave.put(Argument::PatchRingOffset, Reg::sgpr(4));
+    wave.put(Argument::AttributeRingOffset, Reg::sgpr(5));
+    wave.scratch_offset = Some(5);
+    let ids: &[_] = match target.packs_corners_tightly {
+        true => &[Corners(0), PrimitiveId, Corners(1)],
+        false => &[Corners(0), Corners(1), PrimitiveId, Invocation, Corners(2)],
     };
-    vertex.last_input = wave.add_ids(used, first, &[(index, 0), (instance, to_instance)]);
+    // The field has two bits. A primitive with the last corners gets them anyway.
+    group.last_input = wave.add_ids(used, 0, ids.iter().copied().zip(0..)).min(3);
+    enable_vertex_ids(used, source, [ids.len() as u32, 1], wave, target)
 }
 
 fn enable_pixel_inputs(
@@ -220,7 +291,7 @@ fn enable_compute_inputs(
         in_order.filter(|argument| used.contains(argument)).for_each(|it| wave.add_sgpr(it));
     }
     let ids = axes.map(|axis| (Argument::LocalId(axis), axis.into()));
-    compute.last_local_id = wave.add_ids(used, 0, &ids);
+    compute.last_local_id = wave.add_ids(used, 0, ids);
     if target.packs_local_ids {
         let last = compute.workgroup_size.iter().rposition(|&size| size > 1);
         compute.last_local_id = last.unwrap_or(0) as u32;

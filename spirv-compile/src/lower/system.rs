@@ -4,7 +4,7 @@ use nir::{Builder, Code, Op, SystemValue, Type, Value};
 
 use super::arguments::{Argument, PixelInput, VertexId};
 use super::{Lowering, bit_field};
-use crate::UserData;
+use crate::{Stage, UserData};
 
 /// In the ancillary VGPR, as a shift and a width.
 const SAMPLE_ID: (u32, u32) = (8, 4);
@@ -40,6 +40,12 @@ impl Lowering<'_> {
             DrawIndex => self.arguments.user(b, UserData::DrawIndex),
             ViewIndex if state.multiview => self.arguments.user(b, UserData::ViewIndex),
             ViewIndex => b.u32(0),
+            PrimitiveId | InvocationId if self.stage == Stage::Geometry => {
+                self.geometry_system(b, system)
+            }
+            PrimitiveId | InvocationId | PatchVertices | TessCoord => {
+                self.tessellation_system(b, system, component)
+            }
 
             FragCoord if let (2, Some(depth)) = (component, self.mended_depth) => depth,
             FragCoord => {
@@ -141,7 +147,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn runs_per_sample(&self) -> bool {
-        let (state, modes) = (self.context.state, &self.context.reflection.fragment);
+        let (state, modes) = (self.context.state, &self.context.last.reflection.fragment);
         state.samples > 1 && (state.sample_shading || modes.sample_shading)
     }
 

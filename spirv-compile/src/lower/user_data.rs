@@ -3,13 +3,14 @@
 //! Every shader fits if it takes tables only. What room is left goes first to the sets' addresses,
 //! then to push constants, then to vertex buffers' descriptors: each saves a load and its wait.
 
-use amdgpu::Target;
-use nir::{Stage, SystemValue};
+use nir::SystemValue;
 
 use super::Context;
 use super::push_constants::push_dwords;
 use super::usage::ShaderUsage;
-use crate::{HardwareStage, InputRate, Interface, Place, UserArgument, UserData};
+use crate::{
+    HardwareStage, InputRate, Interface, Place, Stage, UserArgument, UserData, VertexSource,
+};
 
 /// Inline push constants stay in registers from the wave's start, so few are worth it when the
 /// rest must be loaded anyway.
@@ -27,15 +28,22 @@ pub(super) struct UserSgprs {
 }
 
 impl UserSgprs {
-    pub fn of(stage: HardwareStage, target: &Target) -> Self {
+    fn of(context: &Context) -> Self {
         use UserData::{BaseVertex, ScratchRing};
+        let target = &context.options.target;
         let graphics = target.graphics_user_sgprs.min(Interface::MAX_USER_SGPRS);
-        let (first, count, reserved): (_, _, &[_]) = match stage {
-            HardwareStage::Vertex => (0, graphics, &[ScratchRing, BaseVertex]),
-            // Its system SGPRs come first.
-            HardwareStage::Primitive => (8, graphics, &[ScratchRing, BaseVertex]),
-            HardwareStage::Pixel => (0, graphics, &[ScratchRing]),
-            HardwareStage::Compute => (0, 16, &[ScratchRing]),
+        let (first, count) = match context.hardware_stage {
+            // Their system SGPRs come first.
+            HardwareStage::Hull | HardwareStage::Geometry | HardwareStage::Primitive => {
+                (8, graphics)
+            }
+            HardwareStage::Vertex | HardwareStage::Pixel => (0, graphics),
+            HardwareStage::Compute => (0, 16),
+        };
+        let reserved: &[_] = if context.first().stage == Stage::Vertex {
+            &[ScratchRing, BaseVertex]
+        } else {
+            &[ScratchRing]
         };
         Self { first, count, reserved: &reserved[usize::from(target.starts_with_scratch_base)..] }
     }
@@ -70,6 +78,7 @@ impl UserSgprs {
 }
 
 pub(super) struct UserDataPlan {
+    pub sgprs: UserSgprs,
     pub inline_sets: bool,
     /// A bit for each dword of the push constants that has a register.
     pub inline_push: u64,
@@ -85,7 +94,10 @@ impl UserDataPlan {
                 _ => sets |= 1 << binding.set,
             }
         }
-        let is_vertex = usage.shader.info.stage == Stage::Vertex;
+        let is_vertex = context.first().stage == Stage::Vertex;
+        let (stage, source) = (context.hardware_stage, context.vertex_source());
+        let [is_hull, is_ngg] =
+            [HardwareStage::Hull, HardwareStage::Primitive].map(|it| it == stage);
         let attributes = context.state.attributes.iter();
         let attributes =
             attributes.filter(|a| is_vertex && usage.attributes[a.location as usize] != 0);
@@ -95,7 +107,18 @@ impl UserDataPlan {
             || usage.reads(SystemValue::InstanceIndex)
             || usage.reads(SystemValue::BaseInstance);
         let needed = [
-            (UserData::AttributeRing, is_vertex && context.options.target.has_attribute_ring),
+            (UserData::AttributeRing, is_ngg && context.options.target.has_attribute_ring),
+            (UserData::PatchRing, is_hull || source == VertexSource::Tessellator),
+            (UserData::LevelRing, is_hull),
+            (
+                UserData::GeometryRing,
+                stage == HardwareStage::Geometry || source == VertexSource::GeometryRing,
+            ),
+            (UserData::FeedbackBuffers, context.captures()),
+            (
+                UserData::PrimitiveCounters,
+                is_ngg && (context.captures() || context.state.counts_primitives),
+            ),
             (UserData::Sets, sets != 0),
             (UserData::DynamicBuffers, dynamic),
             (UserData::PushConstants, !usage.push_loads.is_empty()),
@@ -106,14 +129,14 @@ impl UserDataPlan {
             (UserData::ViewIndex, context.state.multiview),
         ];
         let needed = needed.into_iter().filter_map(|(data, is_needed)| is_needed.then_some(data));
-        let sgprs = UserSgprs::of(context.hardware_stage, &context.options.target);
+        let sgprs = UserSgprs::of(context);
         let mut room = sgprs.room_beside(needed);
 
         let inline_sets = sets != 0 && room.replace_table(sets.count_ones() * ADDRESS_DWORDS);
         let inline_push = inline_push_constants(usage, &mut room);
         let descriptors = buffers.count_ones() * u32::from(UserData::VertexBuffer(0).dwords());
         let inline_vertex_buffers = buffers != 0 && room.replace_table(descriptors);
-        Self { inline_sets, inline_push, inline_vertex_buffers }
+        Self { sgprs, inline_sets, inline_push, inline_vertex_buffers }
     }
 }
 

@@ -27,7 +27,7 @@ impl Lowering<'_> {
             Some(attribute) => source(attribute, input.component),
             None => padding(input.component.into()),
         };
-        let numeric = numeric(&self.context.reflection.inputs, input);
+        let numeric = numeric(&self.context.first().reflection.inputs, input);
         match (attribute, source.index()) {
             (Some(attribute), Some(channel)) => {
                 let is_misread = self.target().fetches_alpha_unsigned

@@ -11,7 +11,9 @@ use super::arguments::{Argument, VertexId};
 use super::outputs::{Channels, check_parameter_count, release_stores};
 use crate::error::Result;
 use crate::link::Linkage;
-use crate::{Error, HardwareStage, VertexInterface};
+use crate::{Error, HardwareStage, Stage, VertexInterface};
+
+const PRIMITIVE_ID: Varying = Varying::new(Location::PrimitiveId, 0);
 
 /// From gfx9 the viewport index shares a channel with the layer, from this bit up.
 const VIEWPORT_SHIFT: u64 = 16;
@@ -24,36 +26,46 @@ impl Lowering<'_> {
             self.outputs.insert(Varying { location: Location::Layer, component: 0 }, view);
         }
         let is_primitive_shader = self.context.hardware_stage == HardwareStage::Primitive;
-        let has_parameters = self.outputs.keys().any(|&output| self.parameter(output).is_some());
-        let mut interface = VertexInterface { is_primitive_shader, ..Default::default() };
+        if self.exports_primitive_id() && self.context.last.stage != Stage::Geometry {
+            let id = match is_primitive_shader && self.context.last.stage == Stage::Vertex {
+                true => self.given_primitive_id(b),
+                false => self.arguments.read(b, Argument::Vertex(VertexId::Primitive)),
+            };
+            self.outputs.insert(PRIMITIVE_ID, id);
+        }
+        let has_parameters =
+            self.outputs.keys().any(|&output| self.context.linkage.place(output).is_some());
+        let mut interface = VertexInterface {
+            is_primitive_shader,
+            source: self.context.vertex_source(),
+            primitive: self.context.plan.primitive,
+            feedback: self.context.feedback().buffers,
+            primitive_id: self.context.last.stage == Stage::Vertex && self.exports_primitive_id(),
+            ..Default::default()
+        };
         // Gfx11 starts the pixels as soon as it has the positions, and does not wait for the ring.
         if has_parameters && self.target().attributes_precede_exports {
             self.export_parameters(b, &mut interface)?;
             release_stores(b);
-            self.export_positions(b, &mut interface);
+            self.export_positions(b, &mut interface)?;
             return Ok(interface);
         }
         // So does every primitive shader that has no parameters to export.
         let exports_parameters = has_parameters && !self.target().has_attribute_ring;
-        if is_primitive_shader && !exports_parameters && self.context.reflection.writes_memory {
+        if is_primitive_shader && !exports_parameters && self.context.writes_memory() {
             release_stores(b);
         }
-        self.export_positions(b, &mut interface);
+        self.export_positions(b, &mut interface)?;
         self.export_parameters(b, &mut interface)?;
         Ok(interface)
     }
 
-    fn export_positions(&mut self, b: &mut Builder, interface: &mut VertexInterface) {
+    fn export_positions(&mut self, b: &mut Builder, interface: &mut VertexInterface) -> Result<()> {
         let position = from_fn(|component| {
             let unwritten = b.float(Type::B32, if component == 3 { 1.0 } else { 0.0 });
             Some(self.output(Location::Position, component as u8).unwrap_or(unwritten))
         });
-        let distances =
-            [0, 1].map(|slot| from_fn(|c| self.output(Location::ClipCull(slot), c as u8)));
-        let written = (0..8).filter(|&index| distances[index / 4][index % 4].is_some());
-        let written = written.fold(0u8, |mask, index| mask | 1 << index);
-        let clip = ((1u32 << self.context.reflection.clip_distances.min(8)) - 1) as u8;
-        (interface.clip_mask, interface.cull_mask) = (written & clip, written & !clip);
+        let distances = self.distances(interface)?;
 
         // The exports are numbered without gaps.
         let mut exports = vec![position, self.size_layer_viewport(b, interface)];
@@ -66,6 +78,31 @@ impl Lowering<'_> {
             let done = index + 1 == exports.len();
             Channels::new(Export::POS0 + index as u8, values).emit(b, done, valid_mask);
         }
+        Ok(())
+    }
+
+    /// The cull distances follow the last clip distance that is written.
+    fn distances(&self, interface: &mut VertexInterface) -> Result<[[Option<Value>; 4]; 2]> {
+        let (mut values, mut masks) = ([[None; 4]; 2], [0u8; 2]);
+        for (kind, index) in [Location::ClipDistance, Location::CullDistance].into_iter().zip(0..) {
+            let first = u8::BITS - masks[0].leading_zeros();
+            let written =
+                self.outputs.iter().filter(|(it, _)| [kind(0), kind(1)].contains(&it.location));
+            for (output, &value) in written {
+                let position = (first + output.position()) as usize;
+                let too_many = || Error::too_large("more than 8 clip and cull distances");
+                values.get_mut(position / 4).ok_or_else(too_many)?[position % 4] = Some(value);
+                masks[index] |= 1 << position;
+            }
+        }
+        [interface.clip_mask, interface.cull_mask] = masks;
+        Ok(values)
+    }
+
+    /// Whether a fragment shader is known to read it.
+    pub(super) fn exports_primitive_id(&self) -> bool {
+        let linkage = self.context.linkage;
+        matches!(linkage, Linkage::Packed(_)) && linkage.place(PRIMITIVE_ID).is_some()
     }
 
     fn size_layer_viewport(
@@ -87,37 +124,14 @@ impl Lowering<'_> {
         [size, None, both, None]
     }
 
-    /// The parameter and the component that carry an output to the fragment shader, if any do.
-    fn parameter(&self, output: Varying) -> Option<(crate::Varying, u8)> {
-        let cull = match output.location {
-            Location::ClipCull(slot) => {
-                (4 * slot + output.component).checked_sub(self.context.reflection.clip_distances)
-            }
-            _ => None,
-        };
-        self.context.outputs.place(cull.map_or(output, |index| Varying::cull_input(index.into())))
-    }
-
     fn export_parameters(
         &mut self,
         b: &mut Builder,
         interface: &mut VertexInterface,
     ) -> Result<()> {
-        let linkage = self.context.outputs;
-        let primitive_id = Varying { location: Location::PrimitiveId, component: 0 };
-        if matches!(linkage, Linkage::Packed(_)) && linkage.place(primitive_id).is_some() {
-            if interface.is_primitive_shader {
-                return Err(Error::unsupported(format_args!(
-                    "a linked fragment shader that reads PrimitiveId on {}",
-                    self.target().name
-                )));
-            }
-            let id = self.arguments.read(b, Argument::Vertex(VertexId::Primitive));
-            self.outputs.insert(primitive_id, id);
-        }
         let mut parameters = BTreeMap::new();
         for &output in self.outputs.keys() {
-            if let Some((parameter, component)) = self.parameter(output) {
+            if let Some((parameter, component)) = self.context.linkage.place(output) {
                 parameters.entry(parameter).or_insert([None; 4])[usize::from(component)] =
                     Some(output);
             }

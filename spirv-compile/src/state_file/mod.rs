@@ -39,7 +39,13 @@ pub struct StateFile {
     multiview: Option<bool>,
     point_size: Option<bool>,
     primitive: Option<Primitive>,
+    last_vertex_provokes: Option<bool>,
+    patch_vertices: Option<u32>,
+    count_primitives: Option<bool>,
     vertex: Option<StageTable>,
+    tess_control: Option<StageTable>,
+    tess_evaluation: Option<StageTable>,
+    geometry: Option<StageTable>,
     fragment: Option<StageTable>,
     compute: Option<StageTable>,
     bindings: Option<Bindings>,
@@ -136,7 +142,14 @@ impl StateFile {
             multiview: state.map(|state| state.multiview),
             point_size: state.map(|state| state.points),
             primitive: state.map(|state| state.primitive),
+            last_vertex_provokes: state
+                .and_then(|state| state.last_vertex_provokes.then_some(true)),
+            patch_vertices: state.and_then(|state| state.patch_vertices),
+            count_primitives: state.and_then(|state| state.counts_primitives.then_some(true)),
             vertex: table(Stage::Vertex),
+            tess_control: table(Stage::TessControl),
+            tess_evaluation: table(Stage::TessEvaluation),
+            geometry: table(Stage::Geometry),
             fragment: table(Stage::Fragment),
             compute: table(Stage::Compute),
             bindings: options.layout.cloned().map(|layout| Bindings { layout, typed: Vec::new() }),
@@ -157,6 +170,9 @@ impl StateFile {
     pub fn stage(&self, stage: Stage) -> Option<&StageTable> {
         match stage {
             Stage::Vertex => self.vertex.as_ref(),
+            Stage::TessControl => self.tess_control.as_ref(),
+            Stage::TessEvaluation => self.tess_evaluation.as_ref(),
+            Stage::Geometry => self.geometry.as_ref(),
             Stage::Fragment => self.fragment.as_ref(),
             Stage::Compute => self.compute.as_ref(),
         }
@@ -178,6 +194,9 @@ impl StateFile {
             multiview: self.multiview.unwrap_or(default.multiview),
             points: self.point_size.unwrap_or(default.points),
             primitive: self.primitive.unwrap_or(default.primitive),
+            last_vertex_provokes: self.last_vertex_provokes.unwrap_or(default.last_vertex_provokes),
+            patch_vertices: self.patch_vertices.or(default.patch_vertices),
+            counts_primitives: self.count_primitives.unwrap_or(default.counts_primitives),
             // Naming every field makes a new one an error here, and not a gap in the file.
             attributes: default.attributes,
             color_targets: default.color_targets,

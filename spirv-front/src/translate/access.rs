@@ -72,6 +72,7 @@ impl<'b> Translator<'b> {
                 Place::Private(place) => this.read_private(place, leaf, &mut scalars),
                 Place::Memory(place) => this.read_memory(place, leaf, operands, &mut scalars),
                 Place::Input(place) => return this.read_input(place, leaf, None, &mut scalars),
+                Place::Arrayed(place) => return this.read_arrayed(place, leaf, &mut scalars),
                 _ => return Err(invalid!("the pointer cannot be loaded from")),
             }
             Ok(())
@@ -99,6 +100,7 @@ impl<'b> Translator<'b> {
                     Ok(())
                 }
                 Place::Memory(place) => this.write_memory(place, leaf, operands),
+                Place::Arrayed(place) if place.is_output => this.write_arrayed(place, leaf),
                 _ => Err(invalid!("the pointer cannot be stored to")),
             }
         })

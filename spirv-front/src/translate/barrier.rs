@@ -74,6 +74,11 @@ impl<'b> Translator<'b> {
                 (barrier.storage, barrier.memory) = (Storage::SHARED, Scope::Workgroup);
             }
         }
+        // A patch's invocations are in one subgroup, and their outputs in shared memory.
+        if self.stage == Stage::TessControl {
+            barrier.storage |= Storage::SHARED;
+            barrier.memory = barrier.memory.max(Scope::Subgroup);
+        }
         self.emit_barrier(barrier);
         Ok(())
     }

@@ -4,13 +4,13 @@ use nir::{Barycentric, Data, Int, Location, Op, SamplePoint, Stage, SystemValue,
 use spirv::BuiltIn;
 
 use super::Translator;
-use crate::DerivativeGroup;
 use crate::error::{Result, unsupported};
+use crate::{DerivativeGroup, limits};
 
 impl<'b> Translator<'b> {
     /// The scalar at this position in a built-in input.
     pub(super) fn read_built_in(&self, built_in: BuiltIn, position: u32) -> Result<Value> {
-        use Stage::{Compute, Fragment, Vertex};
+        use Stage::*;
         let code = self.code;
         let system = |value| code.system(value, position as u8);
         let flat = |location| {
@@ -36,7 +36,18 @@ impl<'b> Translator<'b> {
             (BuiltIn::BaseVertex, Vertex, 0) => system(SystemValue::BaseVertex),
             (BuiltIn::BaseInstance, Vertex, 0) => system(SystemValue::BaseInstance),
             (BuiltIn::DrawIndex, Vertex, 0) => system(SystemValue::DrawIndex),
-            (BuiltIn::ViewIndex, Vertex | Fragment, 0) => system(SystemValue::ViewIndex),
+            (BuiltIn::ViewIndex, stage, 0) if stage != Compute => system(SystemValue::ViewIndex),
+            (BuiltIn::PrimitiveId, TessControl | TessEvaluation | Geometry, 0) => {
+                system(SystemValue::PrimitiveId)
+            }
+            (BuiltIn::InvocationId, Geometry, 0) if self.reflection.geometry.invocations == 1 => {
+                code.u32(0)
+            }
+            (BuiltIn::InvocationId, TessControl | Geometry, 0) => system(SystemValue::InvocationId),
+            (BuiltIn::PatchVertices, TessControl | TessEvaluation, 0) => {
+                system(SystemValue::PatchVertices)
+            }
+            (BuiltIn::TessCoord, TessEvaluation, 0..3) => system(SystemValue::TessCoord),
             (BuiltIn::DeviceIndex, ..) => code.u32(0),
 
             (BuiltIn::FragCoord, Fragment, 0..4) => system(SystemValue::FragCoord),
@@ -58,8 +69,12 @@ impl<'b> Translator<'b> {
             (BuiltIn::PointCoord, Fragment, 0..2) => {
                 smooth(Varying { location: Location::PointCoord, component: position as u8 })
             }
-            (BuiltIn::ClipDistance, Fragment, _) => smooth(Varying::distance(position)),
-            (BuiltIn::CullDistance, Fragment, _) => smooth(Varying::cull_input(position)),
+            (BuiltIn::ClipDistance, Fragment, _) => {
+                smooth(Varying::nth(Location::ClipDistance, position))
+            }
+            (BuiltIn::CullDistance, Fragment, _) => {
+                smooth(Varying::nth(Location::CullDistance, position))
+            }
 
             (BuiltIn::WorkgroupId, Compute, 0..3) => system(SystemValue::WorkgroupId),
             (BuiltIn::NumWorkgroups, Compute, 0..3) => system(SystemValue::NumWorkgroups),
@@ -90,23 +105,31 @@ impl<'b> Translator<'b> {
         Ok(value.value)
     }
 
-    /// `None` for a scalar that has no effect.
-    pub(super) fn built_in_output(
+    /// A built-in that a shader writes, or that the next reads as it was written. `None` for a
+    /// scalar that has no effect.
+    pub(super) fn built_in_varying(
         &self,
         built_in: BuiltIn,
         position: u32,
     ) -> Result<Option<Varying>> {
-        use Stage::{Fragment, Vertex};
+        use Stage::*;
+        let has_vertices = !matches!(self.stage, Fragment | Compute);
+        let distance =
+            |kind| (position < limits::CLIP_CULL_DISTANCES).then(|| Varying::nth(kind, position));
         let location = match (built_in, self.stage, position) {
-            (BuiltIn::Position, Vertex, 0..4) => Location::Position,
-            (BuiltIn::PointSize, Vertex, 0) => Location::PointSize,
-            (BuiltIn::Layer, Vertex, 0) => Location::Layer,
-            (BuiltIn::ViewportIndex, Vertex, 0) => Location::ViewportIndex,
-            (BuiltIn::ClipDistance, Vertex, _) => return Ok(Some(Varying::distance(position))),
-            (BuiltIn::CullDistance, Vertex, _) => {
-                let before = u32::from(self.reflection.clip_distances);
-                return Ok(Some(Varying::distance(before + position)));
+            (BuiltIn::Position, _, 0..4) if has_vertices => Location::Position,
+            (BuiltIn::PointSize, _, 0) if has_vertices => Location::PointSize,
+            (BuiltIn::Layer, _, 0) if has_vertices => Location::Layer,
+            (BuiltIn::ViewportIndex, _, 0) if has_vertices => Location::ViewportIndex,
+            (BuiltIn::ClipDistance, ..) if has_vertices => {
+                return Ok(distance(Location::ClipDistance));
             }
+            (BuiltIn::CullDistance, ..) if has_vertices => {
+                return Ok(distance(Location::CullDistance));
+            }
+            (BuiltIn::TessLevelOuter, TessControl | TessEvaluation, 0..4) => Location::OuterLevel,
+            (BuiltIn::TessLevelInner, TessControl | TessEvaluation, 0..2) => Location::InnerLevel,
+            (BuiltIn::PrimitiveId, Geometry, 0) => Location::PrimitiveId,
             (BuiltIn::FragDepth, Fragment, 0) => Location::Depth,
             (BuiltIn::FragStencilRefEXT, Fragment, 0) => Location::Stencil,
             (BuiltIn::SampleMask, Fragment, 0) => Location::SampleMask,

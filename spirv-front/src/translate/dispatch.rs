@@ -106,6 +106,8 @@ impl<'b> Translator<'b> {
             }
 
             ControlBarrier | MemoryBarrier => self.barrier(inst),
+            EmitVertex | EmitStreamVertex => self.emit_vertex(inst),
+            EndPrimitive | EndStreamPrimitive => self.end_primitive(inst),
             BeginInvocationInterlockEXT | EndInvocationInterlockEXT => self.interlock(inst),
             AtomicLoad
             | AtomicStore

@@ -25,6 +25,9 @@ pub type Interpolation = (SamplePoint, [Value; 2]);
 
 impl<'b> Translator<'b> {
     pub(super) fn declare_input(&mut self, id: Id, ty: Ty<'b>) -> Result<Place<'b>> {
+        if self.is_arrayed(id, true) {
+            return self.declare_arrayed(id, ty, true);
+        }
         let links = self.link_variable(id, ty, true)?;
         self.count_distances(links, |_| true)?;
         Ok(Place::Input(InputPlace { links, scalar: Offset::ZERO, candidates: &[0] }))

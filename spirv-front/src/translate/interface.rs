@@ -18,7 +18,7 @@ const PRIMITIVE_VERTICES: u32 = 3;
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
     location: Option<u32>,
-    built_in: Option<u32>,
+    pub built_in: Option<u32>,
     component: u8,
     second_source: bool,
     flat: bool,
@@ -27,6 +27,7 @@ pub struct Placement {
     sample: bool,
     invariant: bool,
     per_vertex: bool,
+    pub patch: bool,
 }
 
 impl Placement {
@@ -42,6 +43,7 @@ impl Placement {
             Decoration::Sample => self.sample = true,
             Decoration::Invariant => self.invariant = true,
             Decoration::PerVertexKHR => self.per_vertex = true,
+            Decoration::Patch => self.patch = true,
             _ => {}
         }
     }
@@ -197,6 +199,12 @@ impl<'b> Translator<'b> {
         Ok(())
     }
 
+    pub(super) fn placement(&self, id: Id) -> Placement {
+        let mut placement = Placement::default();
+        self.decorations().of(id).for_each(|record| placement.decorate(record.kind, record.value));
+        placement
+    }
+
     pub(super) fn link_variable(
         &mut self,
         id: Id,
@@ -206,8 +214,7 @@ impl<'b> Translator<'b> {
         limit!(ty.weight, limits::VARYING_SCALARS, "scalars in an input or output");
         self.interface_scalars += ty.weight;
         limit!(self.interface_scalars, limits::INTERFACE_SCALARS, "scalars in inputs and outputs");
-        let mut placement = Placement::default();
-        self.decorations().of(id).for_each(|record| placement.decorate(record.kind, record.value));
+        let placement = self.placement(id);
         let interpolates = is_input && self.stage == Stage::Fragment;
         let mut linker = Linker {
             links: BumpVec::with_capacity_in(ty.scalars as usize, self.arena),
@@ -237,6 +244,18 @@ impl<'b> Translator<'b> {
         self.reflection.fragment.sample_shading |= linker.sample && interpolates;
         self.outputs.any_is_invariant |= linker.invariant && !is_input;
         Ok(linker.links.into_bump_slice())
+    }
+
+    /// What a link's first component is to the next stage.
+    #[inline]
+    pub(super) fn varying_of(&self, link: Link) -> Result<Option<Varying>> {
+        match link {
+            Link::BuiltIn(built_in, position) => self.built_in_varying(built_in, position),
+            Link::Generic { dword, second_source, .. } => Ok(Some(generic(dword, second_source))),
+            Link::OfVertex { .. } | Link::Weight { .. } => {
+                unreachable!("only fragment inputs have these")
+            }
+        }
     }
 
     /// Takes the lengths of the clip and cull arrays among the links, if they are used.

@@ -2,6 +2,7 @@
 
 mod access;
 mod alu;
+mod arrayed;
 mod atomic;
 mod barrier;
 mod built_in;
@@ -12,7 +13,9 @@ mod control;
 mod conversion;
 mod derivative;
 mod dispatch;
+mod emission;
 mod extended;
+mod feedback;
 mod forwarding;
 mod geometry;
 mod glsl;
@@ -201,12 +204,14 @@ impl<'b> Translator<'b> {
         self.settle_workgroup_size().map_err(|error| error.about(self.size_constants(entry)))?;
 
         let interface = &self.module.words()[entry.interface.clone()];
+        self.check_primitive_modes()?;
         self.settle_shared_layout(interface);
         self.declare_interface(interface)?;
         self.begin_invariant_code();
         self.initialize_globals(interface)?;
+        self.begin_streams();
         self.inline(self.module.function(entry.function)?, &[], None)?;
-        self.write_outputs()?;
+        self.finish_outputs()?;
         self.end_invariant_code();
         self.finish_resources();
         self.reflection.specialization_constants.sort_unstable_by_key(|constant| constant.id);

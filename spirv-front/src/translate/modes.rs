@@ -9,7 +9,9 @@ use super::types::{Class, Shape};
 use crate::binary::{Id, Instruction, enumerant};
 use crate::decorations::allows_inexact_rules;
 use crate::error::{Result, invalid, limit, require, unsupported};
-use crate::{DepthBound, DerivativeGroup, EntryPoint, Interlock, limits};
+use crate::{
+    DepthBound, DerivativeGroup, Domain, EntryPoint, Interlock, Reflection, Spacing, limits,
+};
 
 impl<'b> Translator<'b> {
     pub(super) fn for_each_mode(
@@ -31,6 +33,9 @@ impl<'b> Translator<'b> {
     /// A mode that can be read before the constants, whose folding it may change.
     pub(super) fn literal_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<()> {
         use ExecutionMode::*;
+        if self.primitive_mode(mode, inst)? {
+            return Ok(());
+        }
         let fragment = &mut self.reflection.fragment;
         match mode {
             LocalSize => {
@@ -75,6 +80,55 @@ impl<'b> Translator<'b> {
             SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
             LocalSizeId | FPFastMathDefault => {}
             _ => return Err(unsupported!("execution mode {mode:?}")),
+        }
+        Ok(())
+    }
+
+    /// Says whether it is a mode of the tessellation and geometry stages.
+    fn primitive_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<bool> {
+        use ExecutionMode::*;
+        let is_geometry = self.stage == Stage::Geometry;
+        let Reflection { tessellation, geometry, .. } = &mut self.reflection;
+        match mode {
+            InputPoints => geometry.input_vertices = 1,
+            InputLines => geometry.input_vertices = 2,
+            Triangles if is_geometry => geometry.input_vertices = 3,
+            InputLinesAdjacency => geometry.input_vertices = 4,
+            InputTrianglesAdjacency => geometry.input_vertices = 6,
+            OutputPoints => geometry.output_corners = 1,
+            OutputLineStrip => geometry.output_corners = 2,
+            OutputTriangleStrip => geometry.output_corners = 3,
+            OutputVertices if is_geometry => geometry.max_vertices = inst.word(2)?,
+            Invocations => geometry.invocations = inst.word(2)?,
+            OutputVertices => tessellation.output_vertices = Some(inst.word(2)?),
+            Isolines => tessellation.domain = Some(Domain::Isolines),
+            Triangles => tessellation.domain = Some(Domain::Triangles),
+            Quads => tessellation.domain = Some(Domain::Quads),
+            SpacingEqual => tessellation.spacing = Some(Spacing::Equal),
+            SpacingFractionalEven => tessellation.spacing = Some(Spacing::FractionalEven),
+            SpacingFractionalOdd => tessellation.spacing = Some(Spacing::FractionalOdd),
+            VertexOrderCw | VertexOrderCcw => tessellation.clockwise = Some(mode == VertexOrderCw),
+            PointMode => tessellation.points = true,
+            Xfb => self.outputs.are_captured = true,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub(super) fn check_primitive_modes(&mut self) -> Result<()> {
+        if let Some(vertices) = self.reflection.tessellation.output_vertices {
+            require!(vertices != 0, "a patch has no vertices");
+            limit!(vertices, limits::PATCH_VERTICES, "vertices in a patch");
+        }
+        if self.stage == Stage::Geometry {
+            let modes = &mut self.reflection.geometry;
+            modes.invocations = modes.invocations.max(1);
+            require!(
+                modes.input_vertices != 0 && modes.output_corners != 0,
+                "a geometry shader must name the primitives that it takes and gives"
+            );
+            limit!(modes.invocations, limits::GEOMETRY_INVOCATIONS, "invocations for a primitive");
+            limit!(modes.max_vertices, limits::EMITTED_VERTICES, "emitted vertices");
         }
         Ok(())
     }

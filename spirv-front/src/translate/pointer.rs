@@ -3,6 +3,7 @@
 use nir::{Flags, Space, Value};
 
 use super::Translator;
+use super::arrayed::ArrayedPlace;
 use super::handle::Handle;
 use super::ids::{Entry, Operand};
 use super::input::InputPlace;
@@ -32,6 +33,8 @@ pub enum Place<'b> {
     /// An image or a sampler that was chosen at run time: the words of its descriptors.
     Chosen(&'b [Value]),
     Input(InputPlace<'b>),
+    /// A varying of a patch or a primitive, or of one of its vertices.
+    Arrayed(ArrayedPlace<'b>),
     Texel(TexelPlace<'b>),
 }
 
@@ -122,6 +125,9 @@ impl<'b> Translator<'b> {
             }
             Place::Descriptor(place) => carry(&mut place.index.dynamic),
             Place::Input(place) => carry(&mut place.scalar.dynamic),
+            Place::Arrayed(place) => {
+                [&mut place.vertex, &mut place.offset].into_iter().for_each(carry)
+            }
             Place::Chosen(_) => {}
             Place::Texel(place) => {
                 if let Handle::Bound(image) = &mut place.image {
@@ -191,6 +197,7 @@ impl<'b> Translator<'b> {
             Place::Input(place) => {
                 place.scalar.constant = place.scalar.constant.saturating_add(member.first_scalar)
             }
+            Place::Arrayed(place) => place.skip(member.first_scalar),
             _ => return Err(unsupported!("images and samplers in structures")),
         }
         pointer.pointee = member.ty;
@@ -223,6 +230,7 @@ impl<'b> Translator<'b> {
             Place::Input(place) => {
                 *place = self.input_element(*place, element.scalars, length, index)?
             }
+            Place::Arrayed(place) => place.enter_element(code, element.scalars, length, index),
             Place::Descriptor(place) => {
                 place.index = place.index.element(code, length, index);
                 pointer.place = self.place_in_binding(*place, element);

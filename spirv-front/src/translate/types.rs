@@ -244,6 +244,14 @@ impl<'b> Type<'b> {
         }
     }
 
+    /// Itself, or what it is an array of, however deep.
+    pub fn innermost(&'b self) -> Ty<'b> {
+        match self.kind {
+            Kind::Array { element, .. } => element.innermost(),
+            _ => self,
+        }
+    }
+
     /// How many parts a composite has.
     pub fn parts(&self) -> u32 {
         match self.kind {

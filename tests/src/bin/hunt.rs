@@ -24,6 +24,9 @@ struct Arguments {
     /// Generate vertex and fragment pairs, not compute shaders.
     #[arg(long)]
     graphics: bool,
+    /// Generate pipelines with tessellation or geometry shaders.
+    #[arg(long, conflicts_with = "graphics")]
+    primitives: bool,
     /// Run every Nth program on lavapipe too, or none for 0.
     #[arg(long, value_name = "N", default_value_t = 0)]
     lavapipe: u64,
@@ -46,9 +49,10 @@ struct Arguments {
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
-    let (pipeline, stages) = match arguments.graphics {
-        true => (Pipeline::Graphics, &["vert", "frag"][..]),
-        false => (Pipeline::Compute, &["comp"][..]),
+    let pipeline = match (arguments.graphics, arguments.primitives) {
+        (true, _) => Pipeline::Graphics,
+        (_, true) => Pipeline::Primitives,
+        _ => Pipeline::Compute,
     };
     let driver = if arguments.other_driver { Driver::Environment } else { Driver::Vermilion };
     let target = arguments.chip.target()?;
@@ -67,8 +71,8 @@ fn main() -> Result<ExitCode> {
         println!("seed {seed}: {disagreement}");
         fs::create_dir_all(&arguments.output)
             .with_context(|| format!("making {}", arguments.output.display()))?;
-        for (shader, stage) in case.shaders.iter().zip(stages) {
-            let path = arguments.output.join(format!("{seed}.{stage}.spv"));
+        for shader in &case.shaders {
+            let path = arguments.output.join(format!("{seed}.{}.spv", shader.stage.name()));
             fs::write(&path, bytemuck::cast_slice(&emit(shader)))
                 .with_context(|| format!("writing {}", path.display()))?;
         }

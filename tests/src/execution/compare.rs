@@ -213,9 +213,15 @@ fn export_of(output: Varying, interface: &StageInterface, is_packed: bool) -> Op
         (Location::Depth, _) => Export::MRTZ,
         (Location::Stencil, _) => return Some((Export::MRTZ, 1)),
         (Location::SampleMask, _) => return Some((Export::MRTZ, 2)),
-        (Location::ClipCull(slot), StageInterface::Vertex(vertex)) => {
-            let is_followed = slot == 0 && (vertex.clip_mask | vertex.cull_mask) >> 4 != 0;
-            Export::POS0 + vertex.positions as u8 - 1 - u8::from(is_followed)
+        (Location::ClipDistance(_) | Location::CullDistance(_), StageInterface::Vertex(vertex)) => {
+            let culls = matches!(output.location, Location::CullDistance(_));
+            let before = if culls { u8::BITS - vertex.clip_mask.leading_zeros() } else { 0 };
+            let position = (before + output.position()) as u8;
+            let is_followed = position < 4 && (vertex.clip_mask | vertex.cull_mask) >> 4 != 0;
+            return Some((
+                Export::POS0 + vertex.positions as u8 - 1 - u8::from(is_followed),
+                position % 4,
+            ));
         }
         (location, StageInterface::Vertex(vertex)) => {
             let mut parameters = vertex.parameters.iter();

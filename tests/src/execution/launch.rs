@@ -315,7 +315,13 @@ impl Machine {
             for (parameters, component) in
                 parameters.iter().flat_map(|it| [it; 4].into_iter().zip(0..))
             {
-                let found = parameters.get(&nir::Varying { location, component });
+                let varying = nir::Varying { location, component };
+                // Cull distances count down from the last component.
+                let as_cull = || nir::Varying::nth(Location::CullDistance, 7 - varying.position());
+                let is_distance = matches!(location, Location::ClipDistance(_));
+                let found = parameters
+                    .get(&varying)
+                    .or_else(|| parameters.get(&is_distance.then(as_cull)?));
                 let [start, to_second, to_third] = found.copied().unwrap_or_default();
                 lds.extend(if interpolant.flat {
                     [start, 0, 0]
@@ -331,7 +337,7 @@ impl Machine {
 pub fn location(varying: Varying) -> Location {
     match varying {
         Varying::Generic(location) => Location::Generic(location),
-        Varying::ClipCull(slot) => Location::ClipCull(slot),
+        Varying::ClipCull(slot) => Location::ClipDistance(slot),
         Varying::ViewportIndex => Location::ViewportIndex,
         Varying::PrimitiveId => Location::PrimitiveId,
         Varying::PointCoord => Location::PointCoord,

@@ -21,7 +21,7 @@ mod world;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use spirv_compile::{Shader, Source, Target};
+use spirv_compile::{Shader, Source, Stage, Target};
 
 pub use self::positions::positions;
 pub use self::report::{Excuse, Finding, Report, Verdict};
@@ -51,7 +51,8 @@ impl Default for Settings {
     }
 }
 
-/// Checks each entry point of these named modules, but those that are refused as unsupported.
+/// Checks each entry point of these named modules, but those that are refused as unsupported and
+/// those that cannot run without their neighbours.
 pub fn check(modules: &[(String, Vec<u8>)], settings: &Settings) -> Report {
     let check_module = |(name, spirv): &(String, Vec<u8>)| {
         let entries = match Source::new(spirv).entry_points() {
@@ -70,7 +71,13 @@ pub fn check(modules: &[(String, Vec<u8>)], settings: &Settings) -> Report {
             catch_unwind(AssertUnwindSafe(run))
                 .unwrap_or_else(|_| Some(Finding::failure(&name, "something panicked")))
         };
-        (0..entries.len()).filter_map(check_entry).collect()
+        let runs_alone = |&index: &usize| {
+            !matches!(
+                entries[index].stage,
+                Some(Stage::TessControl | Stage::TessEvaluation | Stage::Geometry)
+            )
+        };
+        (0..entries.len()).filter(runs_alone).filter_map(check_entry).collect()
     };
     Report { findings: modules.par_iter().with_max_len(1).flat_map_iter(check_module).collect() }
 }

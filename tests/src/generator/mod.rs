@@ -6,6 +6,7 @@
 mod emit;
 mod generate;
 mod judge;
+mod points;
 mod positions;
 mod program;
 mod run;

@@ -8,7 +8,7 @@
 //! - An invocation writes only its own cell of memory, except with commuting atomics and between
 //!   barriers. Barriers and derivatives stand only where the [`Spread`] of control flow allows.
 
-use spirv::{GlslStd450Op as Glsl, GroupOperation, Op};
+use spirv::{ExecutionMode, GlslStd450Op as Glsl, GroupOperation, Op};
 
 pub const FLOAT_LIMIT: f64 = 32.0;
 
@@ -17,6 +17,22 @@ pub enum Pipeline {
     Compute,
     /// A vertex and a fragment shader.
     Graphics,
+    /// Those, with tessellation or a geometry shader or both between them. They draw points.
+    Primitives,
+}
+
+/// What the stages of such a pipeline agree on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The patches or the primitives that are drawn, and the vertices of each.
+    pub primitives: u32,
+    pub vertices: u32,
+    /// The domain, and the vertices that the control shader gives. Each corner becomes a point.
+    pub tessellation: Option<(ExecutionMode, u32)>,
+    /// The invocations for a primitive, and the points that each may emit.
+    pub geometry: Option<[u32; 2]>,
+    /// Chooses the vertex that each varying is read from.
+    pub salt: u32,
 }
 
 /// The shaders of one pipeline, and the seed of their input.
@@ -30,12 +46,18 @@ pub struct Case {
 pub enum Stage {
     Compute { workgroup: [u32; 2], groups: u32 },
     Vertex,
+    Control,
+    Evaluation,
+    Geometry,
     Fragment { writes_depth: bool },
 }
 
 #[derive(Clone, Debug)]
 pub struct Program {
     pub stage: Stage,
+    /// In a pipeline of [`Pipeline::Primitives`]. An invocation may run more than once there, so none
+    /// writes to a buffer.
+    pub shape: Option<Shape>,
     /// It bounds the lanes that shuffles name, and the size of clusters.
     pub subgroup_size: u32,
     /// The output buffer is reached by its address, and not through its descriptor.
@@ -103,7 +125,7 @@ pub enum Form {
     Quad,
     Workgroup,
     Push(u32),
-    /// A varying of a fragment shader: one of the flat ones, or the interpolated one.
+    /// An input: one of the flat varyings, or the interpolated one.
     Varying(u32),
     /// `index`: from a uniform buffer, or from a constant array.
     UniformLoad,
@@ -184,7 +206,8 @@ pub enum Action {
     Atomic(Memory, Op),
     /// `value` on a counter that all invocations share.
     Count(Op),
-    /// `value, invocation`: observes the value of another invocation, by way of workgroup memory.
+    /// `value, invocation`: observes the value of another invocation, by way of workgroup memory or
+    /// of a patch.
     Exchange,
     /// `seed`: keeps this many values alive through the body.
     Hold(u32),
@@ -203,6 +226,8 @@ pub enum Action {
     /// With a condition as its operand, a conditional branch that has no merge.
     Jump(Jump),
     Demote,
+    /// A point with the results so far. Like RADV, we drop those past the shader's limit.
+    Emit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -222,6 +247,18 @@ pub enum Jump {
 }
 
 impl Stage {
+    /// The usual file extension.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Compute { .. } => "comp",
+            Self::Vertex => "vert",
+            Self::Control => "tesc",
+            Self::Evaluation => "tese",
+            Self::Geometry => "geom",
+            Self::Fragment { .. } => "frag",
+        }
+    }
+
     pub fn workgroup_invocations(self) -> u32 {
         match self {
             Self::Compute { workgroup: [width, height], .. } => width * height,

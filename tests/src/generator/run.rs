@@ -11,7 +11,8 @@ use rand::{Rng, SeedableRng};
 
 use super::emit::layout::*;
 use super::emit::picture::{HEIGHT, VERTICES, WIDTH};
-use super::program::{Case, FLAT_VARYINGS, PUSH_WORDS, Stage};
+use super::points;
+use super::program::{Case, FLAT_VARYINGS, PUSH_WORDS, Shape, Stage};
 use crate::vulkan::{Compute, Draw, Frame, Gpu, ImageInfo, Resource};
 
 const CELL_WORDS: usize = CELL_BYTES as usize / 4;
@@ -23,6 +24,7 @@ pub struct Input {
     texels: Vec<u32>,
     push: Vec<u32>,
     groups: Option<u32>,
+    shape: Option<Shape>,
 }
 
 #[derive(PartialEq)]
@@ -80,6 +82,7 @@ impl Input {
             buffers: [words(INPUT_CELLS * CELL_BYTES / 4), output, words(4 * UNIFORM_VECTORS)],
             texels: words(4 * TEXTURE_SIDE * TEXTURE_SIDE),
             push: words(PUSH_WORDS),
+            shape: case.shaders[0].shape,
             groups: if let Stage::Compute { groups, .. } = case.shaders[0].stage {
                 Some(groups)
             } else {
@@ -122,6 +125,12 @@ impl Input {
                     ..Compute::default()
                 })
                 .map(|()| None)?,
+            None if let Some(shape) = self.shape => Some(points::draw(
+                gpu,
+                shape,
+                modules,
+                Draw { resources, push, ..Draw::default() },
+            )?),
             None => {
                 let (vertex, fragment, size) = (&modules[0], &modules[1], [WIDTH, HEIGHT]);
                 Some(gpu.draw(&Draw {
@@ -162,6 +171,9 @@ impl Input {
             Some(groups) => {
                 interpret::dispatch(&shaders[0], [groups, 1, 1], &mut resources).map(|()| None)?
             }
+            None if let Some(shape) = self.shape => {
+                Some(points::interpret(shape, shaders, &mut resources)?)
+            }
             None => Some(draw(&shaders[0], &shaders[1], &mut resources)?),
         };
         let memory = resources.buffers[OUTPUT as usize]
@@ -190,14 +202,25 @@ fn draw(vertex: &Shader, fragment: &Shader, resources: &mut interpret::Resources
         quads.flat_map(|[x, y]| [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]]).collect();
     let fragments: Vec<_> = pixels.iter().map(|&pixel| fragment_at(pixel, &corners)).collect();
 
-    let count = (WIDTH * HEIGHT) as usize;
+    shade_pixels(fragment, pixels, &fragments, [WIDTH, HEIGHT], resources)
+}
+
+/// The frame after these fragments, each at its pixel.
+pub fn shade_pixels(
+    fragment: &Shader,
+    pixels: Vec<[u32; 2]>,
+    fragments: &[Invocation],
+    [width, height]: [u32; 2],
+    resources: &mut interpret::Resources,
+) -> Result<Frame> {
+    let count = (width * height) as usize;
     let mut frame =
         Frame { colours: vec![[0; 4]; count], depths: vec![1.0; count], samples_passed: 0 };
     for ([x, y], outputs) in
-        pixels.into_iter().zip(interpret::shade(fragment, &fragments, resources)?)
+        pixels.into_iter().zip(interpret::shade(fragment, fragments, resources)?)
     {
         let Some(outputs) = outputs else { continue };
-        let (at, output) = ((y * WIDTH + x) as usize, |location, component| {
+        let (at, output) = ((y * width + x) as usize, |location, component| {
             outputs.get(&Varying { location, component }).copied()
         });
         frame.colours[at] =
@@ -224,9 +247,13 @@ fn fragment_at(pixel: [u32; 2], corners: &[Outputs]) -> Invocation {
         let is_smooth = varying.location == Location::Generic(FLAT_VARYINGS as u8);
         (varying, if is_smooth { (a + i * (b - a) + j * (c - a)).to_bits() } else { first })
     };
+    let inputs: BTreeMap<_, _> = corners[0].iter().map(input).collect();
+    Invocation { helper: !is_covered(pixel), inputs, ..at_pixel(pixel) }
+}
+
+pub fn at_pixel(pixel: [u32; 2]) -> Invocation {
     let coordinate = |axis: u8| {
         ((SystemValue::FragCoord, axis), (pixel[usize::from(axis)] as f32 + 0.5).to_bits())
     };
-    let inputs: BTreeMap<_, _> = corners[0].iter().map(input).collect();
-    Invocation { helper: !is_covered(pixel), system: [0, 1].map(coordinate).into(), inputs }
+    Invocation { system: [0, 1].map(coordinate).into(), ..Invocation::default() }
 }

@@ -1,4 +1,4 @@
-//! Drawing with a vertex and a fragment shader.
+//! Drawing with a graphics pipeline.
 
 use anyhow::{Context, Result};
 use ash::vk::{self, Handle};
@@ -13,6 +13,9 @@ const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
 pub struct Draw<'a> {
     pub vertex: &'a [u32],
     pub fragment: &'a [u32],
+    /// The tessellation and geometry shaders, if there are any.
+    pub between: &'a [(vk::ShaderStageFlags, &'a [u32])],
+    pub patch_vertices: u32,
     pub resources: &'a [Resource<'a>],
     pub push: &'a [u32],
     /// The vertex buffers, and the attributes read from them.
@@ -50,6 +53,8 @@ impl Default for Draw<'_> {
         Self {
             vertex: &[],
             fragment: &[],
+            between: &[],
+            patch_vertices: 3,
             resources: &[],
             push: &[],
             buffers: &[],
@@ -175,12 +180,19 @@ impl Gpu {
         draw: &Draw,
         layout: vk::PipelineLayout,
     ) -> Result<Owned<'_, vk::Pipeline>> {
-        let (vertex, fragment) = (self.shader(draw.vertex)?, self.shader(draw.fragment)?);
-        let stage = vk::PipelineShaderStageCreateInfo::default().name(c"main");
-        let stages = [
-            stage.stage(vk::ShaderStageFlags::VERTEX).module(*vertex),
-            stage.stage(vk::ShaderStageFlags::FRAGMENT).module(*fragment),
+        let ends = [
+            (vk::ShaderStageFlags::VERTEX, draw.vertex),
+            (vk::ShaderStageFlags::FRAGMENT, draw.fragment),
         ];
+        let modules =
+            ends.iter().chain(draw.between).map(|&(stage, words)| Ok((stage, self.shader(words)?)));
+        let modules = modules.collect::<Result<Vec<_>>>()?;
+        let info = vk::PipelineShaderStageCreateInfo::default().name(c"main");
+        let stages = Vec::from_iter(
+            modules.iter().map(|(stage, module)| info.stage(*stage).module(**module)),
+        );
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default()
+            .patch_control_points(draw.patch_vertices);
         let input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(draw.buffers)
             .vertex_attribute_descriptions(draw.attributes);
@@ -226,6 +238,7 @@ impl Gpu {
             .stages(&stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)
+            .tessellation_state(&tessellation)
             .viewport_state(&viewport)
             .rasterization_state(&draw.raster)
             .multisample_state(&multisample)

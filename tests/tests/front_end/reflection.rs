@@ -69,7 +69,10 @@ fn of_a_vertex_shader_with_distances_and_an_invariant_position() {
         .map(|inst| inst.data.varying())
         .map(|it| (it.location, it.component))
         .collect();
-    assert_eq!(outputs[4..], [(nir::Location::ClipCull(0), 2), (nir::Location::ClipCull(1), 0)]);
+    assert_eq!(
+        outputs[4..],
+        [(nir::Location::ClipDistance(0), 2), (nir::Location::CullDistance(0), 1)]
+    );
     assert!(shader.info.is_invariant);
     assert_eq!((of(nir::Op::Fma).count(), of(nir::Op::FAdd).count()), (4, 0));
 }

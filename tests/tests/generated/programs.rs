@@ -54,6 +54,14 @@ fn vertex_and_fragment_pairs_agree_on_rdna() {
 }
 
 #[test]
+fn pipelines_with_tessellation_and_geometry_agree() {
+    let draws = |it: &Target| it.has_ngg && !it.has_rdna1_hazards || *it == Target::GFX900;
+    for target in Target::DISTINCT.into_iter().filter(draws) {
+        assert_agreement(Pipeline::Primitives, target, 24);
+    }
+}
+
+#[test]
 fn helper_lanes_keep_their_spilled_arguments() {
     let vertex = "#version 450
         layout(location = 0) out vec2 place;
@@ -100,8 +108,11 @@ fn programs_are_valid() {
     let Some(validator) = tool("spirv-val") else { return };
     let file = tempfile::NamedTempFile::new().unwrap();
     for seed in 0..40 {
-        for shader in
-            Case::generate([Pipeline::Compute, Pipeline::Graphics][seed as usize % 2], seed).shaders
+        for shader in Case::generate(
+            [Pipeline::Compute, Pipeline::Graphics, Pipeline::Primitives][seed as usize % 3],
+            seed,
+        )
+        .shaders
         {
             std::fs::write(file.path(), bytemuck::cast_slice(&emit(&shader))).unwrap();
             let output = Command::new(&validator)

@@ -8,7 +8,7 @@
 //! | A vector instruction writes VCC | `v_div_fmas_*` | 4 |
 //! | A vector instruction writes EXEC | DPP | 5 |
 //! | A vector instruction writes a VGPR | DPP reads or writes it | 2 |
-//! | A scalar instruction writes M0, on gfx9 | Interpolation | 1 |
+//! | A scalar instruction writes M0 | A message, or on gfx9 interpolation | 1 |
 //! | A store of over 64 bits | A vector instruction overwrites its data | 1 |
 //!
 //! Gfx1030 has none of those, but can hang if an image instruction with a long non-sequential
@@ -84,7 +84,9 @@ impl WaitStates {
             },
             // Lanes that DPP does not write keep the destination's value, so it reads that too.
             Cause::VectorWritesVgpr if is_dpp && (reads() || writes()) => 2,
-            Cause::ScalarWritesM0 if inst.has(OpcodeFlags::READS_M0) => 1,
+            Cause::ScalarWritesM0 if inst.has(OpcodeFlags::READS_M0) => {
+                (self.interpolation_waits_for_m0 || inst.format() == Some(Format::Sopp)).into()
+            }
             Cause::ScalarWritesExec if inst.has_long_address() => 1,
             Cause::WideStore if inst.is_valu() && writes() => 1,
             _ => 0,
@@ -111,7 +113,7 @@ impl WaitStates {
             if inst.has(OpcodeFlags::WRITES_EXEC) {
                 add(Cause::VectorWritesSgpr, &self.exec);
             }
-        } else if self.interpolation_waits_for_m0 && inst.writes_m0() {
+        } else if inst.writes_m0() {
             add(Cause::ScalarWritesM0, &Operand::M0);
         } else if let Some(data) = stored_data(inst).filter(|data| data.dwords > 2) {
             add(Cause::WideStore, data);

@@ -17,8 +17,6 @@ use crate::plan::is_state_file;
 use crate::specialization::Specialization;
 use crate::targets::Targets;
 
-pub const STAGES: [Stage; 3] = [Stage::Vertex, Stage::Fragment, Stage::Compute];
-
 pub const EXAMPLES: &str = "  spirv-compile shader.spv --target steam-deck --wave 32
   spirv-compile shader.spv -o shader.elf
   spirv-compile --link lit.vert.spv lit.frag.spv --state lit.toml
@@ -72,7 +70,7 @@ pub struct Compile {
     stats: Option<TableFormat>,
     #[command(flatten)]
     pub targets: Targets,
-    /// Compile a vertex and a fragment shader as a pair, from two modules in that order or from one
+    /// Compile the stages of a graphics pipeline together, from several modules or from one
     #[arg(long)]
     pub link: bool,
     /// Take the layout, vertex and colour formats, robustness and more from this TOML file
@@ -102,8 +100,8 @@ pub struct Compile {
 }
 
 fn stage_parser() -> impl TypedValueParser<Value = Stage> {
-    PossibleValuesParser::new(STAGES.map(Stage::name)).try_map(|name| {
-        STAGES.into_iter().find(|stage| stage.name() == name).ok_or("no such stage")
+    PossibleValuesParser::new(Stage::ALL.map(Stage::name)).try_map(|name| {
+        Stage::ALL.into_iter().find(|stage| stage.name() == name).ok_or("no such stage")
     })
 }
 
@@ -159,22 +157,21 @@ impl Compile {
         let is_binary = self.format().is_some_and(Format::is_binary);
         let has_folder = self.inputs.iter().any(|input| input.is_dir());
         let read = || self.inputs.iter().chain(&self.state);
-        let problem =
-            if self.link && (self.inputs.len() > 2 || has_folder || self.has_state_inputs()) {
-                "--link takes a vertex and a fragment module, or one module that holds both"
-            } else if self.state.is_some() && self.has_state_inputs() {
-                "an input that ends in .toml is its own state, so it cannot be used with --state"
-            } else if is_binary && !self.link && (self.inputs.len() > 1 || has_folder) {
-                "elf and bin take one module or pair; for more, use --stats or --emit asm"
-            } else if is_binary && self.targets.are_several() {
-                "elf and bin take one target and wave size; for more, use --stats or --emit asm"
-            } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
-                "elf and bin are not written to a terminal; use -o FILE"
-            } else if read().filter(|input| is_standard_stream(input)).count() > 1 {
-                "standard input can be read only once"
-            } else {
-                return;
-            };
+        let problem = if self.link && (has_folder || self.has_state_inputs()) {
+            "--link takes the modules of a pipeline's stages, or one module that holds them all"
+        } else if self.state.is_some() && self.has_state_inputs() {
+            "an input that ends in .toml is its own state, so it cannot be used with --state"
+        } else if is_binary && !self.link && (self.inputs.len() > 1 || has_folder) {
+            "elf and bin take one module or pipeline; for more, use --stats or --emit asm"
+        } else if is_binary && self.targets.are_several() {
+            "elf and bin take one target and wave size; for more, use --stats or --emit asm"
+        } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
+            "elf and bin are not written to a terminal; use -o FILE"
+        } else if read().filter(|input| is_standard_stream(input)).count() > 1 {
+            "standard input can be read only once"
+        } else {
+            return;
+        };
         refuse(problem)
     }
 }

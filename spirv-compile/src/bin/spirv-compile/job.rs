@@ -28,7 +28,7 @@ pub struct Compiled {
     pub shader: Shader,
     /// `None` if it is the shader's own, by reflection.
     pub layout: Option<Layout>,
-    /// If it was asked for. A pair's time is split evenly.
+    /// If it was asked for. A pipeline's time is split evenly.
     pub time: Option<Duration>,
     /// Only for a table.
     pub estimate: Option<Estimate>,
@@ -39,6 +39,32 @@ impl Outcome {
         escaped(&match &self.entry {
             Some(entry) => format!("{}: {entry}", self.file),
             None => self.file.clone(),
+        })
+    }
+
+    fn holds(&self, stage: Stage) -> bool {
+        self.stage == Some(stage)
+            || self.result.as_ref().is_ok_and(|it| it.shader.stages.contains(&stage))
+    }
+
+    /// A hardware shader goes by its last stage, and by the files of all. `None` for the pixel shader of
+    /// a pipeline that has no fragment stage.
+    fn of_shader(unit: &Unit, target: Target, compiled: Compiled) -> Option<Self> {
+        let shader = &compiled.shader;
+        let is_held =
+            |part: &&Part| part.entry.stage.is_some_and(|stage| shader.stages.contains(&stage));
+        let parts = Vec::from_iter(unit.parts.iter().filter(is_held));
+        let mut files = Vec::from_iter(parts.iter().map(|part| part.file.as_str()));
+        files.dedup();
+        let last = parts.last()?;
+        let entry =
+            format!("{}{}", last.entry.name, if shader.is_copy_shader() { " (copy)" } else { "" });
+        let words = parts.iter().map(|part| part.spirv.len() / 4).sum();
+        Some(Self {
+            file: files.join(" + "),
+            entry: Some(entry),
+            words: Some(words),
+            ..Self::new(last, target, Ok(compiled))
         })
     }
 
@@ -66,21 +92,23 @@ pub fn run(job: &Job, state: Option<&StateFile>, arguments: &Compile) -> Vec<Out
     };
     let mut outcomes = Vec::new();
     for unit in &plan.units {
-        let mut by_part = Vec::from_iter(unit.parts.iter().map(|_| Vec::new()));
+        let first = outcomes.len();
         for &target in &targets {
-            let results = match contain(|| compile(unit, target, plan.state.as_deref(), arguments))
-            {
-                Ok(shaders) => Vec::from_iter(shaders.into_iter().map(Ok)),
-                Err(reason) => unit.parts.iter().map(|_| Err(reason.clone())).collect(),
-            };
-            for ((part, result), outcomes) in unit.parts.iter().zip(results).zip(&mut by_part) {
-                outcomes.push(Outcome::new(part, target, result));
+            match contain(|| compile(unit, target, plan.state.as_deref(), arguments)) {
+                Ok(shaders) => outcomes.extend(
+                    shaders.into_iter().filter_map(|it| Outcome::of_shader(unit, target, it)),
+                ),
+                Err(reason) => outcomes.extend(
+                    unit.parts.iter().map(|part| Outcome::new(part, target, Err(reason.clone()))),
+                ),
             }
         }
-        outcomes.extend(by_part.into_iter().flatten());
+        outcomes[first..].sort_by_key(|it| {
+            (Stage::ALL.iter().position(|&stage| Some(stage) == it.stage), it.entry.clone())
+        });
     }
-    // A pair is compiled whole, even if one stage is asked for.
-    outcomes.retain(|outcome| arguments.stage.is_none_or(|stage| outcome.stage == Some(stage)));
+    // A pipeline is compiled whole, even if one stage is asked for.
+    outcomes.retain(|outcome| arguments.stage.is_none_or(|stage| outcome.holds(stage)));
     outcomes
 }
 
@@ -118,7 +146,7 @@ fn compile(
         options.robust_buffers = file.robust_buffers;
         options.null_descriptors = file.null_descriptors;
     }
-    // A pair's default pipeline is worked out here too, where it is not timed.
+    // Linked stages' default pipeline is worked out here too, where it is not timed.
     let pipeline = match (file, unit.is_linked) {
         (Some(file), _) => Some(file.pipeline(&sources, &options)?),
         (None, true) => Some(StateFile::default().pipeline(&sources, &options)?),
@@ -131,13 +159,17 @@ fn compile(
         [only] if !unit.is_linked => spirv_compile::compile(only, options).map(|it| vec![it]),
         linked => spirv_compile::compile_pipeline(linked, options),
     })?;
+    let rows = shaders
+        .iter()
+        .filter(|it| sources.iter().any(|source| source.stage == Some(it.stage)))
+        .count();
     let compiled = |mut shader: Shader| {
         let mut estimate = None;
         if arguments.wants_table() {
             estimate = shader.estimate(&target);
             shader.code = Vec::new();
         }
-        let time = time.map(|time| time / sources.len() as u32);
+        let time = time.map(|time| time / rows as u32);
         Compiled { shader, layout: options.layout.cloned(), time, estimate }
     };
     Ok(shaders.into_iter().map(compiled).collect())

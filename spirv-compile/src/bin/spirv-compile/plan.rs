@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_compile::state_file::StateFile;
 use spirv_compile::{EntryPoint, Source, Stage};
 
-use crate::arguments::{Compile, STAGES};
+use crate::arguments::Compile;
 use crate::files::{self, Input};
 use crate::specialization;
 
@@ -16,8 +16,8 @@ use crate::specialization;
 pub enum Job {
     /// Each entry point by itself.
     Module(Input),
-    /// A vertex and a fragment shader, from two modules or from one.
-    Pair(Vec<Input>),
+    /// The stages of a graphics pipeline, from several modules or from one.
+    Linked(Vec<Input>),
     /// A state file that names its modules.
     Pipeline(Input),
 }
@@ -54,7 +54,7 @@ pub fn is_state_file(path: &Path) -> bool {
 
 pub fn read_state(path: &Path) -> Result<StateFile> {
     let state = StateFile::parse(&files::read_text(path)?)?;
-    for stage in STAGES {
+    for stage in Stage::ALL {
         specialization::of_stage(&state, stage)?;
     }
     Ok(state)
@@ -62,7 +62,7 @@ pub fn read_state(path: &Path) -> Result<StateFile> {
 
 /// The modules that the state file at this path names.
 pub fn named_modules(path: &Path, state: &StateFile) -> Vec<PathBuf> {
-    STAGES.into_iter().filter_map(|stage| named_module(path, state, stage)).collect()
+    Stage::ALL.into_iter().filter_map(|stage| named_module(path, state, stage)).collect()
 }
 
 fn named_module(path: &Path, state: &StateFile, stage: Stage) -> Option<PathBuf> {
@@ -73,7 +73,7 @@ impl Job {
     pub fn all(arguments: &Compile) -> Vec<Self> {
         let inputs = files::find_inputs(&arguments.inputs);
         if arguments.link {
-            return vec![Self::Pair(inputs)];
+            return vec![Self::Linked(inputs)];
         }
         let job = |input: Input| match is_state_file(&input.path) {
             true => Self::Pipeline(input),
@@ -85,7 +85,7 @@ impl Job {
     pub fn name(&self) -> String {
         match self {
             Self::Module(input) | Self::Pipeline(input) => input.name(),
-            Self::Pair(inputs) => Vec::from_iter(inputs.iter().map(Input::name)).join(" + "),
+            Self::Linked(inputs) => Vec::from_iter(inputs.iter().map(Input::name)).join(" + "),
         }
     }
 
@@ -93,7 +93,7 @@ impl Job {
     pub fn paths(&self) -> Vec<PathBuf> {
         match self {
             Self::Module(input) => vec![input.path.clone()],
-            Self::Pair(inputs) => inputs.iter().map(|input| input.path.clone()).collect(),
+            Self::Linked(inputs) => inputs.iter().map(|input| input.path.clone()).collect(),
             Self::Pipeline(Input { path, .. }) => {
                 // A pipe can be read only once.
                 let state = path.is_file().then(|| read_state(path).ok()).flatten();
@@ -107,7 +107,7 @@ impl Job {
     pub fn plan<'a>(&self, state: Option<&'a StateFile>, arguments: &Compile) -> Result<Plan<'a>> {
         let units = match self {
             Self::Module(input) => each_alone(input, state, arguments)?,
-            Self::Pair(inputs) => vec![pair(inputs, state, arguments)?],
+            Self::Linked(inputs) => vec![linked(inputs, state, arguments)?],
             Self::Pipeline(input) => {
                 let state = read_state(&input.path)?;
                 let units = vec![pipeline(input, &state, arguments)?];
@@ -133,8 +133,9 @@ fn each_alone(input: &Input, state: Option<&StateFile>, arguments: &Compile) -> 
         .collect())
 }
 
-fn pair(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> Result<Unit> {
-    // Of two modules, an error must say which.
+/// Of several modules that have a stage, the first gives the vertex shader and the last any other.
+fn linked(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> Result<Unit> {
+    // Of several modules, an error must say which.
     let in_module = |input: &Input, error: anyhow::Error| match inputs {
         [_] => error,
         _ => error.context(input.name()),
@@ -150,13 +151,32 @@ fn pair(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> Res
             entry: entry.map_err(|error| in_module(input, error))?,
         })
     };
-    let parts = [(0, Stage::Vertex), (inputs.len() - 1, Stage::Fragment)].into_iter().map(part);
-    Ok(Unit { parts: parts.collect::<Result<_>>()?, is_linked: true })
+    let chosen = Vec::from_iter(
+        Stage::ALL.into_iter().filter(|&it| it != Stage::Compute).filter_map(|stage| {
+            let mut holders = (0..modules.len())
+                .filter(|&at| entry_points(&modules[at], None, Some(stage)).is_ok());
+            Some((
+                if stage == Stage::Vertex {
+                    holders.next().or(Some(0))
+                } else {
+                    holders.next_back()
+                }?,
+                stage,
+            ))
+        }),
+    );
+    // A module that adds nothing is taken for the fragment shader, so that an error says what it has.
+    let unused = (0..modules.len()).find(|&at| chosen.iter().all(|it| it.0 != at));
+    if let Some(at) = unused.or((chosen.len() == 1).then_some(0)) {
+        part((at, Stage::Fragment))?;
+        bail!("{} has no stage that the other modules lack", inputs[at].name());
+    }
+    Ok(Unit { parts: chosen.into_iter().map(part).collect::<Result<_>>()?, is_linked: true })
 }
 
 fn pipeline(input: &Input, state: &StateFile, arguments: &Compile) -> Result<Unit> {
     let mut parts = Vec::new();
-    for stage in STAGES {
+    for stage in Stage::ALL {
         let Some(module) = named_module(&input.path, state, stage) else {
             continue;
         };
@@ -169,7 +189,8 @@ fn pipeline(input: &Input, state: &StateFile, arguments: &Compile) -> Result<Uni
     match Vec::from_iter(parts.iter().flat_map(|part| part.entry.stage))[..] {
         [] => bail!("it names no `module`; to use it for other inputs, give it to --state"),
         [_, .., Stage::Compute] => bail!("it names both a compute and a graphics module"),
-        [first, ..] => Ok(Unit { parts, is_linked: first == Stage::Vertex }),
+        [only] => Ok(Unit { parts, is_linked: only == Stage::Vertex }),
+        _ => Ok(Unit { parts, is_linked: true }),
     }
 }
 

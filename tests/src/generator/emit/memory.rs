@@ -111,7 +111,7 @@ impl Resources {
         Self {
             shared: program.uses(Memory::Shared).then(|| for_each_invocation(plain_cell)),
             mailboxes: program
-                .has_action(|action| action == Action::Exchange)
+                .has_action(|action| action == Action::Exchange && program.stage != Stage::Control)
                 .then(|| for_each_invocation(word)),
             private: program
                 .uses(Memory::Private)

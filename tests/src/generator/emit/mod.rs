@@ -4,6 +4,7 @@ mod assembler;
 mod control;
 mod expression;
 mod memory;
+mod primitives;
 mod stage;
 
 use spirv::{AddressingModel, Capability, MemoryModel, Op, StorageClass};
@@ -12,6 +13,7 @@ use self::assembler::{Assembler, GLSL, Id, encode, string};
 use self::control::Flow;
 use self::memory::Resources;
 pub use self::memory::layout;
+use self::primitives::Links;
 use self::stage::Interface;
 pub use self::stage::picture;
 use super::program::*;
@@ -21,6 +23,7 @@ struct Emitter<'p> {
     asm: Assembler,
     resources: Resources,
     interface: Interface,
+    links: Links,
     functions: Vec<Id>,
     /// The private variable that sums up what an invocation has observed.
     digest: Id,
@@ -34,12 +37,14 @@ pub fn emit(program: &Program) -> Vec<u32> {
     let (word, zero) = (asm.ty(WORD), asm.word(0));
     let digest = asm.global(StorageClass::Private, word, Some(zero));
     let (resources, interface) =
-        (Resources::declare(&mut asm, program), Interface::declare(&mut asm, program.stage));
+        (Resources::declare(&mut asm, program), Interface::declare(&mut asm, program));
+    let links = Links::declare(&mut asm, program);
     let mut emitter = Emitter {
         program,
         asm,
         resources,
         interface,
+        links,
         functions: Vec::new(),
         digest,
         pointers: Vec::new(),
@@ -75,6 +80,10 @@ impl Emitter<'_> {
             Stage::Fragment { .. } => {
                 capabilities.extend([DerivativeControl, DemoteToHelperInvocation])
             }
+            Stage::Control | Stage::Evaluation => {
+                capabilities.extend([Tessellation, TessellationPointSize])
+            }
+            Stage::Geometry => capabilities.extend([Geometry, GeometryPointSize]),
             Stage::Vertex => {}
         }
         if self.program.has_form(|form| matches!(form, Form::Reduce(..))) {
@@ -224,7 +233,10 @@ impl Emitter<'_> {
             }
             Action::Count(op) => self.count(op, values[0]),
             Action::Exchange => {
-                let other = self.exchange(values[0], values[1]);
+                let other = match self.program.stage {
+                    Stage::Control => self.exchange_in_patch(values[0], values[1]),
+                    _ => self.exchange(values[0], values[1]),
+                };
                 self.observe(other, WORD);
             }
             Action::Hold(count) => self.hold(count, values[0], &bodies[0]),
@@ -243,6 +255,7 @@ impl Emitter<'_> {
                 self.switch(label, (values[0], ty), default, falls, bodies)
             }
             Action::Jump(jump) => self.jump(jump, values.first().copied()),
+            Action::Emit => self.write_results(),
             Action::Demote => self.asm.effect(Op::DemoteToHelperInvocation, &[]),
         }
     }

@@ -17,7 +17,7 @@ pub mod picture {
     pub const VERTICES: u32 = 69;
 }
 
-const F32: Ty = Ty::Float(32);
+pub const F32: Ty = Ty::Float(32);
 /// The interpolated varying is a whole number at each vertex, so at each pixel a multiple of one over this.
 const STEPS: f64 = 2.0 * WIDTH as f64;
 
@@ -38,15 +38,17 @@ pub struct Interface {
     depth: Option<Id>,
 }
 
-fn built_in(asm: &mut Assembler, class: StorageClass, ty: Id, built_in: BuiltIn) -> Id {
+pub fn built_in(asm: &mut Assembler, class: StorageClass, ty: Id, built_in: BuiltIn) -> Id {
     let variable = asm.global(class, ty, None);
     asm.decorate(variable, Decoration::BuiltIn, &[built_in as u32])
 }
 
-fn varyings(asm: &mut Assembler, class: StorageClass) -> Vec<Id> {
+/// With a count of vertices, each is an array.
+pub fn varyings(asm: &mut Assembler, class: StorageClass, vertices: Option<u32>) -> Vec<Id> {
     let declare = |index| {
         let flat = index < FLAT_VARYINGS;
         let ty = asm.ty(if flat { WORD } else { F32 });
+        let ty = vertices.map_or(ty, |count| asm.array(ty, count, None));
         let variable = asm.global(class, ty, None);
         // The flat ones share locations, two to each.
         asm.decorate(variable, Decoration::Location, &[if flat { index / 2 } else { index }]);
@@ -57,12 +59,17 @@ fn varyings(asm: &mut Assembler, class: StorageClass) -> Vec<Id> {
 }
 
 impl Interface {
-    pub fn declare(asm: &mut Assembler, stage: Stage) -> Self {
+    pub fn declare(asm: &mut Assembler, program: &Program) -> Self {
         use StorageClass::{Input, Output, Private};
         let (word, float, position) = (asm.ty(WORD), asm.ty(F32), asm.vector(F32, 4));
         let [invocation, quad] = [(); 2].map(|()| asm.global(Private, word, None));
         let mut interface = Self { invocation, quad, ..Self::default() };
-        match stage {
+        match program.stage {
+            Stage::Vertex | Stage::Control | Stage::Evaluation | Stage::Geometry
+                if program.shape.is_some() => {}
+            Stage::Control | Stage::Evaluation | Stage::Geometry => {
+                unreachable!("they have a shape")
+            }
             Stage::Compute { .. } => {
                 let triple = asm.vector(WORD, 3);
                 interface.local_index = built_in(asm, Input, word, BuiltIn::LocalInvocationIndex);
@@ -73,11 +80,11 @@ impl Interface {
             Stage::Vertex => {
                 interface.vertex_index = built_in(asm, Input, word, BuiltIn::VertexIndex);
                 interface.position = built_in(asm, Output, position, BuiltIn::Position);
-                interface.varyings = varyings(asm, Output);
+                interface.varyings = varyings(asm, Output, None);
             }
             Stage::Fragment { writes_depth } => {
                 interface.position = built_in(asm, Input, position, BuiltIn::FragCoord);
-                interface.varyings = varyings(asm, Input);
+                interface.varyings = varyings(asm, Input, None);
                 interface.depth =
                     writes_depth.then(|| built_in(asm, Output, float, BuiltIn::FragDepth));
                 let colour = asm.vector(WORD, 4);
@@ -96,6 +103,9 @@ impl Emitter<'_> {
                 (ExecutionModel::GLCompute, vec![vec![ExecutionMode::LocalSize as u32, x, y, 1]])
             }
             Stage::Vertex => (ExecutionModel::Vertex, Vec::new()),
+            Stage::Control => (ExecutionModel::TessellationControl, self.primitive_modes()),
+            Stage::Evaluation => (ExecutionModel::TessellationEvaluation, self.primitive_modes()),
+            Stage::Geometry => (ExecutionModel::Geometry, self.primitive_modes()),
             Stage::Fragment { writes_depth } => {
                 let modes = [ExecutionMode::OriginUpperLeft, ExecutionMode::DepthReplacing];
                 (
@@ -132,6 +142,8 @@ impl Emitter<'_> {
                 let own = self.asm.op(Op::IAdd, WORD, &[first, local]);
                 (own, self.asm.with(Op::ShiftRightLogical, WORD, own, 2))
             }
+            Stage::Control | Stage::Evaluation | Stage::Geometry => self.number_invocation(),
+            Stage::Vertex if self.program.shape.is_some() => self.number_invocation(),
             Stage::Vertex => {
                 let index = self.asm.op(Op::Load, WORD, &[self.interface.vertex_index]);
                 (self.asm.with(Op::IAdd, WORD, index, (WIDTH * HEIGHT).into()), index)
@@ -180,6 +192,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn varying(&mut self, index: u32) -> Id {
+        if !matches!(self.program.stage, Stage::Fragment { .. }) {
+            return self.varying_of_primitive(index);
+        }
         let (variable, asm) = (self.interface.varyings[index as usize], &mut self.asm);
         if index < FLAT_VARYINGS {
             return asm.op(Op::Load, WORD, &[variable]);
@@ -196,9 +211,7 @@ impl Emitter<'_> {
         let (first, second) = (self.variable(0), self.variable(1));
         match self.program.stage {
             Stage::Compute { .. } => self.store_digest(digest),
-            Stage::Vertex => {
-                self.store_digest(digest);
-                self.write_position();
+            Stage::Vertex | Stage::Control | Stage::Evaluation | Stage::Geometry => {
                 // Linking treats a constant and a repeated value specially.
                 let values = [
                     digest,
@@ -208,6 +221,11 @@ impl Emitter<'_> {
                     digest,
                     self.convert(first, WORD, F32, true),
                 ];
+                if self.program.shape.is_some() {
+                    return self.write_vertex(values);
+                }
+                self.store_digest(digest);
+                self.write_position();
                 for (&varying, value) in self.interface.varyings.iter().zip(values) {
                     self.asm.effect(Op::Store, &[varying, value]);
                 }

@@ -134,7 +134,11 @@ impl Generator {
             Spread::Quads => forms.extend([Form::Quad; 2]),
             Spread::Divergent => forms.extend([Form::Invocation; 2]),
         }
-        if self.is_fragment() {
+        let sees_primitive =
+            matches!(self.stage, Stage::Control | Stage::Evaluation | Stage::Geometry);
+        if sees_primitive && spread == Spread::Divergent {
+            forms.extend([Form::Varying(self.rng.random_range(0..=FLAT_VARYINGS)); 4]);
+        } else if self.is_fragment() {
             forms.push(Form::Varying(if spread == Spread::Divergent {
                 FLAT_VARYINGS
             } else {

@@ -6,7 +6,9 @@ mod expression;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use spirv::Op;
+use spirv::{ExecutionMode, Op};
+
+use super::points;
 
 use super::program::*;
 
@@ -34,6 +36,7 @@ struct Construct {
 struct Generator {
     rng: SmallRng,
     stage: Stage,
+    shape: Option<Shape>,
     types: Vec<Ty>,
     memories: Vec<Memory>,
     subgroups: bool,
@@ -54,6 +57,7 @@ struct Generator {
 impl Case {
     pub fn generate(pipeline: Pipeline, seed: u64) -> Self {
         let mut rng = SmallRng::seed_from_u64(seed);
+        let shape = (pipeline == Pipeline::Primitives).then(|| any_shape(&mut rng));
         let stages = match pipeline {
             Pipeline::Compute => {
                 let sizes = [[64, 1], [64, 1], [16, 4], [32, 1], [8, 3], [96, 1], [16, 8]];
@@ -63,8 +67,22 @@ impl Case {
             Pipeline::Graphics => {
                 vec![Stage::Vertex, Stage::Fragment { writes_depth: rng.random_ratio(1, 4) }]
             }
+            Pipeline::Primitives => {
+                let tessellation = shape
+                    .and_then(|it| it.tessellation)
+                    .map(|_| [Stage::Control, Stage::Evaluation]);
+                let between = tessellation
+                    .into_iter()
+                    .flatten()
+                    .chain(shape.and_then(|it| it.geometry).map(|_| Stage::Geometry));
+                [Stage::Vertex]
+                    .into_iter()
+                    .chain(between)
+                    .chain([Stage::Fragment { writes_depth: false }])
+                    .collect()
+            }
         };
-        let generate = |stage| Generator::new(SmallRng::from_rng(&mut rng), stage).program();
+        let generate = |stage| Generator::new(SmallRng::from_rng(&mut rng), stage, shape).program();
         Self { seed, shaders: stages.into_iter().map(generate).collect() }
     }
 
@@ -74,22 +92,49 @@ impl Case {
     }
 }
 
+/// It draws enough for several workgroups, and no more points than there are pixels.
+fn any_shape(rng: &mut SmallRng) -> Shape {
+    let mut pick = |choices: &[u32]| *choices.choose(rng).expect("there is a choice");
+    let (tessellates, output_vertices) = (pick(&[0, 1, 1]) == 1, pick(&[1, 2, 3, 4, 7, 16, 32]));
+    let domain = [ExecutionMode::Isolines, ExecutionMode::Triangles, ExecutionMode::Quads]
+        [pick(&[0, 1, 2]) as usize];
+    let geometry = (!tessellates || pick(&[0, 1]) == 1)
+        .then(|| [pick(&[1, 1, 2, 3, 5]), pick(&[1, 2, 3, 4, 9])]);
+    let vertices = match tessellates {
+        true => pick(&[output_vertices, output_vertices, 1, 3, 5, 32]),
+        false => pick(&[1, 2, 3, 4, 6]),
+    };
+    let points = geometry.unwrap_or([1, 1]).iter().product::<u32>()
+        * if tessellates { points::CORNERS } else { 1 };
+    Shape {
+        primitives: rng
+            .random_range(1..=(points::PIXELS / points).min(points::PIXELS / vertices).min(100)),
+        vertices,
+        tessellation: tessellates.then_some((domain, output_vertices)),
+        geometry,
+        salt: rng.random(),
+    }
+}
+
 impl Generator {
-    fn new(mut rng: SmallRng, stage: Stage) -> Self {
+    fn new(mut rng: SmallRng, stage: Stage, shape: Option<Shape>) -> Self {
         let computes = matches!(stage, Stage::Compute { .. });
         let rare =
             [Ty::Int(8), Ty::Int(16), Ty::Int(64), Ty::Float(16), Ty::Float(32), Ty::Float(64)];
         let mut types = vec![WORD, WORD, Ty::Bool];
         types.extend(rare.into_iter().filter(|_| rng.random_ratio(1, 3)));
-        let mut memories = vec![Memory::Output];
+        let mut memories = vec![if shape.is_some() { Memory::Private } else { Memory::Output }];
         memories.extend(rng.random_ratio(1, 4).then_some(Memory::Private));
         memories.extend((computes && rng.random_ratio(1, 4)).then_some(Memory::Shared));
         Self {
             stage,
+            shape,
             types,
             memories,
             subgroups: computes && rng.random_ratio(1, 3),
-            derivatives: matches!(stage, Stage::Fragment { .. }) && rng.random_ratio(3, 4),
+            derivatives: matches!(stage, Stage::Fragment { .. })
+                && shape.is_none()
+                && rng.random_ratio(3, 4),
             textures: rng.random_ratio(1, if computes { 8 } else { 2 }),
             index_mask: rng.random_range(0..4),
             variables: Vec::new(),
@@ -142,7 +187,7 @@ impl Generator {
             };
             self.variables.extend([variable; 2].iter().take(self.rng.random_range(1..=2)));
         }
-        let size = if self.stage == Stage::Vertex {
+        let size = if self.stage == Stage::Vertex || self.shape.is_some() && self.is_fragment() {
             self.pick(&[2, 8])
         } else {
             self.pick(&[4, 8, 12, 16, 28])
@@ -156,6 +201,7 @@ impl Generator {
         let uses_address = self.one_in(6);
         Program {
             stage: self.stage,
+            shape: self.shape,
             subgroup_size: 64,
             uses_address,
             variables: self.variables,
@@ -328,18 +374,19 @@ impl Generator {
                 );
                 simple(Action::Atomic(memory, op), [self.index(spread), self.operand(WORD, spread)])
             }
-            24 if self.one_in(2) => {
+            24 if self.shape.is_none() && self.one_in(2) => {
                 simple(Action::Count(self.pick(&ATOMICS)), [self.operand(WORD, spread)])
             }
             25..27
                 if self.flow() == Spread::Uniform
-                    && matches!(self.stage, Stage::Compute { .. }) =>
+                    && matches!(self.stage, Stage::Compute { .. } | Stage::Control) =>
             {
                 simple(
                     Action::Exchange,
                     [self.operand(WORD, Spread::Divergent), self.operand(WORD, spread)],
                 )
             }
+            22..27 if self.stage == Stage::Geometry => simple(Action::Emit, []),
             25..27 if self.is_fragment() => {
                 let (condition, label) =
                     (self.condition(spread), self.construct(Kind::If, spread).label);

@@ -1,0 +1,230 @@
+//! The hull shader, and the inputs of evaluation. [`HullPlan`] has their layout.
+//!
+//! A control shader's store goes straight to each place that needs it: the off-chip ring, the ring of
+//! levels, and LDS if it is read back. All its invocations are in one wave, whose accesses to one
+//! address stay in order.
+
+use nir::{
+    Access, Builder, Code, Location, Op, Rebuilder, Storage, SystemValue, Type, Value, Varying,
+};
+
+use super::arguments::{Argument, VertexId};
+use super::place::Place;
+use super::workgroup::{Lanes, close_if, declare_workgroup, meet, only_if};
+use super::{Lowering, bit_field};
+use crate::link::{Components, Record};
+use crate::plan::{HullPlan, reads_own_vertex};
+use crate::{Domain, HardwareStage, HullInterface, UserData};
+
+/// In [`Argument::ControlIds`], as a shift and a width.
+const PATCH_IN_GROUP: (u32, u32) = (0, 8);
+const CONTROL_POINT: (u32, u32) = (8, 5);
+
+impl<'a> Lowering<'a> {
+    fn hull(&self) -> &'a HullPlan {
+        self.context.plan.hull.as_ref().expect("a tessellation stage has a plan")
+    }
+
+    pub(super) fn hull_shader(&mut self, r: &mut Rebuilder) -> HullInterface {
+        let plan = self.hull();
+        declare_workgroup(r, self.target().wave_size, plan.lds_bytes());
+        // A wave alone in its workgroup has control lanes, so Vega10 does not misplace its vertex ids.
+        if self.context.before.is_some() {
+            self.open_for(r, Lanes::Vertices);
+            let lane = self.lane(r);
+            let own = Place::in_lds(r, 0).element(r, lane, plan.input_stride());
+            self.first_part(r, &plan.inputs, own);
+            if !plan.keeps_own_vertex {
+                close_if(r);
+            }
+            if plan.input_stride() != 0 {
+                meet(r, Storage::SHARED);
+            }
+        }
+        if !plan.keeps_own_vertex {
+            self.open_for(r, Lanes::Primitives);
+        }
+        self.last_part(r);
+        self.clear_unwritten_levels(r);
+        close_if(r);
+        HullInterface { last_input: 0, patches: plan.patches, tessellation: plan.tessellation }
+    }
+
+    pub(super) fn tessellation_system(
+        &mut self,
+        b: &mut Builder,
+        system: SystemValue,
+        component: u8,
+    ) -> Value {
+        let tessellation = self.hull().tessellation;
+        let is_control = self.context.hardware_stage == HardwareStage::Hull;
+        match (system, component) {
+            (SystemValue::PatchVertices, _) if is_control => b.u32(tessellation.input_vertices),
+            (SystemValue::PatchVertices, _) => b.u32(tessellation.output_vertices),
+            (SystemValue::PrimitiveId, _) if is_control => {
+                self.arguments.read(b, Argument::PrimitiveId)
+            }
+            (SystemValue::PrimitiveId, _) => {
+                self.arguments.read(b, Argument::Vertex(VertexId::Primitive))
+            }
+            (SystemValue::InvocationId, _) if tessellation.output_vertices == 1 => b.u32(0),
+            (SystemValue::InvocationId, _) => self.control_id(b, CONTROL_POINT),
+            (_, 0) => self.arguments.read(b, Argument::Vertex(VertexId::U)),
+            (_, 1) => self.arguments.read(b, Argument::Vertex(VertexId::V)),
+            _ if tessellation.domain != Domain::Triangles => b.u32(0),
+            _ => {
+                let [u, v] = [0, 1].map(|axis| self.tessellation_system(b, system, axis));
+                let code = Code::new(b);
+                (code.float(v).short_of(1.0) - code.float(u)).value
+            }
+        }
+    }
+
+    fn control_id(&mut self, b: &mut Builder, (shift, width): (u32, u32)) -> Value {
+        let ids = self.arguments.read(b, Argument::ControlIds);
+        bit_field(b, ids, shift, width)
+    }
+
+    pub(super) fn control_input(&mut self, r: &mut Rebuilder, input: Value) -> Value {
+        let (plan, ty) = (self.hull(), self.old[input].ty);
+        if plan.keeps_own_vertex && reads_own_vertex(self.old, input) {
+            let offset = self.old.constant(self.old.args(input)[1]).unwrap_or(0);
+            let own = self.passed.get(&self.old[input].data.varying().plus(offset as u32));
+            return own.copied().map_or(r.constant(ty, 0), |value| r.resize(value, ty));
+        }
+        let (vertices, stride) = (plan.tessellation.input_vertices, plan.input_stride());
+        let index = self.control_id(r, PATCH_IN_GROUP);
+        let patch = Place::in_lds(r, 0).element(r, index, vertices * stride);
+        let place = self.in_patch(r, input, patch, &plan.inputs, [vertices, stride]);
+        self.load_component(r, input, place)
+    }
+
+    pub(super) fn evaluation_input(&mut self, r: &mut Rebuilder, input: Value) -> Value {
+        let index = self.arguments.read(r, Argument::Vertex(VertexId::PatchInGroup));
+        r.assume_at_most(index, u8::MAX.into());
+        let place = self.in_patch_ring(r, input, index, Access::READ_ONLY);
+        self.load_component(r, input, place)
+    }
+
+    pub(super) fn load_output(&mut self, r: &mut Rebuilder, output: Value) -> Value {
+        let place = self.in_read_back(r, output);
+        self.load_component(r, output, place)
+    }
+
+    pub(super) fn store_output(&mut self, r: &mut Rebuilder, output: Value) {
+        let (value, index) = (r.arg(output, 2), self.control_id(r, PATCH_IN_GROUP));
+        let places =
+            [self.in_read_back(r, output), self.in_patch_ring(r, output, index, Access::empty())];
+        places.into_iter().flatten().for_each(|place| place.store(r, value));
+        let varying = self.old[output].data.varying();
+        if varying.is_level() {
+            let offset = r.arg(output, 1);
+            let index = r.op_imm(Op::IAdd, offset, varying.component.into());
+            self.store_level(r, varying.location, index, value);
+        }
+    }
+
+    fn in_patch_ring(
+        &mut self,
+        r: &mut Rebuilder,
+        access: Value,
+        index: Value,
+        usage: Access,
+    ) -> Option<Place> {
+        let plan = self.hull();
+        let (ring, group) = (
+            self.arguments.user(r, UserData::PatchRing),
+            self.arguments.read(r, Argument::PatchRingOffset),
+        );
+        let patch = Place::in_ring(ring, group, usage).element(r, index, plan.ring_stride());
+        let vertices = [plan.tessellation.output_vertices, plan.evaluated.vertex_bytes()];
+        self.in_patch(r, access, patch, &plan.evaluated, vertices)
+    }
+
+    fn in_read_back(&mut self, r: &mut Rebuilder, access: Value) -> Option<Place> {
+        let (plan, index) = (self.hull(), self.control_id(r, PATCH_IN_GROUP));
+        let [vertex_stride, patch_stride] = plan.read_back_strides();
+        let patch = Place::in_lds(r, plan.read_back_start()).element(r, index, patch_stride);
+        self.in_patch(
+            r,
+            access,
+            patch,
+            &plan.read_back,
+            [plan.tessellation.output_vertices, vertex_stride],
+        )
+    }
+
+    /// What an access reaches in a patch of this many vertices, this far apart.
+    fn in_patch(
+        &self,
+        r: &mut Rebuilder,
+        access: Value,
+        patch: Place,
+        record: &Record,
+        [vertices, stride]: [u32; 2],
+    ) -> Option<Place> {
+        let start = match r.arg(access, 0).present() {
+            None => patch.plus(vertices * stride),
+            // An array of vertices may be declared longer than the patch.
+            Some(vertex) => {
+                let is_own = self.old[self.old.args(access)[0]].data
+                    == nir::Data::System(SystemValue::InvocationId, 0);
+                let is_inside = is_own && self.hull().tessellation.output_vertices <= vertices;
+                let vertex = if is_inside {
+                    vertex
+                } else {
+                    r.op_imm(Op::UMin, vertex, (vertices - 1).into())
+                };
+                patch.element(r, vertex, stride)
+            }
+        };
+        self.in_record(r, access, start, record)
+    }
+
+    /// The tessellator takes a patch's outer levels and then its inner ones, as many as its domain has.
+    fn store_level(&mut self, b: &mut Builder, location: Location, index: Value, value: Value) {
+        let domain = self.hull().tessellation.domain;
+        let [outer, inner] = level_counts(domain);
+        let (ring, group) = (
+            self.arguments.user(b, UserData::LevelRing),
+            self.arguments.read(b, Argument::LevelRingOffset),
+        );
+        let patch = self.control_id(b, PATCH_IN_GROUP);
+        let levels = Place::in_ring(ring, group, Access::SYSTEM_COHERENT).element(
+            b,
+            patch,
+            4 * (outer + inner),
+        );
+        let (first, count) =
+            if location == Location::OuterLevel { (0, outer) } else { (outer, inner) };
+        let exists = b.op_imm(Op::ULt, index, count.into());
+        only_if(b, exists, |b| {
+            // Those of isolines are the other way round.
+            let index = b.op_imm(Op::Xor, index, (domain == Domain::Isolines).into());
+            levels.plus(4 * first).element(b, index, 4).store(b, value);
+        });
+    }
+
+    /// Their values are undefined, and RADV gives zero.
+    fn clear_unwritten_levels(&mut self, b: &mut Builder) {
+        let written = Components::reached(self.old, |value| self.old[value].op == Op::StoreOutput);
+        let counts = level_counts(self.hull().tessellation.domain);
+        for (location, count) in
+            [Location::OuterLevel, Location::InnerLevel].into_iter().zip(counts)
+        {
+            for index in (0..count).filter(|&it| !written.has(Varying::new(location, it as u8))) {
+                let (index, zero) = (b.u32(index), b.constant(Type::B32, 0));
+                self.store_level(b, location, index, zero);
+            }
+        }
+    }
+}
+
+/// Outer, and inner.
+fn level_counts(domain: Domain) -> [u32; 2] {
+    match domain {
+        Domain::Isolines => [2, 0],
+        Domain::Triangles => [3, 1],
+        Domain::Quads => [4, 2],
+    }
+}
