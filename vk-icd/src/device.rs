@@ -6,6 +6,7 @@ use ash::vk::{self, Handle};
 
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
+use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features};
@@ -31,6 +32,9 @@ pub struct Device {
     pub monitor: Arc<Monitor>,
     /// What every shader is compiled with.
     pub compiler: spirv_compile::Options<'static>,
+    /// `robustBufferAccess2`: a vertex attribute is in bounds even if the next one is not.
+    pub checks_each_attribute: bool,
+    pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
     pub internal_pipelines: InternalPipelines,
@@ -46,7 +50,10 @@ impl Device {
 
         let mut compiler = spirv_compile::Options::default();
         compiler.target = physical.chip.target;
+        let robustness = info.next::<vk::PhysicalDeviceRobustness2FeaturesEXT>();
+        let robustness = robustness.map(|given| **given).unwrap_or_default();
         compiler.robust_buffers = features.robust_buffer_access != vk::FALSE;
+        compiler.null_descriptors = robustness.null_descriptor != vk::FALSE;
         for word in debug_words {
             if !compiler.debug.enable(&word) {
                 log::warn!("VERMILION_DEBUG has no switch {word:?}");
@@ -57,7 +64,11 @@ impl Device {
         let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
         let monitor = Arc::<Monitor>::default();
         let rings = GeometryRings::new(&*gpu, &physical.chip)?;
-        let mut preamble = registers::preamble(&physical.chip, rings.as_ref());
+        let has_borders =
+            extensions.iter().any(|it| it.name == ash::ext::custom_border_color::NAME);
+        let border_colors = has_borders.then(|| BorderColors::new(&heap)).transpose()?;
+        let border_table = border_colors.as_ref().map(|colors| colors.address());
+        let mut preamble = registers::preamble(&physical.chip, rings.as_ref(), border_table);
         preamble.finish(&heap)?;
         let queue = Arc::new(Queue::new(gpu.clone(), preamble, monitor.clone()));
         Ok(Self {
@@ -70,6 +81,8 @@ impl Device {
             heap,
             monitor,
             compiler,
+            checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE,
+            border_colors,
             scratch: ScratchRings::default(),
             rings,
             internal_pipelines: InternalPipelines::default(),

@@ -3,13 +3,14 @@
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 
 use ash::vk;
+use parking_lot::Mutex;
 
 use crate::command::Stream;
 use crate::ffi::{Given, LoaderData};
@@ -32,7 +33,7 @@ pub struct Job {
 pub struct Queue {
     pub loader: LoaderData,
     /// Started by the first job, so that making a device does not wait for it.
-    worker: OnceLock<io::Result<(Sender<Job>, JoinHandle<()>)>>,
+    worker: Mutex<Option<(Sender<Job>, JoinHandle<()>)>>,
     shared: Arc<Shared>,
 }
 
@@ -47,7 +48,7 @@ struct Shared {
 impl Queue {
     pub fn new(gpu: Arc<dyn Gpu>, preamble: Stream, monitor: Arc<Monitor>) -> Self {
         let shared = Arc::new(Shared { gpu, monitor, preamble, unfinished_jobs: 0.into() });
-        Self { loader: LoaderData::default(), worker: OnceLock::new(), shared }
+        Self { loader: LoaderData::default(), worker: Mutex::new(None), shared }
     }
 
     fn start_worker(&self) -> io::Result<(Sender<Job>, JoinHandle<()>)> {
@@ -92,9 +93,12 @@ impl Queue {
 
     pub fn push(&self, job: Job) -> Result {
         self.shared.monitor.check()?;
-        let Ok((jobs, _)) = self.worker.get_or_init(|| self.start_worker()) else {
-            return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
-        };
+        let mut worker = self.worker.lock();
+        if worker.is_none() {
+            // If the host cannot start a thread now, the next job tries again.
+            *worker = self.start_worker().ok();
+        }
+        let (jobs, _) = worker.as_ref().ok_or(vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
         self.shared.unfinished_jobs.fetch_add(1, SeqCst);
         jobs.send(job).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
     }
@@ -112,7 +116,7 @@ impl Drop for Queue {
     fn drop(&mut self) {
         // Vulkan has the work finished by now. If some still waits, this ends it.
         self.shared.monitor.lose_device();
-        if let Some(Ok((jobs, thread))) = self.worker.take() {
+        if let Some((jobs, thread)) = self.worker.get_mut().take() {
             drop(jobs);
             // The thread catches its own panics.
             let _ = thread.join();

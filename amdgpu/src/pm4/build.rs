@@ -77,6 +77,13 @@ impl CommandStream {
         self.emit(opcode, &[&[offset | set_register::INDEX.of(index)], values]);
     }
 
+    /// A packet that runs only if [`Packet::SetPredication`] lets it.
+    pub fn push_predicated(&mut self, packet: Packet) {
+        let start = self.words.len();
+        self.push(packet);
+        self.words[start] |= header::PREDICATED.of(true);
+    }
+
     pub fn push(&mut self, packet: Packet) {
         match packet {
             Packet::Nop => self.words.push(PADDING),

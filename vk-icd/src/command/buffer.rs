@@ -113,6 +113,9 @@ impl Recorder {
         flags: vk::CommandBufferUsageFlags,
     ) {
         self.count_samples(info.occlusion_query_enable != vk::FALSE);
+        let condition = info.next::<vk::CommandBufferInheritanceConditionalRenderingInfoEXT>();
+        self.stream.is_conditional =
+            condition.is_some_and(|it| it.conditional_rendering_enable != vk::FALSE);
         if !flags.contains(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE) {
             return;
         }

@@ -4,6 +4,7 @@
 mod barrier;
 mod bindings;
 mod buffer;
+mod condition;
 mod dispatch;
 mod draw;
 mod draw_state;

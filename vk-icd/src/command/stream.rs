@@ -45,6 +45,8 @@ const fn array(first: Register, dwords: usize, map: RegisterMap) -> Range<usize>
 
 pub struct Stream {
     map: RegisterMap,
+    /// Whether draws and dispatches obey the predicate. State is always written.
+    pub is_conditional: bool,
     segments: Vec<CommandStream>,
     /// The context registers that this stream has set. Each change makes the chip start a new
     /// context, of which it has few, so values that are already there are not written again.
@@ -63,6 +65,7 @@ impl Stream {
     pub fn new(generation: Generation) -> Self {
         Self {
             map: RegisterMap::of(generation),
+            is_conditional: false,
             segments: Vec::new(),
             context: Vec::new(),
             unwritten: [false; _],
@@ -90,14 +93,19 @@ impl Stream {
 
     pub fn push(&mut self, packet: Packet) {
         use Packet::{DrawIndex2, DrawIndexAuto, DrawIndexOffset2, DrawIndirect};
-        if let DrawIndexAuto { .. }
-        | DrawIndex2 { .. }
-        | DrawIndexOffset2 { .. }
-        | DrawIndirect(_) = packet
-        {
+        let is_draw = matches!(
+            packet,
+            DrawIndexAuto { .. } | DrawIndex2 { .. } | DrawIndexOffset2 { .. } | DrawIndirect(_)
+        );
+        let is_dispatch =
+            matches!(packet, Packet::DispatchDirect { .. } | Packet::DispatchIndirect { .. });
+        if is_draw {
             self.write_arrays();
         }
-        self.segment().push(packet);
+        match self.is_conditional && (is_draw || is_dispatch) {
+            true => self.segment().push_predicated(packet),
+            false => self.segment().push(packet),
+        }
     }
 
     /// Packets, none of them a draw, that the end of a buffer must not part.

@@ -30,8 +30,8 @@ impl Recorder {
             let place = &mut sgprs[argument.sgpr.into()..][..argument.data.dwords().into()];
             match argument.data {
                 UserData::PushConstant(dword) => place[0] = self.push_constants[usize::from(dword)],
-                UserData::VertexBuffer(binding) => {
-                    place.copy_from_slice(&self.vertex_descriptor(binding.into()))
+                UserData::VertexBuffer(slot) => {
+                    place.copy_from_slice(&self.vertex_descriptor(slot.into()))
                 }
                 UserData::AttributeRing => place.copy_from_slice(&self.attribute_ring(program)),
                 data => {

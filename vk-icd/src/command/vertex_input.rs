@@ -8,6 +8,7 @@ use ash::vk;
 use super::Recorder;
 use crate::buffer::Buffer;
 use crate::physical::limits::MAX_VERTEX_BUFFERS;
+use crate::pipeline::VertexSlot;
 
 #[derive(Clone, Default)]
 pub(super) struct VertexInput {
@@ -34,14 +35,19 @@ impl Recorder {
         self.graphics.input.index_type = kind;
     }
 
-    pub fn bind_vertex_buffers(&mut self, first: u32, buffers: Vec<&Buffer>, offsets: &[u64]) {
+    pub fn bind_vertex_buffers(
+        &mut self,
+        first: u32,
+        buffers: Vec<Option<&Buffer>>,
+        offsets: &[u64],
+    ) {
         self.bind_vertex_buffers2(first, buffers, offsets, &[], &[]);
     }
 
     pub fn bind_vertex_buffers2(
         &mut self,
         first: u32,
-        buffers: Vec<&Buffer>,
+        buffers: Vec<Option<&Buffer>>,
         offsets: &[u64],
         sizes: &[u64],
         strides: &[u64],
@@ -50,7 +56,8 @@ impl Recorder {
         for (index, buffer) in buffers.into_iter().enumerate() {
             let binding = first as usize + index;
             let size = sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE);
-            graphics.input.vertex_buffers[binding] = Span::new(buffer, offsets[index], size);
+            graphics.input.vertex_buffers[binding] =
+                buffer.map(|buffer| Span::new(buffer, offsets[index], size)).unwrap_or_default();
             if let Some(&stride) = strides.get(index) {
                 graphics.draw.strides[binding] = stride as u32;
             }
@@ -59,19 +66,17 @@ impl Recorder {
     }
 
     pub(super) fn vertex_descriptors(&self) -> Vec<[u32; 4]> {
-        let attributes = &self.graphics.pipeline().fixed.attributes;
-        let bindings = attributes.iter().map(|attribute| attribute.binding + 1).max();
-        (0..bindings.unwrap_or(0)).map(|binding| self.vertex_descriptor(binding)).collect()
+        let slots = self.graphics.pipeline().fixed.input.slots.len();
+        (0..slots).map(|slot| self.vertex_descriptor(slot)).collect()
     }
 
-    pub(super) fn vertex_descriptor(&self, binding: u32) -> [u32; 4] {
+    pub(super) fn vertex_descriptor(&self, slot: usize) -> [u32; 4] {
+        let VertexSlot { binding, element_bytes } =
+            self.graphics.pipeline().fixed.input.slots[slot];
         let Span { address, bytes } = self.graphics.input.vertex_buffers[binding as usize];
         let stride = self.graphics.draw.strides[binding as usize];
         // The chip checks only the index, so to be robust an element must lie wholly inside.
-        let needed = match self.device.compiler.robust_buffers {
-            true => self.graphics.pipeline().fixed.element_bytes(binding),
-            false => 1,
-        };
+        let needed = if self.device.compiler.robust_buffers { element_bytes } else { 1 };
         let (stride, records) = match bytes.checked_sub(needed) {
             Some(slack) => (stride, slack.checked_div(stride).map_or(u32::MAX, |last| last + 1)),
             // On gfx9 no records with no stride would turn the check off.
@@ -85,6 +90,7 @@ impl Recorder {
     pub(super) fn prepare_indices(&mut self) -> u32 {
         let Span { address, bytes } = self.graphics.input.indices;
         let (kind, indices) = match self.graphics.input.index_type {
+            vk::IndexType::UINT8_KHR => (VGT_INDEX_TYPE_MODE::VGT_INDEX_8, bytes),
             vk::IndexType::UINT16 => (VGT_INDEX_TYPE_MODE::VGT_INDEX_16, bytes / 2),
             _ => (VGT_INDEX_TYPE_MODE::VGT_INDEX_32, bytes / 4),
         };

@@ -244,6 +244,8 @@ entry_points! { fn commands {
     PFN_vkCmdBindVertexBuffers2 =>
         Recorder.bind_vertex_buffers2(first, #n, buffers[n], offsets[n], sizes[n], strides[n]);
 
+    PFN_vkCmdBeginConditionalRenderingEXT => Recorder.begin_conditional(info);
+    PFN_vkCmdEndConditionalRenderingEXT => Recorder.end_conditional();
     PFN_vkCmdDispatch => Recorder.dispatch(x, y, z);
     PFN_vkCmdDispatchBase => Recorder.dispatch_base(base_x, base_y, base_z, x, y, z);
     PFN_vkCmdDispatchIndirect => Recorder.dispatch_indirect(buffer, offset);
@@ -260,6 +262,7 @@ entry_points! { fn commands {
     PFN_vkCmdSetViewportWithCount => Recorder.set_all_viewports(#n, viewports[n]);
     PFN_vkCmdSetScissor => Recorder.set_scissors(first, #n, scissors[n]);
     PFN_vkCmdSetScissorWithCount => Recorder.set_all_scissors(#n, scissors[n]);
+    PFN_vkCmdSetLineStippleKHR => nothing(#buffer, #factor, #pattern);
     PFN_vkCmdSetLineWidth => Recorder.set_line_width(width);
     PFN_vkCmdSetDepthBias => Recorder.set_depth_bias(constant, clamp, slope);
     PFN_vkCmdSetDepthBiasEnable => Recorder.set_depth_bias_enable(on);

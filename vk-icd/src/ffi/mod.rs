@@ -66,10 +66,12 @@ fn device_function(device: &Device, name: &str) -> vk::PFN_vkVoidFunction {
     find(entry_points::of_device, name).filter(|_| core_name(name).is_none() || device.has(name))
 }
 
-/// A function of a promoted extension is the same as the core's.
+/// A function of a promoted extension is the same as the core's, or as that of its KHR successor.
 fn find(table: fn(&str) -> vk::PFN_vkVoidFunction, name: &str) -> vk::PFN_vkVoidFunction {
     let in_table = |name: &str| table(&format!("PFN_{name}"));
-    in_table(name).or_else(|| in_table(core_name(name)?))
+    in_table(name)
+        .or_else(|| in_table(core_name(name)?))
+        .or_else(|| in_table(&format!("{}KHR", name.strip_suffix("EXT")?)))
 }
 
 fn core_name(name: &str) -> Option<&str> {

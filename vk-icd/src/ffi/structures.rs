@@ -217,6 +217,7 @@ members! {
         resolve_view: Option<Arc<ImageView>> = resolve_image_view,
     }
 
+    vk::ConditionalRenderingBeginInfoEXT<'_> { subject: &Buffer = buffer, }
     vk::CommandBufferAllocateInfo<'_> { pool: &CommandPool = command_pool, }
     vk::CommandBufferBeginInfo<'_> {
         inheritance: &Given<vk::CommandBufferInheritanceInfo<'_>> = p_inheritance_info,
@@ -283,6 +284,7 @@ inner_structures! {
     vk::ComputePipelineCreateInfo<'_> { shader: vk::PipelineShaderStageCreateInfo<'_> = stage }
     vk::RenderingAttachmentInfo<'_> { clear: vk::ClearValue = clear_value }
     vk::ClearAttachment { clear: vk::ClearValue = clear_value }
+    vk::SamplerCustomBorderColorCreateInfoEXT<'_> { color: vk::ClearColorValue = custom_border_color }
 }
 
 impl Given<vk::ClearValue> {

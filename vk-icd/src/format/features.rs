@@ -75,11 +75,11 @@ pub fn of_image(format: vk::Format, tiling: vk::ImageTiling) -> Feature {
 
 pub fn of_buffer(format: vk::Format) -> Feature {
     let Some(encoding) = table::color(format).filter(|encoding| encoding.fits_buffers()) else {
-        return Feature::empty();
+        return only_if(table::as_words(format).is_some(), Feature::VERTEX_BUFFER);
     };
     let texels = Feature::UNIFORM_TEXEL_BUFFER | Feature::STORAGE_TEXEL_BUFFER | FORMATLESS;
     let is_64_bit = table::is_64_bit(format);
-    only_if(!is_64_bit, Feature::VERTEX_BUFFER)
+    Feature::VERTEX_BUFFER
         | only_if(!encoding.is_for_vertices_alone(), texels)
         | only_if(encoding.has_atomics() || is_64_bit, Feature::STORAGE_TEXEL_BUFFER_ATOMIC)
 }

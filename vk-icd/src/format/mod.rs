@@ -86,7 +86,9 @@ pub fn for_compiler(format: vk::Format) -> Option<Format> {
     table::color(format).map(|it| Format::encoded(it.data, it.number, it.swizzle))
 }
 
-pub fn vertex(format: vk::Format) -> Option<Format> {
+/// What is fetched for each location of an attribute. 64-bit channels come as pairs of words.
+pub fn vertex(format: vk::Format) -> Option<Vec<Format>> {
     let is_fetched = features::of_buffer(format).contains(vk::FormatFeatureFlags2::VERTEX_BUFFER);
-    for_compiler(format).filter(|_| is_fetched)
+    let parts = table::as_words(format).unwrap_or(std::slice::from_ref(&format));
+    parts.iter().map(|&part| for_compiler(part).filter(|_| is_fetched)).collect()
 }

@@ -82,6 +82,21 @@ pub fn is_64_bit(format: Format) -> bool {
     matches!(format, Format::R64_UINT | Format::R64_SINT)
 }
 
+/// The formats of at most four words that together hold one with 64-bit channels.
+pub fn as_words(format: Format) -> Option<&'static [Format]> {
+    const ONE: Format = Format::R32G32_UINT;
+    const TWO: Format = Format::R32G32B32A32_UINT;
+    Some(match format {
+        Format::R64_UINT | Format::R64_SINT | Format::R64_SFLOAT => &[ONE],
+        Format::R64G64_UINT | Format::R64G64_SINT | Format::R64G64_SFLOAT => &[TWO],
+        Format::R64G64B64_UINT | Format::R64G64B64_SINT | Format::R64G64B64_SFLOAT => &[TWO, ONE],
+        Format::R64G64B64A64_UINT | Format::R64G64B64A64_SINT | Format::R64G64B64A64_SFLOAT => {
+            &[TWO, TWO]
+        }
+        _ => return None,
+    })
+}
+
 pub fn all_colors() -> impl Iterator<Item = Encoding> {
     FAMILIES.iter().flat_map(|&(_, data, swizzle, numbers)| {
         numbers.iter().map(move |&number| Encoding { data, number, swizzle })

@@ -3,6 +3,7 @@
 //! An image is one surface for each aspect. None is compressed, so layouts mean nothing.
 
 mod attachment;
+mod border;
 mod buffer_view;
 mod sampler;
 mod subimage;
@@ -14,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use amdgpu::surface::{MAX_BYTES, Surface, SurfaceError, SurfaceShape, SwizzleMode, Tiling, Usage};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 pub use attachment::{color_registers, depth_stencil_registers};
+pub use border::BorderColors;
 pub use buffer_view::{BufferView, texel_descriptor};
 pub use sampler::Sampler;
 pub use subimage::Subimage;

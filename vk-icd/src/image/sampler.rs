@@ -5,12 +5,15 @@ use amdgpu::descriptor::{
 };
 use ash::vk;
 
+use super::border::BorderEntry;
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::Given;
 
 pub struct Sampler {
     pub words: [u32; 4],
+    /// Keeps the entry that `words` points to.
+    _border: Option<BorderEntry>,
 }
 
 impl Sampler {
@@ -25,6 +28,7 @@ impl Sampler {
         };
         let reduction =
             info.next::<vk::SamplerReductionModeCreateInfo>().map(|given| given.reduction_mode);
+        let border = custom_border(device, info)?;
         let descriptor = SamplerDescriptor {
             address_modes: [info.address_mode_u, info.address_mode_v, info.address_mode_w]
                 .map(address_mode),
@@ -44,10 +48,15 @@ impl Sampler {
             unnormalized: info.unnormalized_coordinates == vk::TRUE,
             // Otherwise the chip rounds to a subtexel first, which can pick the next texel.
             truncate_coordinates: [info.mag_filter, info.min_filter] == [vk::Filter::NEAREST; 2],
+            disable_cube_wrap: info
+                .flags
+                .contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
             min_lod: info.min_lod,
             max_lod: info.max_lod,
             lod_bias: info.mip_lod_bias,
+            border_index: border.as_ref().map_or(0, |entry| entry.index),
             border_color: match info.border_color {
+                _ if border.is_some() => BorderColor::Table,
                 vk::BorderColor::FLOAT_OPAQUE_BLACK | vk::BorderColor::INT_OPAQUE_BLACK => {
                     BorderColor::OpaqueBlack
                 }
@@ -58,8 +67,19 @@ impl Sampler {
             },
             ..SamplerDescriptor::default()
         };
-        Ok(Self { words: descriptor.to_words(device.generation()) })
+        Ok(Self { words: descriptor.to_words(device.generation()), _border: border })
     }
+}
+
+fn custom_border(
+    device: &Device,
+    info: &Given<vk::SamplerCreateInfo>,
+) -> Result<Option<BorderEntry>> {
+    use vk::BorderColor as Color;
+    let is_custom = matches!(info.border_color, Color::FLOAT_CUSTOM_EXT | Color::INT_CUSTOM_EXT);
+    let given = info.next::<vk::SamplerCustomBorderColorCreateInfoEXT>().filter(|_| is_custom);
+    let wanted = device.border_colors.as_ref().zip(given);
+    wanted.map(|(table, given)| table.add(given.color().words())).transpose()
 }
 
 fn address_mode(mode: vk::SamplerAddressMode) -> AddressMode {

@@ -46,13 +46,13 @@ impl Recorder {
                 attachments.iter().flat_map(|a| layers.iter().map(move |l| (a, l)))
             {
                 let (slot, value) = (attachment.color_attachment, attachment.clear().words());
-                self.clear_target(
-                    attachment.aspect_mask,
-                    slot,
-                    value,
-                    rectangle.rect,
-                    layers.clone(),
-                );
+                let rectangle = Rectangle {
+                    area: rectangle.rect,
+                    layers: layers.clone(),
+                    is_conditional: self.stream.is_conditional,
+                    ..Rectangle::default()
+                };
+                self.clear_rectangle(attachment.aspect_mask, slot, value, rectangle);
             }
         }
     }
@@ -66,7 +66,17 @@ impl Recorder {
         area: vk::Rect2D,
         layers: Range<u32>,
     ) {
-        let mut rectangle = Rectangle { area, layers, ..Rectangle::default() };
+        let rectangle = Rectangle { area, layers, ..Rectangle::default() };
+        self.clear_rectangle(aspects, slot, value, rectangle);
+    }
+
+    fn clear_rectangle(
+        &mut self,
+        aspects: Aspect,
+        slot: u32,
+        value: [u32; 4],
+        mut rectangle: Rectangle,
+    ) {
         if !aspects.contains(Aspect::COLOR) {
             rectangle.depth = aspects.contains(Aspect::DEPTH).then_some(f32::from_bits(value[0]));
             rectangle.stencil = aspects.contains(Aspect::STENCIL).then_some(value[1]);

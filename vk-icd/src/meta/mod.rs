@@ -97,7 +97,10 @@ impl Recorder {
         }
         self.push_constants(0, bytemuck::cast_slice(push));
         self.bind_pipeline(&pipeline);
+        // Conditional rendering leaves copies, resolves and the clears of a render pass alone.
+        let is_conditional = std::mem::take(&mut self.stream.is_conditional);
         run(self);
+        self.stream.is_conditional = is_conditional;
         (self.compute, self.graphics, self.push_constants) = saved;
         self.mark_all_changed();
     }

@@ -26,6 +26,8 @@ pub struct Rectangle {
     /// The values to write.
     pub depth: Option<f32>,
     pub stencil: Option<u32>,
+    /// It obeys conditional rendering's predicate.
+    pub is_conditional: bool,
 }
 
 impl Recorder {
@@ -53,6 +55,7 @@ impl Recorder {
                 rectangle.depth.unwrap_or(0.0).to_bits();
             rectangle.set_state(recorder.graphics.change());
             recorder.count_samples(false);
+            recorder.stream.is_conditional = rectangle.is_conditional;
             recorder.draw(3, rectangle.layers.len() as u32, 0, rectangle.layers.start);
         });
     }

@@ -53,7 +53,19 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
     extension!(amd::texture_gather_bias_lod),
+    extension!(ext::border_color_swizzle),
+    extension!(ext::conditional_rendering: vkCmdBeginConditionalRenderingEXT
+        vkCmdEndConditionalRenderingEXT),
+    extension!(ext::custom_border_color),
+    extension!(ext::depth_clip_control),
+    extension!(ext::depth_clip_enable),
+    extension!(ext::index_type_uint8),
+    extension!(ext::line_rasterization: vkCmdSetLineStippleEXT),
     extension!(ext::mutable_descriptor_type),
+    extension!(ext::non_seamless_cube_map),
+    extension!(ext::primitive_topology_list_restart),
+    extension!(ext::provoking_vertex),
+    extension!(ext::robustness2),
     extension!(ext::shader_atomic_float),
     extension!(ext::shader_atomic_float2),
     extension!(ext::shader_image_atomic_int64),
@@ -63,9 +75,13 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::vertex_attribute_divisor),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),
+    extension!(khr::index_type_uint8),
+    extension!(khr::line_rasterization: vkCmdSetLineStippleKHR),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
+    // Newer than ash's headers. Its structures are those of the EXT.
+    Extension { name: c"VK_KHR_robustness2", version: 1, functions: "" },
     extension!(khr::shader_subgroup_uniform_control_flow),
     extension!(khr::swapchain: vkCreateSwapchainKHR vkDestroySwapchainKHR vkGetSwapchainImagesKHR
         vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR

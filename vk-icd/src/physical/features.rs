@@ -69,8 +69,9 @@ features! {
         shader_uniform_buffer_array_dynamic_indexing shader_sampled_image_array_dynamic_indexing
         shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
         shader_clip_distance shader_cull_distance shader_float64 shader_int64 shader_int16
-        shader_resource_min_lod variable_multisample_rate inherited_queries
-        !geometry_shader !multi_viewport !tessellation_shader !alpha_to_one !texture_compression_etc2
+        shader_resource_min_lod variable_multisample_rate inherited_queries multi_viewport
+        alpha_to_one
+        !geometry_shader !tessellation_shader !texture_compression_etc2
         !texture_compression_astc_ldr !pipeline_statistics_query
         !shader_tessellation_and_geometry_point_size !shader_resource_residency !sparse_binding
         !sparse_residency_buffer !sparse_residency_image2_d !sparse_residency_image3_d
@@ -79,9 +80,35 @@ features! {
     }
     extensions {
         PhysicalDevice4444FormatsFeaturesEXT { format_a4r4g4b4 format_a4b4g4r4 }
+        PhysicalDeviceBorderColorSwizzleFeaturesEXT {
+            border_color_swizzle border_color_swizzle_from_image
+        }
+        PhysicalDeviceConditionalRenderingFeaturesEXT {
+            conditional_rendering inherited_conditional_rendering
+        }
+        PhysicalDeviceCustomBorderColorFeaturesEXT {
+            custom_border_colors custom_border_color_without_format
+        }
+        PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control }
+        PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
+        PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
+        PhysicalDeviceLineRasterizationFeaturesKHR {
+            rectangular_lines bresenham_lines !smooth_lines !stippled_rectangular_lines
+            !stippled_bresenham_lines !stippled_smooth_lines
+        }
         PhysicalDeviceMutableDescriptorTypeFeaturesEXT { mutable_descriptor_type }
+        PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map }
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
+        PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
+            primitive_topology_list_restart !primitive_topology_patch_list_restart
+        }
+        PhysicalDeviceProvokingVertexFeaturesEXT {
+            provoking_vertex_last transform_feedback_preserves_provoking_vertex
+        }
+        PhysicalDeviceRobustness2FeaturesEXT {
+            robust_buffer_access2 robust_image_access2 null_descriptor
+        }
         PhysicalDeviceShaderAtomicFloatFeaturesEXT {
             shader_buffer_float32_atomics shader_buffer_float32_atomic_add
             shader_buffer_float64_atomics shader_buffer_float64_atomic_add

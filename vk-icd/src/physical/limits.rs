@@ -21,8 +21,9 @@ pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 pub const MAX_VERTEX_BUFFERS: usize = 32;
-/// The chip has 16, but SPIR-V's `MultiViewport` capability implies geometry shaders.
-pub const MAX_VIEWPORTS: usize = 1;
+pub const MAX_VIEWPORTS: usize = 16;
+/// A sampler's descriptor has 12 bits for the index of one.
+pub const MAX_BORDER_COLORS: usize = 1 << 12;
 pub const MAX_VIEWS: u32 = 8;
 pub const MAX_IMAGE_EDGE: u32 = 16384;
 pub const MAX_LAYERS: u32 = 2048;

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 
 use amdgpu::isa::Opcode;
 use ash::amd::texture_gather_bias_lod;
+use ash::ext::border_color_swizzle;
 use ash::khr::swapchain;
 use ash::vk;
 pub use extensions::Extension;
@@ -50,6 +51,8 @@ impl PhysicalDevice {
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
         let conditions = [
             (swapchain::NAME, self.chip.draws()),
+            // As in RADV, gfx9 and earlier are not trusted to swizzle a border colour.
+            (border_color_swizzle::NAME, self.chip.target.generation.major() >= 10),
             // From gfx11 such a gather cannot have an offset too.
             (texture_gather_bias_lod::NAME, Opcode::image_gather4_l_o.available(&self.chip.target)),
         ];

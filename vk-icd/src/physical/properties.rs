@@ -130,6 +130,24 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
         vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default()
             .max_vertex_attrib_divisor(u32::MAX)
     });
+    wanted.fill(|| {
+        vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default()
+            .max_custom_border_color_samplers(MAX_BORDER_COLORS as u32)
+    });
+    wanted.fill(|| {
+        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default().line_sub_pixel_precision_bits(4)
+    });
+    wanted.fill(|| {
+        vk::PhysicalDeviceProvokingVertexPropertiesEXT::default()
+            .provoking_vertex_mode_per_pipeline(true)
+            .transform_feedback_preserves_triangle_fan_provoking_vertex(true)
+    });
+    // A buffer's range is rounded up to dwords.
+    wanted.fill(|| {
+        vk::PhysicalDeviceRobustness2PropertiesEXT::default()
+            .robust_storage_buffer_access_size_alignment(4)
+            .robust_uniform_buffer_access_size_alignment(4)
+    });
 }
 
 fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'static> {

@@ -1,25 +1,34 @@
 //! The state of a graphics pipeline, read from its create info.
 
 use ash::vk::{self, BlendFactor, DynamicState as Dynamic};
-use spirv_compile::{Blending, ColorTarget, InputRate, State, VertexAttribute};
+use spirv_compile::{Blending, ColorTarget, State};
 
 use super::TargetFormats;
+use super::vertex_input::VertexLayout;
 use crate::command::{DrawState, Stencil};
+use crate::device::Device;
 use crate::ffi::Given;
 use crate::physical::limits::MAX_COLOR_TARGETS;
 use crate::{Result, format};
 
 #[derive(Clone, Default)]
 pub struct FixedState {
-    pub attributes: Vec<VertexAttribute>,
+    pub input: VertexLayout,
     pub targets: TargetFormats,
     pub blend: [vk::PipelineColorBlendAttachmentState; MAX_COLOR_TARGETS],
     pub logic_op: Option<vk::LogicOp>,
     pub polygon_mode: vk::PolygonMode,
+    pub line_mode: vk::LineRasterizationModeKHR,
+    pub last_vertex_provokes: bool,
     pub depth_clamp: bool,
+    /// The near and far planes do not clip.
+    pub depth_clip_disable: bool,
+    /// The near plane is at z = -w, as in OpenGL.
+    pub depth_from_minus_one: bool,
     pub sample_mask: u32,
     pub sample_shading: bool,
     pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
     /// The fragment shader may read the depth and stencil target as an input attachment.
     pub reads_depth_stencil: bool,
     /// Binding the pipeline sets all of `draw` but the `dynamic` parts.
@@ -28,7 +37,7 @@ pub struct FixedState {
 }
 
 impl FixedState {
-    pub fn new(info: &Given<vk::GraphicsPipelineCreateInfo>) -> Result<Self> {
+    pub fn new(device: &Device, info: &Given<vk::GraphicsPipelineCreateInfo>) -> Result<Self> {
         let targets = match info.pass() {
             Some(pass) => pass.formats(info.subpass),
             None => {
@@ -39,7 +48,8 @@ impl FixedState {
         };
         let dynamic = info.dynamic().map_or(Vec::new(), |dynamic| dynamic.states().to_vec());
         let mut state = Self { targets, dynamic, sample_mask: u32::MAX, ..Self::default() };
-        state.read_input(info)?;
+        state.input = VertexLayout::new(info.vertex_input(), device.checks_each_attribute)?;
+        state.read_input(info);
         state.read_raster(info.raster());
         if state.may_rasterize() {
             state.read_fragment_state(info);
@@ -51,37 +61,39 @@ impl FixedState {
         !self.draw.rasterizer_discard || self.dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE)
     }
 
-    fn read_input(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>) -> Result {
-        self.draw.topology = info.assembly().topology;
-        self.draw.primitive_restart = info.assembly().primitive_restart_enable != 0;
-        let input = info.vertex_input();
-        for binding in input.bindings() {
-            self.draw.strides[binding.binding as usize] = binding.stride;
-        }
-        let divisors = input.next::<vk::PipelineVertexInputDivisorStateCreateInfoEXT>();
-        let divisors = divisors.map_or(&[][..], |given| given.divisors());
-        for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
-            input.attributes()
-        {
-            let Some(fetched) = format::vertex(format) else {
-                log::error!("{format:?} is not supported for vertex attributes");
-                return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
-            };
-            let buffer = input.bindings().iter().find(|buffer| buffer.binding == binding);
-            let divisor = divisors.iter().find(|d| d.binding == binding).map_or(1, |d| d.divisor);
-            let mut attribute = VertexAttribute::new(location, binding, offset, fetched);
-            attribute.rate = match buffer.map(|buffer| buffer.input_rate) {
-                Some(vk::VertexInputRate::INSTANCE) => InputRate::Instance { divisor },
-                _ => InputRate::Vertex,
-            };
-            self.attributes.push(attribute);
-        }
-        Ok(())
+    /// How lines are drawn, or the default if the rasteriser gets none.
+    pub fn lines(&self) -> vk::LineRasterizationModeKHR {
+        use vk::PrimitiveTopology as Topology;
+        // A dynamic topology stays in the class of the pipeline's.
+        let has_lines = match self.draw.topology {
+            Topology::POINT_LIST => false,
+            Topology::LINE_LIST
+            | Topology::LINE_STRIP
+            | Topology::LINE_LIST_WITH_ADJACENCY
+            | Topology::LINE_STRIP_WITH_ADJACENCY => true,
+            _ => self.polygon_mode == vk::PolygonMode::LINE,
+        };
+        if has_lines { self.line_mode } else { vk::LineRasterizationModeKHR::DEFAULT }
     }
 
-    fn read_raster(&mut self, raster: &vk::PipelineRasterizationStateCreateInfo) {
+    fn read_input(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>) {
+        self.draw.topology = info.assembly().topology;
+        self.draw.primitive_restart = info.assembly().primitive_restart_enable != 0;
+        for binding in info.vertex_input().bindings() {
+            self.draw.strides[binding.binding as usize] = binding.stride;
+        }
+    }
+
+    fn read_raster(&mut self, raster: &Given<vk::PipelineRasterizationStateCreateInfo>) {
         self.polygon_mode = raster.polygon_mode;
         self.depth_clamp = raster.depth_clamp_enable != 0;
+        let clip = raster.next::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>();
+        self.depth_clip_disable = clip.map_or(self.depth_clamp, |it| it.depth_clip_enable == 0);
+        let lines = raster.next::<vk::PipelineRasterizationLineStateCreateInfoKHR>();
+        self.line_mode = lines.map(|it| it.line_rasterization_mode).unwrap_or_default();
+        let provoking = raster.next::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT>();
+        self.last_vertex_provokes = provoking
+            .is_some_and(|it| it.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX);
         let draw = &mut self.draw;
         draw.rasterizer_discard = raster.rasterizer_discard_enable != 0;
         draw.cull_mode = raster.cull_mode;
@@ -109,6 +121,7 @@ impl FixedState {
             self.sample_shading = multisample.sample_shading_enable != 0
                 && multisample.min_sample_shading * samples as f32 > 1.0;
             self.alpha_to_coverage = multisample.alpha_to_coverage_enable != 0;
+            self.alpha_to_one = multisample.alpha_to_one_enable != 0;
         }
         if self.targets.has_depth() || self.targets.has_stencil() {
             info.depth_stencil().inspect(|tests| self.read_depth_stencil(tests));
@@ -119,6 +132,8 @@ impl FixedState {
     }
 
     fn read_viewports(&mut self, info: &Given<vk::PipelineViewportStateCreateInfo>) {
+        let control = info.next::<vk::PipelineViewportDepthClipControlCreateInfoEXT>();
+        self.depth_from_minus_one = control.is_some_and(|it| it.negative_one_to_one != 0);
         let is_fixed = |states: [Dynamic; 2]| !states.iter().any(|s| self.dynamic.contains(s));
         self.draw.viewport_count = info.viewport_count as usize;
         if is_fixed([Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]) {
@@ -163,12 +178,6 @@ impl FixedState {
         }
     }
 
-    /// The end of the last attribute in an element of a vertex buffer.
-    pub fn element_bytes(&self, binding: u32) -> u32 {
-        let attributes = self.attributes.iter().filter(|attribute| attribute.binding == binding);
-        attributes.map(|a| a.offset + a.data_format.bytes()).max().unwrap_or(0)
-    }
-
     pub fn is_dual_source(&self) -> bool {
         use BlendFactor as F;
         let first = &self.blend[0];
@@ -185,10 +194,11 @@ impl FixedState {
 
     pub fn for_compiler(&self) -> State {
         let mut state = State::default();
-        state.attributes = self.attributes.clone();
+        state.attributes = self.input.attributes.clone();
         state.color_targets = std::array::from_fn(|slot| self.color_target(slot));
         state.dual_source = self.is_dual_source();
         state.alpha_to_coverage = self.alpha_to_coverage;
+        state.alpha_to_one = self.alpha_to_one;
         state.samples = self.targets.samples;
         state.sample_shading = self.sample_shading;
         state.multiview = self.targets.view_mask != 0;

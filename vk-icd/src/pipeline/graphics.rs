@@ -52,7 +52,7 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
             log::error!("the {:?} stage is not supported", other.stage);
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
-        let fixed = FixedState::new(info)?;
+        let fixed = FixedState::new(compiler.device, info)?;
         let running =
             STAGES.iter().filter(|it| it.stage != Stage::Fragment || fixed.may_rasterize());
         let stages = Vec::from_iter(running.filter_map(|known| {

@@ -11,6 +11,7 @@ mod layout;
 mod program;
 mod stages;
 mod targets;
+mod vertex_input;
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub use graphics::GraphicsPipeline;
 pub use layout::PipelineLayout;
 pub use program::{BindPoint, Program, ScratchRings};
 pub use targets::TargetFormats;
+pub use vertex_input::VertexSlot;
 
 use crate::device::Device;
 use crate::ffi::{Given, into_handle};

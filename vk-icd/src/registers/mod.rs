@@ -81,7 +81,7 @@ pub fn draw_state<'a>(
     targets: &TargetFormats,
     map: RegisterMap,
 ) -> impl Iterator<Item = Setting> + use<'a> {
-    viewport::viewports(state, fixed.depth_clamp, map)
+    viewport::viewports(state, fixed, map)
         .chain(viewport::guard_band(state, fixed))
         .chain(raster::rasterizer(state, fixed, map))
         .chain(raster::depth_bias(state, targets))

@@ -1,6 +1,7 @@
 //! Samples: how many, where, and which are shaded and counted.
 
 use amdgpu::registers::*;
+use ash::vk;
 use spirv_compile::FragmentInterface;
 
 use super::{Setting, Settings};
@@ -14,7 +15,11 @@ const POSITION_AT_SAMPLE: u32 = 2;
 
 pub fn samples(out: &mut Settings, fixed: &FixedState, fragment: &FragmentInterface) {
     let log_samples = fixed.targets.samples.ilog2();
-    let locations = amdgpu::samples::standard_locations(fixed.targets.samples);
+    let locations = match fixed.lines() {
+        // Such a line covers whole pixels, so every sample is tested at the centre.
+        vk::LineRasterizationModeKHR::BRESENHAM => &[[0; 2]],
+        _ => amdgpu::samples::standard_locations(fixed.targets.samples),
+    };
     let per_sample = log_samples > 0 && (fixed.sample_shading || fragment.sample_shading);
     let reach = locations.as_flattened().iter().fold(0, |most, at| at.unsigned_abs().max(most));
     let config = PA_SC_AA_CONFIG::MSAA_NUM_SAMPLES.of(log_samples)

@@ -62,8 +62,12 @@ fn exported_kind(topology: Topology) -> u32 {
     }
 }
 
-pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> [Setting; 4] {
+pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> [Setting; 5] {
     [
+        (
+            PA_SC_LINE_CNTL,
+            PA_SC_LINE_CNTL::PERPENDICULAR_ENDCAP_ENA.of(has_rectangular_lines(fixed)),
+        ),
         (PA_CL_CLIP_CNTL, clipping(state, fixed)),
         (PA_SU_SC_MODE_CNTL, polygons(state, fixed, map)),
         (PA_SU_LINE_CNTL, PA_SU_LINE_CNTL::WIDTH.of(half_size(state.line_width))),
@@ -72,13 +76,18 @@ pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap
     ]
 }
 
+/// Other lines are parallelograms, whose ends follow the minor axis.
+fn has_rectangular_lines(fixed: &FixedState) -> bool {
+    fixed.lines() == vk::LineRasterizationModeKHR::RECTANGULAR
+}
+
 fn clipping(state: &DrawState, fixed: &FixedState) -> u32 {
     use PA_CL_CLIP_CNTL::*;
-    DX_CLIP_SPACE_DEF.of(true)
+    DX_CLIP_SPACE_DEF.of(!fixed.depth_from_minus_one)
         | DX_LINEAR_ATTR_CLIP_ENA.of(true)
         | DX_RASTERIZATION_KILL.of(state.rasterizer_discard)
-        | ZCLIP_NEAR_DISABLE.of(fixed.depth_clamp)
-        | ZCLIP_FAR_DISABLE.of(fixed.depth_clamp)
+        | ZCLIP_NEAR_DISABLE.of(fixed.depth_clip_disable)
+        | ZCLIP_FAR_DISABLE.of(fixed.depth_clip_disable)
 }
 
 fn polygons(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> u32 {
@@ -89,9 +98,11 @@ fn polygons(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> u32 {
         vk::PolygonMode::LINE => X_DRAW_LINES,
         _ => X_DRAW_TRIANGLES,
     };
-    // Gfx10 and gfx11 can reorder the lines or points that they make of one triangle.
-    let in_order = if drawn_as == X_DRAW_TRIANGLES { 0 } else { KEEP_TOGETHER_ENABLE.mask(map) };
+    // Gfx10 and gfx11 can reorder the pieces that they make of one triangle or rectangular line.
+    let is_split = drawn_as != X_DRAW_TRIANGLES || has_rectangular_lines(fixed);
+    let in_order = if is_split { KEEP_TOGETHER_ENABLE.mask(map) } else { 0 };
     in_order
+        | PROVOKING_VTX_LAST.of(fixed.last_vertex_provokes)
         | CULL_FRONT.of(state.cull_mode.contains(vk::CullModeFlags::FRONT))
         | CULL_BACK.of(state.cull_mode.contains(vk::CullModeFlags::BACK))
         | FACE.of(state.front_face == vk::FrontFace::CLOCKWISE)

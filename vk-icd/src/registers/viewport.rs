@@ -47,11 +47,12 @@ pub fn render_area(area: vk::Rect2D, map: RegisterMap) -> [Setting; 2] {
     scissor(PA_SC_WINDOW_SCISSOR_TL, spans(area), map)
 }
 
-pub(super) fn viewports(
-    state: &DrawState,
-    depth_clamp: bool,
+pub(super) fn viewports<'a>(
+    state: &'a DrawState,
+    fixed: &FixedState,
     map: RegisterMap,
-) -> impl Iterator<Item = Setting> {
+) -> impl Iterator<Item = Setting> + use<'a> {
+    let FixedState { depth_clamp, depth_from_minus_one, .. } = *fixed;
     // The scissor must be written again after any change, even when nothing is rasterised.
     let used = state.viewports[..state.viewport_count.max(1)].iter().zip(state.scissors);
     (0..).zip(used).flat_map(move |(index, (viewport, area))| {
@@ -59,13 +60,17 @@ pub(super) fn viewports(
         // The chip always clamps. A bias or a shader may take depth out of the viewport's range.
         let (least, most) = if depth_clamp { (near.min(far), near.max(far)) } else { (0.0, 1.0) };
         let [x, y] = axes(viewport);
+        let (z_scale, z_offset) = match depth_from_minus_one {
+            true => ((far - near) / 2.0, (far + near) / 2.0),
+            false => (far - near, near),
+        };
         let transform = [
             (PA_CL_VPORT_XSCALE, x.scale),
             (PA_CL_VPORT_XOFFSET, x.centre),
             (PA_CL_VPORT_YSCALE, y.scale),
             (PA_CL_VPORT_YOFFSET, y.centre),
-            (PA_CL_VPORT_ZSCALE, far - near),
-            (PA_CL_VPORT_ZOFFSET, near),
+            (PA_CL_VPORT_ZSCALE, z_scale),
+            (PA_CL_VPORT_ZOFFSET, z_offset),
             (PA_SC_VPORT_ZMIN_0, least),
             (PA_SC_VPORT_ZMAX_0, most),
         ];

@@ -16,11 +16,11 @@ use crate::gpu::Chip;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
 use crate::rings::GeometryRings;
 
-use super::Settings;
 use super::raster::half_size;
 use super::viewport::scissor;
+use super::{Setting, Settings};
 
-pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
+pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>, border_colors: Option<u64>) -> Stream {
     let generation = chip.target.generation;
     let mut stream = Stream::new(generation);
     stream.push(Packet::ContextControl);
@@ -35,11 +35,13 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
     }
     stream.invalidate_caches(Caches::DataAndCode, generation);
     compute_state(&mut stream);
+    stream.set_all(border_table([TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI], border_colors));
     if !chip.draws() {
         return stream;
     }
     let mut out = Settings::new(stream.map());
     graphics_state(&mut out, &chip.target);
+    out.set_all(border_table([TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI], border_colors));
     match chip.target.has_ngg {
         false => vertex_stage(&mut out),
         true => rdna::graphics_state(&mut out),
@@ -53,6 +55,10 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
     stream.set_all(out.finish());
     rings.into_iter().for_each(|rings| rings::write(&mut stream, rings));
     stream
+}
+
+fn border_table([low, high]: [Register; 2], address: Option<u64>) -> impl Iterator<Item = Setting> {
+    address.into_iter().flat_map(move |at| [(low, (at >> 8) as u32), (high, (at >> 40) as u32)])
 }
 
 fn compute_state(stream: &mut Stream) {
@@ -116,7 +122,6 @@ fn graphics_state(out: &mut Settings, target: &Target) {
                 | PA_SU_POINT_SIZE::HEIGHT.of(half_size(1.0)),
         ),
         (PA_SU_POINT_MINMAX, PA_SU_POINT_MINMAX::MAX_SIZE.of(half_size(MAX_POINT_SIZE))),
-        (PA_SC_LINE_CNTL, 0),
         (PA_SU_PRIM_FILTER_CNTL, border_exclusion()),
         (PA_SC_CLIPRECT_RULE, PA_SC_CLIPRECT_RULE::CLIP_RULE.mask()),
         (PA_SC_SCREEN_SCISSOR_TL, 0),
