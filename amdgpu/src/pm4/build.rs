@@ -3,7 +3,7 @@
 use super::layout::{opcode::*, *};
 use super::{
     CopyDestination, CopySource, DmaSource, DrawIndirect, PADDING, Packet, RegisterPairs,
-    ReleaseData,
+    ReleaseData, StreamoutOffset,
 };
 use crate::registers::{
     IA_MULTI_VGT_PARAM, Register, RegisterMap, Space, VGT_INDEX_TYPE, VGT_PRIMITIVE_TYPE,
@@ -138,6 +138,10 @@ impl CommandStream {
                 let control = data::DESTINATION.of(data::TO_MEMORY) | data::CONFIRM.of(true);
                 self.emit(WRITE_DATA, &[&[control], &halves(address), values]);
             }
+            Packet::WriteRegisters { first, values } => {
+                let control = data::DESTINATION.of(data::REGISTER);
+                self.emit(WRITE_DATA, &[&[control, self.dword_address(first), 0], values]);
+            }
             Packet::CopyData { source, destination, wide } => self.copy(source, destination, wide),
             Packet::DmaData { source, destination, bytes, sync } => {
                 self.dma(source, destination, bytes, sync);
@@ -147,6 +151,15 @@ impl CommandStream {
                 let control = FUNCTION.of(compare as u32) | SPACE.of(MEMORY);
                 let condition = [reference, mask, POLL_INTERVAL];
                 self.emit(WAIT_REG_MEM, &[&[control], &halves(address), &condition]);
+            }
+            Packet::WaitRegister { register, compare, reference, mask } => {
+                use wait::*;
+                let control = FUNCTION.of(compare as u32) | SPACE.of(REGISTER);
+                let place = [control, self.dword_address(register), 0];
+                self.emit(WAIT_REG_MEM, &[&place, &[reference, mask, POLL_INTERVAL]]);
+            }
+            Packet::StreamoutUpdate { buffer, store, offset } => {
+                self.update_streamout(buffer, store, offset);
             }
             Packet::EventWrite { event, address: None } => {
                 self.emit(EVENT_WRITE, &[&[event_word(event)]]);
@@ -230,6 +243,7 @@ impl CommandStream {
             CopySource::Register(register) => (REGISTER, self.dword_address(register).into()),
             CopySource::Immediate(value) => (FROM_IMMEDIATE, value),
             CopySource::Timestamp => (FROM_TIMESTAMP, 0),
+            CopySource::Gds(offset) => (GDS, offset.into()),
         };
         let (to, destination) = match destination {
             CopyDestination::Memory(address) => (TO_MEMORY, address),
@@ -237,6 +251,28 @@ impl CommandStream {
         };
         let control = SOURCE.of(from) | DESTINATION.of(to) | COPY_WIDE.of(wide) | CONFIRM.of(true);
         self.emit(COPY_DATA, &[&[control], &halves(source), &halves(destination)]);
+    }
+
+    fn update_streamout(
+        &mut self,
+        buffer: u32,
+        store: Option<u64>,
+        offset: Option<StreamoutOffset>,
+    ) {
+        use streamout::*;
+        let (from, source) = match offset {
+            None => (UNCHANGED, 0),
+            Some(StreamoutOffset::Bytes(bytes)) => (FROM_PACKET, u64::from(bytes / 4)),
+            Some(StreamoutOffset::Memory(address)) => (FROM_MEMORY, address),
+        };
+        let control = BUFFER.of(buffer)
+            | IN_BYTES.of(true)
+            | SOURCE.of(from)
+            | STORE_FILLED_SIZE.of(store.is_some());
+        self.emit(
+            STRMOUT_BUFFER_UPDATE,
+            &[&[control], &halves(store.unwrap_or(0)), &halves(source)],
+        );
     }
 
     fn dma(&mut self, source: DmaSource, destination: Option<u64>, bytes: u32, sync: bool) {

@@ -126,6 +126,7 @@ pub mod data {
     pub const REGISTER: u32 = 0;
     pub const MEMORY: u32 = 1;
     pub const L2: u32 = 2;
+    pub const GDS: u32 = 3;
     pub const FROM_IMMEDIATE: u32 = 5;
     pub const FROM_TIMESTAMP: u32 = 9;
     pub const TO_MEMORY: u32 = 5;
@@ -151,8 +152,22 @@ pub mod wait {
     use crate::registers::Bits;
     pub const FUNCTION: Bits = Bits::new(0, 2);
     pub const SPACE: Bits = Bits::new(4, 5);
+    pub const REGISTER: u32 = 0;
     pub const MEMORY: u32 = 1;
     pub const POLL_INTERVAL: u32 = 4;
+}
+
+/// STRMOUT_BUFFER_UPDATE.
+pub mod streamout {
+    use crate::registers::Bits;
+    pub const STORE_FILLED_SIZE: Bits = Bits::bit(0);
+    pub const SOURCE: Bits = Bits::new(1, 2);
+    pub const FROM_PACKET: u32 = 0;
+    pub const FROM_MEMORY: u32 = 2;
+    pub const UNCHANGED: u32 = 3;
+    /// What is in memory counts bytes, and not dwords.
+    pub const IN_BYTES: Bits = Bits::bit(7);
+    pub const BUFFER: Bits = Bits::new(8, 9);
 }
 
 /// EVENT_WRITE and RELEASE_MEM.
@@ -179,6 +194,10 @@ pub mod event {
         match event {
             ZPASS_DONE | PIXEL_PIPE_STAT_CONTROL | PIXEL_PIPE_STAT_DUMP => 1,
             SAMPLE_PIPELINESTAT => 2,
+            SAMPLE_STREAMOUTSTATS
+            | SAMPLE_STREAMOUTSTATS1
+            | SAMPLE_STREAMOUTSTATS2
+            | SAMPLE_STREAMOUTSTATS3 => 3,
             CS_PARTIAL_FLUSH | VS_PARTIAL_FLUSH | PS_PARTIAL_FLUSH => 4,
             BOTTOM_OF_PIPE_TS
             | CACHE_FLUSH_TS

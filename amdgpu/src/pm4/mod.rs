@@ -113,6 +113,12 @@ pub enum Packet<'a> {
         address: u64,
         values: &'a [u32],
     },
+    /// Sets consecutive registers with `WRITE_DATA`, which the firmware does not filter. It is for
+    /// those that the chip changes too.
+    WriteRegisters {
+        first: Register,
+        values: &'a [u32],
+    },
     /// Copies 32 bits, or 64 if `wide`.
     CopyData {
         source: CopySource,
@@ -133,7 +139,21 @@ pub enum Packet<'a> {
         reference: u32,
         mask: u32,
     },
-    /// `event` is a `VGT_EVENT_TYPE`. Those that write counters take an address.
+    /// The same for a register.
+    WaitRegister {
+        register: Register,
+        compare: Compare,
+        reference: u32,
+        mask: u32,
+    },
+    /// Before gfx11: writes how many bytes a stream output buffer holds to `store`, and then sets
+    /// the place at which it goes on.
+    StreamoutUpdate {
+        buffer: u32,
+        store: Option<u64>,
+        offset: Option<StreamoutOffset>,
+    },
+    /// `event` is a `VGT_EVENT_TYPE`. Those that write counters take an address: see [`statistics`].
     EventWrite {
         event: u32,
         address: Option<u64>,
@@ -248,6 +268,17 @@ pub enum CopySource {
     Register(Register),
     Immediate(u64),
     Timestamp,
+    /// A byte offset in the global data share, before gfx12.
+    Gds(u16),
+}
+
+/// Where stream output goes on, in bytes from the buffer's start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StreamoutOffset {
+    /// A multiple of four: the packet counts dwords.
+    Bytes(u32),
+    /// The address of a word that holds it.
+    Memory(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -305,6 +336,48 @@ impl Compare {
             Self::Greater => value > reference,
         }
     }
+}
+
+/// What the events that sample statistics write: counters of 64 bits.
+pub mod statistics {
+    use crate::registers::RegisterMap;
+    use crate::registers::VGT_EVENT_TYPE::*;
+
+    /// The counters of `SAMPLE_PIPELINESTAT`, in the order in which it writes them.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Counter {
+        PixelInvocations,
+        ClipperPrimitives,
+        ClipperInvocations,
+        VertexInvocations,
+        GeometryInvocations,
+        GeometryPrimitives,
+        InputPrimitives,
+        InputVertices,
+        HullPatches,
+        DomainInvocations,
+        ComputeInvocations,
+    }
+
+    /// How many counters that event writes. From gfx11, three for meshes and tasks follow those.
+    pub const fn counters(map: RegisterMap) -> usize {
+        match map {
+            RegisterMap::Gfx9 | RegisterMap::Gfx10 => 11,
+            RegisterMap::Gfx11 | RegisterMap::Gfx12 => 14,
+        }
+    }
+
+    /// Before gfx11, each stream's event. It writes the primitives that needed room, and then those
+    /// that were written, each with [`WRITTEN`].
+    pub const STREAM_EVENTS: [u32; 4] = [
+        SAMPLE_STREAMOUTSTATS,
+        SAMPLE_STREAMOUTSTATS1,
+        SAMPLE_STREAMOUTSTATS2,
+        SAMPLE_STREAMOUTSTATS3,
+    ];
+
+    /// Set in each counter of a stream, or of occlusion, that the chip has written.
+    pub const WRITTEN: u64 = 1 << 63;
 }
 
 /// The cache actions of [`Packet::ReleaseMem`] before gfx10.

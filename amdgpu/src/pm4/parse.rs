@@ -3,7 +3,7 @@
 use super::layout::{opcode::*, *};
 use super::{
     Compare, CopyDestination, CopySource, DmaSource, DrawIndirect, PADDING, Packet, PwsCounter,
-    RegisterPairs, ReleaseData,
+    RegisterPairs, ReleaseData, StreamoutOffset,
 };
 use crate::registers::{Register, Space};
 
@@ -136,11 +136,20 @@ fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
         (DMA_DATA, &[control, from_low, from_high, to_low, to_high, command]) => {
             dma(control, join(from_low, from_high), join(to_low, to_high), command)?
         }
-        (WAIT_REG_MEM, &[control, low, high, reference, mask, _])
-            if wait::SPACE.get(control) == wait::MEMORY =>
-        {
+        (WAIT_REG_MEM, &[control, low, high, reference, mask, _]) => {
             let compare = *Compare::ALL.get(wait::FUNCTION.get(control) as usize)?;
-            Packet::WaitMemory { address: join(low, high), compare, reference, mask }
+            let address = join(low, high);
+            match wait::SPACE.get(control) {
+                wait::MEMORY => Packet::WaitMemory { address, compare, reference, mask },
+                wait::REGISTER => {
+                    let register = absolute_register(address)?;
+                    Packet::WaitRegister { register, compare, reference, mask }
+                }
+                _ => return None,
+            }
+        }
+        (STRMOUT_BUFFER_UPDATE, &[control, to_low, to_high, from_low, from_high]) => {
+            streamout_update(control, join(to_low, to_high), join(from_low, from_high))?
         }
         (EVENT_WRITE, &[word]) => {
             Packet::EventWrite { event: event::TYPE.get(word), address: None }
@@ -231,7 +240,7 @@ fn write_data(control: u32, address: u64, values: &[u32]) -> Option<Packet<'_>> 
     use data::*;
     match DESTINATION.get(control) {
         _ if WRITE_ONE_ADDRESS.is_set(control) => None,
-        REGISTER => Some(Packet::SetRegisters { first: absolute_register(address)?, values }),
+        REGISTER => Some(Packet::WriteRegisters { first: absolute_register(address)?, values }),
         MEMORY | L2 | TO_MEMORY => Some(Packet::WriteData { address, values }),
         _ => None,
     }
@@ -245,6 +254,7 @@ fn copy_data(control: u32, source: u64, destination: u64) -> Option<Packet<'stat
             MEMORY | L2 => CopySource::Memory(source),
             FROM_IMMEDIATE => CopySource::Immediate(source),
             FROM_TIMESTAMP => CopySource::Timestamp,
+            GDS => CopySource::Gds(source.try_into().ok()?),
             _ => return None,
         },
         destination: match DESTINATION.get(control) {
@@ -254,6 +264,19 @@ fn copy_data(control: u32, source: u64, destination: u64) -> Option<Packet<'stat
         },
         wide: COPY_WIDE.is_set(control),
     })
+}
+
+fn streamout_update(control: u32, destination: u64, source: u64) -> Option<Packet<'static>> {
+    use streamout::*;
+    let offset = match SOURCE.get(control) {
+        FROM_PACKET => Some(StreamoutOffset::Bytes(u32::try_from(source).ok()?.checked_mul(4)?)),
+        FROM_MEMORY => Some(StreamoutOffset::Memory(source)),
+        UNCHANGED => None,
+        _ => return None,
+    };
+    let store = STORE_FILLED_SIZE.is_set(control).then_some(destination);
+    let packet = Packet::StreamoutUpdate { buffer: BUFFER.get(control), store, offset };
+    IN_BYTES.is_set(control).then_some(packet)
 }
 
 fn dma(control: u32, source: u64, destination: u64, command: u32) -> Option<Packet<'static>> {

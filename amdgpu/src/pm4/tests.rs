@@ -67,6 +67,25 @@ fn every_packet_parses_back() {
             sync: true,
         },
         Packet::WaitMemory { address, compare: Compare::NotEqual, reference: 1, mask: 3 },
+        Packet::WriteRegisters { first: by_address(CP_STRMOUT_CNTL), values: &[0] },
+        Packet::WaitRegister {
+            register: by_address(CP_STRMOUT_CNTL),
+            compare: Compare::Equal,
+            reference: 1,
+            mask: 1,
+        },
+        Packet::StreamoutUpdate { buffer: 3, store: Some(address), offset: None },
+        Packet::StreamoutUpdate { buffer: 1, store: None, offset: Some(StreamoutOffset::Bytes(8)) },
+        Packet::StreamoutUpdate {
+            buffer: 0,
+            store: None,
+            offset: Some(StreamoutOffset::Memory(address)),
+        },
+        Packet::CopyData {
+            source: CopySource::Gds(4),
+            destination: CopyDestination::Memory(address),
+            wide: false,
+        },
         Packet::EventWrite { event: VGT_EVENT_TYPE::ZPASS_DONE, address: Some(address) },
         Packet::ReleaseMem {
             event: VGT_EVENT_TYPE::BOTTOM_OF_PIPE_TS,

@@ -227,7 +227,12 @@ impl Engine<'_> {
         match packet {
             Packet::Nop | Packet::ContextControl | Packet::PfpSyncMe => {}
             Packet::ClearState => self.state.clear_context(),
-            Packet::SetRegisters { first, values } => self.state.set_many(first, values)?,
+            Packet::SetRegisters { first, values } | Packet::WriteRegisters { first, values } => {
+                self.state.set_many(first, values)?
+            }
+            Packet::WaitRegister { .. } | Packet::StreamoutUpdate { .. } => {
+                return Err(Fault::unsupported(format_args!("{packet:x?}")));
+            }
             Packet::SetRegisterPairs(pairs) => {
                 pairs.iter().try_for_each(|(register, value)| self.state.set(register, value))?;
             }

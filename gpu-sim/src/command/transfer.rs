@@ -35,6 +35,7 @@ impl Engine<'_> {
         let words = match from {
             CopySource::Immediate(value) => split(value),
             CopySource::Timestamp => split(self.machine.queue.timestamp()),
+            CopySource::Gds(_) => return Err(Fault::unsupported("GDS")),
             CopySource::Memory(address) if wide => self.fetch(address)?,
             CopySource::Memory(address) => [self.fetch(address)?, 0],
             CopySource::Register(register) if self.state.registers().index(register).is_none() => {
