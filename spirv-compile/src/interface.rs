@@ -210,7 +210,6 @@ pub struct Tessellation {
 
 /// Where the vertices of a wave come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum VertexSource {
     #[default]
     Assembler,
@@ -288,6 +287,13 @@ pub struct VertexInterface {
     /// Which of the eight distances clip, and which cull.
     pub clip_mask: u8,
     pub cull_mask: u8,
+}
+
+impl VertexInterface {
+    /// Whether it writes transform feedback.
+    pub fn captures(&self) -> bool {
+        self.feedback.iter().any(|buffer| buffer.stride != 0)
+    }
 }
 
 /// Four components that pass from the vertex to the fragment shader.

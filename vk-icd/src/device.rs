@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
+use spirv_compile::PrimitiveCounter;
 
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
@@ -14,7 +15,7 @@ use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
-use crate::rings::GeometryRings;
+use crate::rings::{GeometryRings, StageRings};
 use crate::{Result, registers};
 
 #[repr(C)]
@@ -37,6 +38,12 @@ pub struct Device {
     pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
+    pub stage_rings: StageRings,
+    /// What primitive shaders add to, and queries sample.
+    pub primitive_counters: Block,
+    pub features: vk::PhysicalDeviceFeatures,
+    /// `primitivesGeneratedQuery`.
+    pub counts_primitives: bool,
     pub internal_pipelines: InternalPipelines,
     pub private_data: PrivateData,
     extensions: Vec<&'static Extension>,
@@ -68,7 +75,11 @@ impl Device {
             extensions.iter().any(|it| it.name == ash::ext::custom_border_color::NAME);
         let border_colors = has_borders.then(|| BorderColors::new(&heap)).transpose()?;
         let border_table = border_colors.as_ref().map(|colors| colors.address());
-        let mut preamble = registers::preamble(&physical.chip, rings.as_ref(), border_table);
+        let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
+        let primitive_counters = heap.allocate(PrimitiveCounter::BYTES.into())?;
+        let generated = info.next::<vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT>();
+        let mut preamble =
+            registers::preamble(&physical.chip, rings.as_ref(), &stage_rings, border_table);
         preamble.finish(&heap)?;
         let queue = Arc::new(Queue::new(gpu.clone(), preamble, monitor.clone()));
         Ok(Self {
@@ -85,6 +96,11 @@ impl Device {
             border_colors,
             scratch: ScratchRings::default(),
             rings,
+            stage_rings,
+            primitive_counters,
+            features,
+            counts_primitives: generated
+                .is_some_and(|it| it.primitives_generated_query != vk::FALSE),
             internal_pipelines: InternalPipelines::default(),
             private_data: PrivateData::default(),
             extensions,

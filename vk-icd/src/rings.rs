@@ -1,8 +1,12 @@
-//! The rings in memory through which vertices pass to the rasteriser, from gfx11.
+//! The rings in memory through which vertices pass from stage to stage, and from gfx11 to the
+//! rasteriser.
 
 use std::sync::Arc;
 
 use amdgpu::registers::{GE_POS_RING_BASE, RegisterMap};
+
+use ash::vk;
+use spirv_compile::{HullInterface, UserData};
 
 use crate::Result;
 use crate::gpu::{Chip, Gpu, Memory, Placement};
@@ -19,6 +23,48 @@ pub struct Ring {
     pub bytes: u32,
     /// What its register says: the bytes of each shader engine, or of each pair.
     pub share: u32,
+}
+
+/// For each shader engine: the hull workgroups whose patches may wait to be evaluated, which is as
+/// many as Vega10 can count, and the bytes of their levels and of emitted vertices.
+pub const PATCH_BLOCKS: u32 = 127;
+pub const LEVEL_BYTES: u32 = 48 << 10;
+pub const EMITTED_BYTES: u32 = 4 << 20;
+
+/// Each is there if a feature that needs it is on.
+#[derive(Default)]
+pub struct StageRings {
+    pub patches: Option<Arc<dyn Memory>>,
+    pub levels: Option<Arc<dyn Memory>>,
+    pub emitted: Option<Arc<dyn Memory>>,
+}
+
+impl StageRings {
+    pub fn new(gpu: &dyn Gpu, chip: &Chip, features: &vk::PhysicalDeviceFeatures) -> Result<Self> {
+        let ring = |is_needed: bool, share: u32| {
+            is_needed
+                .then(|| gpu.allocate((share * chip.shader_engines).into(), Placement::Device))
+                .transpose()
+        };
+        let tessellates = chip.draws() && features.tessellation_shader != vk::FALSE;
+        let copies =
+            chip.draws() && features.geometry_shader != vk::FALSE && !chip.target.has_ngg_feedback;
+        Ok(Self {
+            patches: ring(tessellates, PATCH_BLOCKS * HullInterface::PATCH_RING_BLOCK)?,
+            levels: ring(tessellates, LEVEL_BYTES)?,
+            emitted: ring(copies, EMITTED_BYTES)?,
+        })
+    }
+
+    /// `Some` for the user data that is the address of one of them.
+    pub fn of(&self, data: UserData) -> Option<&Option<Arc<dyn Memory>>> {
+        match data {
+            UserData::PatchRing => Some(&self.patches),
+            UserData::LevelRing => Some(&self.levels),
+            UserData::GeometryRing => Some(&self.emitted),
+            _ => None,
+        }
+    }
 }
 
 pub struct GeometryRings {

@@ -6,7 +6,8 @@ use super::{
     ReleaseData, StreamoutOffset,
 };
 use crate::registers::{
-    IA_MULTI_VGT_PARAM, Register, RegisterMap, Space, VGT_INDEX_TYPE, VGT_PRIMITIVE_TYPE,
+    IA_MULTI_VGT_PARAM, Register, RegisterMap, Space, VGT_INDEX_TYPE, VGT_LS_HS_CONFIG,
+    VGT_PRIMITIVE_TYPE,
 };
 
 /// A command buffer being written. It panics on a register that its chip lacks.
@@ -64,8 +65,13 @@ impl CommandStream {
             return;
         }
         let (space, offset) = self.locate(first);
-        // The firmware keeps copies of these three, and is told which one this is.
-        let copied = [(VGT_PRIMITIVE_TYPE, 1), (VGT_INDEX_TYPE, 2), (IA_MULTI_VGT_PARAM, 4)];
+        // The firmware keeps copies of these, and is told which one this is.
+        let copied = [
+            (VGT_PRIMITIVE_TYPE, 1),
+            (VGT_INDEX_TYPE, 2),
+            (IA_MULTI_VGT_PARAM, 4),
+            (VGT_LS_HS_CONFIG, 2),
+        ];
         let is_first = |register: Register| register.address(self.map) == first.address(self.map);
         let index: u32 = copied.iter().find(|copy| is_first(copy.0)).map_or(0, |copy| copy.1);
         let opcode = match space {

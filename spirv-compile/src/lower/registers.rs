@@ -185,7 +185,7 @@ fn enable_vertex_inputs(
     target: &Target,
 ) {
     let is_tessellated = vertex.source == VertexSource::Tessellator;
-    let captures = vertex.feedback.iter().any(|buffer| buffer.stride != 0);
+    let captures = vertex.captures();
     let offsets = (0..)
         .zip(vertex.feedback)
         .map(|(index, it)| (Argument::FeedbackOffset(index), it.stride != 0));

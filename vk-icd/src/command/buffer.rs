@@ -113,6 +113,7 @@ impl Recorder {
         flags: vk::CommandBufferUsageFlags,
     ) {
         self.count_samples(info.occlusion_query_enable != vk::FALSE);
+        self.queries.statistics = (!info.pipeline_statistics.is_empty()).into();
         let condition = info.next::<vk::CommandBufferInheritanceConditionalRenderingInfoEXT>();
         self.stream.is_conditional =
             condition.is_some_and(|it| it.conditional_rendering_enable != vk::FALSE);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use amdgpu::pm4::{DrawIndirect, Packet};
 use amdgpu::registers::VGT_DI_SOURCE_SELECT::{DI_SRC_SEL_AUTO_INDEX, DI_SRC_SEL_DMA};
-use amdgpu::registers::VGT_DRAW_INITIATOR;
+use amdgpu::registers::*;
 use spirv_compile::UserData;
 
 use super::vertex_input::VertexInput;
@@ -133,6 +133,26 @@ impl Recorder {
         self.draw_from(true, Arguments { buffer, offset, stride, count, count_address });
     }
 
+    /// Draws as many vertices as a counter of transform feedback has bytes for.
+    pub fn draw_captured(
+        &mut self,
+        instances: u32,
+        first_instance: u32,
+        counter: &Buffer,
+        offset: u64,
+        skipped: u32,
+        stride: u32,
+    ) {
+        if instances != 0 {
+            self.prepare_direct_draw(instances, 0, first_instance);
+            self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_OFFSET, skipped);
+            self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, stride / 4);
+            self.stream.load(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE, counter.address(offset));
+            let initiator = initiator(false) | VGT_DRAW_INITIATOR::USE_OPAQUE.of(true);
+            self.draw_views(Packet::DrawIndexAuto { count: 0, initiator });
+        }
+    }
+
     fn draw_from(&mut self, indexed: bool, arguments: Arguments) {
         let Arguments { buffer, offset, stride, count, count_address } = arguments;
         if count == 0 {
@@ -162,12 +182,14 @@ impl Recorder {
         let graphics = &mut self.graphics;
         let pipeline = graphics.pipeline().clone();
         if !std::mem::replace(&mut graphics.pipeline_is_written, true) {
+            self.stream.set_ngg(pipeline.fixed.front.uses_ngg);
             self.stream.set_all(pipeline.registers.iter().copied());
+            self.feedback.write_enables(&mut self.stream, &pipeline.fixed.front, self.queries);
         }
         if !std::mem::replace(&mut graphics.draw_is_written, true) {
             let (state, fixed, map) = (&graphics.draw, &pipeline.fixed, self.stream.map());
             self.stream.set_all(registers::draw_state(state, fixed, &graphics.targets, map));
-            self.stream.set_all(registers::primitive_assembly(state, map));
+            self.stream.set_all(registers::primitive_assembly(state, fixed, map));
             self.stream.set_restarts(state.primitive_restart);
             let (counts, samples) = (graphics.counts_samples, fixed.targets.samples);
             self.stream.set_all([registers::count_control(counts, samples, map)]);

@@ -8,6 +8,7 @@ mod condition;
 mod dispatch;
 mod draw;
 mod draw_state;
+mod feedback;
 mod rendering;
 mod stream;
 mod transfer;
@@ -24,12 +25,14 @@ pub use buffer::{CommandBuffer, CommandPool};
 use dispatch::ComputeState;
 use draw::GraphicsState;
 pub use draw_state::{DrawState, Stencil};
+use feedback::FeedbackState;
 pub use rendering::{Attachment, Rendering};
 pub use stream::Stream;
 
 use crate::device::Device;
 use crate::gpu::{Block, Region};
 use crate::physical::limits::MAX_PUSH_CONSTANT_BYTES;
+use crate::query::ActiveQueries;
 use crate::render_pass::PassState;
 use crate::{Result, host_memory};
 
@@ -44,6 +47,8 @@ pub struct Recorder {
     pub stream: Stream,
     pub compute: ComputeState,
     pub graphics: GraphicsState,
+    feedback: FeedbackState,
+    pub queries: ActiveQueries,
     pub push_constants: PushConstants,
     pub rendering: Option<Rendering>,
     pub pass: Option<PassState>,
@@ -62,6 +67,8 @@ impl Recorder {
             device,
             compute: ComputeState::default(),
             graphics: GraphicsState::default(),
+            feedback: FeedbackState::default(),
+            queries: ActiveQueries::default(),
             push_constants: [0; _],
             rendering: None,
             pass: None,

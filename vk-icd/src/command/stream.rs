@@ -55,6 +55,8 @@ pub struct Stream {
     unwritten: [bool; ARRAYS],
     /// Whether primitive restart is on, if this stream has said.
     restarts: Option<bool>,
+    /// Its last draw is known to have been without NGG.
+    is_without_ngg: bool,
     /// The segments in GPU memory, from the last to the first, with their lengths.
     finished: Vec<(Block, u32)>,
     /// Why packets have been dropped.
@@ -70,6 +72,7 @@ impl Stream {
             context: Vec::new(),
             unwritten: [false; _],
             restarts: None,
+            is_without_ngg: false,
             finished: Vec::new(),
             failure: None,
         }
@@ -121,14 +124,33 @@ impl Stream {
             if self.context[index].replace(value) == Some(value) {
                 return;
             }
-            // Vega10 can lose the viewport scissors when it starts a new context.
-            self.unwritten[SCISSORS] |= self.map == RegisterMap::Gfx9;
+            self.note_new_context();
             if let Some(array) = arrays(self.map).iter().position(|array| array.contains(&index)) {
                 self.unwritten[array] = true;
                 return;
             }
         }
         self.segment().set(register, value);
+    }
+
+    /// Vega10 can lose the viewport scissors when it starts a new context.
+    pub fn note_new_context(&mut self) {
+        self.context.resize(CONTEXT_DWORDS, None);
+        self.unwritten[SCISSORS] |= self.map == RegisterMap::Gfx9;
+    }
+
+    /// Sets a context register that nothing else sets to a word in memory.
+    pub fn load(&mut self, register: Register, address: u64) {
+        self.push(Packet::LoadRegisters { first: register, count: 1, address });
+        self.note_new_context();
+    }
+
+    /// Navi21 can hang on a change from NGG to the older stages, unless its front end is flushed.
+    pub fn set_ngg(&mut self, uses_ngg: bool) {
+        let was_without = std::mem::replace(&mut self.is_without_ngg, !uses_ngg);
+        if self.map == RegisterMap::Gfx10 && !uses_ngg && !was_without {
+            self.push(Packet::EventWrite { event: VGT_EVENT_TYPE::VGT_FLUSH, address: None });
+        }
     }
 
     pub fn set_restarts(&mut self, restarts: bool) {
@@ -168,7 +190,7 @@ impl Stream {
     pub fn call(&mut self, Commands { address, dwords }: Commands) {
         self.push(Packet::IndirectBuffer { address, dwords, chain: false });
         self.context.clear();
-        (self.unwritten, self.restarts) = ([false; _], None);
+        (self.unwritten, self.restarts, self.is_without_ngg) = ([false; _], None, false);
     }
 
     /// Moves the packets to GPU memory, as a chain of buffers.

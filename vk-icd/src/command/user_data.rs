@@ -69,7 +69,11 @@ impl Recorder {
             UserData::DynamicBuffers => bindings.dynamic_buffers.concat(),
             UserData::PushConstants => self.push_constants.to_vec(),
             UserData::VertexBuffers => self.vertex_descriptors().concat(),
-            _ => return None,
+            UserData::FeedbackBuffers => return Some(self.feedback_table()),
+            UserData::PrimitiveCounters => {
+                return self.queries.any().then(|| self.device.primitive_counters.address());
+            }
+            _ => return Some(self.device.stage_rings.of(data)?.as_ref()?.address()),
         };
         Some(self.upload(&table))
     }

@@ -312,7 +312,17 @@ entry_points! { fn commands {
     PFN_vkCmdResetQueryPool => Recorder.reset_queries(pool, first, count);
     PFN_vkCmdBeginQuery => Recorder.begin_query(pool, query, #flags);
     PFN_vkCmdEndQuery => Recorder.end_query(pool, query);
-    PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
+    PFN_vkCmdBeginQueryIndexedEXT => Recorder.begin_stream_query(pool, query, #flags, stream);
+        PFN_vkCmdEndQueryIndexedEXT => Recorder.end_stream_query(pool, query, stream);
+        PFN_vkCmdBindTransformFeedbackBuffersEXT =>
+            Recorder.bind_feedback_buffers(first, #n, buffers[n], offsets[n], sizes[n]);
+        PFN_vkCmdBeginTransformFeedbackEXT =>
+            Recorder.begin_feedback(first, #n, counters[n], offsets[n]);
+        PFN_vkCmdEndTransformFeedbackEXT =>
+            Recorder.end_feedback(first, #n, counters[n], offsets[n]);
+        PFN_vkCmdDrawIndirectByteCountEXT =>
+            Recorder.draw_captured(instances, first_instance, counter, offset, skipped, stride);
+        PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdWriteTimestamp2 => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdCopyQueryPoolResults =>
         Recorder.copy_query_results(pool, first, count, buffer, offset, stride, flags);

@@ -141,6 +141,8 @@ members! {
         pass: Option<&RenderPass> = render_pass,
         vertex_input: &Given<vk::PipelineVertexInputStateCreateInfo<'_>> = p_vertex_input_state,
         assembly: &Given<vk::PipelineInputAssemblyStateCreateInfo<'_>> = p_input_assembly_state,
+                tessellation: Option<&Given<vk::PipelineTessellationStateCreateInfo<'_>>> =
+            p_tessellation_state,
         viewport: Option<&Given<vk::PipelineViewportStateCreateInfo<'_>>> = p_viewport_state,
         raster: &Given<vk::PipelineRasterizationStateCreateInfo<'_>> = p_rasterization_state,
         multisample: Option<&Given<vk::PipelineMultisampleStateCreateInfo<'_>>> = p_multisample_state,

@@ -99,7 +99,7 @@ impl Recorder {
         self.bind_pipeline(&pipeline);
         // Conditional rendering leaves copies, resolves and the clears of a render pass alone.
         let is_conditional = std::mem::take(&mut self.stream.is_conditional);
-        run(self);
+        self.without_queries(run);
         self.stream.is_conditional = is_conditional;
         (self.compute, self.graphics, self.push_constants) = saved;
         self.mark_all_changed();

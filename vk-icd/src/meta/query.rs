@@ -8,16 +8,15 @@ use super::builder::{BOOL, Builder, Dwords, Scalar, Type, Value};
 use super::{Internal, InternalShader};
 use crate::buffer::Buffer;
 use crate::command::Recorder;
-use crate::query::{PAIR_BYTES, QueryPool};
+use crate::query::{Layout, Pair, QueryPool};
 
 const QUERIES_IN_GROUP: u32 = 64;
-const PAIR_DWORDS: u32 = PAIR_BYTES as u32 / 4;
 
 /// An invocation copies one query from binding 0 to binding 1. The push constants are the number of
 /// queries and the dwords between their results.
 #[derive(Hash)]
 struct CopyResults {
-    pairs: u32,
+    layout: Layout,
     flags: Flag,
 }
 
@@ -35,41 +34,43 @@ impl InternalShader for CopyResults {
 
 impl CopyResults {
     fn copy(&self, b: &mut Builder, query: Value) {
-        let (pool, results) = (b.buffer(0), b.buffer(1));
-        let start = b.with_uint(Op::IMul, query, (self.pairs + 1) * PAIR_DWORDS);
+        let (pool, output) = (b.buffer(0), b.buffer(1));
+        let start = b.with_uint(Op::IMul, query, self.layout.bytes() as u32 / 4);
         let stride = b.push_constant(1, Scalar::Uint);
         let place = b.binary(Op::IMul, query, stride);
         let width = if self.flags.contains(Flag::TYPE_64) { 2 } else { 1 };
         let store = |b: &mut Builder, first: u32, dwords: [Value; 2]| {
             for (offset, dword) in (first..first + width).zip(dwords) {
                 let index = b.with_uint(Op::IAdd, place, offset);
-                b.store(results, index, dword);
+                b.store(output, index, dword);
             }
         };
 
-        let (available, zero) = (load(b, pool, start, self.pairs * PAIR_DWORDS), b.uint(0));
+        let (available, zero) = (load(b, pool, start, 2 * self.layout.counters), b.uint(0));
+        let results = (0..).step_by(width as usize).zip(&self.layout.results);
         if self.flags.contains(Flag::WITH_AVAILABILITY) {
-            store(b, width, [available, zero]);
+            store(b, width * self.layout.results.len() as u32, [available, zero]);
         }
         if self.flags.contains(Flag::PARTIAL) {
-            store(b, 0, [zero; 2]);
+            results.clone().for_each(|(first, _)| store(b, first, [zero; 2]));
         }
         let is_available = b.op(Op::INotEqual, BOOL, &[available, zero]);
         b.only_if(is_available, |b| {
-            let sum = self.sum(b, pool, start);
-            let halves = b.op(Op::Bitcast, Type(Scalar::Uint, 2), &[sum]);
-            let halves = [0, 1].map(|half| b.component(halves, half));
-            store(b, 0, halves);
+            for (first, pairs) in results {
+                let sum = Self::sum(b, pool, start, pairs);
+                let halves = b.op(Op::Bitcast, Type(Scalar::Uint, 2), &[sum]);
+                let halves = [0, 1].map(|half| b.component(halves, half));
+                store(b, first, halves);
+            }
         });
     }
 
-    fn sum(&self, b: &mut Builder, pool: Dwords, start: Value) -> Value {
+    fn sum(b: &mut Builder, pool: Dwords, start: Value, pairs: &[Pair]) -> Value {
         let zero = b.uint(0);
         let zero = b.convert(Op::UConvert, Scalar::Uint64, zero);
-        (0..self.pairs).fold(zero, |sum, pair| {
-            let [begin, end] = [0, 2].map(|offset| {
-                let halves =
-                    [0, 1].map(|half| load(b, pool, start, pair * PAIR_DWORDS + offset + half));
+        pairs.iter().fold(zero, |sum, pair| {
+            let [begin, end] = pair.map(|counter| {
+                let halves = [0, 1].map(|half| load(b, pool, start, 2 * counter + half));
                 let halves = b.vector(&halves);
                 b.op(Op::Bitcast, sum.ty, &[halves])
             });
@@ -104,7 +105,7 @@ impl Recorder {
         let queries = BufferDescriptor::raw(pool.address(first), pool.bytes(count) as u32);
         let results = buffer.descriptor(offset, vk::WHOLE_SIZE);
         let internal = Internal {
-            shader: CopyResults { pairs: pool.pairs, flags: flags & !Flag::WAIT },
+            shader: CopyResults { layout: pool.layout.clone(), flags: flags & !Flag::WAIT },
             descriptors: &[
                 &queries.to_words(self.device.generation()),
                 &results.to_words(self.device.generation()),

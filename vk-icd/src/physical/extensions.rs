@@ -64,6 +64,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::mutable_descriptor_type),
     extension!(ext::non_seamless_cube_map),
     extension!(ext::primitive_topology_list_restart),
+    extension!(ext::primitives_generated_query),
     extension!(ext::provoking_vertex),
     extension!(ext::robustness2),
     extension!(ext::shader_atomic_float),
@@ -72,6 +73,9 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::shader_stencil_export),
     extension!(ext::shader_subgroup_ballot),
     extension!(ext::shader_subgroup_vote),
+    extension!(ext::transform_feedback: vkCmdBindTransformFeedbackBuffersEXT
+        vkCmdBeginTransformFeedbackEXT vkCmdEndTransformFeedbackEXT vkCmdBeginQueryIndexedEXT
+        vkCmdEndQueryIndexedEXT vkCmdDrawIndirectByteCountEXT),
     extension!(ext::vertex_attribute_divisor),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),

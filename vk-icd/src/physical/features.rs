@@ -70,10 +70,10 @@ features! {
         shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
         shader_clip_distance shader_cull_distance shader_float64 shader_int64 shader_int16
         shader_resource_min_lod variable_multisample_rate inherited_queries multi_viewport
-        alpha_to_one
-        !geometry_shader !tessellation_shader !texture_compression_etc2
-        !texture_compression_astc_ldr !pipeline_statistics_query
-        !shader_tessellation_and_geometry_point_size !shader_resource_residency !sparse_binding
+        alpha_to_one geometry_shader tessellation_shader pipeline_statistics_query
+        shader_tessellation_and_geometry_point_size
+        !texture_compression_etc2 !texture_compression_astc_ldr
+        !shader_resource_residency !sparse_binding
         !sparse_residency_buffer !sparse_residency_image2_d !sparse_residency_image3_d
         !sparse_residency2_samples !sparse_residency4_samples !sparse_residency8_samples
         !sparse_residency16_samples !sparse_residency_aliased
@@ -101,7 +101,11 @@ features! {
         PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map }
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
         PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
-            primitive_topology_list_restart !primitive_topology_patch_list_restart
+            primitive_topology_list_restart primitive_topology_patch_list_restart
+        }
+        PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT {
+            primitives_generated_query primitives_generated_query_with_rasterizer_discard
+            primitives_generated_query_with_non_zero_streams
         }
         PhysicalDeviceProvokingVertexFeaturesEXT {
             provoking_vertex_last transform_feedback_preserves_provoking_vertex
@@ -132,6 +136,7 @@ features! {
             shader_subgroup_uniform_control_flow
         }
         PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
+        PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
         PhysicalDeviceVertexAttributeDivisorFeaturesEXT {
             vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
         }
@@ -146,7 +151,7 @@ features! {
             storage_push_constant16 storage_input_output16
         }
         PhysicalDeviceMultiviewFeatures {
-            multiview !multiview_geometry_shader !multiview_tessellation_shader
+            multiview multiview_geometry_shader multiview_tessellation_shader
         }
         PhysicalDeviceVariablePointersFeatures {
             variable_pointers_storage_buffer variable_pointers

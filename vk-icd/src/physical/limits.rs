@@ -21,6 +21,9 @@ pub const MAX_INLINE_BLOCK_BYTES: u32 = 4096;
 
 pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 pub const MAX_VERTEX_BUFFERS: usize = 32;
+pub const MAX_TESSELLATION_LEVEL: u32 = 64;
+/// There are as many vertex streams.
+pub const MAX_FEEDBACK_BUFFERS: usize = 4;
 pub const MAX_VIEWPORTS: usize = 16;
 /// A sampler's descriptor has 12 bits for the index of one.
 pub const MAX_BORDER_COLORS: usize = 1 << 12;
@@ -129,7 +132,20 @@ pub(super) fn limits(chip: &Chip) -> vk::PhysicalDeviceLimits {
         optimal_buffer_copy_offset_alignment: 1,
         optimal_buffer_copy_row_pitch_alignment: 1,
         non_coherent_atom_size: 64,
-        // The rest are of sparse resources, tessellation and geometry shaders.
+        max_tessellation_generation_level: MAX_TESSELLATION_LEVEL,
+        max_tessellation_patch_size: 32,
+        max_tessellation_control_per_vertex_input_components: 128,
+        max_tessellation_control_per_vertex_output_components: 128,
+        max_tessellation_control_per_patch_output_components: 120,
+        max_tessellation_control_total_output_components: 4096,
+        max_tessellation_evaluation_input_components: 128,
+        max_tessellation_evaluation_output_components: 128,
+        max_geometry_shader_invocations: 32,
+        max_geometry_input_components: 128,
+        max_geometry_output_components: 128,
+        max_geometry_output_vertices: 256,
+        max_geometry_total_output_components: 1024,
+        // The rest are of sparse resources.
         ..Default::default()
     }
 }

@@ -142,6 +142,18 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
             .provoking_vertex_mode_per_pipeline(true)
             .transform_feedback_preserves_triangle_fan_provoking_vertex(true)
     });
+    wanted.fill(|| {
+        vk::PhysicalDeviceTransformFeedbackPropertiesEXT::default()
+            .max_transform_feedback_streams(MAX_FEEDBACK_BUFFERS as u32)
+            .max_transform_feedback_buffers(MAX_FEEDBACK_BUFFERS as u32)
+            .max_transform_feedback_buffer_size(MAX_ALLOCATION_BYTES)
+            .max_transform_feedback_stream_data_size(512)
+            .max_transform_feedback_buffer_data_size(512)
+            .max_transform_feedback_buffer_data_stride(512)
+            .transform_feedback_queries(true)
+            .transform_feedback_streams_lines_triangles(true)
+            .transform_feedback_draw(true)
+    });
     // A buffer's range is rounded up to dwords.
     wanted.fill(|| {
         vk::PhysicalDeviceRobustness2PropertiesEXT::default()
@@ -157,7 +169,13 @@ fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'
         driver_uuid: physical.cache_uuid,
         subgroup_size: physical.chip.target.wave_size,
         subgroup_supported_stages: match physical.chip.draws() {
-            true => Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE,
+            // Without NGG a geometry shader makes its pipeline wave64, whatever the device's size.
+            true if physical.chip.target.wave_size == 32
+                && !physical.chip.target.has_ngg_feedback =>
+            {
+                Stage::VERTEX | Stage::FRAGMENT | Stage::COMPUTE
+            }
+            true => Stage::ALL_GRAPHICS | Stage::COMPUTE,
             false => Stage::COMPUTE,
         },
         subgroup_supported_operations: Operation::BASIC

@@ -1,8 +1,9 @@
 //! The state of a graphics pipeline, read from its create info.
 
 use ash::vk::{self, BlendFactor, DynamicState as Dynamic};
-use spirv_compile::{Blending, ColorTarget, State};
+use spirv_compile::{Blending, ColorTarget, Primitive, State};
 
+use super::FrontEnd;
 use super::TargetFormats;
 use super::vertex_input::VertexLayout;
 use crate::command::{DrawState, Stencil};
@@ -16,6 +17,14 @@ pub struct FixedState {
     pub input: VertexLayout,
     pub targets: TargetFormats,
     pub blend: [vk::PipelineColorBlendAttachmentState; MAX_COLOR_TARGETS],
+    /// Known once the shaders are compiled.
+    pub front: FrontEnd,
+    pub patch_vertices: Option<u32>,
+    /// Of the tessellator's domain.
+    pub lower_left_origin: bool,
+    /// A shader decides what is rasterised, and not the topology.
+    pub remakes_primitives: bool,
+    pub counts_primitives: bool,
     pub logic_op: Option<vk::LogicOp>,
     pub polygon_mode: vk::PolygonMode,
     pub line_mode: vk::LineRasterizationModeKHR,
@@ -50,6 +59,7 @@ impl FixedState {
         let mut state = Self { targets, dynamic, sample_mask: u32::MAX, ..Self::default() };
         state.input = VertexLayout::new(info.vertex_input(), device.checks_each_attribute)?;
         state.read_input(info);
+        state.read_stages(info, device);
         state.read_raster(info.raster());
         if state.may_rasterize() {
             state.read_fragment_state(info);
@@ -63,17 +73,44 @@ impl FixedState {
 
     /// How lines are drawn, or the default if the rasteriser gets none.
     pub fn lines(&self) -> vk::LineRasterizationModeKHR {
+        let has_lines = match self.primitive() {
+            Primitive::Triangle => self.polygon_mode == vk::PolygonMode::LINE,
+            other => other == Primitive::Line,
+        };
+        if has_lines { self.line_mode } else { vk::LineRasterizationModeKHR::DEFAULT }
+    }
+
+    /// What reaches the rasteriser.
+    pub fn primitive(&self) -> Primitive {
         use vk::PrimitiveTopology as Topology;
         // A dynamic topology stays in the class of the pipeline's.
-        let has_lines = match self.draw.topology {
-            Topology::POINT_LIST => false,
+        self.front.primitive.unwrap_or(match self.draw.topology {
+            Topology::POINT_LIST => Primitive::Point,
             Topology::LINE_LIST
             | Topology::LINE_STRIP
             | Topology::LINE_LIST_WITH_ADJACENCY
-            | Topology::LINE_STRIP_WITH_ADJACENCY => true,
-            _ => self.polygon_mode == vk::PolygonMode::LINE,
-        };
-        if has_lines { self.line_mode } else { vk::LineRasterizationModeKHR::DEFAULT }
+            | Topology::LINE_STRIP_WITH_ADJACENCY => Primitive::Line,
+            _ => Primitive::Triangle,
+        })
+    }
+
+    fn read_stages(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>, device: &Device) {
+        let has = |stage| info.shaders().iter().any(|shader| shader.stage == stage);
+        let has_geometry = has(vk::ShaderStageFlags::GEOMETRY);
+        if has(vk::ShaderStageFlags::TESSELLATION_CONTROL)
+            && let Some(given) = info.tessellation()
+        {
+            self.patch_vertices = Some(given.patch_control_points);
+            let origin = given.next::<vk::PipelineTessellationDomainOriginStateCreateInfo>();
+            self.lower_left_origin = origin
+                .is_some_and(|it| it.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT);
+        }
+        self.remakes_primitives = has_geometry || self.patch_vertices.is_some();
+        let (target, has_statistics) =
+            (device.target(), device.features.pipeline_statistics_query != vk::FALSE);
+        let misses_statistic =
+            has_statistics && has_geometry && !target.counts_emitted_ngg_primitives;
+        self.counts_primitives = target.has_ngg && (device.counts_primitives || misses_statistic);
     }
 
     fn read_input(&mut self, info: &Given<vk::GraphicsPipelineCreateInfo>) {
@@ -202,9 +239,14 @@ impl FixedState {
         state.samples = self.targets.samples;
         state.sample_shading = self.sample_shading;
         state.multiview = self.targets.view_mask != 0;
-        // A dynamic topology stays in the class of the pipeline's.
-        state.points = self.draw.topology == vk::PrimitiveTopology::POINT_LIST
-            || self.polygon_mode == vk::PolygonMode::POINT;
+        state.last_vertex_provokes = self.last_vertex_provokes;
+        state.patch_vertices = self.patch_vertices;
+        state.counts_primitives = self.counts_primitives;
+        if !self.remakes_primitives {
+            state.primitive = self.primitive();
+        }
+        state.points =
+            state.primitive == Primitive::Point || self.polygon_mode == vk::PolygonMode::POINT;
         state
     }
 

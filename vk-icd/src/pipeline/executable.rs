@@ -13,7 +13,10 @@ pub fn properties(
 ) -> Result {
     list.fill_with(info.subject().programs(), |wanted, program| {
         let merged = STAGES.iter().filter(|known| program.shader.stages.contains(&known.stage));
-        let name = Vec::from_iter(merged.clone().map(|it| it.name)).join(" + ") + " Shader";
+        let name = match program.shader.is_copy_shader() {
+            true => "GS Copy Shader".into(),
+            false => Vec::from_iter(merged.clone().map(|it| it.name)).join(" + ") + " Shader",
+        };
         wanted.stages = merged.fold(vk::ShaderStageFlags::empty(), |all, it| all | it.flag);
         wanted.name = c_string(&name);
         wanted.description = c_string(&format!("Vulkan {name}"));

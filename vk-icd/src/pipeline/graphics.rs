@@ -6,7 +6,7 @@ use ash::vk;
 use spirv_compile::{Layout, Stage};
 
 use super::stages::STAGES;
-use super::{Compiler, CreateInfo, FixedState, Pipeline, Program, StageCode};
+use super::{Compiler, CreateInfo, FixedState, FrontEnd, Pipeline, Program, StageCode};
 use crate::Result;
 use crate::ffi::Given;
 use crate::registers::{self, Setting};
@@ -24,9 +24,10 @@ impl GraphicsPipeline {
         compiler: &mut Compiler,
         stages: &[StageCode],
         layout: &Layout,
-        fixed: FixedState,
+        mut fixed: FixedState,
     ) -> Result<Pipeline> {
         let programs = compiler.programs(stages, layout, Some(&fixed.for_compiler()))?;
+        fixed.front = FrontEnd::of(&programs);
         let registers = registers::graphics_pipeline(&programs, &fixed, compiler.device.target())?;
         Ok(Pipeline::Graphics(Arc::new(Self { programs, fixed, registers })))
     }
@@ -47,9 +48,17 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
             log::error!("graphics is not simulated for {}", compiler.device.target().name);
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
-        let is_supported = |flag| STAGES.iter().any(|known| known.flag == flag);
+        let features = &compiler.device.features;
+        let is_supported =
+            |flag| match STAGES.iter().find(|known| known.flag == flag).map(|it| it.stage) {
+                Some(Stage::TessControl | Stage::TessEvaluation) => {
+                    features.tessellation_shader != vk::FALSE
+                }
+                Some(Stage::Geometry) => features.geometry_shader != vk::FALSE,
+                known => known.is_some(),
+            };
         if let Some(other) = info.shaders().iter().find(|shader| !is_supported(shader.stage)) {
-            log::error!("the {:?} stage is not supported", other.stage);
+            log::error!("the {:?} stage is not supported, or its feature is off", other.stage);
             return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         }
         let fixed = FixedState::new(compiler.device, info)?;

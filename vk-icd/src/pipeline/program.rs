@@ -35,9 +35,11 @@ pub enum BindPoint {
 impl BindPoint {
     pub fn of(stage: HardwareStage) -> Self {
         match stage {
-            HardwareStage::Vertex | HardwareStage::Primitive | HardwareStage::Pixel => {
-                Self::Graphics
-            }
+            HardwareStage::Hull
+            | HardwareStage::Geometry
+            | HardwareStage::Vertex
+            | HardwareStage::Primitive
+            | HardwareStage::Pixel => Self::Graphics,
             HardwareStage::Compute => Self::Compute,
         }
     }

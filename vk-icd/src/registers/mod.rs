@@ -8,6 +8,7 @@ mod preamble;
 mod raster;
 mod settings;
 mod shader;
+mod tessellation;
 mod viewport;
 
 use amdgpu::Target;
@@ -32,7 +33,14 @@ fn expect<T>(interface: Option<T>) -> T {
 /// The registers that depend on one program alone.
 fn launch(out: &mut Settings, program: &Program, target: &Target) {
     let interface = &program.shader.interface.stage;
+    let target = &expect(target.with_wave_size(program.shader.statistics.wave_size));
     match program.shader.hardware_stage {
+        HardwareStage::Hull => {
+            tessellation::hull_shader(out, program, expect(interface.hull()), target)
+        }
+        HardwareStage::Geometry => {
+            geometry::geometry_shader(out, program, expect(interface.geometry()), target)
+        }
         HardwareStage::Vertex => {
             geometry::vertex_shader(out, program, expect(interface.vertex()), target);
         }
@@ -62,6 +70,10 @@ pub fn graphics_pipeline(
 ) -> Result<Vec<Setting>> {
     let mut out = Settings::new(RegisterMap::of(target.generation));
     programs.iter().for_each(|program| launch(&mut out, program, target));
+    geometry::front_end(&mut out, &fixed.front);
+    if let Some(tessellation) = &fixed.front.tessellation {
+        tessellation::tessellator(&mut out, tessellation, fixed.lower_left_origin);
+    }
     // The rasteriser stands between the last two.
     let [.., producer, pixel] = programs else { return Err(vk::Result::ERROR_UNKNOWN) };
     let outputs = expect(producer.shader.interface.stage.vertex());

@@ -3,19 +3,24 @@
 use amdgpu::registers::*;
 use ash::vk::{self, PrimitiveTopology as Topology};
 
+use spirv_compile::Primitive;
+
 use super::Setting;
 use crate::command::DrawState;
-use crate::pipeline::{FixedState, TargetFormats};
+use crate::pipeline::{FixedState, FrontEnd, TargetFormats};
 
 const SUBPIXELS: f32 = 16.0;
-const PRIMITIVES_IN_GROUP: u32 = 128;
 
 /// The chip takes a point or a line by half its size, in subpixels.
 pub(super) fn half_size(pixels: f32) -> u32 {
     (pixels / 2.0 * SUBPIXELS) as u32
 }
 
-pub fn primitive_assembly(state: &DrawState, map: RegisterMap) -> [Setting; 2] {
+pub fn primitive_assembly(
+    state: &DrawState,
+    fixed: &FixedState,
+    map: RegisterMap,
+) -> impl Iterator<Item = Setting> + use<> {
     use VGT_DI_PRIM_TYPE::*;
     let kind = match state.topology {
         Topology::POINT_LIST => DI_PT_POINTLIST,
@@ -28,38 +33,35 @@ pub fn primitive_assembly(state: &DrawState, map: RegisterMap) -> [Setting; 2] {
         Topology::LINE_STRIP_WITH_ADJACENCY => DI_PT_LINESTRIP_ADJ,
         Topology::TRIANGLE_LIST_WITH_ADJACENCY => DI_PT_TRILIST_ADJ,
         Topology::TRIANGLE_STRIP_WITH_ADJACENCY => DI_PT_TRISTRIP_ADJ,
+        Topology::PATCH_LIST => DI_PT_PATCH,
         _ => DI_PT_NONE,
     };
-    let front_end = match map {
-        RegisterMap::Gfx9 => (IA_MULTI_VGT_PARAM, distribution(state)),
-        RegisterMap::Gfx10 | RegisterMap::Gfx11 | RegisterMap::Gfx12 => {
-            (VGT_GS_OUT_PRIM_TYPE, exported_kind(state.topology))
-        }
+    let patch = VGT_PRIMITIVE_TYPE::NUM_INPUT_CP.on(map).zip(fixed.front.tessellation);
+    let topology =
+        kind | patch.map_or(0, |(field, tessellation)| field.of(tessellation.input_vertices));
+    let exported = match fixed.primitive() {
+        Primitive::Point => VGT_GS_OUTPRIM_TYPE::POINTLIST,
+        Primitive::Line => VGT_GS_OUTPRIM_TYPE::LINESTRIP,
+        _ => VGT_GS_OUTPRIM_TYPE::TRISTRIP,
     };
-    [(VGT_PRIMITIVE_TYPE, kind), front_end]
+    let distribution =
+        (map == RegisterMap::Gfx9).then(|| (IA_MULTI_VGT_PARAM, distribution(state, &fixed.front)));
+    [(VGT_PRIMITIVE_TYPE, topology), (VGT_GS_OUT_PRIM_TYPE, exported)]
+        .into_iter()
+        .chain(distribution)
 }
 
 /// Giving each draw whole to one input assembler suits every topology, with or without restarts.
 /// Gfx9 hangs on a restarted strip unless a vertex wave may end with its group of primitives.
-fn distribution(state: &DrawState) -> u32 {
+/// Tessellation needs that too, and must start each instance afresh for its patch ids to be right.
+fn distribution(state: &DrawState, front: &FrontEnd) -> u32 {
     use IA_MULTI_VGT_PARAM::*;
-    PRIMGROUP_SIZE.of(PRIMITIVES_IN_GROUP - 1)
+    PRIMGROUP_SIZE.of(front.primitives_in_group - 1)
+        | SWITCH_ON_EOI.of(front.tessellation.is_some())
         | WD_SWITCH_ON_EOP.of(true)
-        | PARTIAL_VS_WAVE_ON.of(state.primitive_restart)
+        | PARTIAL_VS_WAVE_ON.of(state.primitive_restart || front.tessellation.is_some())
         | EN_INST_OPT_BASIC.mask(RegisterMap::Gfx9)
         | EN_INST_OPT_ADV.mask(RegisterMap::Gfx9)
-}
-
-/// What the primitives of a primitive shader are.
-fn exported_kind(topology: Topology) -> u32 {
-    match topology {
-        Topology::POINT_LIST => VGT_GS_OUTPRIM_TYPE::POINTLIST,
-        Topology::LINE_LIST
-        | Topology::LINE_STRIP
-        | Topology::LINE_LIST_WITH_ADJACENCY
-        | Topology::LINE_STRIP_WITH_ADJACENCY => VGT_GS_OUTPRIM_TYPE::LINESTRIP,
-        _ => VGT_GS_OUTPRIM_TYPE::TRISTRIP,
-    }
 }
 
 pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> [Setting; 5] {

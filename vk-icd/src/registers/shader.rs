@@ -9,7 +9,7 @@ use spirv_compile::{
 use super::Settings;
 use crate::pipeline::{FixedState, Program};
 
-pub(super) const SHARED_VGPR_STEP: u32 = 8;
+const SHARED_VGPR_STEP: u32 = 8;
 /// A merged stage has this many SGPRs of its own before its user data.
 const MERGED_SYSTEM_SGPRS: u32 = 8;
 /// The `OFFSET` of an interpolant that no parameter feeds.
@@ -28,19 +28,50 @@ pub struct UserRegisters {
 impl UserRegisters {
     pub fn of(stage: HardwareStage, map: RegisterMap) -> Self {
         let plain = |first| Self { first, first_sgpr: 0, pointer: None };
+        let merged = |first, pointer| Self {
+            first,
+            first_sgpr: MERGED_SYSTEM_SGPRS,
+            pointer: Some(pointer),
+        };
         match stage {
             HardwareStage::Vertex => plain(SPI_SHADER_USER_DATA_VS_0),
-            HardwareStage::Primitive => Self {
-                first: SPI_SHADER_USER_DATA_GS_0,
-                first_sgpr: MERGED_SYSTEM_SGPRS,
-                pointer: Some(match map {
-                    RegisterMap::Gfx9 | RegisterMap::Gfx10 => SPI_SHADER_USER_DATA_ADDR_LO_GS,
-                    RegisterMap::Gfx11 | RegisterMap::Gfx12 => SPI_SHADER_PGM_LO_GS,
-                }),
+            HardwareStage::Hull => match map {
+                RegisterMap::Gfx9 => {
+                    merged(SPI_SHADER_USER_DATA_LS_0, SPI_SHADER_USER_DATA_ADDR_LO_HS)
+                }
+                RegisterMap::Gfx10 => {
+                    merged(SPI_SHADER_USER_DATA_HS_0, SPI_SHADER_USER_DATA_ADDR_LO_HS)
+                }
+                RegisterMap::Gfx11 | RegisterMap::Gfx12 => {
+                    merged(SPI_SHADER_USER_DATA_HS_0, SPI_SHADER_PGM_LO_HS)
+                }
+            },
+            HardwareStage::Geometry | HardwareStage::Primitive => match map {
+                RegisterMap::Gfx9 => {
+                    merged(SPI_SHADER_USER_DATA_ES_0, SPI_SHADER_USER_DATA_ADDR_LO_GS)
+                }
+                RegisterMap::Gfx10 => {
+                    merged(SPI_SHADER_USER_DATA_GS_0, SPI_SHADER_USER_DATA_ADDR_LO_GS)
+                }
+                RegisterMap::Gfx11 | RegisterMap::Gfx12 => {
+                    merged(SPI_SHADER_USER_DATA_GS_0, SPI_SHADER_PGM_LO_GS)
+                }
             },
             HardwareStage::Pixel => plain(SPI_SHADER_USER_DATA_PS_0),
             HardwareStage::Compute => plain(COMPUTE_USER_DATA_0),
         }
+    }
+}
+
+impl Program {
+    /// Its `LDS_SIZE`.
+    pub(super) fn lds_steps(&self) -> u32 {
+        self.shader.statistics.lds_bytes.div_ceil(Target::LDS_ENCODING_GRANULE)
+    }
+
+    /// Its `SHARED_VGPR_CNT`.
+    pub(super) fn shared_vgpr_steps(&self) -> u32 {
+        self.shader.interface.shared_vgprs.div_ceil(SHARED_VGPR_STEP)
     }
 }
 
@@ -104,7 +135,7 @@ pub(super) fn compute_shader(
         | TGID_Z_EN.of(compute.workgroup_id[2])
         | TG_SIZE_EN.of(compute.workgroup_info)
         | TIDIG_COMP_CNT.of(compute.last_local_id)
-        | LDS_SIZE.of(program.shader.statistics.lds_bytes.div_ceil(Target::LDS_ENCODING_GRANULE));
+        | LDS_SIZE.of(program.lds_steps());
     let spread_evenly = COMPUTE_RESOURCE_LIMITS::SIMD_DEST_CNTL
         .of(waves.is_multiple_of(target.simds_per_cu * target.cus_per_workgroup));
     out.set_all([
@@ -117,8 +148,8 @@ pub(super) fn compute_shader(
     scratch_ring(out, program, target, [COMPUTE_TMPRING_SIZE, COMPUTE_DISPATCH_SCRATCH_BASE_LO]);
     out.put_if_present(COMPUTE_PGM_RSRC1::WGP_MODE, true);
     out.put_if_present(COMPUTE_PGM_RSRC1::MEM_ORDERED, !target.has_split_counters);
-    let shared_vgprs = program.shader.interface.shared_vgprs.div_ceil(SHARED_VGPR_STEP);
-    out.put(COMPUTE_PGM_RSRC3::SHARED_VGPR_CNT, shared_vgprs);
+
+    out.put(COMPUTE_PGM_RSRC3::SHARED_VGPR_CNT, program.shared_vgpr_steps());
 }
 
 pub(super) fn pixel_shader(
@@ -140,8 +171,8 @@ pub(super) fn pixel_shader(
     out.put(moved::NUM_INTERP, fragment.interpolants.len() as u32);
     out.put(SPI_PS_IN_CONTROL::PS_W32_EN, target.wave_size == 32);
     out.put_if_present(SPI_SHADER_PGM_RSRC1_PS::MEM_ORDERED, true);
-    let shared_vgprs = program.shader.interface.shared_vgprs.div_ceil(SHARED_VGPR_STEP);
-    out.put(SPI_SHADER_PGM_RSRC2_PS::SHARED_VGPR_CNT, shared_vgprs);
+
+    out.put(SPI_SHADER_PGM_RSRC2_PS::SHARED_VGPR_CNT, program.shared_vgpr_steps());
 }
 
 /// The chip tests early where that changes nothing, but does not know of a shader's stores, nor that

@@ -1,7 +1,8 @@
 //! Viewports, scissors and the guard band.
 
 use amdgpu::registers::*;
-use ash::vk::{self, PrimitiveTopology as Topology};
+use ash::vk;
+use spirv_compile::Primitive;
 
 use super::Setting;
 use crate::command::DrawState;
@@ -87,11 +88,9 @@ pub(super) fn viewports<'a>(
 
 /// How far out, in units of the viewport, primitives are clipped, and beyond what they are dropped.
 pub(super) fn guard_band(state: &DrawState, fixed: &FixedState) -> [Setting; 4] {
-    let width = match (state.topology, fixed.polygon_mode) {
-        (Topology::POINT_LIST, _) | (_, vk::PolygonMode::POINT) => MAX_POINT_SIZE,
-        (Topology::LINE_LIST | Topology::LINE_STRIP, _) | (_, vk::PolygonMode::LINE) => {
-            state.line_width
-        }
+    let width = match (fixed.primitive(), fixed.polygon_mode) {
+        (Primitive::Point, _) | (_, vk::PolygonMode::POINT) => MAX_POINT_SIZE,
+        (Primitive::Line, _) | (_, vk::PolygonMode::LINE) => state.line_width,
         _ => 0.0,
     };
     let [(clip_x, drop_x), (clip_y, drop_y)] = [0, 1].map(|axis| {

@@ -6,6 +6,7 @@
 mod cleared;
 mod rdna;
 mod rings;
+mod stages;
 
 use amdgpu::pm4::{self, Packet};
 use amdgpu::registers::*;
@@ -14,13 +15,18 @@ use amdgpu::{Generation, Target};
 use crate::command::{Caches, Stream};
 use crate::gpu::Chip;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
-use crate::rings::GeometryRings;
+use crate::rings::{GeometryRings, StageRings};
 
 use super::raster::half_size;
 use super::viewport::scissor;
 use super::{Setting, Settings};
 
-pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>, border_colors: Option<u64>) -> Stream {
+pub fn preamble(
+    chip: &Chip,
+    rings: Option<&GeometryRings>,
+    stage_rings: &StageRings,
+    border_colors: Option<u64>,
+) -> Stream {
     let generation = chip.target.generation;
     let mut stream = Stream::new(generation);
     stream.push(Packet::ContextControl);
@@ -42,9 +48,9 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>, border_colors: Optio
     let mut out = Settings::new(stream.map());
     graphics_state(&mut out, &chip.target);
     out.set_all(border_table([TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI], border_colors));
-    match chip.target.has_ngg {
-        false => vertex_stage(&mut out),
-        true => rdna::graphics_state(&mut out),
+    stages::placement(&mut out);
+    if chip.target.has_ngg {
+        rdna::graphics_state(&mut out);
     }
     if !has_clear_state {
         cleared::graphics_state(&mut out, chip);
@@ -53,6 +59,7 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>, border_colors: Optio
         stream.push(Packet::EventWrite { event: VGT_EVENT_TYPE::PIXEL_PIPE_STAT_CONTROL, address });
     }
     stream.set_all(out.finish());
+    stages::write_rings(&mut stream, stage_rings, chip);
     rings.into_iter().for_each(|rings| rings::write(&mut stream, rings));
     stream
 }
@@ -85,17 +92,6 @@ fn compute_state(stream: &mut Stream) {
         stream.set_all([(COMPUTE_STATIC_THREAD_MGMT_SE8, ANY_UNIT), (COMPUTE_PERFCOUNT_ENABLE, 0)]);
         stream.set_many(COMPUTE_DISPATCH_PKT_ADDR_LO, &[0; 2]);
     }
-}
-
-fn vertex_stage(out: &mut Settings) {
-    use SPI_SHADER_PGM_RSRC3_VS::*;
-    out.set_all([
-        (SPI_SHADER_PGM_RSRC3_VS, CU_EN.mask() | WAVE_LIMIT.mask()),
-        // Vertex waves that start before they have room for exports could fill every compute unit,
-        // and leave none for the pixel waves that would make the room.
-        (SPI_SHADER_LATE_ALLOC_VS, 0),
-        (VGT_INSTANCE_STEP_RATE_0, 1),
-    ]);
 }
 
 fn graphics_state(out: &mut Settings, target: &Target) {

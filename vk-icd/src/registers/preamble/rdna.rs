@@ -18,8 +18,6 @@ pub(super) fn graphics_state(out: &mut Settings) {
 fn placement(out: &mut Settings) {
     use SPI_SHADER_REQ_CTRL_PS::*;
     for mask in [
-        SPI_SHADER_PGM_RSRC3_GS::CU_EN,
-        SPI_SHADER_PGM_RSRC3_GS::WAVE_LIMIT,
         SPI_SHADER_PGM_RSRC4_GS::CU_EN,
         SPI_SHADER_PGM_RSRC4_GS::WAVE_LIMIT,
         SPI_SHADER_PGM_RSRC4_PS::CU_EN,
@@ -38,14 +36,16 @@ fn placement(out: &mut Settings) {
     }
     out.put(SOFT_GROUPING_EN, true);
     out.put(NUMBER_OF_REQUESTS_PER_CU, 3_u32);
-    for first in [SPI_SHADER_USER_ACCUM_ESGS_0, SPI_SHADER_USER_ACCUM_PS_0] {
+    for first in
+        [SPI_SHADER_USER_ACCUM_LSHS_0, SPI_SHADER_USER_ACCUM_ESGS_0, SPI_SHADER_USER_ACCUM_PS_0]
+    {
         out.set_all((0..4).map(|index| (first.plus(index), 0)));
     }
 }
 
 fn front_end(out: &mut Settings) {
     out.set_all([(GE_STEREO_CNTL, 0), (GE_USER_VGPR_EN, 0)]);
-    out.put_if_present(VGT_ESGS_RING_ITEMSIZE::ITEMSIZE, 1_u32);
+
     out.put(PA_CL_NGG_CNTL::VERTEX_REUSE_DEPTH, VERTEX_REUSE_DEPTH);
     // A pixel wave that waits to fill up must not hold the room that the next workgroup waits for.
     let held: u32 = match out.map {
