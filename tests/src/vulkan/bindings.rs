@@ -18,6 +18,8 @@ pub enum Resource<'a> {
     InputAttachment(&'a Image<'a>),
     UniformTexels(vk::BufferView),
     StorageTexels(vk::BufferView),
+    /// A null descriptor, of a type that has no sampler.
+    Null(vk::DescriptorType),
     /// An array of descriptors of one kind.
     Array(&'a [Resource<'a>]),
 }
@@ -32,6 +34,7 @@ impl Resource<'_> {
             Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
             Self::UniformTexels(_) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
             Self::StorageTexels(_) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            Self::Null(kind) => kind,
             Self::Array(elements) => elements[0].kind(),
         }
     }
@@ -56,6 +59,7 @@ impl Resource<'_> {
             Self::Storage(b) | Self::Uniform(b) => buffer[0].buffer = *b.handle,
             Self::Sampled(i, sampler) => image[0] = image[0].image_view(*i.view).sampler(sampler),
             Self::StorageImage(i) | Self::InputAttachment(i) => image[0].image_view = *i.view,
+            Self::Null(_) => {}
             Self::Array(all) => {
                 return (0..).zip(all).for_each(|(at, r)| r.write(device, set, binding, at));
             }

@@ -20,7 +20,11 @@ pub struct Draw<'a> {
     pub attributes: &'a [vk::VertexInputAttributeDescription],
     pub divisors: &'a [vk::VertexInputBindingDivisorDescriptionEXT],
     pub topology: vk::PrimitiveTopology,
+    pub primitive_restart: bool,
     pub vertices: u32,
+    /// With none, one covers the target.
+    pub viewports: &'a [vk::Viewport],
+    pub negative_one_to_one: bool,
     pub size: [u32; 2],
     /// For [`Gpu::draw`], a format with four channels of 32 bits.
     pub format: vk::Format,
@@ -33,6 +37,7 @@ pub struct Draw<'a> {
     /// With more than one, colour, which must be float, is averaged, and depth is the first's.
     pub samples: vk::SampleCountFlags,
     pub alpha_to_coverage: bool,
+    pub alpha_to_one: bool,
     pub min_sample_shading: Option<f32>,
     pub raster: vk::PipelineRasterizationStateCreateInfo<'a>,
     /// The layers that a shader may choose from, when there is no view mask.
@@ -56,7 +61,10 @@ impl Default for Draw<'_> {
             attributes: &[],
             divisors: &[],
             topology: vk::PrimitiveTopology::TRIANGLE_LIST,
+            primitive_restart: false,
             vertices: 3,
+            viewports: &[],
+            negative_one_to_one: false,
             size: [8, 8],
             format: vk::Format::R32G32B32A32_UINT,
             background: [0; 4],
@@ -67,6 +75,7 @@ impl Default for Draw<'_> {
             stencil: None,
             samples: vk::SampleCountFlags::TYPE_1,
             alpha_to_coverage: false,
+            alpha_to_one: false,
             min_sample_shading: None,
             raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
             layers: 1,
@@ -187,18 +196,25 @@ impl Gpu {
         let mut divisors = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default()
             .vertex_binding_divisors(draw.divisors);
         let input = if draw.divisors.is_empty() { input } else { input.push_next(&mut divisors) };
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(draw.topology);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(draw.topology)
+            .primitive_restart_enable(draw.primitive_restart);
         let [width, height] = draw.size.map(|size| size as f32);
-        let viewports = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
-        let scissors = [draw.area()];
+        let whole = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
+        let viewports = if draw.viewports.is_empty() { &whole } else { draw.viewports };
+        let scissors = vec![draw.area(); viewports.len()];
+        let mut depth_range = vk::PipelineViewportDepthClipControlCreateInfoEXT::default()
+            .negative_one_to_one(draw.negative_one_to_one);
         let viewport = vk::PipelineViewportStateCreateInfo::default()
-            .viewports(&viewports)
-            .scissors(&scissors);
+            .viewports(viewports)
+            .scissors(&scissors)
+            .push_next(&mut depth_range);
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(draw.samples)
             .sample_shading_enable(draw.min_sample_shading.is_some())
             .min_sample_shading(draw.min_sample_shading.unwrap_or_default())
-            .alpha_to_coverage_enable(draw.alpha_to_coverage);
+            .alpha_to_coverage_enable(draw.alpha_to_coverage)
+            .alpha_to_one_enable(draw.alpha_to_one);
         let [front, back] = draw.stencil.unwrap_or_default();
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(true)

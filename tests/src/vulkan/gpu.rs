@@ -20,8 +20,20 @@ const INSTANCE_EXTENSIONS: [&CStr; 4] = [
 const DEVICE_EXTENSIONS: &[&CStr] = &[
     amd::shader_image_load_store_lod::NAME,
     amd::texture_gather_bias_lod::NAME,
+    ext::border_color_swizzle::NAME,
+    ext::conditional_rendering::NAME,
+    ext::custom_border_color::NAME,
+    ext::depth_clip_control::NAME,
+    ext::depth_clip_enable::NAME,
     ext::host_image_copy::NAME,
+    ext::index_type_uint8::NAME,
+    ext::line_rasterization::NAME,
+    ext::load_store_op_none::NAME,
     ext::mutable_descriptor_type::NAME,
+    ext::non_seamless_cube_map::NAME,
+    ext::primitive_topology_list_restart::NAME,
+    ext::provoking_vertex::NAME,
+    ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
     ext::shader_atomic_float2::NAME,
     ext::shader_image_atomic_int64::NAME,
@@ -45,6 +57,8 @@ pub struct Options<'a> {
     pub validate: bool,
     /// Whether robust buffer and image access are on.
     pub robust: bool,
+    /// Whether the features of `VK_EXT_robustness2` are on. It needs `robust`.
+    pub robust2: bool,
 }
 
 impl Default for Options<'_> {
@@ -55,6 +69,7 @@ impl Default for Options<'_> {
             debug: "strict",
             validate: false,
             robust: false,
+            robust2: false,
         }
     }
 }
@@ -117,7 +132,7 @@ impl Gpu {
             let messenger = ext::debug_utils::Instance::new(&entry, &instance)
                 .create_debug_utils_messenger(&info, None)?;
             let physical = *instance.enumerate_physical_devices()?.first().context("no device")?;
-            let device = create_device(&instance, physical, options.robust)?;
+            let device = create_device(&instance, physical, options)?;
             let queue = Mutex::new(device.get_device_queue(0, 0));
             let target = options.target;
             Ok(Self { entry, instance, physical, device, queue, target, messenger, complaints })
@@ -244,7 +259,7 @@ fn available(
 fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
-    robust: bool,
+    Options { robust, robust2, .. }: Options,
 ) -> Result<ash::Device> {
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -257,6 +272,20 @@ fn create_device(
     let mut layouts = vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR::default();
     let mut mutable = vk::PhysicalDeviceMutableDescriptorTypeFeaturesEXT::default();
     let mut host_copy = vk::PhysicalDeviceHostImageCopyFeaturesEXT::default().host_image_copy(true);
+    let mut borders = vk::PhysicalDeviceCustomBorderColorFeaturesEXT::default();
+    let mut swizzles = vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT::default();
+    let mut conditions = vk::PhysicalDeviceConditionalRenderingFeaturesEXT::default();
+    let mut clip_control = vk::PhysicalDeviceDepthClipControlFeaturesEXT::default();
+    let mut clip_enable = vk::PhysicalDeviceDepthClipEnableFeaturesEXT::default();
+    let mut byte_indices = vk::PhysicalDeviceIndexTypeUint8FeaturesEXT::default();
+    let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default();
+    let mut seams = vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT::default();
+    let mut restarts = vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default();
+    let mut provoking = vk::PhysicalDeviceProvokingVertexFeaturesEXT::default();
+    let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default()
+        .robust_buffer_access2(robust2)
+        .robust_image_access2(robust2)
+        .null_descriptor(robust2);
     let mut all = vk::PhysicalDeviceFeatures2::default()
         .push_next(&mut v11)
         .push_next(&mut v12)
@@ -267,6 +296,16 @@ fn create_device(
         .push_next(&mut divisors)
         .push_next(&mut layouts)
         .push_next(&mut mutable)
+        .push_next(&mut borders)
+        .push_next(&mut swizzles)
+        .push_next(&mut conditions)
+        .push_next(&mut clip_control)
+        .push_next(&mut clip_enable)
+        .push_next(&mut byte_indices)
+        .push_next(&mut lines)
+        .push_next(&mut seams)
+        .push_next(&mut restarts)
+        .push_next(&mut provoking)
         .push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.
     unsafe {
@@ -281,6 +320,9 @@ fn create_device(
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
             .push_next(&mut all);
+        if robust2 {
+            info = info.push_next(&mut robustness);
+        }
         // Older validation layers do not know this structure.
         if !available(&[ext::host_image_copy::NAME], &offered).is_empty() {
             info = info.push_next(&mut host_copy);

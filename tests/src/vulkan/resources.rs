@@ -169,6 +169,7 @@ impl Gpu {
             | Usage::STORAGE_TEXEL_BUFFER
             | Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
+            | Usage::CONDITIONAL_RENDERING_EXT
             | Usage::INDEX_BUFFER
             | Usage::VERTEX_BUFFER
             | Usage::INDIRECT_BUFFER

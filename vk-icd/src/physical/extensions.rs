@@ -61,6 +61,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::depth_clip_enable),
     extension!(ext::index_type_uint8),
     extension!(ext::line_rasterization: vkCmdSetLineStippleEXT),
+    extension!(ext::load_store_op_none),
     extension!(ext::mutable_descriptor_type),
     extension!(ext::non_seamless_cube_map),
     extension!(ext::primitive_topology_list_restart),
@@ -77,6 +78,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(google::hlsl_functionality1),
     extension!(khr::index_type_uint8),
     extension!(khr::line_rasterization: vkCmdSetLineStippleKHR),
+    extension!(khr::load_store_op_none),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),

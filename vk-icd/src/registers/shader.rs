@@ -150,7 +150,11 @@ pub(super) fn depth_control(out: &mut Settings, fragment: &FragmentInterface, fi
     use DB_SHADER_CONTROL::*;
     let must_run = fragment.writes_memory && !fragment.early_tests;
     let is_late = must_run || fixed.reads_depth_stencil && !fragment.early_tests;
-    let control = Z_EXPORT_ENABLE.of(fragment.writes_depth)
+    // The colour's alpha is then 1, so coverage comes from the alpha that goes with the depth. From
+    // gfx11 it always does.
+    let covers_by_depth_export =
+        fixed.alpha_to_coverage && fixed.alpha_to_one && out.map < RegisterMap::Gfx11;
+    let control = Z_EXPORT_ENABLE.of(fragment.writes_depth) | COVERAGE_TO_MASK_ENABLE.of(covers_by_depth_export)
         | STENCIL_TEST_VAL_EXPORT_ENABLE.of(fragment.writes_stencil)
         | MASK_EXPORT_ENABLE.of(fragment.writes_sample_mask)
         | KILL_ENABLE.of(fragment.kills)

@@ -1,7 +1,7 @@
 //! Shading by the sample, and the optional tests and blends that follow a fragment shader.
 
 use ash::vk::{self, BlendFactor as Factor, DynamicState as Dynamic};
-use vermilion_tests::vulkan::{Draw, Resource};
+use vermilion_tests::vulkan::{Draw, ImageInfo, Resource};
 
 use super::{FLOATS, covering, each_pixel, fragment};
 use crate::{FULL_SCREEN, glsl, on_both, on_ours};
@@ -168,6 +168,56 @@ fn depth_bounds_test_what_the_target_already_holds() {
             }
         })?;
         assert_eq!(frame.colours, each_pixel(|x, _| [1 + u32::from((2..5).contains(&x)); 4]));
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "the compiler refuses alpha to one together with alpha to coverage"]
+fn alpha_becomes_one_after_it_has_decided_the_coverage() {
+    super::on_drawing_chips(|gpu| {
+        let vertex = &glsl("vert", FULL_SCREEN);
+        let fragment = &glsl(
+            "frag",
+            "layout(location = 0) out vec4 colour; void main() { colour = vec4(0.5); }",
+        );
+        let draw = Draw {
+            vertex,
+            fragment,
+            format: FLOATS,
+            samples: FOUR,
+            alpha_to_one: true,
+            ..Draw::default()
+        };
+        for (alpha_to_coverage, covered) in [(false, 1.0), (true, 0.5)] {
+            let expected = [0.5, 0.5, 0.5, 1.0].map(|value: f32| (value * covered).to_bits());
+            assert_eq!(gpu.draw(&Draw { alpha_to_coverage, ..draw })?.colours, [expected; 64]);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_target_that_is_not_loaded_or_stored_keeps_its_contents() {
+    on_ours(|gpu| {
+        let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
+        let image = gpu.image(ImageInfo::new(vk::Format::R32_UINT, [1, 1], usage))?;
+        image.write(&[7])?;
+        let targets = [vk::RenderingAttachmentInfo::default()
+            .image_view(*image.view)
+            .image_layout(vk::ImageLayout::GENERAL)
+            .load_op(vk::AttachmentLoadOp::NONE_EXT)
+            .store_op(vk::AttachmentStoreOp::NONE)];
+        let info = vk::RenderingInfo::default()
+            .render_area(vk::Extent2D { width: 1, height: 1 }.into())
+            .layer_count(1)
+            .color_attachments(&targets);
+        // SAFETY: the image outlives the submission.
+        gpu.submit(|device, commands| unsafe {
+            device.cmd_begin_rendering(commands, &info);
+            device.cmd_end_rendering(commands);
+        })?;
+        assert_eq!(image.read(1)?, [7]);
         Ok(())
     });
 }

@@ -1,19 +1,35 @@
 //! Optional features and generous limits: what the driver advertises has to work.
 
 mod atomics;
+mod conditions;
 mod copies;
 mod fragments;
 mod limits;
 mod memory;
 mod objects;
+mod primitives;
+mod robustness;
+mod samplers;
 mod textures;
 mod vertices;
 
 use ash::vk;
 
+use amdgpu::Target;
+use anyhow::Result;
+use vermilion_tests::vulkan::{Driver, Gpu};
+
 use crate::{computed, glsl};
 
 const FLOATS: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
+
+/// One of each generation that draws.
+const DRAWING_CHIPS: [Target; 4] =
+    [Target::GFX900, Target::GFX1030, Target::GFX1100, crate::GFX1201_WAVE32];
+
+fn on_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
+    DRAWING_CHIPS.into_iter().for_each(|target| crate::on(Driver::Vermilion, target, &test));
+}
 
 /// A fragment shader whose `main` is `body`, which writes the `uvec4` called `colour`.
 fn fragment(declarations: &str, body: &str) -> Vec<u32> {

@@ -8,7 +8,7 @@ use super::{computed, covering, fragment};
 use crate::{glsl, on_all, on_both, on_every_chip, on_ours};
 
 /// A shader that stores `value`, made from `s`, as four integers.
-fn sampling(glsl_type: &str, value: &str) -> Vec<u32> {
+pub(super) fn sampling(glsl_type: &str, value: &str) -> Vec<u32> {
     let source = format!(
         "layout(binding = 0) buffer Out {{ uvec4 result; }};
         layout(binding = 1) uniform {glsl_type} s;
@@ -25,7 +25,10 @@ fn counting(gpu: &Gpu, format: Format, edge: u32) -> Result<Image<'_>> {
     Ok(image)
 }
 
-fn sampler<'g>(gpu: &'g Gpu, info: vk::SamplerCreateInfo) -> Result<Owned<'g, vk::Sampler>> {
+pub(super) fn sampler<'g>(
+    gpu: &'g Gpu,
+    info: vk::SamplerCreateInfo,
+) -> Result<Owned<'g, vk::Sampler>> {
     // SAFETY: `info` outlives the call.
     Ok(gpu.own(unsafe { gpu.device.create_sampler(&info, None)? }))
 }

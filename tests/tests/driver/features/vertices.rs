@@ -174,3 +174,36 @@ fn indexed_indirect_draws_give_their_parameters_to_a_shader_that_stores() {
         Ok(())
     });
 }
+
+#[test]
+fn attributes_may_have_64_bits() {
+    super::on_drawing_chips(|gpu| {
+        let vertex = &covering(
+            "layout(location = 0) in dvec3 three; layout(location = 2) in double one;
+             layout(location = 0) out uvec4 seen;",
+            "seen = uvec4(dvec4(three, one) - 1e12lf);",
+        );
+        let fragment = &fragment("layout(location = 0) flat in uvec4 seen;", "colour = seen;");
+        let attribute = vk::VertexInputAttributeDescription::default();
+        let attributes = &[
+            attribute.offset(8).format(vk::Format::R64G64B64_SFLOAT),
+            attribute.location(2).format(vk::Format::R64_SFLOAT),
+        ];
+        let data =
+            gpu.buffer(bytemuck::cast_slice(&[4.0, 1.0, 2.0, 3.0].map(|it: f64| it + 1e12)))?;
+        let draw = Draw {
+            vertex,
+            fragment,
+            attributes,
+            buffers: &[Default::default()],
+            ..Draw::default()
+        };
+        // SAFETY: the buffer outlives the submission.
+        let frame = gpu.draw_with(&draw, |device, commands| unsafe {
+            device.cmd_bind_vertex_buffers(commands, 0, &[*data.handle], &[0]);
+            device.cmd_draw(commands, 3, 1, 0, 0);
+        })?;
+        assert_eq!(frame.colours, [[1, 2, 3, 4]; 64]);
+        Ok(())
+    });
+}
