@@ -9,7 +9,7 @@ use spirv_front::DepthBound;
 use super::outputs::{Channels, check_parameter_count, release_stores};
 use super::{Lowering, numeric};
 use crate::error::Result;
-use crate::{ColorTarget, Error, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
+use crate::{ColorTarget, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
 
 const ALPHA: u8 = 3;
 
@@ -35,10 +35,8 @@ pub(super) fn color_target(state: &State, location: Location) -> ColorTarget {
 
 impl Lowering<'_> {
     pub(super) fn export_fragment(&mut self, b: &mut Builder) -> Result<FragmentInterface> {
-        let (state, reflection) = (self.context.state, self.context.last.reflection);
-        if state.alpha_to_one && state.alpha_to_coverage {
-            return Err(Error::unsupported("alpha to one together with alpha to coverage"));
-        }
+        let reflection = self.context.last.reflection;
+
         check_parameter_count(self.interpolation.interpolants.len())?;
         let mut interface = FragmentInterface {
             interpolants: std::mem::take(&mut self.interpolation.interpolants),
@@ -81,9 +79,10 @@ impl Lowering<'_> {
         interface.writes_depth = depth.is_some();
         interface.writes_stencil = stencil.is_some();
         interface.writes_sample_mask = mask.is_some();
-        // From gfx11 the alpha that becomes coverage goes with the depth.
+        // The alpha that becomes coverage goes with the depth from gfx11, and where the colour's is 1.
+        let state = self.context.state;
         let exports_alpha =
-            self.context.state.alpha_to_coverage && self.target().has_attribute_ring;
+            state.alpha_to_coverage && (state.alpha_to_one || self.target().has_attribute_ring);
         let alpha = exports_alpha.then(|| {
             let written = self.wide_output(b, Location::Generic(0), ALPHA);
             written.unwrap_or_else(|| b.float(Type::B32, 1.0))
@@ -93,7 +92,10 @@ impl Lowering<'_> {
             [None, None, None, None] => return None,
             [_, None, None, None] => (ExportFormat::R32, all),
             [_, _, None, None] => (ExportFormat::Gr32, all),
-            [_, None, None, _] => (ExportFormat::Ar32, [depth, alpha, None, None]),
+            [_, None, None, _] if self.target().exports_alpha_beside_red => {
+                (ExportFormat::Ar32, [depth, alpha, None, None])
+            }
+            [_, None, None, _] => (ExportFormat::Ar32, all),
             _ => (ExportFormat::Abgr32, all),
         };
         interface.depth_format = format;

@@ -70,7 +70,6 @@ features! {
         shader_storage_buffer_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
         shader_clip_distance shader_cull_distance shader_float64 shader_int64 shader_int16
         shader_resource_min_lod variable_multisample_rate inherited_queries multi_viewport
-
         alpha_to_one geometry_shader tessellation_shader pipeline_statistics_query
         shader_tessellation_and_geometry_point_size
         !texture_compression_etc2 !texture_compression_astc_ldr

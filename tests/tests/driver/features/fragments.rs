@@ -173,7 +173,7 @@ fn depth_bounds_test_what_the_target_already_holds() {
 }
 
 #[test]
-#[ignore = "the compiler refuses alpha to one together with alpha to coverage"]
+
 fn alpha_becomes_one_after_it_has_decided_the_coverage() {
     super::on_drawing_chips(|gpu| {
         let vertex = &glsl("vert", FULL_SCREEN);
