@@ -174,11 +174,15 @@ impl<'a> Unit<'a> {
             listings.nir = shader.to_string();
         }
         (listings.backend, listings.cfg) = (binary.ir, binary.cfg);
+        let stages = before.iter().map(|unit| unit.stage).chain([self.stage]).collect();
+        if let Some(before) = before {
+            self.reflection.merge(before.reflection);
+        }
         Ok(Shader {
             entry: self.names.entry,
             symbol: self.names.symbol,
             stage: self.stage,
-            stages: before.map(|unit| unit.stage).into_iter().chain([self.stage]).collect(),
+            stages,
             hardware_stage,
             workgroup_waves: shader.info.workgroup_invocations().div_ceil(options.target.wave_size),
             code: binary.words,

@@ -65,7 +65,7 @@ pub struct Shader {
     /// The entry point's name in assembly and in an ELF file: plain, and unique in its module
     /// and in its pipeline.
     pub symbol: String,
-    /// The last of `stages`, whose entry point and reflection these are.
+    /// The last of `stages`, whose entry point this is. `reflection` covers them all.
     pub stage: Stage,
     /// The API's stages that are merged into it, in order.
     pub stages: Vec<Stage>,

@@ -40,6 +40,22 @@ pub struct Reflection {
     pub derivative_group: Option<DerivativeGroup>,
 }
 
+impl Reflection {
+    /// Takes in the stage before, which runs in the same shader and so gives it its inputs.
+    #[doc(hidden)]
+    pub fn merge(&mut self, before: Self) {
+        self.inputs = before.inputs;
+        self.push_constant_bytes = self.push_constant_bytes.max(before.push_constant_bytes);
+        self.writes_memory |= before.writes_memory;
+        self.descriptors.extend(before.descriptors);
+        self.descriptors.sort_by_key(|it| (it.set, it.binding, it.ty as u32));
+        self.descriptors.dedup();
+        self.specialization_constants.extend(before.specialization_constants);
+        self.specialization_constants.sort_by_key(|it| it.id);
+        self.specialization_constants.dedup_by_key(|it| it.id);
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Descriptor {

@@ -144,11 +144,7 @@ impl ScalarFile {
         let alignment = if dwords > 2 { 4 } else { dwords.max(1) };
         let aligned = number & (alignment - 1) == 0;
         let exists = match first {
-            // Where VCC follows the last SGPR, ACO lets a tuple end in it. LLVM has no name for that.
-            _ if first.0 < self.sgprs => {
-                let ends_in_vcc = self.sgprs == Reg::VCC.0 && end == u32::from(Reg::VCC.0) + 2;
-                aligned && (end <= self.sgprs.into() || ends_in_vcc)
-            }
+            _ if first.0 < self.sgprs => aligned && end <= self.sgprs.into(),
             Reg::M0 => return (dwords == 1).then_some(self.m0.into()),
             Reg::NULL => return self.null().filter(|_| dwords <= 2),
             _ if self.trap_temporaries.contains(&first.0) => {
@@ -158,6 +154,13 @@ impl ScalarFile {
             _ => name_in(self.read_only, first).is_some() && dwords <= 2,
         };
         exists.then_some(number)
+    }
+
+    /// Where VCC follows the last SGPR, ACO lets a tuple end in it. LLVM has no name for that, so
+    /// such a tuple is decoded but never encoded.
+    pub fn ends_in_vcc(&self, first: Reg, dwords: u32) -> bool {
+        let end = u32::from(first.0) + dwords;
+        self.sgprs == Reg::VCC.0 && first.0.is_multiple_of(4) && end == u32::from(Reg::VCC.0) + 2
     }
 
     /// The number of `null`, if the chip has it.
@@ -285,7 +288,8 @@ mod tests {
             assert_eq!(exchanged.register(number), reg);
         }
         assert_eq!(ScalarFile::GFX9.number(Reg::NULL, 1), None);
-        let last_four = [ScalarFile::GFX9, ScalarFile::GFX10].map(|it| it.number(Reg(104), 4));
-        assert_eq!(last_four, [None, Some(104)]);
+        let files = [ScalarFile::GFX9, ScalarFile::GFX10];
+        let last_four = files.map(|it| (it.number(Reg(104), 4), it.ends_in_vcc(Reg(104), 4)));
+        assert_eq!(last_four, [(None, false), (None, true)]);
     }
 }

@@ -36,7 +36,10 @@ impl Occupancy {
         let chip_waves = findings.target.max_waves_per_simd;
         let lds = match shader.stage {
             Stage::Fragment => " of LDS for interpolated inputs",
-            _ => " of LDS",
+            Stage::Compute => " of LDS",
+            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => {
+                " of LDS for inputs and outputs"
+            }
         };
         let resources = [
             Resource { name: "VGPRs", noun: ("VGPR", ""), claim: &limits.vgprs },
@@ -57,7 +60,7 @@ impl Occupancy {
         let advice = String::from_iter(resources.iter().filter_map(Resource::spilling)) + &advice;
         let used = resources.iter().filter(|resource| resource.claim.used > 0);
         let mut rows = Vec::from_iter(used.map(|it| it.row(is_limit(it), chip_waves)));
-        if shader.stage == Stage::Compute {
+        if shader.stage == Stage::Compute || shader.workgroup_waves > 1 {
             rows.push(Row {
                 name: "Workgroup",
                 used: counted(limits.group_waves, "wave"),

@@ -123,4 +123,4 @@ pub fn module(entry_points: &[(u32, &str)]) -> Vec<u8> {
 
 pub const VERTEX: u32 = spirv::ExecutionModel::Vertex as u32;
 pub const FRAGMENT: u32 = spirv::ExecutionModel::Fragment as u32;
-pub const GEOMETRY: u32 = spirv::ExecutionModel::Geometry as u32;
+pub const KERNEL: u32 = spirv::ExecutionModel::Kernel as u32;

@@ -9,6 +9,7 @@ mod page;
 mod pipelines;
 mod source_lines;
 mod spills;
+mod stages;
 mod stored;
 mod tables;
 mod targets;
@@ -18,7 +19,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::folder::{FRAGMENT, Folder, GEOMETRY, VERTEX, module, rows};
+use crate::folder::{FRAGMENT, Folder, KERNEL, VERTEX, module, rows};
 
 const COLUMNS: &str = "file entry target stage status words time_us instructions code_bytes sgprs vgprs \
     spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput";
@@ -147,12 +148,12 @@ fn bad_input_is_named_and_leaves_the_output_alone() {
     folder.write("kept.elf", "old");
     folder.write("empty.spv", "");
     folder.write("short.spv", &folder.read("shaders/lit.vert.spv")[..202]);
-    folder.write("geometry.spv", module(&[(VERTEX, "v"), (GEOMETRY, "g")]));
+    folder.write("kernel.spv", module(&[(VERTEX, "v"), (KERNEL, "k")]));
     let causes = [
         ("empty.spv", "empty"),
         ("short.spv", "cut short"),
         ("shaders/lit.frag", "GLSL"),
-        ("geometry.spv", "eometry"),
+        ("kernel.spv", "Kernel"),
         ("missing.spv", "No such file"),
     ];
     for (input, cause) in causes {

@@ -126,7 +126,11 @@ impl<'b> Translator<'b> {
         };
         let residency = read.sparse.then(|| components.pop()).flatten();
         if wide {
-            components.extend([0, 0, 1].map(|bits| code.constant(nir::Type::B64, bits)));
+            // Alpha is 1, but 0 through a null descriptor, so it is read too.
+            (request.image.sparse, request.image.channels) = (false, 1 << 3);
+            let alpha = code.int(self.issue(read.op, nir::Type::B32, &request)).resize(64, false);
+            let zero = code.constant(nir::Type::B64, 0);
+            components.extend([zero, zero, alpha.value]);
             components.truncate(texel.count.into());
         }
         let residency = residency.map(|value| code.int(value).resize(32, false).value);

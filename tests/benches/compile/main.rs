@@ -25,8 +25,9 @@ use vermilion_tests::vulkan::Driver;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 6] = [
+const PARTS: [(&str, Part); 7] = [
     ("pipelines", pipelines::run),
+    ("stages", pipelines::run_stages),
     ("startup", startup::run),
     ("code", || code::run(Target::GFX900)),
     ("passes", passes::run),
@@ -83,10 +84,10 @@ fn on_radv(target: &Target, program: impl AsRef<OsStr>) -> Result<Command> {
 }
 
 /// With the same loader and C library as RADV. Debian 12's loader takes 0.3 ms more for each device.
-fn on_vermilion(program: impl AsRef<OsStr>) -> Result<Command> {
+fn on_vermilion(target: &Target, program: impl AsRef<OsStr>) -> Result<Command> {
     let mut command = Command::new(shared("in-debian").context("no ../shared")?);
     command.arg("trixie").arg(program).env("NODEVICE_SELECT", "1");
-    command.envs(Driver::Vermilion.variables("").context("the driver is not built")?);
+    command.envs(Driver::Vermilion.variables_for(target, "").context("the driver is not built")?);
     Ok(command)
 }
 

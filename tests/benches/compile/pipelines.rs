@@ -23,32 +23,45 @@ struct Times {
 }
 
 pub fn run() -> Result<()> {
-    let listed = fs::read_to_string(shared("corpus/pipelines.txt").context("no ../shared")?)?;
+    let listed = listed()?;
     let modules = corpus::modules().context("no ../shared")?;
     let compute = modules.iter().filter(|it| it.aco_compiles && it.is_compute);
-    let graphics = measure("graphics", &Vec::from_iter(listed.lines().map(String::from)))?;
-    let compute =
-        measure("compute", &Vec::from_iter(compute.map(|it| format!("shaders/{}", it.name))))?;
+    let compute = Vec::from_iter(compute.map(|it| format!("shaders/{}", it.name)));
+    let graphics = measure("graphics", &Target::GFX900, &listed)?;
+    let compute = measure("compute", &Target::GFX900, &compute)?;
     let mut largest = [&graphics[..], &compute].concat();
     largest.sort_by_key(|times| std::cmp::Reverse(times.words));
     largest.truncate(LARGEST);
 
-    println!(
-        "{:<10}{:>10}{:>10}{:>10}{:>15}{:>15}",
-        "", "pipelines", "ACO µs", "our µs", "times as fast", "nine in ten"
-    );
+    report_header();
     report("graphics", &graphics);
     report("compute", &compute);
     report("largest", &largest);
     Ok(())
 }
 
+/// Those with a tessellation or a geometry shader, on a chip of each generation that runs them.
+pub fn run_stages() -> Result<()> {
+    let mut pipelines = listed()?;
+    pipelines.retain(|line| line.split('+').count() > 2);
+    report_header();
+    for target in [Target::GFX900, Target::GFX1030, Target::GFX1100, Target::GFX1201] {
+        report(target.name, &measure(&format!("stages-{}", target.name), &target, &pipelines)?);
+    }
+    Ok(())
+}
+
+fn listed() -> Result<Vec<String>> {
+    let text = fs::read_to_string(shared("corpus/pipelines.txt").context("no ../shared")?)?;
+    Ok(text.lines().map(String::from).collect())
+}
+
 /// Those that both drivers take.
-fn measure(kind: &str, pipelines: &[String]) -> Result<Vec<Times>> {
+fn measure(kind: &str, target: &Target, pipelines: &[String]) -> Result<Vec<Times>> {
     let folder = shared("corpus").context("no ../shared")?;
     let mut tables = [String::new(), String::new()];
     for turn in pipelines.chunks(TURN) {
-        let drivers = [on_radv(&Target::GFX900, "pipestat")?, on_vermilion("pipestat")?];
+        let drivers = [on_radv(target, "pipestat")?, on_vermilion(target, "pipestat")?];
         for (mut pipestat, table) in drivers.into_iter().zip(&mut tables) {
             let text = output_of(pipestat.current_dir(&folder).args(ARGUMENTS).args(turn))?;
             let has_header = !table.is_empty();
@@ -76,6 +89,13 @@ fn times_in((aco, ours): (&str, &str)) -> Option<Times> {
     // Whole microseconds, cut off.
     let [aco, ours] = [aco.parse().ok()?, ours.parse().ok()?].map(|time: f64| time + 0.5);
     Some(Times { words: words.parse().ok()?, aco, ours })
+}
+
+fn report_header() {
+    println!(
+        "{:<10}{:>10}{:>10}{:>10}{:>15}{:>15}",
+        "", "pipelines", "ACO µs", "our µs", "times as fast", "nine in ten"
+    );
 }
 
 fn report(name: &str, group: &[Times]) {

@@ -42,7 +42,8 @@ pub fn run() -> Result<()> {
     }
     let (program, mut least) = (env::current_exe()?, [[f64::MAX; FIGURES.len()]; 2]);
     for _ in 0..TURNS {
-        let drivers = [on_radv(&Target::GFX900, &program)?, on_vermilion(&program)?];
+        let drivers =
+            [on_radv(&Target::GFX900, &program)?, on_vermilion(&Target::GFX900, &program)?];
         for (driver, least) in drivers.into_iter().zip(&mut least) {
             for (figure, least) in measure(driver, folder.path())?.into_iter().zip(least) {
                 *least = figure.min(*least);

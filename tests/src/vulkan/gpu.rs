@@ -32,6 +32,7 @@ const DEVICE_EXTENSIONS: &[&CStr] = &[
     ext::mutable_descriptor_type::NAME,
     ext::non_seamless_cube_map::NAME,
     ext::primitive_topology_list_restart::NAME,
+    ext::primitives_generated_query::NAME,
     ext::provoking_vertex::NAME,
     ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
@@ -39,6 +40,7 @@ const DEVICE_EXTENSIONS: &[&CStr] = &[
     ext::shader_image_atomic_int64::NAME,
     ext::shader_subgroup_ballot::NAME,
     ext::shader_subgroup_vote::NAME,
+    ext::transform_feedback::NAME,
     ext::vertex_attribute_divisor::NAME,
     khr::pipeline_executable_properties::NAME,
     khr::push_descriptor::NAME,
@@ -281,6 +283,8 @@ fn create_device(
     let mut lines = vk::PhysicalDeviceLineRasterizationFeaturesEXT::default();
     let mut seams = vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT::default();
     let mut restarts = vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default();
+    let mut feedback = vk::PhysicalDeviceTransformFeedbackFeaturesEXT::default();
+    let mut generated = vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT::default();
     let mut provoking = vk::PhysicalDeviceProvokingVertexFeaturesEXT::default();
     let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default()
         .robust_buffer_access2(robust2)
@@ -305,6 +309,8 @@ fn create_device(
         .push_next(&mut lines)
         .push_next(&mut seams)
         .push_next(&mut restarts)
+        .push_next(&mut feedback)
+        .push_next(&mut generated)
         .push_next(&mut provoking)
         .push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.

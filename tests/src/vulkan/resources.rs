@@ -170,6 +170,8 @@ impl Gpu {
             | Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
             | Usage::CONDITIONAL_RENDERING_EXT
+            | Usage::TRANSFORM_FEEDBACK_BUFFER_EXT
+            | Usage::TRANSFORM_FEEDBACK_COUNTER_BUFFER_EXT
             | Usage::INDEX_BUFFER
             | Usage::VERTEX_BUFFER
             | Usage::INDIRECT_BUFFER

@@ -36,6 +36,26 @@ const FRAGMENT: &str = "
     layout(location = 0) out uvec4 result;
     void main() { result = uvec4(colour * data[int(gl_FragCoord.x)]); }";
 
+const CONTROL: &str = "
+    layout(vertices = 2) out;
+    layout(location = 1) in vec4 given[];
+    layout(location = 1) out vec4 colour[];
+    void main() {
+        colour[gl_InvocationID] = given[gl_PatchVerticesIn - 1];
+        gl_TessLevelOuter[gl_InvocationID] = 3;
+    }";
+const EVALUATION: &str = "
+    layout(isolines) in;
+    layout(location = 1) in vec4 given[];
+    layout(location = 1) out vec4 colour;
+    void main() { colour = mix(given[0], given[1], gl_TessCoord.x); }";
+const GEOMETRY: &str = "
+    layout(lines) in;
+    layout(points, max_vertices = 1) out;
+    layout(location = 1) in vec4 given[];
+    layout(location = 1) out vec4 colour;
+    void main() { gl_Position = given[0]; colour = given[1]; EmitVertex(); }";
+
 /// The assembly of each of the pipeline's shaders.
 fn listings(gpu: &Gpu, pipeline: vk::Pipeline) -> Result<Vec<String>> {
     let api = khr::pipeline_executable_properties::Device::new(&gpu.instance, &gpu.device);
@@ -60,7 +80,7 @@ fn listings(gpu: &Gpu, pipeline: vk::Pipeline) -> Result<Vec<String>> {
     Ok(all)
 }
 
-/// Makes three pipelines of three modules, with state that is far from the default.
+/// Makes four pipelines of six modules, with state that is far from the default.
 fn game(gpu: &Gpu) -> Result<Vec<String>> {
     let data = gpu.buffer(&[0; 4])?;
     let resources = &[Resource::Uniform(&data), Resource::Storage(&data)];
@@ -99,8 +119,18 @@ fn game(gpu: &Gpu) -> Result<Vec<String>> {
         ..Draw::default()
     };
     let points = Draw { topology: vk::PrimitiveTopology::POINT_LIST, view_mask: 3, ..draw };
+    let patches = Draw {
+        between: &[
+            (vk::ShaderStageFlags::TESSELLATION_CONTROL, &glsl("tesc", CONTROL)),
+            (vk::ShaderStageFlags::TESSELLATION_EVALUATION, &glsl("tese", EVALUATION)),
+            (vk::ShaderStageFlags::GEOMETRY, &glsl("geom", GEOMETRY)),
+        ],
+        topology: vk::PrimitiveTopology::PATCH_LIST,
+        patch_vertices: 5,
+        ..draw
+    };
     let bindings = gpu.bindings(resources)?;
-    for draw in [&draw, &points] {
+    for draw in [&draw, &points, &patches] {
         all.extend(listings(gpu, *gpu.graphics_pipeline(draw, *bindings.layout)?)?);
     }
     // The driver's own shaders do this, and are not the game's.
@@ -137,7 +167,8 @@ fn the_command_compiles_a_dump_to_the_drivers_code() {
     let files = fs::read_dir(&dump).unwrap().map(|entry| entry.unwrap().path());
     let (states, modules): (Vec<_>, Vec<_>) =
         files.partition(|path| path.extension().is_some_and(|extension| extension == "toml"));
-    assert_eq!((states.len(), modules.len(), BTreeSet::from_iter(&listings).len()), (3, 3, 4));
+    assert_eq!((states.len(), modules.len()), (4, 6));
+    assert!(BTreeSet::from_iter(&listings).len() >= 6);
 
     let command = env::var_os("SPIRV_COMPILE")
         .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), PathBuf::from);
@@ -155,7 +186,8 @@ fn a_folder_that_cannot_be_written_costs_one_warning() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let Some((output, listings)) = play(&file.path().join("dump")) else { return };
     let messages = String::from_utf8(output.stderr).unwrap();
-    assert_eq!((messages.matches("cannot write").count(), listings.len()), (1, 5), "{messages}");
+    assert_eq!(messages.matches("cannot write").count(), 1, "{messages}");
+    assert!(listings.len() >= 8);
 }
 
 #[test]

@@ -112,6 +112,7 @@ fn statistics_and_listings_have_radvs_names() {
             let fewest_and_most = [target.vgpr_granule(), target.max_waves_per_simd];
             let expected = fewest_and_most.map(|it| Some(it.into()));
             assert_eq!([c"VGPRs", c"Subgroups per SIMD"].map(value), expected);
+            assert!(target != amdgpu::Target::GFX900 || fewest_and_most == [4, 10]);
 
             let mut listings = api.get_pipeline_executable_internal_representations(&info)?;
             let names: Vec<_> = listings.iter().flat_map(|l| l.name_as_c_str()).collect();

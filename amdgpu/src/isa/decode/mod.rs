@@ -44,7 +44,10 @@ pub fn decode(words: &[u32], target: &Target) -> Result<(Inst, usize), DecodeErr
         return Err(DecodeError::Truncated);
     }
     let exists = |operand: &Operand| match *operand {
-        Operand::Reg(reg, dwords) => layout.registers.number(reg, dwords.into()).is_some(),
+        Operand::Reg(reg, dwords) => {
+            layout.registers.number(reg, dwords.into()).is_some()
+                || layout.registers.ends_in_vcc(reg, dwords.into())
+        }
         Operand::Literal(_) => inst.fields.take_literal(target),
         Operand::None | Operand::Inline(_) => true,
     };

@@ -3,13 +3,16 @@
 mod atomics;
 mod conditions;
 mod copies;
+mod feedback;
 mod fragments;
+mod geometry;
 mod limits;
 mod memory;
 mod objects;
 mod primitives;
 mod robustness;
 mod samplers;
+mod tessellation;
 mod textures;
 mod vertices;
 
@@ -29,6 +32,12 @@ const DRAWING_CHIPS: [Target; 4] =
 
 fn on_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
     DRAWING_CHIPS.into_iter().for_each(|target| crate::on(Driver::Vermilion, target, &test));
+}
+
+/// Lavapipe witnesses what the test expects.
+fn on_lavapipe_and_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
+    crate::on(Driver::Lavapipe, Target::GFX900, &test);
+    on_drawing_chips(test);
 }
 
 /// A fragment shader whose `main` is `body`, which writes the `uvec4` called `colour`.
