@@ -20,6 +20,10 @@ const MERGED_SCRATCH_SGPR: usize = 5;
 pub(crate) enum HardwareStage {
     Compute,
     Vertex,
+    /// LS and HS.
+    Hull,
+    /// ES and GS, before NGG.
+    Geometry,
     /// NGG, which has the registers of ES and GS.
     Primitive,
     Pixel,
@@ -41,7 +45,9 @@ struct StageRegisters {
 }
 
 impl StageRegisters {
-    fn of(stage: HardwareStage) -> Self {
+    fn of(stage: HardwareStage, map: RegisterMap) -> Self {
+        // Gfx9 names a merged stage's user data after its first half.
+        let merged = |first: Register, second| if first.exists(map) { first } else { second };
         match stage {
             HardwareStage::Compute => Self {
                 stage: Stage::Compute,
@@ -69,11 +75,28 @@ impl StageRegisters {
                 scratch_base: SPI_GFX_SCRATCH_BASE_LO,
                 border_table: TA_BC_BASE_ADDR,
             },
-            HardwareStage::Primitive => Self {
-                stage: Stage::Vertex,
+            HardwareStage::Hull => Self {
+                stage: Stage::Hull,
+                address: [SPI_SHADER_PGM_LO_LS, SPI_SHADER_PGM_HI_LS],
+                resources: SPI_SHADER_PGM_RSRC1_HS,
+                user_data: merged(SPI_SHADER_USER_DATA_LS_0, SPI_SHADER_USER_DATA_HS_0),
+                user_sgprs_high_bit: Some(SPI_SHADER_PGM_RSRC2_HS::USER_SGPR_MSB),
+                wgp_mode: Some(SPI_SHADER_PGM_RSRC1_HS::WGP_MODE),
+                mem_ordered: SPI_SHADER_PGM_RSRC1_HS::MEM_ORDERED,
+                shared_vgprs: SPI_SHADER_PGM_RSRC2_HS::SHARED_VGPR_CNT,
+                scratch_ring: SPI_TMPRING_SIZE,
+                scratch_base: SPI_GFX_SCRATCH_BASE_LO,
+                border_table: TA_BC_BASE_ADDR,
+            },
+            HardwareStage::Geometry | HardwareStage::Primitive => Self {
+                stage: if stage == HardwareStage::Geometry {
+                    Stage::Geometry
+                } else {
+                    Stage::Vertex
+                },
                 address: [SPI_SHADER_PGM_LO_ES, SPI_SHADER_PGM_HI_ES],
                 resources: SPI_SHADER_PGM_RSRC1_GS,
-                user_data: SPI_SHADER_USER_DATA_GS_0,
+                user_data: merged(SPI_SHADER_USER_DATA_ES_0, SPI_SHADER_USER_DATA_GS_0),
                 user_sgprs_high_bit: Some(SPI_SHADER_PGM_RSRC2_GS::USER_SGPR_MSB),
                 wgp_mode: Some(SPI_SHADER_PGM_RSRC1_GS::WGP_MODE),
                 mem_ordered: SPI_SHADER_PGM_RSRC1_GS::MEM_ORDERED,
@@ -106,6 +129,7 @@ pub(crate) struct Launch {
     pub target: Target,
     user_data: [u32; MAX_USER_SGPRS],
     user_sgprs: usize,
+    is_merged: bool,
     /// The waves that the scratch ring has room for, if the stage has scratch.
     scratch_slots: Option<u32>,
     /// The ring's address, if waves start with their own. Otherwise an SGPR tells each its offset.
@@ -121,11 +145,13 @@ impl Launch {
         use {
             COMPUTE_PGM_RSRC1 as RSRC1, COMPUTE_PGM_RSRC2 as RSRC2, COMPUTE_TMPRING_SIZE as RING,
         };
-        let (at, map) = (StageRegisters::of(hardware_stage), registers.map());
+        let map = registers.map();
+        let at = StageRegisters::of(hardware_stage, map);
         let is_wave32 = registers.flag(match hardware_stage {
             HardwareStage::Compute => COMPUTE_DISPATCH_INITIATOR::CS_W32_EN,
             HardwareStage::Vertex => VGT_SHADER_STAGES_EN::VS_W32_EN,
-            HardwareStage::Primitive => VGT_SHADER_STAGES_EN::GS_W32_EN,
+            HardwareStage::Hull => VGT_SHADER_STAGES_EN::HS_W32_EN,
+            HardwareStage::Geometry | HardwareStage::Primitive => VGT_SHADER_STAGES_EN::GS_W32_EN,
             HardwareStage::Pixel => SPI_PS_IN_CONTROL::PS_W32_EN,
         });
         let target = chip
@@ -146,7 +172,9 @@ impl Launch {
         let user_sgprs = (RSRC2::USER_SGPR.get(rsrc2) + high_bit * MAX_USER_SGPRS as u32) as usize;
         let most = match at.stage {
             Stage::Compute => MAX_USER_SGPRS / 2,
-            Stage::Vertex | Stage::Pixel => target.graphics_user_sgprs as usize,
+            Stage::Hull | Stage::Geometry | Stage::Vertex | Stage::Pixel => {
+                target.graphics_user_sgprs as usize
+            }
         };
         if user_sgprs > most {
             return Err(Fault::invalid(format_args!(
@@ -155,7 +183,7 @@ impl Launch {
         }
         let shader = Shader {
             stage: at.stage,
-            is_ngg: hardware_stage == HardwareStage::Primitive,
+            may_export_nothing: hardware_stage == HardwareStage::Primitive,
             address: registers.address(at.address[0], at.address[1]),
             vgprs: (RSRC1::VGPRS.get(rsrc1) + 1) * target.vgpr_encoding_granule(),
             sgprs: ((RSRC1::SGPRS.get(rsrc1) + 1) * SGPR_STEP)
@@ -184,7 +212,11 @@ impl Launch {
             *word = registers.get(at.user_data.nth(index));
         }
         let scratch_slots = has_scratch.then(|| RING::WAVES.get(ring) * rings);
-        Ok(Self { shader, target, user_data, user_sgprs, scratch_slots, scratch_base })
+        let is_merged = matches!(
+            hardware_stage,
+            HardwareStage::Hull | HardwareStage::Geometry | HardwareStage::Primitive
+        );
+        Ok(Self { shader, target, user_data, user_sgprs, is_merged, scratch_slots, scratch_base })
     }
 
     pub fn lanes(&self) -> usize {
@@ -202,6 +234,12 @@ impl Launch {
         }
     }
 
+    /// The same, where each group's scratch starts `stride` waves after that of the one before.
+    pub fn concurrent_strided(&self, waves: u32, stride: u32) -> Result<u32> {
+        self.concurrent_groups(waves)?;
+        Ok(self.concurrent_groups(stride).unwrap_or(1))
+    }
+
     /// Readies a wave, all but its VGPRs. The stage's own SGPRs, `system`, follow the user data, or
     /// in a merged stage come first.
     pub fn start(
@@ -216,7 +254,7 @@ impl Launch {
         wave.set_exec(exec);
         let scratch_offset = slot.wrapping_mul(self.shader.scratch_bytes);
         wave.set_scratch_offset(scratch_offset);
-        let (first_user, first_system, scratch_sgpr) = if self.shader.is_ngg {
+        let (first_user, first_system, scratch_sgpr) = if self.is_merged {
             (MERGED_SYSTEM_SGPRS, 0, MERGED_SCRATCH_SGPR)
         } else {
             (0, self.user_sgprs, self.user_sgprs + system.len())

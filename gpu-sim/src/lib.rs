@@ -16,6 +16,8 @@ mod options;
 mod ordering;
 mod queue;
 pub mod shader;
+mod share;
+mod statistics;
 mod texel;
 mod texture;
 mod workers;

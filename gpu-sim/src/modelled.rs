@@ -37,30 +37,47 @@ pub(crate) const VERTEX_STAGE: Requirements = requirements![
     SPI_SHADER_PGM_RSRC1_VS::FP16_OVFL,
     SPI_SHADER_PGM_RSRC2_VS::TRAP_PRESENT,
     SPI_SHADER_PGM_RSRC2_VS::EXCP_EN,
-    SPI_SHADER_PGM_RSRC2_VS::OC_LDS_EN,
-    SPI_SHADER_PGM_RSRC2_VS::SO_EN,
-    SPI_SHADER_PGM_RSRC2_VS::SO_BASE0_EN,
-    SPI_SHADER_PGM_RSRC2_VS::SO_BASE1_EN,
-    SPI_SHADER_PGM_RSRC2_VS::SO_BASE2_EN,
-    SPI_SHADER_PGM_RSRC2_VS::SO_BASE3_EN,
     SPI_SHADER_PGM_RSRC2_VS::PC_BASE_EN,
     SPI_SHADER_PGM_RSRC2_VS::DISPATCH_DRAW_EN,
     SPI_SHADER_PGM_RSRC2_VS::SKIP_USGPR0,
     VGT_INDEX_TYPE::PRIMGEN_EN,
-    VGT_SHADER_STAGES_EN::ES_EN,
-    VGT_PRIMITIVEID_EN::PRIMITIVEID_EN,
+    VGT_STRMOUT_CONFIG::EN_PRIMS_NEEDED_CNT,
 ];
 
-pub(crate) const PRIMITIVE_STAGE: Requirements = requirements![
+pub(crate) const HULL_STAGE: Requirements = requirements![
+    SPI_SHADER_PGM_RSRC1_HS::PRIV,
+    SPI_SHADER_PGM_RSRC1_HS::DEBUG_MODE,
+    SPI_SHADER_PGM_RSRC1_HS::FP16_OVFL,
+    SPI_SHADER_PGM_RSRC2_HS::TRAP_PRESENT,
+    SPI_SHADER_PGM_RSRC2_HS::EXCP_EN,
+    SPI_SHADER_PGM_RSRC2_HS::SKIP_USGPR0,
+    SPI_SHADER_PGM_RSRC2_HS::TG_SIZE_EN,
+    VGT_TF_PARAM::DETECT_ONE,
+    VGT_TF_PARAM::DETECT_ZERO,
+];
+
+/// ES and GS, with or without NGG.
+pub(crate) const MERGED_GEOMETRY: Requirements = requirements![
     SPI_SHADER_PGM_RSRC1_GS::PRIV,
     SPI_SHADER_PGM_RSRC1_GS::DEBUG_MODE,
     SPI_SHADER_PGM_RSRC1_GS::FP16_OVFL,
     SPI_SHADER_PGM_RSRC2_GS::TRAP_PRESENT,
     SPI_SHADER_PGM_RSRC2_GS::EXCP_EN,
-    SPI_SHADER_PGM_RSRC2_GS::OC_LDS_EN,
+    SPI_SHADER_PGM_RSRC2_GS::SKIP_USGPR0,
     VGT_SHADER_STAGES_EN::GS_FAST_LAUNCH,
-    VGT_SHADER_STAGES_EN::NGG_WAVE_ID_EN,
-    VGT_GS_INSTANCE_CNT::ENABLE,
+    VGT_GS_OUT_PRIM_TYPE::UNIQUE_TYPE_PER_STREAM,
+];
+
+pub(crate) const GEOMETRY_STAGE: Requirements = requirements![
+    VGT_GS_MODE::MODE = VGT_GS_MODE_TYPE::GS_SCENARIO_G,
+    // The ES ring is in LDS, and the GSVS ring in memory.
+    VGT_GS_MODE::ONCHIP = 1,
+    VGT_GS_MODE::ES_PASSTHRU,
+    VGT_GS_MODE::SUPPRESS_CUTS,
+    VGT_SHADER_STAGES_EN::PRIMGEN_PASSTHRU_EN,
+];
+
+pub(crate) const PRIMITIVE_STAGE: Requirements = requirements![
     VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD,
     SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT = SPI_SHADER_FORMAT::SPI_SHADER_1COMP,
     PA_CL_NGG_CNTL::INDEX_BUF_EDGE_FLAG_ENA,
@@ -90,20 +107,13 @@ pub(crate) const UNORDERED_PIXELS: Requirements = requirements![
 
 /// What is needed even if no primitive is rasterised.
 pub(crate) const VERTEX_CONTEXT: Requirements = requirements![
-    VGT_SHADER_STAGES_EN::LS_EN,
-    VGT_SHADER_STAGES_EN::HS_EN,
-    VGT_SHADER_STAGES_EN::GS_EN,
-    VGT_SHADER_STAGES_EN::VS_EN,
     VGT_SHADER_STAGES_EN::DISPATCH_DRAW_EN,
     VGT_SHADER_STAGES_EN::VS_WAVE_ID_EN,
-    VGT_GS_MODE::MODE = VGT_GS_MODE_TYPE::GS_OFF,
+    VGT_PRIMITIVEID_EN::DISABLE_RESET_ON_EOI,
     VGT_OUTPUT_PATH_CNTL::PATH_SELECT,
     VGT_DRAW_PAYLOAD_CNTL::EN_REG_RT_INDEX,
-    VGT_STRMOUT_CONFIG::STREAMOUT_0_EN,
-    VGT_STRMOUT_CONFIG::STREAMOUT_1_EN,
-    VGT_STRMOUT_CONFIG::STREAMOUT_2_EN,
-    VGT_STRMOUT_CONFIG::STREAMOUT_3_EN,
     VGT_STRMOUT_CONFIG::RAST_STREAM,
+    VGT_STRMOUT_CONFIG::USE_RAST_STREAM_MASK,
     SPI_VS_OUT_CONFIG::VS_HALF_PACK,
     SPI_SHADER_POS_FORMAT::POS4_EXPORT_FORMAT,
     moved::PRIM_EXPORT_COUNT,
@@ -188,6 +198,17 @@ pub(crate) fn require_word(registers: &RegisterFile, register: Register, value: 
         found if found == value => Ok(()),
         found => Err(Fault::unsupported(format_args!("{register} = {found}"))),
     }
+}
+
+/// For a shader that is given its instance in so many VGPRs. Gfx9 divides the first by a step rate.
+pub(crate) fn require_plain_instances(registers: &RegisterFile, vgprs: usize) -> Result<()> {
+    if vgprs == 0 {
+        return Ok(());
+    }
+    if registers.map() == RegisterMap::Gfx9 {
+        require_word(registers, VGT_INSTANCE_STEP_RATE_0, 1)?;
+    }
+    require_word(registers, VGT_INSTANCE_BASE_ID, 0)
 }
 
 pub(crate) fn require(

@@ -1,7 +1,7 @@
 //! The host threads that run waves, and what each keeps between jobs.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use amdgpu::Target;
 
@@ -9,6 +9,8 @@ use crate::memory::Memory;
 use crate::ordering::{Journal, Ledger, SharedLedger};
 use crate::queue::Queue;
 use crate::shader::{ComputeUnit, Programs, Wave};
+use crate::share::GlobalShare;
+use crate::statistics::Statistics;
 use crate::{Fault, Options, Result};
 
 /// In strict mode each thread takes turns on this many compute units, so that neighbouring
@@ -21,6 +23,7 @@ pub(crate) struct Machine<'m> {
     pub memory: &'m Memory,
     pub programs: &'m Programs,
     pub queue: &'m Queue,
+    pub share: &'m Mutex<GlobalShare>,
 }
 
 impl<'m> Machine<'m> {
@@ -41,6 +44,7 @@ pub(crate) struct Worker {
     pub lds: Vec<u32>,
     /// The occlusion counter.
     pub samples_passed: u64,
+    pub statistics: Statistics,
 }
 
 impl Worker {
@@ -48,7 +52,8 @@ impl Worker {
         &mut self.units[0].journal
     }
 
-    fn take_next_unit(&mut self) {
+    /// In strict mode, what runs next does not share its caches with what ran last.
+    pub fn take_next_unit(&mut self) {
         if let [current, next, ..] = &mut self.units[..] {
             std::mem::swap(&mut current.journal, &mut next.journal);
             self.units.rotate_left(1);
@@ -65,15 +70,18 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
-    pub fn new(options: &Options) -> Result<Self> {
+    pub fn new(options: &Options, share: &Arc<Mutex<GlobalShare>>) -> Result<Self> {
         let threads = options.threads.get();
         let units = if options.strict { STRICT_UNITS_PER_WORKER } else { 1 };
         let workers = (0..threads as u32).map(|index| Worker {
             index,
-            units: (0..units).map(|_| ComputeUnit::new(options.into())).collect(),
+            units: (0..units)
+                .map(|_| ComputeUnit::sharing(options.into(), share.clone()))
+                .collect(),
             waves: vec![Wave::default()],
             lds: Vec::new(),
             samples_passed: 0,
+            statistics: Statistics::default(),
         });
         let pool = (threads > 1).then(|| {
             let builder = rayon::ThreadPoolBuilder::new().num_threads(threads - 1);
@@ -113,6 +121,18 @@ impl Workers {
 
     pub fn samples_passed(&self) -> u64 {
         self.workers.iter().map(|worker| worker.samples_passed).sum()
+    }
+
+    /// Those of the command processor's own thread.
+    pub fn statistics(&mut self) -> &mut Statistics {
+        &mut self.workers[0].statistics
+    }
+
+    /// What all have counted since the last call.
+    pub fn take_statistics(&mut self) -> Statistics {
+        let mut sum = Statistics::default();
+        self.workers.iter_mut().for_each(|worker| sum += std::mem::take(&mut worker.statistics));
+        sum
     }
 
     /// Starts `job` for each number below `count`, in order, on at most `threads` workers.

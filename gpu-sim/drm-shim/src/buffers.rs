@@ -11,6 +11,10 @@ use crate::info::{ADDRESS_RANGES, HEAP_SIZE};
 use crate::node::{Handles, Node};
 use crate::{Errno, Result, abi, system};
 
+/// The global data share, and its counters for ordered appends.
+const DOMAIN_GDS: u64 = 0x8;
+const DOMAIN_OA: u64 = 0x20;
+
 pub struct Buffer {
     pub block: Arc<Block>,
     /// Where it is in the node's file.
@@ -40,8 +44,9 @@ pub enum Deferred {
 
 impl Node {
     pub fn create_buffer(&self, request: abi::GemCreate) -> Result<[u32; 2]> {
-        if request.domains & !abi::MEMORY_DOMAINS != 0 {
-            return Err(Errno::unsupported("buffers in GDS, GWS or OA"));
+        // The device has one client, which may use all of GDS. So such a buffer is only a handle.
+        if request.domains & !(abi::MEMORY_DOMAINS | DOMAIN_GDS | DOMAIN_OA) != 0 {
+            return Err(Errno::unsupported("buffers in GWS"));
         }
         if request.size > HEAP_SIZE {
             return Err(Errno(libc::ENOMEM));

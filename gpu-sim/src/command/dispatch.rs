@@ -10,6 +10,7 @@ use super::report;
 use crate::lanes::{Lanes, first_lanes};
 use crate::launch::{HardwareStage, Launch};
 use crate::shader::{Shader, Wave};
+use crate::statistics::Counter;
 use crate::workers::{Machine, Worker};
 use crate::{Fault, Result, modelled};
 
@@ -127,6 +128,7 @@ impl Dispatch {
         let partial = (size != self.shape.size).then(|| Shape::new(size, self.launch.lanes()));
         let shape = partial.as_ref().unwrap_or(&self.shape);
 
+        worker.statistics.count(Counter::ComputeInvocations, size.iter().product::<u32>() as usize);
         let count = shape.waves.len();
         if worker.waves.len() < count {
             worker.waves.resize_with(count, Wave::default);

@@ -20,6 +20,15 @@ pub(super) fn is_modelled(generation: Generation) -> bool {
     }
 }
 
+/// The count of a draw from what stream output has written.
+fn captured_vertices(registers: &RegisterFile) -> Result<u32> {
+    let bytes = (registers.get(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE))
+        .saturating_sub(registers.get(VGT_STRMOUT_DRAW_OPAQUE_OFFSET));
+    let stride = VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE::VERTEX_STRIDE;
+    let count = bytes.checked_div(registers.field(stride));
+    count.ok_or_else(|| Fault::invalid(format_args!("{stride} = 0")))
+}
+
 impl Engine<'_> {
     pub(super) fn set_instances(&mut self, count: u32) -> Result<()> {
         self.state.set(VGT_NUM_INSTANCES, count)
@@ -38,15 +47,18 @@ impl Engine<'_> {
         if !is_modelled(target.generation) {
             return Err(Fault::unsupported(format_args!("a draw on {}", target.name)));
         }
-        if initiator & !NOT_EOP.mask() != SOURCE_SELECT.of(source) {
+        let is_opaque = USE_OPAQUE.is_set(initiator) && first_index.is_none();
+        if initiator & !NOT_EOP.mask() != SOURCE_SELECT.of(source) | USE_OPAQUE.of(is_opaque) {
             return Err(Fault::unsupported(format_args!("{VGT_DRAW_INITIATOR} = {initiator:#x}")));
         }
+        let count = if is_opaque { captured_vertices(self.state.registers())? } else { count };
         if self.machine.queue.options.registers {
             report::registers(format_args!("a draw of {count} vertices"), self.state);
         }
         if self.machine.is_strict() {
             self.history.check_draw(self.state, target, first_index.is_some())?;
         }
+        self.load_counters()?;
         if self.state.start_draw() {
             self.batch.forget_context();
         }

@@ -3,23 +3,31 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use amdgpu::pm4::statistics::{STREAM_EVENTS, WRITTEN};
 use amdgpu::pm4::{self, PwsCounter, ReleaseData, gcr, release};
 use amdgpu::product::Product;
-use amdgpu::registers::{CP_COHER_CNTL, RegisterMap, VGT_EVENT_TYPE, VGT_EVENT_TYPE::*};
+use amdgpu::registers::{
+    CP_COHER_CNTL, RegisterMap, VGT_EVENT_TYPE, VGT_EVENT_TYPE::*, VGT_STRMOUT_CONFIG,
+};
 
 use super::engine::Engine;
 use crate::ordering::{Actions, Agent, Signal};
 use crate::shader::ComputeUnit;
 use crate::{Fault, Result};
 
-/// Set in each occlusion counter that has been written.
-const COUNTER_WRITTEN: u64 = 1 << 63;
 const COUNTER_STRIDE: u64 = 16;
 
 impl Engine<'_> {
     pub(super) fn event(&mut self, event: u32, address: Option<u64>) -> Result<()> {
         let has_zpass_done = self.state.registers().map() < RegisterMap::Gfx11;
+        let has_streams = VGT_STRMOUT_CONFIG.exists(self.state.registers().map());
+        let stream = STREAM_EVENTS.iter().position(|&it| it == event && has_streams);
         match (event, address) {
+            (_, Some(address)) if let Some(stream) = stream => self.sample_stream(stream, address),
+            (SO_VGTSTREAMOUT_FLUSH, None) if has_streams => self.flush_streamout(),
+            (SAMPLE_PIPELINESTAT, Some(address)) => self.sample_pipeline(address),
+            (PIPELINESTAT_START, None) => self.switch_statistics(true),
+            (PIPELINESTAT_STOP, None) => self.switch_statistics(false),
             (ZPASS_DONE, Some(address)) if has_zpass_done => self.write_occlusion_counters(address),
             (PIXEL_PIPE_STAT_CONTROL, Some(layout)) => {
                 self.state.occlusion_layout = Some(layout);
@@ -46,9 +54,7 @@ impl Engine<'_> {
                 | BREAK_BATCH
                 | FLUSH_DFSM
                 | FLUSH_AND_INV_CB_META
-                | FLUSH_AND_INV_DB_META
-                | PIPELINESTAT_START
-                | PIPELINESTAT_STOP,
+                | FLUSH_AND_INV_DB_META,
                 None,
             ) => Ok(()),
             _ => Err(unsupported_event(event)),
@@ -72,7 +78,7 @@ impl Engine<'_> {
         self.finish_draws()?;
         (0..u64::from(Product::of(self.machine.target()).render_backends)).try_for_each(|backend| {
             let count = if backend == 0 { self.workers.samples_passed() } else { 0 };
-            self.signal(address.wrapping_add(backend * COUNTER_STRIDE), count | COUNTER_WRITTEN)
+            self.signal(address.wrapping_add(backend * COUNTER_STRIDE), count | WRITTEN)
         })
     }
 
@@ -160,7 +166,7 @@ impl Engine<'_> {
     }
 
     /// Writes a value that the host may be polling.
-    fn signal<T: bytemuck::Pod>(&self, address: u64, value: T) -> Result<()> {
+    pub(super) fn signal<T: bytemuck::Pod>(&self, address: u64, value: T) -> Result<()> {
         if !address.is_multiple_of(size_of::<T>() as u64) {
             return Err(Fault::invalid(format_args!("an event writes to misaligned {address:#x}")));
         }

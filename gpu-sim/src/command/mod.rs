@@ -3,6 +3,7 @@
 //! A dispatch or a copy is over when its packet is. Draws are collected in a [`Batch`], which is
 //! drawn when a packet could see its results or change its inputs.
 
+mod counters;
 mod dispatch;
 mod draws;
 mod engine;
@@ -13,6 +14,7 @@ mod report;
 mod state;
 mod transfer;
 
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use amdgpu::pm4::{self, Compare, Packet};
@@ -23,6 +25,7 @@ use crate::draw::Batch;
 use crate::memory::Memory;
 use crate::queue::Queue;
 use crate::shader::{ComputeUnit, Programs};
+use crate::share::GlobalShare;
 use crate::workers::{Machine, Workers};
 use crate::{Fault, IndirectBuffer, Result};
 use engine::Engine;
@@ -39,6 +42,7 @@ const POLL_INTERVAL: Duration = Duration::from_micros(100);
 pub(crate) struct Processor<'q> {
     queue: &'q Queue,
     programs: Programs,
+    share: Arc<Mutex<GlobalShare>>,
     workers: Workers,
     state: State,
     history: History,
@@ -98,10 +102,12 @@ impl Condition {
 
 impl<'q> Processor<'q> {
     pub fn new(queue: &'q Queue) -> Result<Self> {
-        let workers = Workers::new(&queue.options)?;
+        let share = Arc::default();
+        let workers = Workers::new(&queue.options, &share)?;
         Ok(Self {
             queue,
             programs: Programs::default(),
+            share,
             workers,
             state: State::new(queue.options.target.generation),
             history: History::default(),
@@ -132,7 +138,8 @@ impl<'q> Processor<'q> {
         memory: &Memory,
         frames: &mut Vec<Frame>,
     ) -> Result<Option<Condition>> {
-        let machine = Machine { memory, programs: &self.programs, queue: self.queue };
+        let machine =
+            Machine { memory, programs: &self.programs, queue: self.queue, share: &self.share };
         let (workers, state, history) = (&mut self.workers, &mut self.state, &mut self.history);
         let mut engine = Engine { machine, workers, state, history, batch: Batch::new(machine) };
         while let Some(frame) = frames.last_mut() {
@@ -203,7 +210,8 @@ fn belongs(packet: &Packet, target: &Target) -> bool {
         SetRegisterPairs(pairs) if pairs.packed => map == RegisterMap::Gfx11,
         SetRegisterPairs(pairs) if pairs.space == Space::UserConfig => map == RegisterMap::Gfx12,
         SetRegisterPairs(_) => map >= RegisterMap::Gfx11,
-        ClearState => map < RegisterMap::Gfx12,
+        ClearState | CopyData { source: pm4::CopySource::Gds(_), .. } => map < RegisterMap::Gfx12,
+        StreamoutUpdate { .. } => map < RegisterMap::Gfx11,
         _ => true,
     }
 }
@@ -230,8 +238,11 @@ impl Engine<'_> {
             Packet::SetRegisters { first, values } | Packet::WriteRegisters { first, values } => {
                 self.state.set_many(first, values)?
             }
-            Packet::WaitRegister { .. } | Packet::StreamoutUpdate { .. } => {
-                return Err(Fault::unsupported(format_args!("{packet:x?}")));
+            Packet::WaitRegister { register, compare, reference, mask } => {
+                self.wait_for_register(register, compare, reference, mask)?;
+            }
+            Packet::StreamoutUpdate { buffer, store, offset } => {
+                self.update_streamout(buffer as usize, store, offset)?;
             }
             Packet::SetRegisterPairs(pairs) => {
                 pairs.iter().try_for_each(|(register, value)| self.state.set(register, value))?;

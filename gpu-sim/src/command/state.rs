@@ -3,6 +3,7 @@
 use amdgpu::Generation;
 use amdgpu::registers::*;
 
+use crate::statistics::Statistics;
 use crate::{Fault, Result};
 
 /// A bottom right corner that takes in the largest screen.
@@ -53,6 +54,9 @@ pub(super) struct State {
     pub context_changed: bool,
     /// What `PIXEL_PIPE_STAT_CONTROL` has set.
     pub occlusion_layout: Option<u64>,
+    /// Between `PIPELINESTAT_START` and `PIPELINESTAT_STOP`.
+    pub keeps_statistics: bool,
+    pub statistics: Statistics,
     /// Whether predicated packets run.
     pub predicate: bool,
     /// For indirect draws, and for indirect dispatches.
@@ -80,6 +84,8 @@ impl State {
             next_draw: 1,
             context_changed: true,
             occlusion_layout: None,
+            keeps_statistics: false,
+            statistics: Statistics::default(),
             predicate: true,
             argument_bases: [0; 2],
             index_base: 0,

@@ -35,14 +35,14 @@ impl Engine<'_> {
         let words = match from {
             CopySource::Immediate(value) => split(value),
             CopySource::Timestamp => split(self.machine.queue.timestamp()),
-            CopySource::Gds(_) => return Err(Fault::unsupported("GDS")),
+            CopySource::Gds(offset) => {
+                let word = |index: usize| self.read_gds(usize::from(offset) + 4 * index);
+                [word(0)?, word(count - 1)?]
+            }
             CopySource::Memory(address) if wide => self.fetch(address)?,
             CopySource::Memory(address) => [self.fetch(address)?, 0],
-            CopySource::Register(register) if self.state.registers().index(register).is_none() => {
-                return Err(Fault::unsupported(format_args!("a read of {register}")));
-            }
             CopySource::Register(first) => {
-                [0, 1].map(|n| self.state.registers().get(first.plus(n)))
+                [self.read_register(first)?, self.read_register(first.plus(wide.into()))?]
             }
         };
         match to {

@@ -2,8 +2,11 @@
 
 use amdgpu::registers::{VGT_DI_PRIM_TYPE::*, *};
 
+use super::stages::Stages;
 use crate::memory::{Memory, Span};
-use crate::{Fault, Result};
+use crate::{Fault, Result, modelled};
+
+const MAX_PATCH_VERTICES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct IndexBuffer {
@@ -31,6 +34,19 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    /// What a geometry or primitive shader makes.
+    pub fn of_output(registers: &RegisterFile) -> Result<Self> {
+        use VGT_GS_OUTPRIM_TYPE::*;
+        modelled::decode(registers, VGT_GS_OUT_PRIM_TYPE::OUTPRIM_TYPE, |kind| match kind {
+            POINTLIST => Some(Self::Point),
+            LINESTRIP => Some(Self::Line),
+            TRISTRIP => Some(Self::Triangle),
+            // Gfx11 gave this number another name, and Mesa draws its rectangles with it still.
+            RECT_2D => Some(Self::Rectangle),
+            _ => (kind == RECTLIST.on(registers.map())).then_some(Self::Rectangle),
+        })
+    }
+
     pub fn provoking_corner(self, last_provokes: bool) -> usize {
         if last_provokes { self.corners() - 1 } else { 0 }
     }
@@ -41,6 +57,34 @@ impl Kind {
             Self::Line => 2,
             Self::Triangle | Self::Rectangle => 3,
         }
+    }
+}
+
+/// What a stage's primitives are.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub kind: Kind,
+    /// The vertices of a patch, or of a primitive whose adjacent ones a shader sees. Otherwise zero.
+    pub width: usize,
+}
+
+impl Shape {
+    pub fn vertices(self) -> usize {
+        self.width.max(self.kind.corners())
+    }
+}
+
+/// Turns the odd triangles of a strip over, and keeps the provoking vertex in its place.
+#[inline]
+pub(super) fn strip_triangle(
+    [old, middle, new]: [u32; 3],
+    is_odd: bool,
+    last_provokes: bool,
+) -> [u32; 3] {
+    match (is_odd, last_provokes) {
+        (false, _) => [old, middle, new],
+        (true, false) => [old, new, middle],
+        (true, true) => [middle, old, new],
     }
 }
 
@@ -63,7 +107,7 @@ enum Source<'m> {
 
 pub(super) struct Assembler<'m> {
     topology: u32,
-    kind: Kind,
+    shape: Shape,
     last_provokes: bool,
     source: Source<'m>,
     restart: Option<u32>,
@@ -73,10 +117,15 @@ pub(super) struct Assembler<'m> {
 }
 
 impl<'m> Assembler<'m> {
-    pub fn new(registers: &RegisterFile, memory: &'m Memory, vertices: Vertices) -> Result<Self> {
+    pub fn new(
+        registers: &RegisterFile,
+        memory: &'m Memory,
+        stages: Stages,
+        vertices: Vertices,
+    ) -> Result<Self> {
         let topology = registers.field(VGT_PRIMITIVE_TYPE::PRIM_TYPE);
         let kind = match topology {
-            DI_PT_POINTLIST => Kind::Point,
+            DI_PT_POINTLIST | DI_PT_PATCH => Kind::Point,
             DI_PT_LINELIST | DI_PT_LINESTRIP | DI_PT_LINELIST_ADJ | DI_PT_LINESTRIP_ADJ => {
                 Kind::Line
             }
@@ -87,6 +136,15 @@ impl<'m> Assembler<'m> {
                 let name = VGT_DI_PRIM_TYPE::name(topology);
                 return Err(Fault::unsupported_value(VGT_PRIMITIVE_TYPE::PRIM_TYPE, name));
             }
+        };
+        if (topology == DI_PT_PATCH) != stages.tessellates {
+            return Err(Fault::invalid("patches without tessellation, or the reverse"));
+        }
+        let width = match topology {
+            DI_PT_PATCH => patch_vertices(registers)?,
+            DI_PT_LINELIST_ADJ | DI_PT_LINESTRIP_ADJ if stages.has_geometry => 4,
+            DI_PT_TRILIST_ADJ | DI_PT_TRISTRIP_ADJ if stages.has_geometry => 6,
+            _ => 0,
         };
         let (mut source, mut restart) = (Source::Counter, None);
         if let Some(buffer) = vertices.indices {
@@ -103,7 +161,7 @@ impl<'m> Assembler<'m> {
         }
         Ok(Self {
             topology,
-            kind,
+            shape: Shape { kind, width },
             last_provokes: registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST),
             source,
             restart,
@@ -113,8 +171,8 @@ impl<'m> Assembler<'m> {
         })
     }
 
-    pub fn kind(&self) -> Kind {
-        self.kind
+    pub fn shape(&self) -> Shape {
+        self.shape
     }
 
     /// The memory that the indices are read from.
@@ -137,30 +195,99 @@ impl<'m> Assembler<'m> {
         .unwrap_or(0)
     }
 
-    pub fn assemble(&self, mut emit: impl FnMut(Primitive) -> Result<()>) -> Result<()> {
+    fn adjusted(&self, index: u32) -> u32 {
+        index.wrapping_add(self.offset).max(self.range.0).min(self.range.1)
+    }
+
+    /// Hands `emit` each primitive, with as many vertices as the shape is wide. Gives the number
+    /// of vertices that were read.
+    pub fn assemble(&self, mut emit: impl FnMut(Primitive, &[u32]) -> Result<()>) -> Result<usize> {
+        let mut vertices = 0;
         for instance in 0..self.vertices.instances {
-            // The latest indices, newest first, and how many there have been since a restart.
-            let (mut latest, mut first, mut seen, mut id) = ([0; 6], 0, 0, 0);
-            for position in 0..self.vertices.count {
-                let index = self.index(position);
-                if Some(index) == self.restart {
-                    seen = 0;
-                    continue;
-                }
-                let index = index.wrapping_add(self.offset).max(self.range.0).min(self.range.1);
-                latest = [index, latest[0], latest[1], latest[2], latest[3], latest[4]];
-                first = if seen == 0 { index } else { first };
-                seen += 1;
-                if let Some(indices) = self.completed(latest, first, seen) {
-                    emit(Primitive { indices, instance, id })?;
-                    id += 1;
-                }
-            }
-            if id == 0 {
+            let primitives;
+            (vertices, primitives) = match self.shape.width {
+                0 => self.assemble_narrow(instance, &mut emit)?,
+                _ => self.assemble_wide(instance, &mut emit)?,
+            };
+            if primitives == 0 {
                 break;
             }
         }
-        Ok(())
+        Ok(vertices as usize * self.vertices.instances as usize)
+    }
+
+    /// Gives an instance's numbers of vertices and primitives, as the next does.
+    fn assemble_narrow(
+        &self,
+        instance: u32,
+        emit: &mut impl FnMut(Primitive, &[u32]) -> Result<()>,
+    ) -> Result<(u32, u32)> {
+        // The latest indices, newest first, and how many there have been since a restart.
+        let (mut latest, mut first, mut seen) = ([0; 6], 0, 0);
+        let (mut restarts, mut id) = (0, 0);
+        for position in 0..self.vertices.count {
+            let index = self.index(position);
+            if Some(index) == self.restart {
+                (seen, restarts) = (0, restarts + 1);
+                continue;
+            }
+            let index = self.adjusted(index);
+            latest = [index, latest[0], latest[1], latest[2], latest[3], latest[4]];
+            first = if seen == 0 { index } else { first };
+            seen += 1;
+            if let Some(indices) = self.completed(latest, first, seen) {
+                emit(Primitive { indices, instance, id }, &[])?;
+                id += 1;
+            }
+        }
+        Ok((self.vertices.count - restarts, id))
+    }
+
+    /// The last triangle of a strip with adjacency differs, so each strip's end is found first.
+    fn assemble_wide(
+        &self,
+        instance: u32,
+        emit: &mut impl FnMut(Primitive, &[u32]) -> Result<()>,
+    ) -> Result<(u32, u32)> {
+        let (width, count) = (self.shape.width, self.vertices.count);
+        let step = match self.topology {
+            DI_PT_LINESTRIP_ADJ => 1,
+            DI_PT_TRISTRIP_ADJ => 2,
+            _ => width as u32,
+        };
+        let (mut start, mut vertices, mut id) = (0, 0, 0);
+        while start < count {
+            let restarts = |restart| (start..count).find(|&at| self.index(at) == restart);
+            let end = self.restart.and_then(restarts).unwrap_or(count);
+            let primitives = (end - start).checked_sub(width as u32).map_or(0, |it| it / step + 1);
+            for number in 0..primitives {
+                let mut places: [u32; MAX_PATCH_VERTICES] = std::array::from_fn(|at| at as u32);
+                if self.topology == DI_PT_TRISTRIP_ADJ {
+                    let is_last = number + 1 == primitives;
+                    places[..6].copy_from_slice(&self.strip_neighbours(number, is_last));
+                }
+                let first = start + number * step;
+                for place in &mut places[..width] {
+                    *place = self.adjusted(self.index(first.wrapping_add(*place)));
+                }
+                emit(Primitive { indices: [places[0]; 3], instance, id }, &places[..width])?;
+                id += 1;
+            }
+            (start, vertices) = (end.saturating_add(1), vertices + end - start);
+        }
+        Ok((vertices, id))
+    }
+
+    /// A triangle's corners, each followed by the vertex across its next edge, as positions from
+    /// its first corner.
+    fn strip_neighbours(&self, number: u32, is_last: bool) -> [u32; 6] {
+        let before = if number == 0 { 1 } else { 2_u32.wrapping_neg() };
+        let after = if is_last { 5 } else { 6 };
+        match (number % 2 == 1, self.last_provokes) {
+            (false, _) => [0, before, 2, after, 4, 3],
+            (true, false) => [0, 3, 4, after, 2, before],
+            (true, true) => [2, before, 0, 3, 4, after],
+        }
     }
 
     /// The primitive that the `seen`-th vertex completes.
@@ -168,11 +295,7 @@ impl<'m> Assembler<'m> {
     fn completed(&self, latest: [u32; 6], first: u32, seen: u32) -> Option<[u32; 3]> {
         let [f, e, d, c, _, a] = latest;
         let every = |step| seen.is_multiple_of(step);
-        let strip = |[old, middle, new]: [u32; 3], odd| match (odd, self.last_provokes) {
-            (false, _) => [old, middle, new],
-            (true, false) => [old, new, middle],
-            (true, true) => [middle, old, new],
-        };
+        let strip = |corners, is_odd| strip_triangle(corners, is_odd, self.last_provokes);
         Some(match self.topology {
             DI_PT_POINTLIST => [f; 3],
             DI_PT_LINELIST if every(2) => [e, f, e],
@@ -187,6 +310,14 @@ impl<'m> Assembler<'m> {
             DI_PT_TRISTRIP_ADJ if seen >= 6 && every(2) => strip([a, c, e], every(4)),
             _ => return None,
         })
+    }
+}
+
+fn patch_vertices(registers: &RegisterFile) -> Result<usize> {
+    let field = VGT_LS_HS_CONFIG::HS_NUM_INPUT_CP.or(VGT_PRIMITIVE_TYPE::NUM_INPUT_CP);
+    match registers.field(field) as usize {
+        count @ 1..=MAX_PATCH_VERTICES => Ok(count),
+        count => Err(Fault::invalid(format_args!("a patch of {count} vertices"))),
     }
 }
 

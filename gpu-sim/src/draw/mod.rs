@@ -12,12 +12,16 @@ mod attributes;
 mod binning;
 mod clip;
 mod context;
+mod feed;
 mod front;
+mod geometry;
+mod hull;
 mod inputs;
 mod multisample;
 mod ngg;
 mod output;
 mod packed;
+mod partition;
 mod pixel;
 mod pixel_stage;
 mod polygon;
@@ -27,8 +31,13 @@ mod rules;
 mod separation;
 mod setup;
 mod shaded;
+mod stages;
 mod state;
+mod streamout;
+mod subgroup;
+mod tessellator;
 mod vertex;
+mod workgroup;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -37,26 +46,28 @@ use amdgpu::registers::*;
 
 use crate::Result;
 use crate::ordering::{self, Agent};
+use crate::statistics::Counter;
 use crate::workers::{Machine, Workers};
-use assembly::{Assembler, Kind, Primitive};
+use assembly::{Assembler, Primitive, Shape};
 pub(crate) use assembly::{IndexBuffer, Vertices};
 use binning::Binned;
 use context::Context;
+use feed::Feed;
 use front::FrontEnd;
 use pixel_stage::PixelStage;
 use separation::Separation;
 use setup::Geometry;
+pub(crate) use stages::Stages;
 use state::Draw;
 
-/// Primitives that share their vertices' waves, and are one job for a thread.
-const RUN_PRIMITIVES: usize = 384;
-/// A batch is drawn when it has this many primitives or runs, which bounds its memory.
+/// A batch is drawn when it comes to this many primitives or runs, which bounds its memory.
 const BATCH_PRIMITIVES: usize = 1 << 16;
 const BATCH_RUNS: usize = 1 << 11;
 
 struct Run<'m> {
     draw: Arc<Draw<'m>>,
     primitives: Range<usize>,
+    wide: Range<usize>,
 }
 
 pub(crate) struct Batch<'m> {
@@ -64,13 +75,24 @@ pub(crate) struct Batch<'m> {
     context: Option<Arc<Context<'m>>>,
     runs: Vec<Run<'m>>,
     primitives: Vec<Primitive>,
+    /// See [`Feed::wide`].
+    wide: Vec<u32>,
+    /// About how many primitives the runs will give the rasteriser.
+    weight: usize,
     separation: Separation,
 }
 
 impl<'m> Batch<'m> {
     pub fn new(machine: Machine<'m>) -> Self {
-        let separation = Separation::default();
-        Self { machine, context: None, runs: Vec::new(), primitives: Vec::new(), separation }
+        Self {
+            machine,
+            context: None,
+            runs: Vec::new(),
+            primitives: Vec::new(),
+            wide: Vec::new(),
+            weight: 0,
+            separation: Separation::default(),
+        }
     }
 
     /// To be called when a context register has changed.
@@ -84,8 +106,10 @@ impl<'m> Batch<'m> {
         vertices: Vertices,
         workers: &mut Workers,
     ) -> Result<()> {
-        let assembler = Assembler::new(registers, self.machine.memory, vertices)?;
-        let draw = Arc::new(self.describe_draw(registers, assembler.kind())?);
+        let stages = Stages::of(registers);
+        stages.check(registers)?;
+        let assembler = Assembler::new(registers, self.machine.memory, stages, vertices)?;
+        let draw = Arc::new(self.describe_draw(registers, stages, assembler.shape())?);
         if self.machine.is_strict() {
             if self.separation.starts_job(self.machine, registers, &draw)? {
                 self.draw(workers)?;
@@ -93,38 +117,48 @@ impl<'m> Batch<'m> {
             let (fetch, indices) = (Agent::Vertex.does(ordering::Kind::Read), assembler.indices());
             workers.journal().note(fetch, indices.address(), indices.size());
         }
-        let mut start = self.primitives.len();
-        assembler.assemble(|primitive| {
+        let (mut start, run_length) = (self.primitives.len(), draw.front.run_length());
+        let vertices = assembler.assemble(|primitive, wide| {
             self.primitives.push(primitive);
-            if self.primitives.len() - start == RUN_PRIMITIVES {
+            self.wide.extend_from_slice(wide);
+            if self.primitives.len() - start == run_length {
                 self.end_run(&draw, start, workers)?;
                 start = self.primitives.len();
             }
             Ok(())
         })?;
+        workers.statistics().count(Counter::InputVertices, vertices);
         self.end_run(&draw, start, workers)?;
         if self.separation.ends_job() { self.draw(workers) } else { Ok(()) }
     }
 
-    fn describe_draw(&mut self, registers: &RegisterFile, kind: Kind) -> Result<Draw<'m>> {
+    fn describe_draw(
+        &mut self,
+        registers: &RegisterFile,
+        stages: Stages,
+        shape: Shape,
+    ) -> Result<Draw<'m>> {
         let context = match &self.context {
             Some(context) => context,
             None => self.context.insert(Arc::new(Context::new(registers, self.machine)?)),
         };
         let machine = self.machine;
-        let front = FrontEnd::new(registers, machine, kind, &context.exports)?;
-        let kind = front.kind(kind);
+        let front = FrontEnd::new(registers, machine, stages, shape, &context.exports)?;
+        let kind = front.kind;
         let shades = context.raster.as_ref().is_some_and(|raster| raster.inputs.is_some());
         let pixel = || PixelStage::new(registers, machine.target(), kind, machine.is_strict());
-        Ok(Draw { context: context.clone(), front, kind, pixel: shades.then(pixel).transpose()? })
+        Ok(Draw { context: context.clone(), front, pixel: shades.then(pixel).transpose()? })
     }
 
     fn end_run(&mut self, draw: &Arc<Draw<'m>>, start: usize, workers: &mut Workers) -> Result<()> {
         let primitives = start..self.primitives.len();
         if !primitives.is_empty() {
-            self.runs.push(Run { draw: draw.clone(), primitives });
+            workers.statistics().count(Counter::InputPrimitives, primitives.len());
+            self.weight += primitives.len() * draw.front.amplification;
+            let wide = self.runs.last().map_or(0, |run| run.wide.end)..self.wide.len();
+            self.runs.push(Run { draw: draw.clone(), primitives, wide });
         }
-        if self.primitives.len() >= BATCH_PRIMITIVES || self.runs.len() >= BATCH_RUNS {
+        if self.weight >= BATCH_PRIMITIVES || self.runs.len() >= BATCH_RUNS {
             self.draw_runs(workers)?;
         }
         Ok(())
@@ -142,20 +176,24 @@ impl<'m> Batch<'m> {
             return Ok(());
         }
         let machine = self.machine;
-        let mut threads = u32::MAX;
+        let (mut run_threads, mut tile_threads) = (u32::MAX, u32::MAX);
         for Run { draw, .. } in &self.runs {
             let pixel = draw.pixel.as_ref().map(|pixel| pixel.launch.concurrent_groups(1));
-            threads =
-                threads.min(draw.front.concurrent_runs()?).min(pixel.unwrap_or(Ok(u32::MAX))?);
+            run_threads = run_threads.min(draw.front.concurrent_runs()?);
+            tile_threads = tile_threads.min(pixel.unwrap_or(Ok(u32::MAX))?);
         }
 
         let geometry: Vec<OnceLock<Geometry>> = self.runs.iter().map(|_| OnceLock::new()).collect();
-        workers.run(machine, self.runs.len() as u64, threads, |worker, index| {
-            let Run { draw, primitives } = &self.runs[index as usize];
+        workers.run(machine, self.runs.len() as u64, run_threads, |worker, index| {
+            let Run { draw, primitives, wide } = &self.runs[index as usize];
             let primitives = &self.primitives[primitives.clone()];
-            let shaded = draw.front.shade(machine, worker, &draw.context.exports, primitives)?;
+            let feed = Feed { wide: &self.wide[wide.clone()], ..Feed::of(primitives) };
+            let shaded = draw.front.shade(machine, worker, &draw.context.exports, feed)?;
+            worker.statistics.count(Counter::ClipperInvocations, shaded.primitives.len());
             if let Some(raster) = &draw.context.raster {
-                geometry[index as usize].get_or_init(|| setup::set_up(raster, draw.kind, &shaded));
+                let set_up = || setup::set_up(raster, draw.front.kind, &shaded);
+                let unclipped = geometry[index as usize].get_or_init(set_up).unclipped;
+                worker.statistics.count(Counter::ClipperPrimitives, unclipped);
             }
             Ok(())
         })?;
@@ -170,7 +208,7 @@ impl<'m> Batch<'m> {
             })
         });
         binning::bin(polygons, |tiles| {
-            workers.run(machine, tiles.len() as u64, threads, |worker, index| {
+            workers.run(machine, tiles.len() as u64, tile_threads, |worker, index| {
                 let tile = tiles[index as usize];
                 pixel::draw_tile(machine, worker, tile.area, &tile.polygons)
             })
@@ -178,6 +216,8 @@ impl<'m> Batch<'m> {
 
         self.runs.clear();
         self.primitives.clear();
+        self.wide.clear();
+        self.weight = 0;
         Ok(())
     }
 }

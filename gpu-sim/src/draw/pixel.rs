@@ -18,6 +18,7 @@ use super::state::Draw;
 use crate::Result;
 use crate::backend::Quads;
 use crate::lanes::{QUADS, lanes_of, occupied_quads, vectorized};
+use crate::statistics::Counter;
 use crate::workers::{Machine, Worker};
 
 struct Packer<'a, 'w> {
@@ -191,7 +192,7 @@ impl<'a> Packer<'a, '_> {
         else {
             return Ok(());
         };
-        let Worker { index, units, waves, lds, samples_passed } = &mut *self.worker;
+        let Worker { index, units, waves, lds, samples_passed, statistics } = &mut *self.worker;
         let (unit, wave, packed) = (&mut units[0], &mut waves[0], &mut self.packed);
 
         let primitives = &self.primitives[..self.primitive_starts.count_ones() as usize];
@@ -201,7 +202,8 @@ impl<'a> Packer<'a, '_> {
                 lds.extend_from_slice(&words[attribute..][..ATTRIBUTE_WORDS]);
             }
         }
-        let exec = packed.coverage.iter().fold(0, |lanes, mask| lanes | mask);
+        let exec: u64 = packed.coverage.iter().fold(0, |lanes, mask| lanes | mask);
+        statistics.count(Counter::PixelInvocations, exec.count_ones() as usize);
         stage.start(unit, wave, self.primitive_starts, self.turn, *index, exec);
         self.turn.earlier_waves += 1;
         inputs.write(packed, &self.raster.multisample, wave);

@@ -27,12 +27,25 @@ impl Vertices {
     pub fn add(&mut self, primitive: &Primitive, unshared: Option<usize>) -> [u16; 3] {
         std::array::from_fn(|corner| {
             let vertex = Vertex { index: primitive.indices[corner], instance: primitive.instance };
-            let slot = &mut self.latest[vertex.index as usize % SLOTS];
-            if unshared == Some(corner) || self.list.get(usize::from(*slot)) != Some(&vertex) {
-                *slot = self.list.len() as u16;
-                self.list.push(vertex);
-            }
-            *slot
+            self.number(vertex, unshared == Some(corner))
         })
+    }
+
+    /// The same, with a new number for each of its `corners`, as stream output needs.
+    pub fn add_unshared(&mut self, primitive: &Primitive, corners: usize) -> [u16; 3] {
+        let (first, instance) = (self.list.len(), primitive.instance);
+        self.list
+            .extend(primitive.indices[..corners].iter().map(|&index| Vertex { index, instance }));
+        std::array::from_fn(|corner| (first + corner % corners) as u16)
+    }
+
+    #[inline]
+    pub fn number(&mut self, vertex: Vertex, is_unshared: bool) -> u16 {
+        let slot = &mut self.latest[vertex.index as usize % SLOTS];
+        if is_unshared || self.list.get(usize::from(*slot)) != Some(&vertex) {
+            *slot = self.list.len() as u16;
+            self.list.push(vertex);
+        }
+        *slot
     }
 }

@@ -35,7 +35,7 @@ impl Separation {
         draw: &Draw,
     ) -> Result<bool> {
         self.is_alone = false;
-        for launch in draw.pixel.iter().map(|pixel| &pixel.launch).chain([draw.front.launch()]) {
+        for launch in draw.pixel.iter().map(|pixel| &pixel.launch).chain(draw.front.launches()) {
             let (shader, Machine { programs, memory, .. }) = (&launch.shader, machine);
             self.is_alone |= match self.shaders.entry(shader.address) {
                 Entry::Occupied(known) => *known.get(),

@@ -39,6 +39,8 @@ fn snap(pixels: f64) -> i32 {
 pub(super) struct Geometry {
     pub polygons: Vec<Polygon>,
     pub attributes: Vec<u32>,
+    /// The primitives that the clipper has not thrown away.
+    pub unclipped: usize,
 }
 
 pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
@@ -47,13 +49,14 @@ pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
     let corner_count = kind.corners();
     let mut geometry = Geometry::default();
     let (mut clipped, mut corners) = (Vec::new(), Vec::new());
-    for vertices in shaded.primitives.iter().map(|vertices| vertices.map(usize::from)) {
+    for vertices in shaded.primitives.iter().map(|vertices| vertices.map(|it| it as usize)) {
         let planes = match clipper.judge(vertices.map(|vertex| outcodes[vertex])) {
             _ if kind == Kind::Rectangle => 0,
             Verdict::Outside => continue,
             Verdict::Inside => 0,
             Verdict::Crosses(planes) => planes,
         };
+        geometry.unclipped += 1;
         clipped.clear();
         clipped.extend((0..corner_count).map(|index| ClipVertex::corner(shaded, vertices, index)));
         if planes != 0 {

@@ -118,7 +118,7 @@ pub(super) struct Shaded<'a> {
     exports: Vec<[Lanes; 4]>,
     pub vertex_count: usize,
     /// Vertices by their number here.
-    pub primitives: Vec<[u16; 3]>,
+    pub primitives: Vec<[u32; 3]>,
 }
 
 impl<'a> Shaded<'a> {

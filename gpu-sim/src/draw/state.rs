@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::assembly::Kind;
 use super::context::Context;
 use super::front::FrontEnd;
 use super::pixel_stage::PixelStage;
@@ -10,8 +9,6 @@ use super::pixel_stage::PixelStage;
 pub(super) struct Draw<'m> {
     pub context: Arc<Context<'m>>,
     pub front: FrontEnd,
-    /// What comes out of that.
-    pub kind: Kind,
     /// Absent if the pixel shader's results could not matter.
     pub pixel: Option<PixelStage>,
 }

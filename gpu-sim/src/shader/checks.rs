@@ -22,6 +22,7 @@ pub fn check_before(steps: &mut Steps, inst: &Inst) -> Result<()> {
         check_in_indexing_region(inst)?;
     }
     operands::check(inst, target)?;
+    let inst = &with_written_result(inst);
     if is_indexed(inst, steps.mode) {
         let inst = *inst;
         steps.push(move |machine| {
@@ -35,6 +36,15 @@ pub fn check_before(steps: &mut Steps, inst: &Inst) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// The GDS registers of 32 bits return one dword, though the instruction names two.
+fn with_written_result(inst: &Inst) -> Inst {
+    let mut inst = *inst;
+    if matches!(inst.opcode, Opcode::ds_add_gs_reg_rtn | Opcode::ds_sub_gs_reg_rtn) {
+        inst.defs[0] = Operand::vgprs(Row::of(inst.defs[0]).0.into(), 1);
+    }
+    inst
 }
 
 /// What the rules need to know of an instruction, worked out once however often it runs.

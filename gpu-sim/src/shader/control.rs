@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use amdgpu::isa::{Inst, Opcode, WaitCount, hwreg, message};
 
+use super::declared::Stage;
+use super::messages::KIND;
 use super::mode::{HardwareField, Mode};
 use super::registers::{PRIVATE_APERTURE, SHARED_APERTURE, Scalar, Slot};
 use super::scalar::relative_move;
-use super::steps::Steps;
+use super::steps::{Machine, Steps};
 use crate::{Fault, Result, TIMESTAMP_FREQUENCY};
 
 /// The hardware register that holds bits 48 to 63 of the private and the shared aperture.
@@ -42,6 +44,21 @@ pub fn translate(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()> {
         s_wait_event => {}
         s_barrier_wait if imm == u16::MAX => {}
         s_sendmsg if steps.target.starts_with_scratch_base && imm == message::DEALLOC_VGPRS => {}
+        s_sendmsg if steps.target.starts_with_scratch_base && imm == message::HS_TESSFACTOR => {
+            send(steps, Stage::Hull, |machine| {
+                machine.state.messages.send_uniform_level(machine.registers.m0());
+                Ok(())
+            });
+        }
+        s_sendmsg
+            if !steps.target.starts_with_scratch_base
+                && matches!(imm & KIND, message::GS | message::GS_DONE) =>
+        {
+            send(steps, Stage::Geometry, move |machine| {
+                let (m0, exec) = (machine.registers.m0(), machine.registers.exec());
+                machine.state.messages.send_geometry(imm, m0, exec)
+            });
+        }
         s_sendmsg_rtn_b64 if imm == message::GET_REALTIME => {
             let dst = Slot::of(inst.defs[0]);
             steps.update(move |registers| registers.set_pair(dst, clock()));
@@ -102,6 +119,18 @@ pub fn translate(steps: &mut Steps, inst: &Inst, imm: u16) -> Result<()> {
         opcode => return Err(Fault::unsupported(opcode)),
     }
     Ok(())
+}
+
+/// A message that only one stage has.
+fn send(
+    steps: &mut Steps,
+    stage: Stage,
+    note: impl Fn(&mut Machine) -> Result<()> + Send + Sync + 'static,
+) {
+    steps.push(move |machine| match machine.state.shader.stage {
+        actual if actual == stage => note(machine),
+        actual => Err(Fault::invalid(format_args!("a {stage:?} message from a {actual:?} wave"))),
+    });
 }
 
 /// `POPS_PACKER` holds a bit that turns ordering on, and then a packer, whose exiting wave can be read.

@@ -7,16 +7,27 @@ use amdgpu::Target;
 pub enum Stage {
     #[default]
     Compute,
+    /// LS and HS, which export nothing.
+    Hull,
+    /// ES and GS before NGG, likewise.
+    Geometry,
     Vertex,
     Pixel,
+}
+
+impl Stage {
+    pub fn exports(self) -> bool {
+        matches!(self, Self::Vertex | Self::Pixel)
+    }
 }
 
 /// What the registers of a stage declare about its code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Shader {
     pub stage: Stage,
-    /// A vertex stage whose workgroup, and not each wave, answers for what is exported.
-    pub is_ngg: bool,
+    /// A vertex wave of NGG, whose workgroup answers for what is exported, or of a stream that is
+    /// not rasterised.
+    pub may_export_nothing: bool,
     pub address: u64,
     pub vgprs: u32,
     /// Those that hold VCC and the flat scratch base count too. Gfx10 gives every wave all.

@@ -53,6 +53,10 @@ impl Exports {
         self.requests = Requests::default();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.written == 0
+    }
+
     pub fn request(&mut self, m0: u32) {
         let count = self.requests.count.saturating_add(1);
         self.requests = Requests { count, m0, follows_export: self.written != 0 };

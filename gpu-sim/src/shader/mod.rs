@@ -11,7 +11,7 @@
 //! | Layer | Modules |
 //! | --- | --- |
 //! | Values | `declared`, `mode`, `entry`, `registers`, `counts`, `watchdog` |
-//! | What a wave reaches and remembers | `port`, `exported`, `strict`, `wave` |
+//! | What a wave reaches and remembers | `port`, `exported`, `messages`, `strict`, `wave` |
 //! | Steps | `steps`, `kernels` |
 //! | Instructions as steps | `vector`, `checks`, `scalar`, `control`, `memory`, `export` |
 //! | Programs | `program`, `translate`, `code_cache` |
@@ -27,6 +27,7 @@ mod export;
 mod exported;
 mod kernels;
 mod memory;
+mod messages;
 mod mode;
 mod port;
 mod program;
@@ -44,5 +45,6 @@ pub use code_cache::Programs;
 pub use counts::{Counts, CountsByShader};
 pub use declared::{Shader, Stage};
 pub use exported::{Exported, Requests};
+pub use messages::Messages;
 pub use unit::{ComputeUnit, Options, Stop};
 pub use wave::{OrderedWave, Wave};

@@ -1,5 +1,7 @@
 //! Steps, which decoded instructions are made of.
 
+use std::sync::Mutex;
+
 use amdgpu::Target;
 use multiversion::multiversion;
 
@@ -8,12 +10,14 @@ use super::port::{Caches, Port};
 use super::registers::{Registers, Row};
 use super::wave::State;
 use crate::Result;
+use crate::share::GlobalShare;
 
 /// All that a running wave can reach.
 pub struct Machine<'a> {
     pub registers: &'a mut Registers,
     pub state: &'a mut State,
     pub lds: &'a mut [u32],
+    pub share: &'a Mutex<GlobalShare>,
     pub port: Port<'a>,
 }
 

@@ -1,5 +1,6 @@
 //! A compute unit: runs waves, and holds the caches that they share.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use amdgpu::Target;
@@ -18,6 +19,7 @@ use super::watchdog::TIME_SLICE;
 use super::wave::Wave;
 use crate::memory::Memory;
 use crate::ordering::{Agent, Journal};
+use crate::share::GlobalShare;
 use crate::{Fault, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,7 @@ pub struct ComputeUnit {
     /// Only strict mode has them.
     caches: Option<Caches>,
     texturing: Box<Texturing>,
+    share: Arc<Mutex<GlobalShare>>,
     counts: CountsByShader,
     /// By all waves.
     blocks_run: u64,
@@ -78,12 +81,18 @@ pub struct ComputeUnit {
 
 impl ComputeUnit {
     pub fn new(options: Options) -> Self {
+        Self::sharing(options, Arc::default())
+    }
+
+    /// One of several, which have one global data share.
+    pub(crate) fn sharing(options: Options, share: Arc<Mutex<GlobalShare>>) -> Self {
         Self {
             options,
             target: TargetKind::of(&options.target),
             code: InstructionCache::default(),
             caches: options.strict.then(|| Caches::new(&options.target)),
             texturing: Box::default(),
+            share,
             counts: CountsByShader::new(),
             blocks_run: 0,
             journal: Journal::default(),
@@ -181,12 +190,17 @@ impl ComputeUnit {
     ) -> Result<Option<Stop>> {
         self.journal.agent = match wave.state.shader.stage {
             Stage::Compute => Agent::Compute,
-            Stage::Vertex => Agent::Vertex,
+            Stage::Hull | Stage::Geometry | Stage::Vertex => Agent::Vertex,
             Stage::Pixel => Agent::Pixel,
         };
         let port = Port::new(memory, self.caches.as_mut(), &mut self.texturing, &mut self.journal);
-        let mut machine =
-            Machine { registers: &mut wave.registers, state: &mut wave.state, lds, port };
+        let mut machine = Machine {
+            registers: &mut wave.registers,
+            state: &mut wave.state,
+            lds,
+            share: &self.share,
+            port,
+        };
         let shader = (machine.state.shader.stage, machine.state.shader.address);
         let mut counts = self.options.count.then(|| self.counts.entry(shader).or_default());
         loop {

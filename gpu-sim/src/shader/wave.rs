@@ -5,6 +5,7 @@ use amdgpu::isa::Reg;
 use super::declared::{Shader, TargetKind};
 use super::entry::Entry;
 use super::exported::{Exported, Exports, Requests};
+use super::messages::Messages;
 use super::port::lds;
 use super::registers::{Registers, Slot, VGPRS};
 use super::strict::{Checker, fill_with_garbage};
@@ -44,6 +45,7 @@ pub struct State {
     pub scratch_offset: u32,
     pub ordered: Option<OrderedWave>,
     pub exports: Exports,
+    pub messages: Messages,
     pub checker: Checker,
 }
 
@@ -74,6 +76,7 @@ impl Wave {
         state.scratch_offset = 0;
         state.ordered = None;
         state.exports.reset();
+        state.messages.reset();
         if strict {
             state.checker.reset(target);
             let vgprs = VGPRS.min((shader.vgprs + shader.shared_vgprs) as usize);
@@ -138,7 +141,19 @@ impl Wave {
         self.state.exports.requests
     }
 
-    /// From gfx11: the address of that part.
+    pub fn messages(&self) -> &Messages {
+        &self.state.messages
+    }
+
+    pub fn excuse_from_exports(&mut self) {
+        self.state.shader.may_export_nothing = true;
+    }
+
+    pub fn has_exported(&self) -> bool {
+        !self.state.exports.is_empty()
+    }
+
+    /// From gfx11: the address of its part of the scratch ring.
     pub fn set_scratch_base(&mut self, address: u64) {
         self.registers.set_pair(Slot::SCRATCH_BASE, address);
     }

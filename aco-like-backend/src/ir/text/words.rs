@@ -156,7 +156,7 @@ enums! {
     Form: Ssa Allocated Lowered;
     Condition: SccClear SccSet ExecEmpty ExecNotEmpty;
     Scope: Invocation Subgroup Workgroup Device;
-    CacheScope: Wave Workgroup Device;
+    CacheScope: Wave Workgroup Device System;
     OutputModifier: None Times2 Times4 Half;
     Select: Byte0 Byte1 Byte2 Byte3 Word0 Word1 Dword;
     Unused: Pad SignExtend Preserve;

@@ -1,138 +1,114 @@
 //! The primitive shader stage (NGG), in which a workgroup makes its own primitives.
 //!
-//! A workgroup is given some vertices and some primitives, which name those by their threads.
-//! [`inputs`] says where it finds them. It asks for room with `GS_ALLOC_REQ`, and its first threads
-//! then export that many vertices and primitives, which need not be those that came in. [`outputs`]
-//! holds it to its request. From gfx11, parameters go through memory ([`ring`]).
-//!
-//! Only the making of [`Subgroup`]s and their inputs know that the stage before is the input assembler.
+//! A workgroup is given a [`Subgroup`]: some vertices, and some primitives that name those by their
+//! threads. It asks for room with `GS_ALLOC_REQ`, and its first threads then export that many
+//! vertices and primitives, which need not be those that came in. [`outputs`] holds it to its
+//! request. From gfx11, parameters go through memory ([`ring`]).
 
-mod inputs;
 mod outputs;
 mod ring;
 
-use amdgpu::Target;
 use amdgpu::registers::*;
-use inputs::Inputs;
 use outputs::Outputs;
 use ring::AttributeRing;
 
-use super::assembly::{Kind, Primitive};
-use super::reuse::{Vertex, Vertices};
+use super::assembly::{Kind, Shape};
+use super::feed::Feed;
 use super::shaded::{Exports, Shaded};
-use crate::launch::{HardwareStage, Launch};
-use crate::shader::Wave;
+use super::stages::Stages;
+use super::subgroup::{self, Inputs, Limits, Subgroup};
+use super::workgroup::{MAX_THREADS, Workgroups};
+use crate::launch::HardwareStage;
+use crate::queue::lock;
+use crate::statistics::Counter;
 use crate::workers::{Machine, Worker};
 use crate::{Fault, Result, modelled};
 
-const MAX_THREADS: u32 = 256;
-/// EXEC is not defined when a merged stage starts.
-const INITIAL_EXEC: u64 = 1;
-
-/// What one workgroup is given.
-struct Subgroup<'a> {
-    vertices: &'a [Vertex],
-    /// The threads that have each one's vertices.
-    corners: &'a [[u16; 3]],
-    primitives: &'a [Primitive],
+/// The third SGPR.
+mod group_info {
+    use amdgpu::registers::Bits;
+    pub const ORDERED_ID: Bits = Bits::new(0, 11);
+    /// With a geometry shader, the most that it can emit.
+    pub const VERTICES: Bits = Bits::new(12, 20);
+    pub const PRIMITIVES: Bits = Bits::new(22, 30);
 }
 
 pub(super) struct PrimitiveStage {
-    pub launch: Launch,
+    pub groups: Workgroups,
     /// What its primitives are, whatever the topology.
     pub kind: Kind,
-    max_vertices: usize,
-    max_primitives: usize,
-    /// The provoking corner, if that must have a vertex to itself.
-    unshared: Option<usize>,
-    lds_dwords: usize,
+    /// Its workgroups are numbered, and take turns by their numbers.
+    pub is_ordered: bool,
+    /// The most vertices that an invocation of the geometry shader emits, if there is one.
+    emitted: Option<usize>,
+    /// The threads that are launched for each of the subgroup's.
+    amplification: usize,
+    map: RegisterMap,
+    limits: Limits,
     inputs: Inputs,
     outputs: Outputs,
     ring: Option<AttributeRing>,
-}
-
-/// Whether the registers turn the stage on. Gfx12 has no other, and no switch.
-pub(super) fn is_on(registers: &RegisterFile) -> bool {
-    match registers.map() {
-        RegisterMap::Gfx9 => false,
-        RegisterMap::Gfx10 | RegisterMap::Gfx11 => registers.flag(VGT_SHADER_STAGES_EN::PRIMGEN_EN),
-        RegisterMap::Gfx12 => true,
-    }
 }
 
 impl PrimitiveStage {
     pub fn new(
         registers: &RegisterFile,
         machine: Machine,
-        assembled: Kind,
+        stages: Stages,
+        fed: Shape,
         exports: &Exports,
     ) -> Result<Self> {
+        modelled::require(registers, modelled::MERGED_GEOMETRY)?;
         modelled::require(registers, modelled::PRIMITIVE_STAGE)?;
-        modelled::require_word(registers, VGT_INSTANCE_BASE_ID, 0)?;
-        if let Some(field) = VGT_SHADER_STAGES_EN::ES_EN.on(registers.map()) {
-            modelled::require(registers, &[(field, VGT_STAGES_ES_EN::ES_STAGE_REAL)])?;
-        }
-        let launch = Launch::new(registers, HardwareStage::Primitive, machine.target())?;
-        let [max_vertices, max_primitives] = group_size(registers)?;
-        if machine.is_strict() && launch.shader.wgp_mode {
+        let limits = limits(registers, stages, fed.kind)?;
+        let emitted = (stages.has_geometry)
+            .then(|| registers.field(VGT_GS_MAX_VERT_OUT::MAX_VERT_OUT) as usize);
+        let factor = registers.field(GE_NGG_SUBGRP_CNTL::PRIM_AMP_FACTOR) as usize;
+        let amplification = if stages.has_geometry { factor.max(1) } else { 1 };
+        let threads = limits.vertices.max(limits.max_threads() * amplification);
+        let stage = HardwareStage::Primitive;
+        let groups = Workgroups::new(registers, stage, machine.target(), threads)?;
+        if machine.is_strict() && groups.launch.shader.wgp_mode {
             return Err(Fault::rule("ngg-wgp-mode", "a primitive shader can hang in WGP mode"));
         }
-        let last_provokes = registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST);
-        let lds_bytes =
-            registers.field(SPI_SHADER_PGM_RSRC2_GS::LDS_SIZE) * Target::LDS_ENCODING_GRANULE;
-        let kind = output_kind(registers)?;
-        let threads = max_vertices.max(max_primitives);
+        let kind = Kind::of_output(registers)?;
         Ok(Self {
-            launch,
+            groups,
             kind,
-            max_vertices,
-            max_primitives,
-            unshared: (registers.flag(VGT_PRIMITIVEID_EN::NGG_DISABLE_PROVOK_REUSE))
-                .then(|| assembled.provoking_corner(last_provokes)),
-            lds_dwords: lds_bytes as usize / 4,
-            inputs: Inputs::new(registers),
+            is_ordered: registers.flag(VGT_SHADER_STAGES_EN::NGG_WAVE_ID_EN),
+            emitted,
+            amplification,
+            map: registers.map(),
+            limits,
+            inputs: Inputs::new(registers, stages, fed.vertices())?,
             outputs: Outputs::new(registers, kind, machine.is_strict()),
             ring: AttributeRing::new(registers, machine, threads, exports.parameters())?,
         })
     }
 
-    fn max_waves(&self) -> u32 {
-        self.max_vertices.max(self.max_primitives).div_ceil(self.launch.lanes()) as u32
-    }
-
     /// How many workgroups can run at once, as scratch and the attribute ring allow.
     pub fn concurrent_groups(&self) -> Result<u32> {
-        let in_ring = self.ring.as_ref().map_or(u32::MAX, |ring| ring.slots);
-        Ok(self.launch.concurrent_groups(self.max_waves())?.min(in_ring))
+        let in_ring = self.ring.as_ref().map_or(u32::MAX, |ring| ring.partition.threads);
+        Ok(self.groups.concurrent()?.min(in_ring))
     }
 
     pub fn shade(
         &self,
         machine: Machine,
         worker: &mut Worker,
-        mut primitives: &[Primitive],
+        feed: Feed,
         shaded: &mut Shaded,
     ) -> Result<()> {
-        let (mut vertices, mut corners) =
-            (Vertices::for_primitives(self.max_primitives), Vec::new());
-        while !primitives.is_empty() {
-            vertices.list.clear();
-            corners.clear();
-            for primitive in primitives.iter().take(self.max_primitives) {
-                let before = vertices.list.len();
-                let numbers = vertices.add(primitive, self.unshared);
-                if vertices.list.len() > self.max_vertices {
-                    vertices.list.truncate(before);
-                    break;
-                }
-                corners.push(numbers);
+        let before = shaded.primitives.len();
+        self.limits.divide(feed, |group| self.run(machine, worker, group, shaded))?;
+        if self.emitted.is_some() {
+            let invocations = feed.primitives.len() * self.limits.invocations as usize;
+            worker.statistics.count(Counter::GeometryInvocations, invocations);
+            // Gfx10 leaves these for the shader to count.
+            if self.map >= RegisterMap::Gfx11 {
+                let primitives = shaded.primitives.len() - before;
+                worker.statistics.count(Counter::GeometryPrimitives, primitives);
             }
-            let taken;
-            (taken, primitives) = primitives.split_at(corners.len());
-            let group = Subgroup { vertices: &vertices.list, corners: &corners, primitives: taken };
-            self.run(machine, worker, &group, shaded).map_err(|fault| {
-                fault.at(format_args!("the NGG workgroup of vertex {}", group.vertices[0].index))
-            })?;
         }
         Ok(())
     }
@@ -144,61 +120,65 @@ impl PrimitiveStage {
         group: &Subgroup,
         shaded: &mut Shaded,
     ) -> Result<()> {
-        let lanes = self.launch.lanes();
-        let count = group.vertices.len().max(group.corners.len()).div_ceil(lanes);
-        if worker.waves.len() < count {
-            worker.waves.resize_with(count, Wave::default);
-        }
-        let (unit, waves) = (&mut worker.units[0], &mut worker.waves[..count]);
+        let Subgroup { vertices, threads, feed } = group;
+        worker.statistics.count(feed.counter(), vertices.len());
         let slot = self.ring.as_ref().map(|ring| ring.claim(machine, worker.index)).transpose()?;
-        for (index, wave) in waves.iter_mut().enumerate() {
-            let share = inputs::Share { group, lanes, wave: index, waves: count };
-            let (system, used) = self.inputs.sgprs(&share, slot.as_ref().map(|slot| slot.offset));
-            let scratch_slot = worker.index * self.max_waves() + index as u32;
-            self.launch.start(unit, wave, &system[..used], scratch_slot, INITIAL_EXEC);
-            self.inputs.load_vgprs(&share, wave);
+        let id = self.is_ordered.then(|| lock(machine.share).number_workgroup());
+        let room = self.emitted.map_or(vertices.len(), |emitted| emitted * threads.len());
+        let info = group_info::ORDERED_ID.of(id.unwrap_or(0))
+            | group_info::VERTICES.of(room as u32)
+            | group_info::PRIMITIVES.of(threads.len() as u32);
+        let waves = self.groups.run(
+            machine,
+            worker,
+            vertices.len().max(threads.len() * self.amplification),
+            |share| {
+                [
+                    Some(info),
+                    Some(share.lane_counts(vertices, threads) | share.place()),
+                    self.inputs.off_chip_offset(group),
+                    slot.as_ref().map(|slot| slot.offset),
+                ]
+            },
+            |share, wave| self.inputs.load_vgprs(group, share, wave),
+        )?;
+        // Gfx12's turns are kept by the shaders, in memory.
+        if self.is_ordered && self.map < RegisterMap::Gfx12 && !lock(machine.share).is_released() {
+            return Err(Fault::hang("an ordered workgroup ends, and has not released its turn"));
         }
-        worker.lds.resize(self.lds_dwords, 0);
-        unit.clear_lds(&mut worker.lds);
-        unit.run_group(waves, machine.memory, machine.programs, &mut worker.lds)?;
 
         let first = shaded.vertex_count;
-        self.outputs.collect(group, waves, lanes, shaded)?;
+        self.outputs.collect(group, waves, self.groups.launch.lanes(), shaded)?;
         slot.map_or(Ok(()), |slot| slot.read_parameters(shaded, first))
     }
 }
 
-/// The most vertices and primitives in a workgroup.
-fn group_size(registers: &RegisterFile) -> Result<[usize; 2]> {
+fn limits(registers: &RegisterFile, stages: Stages, fed: Kind) -> Result<Limits> {
     use moved::{PRIMS_PER_SUBGRP, VERTS_PER_SUBGRP};
     // Mesa gives these as the chips' limits.
     let fewest_vertices = if registers.map() == RegisterMap::Gfx10 { 29 } else { 3 };
-    let limit = |field: MovingField, least: u32| match registers.field(field) {
-        count if (least..=MAX_THREADS).contains(&count) => Ok(count as usize),
+    let limit = |field: MovingField, least: usize| match registers.field(field) as usize {
+        count if (least..=MAX_THREADS).contains(&count) => Ok(count),
         count => Err(Fault::hang(format_args!(
             "{} = {count}, which is not from {least} to {MAX_THREADS}",
             field.name
         ))),
     };
-    Ok([limit(VERTS_PER_SUBGRP, fewest_vertices)?, limit(PRIMS_PER_SUBGRP, 1)?])
-}
-
-fn output_kind(registers: &RegisterFile) -> Result<Kind> {
-    use VGT_GS_OUTPRIM_TYPE::*;
-    modelled::decode(registers, VGT_GS_OUT_PRIM_TYPE::OUTPRIM_TYPE, |kind| match kind {
-        POINTLIST => Some(Kind::Point),
-        LINESTRIP => Some(Kind::Line),
-        TRISTRIP => Some(Kind::Triangle),
-        // Gfx11 gave this number another name, and Mesa draws its rectangles with it still.
-        RECT_2D => Some(Kind::Rectangle),
-        _ => (kind == RECTLIST.on(registers.map())).then_some(Kind::Rectangle),
-    })
-}
-
-/// The bits of a vertex's thread in a primitive's word, and how far apart the three are.
-fn corner_bits(map: RegisterMap) -> (u32, u32) {
-    match map {
-        RegisterMap::Gfx9 | RegisterMap::Gfx10 | RegisterMap::Gfx11 => (9, 10),
-        RegisterMap::Gfx12 => (8, 9),
+    if !stages.has_geometry {
+        modelled::require_off(registers, [VGT_GS_INSTANCE_CNT::ENABLE])?;
     }
+    let splits_invocations = registers.flag(VGT_GS_INSTANCE_CNT::EN_MAX_VERT_OUT_PER_GS_INSTANCE);
+    if splits_invocations {
+        modelled::require(registers, &[(PRIMS_PER_SUBGRP, 1)])?;
+    }
+    let last_provokes = registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST);
+    Ok(Limits {
+        vertices: limit(VERTS_PER_SUBGRP, fewest_vertices)?,
+        may_overshoot: false,
+        primitives: limit(PRIMS_PER_SUBGRP, 1)?,
+        invocations: subgroup::invocations(registers),
+        splits_invocations,
+        unshared: (registers.flag(VGT_PRIMITIVEID_EN::NGG_DISABLE_PROVOK_REUSE))
+            .then(|| fed.provoking_corner(last_provokes)),
+    })
 }

@@ -6,9 +6,9 @@
 use amdgpu::isa::Export;
 use amdgpu::registers::*;
 
-use super::{Subgroup, corner_bits};
 use crate::draw::assembly::Kind;
 use crate::draw::shaded::Shaded;
+use crate::draw::subgroup::{Subgroup, corner_bits};
 use crate::lanes::first_lanes;
 use crate::shader::Wave;
 use crate::{Fault, Result};
@@ -69,7 +69,7 @@ impl Outputs {
             let Some(export) = wave.export(Export::PRIMITIVE) else { continue };
             for &word in &export.channels[0][..share(primitives)] {
                 if let Some(corners) = self.corners(word, vertices)? {
-                    shaded.primitives.push(corners.map(|corner| (first + corner) as u16));
+                    shaded.primitives.push(corners.map(|corner| (first + corner) as u32));
                 }
             }
         }
@@ -81,7 +81,7 @@ impl Outputs {
         let requests: u32 = waves.iter().map(|wave| wave.requests().count).sum();
         let first = waves[0].requests();
         let [vertices, primitives] = match (self.is_unasked, requests, first.count) {
-            (true, 0, _) => [group.vertices.len(), group.corners.len()],
+            (true, 0, _) => [group.vertices.len(), group.threads.len()],
             (true, ..) => return Err(Fault::hang("GS_ALLOC_REQ under PRIMGEN_PASSTHRU_NO_MSG")),
             (false, 1, 1) => {
                 [request::VERTICES, request::PRIMITIVES].map(|it| it.get(first.m0) as _)
@@ -99,7 +99,7 @@ impl Outputs {
             "has one count of zero".into()
         } else if vertices > self.max_vertices {
             format!("is beyond {}", GE_MAX_OUTPUT_PER_SUBGROUP::MAX_VERTS_PER_SUBGROUP)
-        } else if primitives > group.corners.len() * self.amplification {
+        } else if primitives > group.threads.len() * self.amplification {
             format!("is beyond {}", GE_NGG_SUBGRP_CNTL::PRIM_AMP_FACTOR)
         } else {
             return Ok([vertices, primitives]);

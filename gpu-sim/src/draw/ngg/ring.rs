@@ -6,6 +6,7 @@
 use amdgpu::product::Product;
 use amdgpu::registers::*;
 
+use crate::draw::partition::Partition;
 use crate::draw::shaded::{GARBAGE, Shaded};
 use crate::memory::Span;
 use crate::workers::Machine;
@@ -25,7 +26,7 @@ pub(super) struct AttributeRing {
     address: u64,
     parameters: usize,
     slot_bytes: u64,
-    pub slots: u32,
+    pub partition: Partition,
 }
 
 pub(super) struct Slot<'m> {
@@ -74,13 +75,14 @@ impl AttributeRing {
         if slot_bytes > units * RING_UNIT {
             return Err(Fault::hang("the attribute ring has no room for a workgroup"));
         }
-        let slots = (bytes.min(OFFSET_LIMIT * OFFSET_UNIT) / slot_bytes) as u32;
-        Ok(Some(Self { address, parameters, slot_bytes, slots }))
+        let reached = bytes.min(OFFSET_LIMIT * OFFSET_UNIT);
+        let partition = Partition::new(machine, "attribute", reached, slot_bytes, OFFSET_UNIT)?;
+        Ok(Some(Self { address, parameters, slot_bytes, partition }))
     }
 
     /// Strict mode spoils what the last workgroup has left there.
     pub fn claim<'m>(&self, machine: Machine<'m>, index: u32) -> Result<Slot<'m>> {
-        let offset = u64::from(index) * self.slot_bytes;
+        let offset = self.partition.offset(index);
         let span = machine.memory.span(self.address + offset, self.slot_bytes)?;
         if machine.is_strict() {
             for at in (0..self.slot_bytes).step_by(OFFSET_UNIT as usize) {

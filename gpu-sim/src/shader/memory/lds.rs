@@ -15,9 +15,6 @@ use crate::{Fault, Result};
 
 pub fn translate(steps: &mut Steps, inst: &Inst, fields: Ds) -> Result<()> {
     use Opcode::*;
-    if fields.gds {
-        return Err(Fault::unsupported("GDS"));
-    }
     let offset = u32::from(fields.offset);
     let (dst, mut address, data) =
         (Row::of(inst.defs[0]), Row::of(inst.srcs[0]), Row::of(inst.srcs[1]));

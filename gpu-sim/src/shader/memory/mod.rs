@@ -5,6 +5,7 @@
 
 mod buffer;
 mod flat;
+mod gds;
 mod image;
 mod lds;
 mod scalar;
@@ -38,6 +39,7 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<()> {
 fn access(steps: &mut Steps, inst: &Inst) -> Result<()> {
     match inst.fields {
         Fields::Smem(fields) => scalar::translate(steps, inst, fields),
+        Fields::Ds(fields) if fields.gds => gds::translate(steps, inst, fields),
         Fields::Ds(fields) => lds::translate(steps, inst, fields),
         Fields::Buffer(fields) => buffer::translate(steps, inst, fields),
         Fields::Flat(fields) => flat::translate(steps, inst, fields),

@@ -50,8 +50,8 @@ impl Progress {
                 self.ordered = true;
                 Ok(())
             }
-            _ if inst.opcode != Opcode::s_endpgm || shader.stage == Stage::Compute => Ok(()),
-            _ if shader.is_ngg && !self.began => Ok(()),
+            _ if inst.opcode != Opcode::s_endpgm || !shader.stage.exports() => Ok(()),
+            _ if shader.may_export_nothing && !self.began => Ok(()),
             // Without export memory the chip skips exports.
             _ if self.ordered && !(self.began && shader.has_export_memory) => {
                 Err(Fault::rule("ordered-export", "an ordered wave needs an export and its format"))

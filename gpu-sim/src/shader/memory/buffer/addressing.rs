@@ -85,10 +85,13 @@ impl Addressing {
     #[inline(always)]
     fn swizzling(&self, words: &[u32; 4]) -> u32 {
         let has_index = self.index.is_some() || V::ADD_TID_ENABLE.is_set(words);
-        match self.generation {
-            Generation::Gfx11 | Generation::Gfx11_5 | Generation::Gfx12 if !has_index => 0,
-            generation => V::swizzle_field(generation).get(words),
-        }
+        let needs_index = match self.generation {
+            Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10_1 | Generation::Gfx10_3 => {
+                false
+            }
+            Generation::Gfx11 | Generation::Gfx11_5 | Generation::Gfx12 => true,
+        };
+        if needs_index && !has_index { 0 } else { V::swizzle_field(self.generation).get(words) }
     }
 
     /// Before gfx10 the instruction and the stride say how a buffer is checked: a raw one by the

@@ -61,7 +61,7 @@ impl Previous {
             forbid(is_early, "v_writelane_b32, then a scattered address: 0 of 1 wait states")?;
             return self.check_denorm_mode(role);
         }
-        if target.needs_export_priority && stage != Stage::Compute {
+        if target.needs_export_priority && stage.exports() {
             self.check_priority(role, previous)?;
         }
         if target.attributes_precede_exports && stage == Stage::Vertex {
