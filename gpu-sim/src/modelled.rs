@@ -62,12 +62,12 @@ pub(crate) const MERGED_GEOMETRY: Requirements = requirements![
     SPI_SHADER_PGM_RSRC1_GS::DEBUG_MODE,
     SPI_SHADER_PGM_RSRC1_GS::FP16_OVFL,
     SPI_SHADER_PGM_RSRC2_GS::TRAP_PRESENT,
-    SPI_SHADER_PGM_RSRC2_GS::EXCP_EN,
     SPI_SHADER_PGM_RSRC2_GS::SKIP_USGPR0,
     VGT_SHADER_STAGES_EN::GS_FAST_LAUNCH,
     VGT_GS_OUT_PRIM_TYPE::UNIQUE_TYPE_PER_STREAM,
 ];
 
+/// RADV leaves its copy shader's bits for stream output in `EXCP_EN`, which has no handler to call.
 pub(crate) const GEOMETRY_STAGE: Requirements = requirements![
     VGT_GS_MODE::MODE = VGT_GS_MODE_TYPE::GS_SCENARIO_G,
     // The ES ring is in LDS, and the GSVS ring in memory.
@@ -78,6 +78,7 @@ pub(crate) const GEOMETRY_STAGE: Requirements = requirements![
 ];
 
 pub(crate) const PRIMITIVE_STAGE: Requirements = requirements![
+    SPI_SHADER_PGM_RSRC2_GS::EXCP_EN,
     VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD,
     SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT = SPI_SHADER_FORMAT::SPI_SHADER_1COMP,
     PA_CL_NGG_CNTL::INDEX_BUF_EDGE_FLAG_ENA,
