@@ -57,6 +57,7 @@ impl Engine<'_> {
         }
         if self.machine.is_strict() {
             self.history.check_draw(self.state, target, first_index.is_some())?;
+            self.history.stages.check_draw(self.state.registers(), is_opaque)?;
         }
         self.load_counters()?;
         if self.state.start_draw() {

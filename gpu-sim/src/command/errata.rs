@@ -6,6 +6,7 @@ use amdgpu::registers::VGT_EVENT_TYPE::{SQ_NON_EVENT, VGT_FLUSH, ZPASS_DONE};
 use amdgpu::registers::*;
 use amdgpu::{Generation, Target};
 
+use super::stage_errata::StageHistory;
 use super::state::State;
 use crate::{Fault, Result};
 
@@ -22,6 +23,7 @@ pub(super) struct History {
     restarts: Option<bool>,
     /// An NGG draw has not been followed by a `VGT_FLUSH`.
     has_unflushed_ngg: bool,
+    pub stages: StageHistory,
 }
 
 impl History {
@@ -126,7 +128,7 @@ impl History {
 }
 
 /// Breaks `rule` if there is a reason for the field to be set, and it is not.
-fn require(
+pub(super) fn require(
     rule: &'static str,
     registers: &RegisterFile,
     field: impl Into<MovingField>,

@@ -11,6 +11,7 @@ mod errata;
 mod events;
 mod omission;
 mod report;
+mod stage_errata;
 mod state;
 mod transfer;
 
@@ -123,6 +124,7 @@ impl<'q> Processor<'q> {
                 self.wait_for(condition)?;
             }
         }
+        self.history.stages.check_nothing_is_owed()?;
         self.workers.ledger().map_or(Ok(()), |mut ledger| ledger.end_submission())?;
         // The kernel's fence does this. It leaves the scalar and instruction caches to the driver.
         self.workers.units().for_each(ComputeUnit::invalidate_l1);
@@ -231,6 +233,7 @@ impl Engine<'_> {
         }
         if self.machine.is_strict() {
             self.history.check_packet(&packet, target.generation)?;
+            self.history.stages.check_packet(&packet, self.state.registers())?;
         }
         match packet {
             Packet::Nop | Packet::ContextControl | Packet::PfpSyncMe => {}

@@ -5,6 +5,7 @@ use std::ops::Range;
 use amdgpu::Target;
 use amdgpu::isa::{Format, Inst, Opcode, OpcodeFlags, Operand, Reg};
 
+use super::declared::Stage;
 use super::mode::Mode;
 use super::registers::Row;
 use super::steps::{Machine, Steps};
@@ -76,6 +77,9 @@ impl Facts {
         checker.hazards.check(&self.hazards, &usage.inst)?;
         if let Some(role) = &self.rdna {
             checker.rdna.check(role, state.shader.stage, state.entry.target.get())?;
+        }
+        if state.shader.stage == Stage::Geometry {
+            checker.ring.check(&usage.inst, &self.waits, state.entry.target.get())?;
         }
         checker.exports.check(
             &usage.inst,

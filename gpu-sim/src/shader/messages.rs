@@ -6,7 +6,7 @@ use crate::statistics::STREAMS;
 use crate::{Fault, Result};
 
 /// The bits that tell one message from another.
-pub(super) const KIND: u16 = 0xf;
+pub const KIND: u16 = 0xf;
 /// Far more than a vertex and a cut for each that all lanes together may emit.
 const MAX_MESSAGES: usize = 1 << 20;
 

@@ -60,7 +60,7 @@ impl PrimitiveStage {
     ) -> Result<Self> {
         modelled::require(registers, modelled::MERGED_GEOMETRY)?;
         modelled::require(registers, modelled::PRIMITIVE_STAGE)?;
-        let limits = limits(registers, stages, fed.kind)?;
+        let limits = limits(registers, stages, fed)?;
         let emitted = (stages.has_geometry)
             .then(|| registers.field(VGT_GS_MAX_VERT_OUT::MAX_VERT_OUT) as usize);
         let factor = registers.field(GE_NGG_SUBGRP_CNTL::PRIM_AMP_FACTOR) as usize;
@@ -153,10 +153,10 @@ impl PrimitiveStage {
     }
 }
 
-fn limits(registers: &RegisterFile, stages: Stages, fed: Kind) -> Result<Limits> {
+fn limits(registers: &RegisterFile, stages: Stages, fed: Shape) -> Result<Limits> {
     use moved::{PRIMS_PER_SUBGRP, VERTS_PER_SUBGRP};
     // Mesa gives these as the chips' limits.
-    let fewest_vertices = if registers.map() == RegisterMap::Gfx10 { 29 } else { 3 };
+    let fewest_vertices = if registers.map() == RegisterMap::Gfx10 { 29 } else { fed.vertices() };
     let limit = |field: MovingField, least: usize| match registers.field(field) as usize {
         count if (least..=MAX_THREADS).contains(&count) => Ok(count),
         count => Err(Fault::hang(format_args!(
@@ -179,6 +179,6 @@ fn limits(registers: &RegisterFile, stages: Stages, fed: Kind) -> Result<Limits>
         invocations: subgroup::invocations(registers),
         splits_invocations,
         unshared: (registers.flag(VGT_PRIMITIVEID_EN::NGG_DISABLE_PROVOK_REUSE))
-            .then(|| fed.provoking_corner(last_provokes)),
+            .then(|| fed.kind.provoking_corner(last_provokes)),
     })
 }

@@ -164,9 +164,14 @@ impl Mesh {
             column(0).rev().collect(),
         ];
         self.stitch(&outside, &inside);
-        for pair in rows.windows(2) {
-            for (upper, lower) in pair[0].windows(2).zip(pair[1].windows(2)) {
-                self.cell([upper[0], upper[1], lower[1], lower[0]]);
+        // Diagonals point at the middle, so that the inside is concentric rings, as a triangle's is.
+        for (row, pair) in rows.windows(2).enumerate() {
+            for (column, (upper, lower)) in pair[0].windows(2).zip(pair[1].windows(2)).enumerate() {
+                let mut corners = [upper[0], upper[1], lower[1], lower[0]];
+                if (2 * row + 1 < vs.len()) != (2 * column + 1 < us.len()) {
+                    corners.rotate_left(1);
+                }
+                self.cell(corners);
             }
         }
     }

@@ -9,6 +9,7 @@ pub mod hazards;
 pub mod limits;
 pub mod operands;
 pub mod rdna;
+pub mod ring;
 mod stream;
 pub mod usage;
 pub mod waits;
@@ -28,6 +29,7 @@ pub struct Checker {
     pub rdna: rdna::History,
     pub limits: limits::SgprUse,
     pub exports: exports::Progress,
+    pub ring: ring::Stores,
 }
 
 impl Checker {
@@ -39,6 +41,7 @@ impl Checker {
         self.hazards.reset();
         self.limits = limits::SgprUse::default();
         self.exports = exports::Progress::default();
+        self.ring = ring::Stores::default();
     }
 }
 
