@@ -39,6 +39,8 @@ structs! {
     Submission { context: u32, buffer_list: u32, chunk_count: u32, flags: u32, chunks: u64 }
     Chunk { id: u32, dwords: u32, data: u64 }
     IbChunk { pad: u32, flags: u32, address: u64, bytes: u32, engine: u32, instance: u32, ring: u32 }
+        BufferList { operation: u32, list: u32, count: u32, entry_bytes: u32, entries: u64 }
+    ListedBuffer { handle: u32, priority: u32 }
     FenceChunk { handle: u32, offset: u32 }
     TimelineChunk { handle: u32, flags: u32, point: u64 }
     WaitSubmission { submission: u64, deadline: u64, engine: u32, instance: u32, ring: u32, context: u32 }
@@ -123,6 +125,9 @@ pub const SYNC_WAIT_AVAILABLE: u32 = 4;
 pub const DOMAIN_CPU: u64 = 1;
 pub const DOMAIN_GTT: u64 = 2;
 pub const DOMAIN_VRAM: u64 = 4;
+/// The global data share, and its counters for ordered appends.
+pub const DOMAIN_GDS: u64 = 0x8;
+pub const DOMAIN_OA: u64 = 0x20;
 /// The others are on the chip.
 pub const MEMORY_DOMAINS: u64 = DOMAIN_CPU | DOMAIN_GTT | DOMAIN_VRAM;
 pub const CREATE_CPU_ACCESS_REQUIRED: u64 = 1;

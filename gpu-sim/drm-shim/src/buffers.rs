@@ -11,10 +11,6 @@ use crate::info::{ADDRESS_RANGES, HEAP_SIZE};
 use crate::node::{Handles, Node};
 use crate::{Errno, Result, abi, system};
 
-/// The global data share, and its counters for ordered appends.
-const DOMAIN_GDS: u64 = 0x8;
-const DOMAIN_OA: u64 = 0x20;
-
 pub struct Buffer {
     pub block: Arc<Block>,
     /// Where it is in the node's file.
@@ -45,7 +41,7 @@ pub enum Deferred {
 impl Node {
     pub fn create_buffer(&self, request: abi::GemCreate) -> Result<[u32; 2]> {
         // The device has one client, which may use all of GDS. So such a buffer is only a handle.
-        if request.domains & !(abi::MEMORY_DOMAINS | DOMAIN_GDS | DOMAIN_OA) != 0 {
+        if request.domains & !(abi::MEMORY_DOMAINS | abi::DOMAIN_GDS | abi::DOMAIN_OA) != 0 {
             return Err(Errno::unsupported("buffers in GWS"));
         }
         if request.size > HEAP_SIZE {

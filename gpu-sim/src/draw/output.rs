@@ -80,6 +80,7 @@ impl<'m> Output<'m> {
             RegisterMap::Gfx11 | RegisterMap::Gfx12 if depth_format != SPI_SHADER_ZERO => {
                 (Export::MRTZ, depth_format)
             }
+            _ if any(&[COVERAGE_TO_MASK_ENABLE]) => (Export::MRTZ, depth_format),
             _ => (Export::MRT0, registers.field(SPI_SHADER_COL_FORMAT::COL0_EXPORT_FORMAT)),
         };
         let counts_samples = registers.flag(DB_COUNT_CONTROL::ZPASS_ENABLE)

@@ -146,7 +146,7 @@ impl Recorder {
         if instances != 0 {
             self.prepare_direct_draw(instances, 0, first_instance);
             self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_OFFSET, skipped);
-            self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, stride / 4);
+            self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, stride);
             self.stream.load(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE, counter.address(offset));
             let initiator = initiator(false) | VGT_DRAW_INITIATOR::USE_OPAQUE.of(true);
             self.draw_views(Packet::DrawIndexAuto { count: 0, initiator });

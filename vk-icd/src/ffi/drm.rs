@@ -82,13 +82,25 @@ impl RenderNode {
         unsafe { self.call(ioctl::CTX, abi::Context { operation, id, ..Zeroable::zeroed() }) }
     }
 
-    /// Gives the submission's number.
-    pub fn submit(&self, context: u32, buffers: &[abi::IbChunk]) -> io::Result<u64> {
-        let chunks = Vec::from_iter(buffers.iter().map(|buffer| abi::Chunk {
-            id: abi::chunk::IB,
-            dwords: size_of_val(buffer) as u32 / 4,
-            data: address(buffer),
-        }));
+    /// Gives the submission's number. `used` lists the buffers that are not always resident.
+    pub fn submit(
+        &self,
+        context: u32,
+        buffers: &[abi::IbChunk],
+        used: &[abi::ListedBuffer],
+    ) -> io::Result<u64> {
+        fn chunk<T>(id: u32, data: &T) -> abi::Chunk {
+            abi::Chunk { id, dwords: size_of::<T>() as u32 / 4, data: address(data) }
+        }
+        let list = abi::BufferList {
+            operation: u32::MAX,
+            list: u32::MAX,
+            count: used.len() as u32,
+            entry_bytes: size_of::<abi::ListedBuffer>() as u32,
+            entries: address(used.as_ptr()),
+        };
+        let mut chunks = Vec::from_iter(buffers.iter().map(|it| chunk(abi::chunk::IB, it)));
+        chunks.extend((!used.is_empty()).then(|| chunk(abi::chunk::BO_HANDLES, &list)));
         let pointers = Vec::from_iter(chunks.iter().map(|chunk| address(chunk)));
         let request = abi::Submission {
             context,
@@ -96,7 +108,7 @@ impl RenderNode {
             chunks: address(pointers.as_ptr()),
             ..Zeroable::zeroed()
         };
-        // SAFETY: the kernel only reads the three arrays, which outlive the call.
+        // SAFETY: the kernel only reads the list and the arrays, which outlive the call.
         unsafe { self.call(ioctl::CS, request) }
     }
 

@@ -126,7 +126,8 @@ fn each_stream_has_its_own_buffer_and_counts() {
             layout(location = 1, stream = 2, xfb_buffer = 1, xfb_offset = 4) out uint odd;
             void main() {
                 each = gl_PrimitiveIDIn;
-                gl_Position = vec4(0, 0, 0, 1);
+                                gl_Position = vec4(0, 0, 0, 1);
+                gl_PointSize = 1;
                 EmitStreamVertex(0);
                 if (gl_PrimitiveIDIn % 2 == 1) { odd = 10 * gl_PrimitiveIDIn; EmitStreamVertex(2); }
             }";

@@ -20,15 +20,26 @@ use crate::Result;
 pub struct Kernel {
     card: Arc<Card>,
     context: u32,
+    /// On gfx11, the counter by which workgroups take turns at transform feedback. A submission has
+    /// it only if it lists it.
+    ordered_counter: Option<abi::ListedBuffer>,
 }
 
 impl Kernel {
     pub fn open(card: Arc<Card>) -> Result<Self> {
-        let context = card.node.context(abi::CONTEXT_ALLOCATE, 0).map_err(|error| {
+        let refused = |error: io::Error| {
             log::error!("the kernel gives no context: {error}");
             vk::Result::ERROR_INITIALIZATION_FAILED
-        })?;
-        Ok(Self { card, context })
+        };
+        let context = card.node.context(abi::CONTEXT_ALLOCATE, 0).map_err(refused)?;
+        let mut kernel = Self { card, context, ordered_counter: None };
+        if kernel.card.chip.target.has_feedback_registers {
+            let (domains, flags) = (abi::DOMAIN_OA, abi::CREATE_NO_CPU_ACCESS);
+            let request = abi::GemCreate { size: 1, alignment: 1, domains, flags };
+            let handle = kernel.card.node.create_buffer(request).map_err(refused)?;
+            kernel.ordered_counter = Some(abi::ListedBuffer { handle, priority: 0 });
+        }
+        Ok(kernel)
     }
 }
 
@@ -54,7 +65,7 @@ impl Gpu for Kernel {
             ..Zeroable::zeroed()
         };
         let buffers: Vec<_> = commands.iter().map(convert).collect();
-        self.card.node.submit(self.context, &buffers).map_err(lost)
+        self.card.node.submit(self.context, &buffers, self.ordered_counter.as_slice()).map_err(lost)
     }
 
     fn wait(&self, submission: u64) -> Result {
@@ -78,7 +89,9 @@ impl Gpu for Kernel {
 
 impl Drop for Kernel {
     fn drop(&mut self) {
-        if let Err(error) = self.card.node.context(abi::CONTEXT_FREE, self.context) {
+        let node = &self.card.node;
+        let closed = self.ordered_counter.map_or(Ok(()), |it| node.close_buffer(it.handle));
+        if let Err(error) = closed.and(node.context(abi::CONTEXT_FREE, self.context)) {
             log::warn!("the kernel does not free a context: {error}");
         }
     }
