@@ -20,6 +20,7 @@ const MEMORY_BYTES: usize = 0x2_0000;
 const VERTEX_SHADER: u32 = 0x1_0000;
 const PIXEL_SHADER: u32 = 0x1_0100;
 const COMPUTE_SHADER: u32 = 0x1_0200;
+const GEOMETRY_SHADER: u32 = 0x1_0300;
 const COMMANDS: u32 = 0x1_1000;
 const PATIENCE: Duration = Duration::from_millis(20);
 
@@ -36,6 +37,14 @@ const VERTEX_CODE: &[u32] = &[
 ];
 /// `exp mrt0 v0, v0, v0, v0 done vm`
 const PIXEL_CODE: &[u32] = &[0xc400_180f, 0, END];
+#[rustfmt::skip]
+const GEOMETRY_CODE: &[u32] = &[
+    0x92fc_ff03, 0x0008_0010, // s_bfe_u32 m0, s3, 0x80010
+    0xbf80_0000, // s_nop 0
+    0xbf90_0022, // s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 0)
+    0xbf90_0003, // s_sendmsg sendmsg(MSG_GS_DONE, GS_OP_NOP)
+    END,
+];
 /// `s_endpgm`
 const END: u32 = 0xbf81_0000;
 
@@ -74,6 +83,7 @@ fn run(input: &mut Unstructured) -> Result<()> {
             (VERTEX_SHADER, VERTEX_CODE),
             (PIXEL_SHADER, PIXEL_CODE),
             (COMPUTE_SHADER, &[END]),
+            (GEOMETRY_SHADER, GEOMETRY_CODE),
             (COMMANDS, &words),
         ] {
             memory.write(address.into(), bytemuck::cast_slice(words)).unwrap();
@@ -86,7 +96,7 @@ fn run(input: &mut Unstructured) -> Result<()> {
 
 fn step(input: &mut Unstructured, map: RegisterMap, registers: &[Register]) -> Result<Vec<u32>> {
     let mut stream = CommandStream::new(map);
-    match input.int_in_range(0..=7)? {
+    match input.int_in_range(0..=8)? {
         0 => return Ok(vec![input.arbitrary()?]),
         1 | 2 => {
             let count = input.int_in_range(0..=8_u32)?;
@@ -98,9 +108,29 @@ fn step(input: &mut Unstructured, map: RegisterMap, registers: &[Register]) -> R
             initiator: VGT_DI_SOURCE_SELECT::DI_SRC_SEL_AUTO_INDEX,
         }),
         4 => stream.push(Packet::DispatchDirect { end: [2, 1, 1], initiator: word(input)? | 1 }),
+        5 => choose_stages(&mut stream, input.arbitrary()?, input.arbitrary()?),
         _ => stream.set(*input.choose(registers)?, word(input)?),
     }
     Ok(stream.words().to_vec())
+}
+
+/// The fields that name the stages must agree, which they would not by chance.
+fn choose_stages(stream: &mut CommandStream, tessellates: bool, has_geometry: bool) {
+    use {VGT_SHADER_STAGES_EN::*, VGT_STAGES_ES_EN::*, VGT_STAGES_VS_EN::*};
+    let (export, vertex) = match (tessellates, has_geometry) {
+        (false, false) => (ES_STAGE_OFF, VS_STAGE_REAL),
+        (true, false) => (ES_STAGE_OFF, VS_STAGE_DS),
+        (false, true) => (ES_STAGE_REAL, VS_STAGE_COPY_SHADER),
+        (true, true) => (ES_STAGE_DS, VS_STAGE_COPY_SHADER),
+    };
+    let map = stream.map();
+    let hull = LS_EN.of(map, tessellates) | HS_EN.of(tessellates);
+    let others = ES_EN.of(map, export) | GS_EN.of(has_geometry) | VS_EN.of(map, vertex);
+    stream.set(VGT_SHADER_STAGES_EN, hull | others);
+    let on_chip = VGT_GS_MODE_TYPE::GS_SCENARIO_G | VGT_GS_MODE::ONCHIP.of(1_u32);
+    stream.set(VGT_GS_MODE, if has_geometry { on_chip } else { 0 });
+    let (patches, triangles) = (VGT_DI_PRIM_TYPE::DI_PT_PATCH, VGT_DI_PRIM_TYPE::DI_PT_TRILIST);
+    stream.set(VGT_PRIMITIVE_TYPE, if tessellates { patches } else { triangles });
 }
 
 fn word(input: &mut Unstructured) -> Result<u32> {
@@ -118,10 +148,23 @@ fn ready_state(map: RegisterMap) -> CommandStream {
     let snapping = PA_SU_VTX_CNTL::PIX_CENTER.of(true)
         | PA_SU_VTX_CNTL::ROUND_MODE.of(PA_SU_VTX_CNTL__ROUND_MODE::X_ROUND_TO_EVEN)
         | PA_SU_VTX_CNTL::QUANT_MODE.of(QUANT_MODE::X_16_8_FIXED_POINT_1_256TH);
+    let patch = VGT_LS_HS_CONFIG::NUM_PATCHES.of(1_u32)
+        | VGT_LS_HS_CONFIG::HS_NUM_INPUT_CP.of(map, 3_u32)
+        | VGT_LS_HS_CONFIG::HS_NUM_OUTPUT_CP.of(3_u32);
+    let subgroup = {
+        use VGT_GS_ONCHIP_CNTL::*;
+        [ES_VERTS_PER_SUBGRP, GS_PRIMS_PER_SUBGRP, GS_INST_PRIMS_IN_SUBGRP]
+    };
     let mut stream = CommandStream::new(map);
     for (register, value) in [
         (SPI_SHADER_PGM_LO_VS, VERTEX_SHADER >> 8),
-        (SPI_SHADER_PGM_LO_ES, VERTEX_SHADER >> 8),
+        (SPI_SHADER_PGM_LO_ES, GEOMETRY_SHADER >> 8),
+        (SPI_SHADER_PGM_LO_LS, COMPUTE_SHADER >> 8),
+        (VGT_LS_HS_CONFIG, patch),
+        (VGT_HOS_MAX_TESS_LEVEL, 64_f32.to_bits()),
+        (VGT_TF_RING_SIZE, 64),
+        (VGT_GS_ONCHIP_CNTL, subgroup.iter().map(|field| field.of(32_u32)).sum()),
+        (VGT_GS_MAX_VERT_OUT, 1),
         (SPI_SHADER_PGM_LO_PS, PIXEL_SHADER >> 8),
         (COMPUTE_PGM_LO, COMPUTE_SHADER >> 8),
         (VGT_PRIMITIVE_TYPE, VGT_DI_PRIM_TYPE::DI_PT_TRILIST),

@@ -335,12 +335,18 @@ mod tests {
     use super::*;
 
     /// Assembles 8-bit indices, of which 255 restarts and one more than there are is asked for.
-    fn assemble(topology: u32, last_provokes: bool, indices: &[u8]) -> Vec<[u32; 3]> {
+    fn assemble_for(
+        has_geometry: bool,
+        topology: u32,
+        last_provokes: bool,
+        indices: &[u8],
+    ) -> Vec<Vec<u32>> {
         let (mut registers, mut memory) = (RegisterFile::new(RegisterMap::Gfx9), Memory::default());
         memory.map_bytes(0x1000, indices).unwrap();
         registers.set(VGT_PRIMITIVE_TYPE, topology);
         registers.set(VGT_INDEX_TYPE, VGT_INDEX_TYPE_MODE::VGT_INDEX_8);
         registers.set(VGT_MAX_VTX_INDX, u32::MAX);
+        registers.set_field(VGT_LS_HS_CONFIG::HS_NUM_INPUT_CP, 2);
         registers.set(VGT_MULTI_PRIM_IB_RESET_EN, 1);
         registers.set(VGT_MULTI_PRIM_IB_RESET_INDX, u32::MAX);
         registers.set(PA_SU_SC_MODE_CNTL, PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST.of(last_provokes));
@@ -348,12 +354,32 @@ mod tests {
         let indices = Some(IndexBuffer { address: 0x1000, limit, first: 0 });
         let vertices = Vertices { indices, count: limit + 1, instances: 1 };
         let mut primitives = Vec::new();
-        let collect = |primitive: Primitive| {
-            primitives.push(primitive.indices);
+        let collect = |primitive: Primitive, wide: &[u32]| {
+            primitives.push(if wide.is_empty() { &primitive.indices } else { wide }.to_vec());
             Ok(())
         };
-        Assembler::new(&registers, &memory, vertices).unwrap().assemble(collect).unwrap();
+        let stages = Stages { tessellates: topology == DI_PT_PATCH, has_geometry, is_ngg: false };
+        Assembler::new(&registers, &memory, stages, vertices).unwrap().assemble(collect).unwrap();
         primitives
+    }
+
+    fn assemble(topology: u32, last_provokes: bool, indices: &[u8]) -> Vec<Vec<u32>> {
+        assemble_for(false, topology, last_provokes, indices)
+    }
+
+    #[test]
+    fn a_geometry_shader_sees_adjacent_vertices() {
+        let indices = [1, 2, 3, 4, 5, 6, 7, 8, 9];
+        let lines = assemble_for(true, DI_PT_LINESTRIP_ADJ, false, &indices[..4]);
+        assert_eq!(lines, [[1, 2, 3, 4], [2, 3, 4, 0]]);
+        let strip = |last_provokes| assemble_for(true, DI_PT_TRISTRIP_ADJ, last_provokes, &indices);
+        assert_eq!(strip(false), [[1, 2, 3, 7, 5, 4], [3, 6, 7, 9, 5, 1], [5, 3, 7, 0, 9, 8]]);
+        assert_eq!(strip(true)[1], [5, 1, 3, 6, 7, 9]);
+    }
+
+    #[test]
+    fn a_restart_drops_an_incomplete_patch() {
+        assert_eq!(assemble(DI_PT_PATCH, false, &[1, 2, 3, 255, 4]), [[1, 2], [4, 0]]);
     }
 
     #[test]

@@ -59,7 +59,7 @@ impl GeometryStage {
         if registers.flag(VGT_SHADER_STAGES_EN::GS_W32_EN) {
             return Err(Fault::invalid("a geometry shader in wave32, without NGG"));
         }
-        let limits = limits(registers)?;
+        let limits = limits(registers, fed)?;
         let max_vertices = registers.field(VGT_GS_MAX_VERT_OUT::MAX_VERT_OUT);
         if max_vertices > MAX_VERTICES >> registers.field(VGT_GS_MODE::CUT_MODE) {
             let field = VGT_GS_MODE::CUT_MODE;
@@ -67,7 +67,7 @@ impl GeometryStage {
                 "{field} has no room for {max_vertices} vertices"
             )));
         }
-        let threads = limits.max_vertices(fed.vertices()).max(limits.max_threads());
+        let threads = limits.max_vertices().max(limits.max_threads());
         let wave_bytes = registers.field(VGT_GSVS_RING_ITEMSIZE::ITEMSIZE) * 4 * LANES as u32;
         let needed = u64::from(wave_bytes) * limits.max_threads().div_ceil(LANES) as u64;
         let ring_bytes = u64::from(registers.get(VGT_GSVS_RING_SIZE)) * RING_UNIT;
@@ -195,9 +195,10 @@ impl GeometryStage {
     }
 }
 
-fn limits(registers: &RegisterFile) -> Result<Limits> {
+fn limits(registers: &RegisterFile, fed: Shape) -> Result<Limits> {
     use VGT_GS_ONCHIP_CNTL::*;
     let limits = Limits {
+        corners: fed.vertices(),
         vertices: registers.field(ES_VERTS_PER_SUBGRP) as usize,
         may_overshoot: true,
         primitives: registers.field(GS_PRIMS_PER_SUBGRP) as usize,

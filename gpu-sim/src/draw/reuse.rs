@@ -22,13 +22,24 @@ impl Vertices {
         Self { list: Vec::with_capacity(3 * count), latest: [u16::MAX; SLOTS] }
     }
 
-    /// Gives the numbers of its corners. That of the corner `unshared` is always a new one.
+    /// Gives the numbers of its `corners`, and the first again for those that it lacks. That of the
+    /// corner `unshared` is always a new one.
     #[inline]
-    pub fn add(&mut self, primitive: &Primitive, unshared: Option<usize>) -> [u16; 3] {
-        std::array::from_fn(|corner| {
-            let vertex = Vertex { index: primitive.indices[corner], instance: primitive.instance };
-            self.number(vertex, unshared == Some(corner))
-        })
+    pub fn add(
+        &mut self,
+        primitive: &Primitive,
+        corners: usize,
+        unshared: Option<usize>,
+    ) -> [u16; 3] {
+        let mut numbers = [0; 3];
+        for (corner, index) in primitive.indices.into_iter().enumerate() {
+            let vertex = Vertex { index, instance: primitive.instance };
+            numbers[corner] = match corner < corners {
+                true => self.number(vertex, unshared == Some(corner)),
+                false => numbers[0],
+            };
+        }
+        numbers
     }
 
     /// The same, with a new number for each of its `corners`, as stream output needs.

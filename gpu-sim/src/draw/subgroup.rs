@@ -33,6 +33,8 @@ pub(super) struct Subgroup<'a> {
 
 /// When a subgroup is full.
 pub(super) struct Limits {
+    /// The vertices of each primitive.
+    pub corners: usize,
     pub vertices: usize,
     /// Without NGG, the vertices are compared with their limit only after a whole primitive.
     pub may_overshoot: bool,
@@ -55,9 +57,9 @@ impl Limits {
         self.primitives * if self.splits_invocations { 1 } else { self.invocations as usize }
     }
 
-    pub fn max_vertices(&self, corners: usize) -> usize {
-        let most = self.vertices + if self.may_overshoot { corners - 1 } else { 0 };
-        most.min(self.primitives * corners)
+    pub fn max_vertices(&self) -> usize {
+        let most = self.vertices + if self.may_overshoot { self.corners - 1 } else { 0 };
+        most.min(self.primitives * self.corners)
     }
 
     /// Divides the primitives into subgroups.
@@ -103,7 +105,7 @@ impl Limits {
         for (place, primitive) in feed.primitives.iter().enumerate() {
             let (before, mut corners) = (vertices.list.len(), [0; MAX_CORNERS]);
             if width == 0 {
-                corners[..3].copy_from_slice(&vertices.add(primitive, self.unshared));
+                corners[..3].copy_from_slice(&vertices.add(primitive, self.corners, self.unshared));
             }
             for (corner, &index) in corners.iter_mut().zip(&feed.wide[place * width..][..width]) {
                 *corner = vertices.number(Vertex { index, instance: primitive.instance }, false);
@@ -137,6 +139,8 @@ pub(super) fn corner_bits(map: RegisterMap) -> (u32, u32) {
 enum Input {
     /// Three corners from this one on, as they are exported.
     Packed(usize),
+    /// The first three, and the invocation.
+    PackedWithInvocation,
     /// Two from this one on, of sixteen bits each, as offsets into the ES ring.
     Offsets(usize),
     PrimitiveId,
@@ -160,7 +164,7 @@ impl Inputs {
         let map = registers.map();
         let mut last = registers.field(SPI_SHADER_PGM_RSRC1_GS::GS_VGPR_COMP_CNT) as usize;
         let all: &[_] = if map == RegisterMap::Gfx12 {
-            &[Packed(0), PrimitiveId, Packed(3)]
+            &[PackedWithInvocation, PrimitiveId, Packed(3)]
         } else if registers.flag(VGT_SHADER_STAGES_EN::PRIMGEN_PASSTHRU_EN) {
             &[Packed(0), Offsets(2), PrimitiveId]
         } else {
@@ -195,16 +199,17 @@ impl Inputs {
 
     pub fn load_vgprs(&self, group: &Subgroup, share: Share, wave: &mut Wave) {
         let (threads, step) = (share.of(group.threads).iter(), self.corner_step);
+        let pack = |thread: &Thread, first: usize| {
+            let [a, b, c] = [0, 1, 2].map(|at| u32::from(thread.corners[first + at]));
+            a | b << step | c << (2 * step)
+        };
         for (vgpr, &input) in self.of_thread.iter().enumerate() {
             let threads = threads.clone();
             match input {
-                Input::Packed(first) => {
-                    let packed = threads.map(|thread| {
-                        let [a, b, c] = [0, 1, 2].map(|at| u32::from(thread.corners[first + at]));
-                        let invocation = if first == 0 { thread.invocation } else { 0 };
-                        a | b << step | c << (2 * step) | INVOCATION.of(invocation)
-                    });
-                    wave.load_vgpr(vgpr, packed);
+                Input::Packed(first) => wave.load_vgpr(vgpr, threads.map(|it| pack(it, first))),
+                Input::PackedWithInvocation => {
+                    let words = threads.map(|it| pack(it, 0) | INVOCATION.of(it.invocation));
+                    wave.load_vgpr(vgpr, words);
                 }
                 Input::Offsets(first) => {
                     let offsets = threads.map(|thread| {

@@ -122,7 +122,7 @@ impl VertexStage {
             for primitive in feed.primitives {
                 let numbers = match is_written {
                     true => vertices.add_unshared(primitive, corners),
-                    false => vertices.add(primitive, self.identified),
+                    false => vertices.add(primitive, corners, self.identified),
                 };
                 if self.identified.is_some() {
                     ids.resize(vertices.list.len(), primitive.id);

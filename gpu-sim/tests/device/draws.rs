@@ -8,7 +8,7 @@ use crate::Rig;
 
 /// The corners (0, 0), (1, 0) and (0, 1), without an end.
 #[rustfmt::skip]
-const CORNERS: &[u32] = &[
+pub const CORNERS: &[u32] = &[
     0x2602_0081, // v_and_b32_e32 v1, 1, v0
     0x2000_0081, // v_lshrrev_b32_e32 v0, 1, v0
     0x7e02_0d01, // v_cvt_f32_u32_e32 v1, v1
@@ -29,7 +29,7 @@ const EXPORT_COLOUR: &[u32] = &[
     0xc400_1801, 0x0000_0000, // exp mrt0 v0, off, off, off done vm
 ];
 #[rustfmt::skip]
-const END: &[u32] = &[
+pub const END: &[u32] = &[
     0xbf81_0000, // s_endpgm
 ];
 
@@ -76,7 +76,7 @@ pub fn draw(options: Options, change: impl FnOnce(&mut Rig)) -> Result<u64> {
 }
 
 #[track_caller]
-fn assert_breaks(rule: &str, change: impl Fn(&mut Rig)) {
+pub fn assert_breaks(rule: &str, change: impl Fn(&mut Rig)) {
     let fault = draw(Options::strict(), &change).unwrap_err();
     assert_eq!(fault.broken_rule(), Some(rule), "{fault}");
     assert!(draw(Options::default(), &change).is_ok());

@@ -3,6 +3,7 @@
 mod draws;
 mod ngg;
 mod packets;
+mod stages;
 
 use std::time::Duration;
 

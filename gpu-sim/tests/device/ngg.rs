@@ -1,7 +1,7 @@
 //! What gfx10.3 asks of a primitive shader, and of the state around it.
 
 use amdgpu::Target;
-use amdgpu::pm4::Packet;
+use amdgpu::pm4::{CopyDestination, CopySource, Packet};
 use amdgpu::registers::*;
 use gpu_sim::{Options, Result};
 
@@ -163,6 +163,49 @@ fn a_change_of_restarts_is_delayed() {
         rig.stream.push(Packet::EventWrite { event: VGT_EVENT_TYPE::SQ_NON_EVENT, address: None });
     };
     assert_eq!(draw(true, PASSTHROUGH, delayed), Ok(120));
+}
+
+#[test]
+fn a_geometry_shader_has_a_workgroup_for_each_invocation_if_asked() {
+    use {VGT_GS_INSTANCE_CNT::*, VGT_GS_ONCHIP_CNTL::*, VGT_SHADER_STAGES_EN::GS_EN};
+    let drawn = draw(true, PASSTHROUGH, |rig| {
+        let (register, mask) = (VGT_SHADER_STAGES_EN, GS_EN.mask());
+        rig.stream.push(Packet::ModifyRegister { register, mask, value: mask });
+        let split = EN_MAX_VERT_OUT_PER_GS_INSTANCE.mask(MAP);
+        rig.stream.set(VGT_GS_INSTANCE_CNT, ENABLE.of(true) | CNT.of(MAP, 3_u32) | split);
+        let size = ES_VERTS_PER_SUBGRP.of(29_u32) | GS_PRIMS_PER_SUBGRP.of(1_u32);
+        rig.stream.set(VGT_GS_ONCHIP_CNTL, size);
+    });
+    assert_eq!(drawn, Ok(180));
+}
+
+#[test]
+fn an_ordered_workgroup_must_release_its_turn() {
+    assert_hangs("not released", PASSTHROUGH, |rig| {
+        let (register, mask) =
+            (VGT_SHADER_STAGES_EN, VGT_SHADER_STAGES_EN::NGG_WAVE_ID_EN.mask(MAP));
+        rig.stream.push(Packet::ModifyRegister { register, mask, value: mask });
+    });
+}
+
+#[test]
+fn m0_limits_gds() {
+    #[rustfmt::skip]
+    let add_at = |address: u32| [
+        0xbefc_0388, // s_mov_b32 m0, 8
+        0x7e02_0280 + address, // v_mov_b32_e32 v1, ...
+        0x7e04_0285, // v_mov_b32_e32 v2, 5
+        0xd802_0000, 0x0000_0201, // ds_add_u32 v1, v2 gds
+    ];
+    assert_breaks("gds-range", &[REQUEST, ONE_LANE, &add_at(8), PRIMITIVE, CORNERS], |_| ());
+    let mut sum = None;
+    let drawn = draw(false, &[REQUEST, ONE_LANE, &add_at(4), PRIMITIVE, CORNERS], |rig| {
+        draw_once_more(rig);
+        draw_once_more(rig);
+        let destination = CopyDestination::Memory(sum.insert(rig.buffer(&[0])).address());
+        rig.stream.push(Packet::CopyData { source: CopySource::Gds(4), destination, wide: false });
+    });
+    assert_eq!((drawn, crate::words(&sum.unwrap())), (Ok(180), [10]));
 }
 
 #[test]

@@ -173,6 +173,7 @@ fn limits(registers: &RegisterFile, stages: Stages, fed: Shape) -> Result<Limits
     }
     let last_provokes = registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST);
     Ok(Limits {
+        corners: fed.vertices(),
         vertices: limit(VERTS_PER_SUBGRP, fewest_vertices)?,
         may_overshoot: false,
         primitives: limit(PRIMS_PER_SUBGRP, 1)?,

@@ -2,6 +2,9 @@
 
 use super::{MAX_LEVEL, ONE};
 
+/// A shorter segment could be rounded away in a triangle's inner rings, and two points would be one.
+const SHORTEST: u32 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::draw) enum Spacing {
     Equal,
@@ -43,10 +46,9 @@ impl Spacing {
         let half = segments / 2;
         let mut ends = Vec::from_iter((0..half).map(|index| fixed(index as f64)));
         let middle = if segments % 2 == 0 { ONE / 2 } else { ONE / 2 - fixed(0.5) };
-        ends.push(ends.last().map_or(0, |_| middle.max(1)));
-        // A short segment must not vanish, or two points would be one.
+        ends.push(ends.last().map_or(0, |_| middle.max(SHORTEST)));
         if half > 1 {
-            ends[half - 1] = ends[half - 1].min(middle - 1);
+            ends[half - 1] = ends[half - 1].min(middle - SHORTEST);
         }
         for index in half + 1..=segments {
             ends.push(ONE - ends[segments - index]);
