@@ -42,6 +42,7 @@ pub(crate) const VERTEX_STAGE: Requirements = requirements![
     SPI_SHADER_PGM_RSRC2_VS::SKIP_USGPR0,
     VGT_INDEX_TYPE::PRIMGEN_EN,
     VGT_STRMOUT_CONFIG::EN_PRIMS_NEEDED_CNT,
+    moved::PRIM_EXPORT_COUNT,
 ];
 
 pub(crate) const HULL_STAGE: Requirements = requirements![
@@ -117,7 +118,6 @@ pub(crate) const VERTEX_CONTEXT: Requirements = requirements![
     VGT_STRMOUT_CONFIG::USE_RAST_STREAM_MASK,
     SPI_VS_OUT_CONFIG::VS_HALF_PACK,
     SPI_SHADER_POS_FORMAT::POS4_EXPORT_FORMAT,
-    moved::PRIM_EXPORT_COUNT,
 ];
 
 pub(crate) const RASTER_CONTEXT: Requirements = requirements![
@@ -171,7 +171,6 @@ pub(crate) const RASTER_CONTEXT: Requirements = requirements![
     DB_COUNT_CONTROL::SFAIL_ENABLE,
     DB_COUNT_CONTROL::DBFAIL_ENABLE,
     PA_SC_MODE_CNTL_0::IMPLICIT_VPORT_SCISSOR_ENABLE,
-    SPI_PS_IN_CONTROL::NUM_PRIM_INTERP,
     SPI_SHADER_GS_OUT_CONFIG_PS::NUM_PRIM_INTERP,
     // Shading rates.
     PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE,

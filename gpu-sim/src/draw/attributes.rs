@@ -8,7 +8,7 @@ use std::ops::Range;
 use amdgpu::registers::*;
 use half::f16;
 
-use super::shaded::Shaded;
+use super::shaded::{Shaded, primitive_parameters};
 use crate::{Fault, Result, modelled};
 
 /// The words of one attribute of one primitive.
@@ -27,6 +27,7 @@ enum Source {
     SmoothHalves(u8),
     Flat(u8),
     PerVertex(u8),
+    PerPrimitive(u8),
 }
 
 #[derive(Default)]
@@ -38,7 +39,12 @@ pub(super) struct Attributes {
 
 impl Attributes {
     pub fn new(registers: &RegisterFile, strict: bool) -> Result<Self> {
-        let count = registers.field(moved::NUM_INTERP);
+        // Gfx10.3 counts the attributes of primitives apart. Later chips mark each one.
+        if registers.map() != RegisterMap::Gfx10 {
+            modelled::require_off(registers, [SPI_PS_IN_CONTROL::NUM_PRIM_INTERP])?;
+        }
+        let count = registers.field(moved::NUM_INTERP)
+            + registers.field(SPI_PS_IN_CONTROL::NUM_PRIM_INTERP);
         if count > MAX_ATTRIBUTES {
             return Err(Fault::invalid(format_args!("{count} interpolants")));
         }
@@ -54,6 +60,7 @@ impl Attributes {
     pub fn write(
         &self,
         shaded: &Shaded,
+        primitive: usize,
         vertices: [usize; 3],
         provoking: usize,
         is_point: bool,
@@ -70,6 +77,9 @@ impl Attributes {
                 Source::Constant(value) => value.map(|channel| [channel.to_bits(), 0, 0]),
                 Source::Flat(parameter) => {
                     shaded.parameter(provoking, parameter).map(|word| [word, 0, 0])
+                }
+                Source::PerPrimitive(parameter) => {
+                    shaded.primitive_parameter(primitive, parameter).map(|word| [word, 0, 0])
                 }
                 Source::PerVertex(parameter) => per_vertex(parameter),
                 Source::Smooth(parameter) => {
@@ -100,7 +110,7 @@ fn half_steps(from: u32, to: u32) -> u32 {
 fn source(registers: &RegisterFile, index: u32, strict: bool) -> Result<Source> {
     use SPI_PS_INPUT_CNTL_0::*;
     let word = registers.get(SPI_PS_INPUT_CNTL_0.nth(index));
-    let unmodelled = [CYL_WRAP, DUP.moving(), USE_DEFAULT_ATTR1.moving(), PRIM_ATTR];
+    let unmodelled = [CYL_WRAP, DUP.moving(), USE_DEFAULT_ATTR1.moving()];
     modelled::require_off(registers, unmodelled.map(|field| field.nth(index)))?;
     // It turns a primitive so that the provoking vertex is first, as it is here otherwise.
     if registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST) {
@@ -108,22 +118,26 @@ fn source(registers: &RegisterFile, index: u32, strict: bool) -> Result<Source> 
     }
     let parameter = (OFFSET.get(word) & !NO_PARAMETER) as u8;
     let is_flat = FLAT_SHADE.is_set(word) && registers.flag(SPI_INTERP_CONTROL_0::FLAT_SHADE_ENA);
+    let is_of_primitive =
+        registers.flag(PRIM_ATTR.nth(index)) || index >= registers.field(moved::NUM_INTERP);
     let source = match (OFFSET.get(word) & NO_PARAMETER != 0, is_flat) {
         (true, false) => {
             let [colour, alpha] = [2, 1].map(|bit| f32::from(DEFAULT_VAL.get(word) & bit != 0));
             return Ok(Source::Constant([colour, colour, colour, alpha]));
         }
+        _ if is_of_primitive => Source::PerPrimitive(parameter),
         (true, true) => Source::PerVertex(parameter),
         (false, true) => Source::Flat(parameter),
         (false, false) if FP16_INTERP_MODE.is_set(word) => Source::SmoothHalves(parameter),
         (false, false) => Source::Smooth(parameter),
     };
     let parameters = match registers.flag(moved::NO_PC_EXPORT) {
-        true => 0,
-        false => registers.field(moved::VS_EXPORT_COUNT) + 1,
+        true => 0..0,
+        false if is_of_primitive => primitive_parameters(registers),
+        false => 0..registers.field(moved::VS_EXPORT_COUNT) as u8 + 1,
     };
-    if strict && u32::from(parameter) >= parameters {
-        let detail = format_args!("{} is beyond {parameters} parameters", OFFSET.nth(index));
+    if strict && !parameters.contains(&parameter) {
+        let detail = format_args!("{} is not among parameters {parameters:?}", OFFSET.nth(index));
         return Err(Fault::rule("parameter-count", detail));
     }
     Ok(source)

@@ -49,7 +49,8 @@ pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
     let corner_count = kind.corners();
     let mut geometry = Geometry::default();
     let (mut clipped, mut corners) = (Vec::new(), Vec::new());
-    for vertices in shaded.primitives.iter().map(|vertices| vertices.map(|it| it as usize)) {
+    for (primitive, vertices) in shaded.primitives.iter().enumerate() {
+        let vertices = vertices.map(|vertex| vertex as usize);
         let planes = match clipper.judge(vertices.map(|vertex| outcodes[vertex])) {
             _ if kind == Kind::Rectangle => 0,
             Verdict::Outside => continue,
@@ -71,6 +72,7 @@ pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
             raster,
             shaded,
             viewport,
+            primitive,
             vertices,
             provoking,
             back_facing: false,
@@ -93,6 +95,7 @@ struct Setup<'a> {
     raster: &'a Raster<'a>,
     shaded: &'a Shaded<'a>,
     viewport: &'a Viewport,
+    primitive: usize,
     vertices: [usize; 3],
     provoking: usize,
     back_facing: bool,
@@ -220,7 +223,8 @@ impl Setup<'_> {
         }
         let attributes = self.attributes.get_or_insert_with(|| {
             let (layout, words) = (&self.raster.attributes, &mut self.geometry.attributes);
-            layout.write(self.shaded, self.vertices, self.provoking, self.is_sprite, words)
+            let Self { shaded, primitive, vertices, provoking, is_sprite, .. } = *self;
+            layout.write(shaded, primitive, vertices, provoking, is_sprite, words)
         });
         let plane = Plane::through(basis);
         self.geometry.polygons.push(Polygon {

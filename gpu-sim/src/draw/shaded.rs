@@ -1,6 +1,7 @@
 //! Shaded vertices: what the last stage before the rasteriser exports.
 
 use std::array;
+use std::ops::Range;
 
 use amdgpu::isa::Export;
 use amdgpu::registers::*;
@@ -21,7 +22,9 @@ pub(super) struct Exports {
     positions: u8,
     /// There is always room for one.
     parameters: u8,
-    /// Those of them that may come by an export.
+    /// Those that a primitive has of its own.
+    of_primitives: Range<u8>,
+    /// Those of both kinds that may come by an export.
     exported_parameters: u8,
     layer: Bits,
     strict: bool,
@@ -60,6 +63,8 @@ impl Exports {
             }
         }
         let parameters = registers.field(moved::VS_EXPORT_COUNT) as u8 + 1;
+        let of_primitives = primitive_parameters(registers);
+        let all = parameters.max(of_primitives.end).min(PARAMETER_EXPORTS);
         let (are_exported, layer_bits) = match registers.map() {
             RegisterMap::Gfx9 => (true, 11),
             RegisterMap::Gfx10 => (!registers.flag(moved::NO_PC_EXPORT), 13),
@@ -69,7 +74,8 @@ impl Exports {
         Ok(Self {
             positions,
             parameters,
-            exported_parameters: if are_exported { parameters } else { 0 },
+            of_primitives,
+            exported_parameters: if are_exported { all } else { 0 },
             layer: Bits::new(0, layer_bits - 1),
             strict,
             misc,
@@ -78,8 +84,9 @@ impl Exports {
         })
     }
 
+    /// Those of vertices and of primitives together.
     pub fn parameters(&self) -> usize {
-        self.parameters.into()
+        self.parameters.max(self.of_primitives.end).into()
     }
 
     fn places(&self) -> usize {
@@ -111,6 +118,17 @@ impl Exports {
     }
 }
 
+/// They follow those of the vertices. Gfx10.3 starts them at the first if vertices have none, which
+/// its registers do not tell from one.
+pub(super) fn primitive_parameters(registers: &RegisterFile) -> Range<u8> {
+    let first = registers.field(moved::VS_EXPORT_COUNT) as u8 + 1;
+    match registers.field(moved::PRIM_EXPORT_COUNT) as u8 {
+        0 => 0..0,
+        count if first == 1 && registers.map() == RegisterMap::Gfx10 => 0..1 + count,
+        count => first..first + count,
+    }
+}
+
 /// The shaded vertices of a run of primitives.
 pub(super) struct Shaded<'a> {
     layout: &'a Exports,
@@ -119,11 +137,19 @@ pub(super) struct Shaded<'a> {
     pub vertex_count: usize,
     /// Vertices by their number here.
     pub primitives: Vec<[u32; 3]>,
+    /// For each of those, its own parameters.
+    primitive_parameters: Vec<[u32; 4]>,
 }
 
 impl<'a> Shaded<'a> {
     pub fn new(layout: &'a Exports) -> Self {
-        Self { layout, exports: Vec::new(), vertex_count: 0, primitives: Vec::new() }
+        Self {
+            layout,
+            exports: Vec::new(),
+            vertex_count: 0,
+            primitives: Vec::new(),
+            primitive_parameters: Vec::new(),
+        }
     }
 
     pub fn reserve(&mut self, vertices: usize) {
@@ -159,10 +185,39 @@ impl<'a> Shaded<'a> {
         Ok(())
     }
 
-    pub fn set_parameter(&mut self, vertex: usize, index: usize, words: [u32; 4]) {
-        let place = usize::from(self.layout.positions) + index;
-        let channels = &mut self.exports[vertex / LANES * self.layout.places() + place];
-        channels.iter_mut().zip(words).for_each(|(lanes, word)| lanes[vertex % LANES] = word);
+    /// `read` gives a parameter by its index.
+    pub fn set_parameters(
+        &mut self,
+        vertex: usize,
+        read: impl Fn(u8) -> Result<[u32; 4]>,
+    ) -> Result<()> {
+        let first = vertex / LANES * self.layout.places() + usize::from(self.layout.positions);
+        for (index, channels) in (0..self.layout.parameters).zip(&mut self.exports[first..]) {
+            let words = channels.iter_mut().zip(read(index)?);
+            words.for_each(|(lanes, word)| lanes[vertex % LANES] = word);
+        }
+        Ok(())
+    }
+
+    /// Adds a primitive that may have parameters of its own, which `read` gives likewise.
+    #[inline]
+    pub fn add_primitive(
+        &mut self,
+        corners: [u32; 3],
+        read: impl Fn(u8) -> Result<[u32; 4]>,
+    ) -> Result<()> {
+        self.primitives.push(corners);
+        for index in self.layout.of_primitives.clone() {
+            self.primitive_parameters.push(read(index)?);
+        }
+        Ok(())
+    }
+
+    /// Zero for one that primitives do not have.
+    pub fn primitive_parameter(&self, primitive: usize, index: u8) -> [u32; 4] {
+        let own = &self.layout.of_primitives;
+        let place = own.clone().position(|own| own == index);
+        place.map_or([0; 4], |place| self.primitive_parameters[primitive * own.len() + place])
     }
 
     #[inline]

@@ -147,9 +147,7 @@ impl PrimitiveStage {
             return Err(Fault::hang("an ordered workgroup ends, and has not released its turn"));
         }
 
-        let first = shaded.vertex_count;
-        self.outputs.collect(group, waves, self.groups.launch.lanes(), shaded)?;
-        slot.map_or(Ok(()), |slot| slot.read_parameters(shaded, first))
+        self.outputs.collect(group, waves, self.groups.launch.lanes(), slot.as_ref(), shaded)
     }
 }
 

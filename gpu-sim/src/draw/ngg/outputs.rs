@@ -6,10 +6,11 @@
 use amdgpu::isa::Export;
 use amdgpu::registers::*;
 
+use super::ring::Slot;
 use crate::draw::assembly::Kind;
-use crate::draw::shaded::Shaded;
+use crate::draw::shaded::{GARBAGE, Shaded};
 use crate::draw::subgroup::{Subgroup, corner_bits};
-use crate::lanes::first_lanes;
+use crate::lanes::{first_lanes, has_lane};
 use crate::shader::Wave;
 use crate::{Fault, Result};
 
@@ -34,6 +35,14 @@ pub(super) struct Outputs {
     strict: bool,
 }
 
+fn exported_parameter(wave: &Wave, lane: usize, index: u8) -> [u32; 4] {
+    let export = wave.export(Export::PARAM0 + index).filter(|it| has_lane(it.exec, lane));
+    std::array::from_fn(|channel| {
+        let enabled = export.filter(|export| export.enable >> channel & 1 != 0);
+        enabled.map_or(GARBAGE, |export| export.channels[channel][lane])
+    })
+}
+
 impl Outputs {
     pub fn new(registers: &RegisterFile, kind: Kind, strict: bool) -> Self {
         Self {
@@ -52,6 +61,7 @@ impl Outputs {
         group: &Subgroup,
         waves: &[Wave],
         lanes: usize,
+        slot: Option<&Slot>,
         shaded: &mut Shaded,
     ) -> Result<()> {
         let [vertices, primitives] = self.room(group, waves)?;
@@ -67,10 +77,18 @@ impl Outputs {
                 shaded.append(wave, share(vertices))?;
             }
             let Some(export) = wave.export(Export::PRIMITIVE) else { continue };
-            for &word in &export.channels[0][..share(primitives)] {
-                if let Some(corners) = self.corners(word, vertices)? {
-                    shaded.primitives.push(corners.map(|corner| (first + corner) as u32));
-                }
+            for (lane, &word) in export.channels[0][..share(primitives)].iter().enumerate() {
+                let Some(corners) = self.corners(word, vertices)? else { continue };
+                let corners = corners.map(|corner| (first + corner) as u32);
+                shaded.add_primitive(corners, |parameter| match slot {
+                    Some(slot) => slot.parameter(index * lanes + lane, parameter),
+                    None => Ok(exported_parameter(wave, lane, parameter)),
+                })?;
+            }
+        }
+        if let Some(slot) = slot {
+            for thread in 0..vertices {
+                shaded.set_parameters(first + thread, |index| slot.parameter(thread, index))?;
             }
         }
         Ok(())

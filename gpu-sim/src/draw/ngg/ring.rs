@@ -7,7 +7,7 @@ use amdgpu::product::Product;
 use amdgpu::registers::*;
 
 use crate::draw::partition::Partition;
-use crate::draw::shaded::{GARBAGE, Shaded};
+use crate::draw::shaded::GARBAGE;
 use crate::memory::Span;
 use crate::workers::Machine;
 use crate::{Fault, Result};
@@ -94,16 +94,10 @@ impl AttributeRing {
 }
 
 impl Slot<'_> {
-    /// Gives the vertices from `first` on, which are this workgroup's, their parameters.
-    pub fn read_parameters(&self, shaded: &mut Shaded, first: usize) -> Result<()> {
-        for thread in 0..shaded.vertex_count - first {
-            let (row, column) = (thread / SWIZZLED_VERTICES, thread % SWIZZLED_VERTICES);
-            for parameter in 0..self.parameters {
-                let element = (row * self.parameters + parameter) * SWIZZLED_VERTICES + column;
-                let words = self.span.load((element * PARAMETER_BYTES) as u64)?;
-                shaded.set_parameter(first + thread, parameter, words);
-            }
-        }
-        Ok(())
+    /// A parameter of a thread's vertex or primitive.
+    pub fn parameter(&self, thread: usize, index: u8) -> Result<[u32; 4]> {
+        let (row, column) = (thread / SWIZZLED_VERTICES, thread % SWIZZLED_VERTICES);
+        let element = (row * self.parameters + usize::from(index)) * SWIZZLED_VERTICES + column;
+        Ok(self.span.load((element * PARAMETER_BYTES) as u64)?)
     }
 }
