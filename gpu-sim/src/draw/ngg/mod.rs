@@ -147,9 +147,7 @@ impl PrimitiveStage {
             return Err(Fault::hang("an ordered workgroup ends, and has not released its turn"));
         }
 
-        let first = shaded.vertex_count;
-        self.outputs.collect(group, waves, self.groups.launch.lanes(), shaded)?;
-        slot.map_or(Ok(()), |slot| slot.read_parameters(shaded, first))
+        self.outputs.collect(group, waves, self.groups.launch.lanes(), slot.as_ref(), shaded)
     }
 }
 
@@ -173,6 +171,7 @@ fn limits(registers: &RegisterFile, stages: Stages, fed: Shape) -> Result<Limits
     }
     let last_provokes = registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST);
     Ok(Limits {
+        corners: fed.vertices(),
         vertices: limit(VERTS_PER_SUBGRP, fewest_vertices)?,
         may_overshoot: false,
         primitives: limit(PRIMS_PER_SUBGRP, 1)?,
