@@ -32,7 +32,9 @@ impl Instance {
         // It fails if an earlier instance has set the logger.
         let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("warn"));
         Extension::select(EXTENSIONS.iter(), &info.extensions())?;
-        Ok(Self { loader: LoaderData::default(), physical: Arc::new(PhysicalDevice::new()?) })
+        let asked = info.application().map_or(0, |it| it.api_version).max(vk::API_VERSION_1_0);
+        let physical = PhysicalDevice::new(asked - vk::api_version_patch(asked))?;
+        Ok(Self { loader: LoaderData::default(), physical: Arc::new(physical) })
     }
 
     pub fn devices(&self, list: List<vk::PhysicalDevice>) -> Result {

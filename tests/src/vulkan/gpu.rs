@@ -59,6 +59,8 @@ pub struct Options<'a> {
     pub robust: bool,
     /// Whether the features of `VK_EXT_robustness2` are on. It needs `robust`.
     pub robust2: bool,
+    /// Whether to turn on what Debian 12's validation layer does not know.
+    pub newer: bool,
 }
 
 impl Default for Options<'_> {
@@ -70,6 +72,7 @@ impl Default for Options<'_> {
             validate: false,
             robust: false,
             robust2: false,
+            newer: false,
         }
     }
 }
@@ -259,7 +262,7 @@ fn available(
 fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
-    Options { robust, robust2, .. }: Options,
+    Options { robust, robust2, newer, .. }: Options,
 ) -> Result<ash::Device> {
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -314,7 +317,10 @@ fn create_device(
         (*all.p_next.cast::<vk::PhysicalDeviceVulkan13Features>()).robust_image_access =
             robust.into();
         let offered = instance.enumerate_device_extension_properties(physical)?;
-        let extensions = available(DEVICE_EXTENSIONS, &offered);
+        let mut extensions = available(DEVICE_EXTENSIONS, &offered);
+        if newer {
+            extensions = offered.iter().map(|it| it.extension_name.as_ptr()).collect();
+        }
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
@@ -322,6 +328,11 @@ fn create_device(
             .push_next(&mut all);
         if robust2 {
             info = info.push_next(&mut robustness);
+        }
+        let mut maintenance5 =
+            vk::PhysicalDeviceMaintenance5FeaturesKHR::default().maintenance5(true);
+        if newer {
+            info = info.push_next(&mut maintenance5);
         }
         // Older validation layers do not know this structure.
         if !available(&[ext::host_image_copy::NAME], &offered).is_empty() {

@@ -62,6 +62,19 @@ fn on_ours(test: impl FnOnce(&Gpu) -> Result<()>) {
     on(Driver::Vermilion, default_target(), test);
 }
 
+/// With the extensions that the validation layer may be too old for, and so without it.
+fn on_newer(test: impl FnOnce(&Gpu) -> Result<()>) {
+    on_newer_chip(default_target(), test);
+}
+
+fn on_newer_chip(target: Target, test: impl FnOnce(&Gpu) -> Result<()>) {
+    let options =
+        Options { target, newer: true, robust: true, robust2: true, ..Options::default() };
+    if let Some(gpu) = tool("glslangValidator").and_then(|_| Gpu::open_with(options)) {
+        test(&gpu).context(gpu.label()).unwrap();
+    }
+}
+
 fn on_both(test: impl Fn(&Gpu) -> Result<()>) {
     on(Driver::Lavapipe, Target::GFX900, &test);
     on_ours(test);

@@ -30,8 +30,19 @@ impl Span {
 }
 
 impl Recorder {
-    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u64, kind: vk::IndexType) {
-        self.graphics.input.indices = Span::new(buffer, offset, vk::WHOLE_SIZE);
+    pub fn bind_index_buffer(&mut self, buffer: Option<&Buffer>, offset: u64, kind: vk::IndexType) {
+        self.bind_index_buffer2(buffer, offset, vk::WHOLE_SIZE, kind);
+    }
+
+    pub fn bind_index_buffer2(
+        &mut self,
+        buffer: Option<&Buffer>,
+        offset: u64,
+        size: u64,
+        kind: vk::IndexType,
+    ) {
+        self.graphics.input.indices =
+            buffer.map(|buffer| Span::new(buffer, offset, size)).unwrap_or_default();
         self.graphics.input.index_type = kind;
     }
 

@@ -133,6 +133,8 @@ entry_points! { fn resources {
     PFN_vkBindImageMemory => Image::bind_memory(#device, image, memory, offset);
     PFN_vkBindImageMemory2 => image::bind2(#device, #n, infos[n]);
     PFN_vkGetImageSubresourceLayout => Image::layout(#device, image, subresource) -> layout;
+    PFN_vkGetImageSubresourceLayout2KHR => Image::layout2(#device, image, subresource, layout);
+    PFN_vkGetDeviceImageSubresourceLayoutKHR => image::planned_layout(device, info, layout);
     PFN_vkCreateImageView => ImageView::new(device, info, #allocator) -> view;
     PFN_vkDestroyImageView => Device::destroy(device, view, #allocator);
     PFN_vkCreateSampler => Sampler::new(device, info, #allocator) -> sampler;
@@ -177,6 +179,7 @@ entry_points! { fn pipelines {
     PFN_vkCreateRenderPass2 => RenderPass::new2(#device, info, #allocator) -> pass;
     PFN_vkDestroyRenderPass => Device::destroy(device, pass, #allocator);
     PFN_vkGetRenderAreaGranularity => render_pass::granularity(#device, #pass) -> granularity;
+    PFN_vkGetRenderingAreaGranularityKHR => render_pass::granularity(#device, #info) -> granularity;
     PFN_vkCreateFramebuffer => Framebuffer::new(#device, info, #allocator) -> framebuffer;
     PFN_vkDestroyFramebuffer => Device::destroy(device, framebuffer, #allocator);
 }}
@@ -240,6 +243,7 @@ entry_points! { fn commands {
     PFN_vkCmdPushDescriptorSetWithTemplateKHR => Recorder.push_template(template, layout, set, data);
     PFN_vkCmdPushConstants => Recorder.push_constants(#layout, #stages, offset, #n, bytes[n]);
     PFN_vkCmdBindIndexBuffer => Recorder.bind_index_buffer(buffer, offset, kind);
+    PFN_vkCmdBindIndexBuffer2KHR => Recorder.bind_index_buffer2(buffer, offset, size, kind);
     PFN_vkCmdBindVertexBuffers => Recorder.bind_vertex_buffers(first, #n, buffers[n], offsets[n]);
     PFN_vkCmdBindVertexBuffers2 =>
         Recorder.bind_vertex_buffers2(first, #n, buffers[n], offsets[n], sizes[n], strides[n]);

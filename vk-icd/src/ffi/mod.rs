@@ -14,6 +14,7 @@ mod given;
 mod objects;
 mod structures;
 mod table;
+mod versions;
 mod wanted;
 pub mod x11;
 
@@ -63,7 +64,10 @@ fn instance_function(name: &str) -> vk::PFN_vkVoidFunction {
 }
 
 fn device_function(device: &Device, name: &str) -> vk::PFN_vkVoidFunction {
-    find(entry_points::of_device, name).filter(|_| core_name(name).is_none() || device.has(name))
+    find(entry_points::of_device, name).filter(|_| match core_name(name) {
+        Some(_) => device.has(name),
+        None => versions::of_function(name) <= device.physical.application_version,
+    })
 }
 
 /// A function of a promoted extension is the same as the core's, or as that of its KHR successor.

@@ -35,6 +35,7 @@ macro_rules! members {
 
 members! {
     vk::InstanceCreateInfo<'_> {
+        application: Option<&Given<vk::ApplicationInfo<'_>>> = p_application_info,
         extensions: Vec<&str> = pp_enabled_extension_names[enabled_extension_count],
     }
     vk::DeviceCreateInfo<'_> {
@@ -58,6 +59,10 @@ members! {
     vk::BindImageMemorySwapchainInfoKHR<'_> { subject: Option<&Swapchain> = swapchain, }
     vk::ImageMemoryRequirementsInfo2<'_> { subject: &Image = image, }
     vk::DeviceImageMemoryRequirements<'_> { info: &Given<vk::ImageCreateInfo<'_>> = p_create_info, }
+    vk::DeviceImageSubresourceInfoKHR<'_> {
+        info: &Given<vk::ImageCreateInfo<'_>> = p_create_info,
+        part: &Given<vk::ImageSubresource2KHR<'_>> = p_subresource,
+    }
     vk::CopyBufferToImageInfo2<'_> {
         source: &Buffer = src_buffer,
         target: &Image = dst_image,
@@ -126,7 +131,7 @@ members! {
     vk::PipelineLayoutCreateInfo<'_> { sets: Vec<Arc<SetLayout>> = p_set_layouts[set_layout_count], }
     vk::PipelineCacheCreateInfo<'_> { bytes: &[u8] = p_initial_data[initial_data_size], }
     vk::PipelineShaderStageCreateInfo<'_> {
-        code: &ShaderModule = module,
+        code: Option<&ShaderModule> = module,
         entry: &str = p_name,
         specialization: Option<&Given<vk::SpecializationInfo<'_>>> = p_specialization_info,
     }

@@ -103,6 +103,8 @@ fn image_limits(
     let is_volume = kind == vk::ImageType::TYPE_3D;
     let sparse = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY | Create::SPARSE_ALIASED;
     if own.is_empty()
+        || !(vk::ImageType::TYPE_1D..=vk::ImageType::TYPE_3D).contains(&kind)
+        || ![vk::ImageTiling::OPTIMAL, vk::ImageTiling::LINEAR].contains(&tiling)
         || NEEDS.iter().any(|&(used, needed)| usage.contains(used) && !of_views.intersects(needed))
         || flags.intersects(sparse | Create::PROTECTED)
         || (is_volume && own.contains(Feature::DEPTH_STENCIL_ATTACHMENT))

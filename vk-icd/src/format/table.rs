@@ -18,6 +18,8 @@ const BGRA: Swizzle = [Z, Y, X, W];
 const ABGR: Swizzle = [W, Z, Y, X];
 const ARGB: Swizzle = [Y, Z, W, X];
 
+const A: Swizzle = [Zero, Zero, Zero, X];
+
 const OF_8_BITS: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Srgb];
 const OF_10_BITS: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
 const OF_16_BITS: &[NumberFormat] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
@@ -60,6 +62,8 @@ const FAMILIES: &[(Format, DataFormat, Swizzle, &[NumberFormat])] = &[
     (Format::BC7_UNORM_BLOCK, Bc7, RGBA, &[Unorm, Srgb]),
     (Format::A4R4G4B4_UNORM_PACK16, D4_4_4_4, BGRA, &[Unorm]),
     (Format::A4B4G4R4_UNORM_PACK16, D4_4_4_4, RGBA, &[Unorm]),
+    (Format::A1B5G5R5_UNORM_PACK16_KHR, D1_5_5_5, RGBA, &[Unorm]),
+    (Format::A8_UNORM_KHR, D8, A, &[Unorm]),
 ];
 
 const _: () = {

@@ -136,20 +136,33 @@ impl Image {
         self.planes[0].surface.levels[0].row_bytes().into()
     }
 
-    /// Of a linear image.
+    /// Only a linear image's means anything to the application.
     pub fn layout(&self, subresource: &Given<vk::ImageSubresource>) -> vk::SubresourceLayout {
-        let surface = &self.planes[0].surface;
-        let level = subresource.mip_level;
-        let [_, rows, depth] = self.level_extent(level);
+        self.layout_of(subresource)
+    }
+
+    fn layout_of(&self, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
+        let plane = self.planes(subresource.aspect_mask).next().unwrap_or(&self.planes[0]);
+        let (surface, level) = (&plane.surface, subresource.mip_level);
+        let [_, rows, depth] = surface.shape.elements(level);
         let row_pitch = u64::from(surface.levels[level as usize].row_bytes());
         let slice_pitch = u64::from(surface.addressing[level as usize].slab_bytes);
+        let earlier_slices = if surface.shape.is_volume { depth - 1 } else { 0 };
         vk::SubresourceLayout {
-            offset: surface.offset(level, [0, 0, subresource.array_layer], 0),
-            size: u64::from(depth - 1) * slice_pitch + u64::from(rows) * row_pitch,
+            offset: plane.offset + surface.offset(level, [0, 0, subresource.array_layer], 0),
+            size: u64::from(earlier_slices) * slice_pitch + u64::from(rows) * row_pitch,
             row_pitch,
             array_pitch: slice_pitch,
             depth_pitch: slice_pitch,
         }
+    }
+
+    pub fn layout2(
+        &self,
+        info: &Given<vk::ImageSubresource2KHR>,
+        wanted: &mut Wanted<vk::SubresourceLayout2KHR>,
+    ) {
+        wanted.subresource_layout = self.layout_of(&info.image_subresource);
     }
 
     pub fn planes(&self, aspects: Aspect) -> impl Iterator<Item = &Plane> {
@@ -201,6 +214,17 @@ pub fn planned_requirements(
 ) {
     let needs = Image::lay_out(device.target().tiling, info.info()).map(|image| image.needs());
     needs.unwrap_or(Needs { size: u64::MAX, alignment: 1 }).report(device, wanted);
+}
+
+pub fn planned_layout(
+    device: &Device,
+    info: &Given<vk::DeviceImageSubresourceInfoKHR>,
+    wanted: &mut Wanted<vk::SubresourceLayout2KHR>,
+) {
+    match Image::lay_out(device.target().tiling, info.info()) {
+        Ok(image) => image.layout2(info.part(), wanted),
+        Err(_) => wanted.subresource_layout = vk::SubresourceLayout::default(),
+    }
 }
 
 pub fn bind2(infos: &[Given<vk::BindImageMemoryInfo>]) {

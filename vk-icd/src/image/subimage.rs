@@ -88,6 +88,8 @@ impl Subimage {
                 Channel::Y => BorderSwizzle::Wxyz,
                 Channel::Z => BorderSwizzle::Zyxw,
                 Channel::W => BorderSwizzle::Wzyx,
+                // Alpha alone, in the first channel.
+                Channel::Zero => BorderSwizzle::Wxyz,
                 _ => BorderSwizzle::Xyzw,
             },
             swizzle_mode: self.surface.mode,

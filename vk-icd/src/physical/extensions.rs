@@ -50,6 +50,7 @@ impl Extension {
 }
 
 pub const DEVICE_EXTENSIONS: &[Extension] = &[
+    extension!(amd::shader_core_properties),
     extension!(amd::shader_image_load_store_lod),
     extension!(amd::shader_trinary_minmax),
     extension!(amd::texture_gather_bias_lod),
@@ -83,6 +84,8 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(khr::index_type_uint8),
     extension!(khr::line_rasterization: vkCmdSetLineStippleKHR),
     extension!(khr::load_store_op_none),
+    extension!(khr::maintenance5: vkCmdBindIndexBuffer2KHR vkGetRenderingAreaGranularityKHR
+        vkGetDeviceImageSubresourceLayoutKHR vkGetImageSubresourceLayout2KHR),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
@@ -101,6 +104,9 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkDestroyDescriptorUpdateTemplateKHR vkUpdateDescriptorSetWithTemplateKHR),
     extension!(khr::device_group: vkGetDeviceGroupPeerMemoryFeaturesKHR vkCmdSetDeviceMaskKHR
         vkCmdDispatchBaseKHR),
+    extension!(khr::external_fence),
+    extension!(khr::external_memory),
+    extension!(khr::external_semaphore),
     extension!(khr::get_memory_requirements2: vkGetBufferMemoryRequirements2KHR
         vkGetImageMemoryRequirements2KHR vkGetImageSparseMemoryRequirements2KHR),
     extension!(khr::maintenance1: vkTrimCommandPoolKHR),
@@ -147,6 +153,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkCmdSetDepthCompareOpEXT vkCmdSetDepthBoundsTestEnableEXT vkCmdSetStencilTestEnableEXT
         vkCmdSetStencilOpEXT),
     extension!(ext::image_robustness),
+    extension!(ext::tooling_info),
     extension!(ext::inline_uniform_block),
     extension!(ext::pipeline_creation_cache_control),
     extension!(ext::pipeline_creation_feedback),

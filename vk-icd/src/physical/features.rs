@@ -97,6 +97,7 @@ features! {
             rectangular_lines bresenham_lines !smooth_lines !stippled_rectangular_lines
             !stippled_bresenham_lines !stippled_smooth_lines
         }
+        PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
         PhysicalDeviceMutableDescriptorTypeFeaturesEXT { mutable_descriptor_type }
         PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map }
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }

@@ -5,6 +5,7 @@ mod features;
 pub mod limits;
 mod properties;
 mod queue_family;
+mod shader_core;
 
 use std::sync::LazyLock;
 use std::time::SystemTime;
@@ -31,6 +32,8 @@ pub const VENDOR_ID: u32 = 0x1002;
 #[repr(C)]
 pub struct PhysicalDevice {
     pub loader: LoaderData,
+    /// The Vulkan that the instance asked for, without its patch number.
+    pub application_version: u32,
     pub adapter: Adapter,
     pub chip: Chip,
     /// Differs between builds of the driver, since any change to the compiler may change its code.
@@ -38,14 +41,14 @@ pub struct PhysicalDevice {
 }
 
 impl PhysicalDevice {
-    pub fn new() -> Result<Self> {
+    pub fn new(application_version: u32) -> Result<Self> {
         let adapter = Adapter::from_environment()?;
         // If the id has been stripped off, no cache from another run can be trusted.
         static FIRST_USE: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
         let build = ffi::build_id().ok_or_else(|| *FIRST_USE);
         let chip = *adapter.chip();
         let cache_uuid = digest(&(build, chip.target)).to_le_bytes();
-        Ok(Self { loader: LoaderData::default(), chip, adapter, cache_uuid })
+        Ok(Self { loader: LoaderData::default(), application_version, chip, adapter, cache_uuid })
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {

@@ -154,6 +154,16 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
             .transform_feedback_streams_lines_triangles(true)
             .transform_feedback_draw(true)
     });
+    wanted.fill(|| {
+        vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
+            .early_fragment_multisample_coverage_after_sample_counting(true)
+            .early_fragment_sample_mask_test_before_sample_counting(true)
+            .non_strict_single_pixel_wide_lines_use_parallelogram(true)
+            .non_strict_wide_lines_use_parallelogram(true)
+            .depth_stencil_swizzle_one_support(true)
+            .polygon_mode_point_size(true)
+    });
+    wanted.fill(|| super::shader_core::properties(&physical.chip));
     // A buffer's range is rounded up to dwords.
     wanted.fill(|| {
         vk::PhysicalDeviceRobustness2PropertiesEXT::default()
@@ -201,7 +211,9 @@ fn vulkan12() -> vk::PhysicalDeviceVulkan12Properties<'static> {
     // One field of the float mode serves both 16 and 64 bits.
     let independence = vk::ShaderFloatControlsIndependence::TYPE_32_ONLY;
     vk::PhysicalDeviceVulkan12Properties {
-        // Khronos has assigned the driver no id, so `driver_id` is zero like `conformance_version`.
+        // Khronos has assigned the driver no id, and programs refuse one that they do not know.
+        // Results that Vulkan leaves open are RADV's. `conformance_version` is zero.
+        driver_id: vk::DriverId::MESA_RADV,
         driver_name: c_string(DRIVER_NAME),
         driver_info: c_string(env!("CARGO_PKG_VERSION")),
         denorm_behavior_independence: independence,

@@ -36,8 +36,10 @@ pub struct StageCode<'a> {
     spirv: &'a [u8],
     entry: &'a str,
     specialization: Vec<(u32, u64)>,
-    /// `None` for the driver's own code, which is not dumped.
+    /// `None` if the code came without one.
     module: Option<&'a ShaderModule>,
+    /// The driver's own code is not dumped.
+    is_internal: bool,
 }
 
 impl<'a> StageCode<'a> {
@@ -53,10 +55,14 @@ impl<'a> StageCode<'a> {
         });
         Self {
             stage,
-            spirv: &info.code().spirv,
+            spirv: match info.code() {
+                Some(module) => &module.spirv,
+                None => info.next::<vk::ShaderModuleCreateInfo>().map_or(&[], |it| it.bytes()),
+            },
             entry: info.entry(),
             specialization: constants.collect(),
-            module: Some(info.code()),
+            module: info.code(),
+            is_internal: false,
         }
     }
 
@@ -67,6 +73,7 @@ impl<'a> StageCode<'a> {
             entry: "main",
             specialization: Vec::new(),
             module: None,
+            is_internal: true,
         }
     }
 
@@ -110,7 +117,7 @@ impl<'a> Compiler<'a> {
     ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
         let options = self.options(layout, state);
-        if stages.iter().all(|code| code.module.is_some()) {
+        if stages.iter().all(|code| !code.is_internal) {
             dump::save(sources.iter().copied(), &options);
         }
         let Some(cache) = self.cache else {

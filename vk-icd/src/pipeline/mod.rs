@@ -55,6 +55,14 @@ pub trait CreateInfo: vk::TaggedStructure + Sized {
     fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline>;
 }
 
+/// The wider flags replace the structure's own. Those that the driver heeds are in the low half.
+fn flags<Info: CreateInfo>(info: &Given<Info>) -> vk::PipelineCreateFlags {
+    let wider = info.next::<vk::PipelineCreateFlags2CreateInfoKHR>();
+    wider.map_or(info.create_flags(), |it| {
+        vk::PipelineCreateFlags::from_raw(it.flags.as_raw() as u32)
+    })
+}
+
 pub fn create<Info: CreateInfo>(
     device: &Device,
     cache: Option<&PipelineCache>,
@@ -71,7 +79,7 @@ pub fn create<Info: CreateInfo>(
                 if matches!(outcome, Ok(()) | Err(vk::Result::PIPELINE_COMPILE_REQUIRED)) {
                     outcome = Err(error);
                 }
-                if info.create_flags().contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                if flags(info).contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
                     break;
                 }
             }
@@ -88,7 +96,7 @@ fn create_one<Info: CreateInfo>(
     use vk::PipelineCreationFeedbackFlags as Feedback;
     host_memory::check()?;
     let start = Instant::now();
-    let mut compiler = Compiler::new(device, cache, info.create_flags());
+    let mut compiler = Compiler::new(device, cache, flags(info));
     let pipeline = Info::build(info, &mut compiler)?;
     if let Some(feedback) = info.next::<vk::PipelineCreationFeedbackCreateInfo>() {
         let mut flags = Feedback::VALID;

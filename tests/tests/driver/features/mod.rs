@@ -5,6 +5,7 @@ mod conditions;
 mod copies;
 mod fragments;
 mod limits;
+mod maintenance;
 mod memory;
 mod objects;
 mod primitives;

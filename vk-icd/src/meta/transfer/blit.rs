@@ -71,7 +71,8 @@ impl Recorder {
         if extent.contains(&0) {
             return;
         }
-        let Side { access, descriptor, .. } = from.side(from.plane.encoding, 0..layers);
+        let Side { access, descriptor, .. } = from
+            .side(from.plane.encoding, 0..layers.min(from.image.slices(from.level) - from.at[2]));
         let size = from.image.level_extent(from.level);
         let mut mapping = [0, 1, 2]
             .map(|axis| axes[axis].source.map(|texels| (texels / f64::from(size[axis])) as f32));

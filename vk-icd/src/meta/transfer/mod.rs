@@ -104,7 +104,10 @@ impl<'a> Corner<'a> {
     /// The size in elements and slices of a box that starts here.
     fn extent(&self, texels: vk::Extent3D, layers: u32) -> [u32; 3] {
         let edge = self.plane.encoding.data.block_edge();
-        let slices = if self.image.shape().is_volume { texels.depth } else { layers };
+        let shape = self.image.shape();
+        // The count of layers may be `REMAINING`.
+        let slices =
+            if shape.is_volume { texels.depth } else { layers.min(shape.slices - self.at[2]) };
         [texels.width.div_ceil(edge), texels.height.div_ceil(edge), slices]
     }
 }
