@@ -40,8 +40,9 @@ pub enum Deferred {
 
 impl Node {
     pub fn create_buffer(&self, request: abi::GemCreate) -> Result<[u32; 2]> {
-        if request.domains & !abi::MEMORY_DOMAINS != 0 {
-            return Err(Errno::unsupported("buffers in GDS, GWS or OA"));
+        // The device has one client, which may use all of GDS. So such a buffer is only a handle.
+        if request.domains & !(abi::MEMORY_DOMAINS | abi::DOMAIN_GDS | abi::DOMAIN_OA) != 0 {
+            return Err(Errno::unsupported("buffers in GWS"));
         }
         if request.size > HEAP_SIZE {
             return Err(Errno(libc::ENOMEM));

@@ -3,7 +3,9 @@
 mod atomics;
 mod conditions;
 mod copies;
+mod feedback;
 mod fragments;
+mod geometry;
 mod limits;
 mod maintenance;
 mod memory;
@@ -11,6 +13,7 @@ mod objects;
 mod primitives;
 mod robustness;
 mod samplers;
+mod tessellation;
 mod textures;
 mod vertices;
 
@@ -30,6 +33,12 @@ const DRAWING_CHIPS: [Target; 4] =
 
 fn on_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
     DRAWING_CHIPS.into_iter().for_each(|target| crate::on(Driver::Vermilion, target, &test));
+}
+
+/// Lavapipe witnesses what the test expects.
+fn on_lavapipe_and_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
+    crate::on(Driver::Lavapipe, Target::GFX900, &test);
+    on_drawing_chips(test);
 }
 
 /// A fragment shader whose `main` is `body`, which writes the `uvec4` called `colour`.
