@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use ash::vk::{self, Handle};
+use spirv_compile::PrimitiveCounter;
 
 use crate::ffi::{Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
+use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features};
@@ -13,7 +15,7 @@ use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
-use crate::rings::GeometryRings;
+use crate::rings::{GeometryRings, StageRings};
 use crate::{Result, registers};
 
 #[repr(C)]
@@ -31,8 +33,17 @@ pub struct Device {
     pub monitor: Arc<Monitor>,
     /// What every shader is compiled with.
     pub compiler: spirv_compile::Options<'static>,
+    /// `robustBufferAccess2`: a vertex attribute is in bounds even if the next one is not.
+    pub checks_each_attribute: bool,
+    pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
+    pub stage_rings: StageRings,
+    /// What primitive shaders add to, and queries sample.
+    pub primitive_counters: Block,
+    pub features: vk::PhysicalDeviceFeatures,
+    /// `primitivesGeneratedQuery`.
+    pub counts_primitives: bool,
     pub internal_pipelines: InternalPipelines,
     pub private_data: PrivateData,
     extensions: Vec<&'static Extension>,
@@ -46,7 +57,10 @@ impl Device {
 
         let mut compiler = spirv_compile::Options::default();
         compiler.target = physical.chip.target;
+        let robustness = info.next::<vk::PhysicalDeviceRobustness2FeaturesEXT>();
+        let robustness = robustness.map(|given| **given).unwrap_or_default();
         compiler.robust_buffers = features.robust_buffer_access != vk::FALSE;
+        compiler.null_descriptors = robustness.null_descriptor != vk::FALSE;
         for word in debug_words {
             if !compiler.debug.enable(&word) {
                 log::warn!("VERMILION_DEBUG has no switch {word:?}");
@@ -57,7 +71,15 @@ impl Device {
         let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
         let monitor = Arc::<Monitor>::default();
         let rings = GeometryRings::new(&*gpu, &physical.chip)?;
-        let mut preamble = registers::preamble(&physical.chip, rings.as_ref());
+        let has_borders =
+            extensions.iter().any(|it| it.name == ash::ext::custom_border_color::NAME);
+        let border_colors = has_borders.then(|| BorderColors::new(&heap)).transpose()?;
+        let border_table = border_colors.as_ref().map(|colors| colors.address());
+        let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
+        let primitive_counters = heap.allocate(PrimitiveCounter::BYTES.into())?;
+        let generated = info.next::<vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT>();
+        let mut preamble =
+            registers::preamble(&physical.chip, rings.as_ref(), &stage_rings, border_table);
         preamble.finish(&heap)?;
         let queue = Arc::new(Queue::new(gpu.clone(), preamble, monitor.clone()));
         Ok(Self {
@@ -70,8 +92,15 @@ impl Device {
             heap,
             monitor,
             compiler,
+            checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE,
+            border_colors,
             scratch: ScratchRings::default(),
             rings,
+            stage_rings,
+            primitive_counters,
+            features,
+            counts_primitives: generated
+                .is_some_and(|it| it.primitives_generated_query != vk::FALSE),
             internal_pipelines: InternalPipelines::default(),
             private_data: PrivateData::default(),
             extensions,

@@ -30,8 +30,8 @@ impl Recorder {
             let place = &mut sgprs[argument.sgpr.into()..][..argument.data.dwords().into()];
             match argument.data {
                 UserData::PushConstant(dword) => place[0] = self.push_constants[usize::from(dword)],
-                UserData::VertexBuffer(binding) => {
-                    place.copy_from_slice(&self.vertex_descriptor(binding.into()))
+                UserData::VertexBuffer(slot) => {
+                    place.copy_from_slice(&self.vertex_descriptor(slot.into()))
                 }
                 UserData::AttributeRing => place.copy_from_slice(&self.attribute_ring(program)),
                 data => {
@@ -69,7 +69,11 @@ impl Recorder {
             UserData::DynamicBuffers => bindings.dynamic_buffers.concat(),
             UserData::PushConstants => self.push_constants.to_vec(),
             UserData::VertexBuffers => self.vertex_descriptors().concat(),
-            _ => return None,
+            UserData::FeedbackBuffers => return Some(self.feedback_table()),
+            UserData::PrimitiveCounters => {
+                return self.queries.any().then(|| self.device.primitive_counters.address());
+            }
+            _ => return Some(self.device.stage_rings.of(data)?.as_ref()?.address()),
         };
         Some(self.upload(&table))
     }

@@ -244,6 +244,8 @@ entry_points! { fn commands {
     PFN_vkCmdBindVertexBuffers2 =>
         Recorder.bind_vertex_buffers2(first, #n, buffers[n], offsets[n], sizes[n], strides[n]);
 
+    PFN_vkCmdBeginConditionalRenderingEXT => Recorder.begin_conditional(info);
+    PFN_vkCmdEndConditionalRenderingEXT => Recorder.end_conditional();
     PFN_vkCmdDispatch => Recorder.dispatch(x, y, z);
     PFN_vkCmdDispatchBase => Recorder.dispatch_base(base_x, base_y, base_z, x, y, z);
     PFN_vkCmdDispatchIndirect => Recorder.dispatch_indirect(buffer, offset);
@@ -260,6 +262,7 @@ entry_points! { fn commands {
     PFN_vkCmdSetViewportWithCount => Recorder.set_all_viewports(#n, viewports[n]);
     PFN_vkCmdSetScissor => Recorder.set_scissors(first, #n, scissors[n]);
     PFN_vkCmdSetScissorWithCount => Recorder.set_all_scissors(#n, scissors[n]);
+    PFN_vkCmdSetLineStippleKHR => nothing(#buffer, #factor, #pattern);
     PFN_vkCmdSetLineWidth => Recorder.set_line_width(width);
     PFN_vkCmdSetDepthBias => Recorder.set_depth_bias(constant, clamp, slope);
     PFN_vkCmdSetDepthBiasEnable => Recorder.set_depth_bias_enable(on);
@@ -309,7 +312,17 @@ entry_points! { fn commands {
     PFN_vkCmdResetQueryPool => Recorder.reset_queries(pool, first, count);
     PFN_vkCmdBeginQuery => Recorder.begin_query(pool, query, #flags);
     PFN_vkCmdEndQuery => Recorder.end_query(pool, query);
-    PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
+    PFN_vkCmdBeginQueryIndexedEXT => Recorder.begin_stream_query(pool, query, #flags, stream);
+        PFN_vkCmdEndQueryIndexedEXT => Recorder.end_stream_query(pool, query, stream);
+        PFN_vkCmdBindTransformFeedbackBuffersEXT =>
+            Recorder.bind_feedback_buffers(first, #n, buffers[n], offsets[n], sizes[n]);
+        PFN_vkCmdBeginTransformFeedbackEXT =>
+            Recorder.begin_feedback(first, #n, counters[n], offsets[n]);
+        PFN_vkCmdEndTransformFeedbackEXT =>
+            Recorder.end_feedback(first, #n, counters[n], offsets[n]);
+        PFN_vkCmdDrawIndirectByteCountEXT =>
+            Recorder.draw_captured(instances, first_instance, counter, offset, skipped, stride);
+        PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdWriteTimestamp2 => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdCopyQueryPoolResults =>
         Recorder.copy_query_results(pool, first, count, buffer, offset, stride, flags);

@@ -141,6 +141,8 @@ members! {
         pass: Option<&RenderPass> = render_pass,
         vertex_input: &Given<vk::PipelineVertexInputStateCreateInfo<'_>> = p_vertex_input_state,
         assembly: &Given<vk::PipelineInputAssemblyStateCreateInfo<'_>> = p_input_assembly_state,
+                tessellation: Option<&Given<vk::PipelineTessellationStateCreateInfo<'_>>> =
+            p_tessellation_state,
         viewport: Option<&Given<vk::PipelineViewportStateCreateInfo<'_>>> = p_viewport_state,
         raster: &Given<vk::PipelineRasterizationStateCreateInfo<'_>> = p_rasterization_state,
         multisample: Option<&Given<vk::PipelineMultisampleStateCreateInfo<'_>>> = p_multisample_state,
@@ -217,6 +219,7 @@ members! {
         resolve_view: Option<Arc<ImageView>> = resolve_image_view,
     }
 
+    vk::ConditionalRenderingBeginInfoEXT<'_> { subject: &Buffer = buffer, }
     vk::CommandBufferAllocateInfo<'_> { pool: &CommandPool = command_pool, }
     vk::CommandBufferBeginInfo<'_> {
         inheritance: &Given<vk::CommandBufferInheritanceInfo<'_>> = p_inheritance_info,
@@ -283,6 +286,7 @@ inner_structures! {
     vk::ComputePipelineCreateInfo<'_> { shader: vk::PipelineShaderStageCreateInfo<'_> = stage }
     vk::RenderingAttachmentInfo<'_> { clear: vk::ClearValue = clear_value }
     vk::ClearAttachment { clear: vk::ClearValue = clear_value }
+    vk::SamplerCustomBorderColorCreateInfoEXT<'_> { color: vk::ClearColorValue = custom_border_color }
 }
 
 impl Given<vk::ClearValue> {

@@ -6,11 +6,13 @@ mod compute;
 mod description;
 mod dump;
 pub mod executable;
+mod front_end;
 mod graphics;
 mod layout;
 mod program;
 mod stages;
 mod targets;
+mod vertex_input;
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -21,10 +23,12 @@ pub use cache::PipelineCache;
 pub use compile::{Compiler, ShaderModule, StageCode};
 pub use compute::ComputePipeline;
 pub use description::FixedState;
+pub use front_end::FrontEnd;
 pub use graphics::GraphicsPipeline;
 pub use layout::PipelineLayout;
 pub use program::{BindPoint, Program, ScratchRings};
 pub use targets::TargetFormats;
+pub use vertex_input::VertexSlot;
 
 use crate::device::Device;
 use crate::ffi::{Given, into_handle};

@@ -3,19 +3,24 @@
 use amdgpu::registers::*;
 use ash::vk::{self, PrimitiveTopology as Topology};
 
+use spirv_compile::Primitive;
+
 use super::Setting;
 use crate::command::DrawState;
-use crate::pipeline::{FixedState, TargetFormats};
+use crate::pipeline::{FixedState, FrontEnd, TargetFormats};
 
 const SUBPIXELS: f32 = 16.0;
-const PRIMITIVES_IN_GROUP: u32 = 128;
 
 /// The chip takes a point or a line by half its size, in subpixels.
 pub(super) fn half_size(pixels: f32) -> u32 {
     (pixels / 2.0 * SUBPIXELS) as u32
 }
 
-pub fn primitive_assembly(state: &DrawState, map: RegisterMap) -> [Setting; 2] {
+pub fn primitive_assembly(
+    state: &DrawState,
+    fixed: &FixedState,
+    map: RegisterMap,
+) -> impl Iterator<Item = Setting> + use<> {
     use VGT_DI_PRIM_TYPE::*;
     let kind = match state.topology {
         Topology::POINT_LIST => DI_PT_POINTLIST,
@@ -28,42 +33,43 @@ pub fn primitive_assembly(state: &DrawState, map: RegisterMap) -> [Setting; 2] {
         Topology::LINE_STRIP_WITH_ADJACENCY => DI_PT_LINESTRIP_ADJ,
         Topology::TRIANGLE_LIST_WITH_ADJACENCY => DI_PT_TRILIST_ADJ,
         Topology::TRIANGLE_STRIP_WITH_ADJACENCY => DI_PT_TRISTRIP_ADJ,
+        Topology::PATCH_LIST => DI_PT_PATCH,
         _ => DI_PT_NONE,
     };
-    let front_end = match map {
-        RegisterMap::Gfx9 => (IA_MULTI_VGT_PARAM, distribution(state)),
-        RegisterMap::Gfx10 | RegisterMap::Gfx11 | RegisterMap::Gfx12 => {
-            (VGT_GS_OUT_PRIM_TYPE, exported_kind(state.topology))
-        }
+    let patch = VGT_PRIMITIVE_TYPE::NUM_INPUT_CP.on(map).zip(fixed.front.tessellation);
+    let topology =
+        kind | patch.map_or(0, |(field, tessellation)| field.of(tessellation.input_vertices));
+    let exported = match fixed.primitive() {
+        Primitive::Point => VGT_GS_OUTPRIM_TYPE::POINTLIST,
+        Primitive::Line => VGT_GS_OUTPRIM_TYPE::LINESTRIP,
+        _ => VGT_GS_OUTPRIM_TYPE::TRISTRIP,
     };
-    [(VGT_PRIMITIVE_TYPE, kind), front_end]
+    let distribution =
+        (map == RegisterMap::Gfx9).then(|| (IA_MULTI_VGT_PARAM, distribution(state, &fixed.front)));
+    [(VGT_PRIMITIVE_TYPE, topology), (VGT_GS_OUT_PRIM_TYPE, exported)]
+        .into_iter()
+        .chain(distribution)
 }
 
 /// Giving each draw whole to one input assembler suits every topology, with or without restarts.
 /// Gfx9 hangs on a restarted strip unless a vertex wave may end with its group of primitives.
-fn distribution(state: &DrawState) -> u32 {
+/// Tessellation needs that too, and must start each instance afresh for its patch ids to be right.
+fn distribution(state: &DrawState, front: &FrontEnd) -> u32 {
     use IA_MULTI_VGT_PARAM::*;
-    PRIMGROUP_SIZE.of(PRIMITIVES_IN_GROUP - 1)
+    PRIMGROUP_SIZE.of(front.primitives_in_group - 1)
+        | SWITCH_ON_EOI.of(front.tessellation.is_some())
         | WD_SWITCH_ON_EOP.of(true)
-        | PARTIAL_VS_WAVE_ON.of(state.primitive_restart)
+        | PARTIAL_VS_WAVE_ON.of(state.primitive_restart || front.tessellation.is_some())
         | EN_INST_OPT_BASIC.mask(RegisterMap::Gfx9)
         | EN_INST_OPT_ADV.mask(RegisterMap::Gfx9)
 }
 
-/// What the primitives of a primitive shader are.
-fn exported_kind(topology: Topology) -> u32 {
-    match topology {
-        Topology::POINT_LIST => VGT_GS_OUTPRIM_TYPE::POINTLIST,
-        Topology::LINE_LIST
-        | Topology::LINE_STRIP
-        | Topology::LINE_LIST_WITH_ADJACENCY
-        | Topology::LINE_STRIP_WITH_ADJACENCY => VGT_GS_OUTPRIM_TYPE::LINESTRIP,
-        _ => VGT_GS_OUTPRIM_TYPE::TRISTRIP,
-    }
-}
-
-pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> [Setting; 4] {
+pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> [Setting; 5] {
     [
+        (
+            PA_SC_LINE_CNTL,
+            PA_SC_LINE_CNTL::PERPENDICULAR_ENDCAP_ENA.of(has_rectangular_lines(fixed)),
+        ),
         (PA_CL_CLIP_CNTL, clipping(state, fixed)),
         (PA_SU_SC_MODE_CNTL, polygons(state, fixed, map)),
         (PA_SU_LINE_CNTL, PA_SU_LINE_CNTL::WIDTH.of(half_size(state.line_width))),
@@ -72,13 +78,18 @@ pub(super) fn rasterizer(state: &DrawState, fixed: &FixedState, map: RegisterMap
     ]
 }
 
+/// Other lines are parallelograms, whose ends follow the minor axis.
+fn has_rectangular_lines(fixed: &FixedState) -> bool {
+    fixed.lines() == vk::LineRasterizationModeKHR::RECTANGULAR
+}
+
 fn clipping(state: &DrawState, fixed: &FixedState) -> u32 {
     use PA_CL_CLIP_CNTL::*;
-    DX_CLIP_SPACE_DEF.of(true)
+    DX_CLIP_SPACE_DEF.of(!fixed.depth_from_minus_one)
         | DX_LINEAR_ATTR_CLIP_ENA.of(true)
         | DX_RASTERIZATION_KILL.of(state.rasterizer_discard)
-        | ZCLIP_NEAR_DISABLE.of(fixed.depth_clamp)
-        | ZCLIP_FAR_DISABLE.of(fixed.depth_clamp)
+        | ZCLIP_NEAR_DISABLE.of(fixed.depth_clip_disable)
+        | ZCLIP_FAR_DISABLE.of(fixed.depth_clip_disable)
 }
 
 fn polygons(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> u32 {
@@ -89,9 +100,11 @@ fn polygons(state: &DrawState, fixed: &FixedState, map: RegisterMap) -> u32 {
         vk::PolygonMode::LINE => X_DRAW_LINES,
         _ => X_DRAW_TRIANGLES,
     };
-    // Gfx10 and gfx11 can reorder the lines or points that they make of one triangle.
-    let in_order = if drawn_as == X_DRAW_TRIANGLES { 0 } else { KEEP_TOGETHER_ENABLE.mask(map) };
+    // Gfx10 and gfx11 can reorder the pieces that they make of one triangle or rectangular line.
+    let is_split = drawn_as != X_DRAW_TRIANGLES || has_rectangular_lines(fixed);
+    let in_order = if is_split { KEEP_TOGETHER_ENABLE.mask(map) } else { 0 };
     in_order
+        | PROVOKING_VTX_LAST.of(fixed.last_vertex_provokes)
         | CULL_FRONT.of(state.cull_mode.contains(vk::CullModeFlags::FRONT))
         | CULL_BACK.of(state.cull_mode.contains(vk::CullModeFlags::BACK))
         | FACE.of(state.front_face == vk::FrontFace::CLOCKWISE)

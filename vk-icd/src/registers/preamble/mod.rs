@@ -6,6 +6,7 @@
 mod cleared;
 mod rdna;
 mod rings;
+mod stages;
 
 use amdgpu::pm4::{self, Packet};
 use amdgpu::registers::*;
@@ -14,13 +15,18 @@ use amdgpu::{Generation, Target};
 use crate::command::{Caches, Stream};
 use crate::gpu::Chip;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE};
-use crate::rings::GeometryRings;
+use crate::rings::{GeometryRings, StageRings};
 
-use super::Settings;
 use super::raster::half_size;
 use super::viewport::scissor;
+use super::{Setting, Settings};
 
-pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
+pub fn preamble(
+    chip: &Chip,
+    rings: Option<&GeometryRings>,
+    stage_rings: &StageRings,
+    border_colors: Option<u64>,
+) -> Stream {
     let generation = chip.target.generation;
     let mut stream = Stream::new(generation);
     stream.push(Packet::ContextControl);
@@ -35,14 +41,16 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
     }
     stream.invalidate_caches(Caches::DataAndCode, generation);
     compute_state(&mut stream);
+    stream.set_all(border_table([TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI], border_colors));
     if !chip.draws() {
         return stream;
     }
     let mut out = Settings::new(stream.map());
     graphics_state(&mut out, &chip.target);
-    match chip.target.has_ngg {
-        false => vertex_stage(&mut out),
-        true => rdna::graphics_state(&mut out),
+    out.set_all(border_table([TA_BC_BASE_ADDR, TA_BC_BASE_ADDR_HI], border_colors));
+    stages::placement(&mut out);
+    if chip.target.has_ngg {
+        rdna::graphics_state(&mut out);
     }
     if !has_clear_state {
         cleared::graphics_state(&mut out, chip);
@@ -51,8 +59,13 @@ pub fn preamble(chip: &Chip, rings: Option<&GeometryRings>) -> Stream {
         stream.push(Packet::EventWrite { event: VGT_EVENT_TYPE::PIXEL_PIPE_STAT_CONTROL, address });
     }
     stream.set_all(out.finish());
+    stages::write_rings(&mut stream, stage_rings, chip);
     rings.into_iter().for_each(|rings| rings::write(&mut stream, rings));
     stream
+}
+
+fn border_table([low, high]: [Register; 2], address: Option<u64>) -> impl Iterator<Item = Setting> {
+    address.into_iter().flat_map(move |at| [(low, (at >> 8) as u32), (high, (at >> 40) as u32)])
 }
 
 fn compute_state(stream: &mut Stream) {
@@ -81,17 +94,6 @@ fn compute_state(stream: &mut Stream) {
     }
 }
 
-fn vertex_stage(out: &mut Settings) {
-    use SPI_SHADER_PGM_RSRC3_VS::*;
-    out.set_all([
-        (SPI_SHADER_PGM_RSRC3_VS, CU_EN.mask() | WAVE_LIMIT.mask()),
-        // Vertex waves that start before they have room for exports could fill every compute unit,
-        // and leave none for the pixel waves that would make the room.
-        (SPI_SHADER_LATE_ALLOC_VS, 0),
-        (VGT_INSTANCE_STEP_RATE_0, 1),
-    ]);
-}
-
 fn graphics_state(out: &mut Settings, target: &Target) {
     let map = out.map;
     let screen = [[0, MAX_IMAGE_EDGE.into()]; 2];
@@ -116,7 +118,6 @@ fn graphics_state(out: &mut Settings, target: &Target) {
                 | PA_SU_POINT_SIZE::HEIGHT.of(half_size(1.0)),
         ),
         (PA_SU_POINT_MINMAX, PA_SU_POINT_MINMAX::MAX_SIZE.of(half_size(MAX_POINT_SIZE))),
-        (PA_SC_LINE_CNTL, 0),
         (PA_SU_PRIM_FILTER_CNTL, border_exclusion()),
         (PA_SC_CLIPRECT_RULE, PA_SC_CLIPRECT_RULE::CLIP_RULE.mask()),
         (PA_SC_SCREEN_SCISSOR_TL, 0),
