@@ -160,7 +160,8 @@ impl ScalarFile {
     /// such a tuple is decoded but never encoded.
     pub fn ends_in_vcc(&self, first: Reg, dwords: u32) -> bool {
         let end = u32::from(first.0) + dwords;
-        self.sgprs == Reg::VCC.0 && first.0.is_multiple_of(4) && end == u32::from(Reg::VCC.0) + 2
+        let in_vcc = end.checked_sub(Reg::VCC.0.into());
+        self.sgprs == Reg::VCC.0 && first.0.is_multiple_of(4) && matches!(in_vcc, Some(1 | 2))
     }
 
     /// The number of `null`, if the chip has it.
@@ -291,5 +292,6 @@ mod tests {
         let files = [ScalarFile::GFX9, ScalarFile::GFX10];
         let last_four = files.map(|it| (it.number(Reg(104), 4), it.ends_in_vcc(Reg(104), 4)));
         assert_eq!(last_four, [(None, false), (None, true)]);
+        assert!(ScalarFile::GFX10.ends_in_vcc(Reg(104), 3));
     }
 }
