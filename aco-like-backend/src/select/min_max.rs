@@ -26,7 +26,7 @@ impl Selector<'_> {
         if let Some([a, b, c]) = self.median_of_three(value)
             && let Some(opcode) = self.median_opcode(bits)
             && self.combine
-            && self.ignores_specials(value)
+            && self.may_lose_nans(value)
         {
             return Valu::new(opcode, (source(a), source(b), source(c)));
         }
@@ -42,6 +42,12 @@ impl Selector<'_> {
         Valu::new(sized(bits, of_two), (source(args[0]), source(args[1])))
     }
 
+    /// Whether a maximum, and each minimum that it takes, leave open what becomes of a NaN.
+    fn may_lose_nans(&self, maximum: Value) -> bool {
+        let mut minima = self.args(maximum).iter().filter(|&&arg| self.op(arg) == Op::FMin);
+        self.ignores_specials(maximum) && minima.all(|&minimum| self.ignores_specials(minimum))
+    }
+
     /// A minimum and a maximum with constants. The median turns a NaN into the
     /// lower bound, as the two do only if the maximum comes first.
     fn clamp(&self, value: Value) -> Option<Valu> {
@@ -52,7 +58,7 @@ impl Selector<'_> {
             let args = self.pending(inner, Op::FMax)?;
             (args[0], args[1], outer_bound)
         } else {
-            let args = self.pending(inner, Op::FMin).filter(|_| self.ignores_specials(value))?;
+            let args = self.pending(inner, Op::FMin).filter(|_| self.may_lose_nans(value))?;
             (args[0], outer_bound, args[1])
         };
         let bounds = (self.float_value(low)?, self.float_value(high)?);

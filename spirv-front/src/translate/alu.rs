@@ -134,8 +134,12 @@ impl<'b> Translator<'b> {
             Spv::FNegate => self.map_floats(inst, ARGUMENTS, |[x]| (-x).flushed()),
             Spv::FSub => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y),
             Spv::FDiv => self.map_floats(inst, ARGUMENTS, |[x, y]| x / y),
-            Spv::FMod => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y * (x / y).floor()),
-            Spv::FRem => self.map_floats(inst, ARGUMENTS, |[x, y]| x - y * (x / y).trunc()),
+            Spv::FMod => {
+                self.map_floats(inst, ARGUMENTS, |[x, y]| remainder(x, y, (x / y).floor()))
+            }
+            Spv::FRem => {
+                self.map_floats(inst, ARGUMENTS, |[x, y]| remainder(x, y, (x / y).trunc()))
+            }
             Spv::FmaKHR => code.exactly(|| {
                 self.map(inst, ARGUMENTS, Class::Float, |x: [_; 3]| code.op(Op::Fma, &x))
             }),
@@ -184,4 +188,14 @@ impl<'b> Translator<'b> {
 fn quantize(x: Float) -> Float {
     let half = x.code.float(x.code.typed(Op::FResizeNearestEven, nir::Type::B16, &[x.value]));
     half.resize(32).unless(x.abs().lt(MIN_NORMAL_F16), x.like(0.0).with_sign_of(x))
+}
+
+/// The chip's reciprocal may be an ulp short, and a whole quotient then one too small. Programs count on
+/// a multiple leaving nothing. The reciprocal of a constant is rounded to the nearest.
+fn remainder<'c>(x: Float<'c>, y: Float<'c>, quotient: Float<'c>) -> Float<'c> {
+    let rest = x - y * quotient;
+    match x.code.known(y.value) {
+        Some(_) => rest,
+        None => rest.unless(rest.abs().eq(y.abs()), 0.0),
+    }
 }

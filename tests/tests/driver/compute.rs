@@ -249,3 +249,26 @@ fn far_more_values_than_registers_live_across_a_loop() {
         Ok(())
     });
 }
+
+#[test]
+fn a_whole_multiple_leaves_no_remainder() {
+    on_ours(|gpu| {
+        let spirv = &glsl(
+            "comp",
+            "layout(local_size_x = 64) in;
+            layout(binding = 0) buffer Out { float rests[]; };
+            void main() {
+                float divisor = 1 + gl_LocalInvocationID.x;
+                rests[gl_LocalInvocationID.x] = mod(divisor, divisor) + mod(-7 * divisor, divisor);
+            }",
+        );
+        let output = gpu.buffer(&[1; 64])?;
+        gpu.run(&Compute {
+            spirv,
+            resources: &[Resource::Storage(&output)],
+            ..Compute::default()
+        })?;
+        assert_eq!(output.words(), [0; 64]);
+        Ok(())
+    });
+}

@@ -63,9 +63,10 @@ impl Recorder {
         self.set_queries(queries);
     }
 
-    /// One switch serves the chip's statistics and its streams' counters.
+    /// One switch serves the chip's statistics and its streams' counters. It is thrown again while
+    /// any is active, since a secondary buffer counts a query that it only may inherit.
     fn set_queries(&mut self, queries: ActiveQueries) {
-        if std::mem::replace(&mut self.queries, queries).any() != queries.any() {
+        if std::mem::replace(&mut self.queries, queries).any() || queries.any() {
             let event = if queries.any() { PIPELINESTAT_START } else { PIPELINESTAT_STOP };
             self.stream.push(Packet::EventWrite { event, address: None });
         }
