@@ -60,7 +60,7 @@ pub(super) struct Tessellator {
 
 #[derive(Default)]
 pub(super) struct Mesh {
-    /// Each one's u and v. None is there twice.
+    /// Each one's u and v. None is there twice, unless an inner ring lies on the edge.
     pub points: Vec<[u32; 2]>,
     /// A point has its index three times, and a line its first again as its third.
     pub primitives: Vec<[u32; 3]>,

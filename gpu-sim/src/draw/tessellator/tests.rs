@@ -29,7 +29,10 @@ fn each_surface(mut check: impl FnMut(Domain, Spacing, [f32; 4], Mesh)) {
             for case in 0..LEVELS.len().pow(2) {
                 let level =
                     |step: usize| LEVELS[(case + step * (case / LEVELS.len())) % LEVELS.len()];
-                let (outer, inner) = ([1, 2, 3, 4].map(level), [0, 7].map(level));
+                                let (outer, mut inner) = ([1, 2, 3, 4].map(level), [0, 7].map(level));
+                if spacing == Spacing::FractionalOdd {
+                    inner = inner.map(|level| level.max(1.00001));
+                }
                 check(domain, spacing, outer, mesh(domain, spacing, CLOCKWISE, outer, inner));
             }
         }
@@ -113,6 +116,15 @@ fn an_inner_level_of_one_counts_as_more_unless_all_are_one() {
     assert_eq!(count(Domain::Quad, Spacing::FractionalOdd, 1.0), 2);
     assert_eq!(count(Domain::Triangle, Spacing::Equal, 2.0), 4);
     assert_eq!(count(Domain::Quad, Spacing::FractionalOdd, 3.0), 12);
+}
+
+#[test]
+fn with_odd_spacing_an_inner_level_of_one_leaves_no_point_inside() {
+    for domain in [Domain::Triangle, Domain::Quad] {
+        let mesh = mesh(domain, Spacing::FractionalOdd, CLOCKWISE, [9.0; 4], [1.0; 2]);
+        let is_on_edge = |&[u, v]: &[u32; 2]| u % ONE == 0 || v % ONE == 0 || u + v == ONE;
+        assert!(mesh.points.iter().all(is_on_edge), "{domain:?}");
+    }
 }
 
 #[test]
