@@ -1,6 +1,6 @@
 //! What a geometry shader has with NGG and without: the stage before it, and its inputs.
 
-use nir::{Builder, Code, Op, Rebuilder, Storage, SystemValue, Type, Value};
+use nir::{Builder, Code, Location, Op, Rebuilder, Storage, SystemValue, Type, Value};
 
 use super::arguments::Argument;
 use super::place::Place;
@@ -73,7 +73,11 @@ impl<'a> Lowering<'a> {
         place: impl Fn(u32) -> Place,
     ) {
         for (varying, offset) in stream.stored.offsets() {
-            if let Some(value) = self.wide_output(b, varying.location, varying.component) {
+            let default =
+                (varying.location == Location::PointSize).then(|| b.float(Type::B32, 1.0));
+            if let Some(value) =
+                self.wide_output(b, varying.location, varying.component).or(default)
+            {
                 place(offset).store(b, value);
             }
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use nir::{Bounds, Op, Shader, Type, Varying};
+use nir::{Bounds, Location, Op, Shader, Type, Value, Varying};
 use spirv_front::limits::{SHARED_BYTES, STREAMS};
 
 use super::{PREFERRED_LDS_BYTES, check_lds, lds_stride};
@@ -171,7 +171,8 @@ struct Emissions {
 impl Emissions {
     fn of(shader: &Shader) -> Self {
         let (mut all, bounds) = (Self::default(), Bounds::analyze(shader));
-        let (mut outputs, mut depth) = (Vec::new(), 0);
+        let (mut outputs, mut depth, mut may_lack_size) = (Vec::new(), 0, false);
+        let size = Varying::new(Location::PointSize, 0);
         for &value in &shader.body {
             let (inst, args) = (&shader[value], shader.args(value));
             match inst.op {
@@ -185,6 +186,9 @@ impl Emissions {
                     if depth == 0 && shader.constant(args[0]).is_some() {
                         all.fewest[stream] = count;
                     }
+                    let is_size =
+                        |&(it, value): &(_, Value)| it == size && shader[value].op != Op::Undef;
+                    may_lack_size |= stream == 0 && !outputs.iter().any(is_size);
                     for (varying, value) in outputs.drain(..) {
                         let written = all.outputs[stream].entry(varying).or_insert(Written::Never);
                         written.add(shader, value);
@@ -196,6 +200,10 @@ impl Emissions {
                 }
                 _ => {}
             }
+        }
+        // A point without a size has the size 1, which may differ from the others'.
+        if let Some(written) = all.outputs[0].get_mut(&size).filter(|_| may_lack_size) {
+            *written = Written::Varies;
         }
         all
     }

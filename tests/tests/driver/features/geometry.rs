@@ -83,6 +83,26 @@ fn a_later_primitive_is_drawn_over_an_earlier_one() {
 }
 
 #[test]
+fn a_point_without_a_size_has_one_pixel_beside_larger_ones() {
+    super::on_drawing_chips(|gpu| {
+        let geometry = "layout(triangles) in;
+            layout(points, max_vertices = 2) out;
+            void main() {
+                gl_Position = vec4(0.125, 0.125, 0, 1); EmitVertex();
+                gl_Position = vec4(0.125, 0.125, 0, 1); gl_PointSize = 3; EmitVertex();
+            }";
+        let frame = gpu.draw(&Draw {
+            vertex: &covering("", ""),
+            between: &[(vk::ShaderStageFlags::GEOMETRY, &glsl("geom", geometry))],
+            fragment: &fragment("", ""),
+            ..Draw::default()
+        })?;
+        assert_eq!(frame.samples_passed, 1 + 9);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_fragment_has_its_primitives_id_without_a_geometry_shader() {
     on_lavapipe_and_drawing_chips(|gpu| {
         // A strip of two triangles for each column.
