@@ -7,6 +7,7 @@ mod feedback;
 mod fragments;
 mod geometry;
 mod limits;
+mod maintenance;
 mod memory;
 mod objects;
 mod primitives;
