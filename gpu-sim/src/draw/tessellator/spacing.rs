@@ -56,7 +56,7 @@ impl Spacing {
         ends
     }
 
-        /// The same for an inner level, which gives at least one point inside. With odd spacing a level of 1
+    /// The same for an inner level, which gives at least one point inside. With odd spacing a level of 1
     /// has short segments of no length, so that the inner triangles do not depend on the outer levels.
     pub(super) fn divide_inside(self, level: f32) -> Vec<u32> {
         if self == Self::FractionalOdd && self.segments(level) == 1 {

@@ -29,7 +29,7 @@ fn each_surface(mut check: impl FnMut(Domain, Spacing, [f32; 4], Mesh)) {
             for case in 0..LEVELS.len().pow(2) {
                 let level =
                     |step: usize| LEVELS[(case + step * (case / LEVELS.len())) % LEVELS.len()];
-                                let (outer, mut inner) = ([1, 2, 3, 4].map(level), [0, 7].map(level));
+                let (outer, mut inner) = ([1, 2, 3, 4].map(level), [0, 7].map(level));
                 if spacing == Spacing::FractionalOdd {
                     inner = inner.map(|level| level.max(1.00001));
                 }
