@@ -150,6 +150,12 @@ impl Recorder {
             self.stream.load(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE, counter.address(offset));
             let initiator = initiator(false) | VGT_DRAW_INITIATOR::USE_OPAQUE.of(true);
             self.draw_views(Packet::DrawIndexAuto { count: 0, initiator });
+            // AMD requires these of gfx12 after such a draw, and gives no symptom.
+            if self.stream.map() == RegisterMap::Gfx12 {
+                let event =
+                    Packet::EventWrite { event: VGT_EVENT_TYPE::SQ_NON_EVENT, address: None };
+                (0..3).for_each(|_| self.stream.push(event));
+            }
         }
     }
 
