@@ -43,7 +43,7 @@ pub fn run() -> Result<()> {
 /// Those with a tessellation or a geometry shader, on a chip of each generation that runs them.
 pub fn run_stages() -> Result<()> {
     let mut pipelines = listed()?;
-    pipelines.retain(|line| line.split('+').count() > 2);
+    pipelines.retain(|line| line.contains(".geom.") || line.contains(".tesc."));
     report_header();
     for target in [Target::GFX900, Target::GFX1030, Target::GFX1100, Target::GFX1201] {
         report(target.name, &measure(&format!("stages-{}", target.name), &target, &pipelines)?);
