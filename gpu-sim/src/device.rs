@@ -74,7 +74,12 @@ impl Device {
 
     /// Zeroed memory, mapped for both the GPU and the host until it is dropped.
     pub fn allocate(&self, size: u64, window: Window) -> io::Result<Buffer> {
-        let block = Arc::new(Block::new(size)?);
+        self.adopt(Block::new(size)?, window)
+    }
+
+    /// Likewise for pages that are there already, such as a file's.
+    pub fn adopt(&self, block: Block, window: Window) -> io::Result<Buffer> {
+        let block = Arc::new(block);
         let size = block.size();
         let free_addresses = self.free_addresses[window as usize].clone();
         // An unmapped page between any two buffers turns an overrun into a fault.

@@ -2,6 +2,7 @@
 
 use spirv_front::{Descriptor, Reflection};
 
+use crate::conversion::{Conversion, ConvertingSampler};
 use crate::set_layout::{Contents, Element, Packer};
 
 /// Descriptors given to an array whose length the module leaves open.
@@ -13,6 +14,7 @@ const OPEN_ARRAY_LENGTH: u32 = 1024;
 pub struct Layout {
     /// In order of set, and then of binding.
     bindings: Vec<Binding>,
+    pub(crate) converting_samplers: Vec<ConvertingSampler>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +49,19 @@ impl Layout {
     pub fn new(bindings: impl IntoIterator<Item = Binding>) -> Self {
         let mut bindings = Vec::from_iter(bindings);
         bindings.sort_by_key(|binding| (binding.set, binding.binding));
-        Self { bindings }
+        Self { bindings, converting_samplers: Vec::new() }
+    }
+
+    /// Makes samples of an element of a binding go through a conversion. The descriptors of the image's
+    /// planes lie [`Conversion::PLANE_STRIDE`] apart in the element.
+    pub fn add_conversion(&mut self, set: u32, binding: u32, element: u32, conversion: Conversion) {
+        self.converting_samplers.push(ConvertingSampler { set, binding, element, conversion });
+    }
+
+    pub(crate) fn conversion(&self, set: u32, binding: u32, element: u32) -> Option<&Conversion> {
+        let mut all = self.converting_samplers.iter();
+        all.find(|it| (it.set, it.binding, it.element) == (set, binding, element))
+            .map(|it| &it.conversion)
     }
 
     /// Packs the descriptors that a shader uses into each set, in order of binding. Where it uses

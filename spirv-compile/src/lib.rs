@@ -43,6 +43,7 @@
 //! release.
 
 mod assembly;
+mod conversion;
 mod defaults;
 mod elf;
 mod error;
@@ -68,6 +69,7 @@ pub mod state_file;
 pub use aco_like_backend::HardwareStage;
 pub use amdgpu::Target;
 pub use amdgpu::timing::Estimate;
+pub use conversion::Conversion;
 pub use elf::write_elf;
 pub use error::{Error, ErrorKind};
 pub use format::Format;

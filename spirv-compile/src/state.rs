@@ -127,11 +127,13 @@ pub struct ColorTarget {
     /// The bits in each channel of an integer format narrower than its 16-bit export, to which the
     /// shader clamps. Otherwise zeros.
     pub integer_bits: [u8; 4],
+    /// The location of the output that it takes, unless that is its own index.
+    pub output: Option<u8>,
 }
 
 impl ColorTarget {
     pub const fn new(format: ExportFormat) -> Self {
-        Self { format, channels: 0xf, integer_bits: [0; 4] }
+        Self { format, channels: 0xf, integer_bits: [0; 4], output: None }
     }
 
     /// The smallest export that loses none of the format's precision. `write_mask` has red in bit 0.
@@ -155,7 +157,7 @@ impl ColorTarget {
         };
         let is_narrow_integer = format.number.is_integer() && bits[0] < 16;
         let integer_bits = if is_narrow_integer { bits } else { [0; 4] };
-        Self { format: export, channels: write_mask | alpha, integer_bits }
+        Self { format: export, channels: write_mask | alpha, integer_bits, output: None }
     }
 }
 

@@ -51,7 +51,7 @@ impl Buffer {
 }
 
 fn needs(size: u64) -> Needs {
-    Needs { size, alignment: ALIGNMENT }
+    Needs { size, alignment: ALIGNMENT, is_for_host: false }
 }
 
 pub fn requirements2(
@@ -71,7 +71,10 @@ pub fn planned_requirements(
 }
 
 pub fn bind2(infos: &[Given<vk::BindBufferMemoryInfo>]) {
-    infos.iter().for_each(|info| info.target().bind(info.source(), info.memory_offset));
+    for info in infos {
+        info.target().bind(info.source(), info.memory_offset);
+        info.next::<vk::BindMemoryStatusKHR>().inspect(|status| status.report_success());
+    }
 }
 
 pub fn device_address(info: &Given<vk::BufferDeviceAddressInfo>) -> u64 {

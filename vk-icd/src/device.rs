@@ -10,7 +10,7 @@ use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
-use crate::physical::{Extension, PhysicalDevice, check_features};
+use crate::physical::{Extension, PhysicalDevice, check_features, check_priority};
 use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
@@ -18,12 +18,22 @@ use crate::queue::Queue;
 use crate::rings::{GeometryRings, StageRings};
 use crate::{Result, registers};
 
+/// Whether a feature of Vulkan 1.4 is turned on, in that version's structure or in its extension's.
+macro_rules! asks_for {
+    ($info:ident, $structure:ident.$feature:ident) => {
+        $info.next::<vk::$structure>().is_some_and(|it| it.$feature != vk::FALSE)
+            || $info
+                .next::<crate::ffi::newer::PhysicalDeviceVulkan14Features>()
+                .is_some_and(|it| it.$feature != vk::FALSE)
+    };
+}
+
 #[repr(C)]
 pub struct Device {
     pub loader: LoaderData,
     pub physical: Arc<PhysicalDevice>,
-    /// The queue goes first: it finishes its work when it is dropped.
-    queue: Arc<Queue>,
+    /// By family and index. They go first: each finishes its work when it is dropped.
+    queues: Vec<([u32; 2], Arc<Queue>)>,
     pub gpu: Arc<dyn Gpu>,
     pub heap: Heap,
     /// For events and queries.
@@ -59,7 +69,10 @@ impl Device {
         compiler.target = physical.chip.target;
         let robustness = info.next::<vk::PhysicalDeviceRobustness2FeaturesEXT>();
         let robustness = robustness.map(|given| **given).unwrap_or_default();
-        compiler.robust_buffers = features.robust_buffer_access != vk::FALSE;
+        // Any pipeline may then ask for robustness, and all get it.
+        let is_all_robust =
+            asks_for!(info, PhysicalDevicePipelineRobustnessFeaturesEXT.pipeline_robustness);
+        compiler.robust_buffers = features.robust_buffer_access != vk::FALSE || is_all_robust;
         compiler.null_descriptors = robustness.null_descriptor != vk::FALSE;
         for word in debug_words {
             if !compiler.debug.enable(&word) {
@@ -81,18 +94,28 @@ impl Device {
         let mut preamble =
             registers::preamble(&physical.chip, rings.as_ref(), &stage_rings, border_table);
         preamble.finish(&heap)?;
-        let queue = Arc::new(Queue::new(gpu.clone(), preamble, monitor.clone()));
+        let (preamble, mut queues) = (Arc::new(preamble), Vec::new());
+        for family in info.queues() {
+            check_priority(
+                family,
+                asks_for!(info, PhysicalDeviceGlobalPriorityQueryFeaturesKHR.global_priority_query),
+            )?;
+            for index in 0..family.queue_count {
+                let queue = Queue::new(gpu.clone(), preamble.clone(), monitor.clone());
+                queues.push(([family.queue_family_index, index], Arc::new(queue)));
+            }
+        }
         Ok(Self {
             loader: LoaderData::default(),
             physical,
-            queue,
+            queues,
             uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
             counter_dump,
             gpu,
             heap,
             monitor,
             compiler,
-            checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE,
+            checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE || is_all_robust,
             border_colors,
             scratch: ScratchRings::default(),
             rings,
@@ -126,15 +149,19 @@ impl Device {
         }
     }
 
-    pub fn queue_handle(&self) -> vk::Queue {
-        handle(&*self.queue)
+    pub fn queue_handle(&self, family: u32, index: u32) -> vk::Queue {
+        let found = self.queues.iter().find(|(place, _)| *place == [family, index]);
+        found.map_or(vk::Queue::null(), |(_, queue)| handle(&**queue))
     }
 
     pub fn queue_with_flags(&self, info: &Given<vk::DeviceQueueInfo2>) -> vk::Queue {
-        if info.flags.is_empty() { self.queue_handle() } else { vk::Queue::null() }
+        match info.flags.is_empty() {
+            true => self.queue_handle(info.queue_family_index, info.queue_index),
+            false => vk::Queue::null(),
+        }
     }
 
     pub fn wait_idle(&self) -> Result {
-        self.queue.wait_idle()
+        self.queues.iter().try_for_each(|(_, queue)| queue.wait_idle())
     }
 }

@@ -5,6 +5,7 @@
 //! [`gpu::Gpu`] is the whole of the device.
 
 mod buffer;
+mod clock;
 mod command;
 mod descriptor;
 mod device;
@@ -26,6 +27,7 @@ mod queue;
 mod registers;
 mod render_pass;
 mod rings;
+mod shared_file;
 mod sync;
 mod wsi;
 

@@ -2,6 +2,7 @@
 //! which cannot be mapped, and the host's. Any resource may lie in either.
 
 use std::ffi::c_void;
+use std::os::fd::RawFd;
 use std::sync::Arc;
 
 use ash::vk;
@@ -13,6 +14,7 @@ use crate::ffi::{Given, Wanted};
 use crate::gpu::{Memory, Placement};
 use crate::physical::PhysicalDevice;
 use crate::physical::limits::MAX_ALLOCATION_BYTES;
+use crate::shared_file::SharedFile;
 
 /// Each type has the heap of the same index.
 pub fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceMemoryProperties {
@@ -52,14 +54,18 @@ pub fn properties2(
 pub struct Needs {
     pub size: u64,
     pub alignment: u64,
+    /// The host must be able to reach it, mapped or not.
+    pub is_for_host: bool,
 }
 
 impl Needs {
     pub fn on(self, device: &Device) -> vk::MemoryRequirements {
+        let suits = |&placement: &Placement| !self.is_for_host || placement != Placement::Device;
+        let types = placements(&device.physical).iter().map(suits);
         vk::MemoryRequirements {
             size: self.size.next_multiple_of(self.alignment),
             alignment: self.alignment,
-            memory_type_bits: (1 << placements(&device.physical).len()) - 1,
+            memory_type_bits: types.rfold(0, |bits, suits| bits << 1 | u32::from(suits)),
         }
     }
 
@@ -71,8 +77,10 @@ impl Needs {
 }
 
 pub struct DeviceMemory {
-    memory: Arc<dyn Memory>,
+    pub memory: Arc<dyn Memory>,
     size: u64,
+    /// If it is imported, or can be exported.
+    file: Option<SharedFile>,
 }
 
 impl DeviceMemory {
@@ -84,7 +92,29 @@ impl DeviceMemory {
         let placement = placements(&device.physical)[info.memory_type_index as usize];
         // Vega10 hangs if a scalar load runs off the end of a buffer onto an unmapped page.
         let padding = if device.target().hangs_on_scalar_overshoot { PAGE_SIZE } else { 0 };
-        Ok(Self { memory: device.gpu.allocate(size.max(1) + padding, placement)?, size })
+        let padded = size.max(1) + padding;
+        let shared = |file: SharedFile| {
+            Ok(Self { memory: device.gpu.adopt(file.map()?)?, size, file: Some(file) })
+        };
+        let import =
+            info.next::<vk::ImportMemoryFdInfoKHR>().filter(|it| !it.handle_type.is_empty());
+        let export =
+            info.next::<vk::ExportMemoryAllocateInfo>().filter(|it| !it.handle_types.is_empty());
+        match (import, export) {
+            (Some(info), _) => info.import(|file| shared(SharedFile::import(file, padded)?)),
+            (None, Some(_)) => shared(SharedFile::new(padded)?),
+            (None, None) => {
+                Ok(Self { memory: device.gpu.allocate(padded, placement)?, size, file: None })
+            }
+        }
+    }
+
+    pub fn export(info: &Given<vk::MemoryGetFdInfoKHR>) -> Result<RawFd> {
+        SharedFile::export(info.subject().file.as_ref())
+    }
+
+    pub fn map2(info: &Given<vk::MemoryMapInfoKHR>) -> Result<*mut c_void> {
+        info.subject().map(info.offset)
     }
 
     pub fn address(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! Waiting on the host, which ends when the device is lost.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use ash::vk;
@@ -10,11 +11,15 @@ use crate::Result;
 /// A timeout in nanoseconds that never ends.
 pub const FOREVER: u64 = u64::MAX;
 
+/// How often a wait looks for signals from other devices and processes, which wake nobody here.
+const POLLING_PERIOD: Duration = Duration::from_micros(500);
+
 /// Where a device's threads wait for one another.
 #[derive(Default)]
 pub struct Monitor {
     lost: Mutex<bool>,
     changed: Condvar,
+    polls: AtomicBool,
 }
 
 impl Monitor {
@@ -22,6 +27,12 @@ impl Monitor {
     pub fn notify(&self) {
         let _waiters_are_asleep = self.lost.lock();
         self.changed.notify_all();
+    }
+
+    /// For a device that shares a fence or a semaphore.
+    pub fn poll_from_now_on(&self) {
+        self.polls.store(true, Ordering::Relaxed);
+        self.notify();
     }
 
     pub fn lose_device(&self) {
@@ -45,7 +56,9 @@ impl Monitor {
             } else if Instant::now() >= deadline {
                 return Err(vk::Result::TIMEOUT);
             }
-            self.changed.wait_until(&mut lost, deadline);
+            let next_poll =
+                self.polls.load(Ordering::Relaxed).then(|| Instant::now() + POLLING_PERIOD);
+            self.changed.wait_until(&mut lost, next_poll.map_or(deadline, |it| it.min(deadline)));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The queue. A thread of its own takes submissions in order, so that one can wait for a timeline
+//! Queues. Each has a thread that takes submissions in order, so that one can wait for a timeline
 //! semaphore that nothing signals yet.
 
 use std::io;
@@ -41,12 +41,12 @@ struct Shared {
     gpu: Arc<dyn Gpu>,
     monitor: Arc<Monitor>,
     /// Starts every submission.
-    preamble: Stream,
+    preamble: Arc<Stream>,
     unfinished_jobs: AtomicU64,
 }
 
 impl Queue {
-    pub fn new(gpu: Arc<dyn Gpu>, preamble: Stream, monitor: Arc<Monitor>) -> Self {
+    pub fn new(gpu: Arc<dyn Gpu>, preamble: Arc<Stream>, monitor: Arc<Monitor>) -> Self {
         let shared = Arc::new(Shared { gpu, monitor, preamble, unfinished_jobs: 0.into() });
         Self { loader: LoaderData::default(), worker: Mutex::new(None), shared }
     }

@@ -7,7 +7,7 @@ use nir::{
 
 use super::Lowering;
 
-use crate::{Place, Target, UserData};
+use crate::{Conversion, Place, Target, UserData};
 
 pub(super) const BUFFER_BYTES: u32 = BufferDescriptor::BYTES as u32;
 pub(super) const BUFFER: Type = Type::vector(32, (BUFFER_BYTES / 4) as u8);
@@ -62,6 +62,24 @@ impl Lowering<'_> {
         let element =
             b.push(Inst::new(Op::IMul, Type::B32, Data::None).with_flags(Flags::NO_WRAP), &args);
         load_table(b, ty, address, element, offset)
+    }
+
+    /// That of a later plane of a Y′CbCr image.
+    pub(super) fn plane_descriptor(
+        &mut self,
+        b: &mut Builder,
+        binding: Binding,
+        element: u32,
+        plane: u32,
+    ) -> Value {
+        let place = self.context.layout.place(binding.set.into(), binding.binding);
+        let Some(Place::Set { offset, stride, .. }) = place else {
+            unreachable!("the layout has been checked");
+        };
+        let within =
+            stride.saturating_mul(element).saturating_add(plane * Conversion::PLANE_STRIDE);
+        let (address, within) = (self.set_address(b, binding.set), b.u32(within));
+        load_table(b, IMAGE, address, within, offset)
     }
 
     fn set_address(&mut self, b: &mut Builder, set: u8) -> Value {

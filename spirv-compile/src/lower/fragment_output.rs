@@ -13,14 +13,22 @@ use crate::{ColorTarget, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, Sta
 
 const ALPHA: u8 = 3;
 
+/// The index of the target that takes the output at a location.
+fn target_index(state: &State, output: u8) -> Option<usize> {
+    let (targets, own) = (&state.color_targets, usize::from(output));
+    let remapped = targets.iter().position(|target| target.output == Some(output));
+    remapped.or_else(|| targets.get(own)?.output.is_none().then_some(own))
+}
+
 /// How an output is exported. Its channels are those that something will read.
 pub(super) fn color_target(state: &State, location: Location) -> ColorTarget {
     let index = match location {
         Location::SecondColor if state.dual_source => 0,
-        Location::Generic(index) if index == 0 || !state.dual_source => usize::from(index),
+        Location::Generic(index) if index == 0 || !state.dual_source => index,
         _ => return ColorTarget::default(),
     };
-    let mut target = state.color_targets.get(index).copied().unwrap_or_default();
+    let mut target =
+        target_index(state, index).map(|it| state.color_targets[it]).unwrap_or_default();
     target.channels &= target.format.channels();
     if state.alpha_to_coverage && index == 0 {
         target.channels |= 1 << ALPHA;
@@ -111,10 +119,14 @@ impl Lowering<'_> {
         let mut exports = Vec::new();
         for index in 0..MAX_COLOR_TARGETS as u8 {
             let is_source = state.dual_source && index < 2;
+            let output = state.color_targets[usize::from(index)].output.unwrap_or(index);
+            if !is_source && target_index(state, output) != Some(index.into()) {
+                continue;
+            }
             let location = if is_source && index == 1 {
                 Location::SecondColor
             } else {
-                Location::Generic(index)
+                Location::Generic(output)
             };
             let target = color_target(state, location);
             if is_source

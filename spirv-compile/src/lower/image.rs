@@ -29,10 +29,29 @@ pub(super) struct Address {
 
 impl Lowering<'_> {
     pub(super) fn image(&mut self, r: &mut Rebuilder, value: Value) -> Value {
-        let (mut inst, target) = (self.old[value], self.target());
+        let inst = self.old[value];
+        if inst.op == Op::ImageSample
+            && !self.context.layout.converting_samplers.is_empty()
+            && let Some(converted) = self.converted_sample(r, value)
+        {
+            return converted;
+        }
+        let args = r.args(value);
+        self.image_with(r, value, inst, &args)
+    }
+
+    /// `inst` and `given` stand for the old `value` and its arguments.
+    pub(super) fn image_with(
+        &mut self,
+        r: &mut Rebuilder,
+        value: Value,
+        mut inst: Inst,
+        given: &[Value],
+    ) -> Value {
+        let target = self.target();
         let mut image = inst.data.image();
         let mut args = [Value::NONE; image_arg::COUNT];
-        args.copy_from_slice(&r.args(value));
+        args.copy_from_slice(given);
 
         let samples = matches!(inst.op, Op::ImageSample | Op::ImageGather | Op::ImageLod);
         let mut address = Address::split(r, &args, &image);

@@ -33,6 +33,7 @@ mod vertex_input;
 mod vertex_output;
 mod waterfall;
 mod workgroup;
+mod ycbcr;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 

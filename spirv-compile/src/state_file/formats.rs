@@ -94,6 +94,7 @@ struct ColorKeys {
     export: Option<String>,
     integer_bits: Option<[u8; 4]>,
     channels: Option<String>,
+    output: Option<u8>,
 }
 
 impl Color {
@@ -114,6 +115,7 @@ impl TryFrom<ColorKeys> for Color {
     fn try_from(keys: ColorKeys) -> Result<Self, String> {
         let location = keys.location;
         let target = keys.target().map_err(|problem| format!("color {location}: {problem}"))?;
+        let target = ColorTarget { output: keys.output, ..target };
         Ok(Self { location, target, format: keys.format.map(|named| named.0) })
     }
 }
@@ -122,6 +124,9 @@ impl ColorKeys {
     fn target(&self) -> Result<ColorTarget, String> {
         if self.location >= MAX_COLOR_TARGETS {
             return Err(format!("`location` must be below {MAX_COLOR_TARGETS}"));
+        }
+        if self.output.is_some_and(|output| usize::from(output) >= MAX_COLOR_TARGETS) {
+            return Err(format!("`output` must be below {MAX_COLOR_TARGETS}"));
         }
         let mask =
             self.channels.as_deref().unwrap_or(CHANNELS).chars().try_fold(0, |mask, letter| {
@@ -161,6 +166,7 @@ impl From<Color> for ColorKeys {
             location,
             format: None,
             blend: None,
+            output: target.output,
             export: color.export_name().map(String::from),
             integer_bits: Some(target.integer_bits).filter(|bits| *bits != [0; 4]),
             channels: Some(letters.map(|(_, letter)| letter).collect()),

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use self::bindings::Bindings;
 use self::formats::{Attribute, Color};
+use crate::conversion::ConvertingSampler;
 use crate::error::Result;
 use crate::{
     Error, ErrorKind, Layout, MAX_COLOR_TARGETS, Options, Primitive, Source, Stage, State, Target,
@@ -49,6 +50,8 @@ pub struct StateFile {
     fragment: Option<StageTable>,
     compute: Option<StageTable>,
     bindings: Option<Bindings>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    samplers: Vec<ConvertingSampler>,
     attributes: Option<Vec<Attribute>>,
     colors: Option<Vec<Color>>,
 }
@@ -106,6 +109,9 @@ impl StateFile {
             (_, None | Some(32 | 64)) => {}
             (_, Some(_)) => return Err("`wave` must be 32 or 64".into()),
         }
+        if self.samplers.iter().any(|it| !matches!(it.conversion.planes, 2 | 3)) {
+            return Err("a conversion has 2 or 3 `planes`".into());
+        }
         if let Some(location) = repeated(self.attributes.iter().flatten().map(|it| it.0.location)) {
             return Err(format!("two attributes have the location {location}"));
         }
@@ -153,6 +159,7 @@ impl StateFile {
             fragment: table(Stage::Fragment),
             compute: table(Stage::Compute),
             bindings: options.layout.cloned().map(|layout| Bindings { layout, typed: Vec::new() }),
+            samplers: options.layout.map_or(Vec::new(), |it| it.converting_samplers.clone()),
             attributes: state
                 .map(|state| state.attributes.iter().copied().map(Attribute).collect()),
             colors: state.map(|state| Color::of_targets(&state.color_targets)),
@@ -208,7 +215,9 @@ impl StateFile {
             state.color_targets = [Default::default(); MAX_COLOR_TARGETS];
             colors.iter().for_each(|color| state.color_targets[color.location] = color.target);
         }
-        Ok((self.bindings.clone().map_or(layout, |bindings| bindings.layout), state))
+        let mut layout = self.bindings.clone().map_or(layout, |bindings| bindings.layout);
+        layout.converting_samplers.clone_from(&self.samplers);
+        Ok((layout, state))
     }
 }
 

@@ -8,12 +8,17 @@ use super::{Buffer, Gpu, Image, Owned};
 /// Every pipeline here has the push constants that Vulkan guarantees.
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
+/// Each may take a descriptor from the pool.
+const MAX_PLANES: u32 = 3;
+
 /// What is bound in set 0. Its place in the list is its binding number.
 #[derive(Clone, Copy)]
 pub enum Resource<'a> {
     Storage(&'a Buffer<'a>),
     Uniform(&'a Buffer<'a>),
     Sampled(&'a Image<'a>, vk::Sampler),
+    /// With an immutable sampler, as a Y′CbCr conversion needs.
+    Converted(&'a Image<'a>, vk::Sampler),
     StorageImage(&'a Image<'a>),
     InputAttachment(&'a Image<'a>),
     UniformTexels(vk::BufferView),
@@ -29,7 +34,7 @@ impl Resource<'_> {
         match self {
             Self::Storage(_) => vk::DescriptorType::STORAGE_BUFFER,
             Self::Uniform(_) => vk::DescriptorType::UNIFORM_BUFFER,
-            Self::Sampled(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+            Self::Sampled(..) | Self::Converted(..) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
             Self::StorageImage(_) => vk::DescriptorType::STORAGE_IMAGE,
             Self::InputAttachment(_) => vk::DescriptorType::INPUT_ATTACHMENT,
             Self::UniformTexels(_) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
@@ -58,7 +63,9 @@ impl Resource<'_> {
             Self::UniformTexels(view) | Self::StorageTexels(view) => texels[0] = view,
             Self::Storage(b) | Self::Uniform(b) => buffer[0].buffer = *b.handle,
             Self::Sampled(i, sampler) => image[0] = image[0].image_view(*i.view).sampler(sampler),
-            Self::StorageImage(i) | Self::InputAttachment(i) => image[0].image_view = *i.view,
+            Self::Converted(i, _) | Self::StorageImage(i) | Self::InputAttachment(i) => {
+                image[0].image_view = *i.view
+            }
             Self::Null(_) => {}
             Self::Array(all) => {
                 return (0..).zip(all).for_each(|(at, r)| r.write(device, set, binding, at));
@@ -95,11 +102,18 @@ impl Gpu {
                 .descriptor_count(resource.count())
                 .stage_flags(resource.stages())
         };
-        let bindings: Vec<_> = (0..).zip(resources).map(describe).collect();
+        let mut bindings: Vec<_> = (0..).zip(resources).map(describe).collect();
+        for (binding, resource) in bindings.iter_mut().zip(resources) {
+            if let Resource::Converted(_, sampler) = resource {
+                binding.p_immutable_samplers = sampler;
+            }
+        }
         // A pool may not be empty.
         let kinds = resources
             .iter()
-            .map(|r| (r.kind(), r.count()))
+            .map(|r| {
+                (r.kind(), if let Resource::Converted(..) = r { MAX_PLANES } else { r.count() })
+            })
             .chain([(vk::DescriptorType::SAMPLER, 1)]);
         let sizes: Vec<_> = kinds
             .map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count })

@@ -46,6 +46,8 @@ pub struct Draw<'a> {
     /// The layers that a shader may choose from, when there is no view mask.
     pub layers: u32,
     pub view_mask: u32,
+    /// The output that the colour target takes. Any but 0 needs `dynamicRenderingLocalRead`.
+    pub location: u32,
     /// State that the caller sets.
     pub dynamic: &'a [vk::DynamicState],
     /// The subpass to make the pipeline for, in place of dynamic rendering.
@@ -85,6 +87,7 @@ impl Default for Draw<'_> {
             raster: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
             layers: 1,
             view_mask: 0,
+            location: 0,
             dynamic: &[],
             subpass: (vk::RenderPass::null(), 0),
             flags: vk::PipelineCreateFlags::empty(),
@@ -265,6 +268,10 @@ impl Gpu {
             .render_pass(draw.subpass.0)
             .subpass(draw.subpass.1);
         let info = if draw.subpass.0.is_null() { info.push_next(&mut rendering) } else { info };
+        let locations = [draw.location];
+        let mut locations = vk::RenderingAttachmentLocationInfoKHR::default()
+            .color_attachment_locations(&locations);
+        let info = if draw.location == 0 { info } else { info.push_next(&mut locations) };
         // SAFETY: all that `info` points to outlives the call.
         let made =
             unsafe { self.device.create_graphics_pipelines(Default::default(), &[info], None) };

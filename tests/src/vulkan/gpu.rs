@@ -190,9 +190,18 @@ impl Gpu {
         &self,
         level: vk::CommandBufferLevel,
     ) -> Result<(Owned<'_, vk::CommandPool>, vk::CommandBuffer)> {
+        self.command_buffer_of(0, level)
+    }
+
+    pub fn command_buffer_of(
+        &self,
+        family: u32,
+        level: vk::CommandBufferLevel,
+    ) -> Result<(Owned<'_, vk::CommandPool>, vk::CommandBuffer)> {
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         // SAFETY: each structure outlives the call that reads it.
         unsafe {
-            let pool = self.own(self.device.create_command_pool(&Default::default(), None)?);
+            let pool = self.own(self.device.create_command_pool(&info, None)?);
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(*pool)
                 .level(level)
@@ -327,7 +336,9 @@ fn create_device(
         if newer {
             extensions = offered.iter().map(|it| it.extension_name.as_ptr()).collect();
         }
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let families = instance.get_physical_device_queue_family_properties(physical).len();
+        let queue = vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0]);
+        let queues = Vec::from_iter((0..families as u32).map(|it| queue.queue_family_index(it)));
         let mut info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -337,8 +348,18 @@ fn create_device(
         }
         let mut maintenance5 =
             vk::PhysicalDeviceMaintenance5FeaturesKHR::default().maintenance5(true);
+        let mut maintenance6 =
+            vk::PhysicalDeviceMaintenance6FeaturesKHR::default().maintenance6(true);
+        let mut local_read = vk::PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR::default()
+            .dynamic_rendering_local_read(true);
+        let mut descriptor_buffers =
+            vk::PhysicalDeviceDescriptorBufferFeaturesEXT::default().descriptor_buffer(true);
         if newer {
-            info = info.push_next(&mut maintenance5);
+            info = info
+                .push_next(&mut maintenance5)
+                .push_next(&mut maintenance6)
+                .push_next(&mut local_read)
+                .push_next(&mut descriptor_buffers);
         }
         // Older validation layers do not know this structure.
         if !available(&[ext::host_image_copy::NAME], &offered).is_empty() {

@@ -44,6 +44,7 @@ destroyed_by! {
     QueryPool: destroy_query_pool,
     RenderPass: destroy_render_pass,
     Sampler: destroy_sampler,
+    SamplerYcbcrConversion: destroy_sampler_ycbcr_conversion,
     Semaphore: destroy_semaphore,
     ShaderModule: destroy_shader_module,
 }

@@ -1,7 +1,7 @@
 //! Buffers that the host can see, images and samplers.
 
 use anyhow::{Context, Result};
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::{Gpu, Owned};
 
@@ -41,6 +41,8 @@ pub struct ImageInfo {
     /// It also decides the image's type. A 2D view of several layers becomes an array.
     pub view_type: vk::ImageViewType,
     pub components: vk::ComponentMapping,
+    /// The view's, or null.
+    pub conversion: vk::SamplerYcbcrConversion,
     pub tiling: vk::ImageTiling,
     pub samples: vk::SampleCountFlags,
     /// Transfers are always allowed.
@@ -58,6 +60,7 @@ impl ImageInfo {
             levels: 1,
             view_type: vk::ImageViewType::TYPE_2D,
             components: Default::default(),
+            conversion: Default::default(),
             tiling: vk::ImageTiling::OPTIMAL,
             samples: vk::SampleCountFlags::TYPE_1,
             usage,
@@ -162,8 +165,14 @@ fn extent(info: &ImageInfo) -> vk::Extent3D {
 
 impl Gpu {
     pub fn buffer(&self, words: &[u32]) -> Result<Buffer<'_>> {
+        self.buffer_for(vk::BufferUsageFlags::empty(), words)
+    }
+
+    /// With a usage beyond the usual ones.
+    pub fn buffer_for(&self, usage: vk::BufferUsageFlags, words: &[u32]) -> Result<Buffer<'_>> {
         use vk::BufferUsageFlags as Usage;
-        let usage = Usage::TRANSFER_SRC
+        let usage = usage
+            | Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::UNIFORM_TEXEL_BUFFER
             | Usage::STORAGE_TEXEL_BUFFER
@@ -212,6 +221,9 @@ impl Gpu {
                 .components(info.components)
                 .format(info.format)
                 .subresource_range(info.range());
+            let mut converts =
+                vk::SamplerYcbcrConversionInfo::default().conversion(info.conversion);
+            let view = if info.conversion.is_null() { view } else { view.push_next(&mut converts) };
             let view = self.own(device.create_image_view(&view, None)?);
             let barriers = [vk::ImageMemoryBarrier2::default()
                 .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)

@@ -200,7 +200,7 @@ fn the_librarys_format_names_are_vulkans() {
         let is_used = has.buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER)
             || has.optimal_tiling_features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT);
         let name = format!("{format:?}");
-                // The driver gives the compiler 64-bit channels as pairs of words.
+        // The driver gives the compiler 64-bit channels as pairs of words.
         if is_used && !name.starts_with("R64") {
             let parsed: spirv_compile::Format = name.parse().unwrap();
             assert!(parsed.to_string() == name || name.starts_with("A8B8G8R8"), "{name}: {parsed}");

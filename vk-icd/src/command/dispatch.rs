@@ -57,8 +57,9 @@ impl Recorder {
     }
 
     fn initiator(&self) -> u32 {
-        COMPUTE_SHADER_EN.of(true)
-            | CS_W32_EN.of(self.stream.map(), self.device.target().wave_size == 32)
+        let lanes =
+            self.compute.pipeline.as_ref().map(|it| it.program().shader.statistics.wave_size);
+        COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(self.stream.map(), lanes == Some(32))
     }
 
     fn prepare_dispatch(&mut self, address_of_counts: impl FnOnce(&mut Self) -> u64) {

@@ -2,9 +2,11 @@
 //! changed into packets.
 
 mod barrier;
+mod binding_infos;
 mod bindings;
 mod buffer;
 mod condition;
+mod descriptor_buffers;
 mod dispatch;
 mod draw;
 mod draw_state;
@@ -50,6 +52,8 @@ pub struct Recorder {
     feedback: FeedbackState,
     pub queries: ActiveQueries,
     pub push_constants: PushConstants,
+    /// The addresses of those that are bound.
+    descriptor_buffers: Vec<u64>,
     pub rendering: Option<Rendering>,
     pub pass: Option<PassState>,
     running: Running,
@@ -70,6 +74,7 @@ impl Recorder {
             feedback: FeedbackState::default(),
             queries: ActiveQueries::default(),
             push_constants: [0; _],
+            descriptor_buffers: Vec::new(),
             rendering: None,
             pass: None,
             running: Running::ANYTHING,

@@ -1,6 +1,7 @@
 //! Where each binding lies in a set.
 
 use ash::vk::{self, DescriptorType as Type};
+use spirv_compile::Conversion;
 use spirv_compile::reflection::DescriptorType;
 use spirv_compile::set_layout::{self, Contents, Element, SAMPLER_BYTES, SetPacker};
 
@@ -27,6 +28,8 @@ pub struct Binding {
     /// In the set's memory, or for dynamic buffers the index of the first among the set's.
     pub start: u32,
     pub immutable_samplers: Vec<[u32; 4]>,
+    /// Those of its immutable samplers, each with its element.
+    pub conversions: Vec<(u32, Conversion)>,
     /// Each set chooses how many elements it has.
     is_variable: bool,
 }
@@ -48,6 +51,15 @@ pub fn shape(
         _ => &own,
     };
     Element::of(kinds.iter().filter_map(|&kind| descriptor_in_set(kind)))
+}
+
+/// In a descriptor buffer every type that a mutable descriptor takes starts where its element does.
+fn shape_in_buffer(kinds: &[Type]) -> Result<Element> {
+    if kinds.contains(&Type::SAMPLER) && kinds.contains(&Type::COMBINED_IMAGE_SAMPLER) {
+        log::info!("in a descriptor buffer no mutable descriptor takes both kinds of sampler");
+        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    }
+    Ok(kinds.iter().map(|&kind| shape(kind, None, 0)).max().unwrap_or_default())
 }
 
 /// `None` if the set's memory holds no descriptor for it. Dynamic buffers stay on the host.
@@ -120,12 +132,25 @@ impl SetLayout {
                 elements: elements(given.descriptor_type, given.descriptor_count),
                 start: 0,
                 immutable_samplers: Vec::new(),
+                conversions: Vec::new(),
                 is_variable: flags.get(index).is_some_and(|flags| flags.contains(variable)),
             };
             if sampler_bytes(binding.kind) != 0 {
                 let samplers = given.samplers().iter().map(|handle| handle.object::<Sampler>());
+                let conversions =
+                    (0..).zip(samplers.clone()).filter_map(|(at, it)| Some((at, it?.conversion?)));
+                binding.conversions = conversions.collect();
+                binding.shape.stride *=
+                    binding.conversions.iter().map(|(_, it)| it.planes).fold(1, u32::max);
                 let words = samplers.map(|sampler| sampler.map_or([0; 4], |found| found.words));
                 binding.immutable_samplers = host_memory::collect(words)?;
+            }
+            if binding.kind == Type::MUTABLE_EXT
+                && info.flags.contains(vk::DescriptorSetLayoutCreateFlags::DESCRIPTOR_BUFFER_EXT)
+                && let Some(lists) = info.next::<vk::MutableDescriptorTypeCreateInfoEXT>()
+                && let Some(list) = lists.lists().get(index)
+            {
+                binding.shape = shape_in_buffer(list.kinds())?;
             }
             bindings.push(binding);
         }
@@ -170,6 +195,12 @@ impl SetLayout {
             false => last.offset(last.elements),
         });
         end.next_multiple_of(ALIGNMENT)
+    }
+
+    /// The bytes of a set that has all the descriptors that it may.
+    pub fn full_size(&self) -> u64 {
+        let last = self.bindings.iter().rfind(|binding| !binding.is_dynamic());
+        last.map_or(0, |last| last.offset(last.elements)).next_multiple_of(ALIGNMENT)
     }
 
     /// The elements from Vulkan's array element `first` on, running over into later bindings.

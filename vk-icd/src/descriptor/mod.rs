@@ -1,5 +1,6 @@
 //! Descriptor sets, which lie in GPU memory as the shaders read them.
 
+pub mod buffers;
 mod layout;
 mod pool;
 mod set;

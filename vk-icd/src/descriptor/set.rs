@@ -6,6 +6,7 @@ use amdgpu::Generation;
 use amdgpu::descriptor::BufferDescriptor;
 use ash::vk;
 use parking_lot::Mutex;
+use spirv_compile::Conversion;
 
 use super::SetLayout;
 use super::layout::{Binding, resource_bytes, sampler_bytes};
@@ -33,6 +34,11 @@ pub enum Value {
 /// One element of a binding.
 pub type Element<'a> = (&'a Binding, u32);
 
+/// Where in an element the descriptor of each plane of an image lies.
+fn planes(binding: &Binding) -> impl Iterator<Item = u64> {
+    (0..binding.shape.stride.into()).step_by(Conversion::PLANE_STRIDE as usize)
+}
+
 impl DescriptorSet {
     pub fn new(layout: Arc<SetLayout>, memory: Region, generation: Generation) -> Self {
         for binding in &layout.bindings {
@@ -52,8 +58,12 @@ impl DescriptorSet {
         match value {
             Value::Image(kind, info) => {
                 if kind != vk::DescriptorType::SAMPLER {
-                    let words = info.view().map(|view| view.descriptor(kind));
-                    self.memory.write(offset, &words.unwrap_or_default());
+                    match info.view() {
+                        Some(view) => planes(binding)
+                            .zip(view.descriptors(kind))
+                            .for_each(|(plane, words)| self.memory.write(offset + plane, &words)),
+                        None => self.memory.write(offset, &[0u32; 8]),
+                    }
                 }
                 if sampler_bytes(kind) != 0 && binding.immutable_samplers.is_empty() {
                     let words = info.filter().map(|sampler| sampler.words);
@@ -93,7 +103,9 @@ impl DescriptorSet {
             let bytes = binding.shape.stride.min(from.shape.stride);
             return copy(binding.offset(element), from.offset(index), bytes);
         };
-        copy(binding.offset(element), from.offset(index), resource_bytes(kind));
+        for (plane, _) in planes(binding).zip(planes(from)) {
+            copy(binding.offset(element) + plane, from.offset(index) + plane, resource_bytes(kind));
+        }
         if binding.immutable_samplers.is_empty() {
             copy(binding.sampler_offset(element), from.sampler_offset(index), sampler_bytes(kind));
         }

@@ -8,11 +8,12 @@ use super::convert::{Answer, Failure, FromC, ToC};
 use super::table::entry_points;
 use super::{device_function, instance_function};
 use crate::buffer::{self, Buffer};
+use crate::clock;
 use crate::command::{CommandBuffer, CommandPool};
 use crate::descriptor::{self, DescriptorPool, SetLayout, UpdateTemplate};
 use crate::device::Device;
 use crate::format::properties as formats;
-use crate::image::{self, BufferView, Image, ImageView, Sampler};
+use crate::image::{self, BufferView, Image, ImageView, Sampler, YcbcrConversion, host_copy};
 use crate::instance::{self, Instance};
 use crate::memory::{self, DeviceMemory};
 use crate::physical;
@@ -30,6 +31,11 @@ fn nothing() {}
 /// For what no advertised feature allows.
 fn not_present() -> vk::Result {
     vk::Result::ERROR_FEATURE_NOT_PRESENT
+}
+
+/// Vulkan has no properties for an opaque file descriptor, and the driver takes no other.
+fn invalid_handle() -> vk::Result {
+    vk::Result::ERROR_INVALID_EXTERNAL_HANDLE
 }
 
 /// Addresses cannot be captured and replayed.
@@ -60,9 +66,10 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(gpu) -> properties;
     PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(gpu, properties);
-    PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external_buffer(#gpu, info, properties);
-    PFN_vkGetPhysicalDeviceExternalFenceProperties => physical::not_external(#gpu, #info, properties);
-    PFN_vkGetPhysicalDeviceExternalSemaphoreProperties => physical::not_external(#gpu, #info, properties);
+    PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external::buffer(gpu, info, properties);
+    PFN_vkGetPhysicalDeviceExternalFenceProperties => physical::external::fence(#gpu, info, properties);
+    PFN_vkGetPhysicalDeviceExternalSemaphoreProperties => physical::external::semaphore(#gpu, info, properties);
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR => clock::domains(#gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceToolProperties => empty(#gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties =>
         empty(#gpu, #format, #kind, #samples, #usage, #tiling, #n, list[n]);
@@ -105,6 +112,10 @@ entry_points! { fn resources {
     PFN_vkFreeMemory => Device::destroy(device, memory, #allocator);
     PFN_vkMapMemory => DeviceMemory::map(#device, memory, offset, #size, #flags) -> pointer;
     PFN_vkUnmapMemory => nothing(#device, #memory);
+    PFN_vkMapMemory2KHR => DeviceMemory::map2(#device, info) -> pointer;
+    PFN_vkUnmapMemory2KHR => nothing(#device, #info);
+    PFN_vkGetMemoryFdKHR => DeviceMemory::export(#device, info) -> file;
+    PFN_vkGetMemoryFdPropertiesKHR => invalid_handle(#device, #kind, #file, #properties);
     PFN_vkFlushMappedMemoryRanges => nothing(#device, #n, #ranges);
     PFN_vkInvalidateMappedMemoryRanges => nothing(#device, #n, #ranges);
     PFN_vkGetDeviceMemoryCommitment => DeviceMemory::size(#device, memory) -> bytes;
@@ -142,8 +153,12 @@ entry_points! { fn resources {
     PFN_vkGetImageSparseMemoryRequirements => empty(#device, #image, #n, list[n]);
     PFN_vkGetImageSparseMemoryRequirements2 => empty(#device, #info, #n, list[n]);
     PFN_vkGetDeviceImageSparseMemoryRequirements => empty(#device, #info, #n, list[n]);
-    PFN_vkCreateSamplerYcbcrConversion => not_present(#device, #info, #allocator, #conversion);
-    PFN_vkDestroySamplerYcbcrConversion => nothing(#device, #conversion, #allocator);
+    PFN_vkCreateSamplerYcbcrConversion => YcbcrConversion::new(#device, info, #allocator) -> conversion;
+    PFN_vkDestroySamplerYcbcrConversion => Device::destroy(device, conversion, #allocator);
+    PFN_vkCopyMemoryToImageEXT => host_copy::upload(#device, info);
+    PFN_vkCopyImageToMemoryEXT => host_copy::download(#device, info);
+    PFN_vkCopyImageToImageEXT => host_copy::between_images(#device, info);
+    PFN_vkTransitionImageLayoutEXT => nothing(#device, #n, #transitions);
 
     PFN_vkCreateDescriptorSetLayout => SetLayout::new(#device, info, #allocator) -> layout;
     PFN_vkDestroyDescriptorSetLayout => Device::destroy(device, layout, #allocator);
@@ -157,6 +172,14 @@ entry_points! { fn resources {
     PFN_vkCreateDescriptorUpdateTemplate => UpdateTemplate::new(#device, info, #allocator) -> template;
     PFN_vkDestroyDescriptorUpdateTemplate => Device::destroy(device, template, #allocator);
     PFN_vkUpdateDescriptorSetWithTemplate => descriptor::apply_template(#device, set, template, data);
+    PFN_vkGetDescriptorSetLayoutSizeEXT => SetLayout::full_size(#device, layout) -> bytes;
+    PFN_vkGetDescriptorSetLayoutBindingOffsetEXT =>
+        descriptor::buffers::binding_offset(#device, layout, binding) -> offset;
+    PFN_vkGetDescriptorEXT => descriptor::buffers::describe(device, info, #n, bytes[n]);
+    PFN_vkGetBufferOpaqueCaptureDescriptorDataEXT => not_present(#device, #info, #data);
+    PFN_vkGetImageOpaqueCaptureDescriptorDataEXT => not_present(#device, #info, #data);
+    PFN_vkGetImageViewOpaqueCaptureDescriptorDataEXT => not_present(#device, #info, #data);
+    PFN_vkGetSamplerOpaqueCaptureDescriptorDataEXT => not_present(#device, #info, #data);
 }}
 
 entry_points! { fn pipelines {
@@ -185,7 +208,7 @@ entry_points! { fn pipelines {
 }}
 
 entry_points! { fn execution {
-    PFN_vkGetDeviceQueue => Device::queue_handle(device, #family, #index) -> queue;
+    PFN_vkGetDeviceQueue => Device::queue_handle(device, family, index) -> queue;
     PFN_vkGetDeviceQueue2 => Device::queue_with_flags(device, info) -> queue;
     PFN_vkQueueSubmit => Queue::submit(queue, #n, infos[n], fence);
     PFN_vkQueueSubmit2 => Queue::submit2(queue, #n, infos[n], fence);
@@ -193,12 +216,18 @@ entry_points! { fn execution {
     PFN_vkQueueWaitIdle => Queue::wait_idle(queue);
     PFN_vkDeviceWaitIdle => Device::wait_idle(device);
 
-    PFN_vkCreateFence => Fence::new(#device, info, #allocator) -> fence;
+    PFN_vkGetCalibratedTimestampsKHR => clock::read(device, #n, infos[n], readings[n]) -> deviation;
+
+    PFN_vkCreateFence => Fence::new(device, info, #allocator) -> fence;
+    PFN_vkImportFenceFdKHR => Fence::import(device, info);
+    PFN_vkGetFenceFdKHR => Fence::export(#device, info) -> file;
     PFN_vkDestroyFence => Device::destroy(device, fence, #allocator);
     PFN_vkResetFences => Fence::reset_all(#device, #n, fences[n]);
     PFN_vkGetFenceStatus => Fence::status(device, fence);
     PFN_vkWaitForFences => Fence::wait(device, #n, fences[n], all, timeout);
-    PFN_vkCreateSemaphore => Semaphore::new(#device, info, #allocator) -> semaphore;
+    PFN_vkCreateSemaphore => Semaphore::new(device, info, #allocator) -> semaphore;
+    PFN_vkImportSemaphoreFdKHR => Semaphore::import(device, info);
+    PFN_vkGetSemaphoreFdKHR => Semaphore::export(#device, info) -> file;
     PFN_vkDestroySemaphore => Device::destroy(device, semaphore, #allocator);
     PFN_vkGetSemaphoreCounterValue => Semaphore::counter(device, semaphore) -> value;
     PFN_vkWaitSemaphores => Semaphore::wait(device, info, timeout);
@@ -242,6 +271,16 @@ entry_points! { fn commands {
     PFN_vkCmdPushDescriptorSetKHR => Recorder.push_descriptors(point, layout, set, #n, writes[n]);
     PFN_vkCmdPushDescriptorSetWithTemplateKHR => Recorder.push_template(template, layout, set, data);
     PFN_vkCmdPushConstants => Recorder.push_constants(#layout, #stages, offset, #n, bytes[n]);
+    PFN_vkCmdBindDescriptorSets2KHR => Recorder.bind_sets2(info);
+    PFN_vkCmdPushDescriptorSet2KHR => Recorder.push_descriptors2(info);
+    PFN_vkCmdPushDescriptorSetWithTemplate2KHR => Recorder.push_template2(info);
+    PFN_vkCmdPushConstants2KHR => Recorder.push_constants2(info);
+    PFN_vkCmdBindDescriptorBuffersEXT => Recorder.bind_descriptor_buffers(#n, buffers[n]);
+    PFN_vkCmdSetDescriptorBufferOffsetsEXT =>
+        Recorder.set_descriptor_offsets(point, #layout, first, #n, buffers[n], offsets[n]);
+    PFN_vkCmdSetDescriptorBufferOffsets2EXT => Recorder.set_descriptor_offsets2(info);
+    PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT => Recorder.bind_embedded_samplers(point, layout, set);
+    PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT => Recorder.bind_embedded_samplers2(info);
     PFN_vkCmdBindIndexBuffer => Recorder.bind_index_buffer(buffer, offset, kind);
     PFN_vkCmdBindIndexBuffer2KHR => Recorder.bind_index_buffer2(buffer, offset, size, kind);
     PFN_vkCmdBindVertexBuffers => Recorder.bind_vertex_buffers(first, #n, buffers[n], offsets[n]);
@@ -289,6 +328,9 @@ entry_points! { fn commands {
 
     PFN_vkCmdBeginRendering => Recorder.begin_rendering(info);
     PFN_vkCmdEndRendering => Recorder.end_rendering();
+    // A pipeline states the same locations, and input attachments are read through their descriptors.
+    PFN_vkCmdSetRenderingAttachmentLocationsKHR => nothing(#buffer, #info);
+    PFN_vkCmdSetRenderingInputAttachmentIndicesKHR => nothing(#buffer, #info);
     PFN_vkCmdBeginRenderPass => Recorder.begin_render_pass(info, #contents);
     PFN_vkCmdBeginRenderPass2 => Recorder.begin_render_pass(info, #begin);
     PFN_vkCmdNextSubpass => Recorder.next_subpass(#contents);

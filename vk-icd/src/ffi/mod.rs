@@ -10,7 +10,9 @@ mod build_id;
 mod convert;
 pub mod drm;
 mod entry_points;
+mod file;
 mod given;
+pub mod newer;
 mod objects;
 mod structures;
 mod table;
@@ -50,13 +52,15 @@ unsafe extern "system" fn vk_icdGetInstanceProcAddr(
     instance_function(unsafe { convert::FromC::from_c(name) })
 }
 
-/// The loader knows every function of a physical device that this driver has.
+/// For a loader that is older than some function of a physical device.
 #[unsafe(no_mangle)]
-extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
     _: vk::Instance,
-    _: *const c_char,
+    name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    None
+    // SAFETY: the loader passes a string.
+    let name: &str = unsafe { convert::FromC::from_c(name) };
+    find(entry_points::of_instance, name).filter(|_| name.starts_with("vkGetPhysicalDevice"))
 }
 
 fn instance_function(name: &str) -> vk::PFN_vkVoidFunction {
@@ -73,6 +77,9 @@ fn device_function(device: &Device, name: &str) -> vk::PFN_vkVoidFunction {
 /// A function of a promoted extension is the same as the core's, or as that of its KHR successor.
 fn find(table: fn(&str) -> vk::PFN_vkVoidFunction, name: &str) -> vk::PFN_vkVoidFunction {
     let in_table = |name: &str| table(&format!("PFN_{name}"));
+    if versions::of_function(name) == newer::API_VERSION_1_4 {
+        return ["KHR", "EXT"].iter().find_map(|suffix| in_table(&format!("{name}{suffix}")));
+    }
     in_table(name)
         .or_else(|| in_table(core_name(name)?))
         .or_else(|| in_table(&format!("{}KHR", name.strip_suffix("EXT")?)))

@@ -133,6 +133,7 @@ objects! {
     Queue: queue::Queue,
     RenderPass: render_pass::RenderPass,
     Sampler: image::Sampler,
+    SamplerYcbcrConversion: image::YcbcrConversion,
     Semaphore: sync::Semaphore,
     ShaderModule: pipeline::ShaderModule,
     SurfaceKHR: wsi::Surface,

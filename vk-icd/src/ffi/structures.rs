@@ -8,16 +8,17 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::Given;
 use super::convert::FromC;
+use super::{Given, Untyped};
 use crate::buffer::Buffer;
 use crate::command::{CommandBuffer, CommandPool};
-use crate::descriptor::{DescriptorPool, DescriptorSet, SetLayout};
-use crate::image::{Image, ImageView, Sampler};
+use crate::descriptor::buffers::Described;
+use crate::descriptor::{DescriptorPool, DescriptorSet, SetLayout, UpdateTemplate};
+use crate::image::{Image, ImageView, Sampler, YcbcrConversion};
 use crate::memory::DeviceMemory;
 use crate::pipeline::{Pipeline, PipelineLayout, ShaderModule};
 use crate::render_pass::{Framebuffer, RenderPass};
-use crate::sync::Semaphore;
+use crate::sync::{Fence, Semaphore};
 use crate::wsi::{Surface, Swapchain};
 
 /// `method: Type = member` or `member[length]`, converted as an entry point's arguments are.
@@ -39,10 +40,13 @@ members! {
         extensions: Vec<&str> = pp_enabled_extension_names[enabled_extension_count],
     }
     vk::DeviceCreateInfo<'_> {
+        queues: &[Given<vk::DeviceQueueCreateInfo<'_>>] = p_queue_create_infos[queue_create_info_count],
         extensions: Vec<&str> = pp_enabled_extension_names[enabled_extension_count],
         features: Option<&Given<vk::PhysicalDeviceFeatures>> = p_enabled_features,
     }
 
+    vk::MemoryMapInfoKHR<'_> { subject: &DeviceMemory = memory, }
+    vk::MemoryGetFdInfoKHR<'_> { subject: &DeviceMemory = memory, }
     vk::BindBufferMemoryInfo<'_> { target: &Buffer = buffer, source: &DeviceMemory = memory, }
     vk::BufferMemoryRequirementsInfo2<'_> { subject: &Buffer = buffer, }
     vk::BufferDeviceAddressInfo<'_> { subject: &Buffer = buffer, }
@@ -62,6 +66,20 @@ members! {
     vk::DeviceImageSubresourceInfoKHR<'_> {
         info: &Given<vk::ImageCreateInfo<'_>> = p_create_info,
         part: &Given<vk::ImageSubresource2KHR<'_>> = p_subresource,
+    }
+    vk::SamplerYcbcrConversionInfo<'_> { subject: Option<&YcbcrConversion> = conversion, }
+    vk::CopyMemoryToImageInfoEXT<'_> {
+        subject: &Image = dst_image,
+        regions: &[Given<vk::MemoryToImageCopyEXT<'_>>] = p_regions[region_count],
+    }
+    vk::CopyImageToMemoryInfoEXT<'_> {
+        subject: &Image = src_image,
+        regions: &[Given<vk::ImageToMemoryCopyEXT<'_>>] = p_regions[region_count],
+    }
+    vk::CopyImageToImageInfoEXT<'_> {
+        source: &Image = src_image,
+        target: &Image = dst_image,
+        regions: &[vk::ImageCopy2<'_>] = p_regions[region_count],
     }
     vk::CopyBufferToImageInfo2<'_> {
         source: &Buffer = src_buffer,
@@ -123,6 +141,26 @@ members! {
     vk::CopyDescriptorSet<'_> { source: &DescriptorSet = src_set, target: &DescriptorSet = dst_set, }
     vk::DescriptorImageInfo { view: Option<&ImageView> = image_view, filter: Option<&Sampler> = sampler, }
     vk::DescriptorBufferInfo { subject: Option<&Buffer> = buffer, }
+    vk::BindDescriptorSetsInfoKHR<'_> {
+        resources: &PipelineLayout = layout,
+        sets: Vec<&DescriptorSet> = p_descriptor_sets[descriptor_set_count],
+        offsets: &[u32] = p_dynamic_offsets[dynamic_offset_count],
+    }
+    vk::PushConstantsInfoKHR<'_> { bytes: &[u8] = p_values[size], }
+    vk::PushDescriptorSetInfoKHR<'_> {
+        resources: &PipelineLayout = layout,
+        writes: &[Given<vk::WriteDescriptorSet<'_>>] = p_descriptor_writes[descriptor_write_count],
+    }
+    vk::PushDescriptorSetWithTemplateInfoKHR<'_> {
+        template: &UpdateTemplate = descriptor_update_template,
+        resources: &PipelineLayout = layout,
+        values: Untyped<'_> = p_data,
+    }
+    vk::SetDescriptorBufferOffsetsInfoEXT<'_> {
+        buffers: &[u32] = p_buffer_indices[set_count],
+        starts: &[u64] = p_offsets[set_count],
+    }
+    vk::BindDescriptorBufferEmbeddedSamplersInfoEXT<'_> { resources: &PipelineLayout = layout, }
     vk::DescriptorUpdateTemplateCreateInfo<'_> {
         entries: &[vk::DescriptorUpdateTemplateEntry] =
             p_descriptor_update_entries[descriptor_update_entry_count],
@@ -219,6 +257,9 @@ members! {
         depth: Option<&Given<vk::RenderingAttachmentInfo<'_>>> = p_depth_attachment,
         stencil: Option<&Given<vk::RenderingAttachmentInfo<'_>>> = p_stencil_attachment,
     }
+    vk::RenderingAttachmentLocationInfoKHR<'_> {
+        locations: &[u32] = p_color_attachment_locations[color_attachment_count],
+    }
     vk::RenderingAttachmentInfo<'_> {
         view: Option<Arc<ImageView>> = image_view,
         resolve_view: Option<Arc<ImageView>> = resolve_image_view,
@@ -252,6 +293,10 @@ members! {
     }
     vk::SemaphoreSubmitInfo<'_> { subject: Arc<Semaphore> = semaphore, }
     vk::CommandBufferSubmitInfo<'_> { subject: &CommandBuffer = command_buffer, }
+    vk::ImportFenceFdInfoKHR<'_> { subject: &Fence = fence, }
+    vk::FenceGetFdInfoKHR<'_> { subject: &Fence = fence, }
+    vk::ImportSemaphoreFdInfoKHR<'_> { subject: &Semaphore = semaphore, }
+    vk::SemaphoreGetFdInfoKHR<'_> { subject: &Semaphore = semaphore, }
     vk::SemaphoreSignalInfo<'_> { subject: &Semaphore = semaphore, }
     vk::SemaphoreWaitInfo<'_> {
         subjects: Vec<&Semaphore> = p_semaphores[semaphore_count],
@@ -266,7 +311,7 @@ members! {
     vk::AcquireNextImageInfoKHR<'_> {
         subject: &Swapchain = swapchain,
         signalled_semaphore: Option<Arc<Semaphore>> = semaphore,
-        signalled_fence: Option<&crate::sync::Fence> = fence,
+        signalled_fence: Option<&Fence> = fence,
     }
     vk::PresentInfoKHR<'_> {
         waits: Vec<Arc<Semaphore>> = p_wait_semaphores[wait_semaphore_count],
@@ -313,6 +358,52 @@ impl Given<vk::ShaderModuleCreateInfo<'_>> {
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the size counts bytes.
         unsafe { FromC::from_c((self.p_code.cast::<u8>(), self.code_size)) }
+    }
+}
+
+impl Given<vk::MemoryToImageCopyEXT<'_>> {
+    /// `len` must be no more than the region covers.
+    pub fn bytes(&self, len: usize) -> &[u8] {
+        // SAFETY: the application's memory holds the whole region.
+        unsafe { FromC::from_c((self.p_host_pointer, len)) }
+    }
+}
+
+impl Given<vk::ImageToMemoryCopyEXT<'_>> {
+    /// The bytes must lie inside the region.
+    pub fn store(&self, offset: usize, bytes: &[u8]) {
+        // SAFETY: the application's memory has room for the whole region.
+        unsafe {
+            self.p_host_pointer.cast::<u8>().add(offset).copy_from(bytes.as_ptr(), bytes.len())
+        };
+    }
+}
+
+impl Given<vk::DescriptorGetInfoEXT<'_>> {
+    pub fn described(&self) -> Described<'_> {
+        use vk::DescriptorType as Type;
+        // SAFETY: the type says what the union points to. Its members are all of one size.
+        unsafe {
+            match self.ty {
+                Type::SAMPLER => Described::Sampler(
+                    self.data.p_sampler.as_ref().and_then(|&it| Option::<&Sampler>::from_c(it)),
+                ),
+                Type::COMBINED_IMAGE_SAMPLER
+                | Type::SAMPLED_IMAGE
+                | Type::STORAGE_IMAGE
+                | Type::INPUT_ATTACHMENT => {
+                    Described::Image(FromC::from_c(self.data.p_sampled_image))
+                }
+                _ => Described::Memory(FromC::from_c(self.data.p_uniform_buffer)),
+            }
+        }
+    }
+}
+
+impl Given<vk::BindMemoryStatusKHR<'_>> {
+    pub fn report_success(&self) {
+        // SAFETY: the application gives a place for the result.
+        unsafe { self.p_result.write(vk::Result::SUCCESS) };
     }
 }
 

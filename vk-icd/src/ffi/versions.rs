@@ -3,8 +3,32 @@
 use std::ffi::{CStr, c_void};
 use std::sync::LazyLock;
 
-use ash::vk;
 use rustc_hash::FxHashMap;
+
+use super::newer as vk;
+
+/// `ash` knows these only by their extensions' names.
+const OF_1_4: [&str; 19] = [
+    "vkCmdBindDescriptorSets2",
+    "vkCmdBindIndexBuffer2",
+    "vkCmdPushConstants2",
+    "vkCmdPushDescriptorSet",
+    "vkCmdPushDescriptorSet2",
+    "vkCmdPushDescriptorSetWithTemplate",
+    "vkCmdPushDescriptorSetWithTemplate2",
+    "vkCmdSetLineStipple",
+    "vkCmdSetRenderingAttachmentLocations",
+    "vkCmdSetRenderingInputAttachmentIndices",
+    "vkCopyImageToImage",
+    "vkCopyImageToMemory",
+    "vkCopyMemoryToImage",
+    "vkGetDeviceImageSubresourceLayout",
+    "vkGetImageSubresourceLayout2",
+    "vkGetRenderingAreaGranularity",
+    "vkMapMemory2",
+    "vkTransitionImageLayout",
+    "vkUnmapMemory2",
+];
 
 static SINCE: LazyLock<FxHashMap<String, u32>> = LazyLock::new(|| {
     let mut since = FxHashMap::default();
@@ -16,6 +40,7 @@ static SINCE: LazyLock<FxHashMap<String, u32>> = LazyLock::new(|| {
     ash::DeviceFnV1_1::load(|name| note(name, vk::API_VERSION_1_1));
     ash::DeviceFnV1_2::load(|name| note(name, vk::API_VERSION_1_2));
     ash::DeviceFnV1_3::load(|name| note(name, vk::API_VERSION_1_3));
+    since.extend(OF_1_4.map(|name| (name.into(), vk::API_VERSION_1_4)));
     since
 });
 

@@ -30,6 +30,12 @@ impl<T> DerefMut for Wanted<T> {
 }
 
 impl<T: vk::TaggedStructure> Wanted<T> {
+    /// The structure of type `S` in the chain, for one whose members the application has set.
+    pub fn part<S: vk::TaggedStructure>(&mut self) -> Option<&mut Wanted<S>> {
+        // SAFETY: a tagged structure starts with the base, and the chain is valid.
+        unsafe { find::<S>(std::ptr::from_mut(self).cast()).cast::<Wanted<S>>().as_mut() }
+    }
+
     /// Overwrites the structure of type `S`, if this is one or has one in its chain.
     pub fn fill<S: vk::TaggedStructure>(&mut self, value: impl FnOnce() -> S) {
         // SAFETY: a tagged structure starts with the base. The chain is valid, and stays linked.
@@ -51,6 +57,24 @@ impl Wanted<vk::PipelineExecutableInternalRepresentationKHR<'_>> {
         unsafe { FromC::from_c((self.0.p_data, &raw mut self.0.data_size)) }
     }
 }
+
+macro_rules! host_copy_layouts {
+    ($($structure:ty),*) => {$(
+        impl Wanted<$structure> {
+            /// Those that the host copies from, and to.
+            pub fn layouts(&mut self) -> [List<'_, vk::ImageLayout>; 2] {
+                let source = (self.0.p_copy_src_layouts, &raw mut self.0.copy_src_layout_count);
+                let target = (self.0.p_copy_dst_layouts, &raw mut self.0.copy_dst_layout_count);
+                // SAFETY: each of the application's pointers is null, or has room for that count.
+                [source, target].map(|list| unsafe { FromC::from_c(list) })
+            }
+        }
+    )*};
+}
+host_copy_layouts!(
+    vk::PhysicalDeviceHostImageCopyPropertiesEXT<'_>,
+    super::newer::PhysicalDeviceVulkan14Properties
+);
 
 /// An enumeration: the application asks for its length, or gives room for some of its items.
 pub struct List<'a, T, N = u32> {

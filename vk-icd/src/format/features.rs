@@ -9,6 +9,13 @@ const FORMATLESS: Feature = Feature::from_raw(
     Feature::STORAGE_READ_WITHOUT_FORMAT.as_raw() | Feature::STORAGE_WRITE_WITHOUT_FORMAT.as_raw(),
 );
 
+const COPIED_AND_SAMPLED: Feature = Feature::from_raw(
+    Feature::TRANSFER_SRC.as_raw()
+        | Feature::TRANSFER_DST.as_raw()
+        | Feature::HOST_IMAGE_TRANSFER_EXT.as_raw()
+        | Feature::SAMPLED_IMAGE.as_raw(),
+);
+
 fn only_if(condition: bool, features: Feature) -> Feature {
     if condition { features } else { Feature::empty() }
 }
@@ -28,11 +35,7 @@ impl Encoding {
     /// What both colour and depth images can do.
     fn reading_features(self) -> Feature {
         let filters = Feature::SAMPLED_IMAGE_FILTER_LINEAR | Feature::SAMPLED_IMAGE_FILTER_MINMAX;
-        Feature::TRANSFER_SRC
-            | Feature::TRANSFER_DST
-            | Feature::SAMPLED_IMAGE
-            | Feature::BLIT_SRC
-            | only_if(!self.number.is_integer(), filters)
+        COPIED_AND_SAMPLED | Feature::BLIT_SRC | only_if(!self.number.is_integer(), filters)
     }
 
     pub(super) fn color_features(self, tiling: vk::ImageTiling) -> Feature {
@@ -56,7 +59,18 @@ pub fn of_image(format: vk::Format, tiling: vk::ImageTiling) -> Feature {
     match Encoding::all(format).next() {
         _ if table::is_64_bit(format) => {
             let storage = Feature::STORAGE_IMAGE | Feature::STORAGE_IMAGE_ATOMIC | FORMATLESS;
-            Feature::TRANSFER_SRC | Feature::TRANSFER_DST | Feature::SAMPLED_IMAGE | storage
+            COPIED_AND_SAMPLED | storage
+        }
+        Some((vk::ImageAspectFlags::PLANE_0, _)) => {
+            COPIED_AND_SAMPLED
+                | Feature::SAMPLED_IMAGE_FILTER_LINEAR
+                | Feature::SAMPLED_IMAGE_YCBCR_CONVERSION_LINEAR_FILTER
+                | Feature::MIDPOINT_CHROMA_SAMPLES
+                | Feature::COSITED_CHROMA_SAMPLES
+                | Feature::DISJOINT
+        }
+        Some(_) if table::is_padded(format) => {
+            COPIED_AND_SAMPLED | Feature::SAMPLED_IMAGE_FILTER_LINEAR
         }
         Some((vk::ImageAspectFlags::COLOR, color)) => color.color_features(tiling),
         // The depth back end cannot use a linear surface.
@@ -74,7 +88,8 @@ pub fn of_image(format: vk::Format, tiling: vk::ImageTiling) -> Feature {
 }
 
 pub fn of_buffer(format: vk::Format) -> Feature {
-    let Some(encoding) = table::color(format).filter(|encoding| encoding.fits_buffers()) else {
+    let fits = |encoding: &Encoding| encoding.fits_buffers() && !table::is_padded(format);
+    let Some(encoding) = table::color(format).filter(fits) else {
         return only_if(table::as_words(format).is_some(), Feature::VERTEX_BUFFER);
     };
     let texels = Feature::UNIFORM_TEXEL_BUFFER | Feature::STORAGE_TEXEL_BUFFER | FORMATLESS;

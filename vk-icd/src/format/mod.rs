@@ -1,11 +1,13 @@
 //! Vulkan's formats: how the chip encodes them, and what they can be used for.
 
 mod features;
+mod planar;
 pub mod properties;
 mod table;
 
 use amdgpu::format::{DataFormat, NumberFormat, Swizzle, padded_swizzle};
 use ash::vk::{self, ImageAspectFlags as Aspect};
+pub use planar::{MAX_PLANES, Planar};
 use spirv_compile::Format;
 
 /// One aspect of a format, as descriptors and registers name it.
@@ -26,14 +28,17 @@ impl Encoding {
             Aspect::STENCIL => {
                 has_stencil.then(|| Self::in_order(DataFormat::D8, NumberFormat::Uint))
             }
-            _ => None,
+            _ => Planar::of(format)?.encoding(aspect),
         }
     }
 
     /// The encoding of each aspect that the format has.
     pub fn all(format: vk::Format) -> impl Iterator<Item = (Aspect, Self)> {
-        let aspects = [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL].into_iter();
-        aspects.filter_map(move |aspect| Some((aspect, Self::of(format, aspect)?)))
+        let aspects = match Planar::of(format) {
+            Some(_) => planar::PLANE_ASPECTS,
+            None => [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL],
+        };
+        aspects.into_iter().filter_map(move |aspect| Some((aspect, Self::of(format, aspect)?)))
     }
 
     fn in_order(data: DataFormat, number: NumberFormat) -> Self {

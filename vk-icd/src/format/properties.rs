@@ -4,12 +4,12 @@ use ash::vk::{
     self, FormatFeatureFlags2 as Feature, ImageCreateFlags as Create, ImageUsageFlags as Usage,
 };
 
-use super::{features, table};
+use super::{Encoding, Planar, features, table};
 use crate::Result;
 use crate::ffi::{Given, Wanted};
 use crate::image::Image;
-use crate::physical::PhysicalDevice;
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_LAYERS, SAMPLE_COUNTS};
+use crate::physical::{PhysicalDevice, external};
 
 const UNSUPPORTED: vk::Result = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
 const ATTACHMENT: Feature = Feature::from_raw(
@@ -17,7 +17,8 @@ const ATTACHMENT: Feature = Feature::from_raw(
 );
 
 /// Each usage, and the features of which it needs one.
-const NEEDS: [(Usage, Feature); 7] = [
+const NEEDS: [(Usage, Feature); 8] = [
+    (Usage::HOST_TRANSFER_EXT, Feature::HOST_IMAGE_TRANSFER_EXT),
     (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
     (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
     (Usage::SAMPLED, Feature::SAMPLED_IMAGE),
@@ -66,6 +67,10 @@ pub fn of_format2(
 /// What the views of an image can do between them.
 fn view_features(format: vk::Format, tiling: vk::ImageTiling, flags: Create) -> Feature {
     let own = features::of_image(format, tiling);
+    if Planar::of(format).is_some() && flags.contains(Create::EXTENDED_USAGE) {
+        return Encoding::all(format)
+            .fold(own, |all, (_, plane)| all | plane.color_features(tiling));
+    }
     let Some(color) = table::color(format).filter(|_| flags.contains(Create::EXTENDED_USAGE))
     else {
         return own;
@@ -102,7 +107,9 @@ fn image_limits(
     let of_views = offered(physical, view_features(format, tiling, flags));
     let is_volume = kind == vk::ImageType::TYPE_3D;
     let sparse = Create::SPARSE_BINDING | Create::SPARSE_RESIDENCY | Create::SPARSE_ALIASED;
+    let is_planar = Planar::of(format).is_some();
     if own.is_empty()
+        || (is_planar && kind != vk::ImageType::TYPE_2D)
         || !(vk::ImageType::TYPE_1D..=vk::ImageType::TYPE_3D).contains(&kind)
         || ![vk::ImageTiling::OPTIMAL, vk::ImageTiling::LINEAR].contains(&tiling)
         || NEEDS.iter().any(|&(used, needed)| usage.contains(used) && !of_views.intersects(needed))
@@ -124,7 +131,7 @@ fn image_limits(
         && !flags.contains(Create::CUBE_COMPATIBLE);
     Ok(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
+        max_mip_levels: if is_planar { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: Image::max_bytes(format),
@@ -137,24 +144,33 @@ pub fn of_image2(
     wanted: &mut Wanted<vk::ImageFormatProperties2>,
 ) -> Result {
     wanted.image_format_properties = vk::ImageFormatProperties::default();
-    if info
-        .next::<vk::PhysicalDeviceExternalImageFormatInfo>()
-        .is_some_and(|external| !external.handle_type.is_empty())
-    {
+    let handle = info.next::<vk::PhysicalDeviceExternalImageFormatInfo>().map(|it| it.handle_type);
+    let external = handle.filter(|it| !it.is_empty()).map(|it| external::memory(physical, it));
+    if external.is_some_and(|it| it.external_memory_features.is_empty()) {
         return Err(UNSUPPORTED);
     }
     let stencil_usage =
         info.next::<vk::ImageStencilUsageCreateInfo>().map(|stencil| stencil.stencil_usage);
     let usage = info.usage | stencil_usage.unwrap_or_default();
     wanted.image_format_properties = image_limits(physical, info.usage(usage))?;
-    wanted.fill(vk::ExternalImageFormatProperties::default);
+    wanted.fill(|| {
+        vk::ExternalImageFormatProperties::default()
+            .external_memory_properties(external.unwrap_or_default())
+    });
+    wanted.fill(|| {
+        vk::HostImageCopyDevicePerformanceQueryEXT::default()
+            .optimal_device_access(true)
+            .identical_memory_layout(true)
+    });
     wanted.fill(|| {
         vk::TextureLODGatherFormatPropertiesAMD::default()
             .supports_texture_gather_lod_bias_amd(true)
     });
     wanted.fill(|| {
         vk::SamplerYcbcrConversionImageFormatProperties::default()
-            .combined_image_sampler_descriptor_count(1)
+            .combined_image_sampler_descriptor_count(
+                Planar::of(info.format).map_or(1, |it| it.planes),
+            )
     });
     Ok(())
 }

@@ -60,6 +60,10 @@ const FAMILIES: &[(Format, DataFormat, Swizzle, &[NumberFormat])] = &[
     (Format::BC5_UNORM_BLOCK, Bc5, RG, &[Unorm, Snorm]),
     (Format::BC6H_UFLOAT_BLOCK, Bc6, RGB, &[Unorm, Snorm]),
     (Format::BC7_UNORM_BLOCK, Bc7, RGBA, &[Unorm, Srgb]),
+    (Format::R10X6_UNORM_PACK16, D16, R, &[Unorm]),
+    (Format::R10X6G10X6_UNORM_2PACK16, D16_16, RG, &[Unorm]),
+    (Format::R12X4_UNORM_PACK16, D16, R, &[Unorm]),
+    (Format::R12X4G12X4_UNORM_2PACK16, D16_16, RG, &[Unorm]),
     (Format::A4R4G4B4_UNORM_PACK16, D4_4_4_4, BGRA, &[Unorm]),
     (Format::A4B4G4R4_UNORM_PACK16, D4_4_4_4, RGBA, &[Unorm]),
     (Format::A1B5G5R5_UNORM_PACK16_KHR, D1_5_5_5, RGBA, &[Unorm]),
@@ -79,6 +83,11 @@ pub fn color(format: Format) -> Option<Encoding> {
     let (first, data, swizzle, numbers) = FAMILIES[row];
     let member = format.as_raw().abs_diff(first.as_raw()) as usize;
     Some(Encoding { data, number: *numbers.get(member)?, swizzle })
+}
+
+/// The formats of planes whose channels leave low bits unused. The chip takes all 16.
+pub fn is_padded(format: Format) -> bool {
+    (Format::R10X6_UNORM_PACK16..=Format::R12X4G12X4_UNORM_2PACK16).contains(&format)
 }
 
 /// The chip has no 64-bit channels. A shader joins two of 32 bits, which fixed function cannot.

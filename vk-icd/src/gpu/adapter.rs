@@ -46,6 +46,11 @@ impl Adapter {
         }
     }
 
+    /// Whether its memory can be exported and imported.
+    pub fn shares_memory(&self) -> bool {
+        matches!(self, Self::Simulated(_))
+    }
+
     /// Also gives the words of `VERMILION_DEBUG` that are not the simulator's.
     pub fn open(&self) -> Result<(Arc<dyn Gpu>, Vec<String>)> {
         let (options, others) = gpu_sim::Options::from_environment();

@@ -81,6 +81,15 @@ pub trait Gpu: Send + Sync {
     /// Zeroed memory, aligned for any use.
     fn allocate(&self, size: u64, placement: Placement) -> Result<Arc<dyn Memory>>;
 
+    /// Gives the GPU pages of the host's, if its [`Adapter::shares_memory`].
+    fn adopt(&self, _pages: gpu_memory::Block) -> Result<Arc<dyn Memory>> {
+        log::error!("this device has no external memory");
+        Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE)
+    }
+
+    /// The clock that queries read.
+    fn timestamp(&self) -> Result<u64>;
+
     /// Queues packets to run in order, and gives the number to wait for. Caches may hold anything
     /// when a submission starts, and are written back when it ends.
     fn submit(&self, commands: &[Commands]) -> Result<u64>;

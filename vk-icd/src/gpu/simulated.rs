@@ -45,6 +45,15 @@ impl Gpu for Simulated {
         Ok(Arc::new(buffer.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?))
     }
 
+    fn adopt(&self, pages: gpu_memory::Block) -> Result<Arc<dyn Memory>> {
+        let buffer = self.0.adopt(pages, Window::Anywhere);
+        Ok(Arc::new(buffer.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?))
+    }
+
+    fn timestamp(&self) -> Result<u64> {
+        Ok(self.0.timestamp())
+    }
+
     fn submit(&self, commands: &[Commands]) -> Result<u64> {
         let convert = |&Commands { address, dwords }| IndirectBuffer { address, dwords };
         let buffers: Vec<_> = commands.iter().map(convert).collect();

@@ -5,18 +5,23 @@
 mod attachment;
 mod border;
 mod buffer_view;
+mod conversion;
+mod corner;
+pub mod host_copy;
 mod sampler;
 mod subimage;
 mod view;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 
 use amdgpu::surface::{MAX_BYTES, Surface, SurfaceError, SurfaceShape, SwizzleMode, Tiling, Usage};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 pub use attachment::{color_registers, depth_stencil_registers};
 pub use border::BorderColors;
 pub use buffer_view::{BufferView, texel_descriptor};
+pub use conversion::YcbcrConversion;
+pub use corner::Corner;
 pub use sampler::Sampler;
 pub use subimage::Subimage;
 pub use view::ImageView;
@@ -24,7 +29,8 @@ pub use view::ImageView;
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::{Given, Wanted};
-use crate::format::Encoding;
+use crate::format::{Encoding, Planar};
+use crate::gpu::Memory;
 use crate::memory::{DeviceMemory, Needs};
 
 pub struct Image {
@@ -32,8 +38,7 @@ pub struct Image {
     extent: [u32; 3],
     /// Never empty.
     planes: Vec<Plane>,
-    /// Zero until it is bound.
-    address: AtomicU64,
+    is_copied_by_host: bool,
 }
 
 /// One aspect of an image.
@@ -41,10 +46,27 @@ pub struct Plane {
     pub aspect: Aspect,
     pub encoding: Encoding,
     pub surface: Surface,
+    /// From where the image is bound. Zero if each plane is bound by itself.
     offset: u64,
+    /// Its address, and the memory that it is in.
+    binding: OnceLock<(u64, Weak<dyn Memory>)>,
 }
 
 impl Plane {
+    /// Zero until it is bound.
+    pub fn address(&self) -> u64 {
+        self.binding.get().map_or(0, |binding| binding.0)
+    }
+
+    fn memory(&self) -> Option<Arc<dyn Memory>> {
+        self.binding.get()?.1.upgrade()
+    }
+
+    fn bind(&self, memory: &Arc<dyn Memory>, offset: u64) {
+        self.binding
+            .get_or_init(|| (memory.address() + offset + self.offset, Arc::downgrade(memory)));
+    }
+
     fn end(&self) -> u64 {
         self.offset + self.surface.size()
     }
@@ -76,6 +98,8 @@ impl Image {
         let vk::Extent3D { width, height, depth } = info.extent;
         let mut planes: Vec<Plane> = Vec::new();
         for (aspect, encoding) in Encoding::all(info.format) {
+            let size = [width, height];
+            let [width, height] = Planar::of(info.format).map_or(size, |it| it.size(aspect, size));
             let shape = SurfaceShape {
                 width,
                 height,
@@ -87,11 +111,11 @@ impl Image {
                 is_volume: info.image_type == vk::ImageType::TYPE_3D,
             };
             let usage = match aspect {
-                Aspect::COLOR if encoding.data.is_compressed() => Usage::Compressed,
-                Aspect::COLOR => Usage::Color,
-                _ => Usage::DepthStencil,
+                Aspect::DEPTH | Aspect::STENCIL => Usage::DepthStencil,
+                _ if encoding.data.is_compressed() => Usage::Compressed,
+                _ => Usage::Color,
             };
-            let surface = match planes.first() {
+            let surface = match planes.first().filter(|first| first.aspect == Aspect::DEPTH) {
                 // The depth back end needs both surfaces in one mode.
                 Some(depth) => Surface::new(tiling, shape, depth.surface.mode),
                 None if info.tiling == vk::ImageTiling::LINEAR => {
@@ -100,35 +124,55 @@ impl Image {
                 None => Surface::preferred(tiling, shape, usage),
             };
             let surface = surface.map_err(refuse)?;
-            let offset = planes.last().map_or(0, Plane::end).next_multiple_of(surface.alignment());
-            planes.push(Plane { aspect, encoding, surface, offset });
+            let before =
+                planes.last().filter(|_| !info.flags.contains(vk::ImageCreateFlags::DISJOINT));
+            let offset = before.map_or(0, Plane::end).next_multiple_of(surface.alignment());
+            planes.push(Plane { aspect, encoding, surface, offset, binding: OnceLock::new() });
         }
         if planes.is_empty() {
             log::error!("images of format {:?} are not supported", info.format);
             return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
         }
-        Ok(Self { extent: [width, height, depth], planes, address: AtomicU64::new(0) })
+        let is_copied_by_host = info.usage.contains(vk::ImageUsageFlags::HOST_TRANSFER_EXT);
+        Ok(Self { extent: [width, height, depth], planes, is_copied_by_host })
     }
 
     pub fn needs(&self) -> Needs {
-        let size = self.planes.last().map_or(0, Plane::end);
-        Needs { size, alignment: self.planes[0].surface.alignment() }
+        self.needs_of(Aspect::NONE)
+    }
+
+    /// Of one plane of a disjoint image, or with no aspect of the whole.
+    fn needs_of(&self, aspect: Aspect) -> Needs {
+        let planes = self.planes_or_all(aspect);
+        Needs {
+            size: planes.clone().map(Plane::end).fold(0, u64::max),
+            alignment: planes.map(|plane| plane.surface.alignment()).fold(1, u64::max),
+            is_for_host: self.is_copied_by_host,
+        }
+    }
+
+    fn planes_or_all(&self, aspect: Aspect) -> impl Iterator<Item = &Plane> + Clone {
+        // An image of one plane may be disjoint too, so that it can alias a plane of another.
+        self.planes
+            .iter()
+            .filter(move |plane| plane.aspect.contains(aspect) || self.planes.len() == 1)
+    }
+
+    /// The first, if the image has no such aspect.
+    fn plane(&self, aspect: Aspect) -> &Plane {
+        self.planes(aspect).next().unwrap_or(&self.planes[0])
     }
 
     pub fn requirements(device: &Device, image: &Self) -> vk::MemoryRequirements {
         image.needs().on(device)
     }
 
-    pub fn bind(&self, address: u64) {
-        self.address.store(address, Ordering::Relaxed);
+    pub fn bind(&self, memory: &Arc<dyn Memory>, offset: u64) {
+        self.planes.iter().for_each(|plane| plane.bind(memory, offset));
     }
 
     pub fn bind_memory(&self, memory: &DeviceMemory, offset: u64) {
-        self.bind(memory.address() + offset);
-    }
-
-    pub fn address(&self) -> u64 {
-        self.address.load(Ordering::Relaxed)
+        self.bind(&memory.memory, offset);
     }
 
     /// Of a linear image.
@@ -142,7 +186,7 @@ impl Image {
     }
 
     fn layout_of(&self, subresource: &vk::ImageSubresource) -> vk::SubresourceLayout {
-        let plane = self.planes(subresource.aspect_mask).next().unwrap_or(&self.planes[0]);
+        let plane = self.plane(subresource.aspect_mask);
         let (surface, level) = (&plane.surface, subresource.mip_level);
         let [_, rows, depth] = surface.shape.elements(level);
         let row_pitch = u64::from(surface.levels[level as usize].row_bytes());
@@ -163,6 +207,10 @@ impl Image {
         wanted: &mut Wanted<vk::SubresourceLayout2KHR>,
     ) {
         wanted.subresource_layout = self.layout_of(&info.image_subresource);
+        wanted.fill(|| {
+            vk::SubresourceHostMemcpySizeEXT::default()
+                .size(self.host_copy_bytes(&info.image_subresource))
+        });
     }
 
     pub fn planes(&self, aspects: Aspect) -> impl Iterator<Item = &Plane> {
@@ -203,7 +251,8 @@ pub fn requirements2(
     info: &Given<vk::ImageMemoryRequirementsInfo2>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    info.subject().needs().report(device, wanted);
+    let plane = info.next::<vk::ImagePlaneMemoryRequirementsInfo>().map(|it| it.plane_aspect);
+    info.subject().needs_of(plane.unwrap_or_default()).report(device, wanted);
 }
 
 /// An image that cannot be laid out needs more memory than there is.
@@ -212,8 +261,12 @@ pub fn planned_requirements(
     info: &Given<vk::DeviceImageMemoryRequirements>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    let needs = Image::lay_out(device.target().tiling, info.info()).map(|image| image.needs());
-    needs.unwrap_or(Needs { size: u64::MAX, alignment: 1 }).report(device, wanted);
+    let is_disjoint = info.info().flags.contains(vk::ImageCreateFlags::DISJOINT);
+    let plane = if is_disjoint { info.plane_aspect } else { Aspect::NONE };
+    let needs = Image::lay_out(device.target().tiling, info.info()).map(|it| it.needs_of(plane));
+    needs
+        .unwrap_or(Needs { size: u64::MAX, alignment: 1, is_for_host: false })
+        .report(device, wanted);
 }
 
 pub fn planned_layout(
@@ -230,9 +283,14 @@ pub fn planned_layout(
 pub fn bind2(infos: &[Given<vk::BindImageMemoryInfo>]) {
     for info in infos {
         let swapchain = info.next::<vk::BindImageMemorySwapchainInfoKHR>();
-        match swapchain.and_then(|given| Some((given.subject()?, given.image_index))) {
-            Some((swapchain, index)) => info.target().bind(swapchain.image(index).address()),
-            None => info.target().bind_memory(info.source(), info.memory_offset),
-        }
+        let (memory, offset) = match swapchain.and_then(|it| Some((it.subject()?, it.image_index)))
+        {
+            Some((swapchain, index)) => (swapchain.memory(index), 0),
+            None => (&info.source().memory, info.memory_offset),
+        };
+        let plane = info.next::<vk::BindImagePlaneMemoryInfo>().map(|it| it.plane_aspect);
+        let planes = info.target().planes_or_all(plane.unwrap_or_default());
+        planes.for_each(|plane| plane.bind(memory, offset));
+        info.next::<vk::BindMemoryStatusKHR>().inspect(|status| status.report_success());
     }
 }

@@ -12,6 +12,7 @@ use crate::ffi::Given;
 
 pub struct Sampler {
     pub words: [u32; 4],
+    pub conversion: Option<spirv_compile::Conversion>,
     /// Keeps the entry that `words` points to.
     _border: Option<BorderEntry>,
 }
@@ -67,7 +68,9 @@ impl Sampler {
             },
             ..SamplerDescriptor::default()
         };
-        Ok(Self { words: descriptor.to_words(device.generation()), _border: border })
+        let conversion =
+            info.next::<vk::SamplerYcbcrConversionInfo>().and_then(|it| Some(it.subject()?.0));
+        Ok(Self { words: descriptor.to_words(device.generation()), conversion, _border: border })
     }
 }
 

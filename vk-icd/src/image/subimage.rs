@@ -30,7 +30,7 @@ impl Image {
         levels: Range<u32>,
         slices: Range<u32>,
     ) -> Subimage {
-        let (address, surface) = (self.address() + plane.offset, plane.surface.clone());
+        let (address, surface) = (plane.address(), plane.surface.clone());
         if encoding.data.is_compressed() {
             return Subimage {
                 address,

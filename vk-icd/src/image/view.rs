@@ -19,6 +19,8 @@ pub struct ImageView {
     typed: [u32; 8],
     /// The descriptor as an array of layers, or as a volume.
     layered: [u32; 8],
+    /// Those of the planes after the first, if it is sampled through a Y′CbCr conversion.
+    chroma: Vec<[u32; 8]>,
 }
 
 impl ImageView {
@@ -27,20 +29,28 @@ impl ImageView {
         let (image, range) = (info.subject(), &info.subresource_range);
         let [levels, layers] = image.ranges(range);
         let mut parts = Vec::new();
+        let mut aspects = range.aspect_mask;
         for plane in &image.planes {
-            let encoding = match plane.aspect {
-                Aspect::COLOR => Encoding::of(info.format, Aspect::COLOR).ok_or(UNSUPPORTED)?,
-                _ => plane.encoding,
+            let (aspect, is_reinterpreted) = match plane.aspect {
+                Aspect::COLOR | Aspect::DEPTH | Aspect::STENCIL => {
+                    (plane.aspect, plane.aspect == Aspect::COLOR)
+                }
+                _ if range.aspect_mask == Aspect::COLOR => (Aspect::COLOR, false),
+                // A view of one plane is like one of a colour image.
+                own if range.aspect_mask == own => {
+                    aspects = Aspect::COLOR;
+                    (Aspect::COLOR, true)
+                }
+                _ => continue,
             };
-            parts.push((
-                plane.aspect,
-                image.subimage(plane, encoding, levels.clone(), layers.clone()),
-            ));
+            let encoding = match is_reinterpreted {
+                true => Encoding::of(info.format, Aspect::COLOR).ok_or(UNSUPPORTED)?,
+                false => plane.encoding,
+            };
+            parts.push((aspect, image.subimage(plane, encoding, levels.clone(), layers.clone())));
         }
-        let (_, seen) = parts
-            .iter()
-            .find(|(aspect, _)| range.aspect_mask.contains(*aspect))
-            .ok_or(UNSUPPORTED)?;
+        let (_, seen) =
+            parts.iter().find(|(aspect, _)| aspects.contains(*aspect)).ok_or(UNSUPPORTED)?;
         // RDNA's instructions say whether they have a layer, and only its array types have a first one.
         let keeps_layers = device.target().has_image_dim && seen.slices.start > 0;
         let has_1d = !device.target().stores_1d_as_2d;
@@ -59,11 +69,27 @@ impl ImageView {
             descriptor.to_words(device.generation())
         };
         let (typed, layered) = (words(image_type), words(seen.layered_type()));
-        Ok(Self { format: info.format, samples: image.shape().samples, parts, typed, layered })
+        let chroma = parts[1..].iter().filter(|(aspect, _)| *aspect == Aspect::COLOR);
+        let chroma = chroma
+            .map(|(_, plane)| plane.descriptor(image_type).to_words(device.generation()))
+            .collect();
+        Ok(Self {
+            format: info.format,
+            samples: image.shape().samples,
+            parts,
+            typed,
+            layered,
+            chroma,
+        })
+    }
+
+    /// One for each plane.
+    pub fn descriptors(&self, kind: vk::DescriptorType) -> impl Iterator<Item = [u32; 8]> {
+        std::iter::once(self.descriptor(kind)).chain(self.chroma.iter().copied())
     }
 
     /// Shaders address a storage cube by its faces, and an input attachment by the pixel's layer.
-    pub fn descriptor(&self, kind: vk::DescriptorType) -> [u32; 8] {
+    fn descriptor(&self, kind: vk::DescriptorType) -> [u32; 8] {
         let is_cube = ImageDescriptor::TYPE.get(&self.typed) == ImageType::Cube.bits();
         match kind {
             vk::DescriptorType::STORAGE_IMAGE if is_cube => self.layered,

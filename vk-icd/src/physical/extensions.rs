@@ -25,6 +25,11 @@ macro_rules! extension {
 }
 pub(crate) use extension;
 
+/// The first version of one that is newer than `ash`'s headers, and has no functions.
+const fn newer(name: &'static CStr) -> Extension {
+    Extension { name, version: 1, functions: "" }
+}
+
 impl Extension {
     pub fn enumerate(
         all: impl Iterator<Item = &'static Self>,
@@ -55,11 +60,19 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(amd::shader_trinary_minmax),
     extension!(amd::texture_gather_bias_lod),
     extension!(ext::border_color_swizzle),
+    extension!(ext::calibrated_timestamps: vkGetCalibratedTimestampsEXT),
     extension!(ext::conditional_rendering: vkCmdBeginConditionalRenderingEXT
         vkCmdEndConditionalRenderingEXT),
     extension!(ext::custom_border_color),
     extension!(ext::depth_clip_control),
     extension!(ext::depth_clip_enable),
+    extension!(ext::descriptor_buffer: vkGetDescriptorSetLayoutSizeEXT
+        vkGetDescriptorSetLayoutBindingOffsetEXT vkGetDescriptorEXT vkCmdBindDescriptorBuffersEXT
+        vkCmdSetDescriptorBufferOffsetsEXT vkCmdBindDescriptorBufferEmbeddedSamplersEXT
+        vkGetBufferOpaqueCaptureDescriptorDataEXT vkGetImageOpaqueCaptureDescriptorDataEXT
+        vkGetImageViewOpaqueCaptureDescriptorDataEXT vkGetSamplerOpaqueCaptureDescriptorDataEXT),
+    extension!(ext::global_priority),
+    extension!(ext::global_priority_query),
     extension!(ext::index_type_uint8),
     extension!(ext::line_rasterization: vkCmdSetLineStippleEXT),
     extension!(ext::load_store_op_none),
@@ -72,6 +85,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::shader_atomic_float),
     extension!(ext::shader_atomic_float2),
     extension!(ext::shader_image_atomic_int64),
+    newer(c"VK_EXT_shader_replicated_composites"),
     extension!(ext::shader_stencil_export),
     extension!(ext::shader_subgroup_ballot),
     extension!(ext::shader_subgroup_vote),
@@ -79,22 +93,30 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkCmdBeginTransformFeedbackEXT vkCmdEndTransformFeedbackEXT vkCmdBeginQueryIndexedEXT
         vkCmdEndQueryIndexedEXT vkCmdDrawIndirectByteCountEXT),
     extension!(ext::vertex_attribute_divisor),
+    extension!(ext::ycbcr_image_arrays),
+    newer(c"VK_EXT_zero_initialize_device_memory"),
     extension!(google::decorate_string),
     extension!(google::hlsl_functionality1),
-    extension!(khr::index_type_uint8),
-    extension!(khr::line_rasterization: vkCmdSetLineStippleKHR),
-    extension!(khr::load_store_op_none),
-    extension!(khr::maintenance5: vkCmdBindIndexBuffer2KHR vkGetRenderingAreaGranularityKHR
-        vkGetDeviceImageSubresourceLayoutKHR vkGetImageSubresourceLayout2KHR),
+    extension!(khr::calibrated_timestamps: vkGetCalibratedTimestampsKHR),
+    newer(c"VK_KHR_compute_shader_derivatives"),
+    extension!(khr::external_fence_fd: vkImportFenceFdKHR vkGetFenceFdKHR),
+    extension!(khr::external_memory_fd: vkGetMemoryFdKHR vkGetMemoryFdPropertiesKHR),
+    extension!(khr::external_semaphore_fd: vkImportSemaphoreFdKHR vkGetSemaphoreFdKHR),
+    extension!(khr::incremental_present),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
-    extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
-    // Newer than ash's headers. Its structures are those of the EXT.
-    Extension { name: c"VK_KHR_robustness2", version: 1, functions: "" },
+    // Its structures are those of the EXT.
+    newer(c"VK_KHR_robustness2"),
+    newer(c"VK_KHR_shader_fma"),
+    extension!(khr::shader_maximal_reconvergence),
+    extension!(khr::shader_quad_control),
+    newer(c"VK_KHR_shader_relaxed_extended_instruction"),
     extension!(khr::shader_subgroup_uniform_control_flow),
     extension!(khr::swapchain: vkCreateSwapchainKHR vkDestroySwapchainKHR vkGetSwapchainImagesKHR
         vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR
         vkGetDeviceGroupPresentCapabilitiesKHR vkGetDeviceGroupSurfacePresentModesKHR),
+    extension!(khr::swapchain_mutable_format),
+    newer(c"VK_KHR_unified_image_layouts"),
     extension!(khr::workgroup_memory_explicit_layout),
     // Part of Vulkan 1.1.
     extension!(khr::_16bit_storage),
@@ -114,6 +136,8 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(khr::maintenance3: vkGetDescriptorSetLayoutSupportKHR),
     extension!(khr::multiview),
     extension!(khr::relaxed_block_layout),
+    extension!(khr::sampler_ycbcr_conversion: vkCreateSamplerYcbcrConversionKHR
+        vkDestroySamplerYcbcrConversionKHR),
     extension!(khr::shader_draw_parameters),
     extension!(khr::storage_buffer_storage_class),
     extension!(khr::variable_pointers),
@@ -162,6 +186,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::shader_demote_to_helper_invocation),
     extension!(ext::subgroup_size_control),
     extension!(ext::texel_buffer_alignment),
+    extension!(ext::ycbcr_2plane_444_formats),
     extension!(khr::copy_commands2: vkCmdCopyBuffer2KHR vkCmdCopyImage2KHR vkCmdBlitImage2KHR
         vkCmdCopyBufferToImage2KHR vkCmdCopyImageToBuffer2KHR vkCmdResolveImage2KHR),
     extension!(khr::dynamic_rendering: vkCmdBeginRenderingKHR vkCmdEndRenderingKHR),
@@ -174,4 +199,25 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(khr::synchronization2: vkCmdSetEvent2KHR vkCmdResetEvent2KHR vkCmdWaitEvents2KHR
         vkCmdPipelineBarrier2KHR vkCmdWriteTimestamp2KHR vkQueueSubmit2KHR),
     extension!(khr::zero_initialize_workgroup_memory),
+    // Part of Vulkan 1.4.
+    extension!(ext::host_image_copy: vkCopyMemoryToImageEXT vkCopyImageToMemoryEXT
+        vkCopyImageToImageEXT vkTransitionImageLayoutEXT vkGetImageSubresourceLayout2EXT),
+    extension!(ext::pipeline_robustness),
+    extension!(khr::dynamic_rendering_local_read: vkCmdSetRenderingAttachmentLocationsKHR
+        vkCmdSetRenderingInputAttachmentIndicesKHR),
+    extension!(khr::global_priority),
+    extension!(khr::index_type_uint8),
+    extension!(khr::line_rasterization: vkCmdSetLineStippleKHR),
+    extension!(khr::load_store_op_none),
+    extension!(khr::maintenance5: vkCmdBindIndexBuffer2KHR vkGetRenderingAreaGranularityKHR
+        vkGetDeviceImageSubresourceLayoutKHR vkGetImageSubresourceLayout2KHR),
+    extension!(khr::maintenance6: vkCmdBindDescriptorSets2KHR vkCmdPushConstants2KHR
+        vkCmdPushDescriptorSet2KHR vkCmdPushDescriptorSetWithTemplate2KHR
+        vkCmdSetDescriptorBufferOffsets2EXT vkCmdBindDescriptorBufferEmbeddedSamplers2EXT),
+    extension!(khr::map_memory2: vkMapMemory2KHR vkUnmapMemory2KHR),
+    extension!(khr::push_descriptor: vkCmdPushDescriptorSetKHR vkCmdPushDescriptorSetWithTemplateKHR),
+    extension!(khr::shader_expect_assume),
+    extension!(khr::shader_float_controls2),
+    extension!(khr::shader_subgroup_rotate),
+    extension!(khr::vertex_attribute_divisor),
 ];

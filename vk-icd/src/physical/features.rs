@@ -1,9 +1,7 @@
 //! The features: one table both reports them and checks what an application asks for.
 
-use ash::vk;
-
 use crate::Result;
-use crate::ffi::{Given, Wanted};
+use crate::ffi::{Given, Wanted, newer as vk};
 
 /// A structure of features, from their names. Those after `!` are missing.
 macro_rules! with {
@@ -83,6 +81,9 @@ features! {
         PhysicalDeviceBorderColorSwizzleFeaturesEXT {
             border_color_swizzle border_color_swizzle_from_image
         }
+        PhysicalDeviceComputeShaderDerivativesFeaturesNV {
+            compute_derivative_group_quads compute_derivative_group_linear
+        }
         PhysicalDeviceConditionalRenderingFeaturesEXT {
             conditional_rendering inherited_conditional_rendering
         }
@@ -91,13 +92,12 @@ features! {
         }
         PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control }
         PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable }
-        PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
-        PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
-        PhysicalDeviceLineRasterizationFeaturesKHR {
-            rectangular_lines bresenham_lines !smooth_lines !stippled_rectangular_lines
-            !stippled_bresenham_lines !stippled_smooth_lines
+        PhysicalDeviceDescriptorBufferFeaturesEXT {
+            descriptor_buffer descriptor_buffer_image_layout_ignored descriptor_buffer_push_descriptors
+            !descriptor_buffer_capture_replay
         }
-        PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
+        PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
+
         PhysicalDeviceMutableDescriptorTypeFeaturesEXT { mutable_descriptor_type }
         PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map }
         PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
@@ -130,21 +130,27 @@ features! {
             !shader_buffer_float16_atomic_min_max !shader_shared_float16_atomics
             !shader_shared_float16_atomic_add !shader_shared_float16_atomic_min_max
         }
+        PhysicalDeviceShaderFmaFeaturesKHR { shader_fma_float16 shader_fma_float32 shader_fma_float64 }
         PhysicalDeviceShaderImageAtomicInt64FeaturesEXT {
             shader_image_int64_atomics !sparse_image_int64_atomics
         }
+        PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
+        PhysicalDeviceShaderQuadControlFeaturesKHR { shader_quad_control }
+        PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR { shader_relaxed_extended_instruction }
+        PhysicalDeviceShaderReplicatedCompositesFeaturesEXT { shader_replicated_composites }
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR {
             shader_subgroup_uniform_control_flow
         }
         PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
         PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
-        PhysicalDeviceVertexAttributeDivisorFeaturesEXT {
-            vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
-        }
+        PhysicalDeviceUnifiedImageLayoutsFeaturesKHR { unified_image_layouts !unified_image_layouts_video }
         PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR {
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
         }
+        PhysicalDeviceYcbcr2Plane444FormatsFeaturesEXT { ycbcr2plane444_formats }
+        PhysicalDeviceYcbcrImageArraysFeaturesEXT { ycbcr_image_arrays }
+        PhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT { zero_initialize_device_memory }
     }
     PhysicalDeviceVulkan11Features [] {
         PhysicalDevice16BitStorageFeatures {
@@ -158,7 +164,7 @@ features! {
             variable_pointers_storage_buffer variable_pointers
         }
         PhysicalDeviceProtectedMemoryFeatures { !protected_memory }
-        PhysicalDeviceSamplerYcbcrConversionFeatures { !sampler_ycbcr_conversion }
+        PhysicalDeviceSamplerYcbcrConversionFeatures { sampler_ycbcr_conversion }
         PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters }
     }
     PhysicalDeviceVulkan12Features [
@@ -226,5 +232,27 @@ features! {
         PhysicalDeviceDynamicRenderingFeatures { dynamic_rendering }
         PhysicalDeviceShaderIntegerDotProductFeatures { shader_integer_dot_product }
         PhysicalDeviceMaintenance4Features { maintenance4 }
+    }
+    PhysicalDeviceVulkan14Features [push_descriptor] {
+        PhysicalDeviceGlobalPriorityQueryFeaturesKHR { global_priority_query }
+        PhysicalDeviceShaderSubgroupRotateFeaturesKHR {
+            shader_subgroup_rotate shader_subgroup_rotate_clustered
+        }
+        PhysicalDeviceShaderFloatControls2FeaturesKHR { shader_float_controls2 }
+        PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume }
+        PhysicalDeviceLineRasterizationFeaturesKHR {
+            rectangular_lines bresenham_lines !smooth_lines !stippled_rectangular_lines
+            !stippled_bresenham_lines !stippled_smooth_lines
+        }
+        PhysicalDeviceVertexAttributeDivisorFeaturesKHR {
+            vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
+        }
+        PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
+        PhysicalDeviceDynamicRenderingLocalReadFeaturesKHR { dynamic_rendering_local_read }
+        PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
+        PhysicalDeviceMaintenance6FeaturesKHR { maintenance6 }
+        PhysicalDevicePipelineProtectedAccessFeaturesEXT { !pipeline_protected_access }
+        PhysicalDevicePipelineRobustnessFeaturesEXT { pipeline_robustness }
+        PhysicalDeviceHostImageCopyFeaturesEXT { host_image_copy }
     }
 }

@@ -1,11 +1,13 @@
 //! The physical device, and what it says of itself.
 
 mod extensions;
+pub mod external;
 mod features;
 pub mod limits;
 mod properties;
 mod queue_family;
 mod shader_core;
+mod vulkan14;
 
 use std::sync::LazyLock;
 use std::time::SystemTime;
@@ -13,20 +15,21 @@ use std::time::SystemTime;
 use amdgpu::isa::Opcode;
 use ash::amd::texture_gather_bias_lod;
 use ash::ext::border_color_swizzle;
-use ash::khr::swapchain;
+use ash::khr::{external_memory_fd, incremental_present, swapchain, swapchain_mutable_format};
 use ash::vk;
 pub use extensions::Extension;
 pub(crate) use extensions::extension;
 pub use features::{check_features, features, features2};
 pub use properties::{properties, properties2};
-pub use queue_family::{queue_families, queue_families2};
+pub use queue_family::{check_priority, queue_families, queue_families2};
 
 use crate::Result;
 use crate::digest::digest;
-use crate::ffi::{self, Given, List, LoaderData, Wanted};
+use crate::ffi::{self, List, LoaderData};
 use crate::gpu::{Adapter, Chip};
 
-pub const API_VERSION: u32 = vk::make_api_version(0, 1, 3, vk::HEADER_VERSION);
+/// The first revision of Vulkan 1.4.
+pub const API_VERSION: u32 = vk::make_api_version(0, 1, 4, 303);
 pub const VENDOR_ID: u32 = 0x1002;
 
 #[repr(C)]
@@ -54,6 +57,9 @@ impl PhysicalDevice {
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
         let conditions = [
             (swapchain::NAME, self.chip.draws()),
+            (swapchain_mutable_format::NAME, self.chip.draws()),
+            (incremental_present::NAME, self.chip.draws()),
+            (external_memory_fd::NAME, self.adapter.shares_memory()),
             // As in RADV, gfx9 and earlier are not trusted to swizzle a border colour.
             (border_color_swizzle::NAME, self.chip.target.generation.major() >= 10),
             // From gfx11 such a gather cannot have an offset too.
@@ -70,17 +76,4 @@ pub fn extensions(
     list: List<vk::ExtensionProperties>,
 ) -> Result {
     Extension::enumerate(physical.extensions(), layer, list)
-}
-
-pub fn external_buffer(
-    info: &Given<vk::PhysicalDeviceExternalBufferInfo>,
-    wanted: &mut Wanted<vk::ExternalBufferProperties>,
-) {
-    wanted.external_memory_properties =
-        vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
-}
-
-/// Fences and semaphores can be neither imported nor exported.
-pub fn not_external<T: vk::TaggedStructure + Default>(wanted: &mut Wanted<T>) {
-    wanted.fill(T::default);
 }

@@ -31,12 +31,16 @@ pub fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceProperties {
 
 /// Fills a version's structure, and the older ones whose members it gathers.
 macro_rules! report {
-    ($wanted:ident, $all:expr, { $($part:ident { $($member:ident)* })* }) => {
+    ($wanted:ident, parts of $all:ident, { $($part:ident { $($member:ident)* })* }) => {
+        $($wanted.fill(|| vk::$part { $($member: $all.$member,)* ..Default::default() });)*
+    };
+    ($wanted:ident, $all:expr, $parts:tt) => {
         let all = $all;
         $wanted.fill(|| all);
-        $($wanted.fill(|| vk::$part { $($member: all.$member,)* ..Default::default() });)*
+        report!($wanted, parts of all, $parts);
     };
 }
+pub(super) use report;
 
 pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDeviceProperties2>) {
     wanted.properties = properties(physical);
@@ -122,21 +126,14 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
         PhysicalDeviceMaintenance4Properties { max_buffer_size }
         PhysicalDeviceShaderIntegerDotProductProperties {}
     });
-    wanted.fill(|| {
-        vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
-            .max_push_descriptors(MAX_PUSH_DESCRIPTORS)
-    });
-    wanted.fill(|| {
-        vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default()
-            .max_vertex_attrib_divisor(u32::MAX)
-    });
+    super::vulkan14::fill(physical, wanted);
+    wanted.fill(crate::descriptor::buffers::properties);
+    wanted.fill(crate::ffi::newer::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
     wanted.fill(|| {
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default()
             .max_custom_border_color_samplers(MAX_BORDER_COLORS as u32)
     });
-    wanted.fill(|| {
-        vk::PhysicalDeviceLineRasterizationPropertiesKHR::default().line_sub_pixel_precision_bits(4)
-    });
+
     wanted.fill(|| {
         vk::PhysicalDeviceProvokingVertexPropertiesEXT::default()
             .provoking_vertex_mode_per_pipeline(true)
@@ -154,15 +151,7 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
             .transform_feedback_streams_lines_triangles(true)
             .transform_feedback_draw(true)
     });
-    wanted.fill(|| {
-        vk::PhysicalDeviceMaintenance5PropertiesKHR::default()
-            .early_fragment_multisample_coverage_after_sample_counting(true)
-            .early_fragment_sample_mask_test_before_sample_counting(true)
-            .non_strict_single_pixel_wide_lines_use_parallelogram(true)
-            .non_strict_wide_lines_use_parallelogram(true)
-            .depth_stencil_swizzle_one_support(true)
-            .polygon_mode_point_size(true)
-    });
+
     wanted.fill(|| super::shader_core::properties(&physical.chip));
     // A buffer's range is rounded up to dwords.
     wanted.fill(|| {
@@ -195,7 +184,9 @@ fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'
             | Operation::SHUFFLE
             | Operation::SHUFFLE_RELATIVE
             | Operation::CLUSTERED
-            | Operation::QUAD,
+            | Operation::QUAD
+            | Operation::ROTATE_KHR
+            | Operation::ROTATE_CLUSTERED_KHR,
         subgroup_quad_operations_in_all_stages: vk::TRUE,
         point_clipping_behavior: vk::PointClippingBehavior::ALL_CLIP_PLANES,
         max_multiview_view_count: MAX_VIEWS,
@@ -263,11 +254,11 @@ fn vulkan12() -> vk::PhysicalDeviceVulkan12Properties<'static> {
 }
 
 fn vulkan13(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan13Properties<'static> {
-    let wave_size = physical.chip.target.wave_size;
+    let narrowest = physical.chip.target.native_wave_size;
     vk::PhysicalDeviceVulkan13Properties {
-        min_subgroup_size: wave_size,
-        max_subgroup_size: wave_size,
-        max_compute_workgroup_subgroups: MAX_WORKGROUP_SIZE / wave_size,
+        min_subgroup_size: narrowest,
+        max_subgroup_size: 64,
+        max_compute_workgroup_subgroups: MAX_WORKGROUP_SIZE / narrowest,
         required_subgroup_size_stages: vk::ShaderStageFlags::COMPUTE,
         max_inline_uniform_block_size: MAX_INLINE_BLOCK_BYTES,
         max_per_stage_descriptor_inline_uniform_blocks: MAX_INLINE_BLOCKS,

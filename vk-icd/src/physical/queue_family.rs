@@ -1,31 +1,49 @@
-//! The one family of queues.
+//! The families of queues.
 
-use ash::vk;
+use ash::vk::{self, QueueFlags as Flags, QueueGlobalPriorityKHR as Priority};
 
 use super::PhysicalDevice;
 use crate::Result;
-use crate::ffi::List;
+use crate::ffi::{Given, List};
 use crate::gpu::Chip;
 
-fn queue_family(chip: &Chip) -> vk::QueueFamilyProperties {
-    let graphics = if chip.draws() { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
-    vk::QueueFamilyProperties {
-        queue_flags: graphics | vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER,
-        queue_count: 1,
+/// No queue goes before another program's, or after it.
+const PRIORITY: Priority = Priority::MEDIUM;
+
+fn families(chip: &Chip) -> impl Iterator<Item = vk::QueueFamilyProperties> {
+    let compute = Flags::COMPUTE | Flags::TRANSFER;
+    let graphics = chip.draws().then_some((Flags::GRAPHICS | compute, 1));
+    let all = graphics.into_iter().chain([(compute, 4), (Flags::TRANSFER, 1)]);
+    all.map(|(queue_flags, queue_count)| vk::QueueFamilyProperties {
+        queue_flags,
+        queue_count,
         timestamp_valid_bits: 64,
         min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
-    }
+    })
 }
 
 pub fn queue_families(physical: &PhysicalDevice, list: List<vk::QueueFamilyProperties>) -> Result {
-    list.fill([queue_family(&physical.chip)])
+    list.fill(families(&physical.chip))
 }
 
 pub fn queue_families2(
     physical: &PhysicalDevice,
     list: List<vk::QueueFamilyProperties2>,
 ) -> Result {
-    list.fill_with([queue_family(&physical.chip)], |wanted, family| {
-        wanted.queue_family_properties = family
+    list.fill_with(families(&physical.chip), |wanted, family| {
+        wanted.queue_family_properties = family;
+        wanted
+            .fill(|| vk::QueueFamilyGlobalPriorityPropertiesKHR::default().priorities(&[PRIORITY]));
     })
+}
+
+/// An application that can ask for the priorities must keep to them. Another may also take a lower one.
+pub fn check_priority(queues: &Given<vk::DeviceQueueCreateInfo>, can_ask: bool) -> Result {
+    let asked = queues.next::<vk::DeviceQueueGlobalPriorityCreateInfoKHR>();
+    match asked.map_or(PRIORITY, |it| it.global_priority) {
+        PRIORITY => Ok(()),
+        _ if can_ask => Err(vk::Result::ERROR_INITIALIZATION_FAILED),
+        Priority::LOW => Ok(()),
+        _ => Err(vk::Result::ERROR_NOT_PERMITTED_KHR),
+    }
 }

@@ -36,6 +36,8 @@ pub struct StageCode<'a> {
     spirv: &'a [u8],
     entry: &'a str,
     specialization: Vec<(u32, u64)>,
+    /// The subgroup size that a compute shader asks for.
+    wave_size: Option<u32>,
     /// `None` if the code came without one.
     module: Option<&'a ShaderModule>,
     /// The driver's own code is not dumped.
@@ -61,6 +63,9 @@ impl<'a> StageCode<'a> {
             },
             entry: info.entry(),
             specialization: constants.collect(),
+            wave_size: info
+                .next::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>()
+                .map(|it| it.required_subgroup_size),
             module: info.code(),
             is_internal: false,
         }
@@ -72,6 +77,7 @@ impl<'a> StageCode<'a> {
             spirv: bytemuck::cast_slice(spirv),
             entry: "main",
             specialization: Vec::new(),
+            wave_size: None,
             module: None,
             is_internal: true,
         }
@@ -116,7 +122,10 @@ impl<'a> Compiler<'a> {
         state: Option<&State>,
     ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
-        let options = self.options(layout, state);
+        let mut options = self.options(layout, state);
+        if let [StageCode { stage: Stage::Compute, wave_size: Some(lanes), .. }] = stages {
+            options.target = options.target.with_wave_size(*lanes).unwrap_or(options.target);
+        }
         if stages.iter().all(|code| !code.is_internal) {
             dump::save(sources.iter().copied(), &options);
         }

@@ -17,6 +17,8 @@ pub struct FixedState {
     pub input: VertexLayout,
     pub targets: TargetFormats,
     pub blend: [vk::PipelineColorBlendAttachmentState; MAX_COLOR_TARGETS],
+    /// The shader's output that each colour target takes, if the pipeline says.
+    pub color_locations: Vec<u32>,
     /// Known once the shaders are compiled.
     pub front: FrontEnd,
     pub patch_vertices: Option<u32>,
@@ -147,6 +149,8 @@ impl FixedState {
         if let (None, Some(given)) = (info.pass(), info.next::<vk::PipelineRenderingCreateInfo>()) {
             let (depth, stencil) = (given.depth_attachment_format, given.stencil_attachment_format);
             self.targets = TargetFormats::new(given.colors(), depth, stencil, given.view_mask);
+            let locations = info.next::<vk::RenderingAttachmentLocationInfoKHR>();
+            self.color_locations = locations.map_or(Vec::new(), |it| it.locations().to_vec());
         }
         self.reads_depth_stencil =
             info.pass().is_some_and(|pass| pass.reads_depth_stencil(info.subpass));
@@ -254,6 +258,8 @@ impl FixedState {
         use BlendFactor as F;
         let blend = &self.blend[slot];
         let written = (!blend.color_write_mask.is_empty()).then_some(self.targets.colors[slot]);
+        let location = self.color_locations.get(slot).copied().unwrap_or(slot as u32);
+        let written = written.filter(|_| location != vk::ATTACHMENT_UNUSED);
         let Some(format) = written.and_then(format::for_compiler) else {
             return ColorTarget::default();
         };
@@ -270,6 +276,9 @@ impl FixedState {
             _ if factors.iter().any(|factor| alphas.contains(factor)) => Blending::WithAlpha,
             _ => Blending::WithoutAlpha,
         };
-        ColorTarget::for_format(format, blending, blend.color_write_mask.as_raw() as u8)
+        let mut target =
+            ColorTarget::for_format(format, blending, blend.color_write_mask.as_raw() as u8);
+        target.output = (location != slot as u32).then_some(location as u8);
+        target
     }
 }

@@ -20,9 +20,16 @@ impl PipelineLayout {
         let (sets, mut packer) = (info.sets(), Packer::default());
         let bindings =
             (0..).zip(&sets).flat_map(|(set, it)| it.bindings.iter().map(move |b| (set, b)));
-        let for_compiler = Layout::new(
-            bindings.map(|(set, b)| Binding::new(set, b.number, packer.place(set, b.contents()))),
+        let mut for_compiler = Layout::new(
+            bindings
+                .clone()
+                .map(|(set, b)| Binding::new(set, b.number, packer.place(set, b.contents()))),
         );
+        for (set, binding) in bindings {
+            for &(element, conversion) in &binding.conversions {
+                for_compiler.add_conversion(set, binding.number, element, conversion);
+            }
+        }
         Ok(Self { sets, for_compiler })
     }
 

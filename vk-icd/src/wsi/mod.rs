@@ -42,9 +42,10 @@ pub fn formats2(list: List<vk::SurfaceFormat2KHR>) -> Result {
     list.fill_with(surface_formats(), |wanted, format| wanted.surface_format = format)
 }
 
-/// Images are shown in order as soon as they are ready. Neither mode waits for a vertical blank.
+/// Images are shown in order as soon as they are ready, and so a mailbox never holds one back.
 pub fn present_modes(list: List<vk::PresentModeKHR>) -> Result {
-    list.fill([vk::PresentModeKHR::IMMEDIATE, vk::PresentModeKHR::FIFO])
+    use vk::PresentModeKHR as Mode;
+    list.fill([Mode::IMMEDIATE, Mode::MAILBOX, Mode::FIFO])
 }
 
 pub fn group_capabilities(wanted: &mut Wanted<vk::DeviceGroupPresentCapabilitiesKHR>) {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
@@ -22,6 +23,9 @@ use crate::sync::{Fence, Semaphore};
 /// held by a semaphore that the caller is yet to signal.
 const PRESENT_PATIENCE_NS: u64 = 5_000_000_000;
 
+/// FIFO shows no more than an image in this time. `PutImage` knows nothing of vertical blanks.
+const FIFO_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
+
 pub struct Swapchain {
     surface: Arc<Surface>,
     size: vk::Extent2D,
@@ -33,6 +37,8 @@ struct State {
     /// The images that can be acquired, the longest idle first.
     idle: VecDeque<u32>,
     queued: u32,
+    /// The earliest time for the next image, in FIFO mode.
+    next_turn: Option<Instant>,
     /// Once the window is resized or lost, it stays so.
     health: Result,
     /// Until the swapchain is retired.
@@ -59,15 +65,22 @@ impl Swapchain {
             let image = Arc::new(Image::describe(device.target().tiling, &description)?);
             device.private_data.forget(handle(&*image).as_raw());
             let memory = device.gpu.allocate(image.needs().size, Placement::Host)?;
-            image.bind(memory.address());
+            image.bind(&memory, 0);
             Ok((image, memory))
         };
         let indices = 0..info.min_image_count;
+        let next_turn = (info.present_mode == vk::PresentModeKHR::FIFO).then(Instant::now);
         Ok(Self {
             surface,
             size: info.image_extent,
             images: indices.clone().map(create).collect::<Result<_>>()?,
-            state: Mutex::new(State { idle: indices.collect(), queued: 0, health: Ok(()), claim }),
+            state: Mutex::new(State {
+                idle: indices.collect(),
+                queued: 0,
+                next_turn,
+                health: Ok(()),
+                claim,
+            }),
         })
     }
 
@@ -86,8 +99,8 @@ impl Swapchain {
         device.destroy(swapchain);
     }
 
-    pub fn image(&self, index: u32) -> &Image {
-        &self.images[index as usize].0
+    pub fn memory(&self, index: u32) -> &Arc<dyn Memory> {
+        &self.images[index as usize].1
     }
 
     pub fn images(&self, list: List<vk::Image>) -> Result {
@@ -158,7 +171,18 @@ impl Swapchain {
         self.state.lock().queued == 0
     }
 
+    fn wait_for_turn(&self) {
+        let now = Instant::now();
+        let turn = self.state.lock().next_turn.as_mut().map(|next| {
+            let turn = now.max(*next);
+            *next = turn + FIFO_PERIOD;
+            turn
+        });
+        turn.inspect(|turn| std::thread::sleep(*turn - now));
+    }
+
     fn show(&self, index: u32) {
+        self.wait_for_turn();
         let (image, memory) = &self.images[index as usize];
         let read_row = |y: u32, row: &mut [u8]| memory.read(u64::from(y) * image.row_pitch(), row);
         let shown = self.surface.show(self.size, read_row);

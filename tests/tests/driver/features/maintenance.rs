@@ -102,3 +102,29 @@ fn a_stage_may_bring_its_code_and_the_wider_flags_replace_the_others() {
         Ok(())
     });
 }
+
+#[test]
+fn a_target_takes_the_output_that_it_is_mapped_to_and_constants_come_in_a_structure() {
+    on_newer(|gpu| {
+        let maintenance = khr::maintenance6::Device::new(&gpu.instance, &gpu.device);
+        let local_read = khr::dynamic_rendering_local_read::Device::new(&gpu.instance, &gpu.device);
+        let declarations = "layout(location = 2) out uvec4 other; layout(push_constant) uniform P { uint value; };";
+        let fragment = &fragment(declarations, "colour = uvec4(1); other = uvec4(value);");
+        let draw = Draw { vertex: &covering("", ""), fragment, location: 2, ..Draw::default() };
+        let (bindings, value) = (gpu.bindings(&[])?, 9u32.to_ne_bytes());
+        let constants = vk::PushConstantsInfoKHR::default()
+            .layout(*bindings.layout)
+            .stage_flags(vk::ShaderStageFlags::ALL)
+            .values(&value);
+        let locations =
+            vk::RenderingAttachmentLocationInfoKHR::default().color_attachment_locations(&[2]);
+        // SAFETY: each structure outlives the call that reads it.
+        let frame = gpu.draw_with(&draw, |device, commands| unsafe {
+            (local_read.fp().cmd_set_rendering_attachment_locations_khr)(commands, &locations);
+            (maintenance.fp().cmd_push_constants2_khr)(commands, &constants);
+            device.cmd_draw(commands, 3, 1, 0, 0);
+        })?;
+        assert_eq!(frame.colours, [[9; 4]; 64]);
+        Ok(())
+    });
+}

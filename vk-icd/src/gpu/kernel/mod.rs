@@ -57,6 +57,10 @@ impl Gpu for Kernel {
         Ok(Arc::new(buffer))
     }
 
+    fn timestamp(&self) -> Result<u64> {
+        self.card.node.query(abi::query::TIMESTAMP, [0; 4]).map_err(lost)
+    }
+
     fn submit(&self, commands: &[Commands]) -> Result<u64> {
         let convert = |&Commands { address, dwords }| abi::IbChunk {
             address,

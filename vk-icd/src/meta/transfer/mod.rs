@@ -12,14 +12,14 @@ mod shader;
 use std::ops::Range;
 
 use amdgpu::descriptor::{ImageDescriptor, ImageType};
-use ash::vk;
+
 use shader::{Access, GROUP_SIZE, Source, Transfer};
 
 use super::Internal;
 use crate::command::Recorder;
 use crate::device::Device;
 use crate::format::Encoding;
-use crate::image::{Image, Plane, Subimage, texel_descriptor};
+use crate::image::{Corner, Subimage, texel_descriptor};
 
 /// The source or the target of a transfer, from the corner of its box on.
 struct Side {
@@ -62,35 +62,7 @@ impl Side {
     }
 }
 
-/// The corner of a box in one level of one aspect.
-#[derive(Clone, Copy)]
-struct Corner<'a> {
-    image: &'a Image,
-    plane: &'a Plane,
-    level: u32,
-    /// In elements, and the layer or slice.
-    at: [u32; 3],
-}
-
-impl<'a> Corner<'a> {
-    /// One for each aspect of `layers`.
-    fn each(
-        image: &'a Image,
-        layers: vk::ImageSubresourceLayers,
-        offset: vk::Offset3D,
-    ) -> impl Iterator<Item = Self> {
-        image.planes(layers.aspect_mask).map(move |plane| {
-            let [x, y] =
-                [offset.x, offset.y].map(|texels| texels as u32 / plane.encoding.data.block_edge());
-            Self {
-                image,
-                plane,
-                level: layers.mip_level,
-                at: [x, y, offset.z as u32 + layers.base_array_layer],
-            }
-        })
-    }
-
+impl Corner<'_> {
     /// Slices of the box, counted from this corner's.
     fn part(&self, encoding: Encoding, slices: Range<u32>) -> Subimage {
         let slices = self.at[2] + slices.start..self.at[2] + slices.end;
@@ -99,16 +71,6 @@ impl<'a> Corner<'a> {
 
     fn side(&self, encoding: Encoding, slices: Range<u32>) -> Side {
         Side::image(&self.part(encoding, slices), [self.at[0], self.at[1]])
-    }
-
-    /// The size in elements and slices of a box that starts here.
-    fn extent(&self, texels: vk::Extent3D, layers: u32) -> [u32; 3] {
-        let edge = self.plane.encoding.data.block_edge();
-        let shape = self.image.shape();
-        // The count of layers may be `REMAINING`.
-        let slices =
-            if shape.is_volume { texels.depth } else { layers.min(shape.slices - self.at[2]) };
-        [texels.width.div_ceil(edge), texels.height.div_ceil(edge), slices]
     }
 }
 

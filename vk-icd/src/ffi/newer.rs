@@ -1,0 +1,104 @@
+//! `ash`'s Vulkan, with the structures that came after its headers.
+
+use std::ffi::c_void;
+
+pub use ash::vk::*;
+
+pub const API_VERSION_1_4: u32 = make_api_version(0, 1, 4, 0);
+
+/// Members are in C's order, after the type and the chain.
+macro_rules! structure {
+    ($name:ident = $tag:literal { $($member:ident: $type:ty,)* }) => {
+        #[repr(C)]
+        #[derive(Clone, Copy)]
+        pub struct $name {
+            pub s_type: StructureType,
+            pub p_next: *mut c_void,
+            $(pub $member: $type,)*
+        }
+
+        // SAFETY: it starts with the base, and the tag is the one that Vulkan gives it.
+        unsafe impl TaggedStructure for $name {
+            const STRUCTURE_TYPE: StructureType = StructureType::from_raw($tag);
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self {
+                    s_type: Self::STRUCTURE_TYPE,
+                    p_next: std::ptr::null_mut(),
+                    $($member: Default::default(),)*
+                }
+            }
+        }
+    };
+}
+
+/// Each feature gets a method that sets it, as in `ash`.
+macro_rules! feature_structures {
+    ($($name:ident = $tag:literal { $($feature:ident)* })*) => {$(
+        structure!($name = $tag { $($feature: Bool32,)* });
+
+        #[allow(dead_code, reason = "a missing feature is never set")]
+        impl $name {$(
+            pub fn $feature(self, is_present: bool) -> Self {
+                Self { $feature: is_present.into(), ..self }
+            }
+        )*}
+    )*};
+}
+
+feature_structures! {
+    PhysicalDeviceVulkan14Features = 55 {
+        global_priority_query shader_subgroup_rotate shader_subgroup_rotate_clustered
+        shader_float_controls2 shader_expect_assume rectangular_lines bresenham_lines smooth_lines
+        stippled_rectangular_lines stippled_bresenham_lines stippled_smooth_lines
+        vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
+        index_type_uint8 dynamic_rendering_local_read maintenance5 maintenance6
+        pipeline_protected_access pipeline_robustness host_image_copy push_descriptor
+    }
+    PhysicalDeviceShaderFmaFeaturesKHR = 1000579000 {
+        shader_fma_float16 shader_fma_float32 shader_fma_float64
+    }
+    PhysicalDeviceShaderRelaxedExtendedInstructionFeaturesKHR = 1000558000 {
+        shader_relaxed_extended_instruction
+    }
+    PhysicalDeviceShaderReplicatedCompositesFeaturesEXT = 1000564000 { shader_replicated_composites }
+    PhysicalDeviceShaderUntypedPointersFeaturesKHR = 1000387000 { shader_untyped_pointers }
+    PhysicalDeviceUnifiedImageLayoutsFeaturesKHR = 1000527000 {
+        unified_image_layouts unified_image_layouts_video
+    }
+    PhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT = 1000620000 { zero_initialize_device_memory }
+}
+
+structure!(PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1000511000 {
+    mesh_and_task_shader_derivatives: Bool32,
+});
+
+structure!(PhysicalDeviceVulkan14Properties = 56 {
+    line_sub_pixel_precision_bits: u32,
+    max_vertex_attrib_divisor: u32,
+    supports_non_zero_first_instance: Bool32,
+    max_push_descriptors: u32,
+    dynamic_rendering_local_read_depth_stencil_attachments: Bool32,
+    dynamic_rendering_local_read_multisampled_attachments: Bool32,
+    early_fragment_multisample_coverage_after_sample_counting: Bool32,
+    early_fragment_sample_mask_test_before_sample_counting: Bool32,
+    depth_stencil_swizzle_one_support: Bool32,
+    polygon_mode_point_size: Bool32,
+    non_strict_single_pixel_wide_lines_use_parallelogram: Bool32,
+    non_strict_wide_lines_use_parallelogram: Bool32,
+    block_texel_view_compatible_multiple_layers: Bool32,
+    max_combined_image_sampler_descriptor_count: u32,
+    fragment_shading_rate_clamp_combiner_inputs: Bool32,
+    default_robustness_storage_buffers: PipelineRobustnessBufferBehaviorEXT,
+    default_robustness_uniform_buffers: PipelineRobustnessBufferBehaviorEXT,
+    default_robustness_vertex_inputs: PipelineRobustnessBufferBehaviorEXT,
+    default_robustness_images: PipelineRobustnessImageBehaviorEXT,
+    copy_src_layout_count: u32,
+    p_copy_src_layouts: *mut ImageLayout,
+    copy_dst_layout_count: u32,
+    p_copy_dst_layouts: *mut ImageLayout,
+    optimal_tiling_layout_uuid: [u8; UUID_SIZE],
+    identical_memory_type_requirements: Bool32,
+});
