@@ -4,7 +4,7 @@ use ash::ext::descriptor_buffer;
 use ash::vk::{self, DescriptorType as Type};
 use vermilion_tests::vulkan::{Compute, ImageInfo};
 
-use super::glsl;
+use super::{glsl, words_of};
 use crate::on_newer;
 
 #[test]
@@ -66,7 +66,7 @@ fn a_set_lies_at_an_offset_in_a_buffer() {
             }
             let usage = vk::BufferUsageFlags::RESOURCE_DESCRIPTOR_BUFFER_EXT
                 | vk::BufferUsageFlags::SAMPLER_DESCRIPTOR_BUFFER_EXT;
-            let table = gpu.buffer_for(usage, &bytemuck::pod_collect_to_vec(&bytes))?;
+            let table = gpu.buffer_for(usage, &words_of(&bytes))?;
 
             let sets = [*set];
             let layout = gpu.own(gpu.device.create_pipeline_layout(

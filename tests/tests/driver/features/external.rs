@@ -53,9 +53,11 @@ fn one_device_fills_the_memory_of_another() {
             other.device.bind_buffer_memory(*buffer, *imported, 16)?;
             other.submit(|device, commands| device.cmd_fill_buffer(commands, *buffer, 0, 8, 7))?;
             let mapping = khr::map_memory2::Device::new(&owner.instance, &owner.device);
-            let words = mapping.map_memory2(
-                &vk::MemoryMapInfoKHR::default().memory(*exported).offset(12).size(16),
-            )?;
+            let (info, mut words) = (
+                vk::MemoryMapInfoKHR::default().memory(*exported).offset(12).size(16),
+                std::ptr::null_mut(),
+            );
+            (mapping.fp().map_memory2_khr)(owner.device.handle(), &info, &mut words).result()?;
             assert_eq!(words.cast::<[u32; 4]>().read(), [0, 7, 7, 0]);
         }
         Ok(())

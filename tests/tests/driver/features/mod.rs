@@ -59,6 +59,10 @@ fn covering(declarations: &str, body: &str) -> Vec<u32> {
     glsl("vert", &format!("{declarations}\n{main}"))
 }
 
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
 /// A value for each pixel of the default target.
 fn each_pixel<T>(value: impl Fn(u32, u32) -> T) -> Vec<T> {
     (0..64).map(|at| value(at % 8, at / 8)).collect()

@@ -4,7 +4,7 @@ use anyhow::Result;
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use vermilion_tests::vulkan::{Gpu, ImageInfo, Resource};
 
-use super::{DRAWING_CHIPS, computed, glsl};
+use super::{DRAWING_CHIPS, computed, glsl, words_of};
 use crate::on_newer_chip;
 
 const WIDTH: usize = 8;
@@ -43,7 +43,7 @@ fn sampled(
     let info = ImageInfo::new(format, [WIDTH as u32, 2], vk::ImageUsageFlags::SAMPLED);
     let image = gpu.image(ImageInfo { conversion: *conversion, ..info })?;
     for (bytes, aspect) in planes.iter().zip([Aspect::PLANE_0, Aspect::PLANE_1, Aspect::PLANE_2]) {
-        let staging = gpu.buffer(&bytemuck::pod_collect_to_vec(bytes))?;
+        let staging = gpu.buffer(&words_of(bytes))?;
         let height = if aspect == Aspect::PLANE_0 { 2 } else { 1 };
         let region = vk::BufferImageCopy::default()
             .image_subresource(
