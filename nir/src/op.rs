@@ -300,6 +300,8 @@ operations! {
     /// `condition`: those lanes go on as helpers. A quad with no live lane stops.
     Demote "demote" 1 Void [KILL];
     IsHelper "is_helper" 0 Bool [CONVERGENT];
+    /// 64 bits of a clock that the whole device shares.
+    ReadClock "read_clock" 0 Given [EFFECT];
 
     /// With `Data::System`.
     System "system" 0 Given [PURE];

@@ -46,6 +46,7 @@ pub fn check(capability: Capability) -> Result<()> {
         WorkgroupMemoryExplicitLayoutKHR
         | WorkgroupMemoryExplicitLayout8BitAccessKHR
         | WorkgroupMemoryExplicitLayout16BitAccessKHR => None,
+        UntypedPointersKHR | ShaderClockKHR => None,
         Int64Atomics | AtomicFloat32AddEXT | AtomicFloat64AddEXT => None,
         AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => None,
 

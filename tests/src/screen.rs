@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -39,6 +40,12 @@ pub struct Screen {
     folder: TempDir,
 }
 
+pub struct Compositor {
+    /// For `WAYLAND_DISPLAY`.
+    pub socket: PathBuf,
+    _running: Running,
+}
+
 impl Screen {
     /// Gives nothing if the test is to be skipped.
     pub fn start() -> Option<Self> {
@@ -55,6 +62,30 @@ impl Screen {
         BufReader::new(server.0.stdout.take()?).read_line(&mut number).expect("Xvfb writes");
         assert!(!number.is_empty(), "Xvfb does not start");
         Some(Self { display: format!(":{}", number.trim()), _server: server, folder })
+    }
+
+    /// Starts a Wayland compositor that fills the screen.
+    pub fn start_compositor(&self) -> Option<Compositor> {
+        let socket = self.folder.path().join("wayland");
+        let running = Running::start(
+            Command::new(tool("weston")?)
+                .args([
+                    "--backend=x11-backend.so",
+                    "--use-pixman",
+                    "--shell=kiosk-shell.so",
+                    "--no-config",
+                ])
+                .args(["--socket=wayland", &format!("--width={EDGE}"), &format!("--height={EDGE}")])
+                .env("DISPLAY", &self.display)
+                .env("XDG_RUNTIME_DIR", self.folder.path())
+                .stderr(Stdio::null()),
+        );
+        let start = Instant::now();
+        while !socket.exists() {
+            assert!(start.elapsed() < PATIENCE, "Weston does not start");
+            sleep(Duration::from_millis(50));
+        }
+        Some(Compositor { socket, _running: running })
     }
 
     /// Red, green and blue, row by row.

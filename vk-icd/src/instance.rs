@@ -17,6 +17,7 @@ const EXTENSIONS: &[Extension] = &[
     extension!(khr::get_physical_device_properties2),
     extension!(khr::get_surface_capabilities2),
     extension!(khr::surface),
+    extension!(khr::wayland_surface),
     extension!(khr::xcb_surface),
     extension!(khr::xlib_surface),
 ];

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, IntoRawFd, RawFd};
+use std::os::fd::{AsFd, BorrowedFd, IntoRawFd, RawFd};
 
 use ash::vk;
 use gpu_memory::{Block, PAGE_SIZE};
@@ -14,6 +14,12 @@ use crate::Result;
 pub struct SharedFile {
     file: File,
     size: u64,
+}
+
+impl AsFd for SharedFile {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
 }
 
 impl SharedFile {

@@ -12,6 +12,7 @@ mod banks;
 mod boolean;
 mod bytes;
 mod choice;
+mod clock;
 mod compare;
 mod convert;
 mod copies;
@@ -168,6 +169,7 @@ impl<'a> Selector<'a> {
                 self.interpolate(value)?.into()
             }
             Op::BeginInterlock | Op::EndInterlock => self.interlock(value).into(),
+            Op::ReadClock => self.read_clock().into(),
             Op::SendMessage => self.send_message(value).into(),
             Op::BeginTurn | Op::EndTurn => self.take_turn(value).into(),
             Op::AdvanceFeedback | Op::RewindFeedback => self.move_feedback_offset(value).into(),

@@ -74,6 +74,10 @@ impl Queue {
         Some(match inst.fields {
             Fields::Smem(_) if target.has_split_counters => Self::ScalarsApart,
             Fields::Smem(_) => Self::ScalarMemory,
+            // The answer to a message is counted like a scalar load.
+            Fields::Imm(_) if inst.opcode() == Some(Opcode::s_sendmsg_rtn_b64) => {
+                if target.has_split_counters { Self::ScalarsApart } else { Self::ScalarMemory }
+            }
             Fields::LdsDirect(_) => Self::ParameterLoad,
             Fields::Image(_) if target.has_split_counters && inst.has(OpcodeFlags::SAMPLER) => {
                 Self::Samples

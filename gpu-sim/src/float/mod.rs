@@ -177,9 +177,24 @@ impl Precision {
         ((below << width.fraction_bits) + kept + u64::from(increment)).min(largest)
     }
 
-    /// `a * b + c`. Its error is found as in Boldo and Muller's ErrFma, which is exact unless a
-    /// product of doubles leaves their range.
+    /// `a * b + c`. A product whose own rounding error no double holds is scaled first.
     pub fn fma(self, a: f64, b: f64, c: f64) -> Real {
+        const SHIFT: i32 = 600;
+        let (product, factor) = ((a * b).abs(), 2f64.powi(SHIFT));
+        let is_tiny = product < 2f64.powi(-900) && a != 0.0 && b != 0.0;
+        if is_tiny && c.abs() < 2f64.powi(-700) {
+            self.fma_in_range(a * factor, b * factor, c * factor * factor).scaled(-2 * SHIFT)
+        } else if is_tiny && c.is_finite() {
+            Real { value: c, error: a.signum() * b.signum(), scale: 0 }
+        } else if product.is_infinite() && a.mul_add(b, c).is_finite() {
+            self.fma_in_range(a / 4.0, b, c / 4.0).scaled(2)
+        } else {
+            self.fma_in_range(a, b, c)
+        }
+    }
+
+    /// The error is found as in Boldo and Muller's ErrFma.
+    fn fma_in_range(self, a: f64, b: f64, c: f64) -> Real {
         let value = a.mul_add(b, c);
         if value.is_infinite() && [a, b, c].iter().all(|term| term.is_finite()) {
             return Real::from(value.signum()).scaled(2 * Width::DOUBLE.bias());

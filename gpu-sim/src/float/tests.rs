@@ -60,3 +60,15 @@ fn series_agree_with_the_standard_library() {
     assert_eq!([Precise::exp2(-3.0), Precise::log2(8.0)], [0.125, 3.0]);
     assert_eq!([0.25, 0.5, 7.75].map(Precise::sin_turns), [1.0, 0.0, -1.0]);
 }
+
+#[test]
+fn directed_rounding_sees_the_error_of_a_product_near_either_end_of_the_range() {
+    let double = precision(Width::DOUBLE, Rounding::TowardZero);
+    let fma = |a, b, c| f64::from_bits(double.round(double.fma(a, b, c)));
+    let least = f64::MIN_POSITIVE;
+    // The sum is 2.75 of `least`, and seven eighths of its last place.
+    assert_eq!(fma(1.75, least.next_up(), least), 2.75 * least);
+    assert_eq!(fma(least, -least, 1.0), 1_f64.next_down());
+    let huge = 2_f64.powi(1023);
+    assert_eq!(fma(2_f64.next_up(), huge, -huge.next_down()), huge.next_up().next_up());
+}

@@ -19,6 +19,7 @@ impl Subgroup<'_> {
             Op::Nop | Op::Barrier | Op::EndPrimitive => {}
             Op::LoadInput | Op::LoadOutput | Op::StoreOutput => self.access_patch(value),
             Op::EmitVertex => self.emit_vertex(value),
+            Op::ReadClock => self.define(value, |_, _| Datum::UNDEFINED),
             Op::Vector => {
                 for (component, arg) in args.iter().enumerate() {
                     self.assign(homes[arg.index()], homes[value.index()] + component);

@@ -78,6 +78,7 @@ fn arguments_fit(shader: &Shader, inst: &Inst, args: &[Type]) -> bool {
         (InverseBallot | CountBelow, _) => args[0] == Type::B64,
         (ReadFirst | Reduce | InclusiveScan | ExclusiveScan | QuadSwizzle, _) => ty.bits > 1,
         (ReadLane | Shuffle, _) => ty.bits > 1 && args[1] == Type::B32,
+        (ReadClock, _) => ty == Type::B64,
         (Descriptor, _) => args[0] == Type::B32 && ty.bits == 32,
         (BufferSize, _) => args[0] == BUFFER_DESCRIPTOR,
         (FirstLanes | SendMessage | EmitVertex | BeginTurn | EndTurn, _)

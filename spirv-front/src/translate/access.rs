@@ -24,6 +24,7 @@ impl<'b> Translator<'b> {
     pub(super) fn load(&mut self, inst: Instruction) -> Result<()> {
         let [ty, id, pointer] = inst.words()?;
         let (ty, pointer) = (self.ty(ty)?, self.pointer(pointer)?);
+        let pointer = self.seen_as(pointer, ty);
         if let Place::Descriptor(_) | Place::Chosen(_) = pointer.place {
             return self.define_pointer(id, ty, *pointer);
         }
@@ -35,20 +36,27 @@ impl<'b> Translator<'b> {
 
     pub(super) fn store(&mut self, inst: Instruction) -> Result<()> {
         let [pointer, value] = inst.words()?;
-        let pointer = self.pointer(pointer)?;
-        let scalars = self.typed(value, pointer.pointee)?;
+        let (pointer, Operand { ty, scalars }) = (self.pointer(pointer)?, self.operand(value)?);
+        let pointer = self.seen_as(pointer, ty);
+        pointer.pointee.accept(ty)?;
         let operands = self.memory_operands(&mut inst.rest(2))?;
         self.write(pointer, scalars, operands)
     }
 
     pub(super) fn copy_memory(&mut self, inst: Instruction) -> Result<()> {
         let (target, source) = (self.pointer(inst.word(0)?)?, self.pointer(inst.word(1)?)?);
+        let (target, source) =
+            (self.seen_as(target, source.pointee), self.seen_as(source, target.pointee));
         target.pointee.accept(source.pointee)?;
-        let mut words = inst.rest(2);
-        let writing = self.memory_operands(&mut words)?;
-        let reading = if words.is_empty() { writing } else { self.memory_operands(&mut words)? };
+        let [writing, reading] = self.copy_operands(inst.rest(2))?;
         let scalars = self.read(source, reading)?;
         self.write(target, scalars, writing)
+    }
+
+    /// For the target and for the source.
+    pub(super) fn copy_operands(&mut self, mut words: &[u32]) -> Result<[MemoryOperands; 2]> {
+        let writing = self.memory_operands(&mut words)?;
+        Ok([writing, if words.is_empty() { writing } else { self.memory_operands(&mut words)? }])
     }
 
     pub(super) fn read(

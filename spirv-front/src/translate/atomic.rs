@@ -32,7 +32,12 @@ fn operation(op: Spv) -> AtomicOp {
 impl<'b> Translator<'b> {
     pub(super) fn atomic(&mut self, inst: Instruction) -> Result<()> {
         let first = if inst.op == Spv::AtomicStore { 0 } else { 2 };
-        let pointer = self.pointer(inst.word(first)?)?;
+        let mut pointer = self.pointer(inst.word(first)?)?;
+        if pointer.is_untyped() {
+            let ty =
+                if first == 0 { self.operand(inst.word(3)?)?.ty } else { self.result_type(inst)? };
+            pointer = self.seen_as(pointer, ty);
+        }
         let shape = pointer.pointee.shape()?;
         require!(
             shape.count == 1 && shape.class != Class::Bool,

@@ -169,7 +169,7 @@ impl<'b> Translator<'b> {
     pub(super) fn counted_loop(
         &mut self,
         start: Value,
-        end: u32,
+        end: Value,
         step: u32,
         body: impl FnOnce(&mut Self, Value) -> Result<()>,
     ) -> Result<()> {
@@ -177,7 +177,7 @@ impl<'b> Translator<'b> {
         self.store_scalar(counter, start);
         self.build_loop(Flags::empty(), |this| {
             let index = this.code.int(this.load_scalar(counter));
-            this.break_if((!index.ult(u64::from(end))).value)?;
+            this.break_if((!index.ult(this.code.int(end))).value)?;
             body(this, index.value)?;
             this.store_scalar(counter, (index + u64::from(step)).value);
             Ok(this.jump(Op::Continue))

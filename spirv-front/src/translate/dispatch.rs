@@ -15,9 +15,22 @@ impl<'b> Translator<'b> {
     /// An instruction outside any function.
     pub(super) fn declaration(&mut self, inst: Instruction<'b>) -> Result<()> {
         match inst.op {
-            TypeVoid | TypeBool | TypeInt | TypeFloat | TypeVector | TypeMatrix | TypeArray
-            | TypeRuntimeArray | TypeStruct | TypePointer | TypeForwardPointer | TypeFunction
-            | TypeImage | TypeSampler | TypeSampledImage => self.declare_type(inst),
+            TypeVoid
+            | TypeBool
+            | TypeInt
+            | TypeFloat
+            | TypeVector
+            | TypeMatrix
+            | TypeArray
+            | TypeRuntimeArray
+            | TypeStruct
+            | TypePointer
+            | TypeForwardPointer
+            | TypeFunction
+            | TypeUntypedPointerKHR
+            | TypeImage
+            | TypeSampler
+            | TypeSampledImage => self.declare_type(inst),
             Constant | ConstantTrue | ConstantFalse | SpecConstant | SpecConstantTrue
             | SpecConstantFalse => self.scalar_constant(inst),
             ConstantComposite | SpecConstantComposite => self.constant_composite(inst),
@@ -27,7 +40,7 @@ impl<'b> Translator<'b> {
             SpecConstantOp => self.specialization_operation(inst),
             ConstantNull => self.fill(inst, Fill::Zero),
             Undef => self.fill(inst, Fill::Undefined),
-            Variable => self.global_variable(inst),
+            Variable | UntypedVariableKHR => self.global_variable(inst),
             String => self.define(inst.word(0)?, Entry::String(inst)),
             ExtInstImport => self.import(inst),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended_declaration(inst),
@@ -49,7 +62,12 @@ impl<'b> Translator<'b> {
             PtrAccessChain | InBoundsPtrAccessChain => self.access_chain(inst, true),
             Variable => self.function_variable(inst),
             CopyMemory => self.copy_memory(inst),
-            ArrayLength => self.runtime_array_length(inst),
+            CopyMemorySized => self.copy_sized(inst),
+            UntypedAccessChainKHR
+            | UntypedInBoundsAccessChainKHR
+            | UntypedPtrAccessChainKHR
+            | UntypedInBoundsPtrAccessChainKHR => self.untyped_access_chain(inst),
+            ArrayLength | UntypedArrayLengthKHR => self.runtime_array_length(inst),
             PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(inst),
 
             CompositeExtract => self.extract(inst),
@@ -105,6 +123,12 @@ impl<'b> Translator<'b> {
                 self.result_from(inst, [self.code.op(nir::Op::IsHelper, &[])])
             }
 
+            // The device's clock serves a subgroup too.
+            ReadClockKHR => {
+                let time = self.code.typed(nir::Op::ReadClock, nir::Type::B64, &[]);
+                let bits = if self.result_type(inst)?.scalars == 1 { 64 } else { 32 };
+                self.result_from(inst, self.regroup(&[time], bits))
+            }
             ControlBarrier | MemoryBarrier => self.barrier(inst),
             EmitVertex | EmitStreamVertex => self.emit_vertex(inst),
             EndPrimitive | EndStreamPrimitive => self.end_primitive(inst),

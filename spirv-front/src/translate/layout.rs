@@ -96,6 +96,12 @@ impl MemoryPlace {
         self
     }
 
+    /// Further on by a multiple of `unit` bytes.
+    pub fn at(mut self, code: &Code, bytes: Offset, unit: u32) -> Self {
+        self.offset = self.offset.plus(code, bytes, self.offset_flags());
+        Self { align: align_within(self.align.into(), unit) as u8, strided: false, ..self }
+    }
+
     /// One component of a column of a row-major matrix.
     pub fn component(&self, stride: u32, index: u32) -> Self {
         Self { strided: false, ..self.skip(stride.saturating_mul(index)) }

@@ -143,8 +143,14 @@ impl<'b> Translator<'b> {
     }
 
     pub(super) fn runtime_array_length(&mut self, inst: Instruction) -> Result<()> {
-        let [ty, _, block, member] = inst.words()?;
-        let mut pointer = *self.pointer(block)?;
+        let (ty, member, mut pointer) = if inst.op == spirv::Op::ArrayLength {
+            let [ty, _, block, member] = inst.words()?;
+            (ty, member, *self.pointer(block)?)
+        } else {
+            let [ty, _, structure, block, member] = inst.words()?;
+            let block = self.pointer(block)?;
+            (ty, member, self.retyped(block, self.ty(structure)?))
+        };
         self.step_constant(&mut pointer, member)?;
         let array = pointer.pointee;
         let place = pointer.memory_place()?;

@@ -48,6 +48,7 @@ mod texel;
 mod trigonometry;
 mod type_declaration;
 mod types;
+mod untyped;
 mod variable;
 mod variable_pointer;
 

@@ -13,7 +13,7 @@ use super::private::PrivatePlace;
 use super::resource::DescriptorPlace;
 use super::texel::TexelPlace;
 use super::types::{Class, Kind, Ty};
-use crate::binary::{Id, Instruction};
+use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
 use crate::error::{Result, invalid, unsupported};
 
@@ -141,15 +141,32 @@ impl<'b> Translator<'b> {
 
     pub(super) fn access_chain(&mut self, inst: Instruction, has_element: bool) -> Result<()> {
         let [ty, id, base] = inst.words()?;
-        let mut pointer = *self.pointer(base)?;
-        let mut indices = inst.rest(3 + usize::from(has_element));
+        let start = *self.pointer(base)?;
+        let end = self.follow(base, start, inst.rest(3), has_element)?;
+        self.define_pointer(id, self.ty(ty)?, end)
+    }
+
+    /// Where the indices of a chain lead from `pointer`, which is what `base` names.
+    #[inline(always)]
+    pub(super) fn follow(
+        &mut self,
+        base: Id,
+        mut pointer: Pointer<'b>,
+        mut indices: &[Id],
+        has_element: bool,
+    ) -> Result<Pointer<'b>> {
+        let element = if has_element {
+            Some(*indices.split_off_first().ok_or_else(missing_operand)?)
+        } else {
+            None
+        };
         if let Place::Memory(MemoryPlace { space: Space::Buffer, buffer: None, .. }) = pointer.place
             && self.is_buffer_array(pointer.pointee)
             && let Some(&index) = indices.split_off_first()
         {
-            pointer = self.chosen_buffer(base, index)?;
-        } else if has_element {
-            let element = self.scalar(inst.word(3)?, Class::Int)?;
+            pointer = self.chosen_buffer(base, pointer.pointee, index)?;
+        } else if let Some(element) = element {
+            let element = self.scalar(element, Class::Int)?;
             if self.code.known(element) != Some(0) {
                 let stride = self.pointer_stride(base, &pointer)?;
                 pointer.memory_place()?.advance(self.code, element, stride);
@@ -166,7 +183,7 @@ impl<'b> Translator<'b> {
                 self.inherit_non_uniform(index_id, &mut pointer);
             }
         }
-        self.define_pointer(id, self.ty(ty)?, pointer)
+        Ok(pointer)
     }
 
     /// The bytes between the pointee and its neighbours.

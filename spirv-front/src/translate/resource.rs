@@ -38,6 +38,10 @@ impl DescriptorPlace {
         Self { non_uniform: true, ..self }
     }
 
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.ty, DescriptorType::UniformBuffer | DescriptorType::StorageBuffer)
+    }
+
     pub fn buffer_kind(&self) -> DescriptorKind {
         match self.ty {
             DescriptorType::UniformBuffer => DescriptorKind::UniformBuffer,

@@ -21,11 +21,11 @@ impl<'b> Translator<'b> {
         let id = inst.word(0)?;
         let decorations = self.decorations();
         let stride = || decorations.get(id, Decoration::ArrayStride);
-        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer)
+        if matches!(inst.op, Op::TypePointer | Op::TypeForwardPointer | Op::TypeUntypedPointerKHR)
             && let Some(Entry::Type(&Type { kind: Kind::Pointer(forward), .. })) = self.find(id)
         {
-            if let Some(&pointee) = inst.operands.get(2) {
-                forward.pointee.set(Some(self.ty(pointee)?));
+            if let pointee @ Some(_) = self.declared_pointee(inst)? {
+                forward.pointee.set(pointee);
             }
             return Ok(());
         }
@@ -62,9 +62,9 @@ impl<'b> Translator<'b> {
                 )
             }
             Op::TypeStruct => self.struct_type(id, inst.rest(1))?,
-            Op::TypePointer | Op::TypeForwardPointer => {
+            Op::TypePointer | Op::TypeForwardPointer | Op::TypeUntypedPointerKHR => {
                 let class = enumerant!(StorageClass, inst.word(1)?)?;
-                let pointee = inst.operands.get(2).map(|&pointee| self.ty(pointee)).transpose()?;
+                let pointee = self.declared_pointee(inst)?;
                 let pointer = PointerType { class, pointee: Cell::new(pointee), stride: stride() };
                 pointer_type(id, self.arena.alloc(pointer))
             }
@@ -78,6 +78,15 @@ impl<'b> Translator<'b> {
         self.has_64_bit_integers |= inst.op == Op::TypeInt && ty.size == 8;
         limit!(ty.depth, limits::TYPE_NESTING, "levels of arrays and structures");
         self.define(id, Entry::Type(self.arena.alloc(ty)))
+    }
+
+    fn declared_pointee(&self, pointer: Instruction) -> Result<Option<&'b Type<'b>>> {
+        match pointer.op {
+            Op::TypeUntypedPointerKHR => {
+                Ok(Some(self.arena.alloc(Type::opaque(pointer.word(0)?, Kind::Void))))
+            }
+            _ => pointer.operands.get(2).map(|&pointee| self.ty(pointee)).transpose(),
+        }
     }
 
     fn array_length(&mut self, inst: Instruction) -> Result<u32> {

@@ -10,8 +10,8 @@ use super::ids::{Entry, Fill};
 use super::layout::{MAX_ALIGN, MemoryPlace, explicit_size};
 use super::offset::Offset;
 use super::pointer::{Place, Pointer};
-use super::types::{MatrixLayout, Ty};
-use crate::binary::{Id, Instruction};
+use super::types::{MatrixLayout, PointerType, Ty};
+use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
 use crate::error::{Result, limit, require, unsupported};
 use crate::limits;
@@ -35,11 +35,30 @@ pub struct Globals<'b> {
     pub buffer_arrays: Vec<(Id, Id)>,
 }
 
+/// An untyped variable has the type of its data in between.
+fn initializer(variable: Instruction) -> Option<Id> {
+    let is_untyped = variable.op == spirv::Op::UntypedVariableKHR;
+    variable.operands.get(INITIALIZER + usize::from(is_untyped)).copied()
+}
+
 impl<'b> Translator<'b> {
+    /// With the type of its data.
+    fn variable_type(&self, variable: Instruction) -> Result<(&'b PointerType<'b>, Ty<'b>)> {
+        let (pointer, pointee) = self.result_type(variable)?.pointer()?;
+        if variable.op != spirv::Op::UntypedVariableKHR {
+            return Ok((pointer, pointee));
+        }
+        use StorageClass::{PushConstant, StorageBuffer, Uniform, Workgroup};
+        let has_layout =
+            matches!(pointer.class, PushConstant | StorageBuffer | Uniform | Workgroup);
+        require!(has_layout, "an untyped variable is of storage class {:?}", pointer.class);
+        Ok((pointer, self.ty(variable.word(3)?)?))
+    }
+
     pub(super) fn global_variable(&mut self, inst: Instruction<'b>) -> Result<()> {
         let id = inst.word(1)?;
         self.require_new(id)?;
-        let (pointer, pointee) = self.result_type(inst)?.pointer()?;
+        let (pointer, pointee) = self.variable_type(inst)?;
         match pointer.class {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 self.note_resource(id, pointer.class, pointee);
@@ -52,7 +71,7 @@ impl<'b> Translator<'b> {
             }
             _ => {}
         }
-        if inst.operands.len() > INITIALIZER {
+        if initializer(inst).is_some() {
             self.globals.initialized.push(inst);
         }
         self.define(id, Entry::Unused(inst))
@@ -81,7 +100,7 @@ impl<'b> Translator<'b> {
     #[inline(never)]
     pub(super) fn declare_variable(&mut self, inst: Instruction<'b>) -> Result<Entry<'b>> {
         let (ty, id) = (self.result_type(inst)?, inst.word(1)?);
-        let (pointer, pointee) = ty.pointer()?;
+        let (pointer, pointee) = self.variable_type(inst)?;
         let place = match pointer.class {
             StorageClass::Private => self.local_storage(inst, pointee)?,
             StorageClass::Input => self.declare_input(id, pointee).map_err(|e| e.about([id]))?,
@@ -100,7 +119,7 @@ impl<'b> Translator<'b> {
             }
             class => return Err(unsupported!("a global variable of storage class {class:?}")),
         };
-        let mut pointer = Pointer { pointee, place };
+        let mut pointer = Pointer { pointee: ty.pointer()?.1, place };
         self.inherit_non_uniform(id, &mut pointer);
         let entry = Entry::Pointer(ty, self.arena.alloc(pointer));
         self.define_global(id, entry)?;
@@ -181,8 +200,9 @@ impl<'b> Translator<'b> {
     }
 
     fn initialize(&mut self, inst: Instruction, class: StorageClass) -> Result<()> {
-        let [_, id, _, initializer] = inst.words()?;
-        let pointer = self.pointer(id)?;
+        let initializer = initializer(inst).ok_or_else(missing_operand)?;
+        let pointer = self.pointer(inst.word(1)?)?;
+        let pointer = self.seen_as(pointer, self.variable_type(inst)?.1);
         if class == StorageClass::Workgroup {
             let zeros = self
                 .typed(initializer, pointer.pointee)?
@@ -201,7 +221,7 @@ impl<'b> Translator<'b> {
         code.shader_mut().info.shared_bytes = bytes;
         let step = code.shader().info.workgroup_invocations() * MAX_ALIGN;
         let start = code.system(nir::SystemValue::LocalInvocationIndex, 0) * u64::from(MAX_ALIGN);
-        self.counted_loop(start.value, bytes, step, |this, dynamic: Value| {
+        self.counted_loop(start.value, code.u32(bytes).value, step, |this, dynamic: Value| {
             let mut place = MemoryPlace::new(Space::Shared, 0, MAX_ALIGN, false);
             place.offset = Offset { dynamic, constant: 0 };
             this.write_memory(

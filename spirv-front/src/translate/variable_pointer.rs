@@ -142,16 +142,21 @@ impl<'b> Translator<'b> {
     }
 
     /// The buffer at an index of the array that `chosen` points to.
-    pub(super) fn chosen_buffer(&mut self, chosen: Id, index: Id) -> Result<Pointer<'b>> {
+    pub(super) fn chosen_buffer(
+        &mut self,
+        chosen: Id,
+        array: Ty<'b>,
+        index: Id,
+    ) -> Result<Pointer<'b>> {
         let (code, chosen) = (self.code, self.operand(chosen)?);
-        let (index, (pointer, array)) = (self.scalar(index, Class::Int)?, chosen.ty.pointer()?);
+        let (index, (pointer, declared)) = (self.scalar(index, Class::Int)?, chosen.ty.pointer()?);
         let mut scalars = [self.zero; BUFFER_POINTER_SCALARS as usize];
         self.charge_scalars(self.globals.buffer_arrays.len() * scalars.len())?;
         for (variable, ty) in self.globals.buffer_arrays.clone() {
-            if ty != array.id {
+            if ty != declared.id && !matches!(declared.kind, Kind::Void) {
                 continue;
             }
-            let mut element = *self.pointer(variable)?;
+            let mut element = Pointer { pointee: self.ty(ty)?, ..*self.pointer(variable)? };
             let own = self.pointer_scalars(chosen.ty, &element)?.iter().zip(chosen.scalars);
             let is_chosen =
                 own.fold(code.bool(true), |all, (&a, &b)| all & code.int(a).eq(code.int(b)));

@@ -16,8 +16,7 @@ use crate::{assembler, checked};
 const BATCH: usize = 48;
 
 /// The capabilities that ACO has on the newer chips, and that we refuse by name.
-const LACKING: [&str; 4] =
-    ["CooperativeMatrixKHR", "Float8EXT", "BFloat16TypeKHR", "UntypedPointersKHR"];
+const LACKING: [&str; 3] = ["CooperativeMatrixKHR", "Float8EXT", "BFloat16TypeKHR"];
 
 fn compile_all(spirv: &[u8], target: Target) -> Result<Vec<Shader>, Error> {
     let mut options = checked();

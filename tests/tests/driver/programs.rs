@@ -91,6 +91,17 @@ fn the_compute_example_is_valid() {
 }
 
 #[test]
+fn vkcube_spins_under_wayland() {
+    let (Some(screen), Some(program)) = (Screen::start(), tool("vkcube-wayland")) else { return };
+    let (Some(compositor), Some(mut command)) =
+        (screen.start_compositor(), with_vermilion(&program))
+    else {
+        return;
+    };
+    screen.assert_cube_spins(command.env("WAYLAND_DISPLAY", &compositor.socket));
+}
+
+#[test]
 fn vkcube_spins() {
     let (Some(screen), Some(program)) = (Screen::start(), tool("vkcube")) else { return };
     let Some(mut command) = with_vermilion(&program) else { return };

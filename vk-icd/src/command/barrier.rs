@@ -1,6 +1,6 @@
 //! Barriers and events.
 //!
-//! Every barrier is a full one: it waits for whatever may be running, and writes back and invalidates
+//! A full barrier waits for whatever may be running, and writes back and invalidates
 //! every cache of data. That includes L2, which the host does not see, and in which gfx9 keeps the
 //! back ends' lines of stencil and multisampled images apart from the shaders'. Images are never
 //! compressed, so layouts mean nothing.
@@ -27,6 +27,8 @@ impl Running {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Caches {
+    /// The shaders' own, of data.
+    AboveL2,
     Data,
     DataAndCode,
 }
@@ -36,11 +38,11 @@ impl Stream {
     pub fn invalidate_caches(&mut self, caches: Caches, generation: Generation) {
         // The prefetcher runs ahead, and it is what acts on caches and reads indices and arguments.
         self.push(Packet::PfpSyncMe);
-        let has_code = caches == Caches::DataAndCode;
+        let (has_l2, has_code) = (caches != Caches::AboveL2, caches == Caches::DataAndCode);
         self.push(match generation {
             Generation::Gfx8 | Generation::Gfx9 => Packet::AcquireMem {
-                control: TC_WB_ACTION_ENA.of(true)
-                    | TC_ACTION_ENA.of(true)
+                control: TC_WB_ACTION_ENA.of(has_l2)
+                    | TC_ACTION_ENA.of(has_l2)
                     | TCL1_ACTION_ENA.of(true)
                     | SH_KCACHE_ACTION_ENA.of(true)
                     | SH_ICACHE_ACTION_ENA.of(has_code),
@@ -52,7 +54,8 @@ impl Stream {
             | Generation::Gfx12 => {
                 // Gfx12's GL1 keeps nothing.
                 let gl1 = if generation.major() < 12 { GL1_INV } else { 0 };
-                let data = GL2_WB | GL2_INV | gl1 | GLV_INV | GLK_INV;
+                let l2 = if has_l2 { GL2_WB | GL2_INV } else { 0 };
+                let data = l2 | gl1 | GLV_INV | GLK_INV;
                 Packet::AcquireCaches { control: data | if has_code { GLI_INV } else { 0 } }
             }
         });
@@ -61,18 +64,26 @@ impl Stream {
 
 impl Recorder {
     pub fn barrier(&mut self) {
-        let running = std::mem::take(&mut self.running);
-        if running.dispatches {
+        self.wait_for_dispatches();
+        self.flush_draws();
+        self.stream.invalidate_caches(Caches::Data, self.device.generation());
+    }
+
+    pub(super) fn wait_for_dispatches(&mut self) {
+        if std::mem::take(&mut self.running.dispatches) {
             self.stream.push(Packet::EventWrite { event: CS_PARTIAL_FLUSH, address: None });
         }
-        if running.draws {
+    }
+
+    /// Waits for them, and empties the colour and depth caches.
+    pub(super) fn flush_draws(&mut self) {
+        if std::mem::take(&mut self.running.draws) {
             // Only an event at the end of the pipe tells that the colour and depth caches are clean.
             let address = self.upload(&[0u32]);
             self.stream.push(Packet::WriteData { address, values: &[0] });
             self.release(CACHE_FLUSH_AND_INV_TS_EVENT, address, ReleaseData::Word(1));
             self.wait_until_set(address);
         }
-        self.stream.invalidate_caches(Caches::Data, self.device.generation());
     }
 
     fn release(&mut self, event: u32, address: u64, data: ReleaseData) {

@@ -6,6 +6,7 @@ mod binding_infos;
 mod bindings;
 mod buffer;
 mod condition;
+mod dependency;
 mod descriptor_buffers;
 mod dispatch;
 mod draw;

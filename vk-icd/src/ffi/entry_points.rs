@@ -83,10 +83,12 @@ entry_points! { pub fn of_instance {
 
     PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
     PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface;
+    PFN_vkCreateWaylandSurfaceKHR => Surface::wayland(#instance, info, #allocator) -> surface;
     PFN_vkCreateHeadlessSurfaceEXT => Surface::headless(#instance, #info, #allocator) -> surface;
     PFN_vkDestroySurfaceKHR => instance::destroy(#instance, surface, #allocator);
     PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::can_present(gpu, #family, #connection, #visual);
     PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::can_present(gpu, #family, #display, #visual);
+    PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR => wsi::can_present(gpu, #family, #display);
     PFN_vkGetPhysicalDeviceSurfaceSupportKHR => Surface::is_supported(gpu, #family, surface) -> supported;
     PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR => Surface::capabilities(#gpu, surface) -> capabilities;
     PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR => wsi::capabilities2(#gpu, info, capabilities);
@@ -345,8 +347,8 @@ entry_points! { fn commands {
     PFN_vkCmdUpdateBuffer => Recorder.update_buffer(buffer, offset, #n, bytes[n]);
 
     PFN_vkCmdPipelineBarrier =>
-        Recorder.barrier(#from, #to, #flags, #n, #memory, #m, #buffers, #k, #images);
-    PFN_vkCmdPipelineBarrier2 => Recorder.barrier(#dependency);
+        Recorder.pipeline_barrier(from, to, #flags, #n, memory[n], #m, buffers[m], #k, images[k]);
+    PFN_vkCmdPipelineBarrier2 => Recorder.pipeline_barrier2(dependency);
     PFN_vkCmdSetEvent => Recorder.set_event(event, #stages);
     PFN_vkCmdSetEvent2 => Recorder.set_event(event, #dependency);
     PFN_vkCmdResetEvent => Recorder.reset_event(event, #stages);

@@ -18,6 +18,7 @@ mod structures;
 mod table;
 mod versions;
 mod wanted;
+pub mod wayland;
 pub mod x11;
 
 use std::ffi::c_char;

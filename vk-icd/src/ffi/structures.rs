@@ -265,6 +265,11 @@ members! {
         resolve_view: Option<Arc<ImageView>> = resolve_image_view,
     }
 
+    vk::DependencyInfo<'_> {
+        memory: &[vk::MemoryBarrier2<'_>] = p_memory_barriers[memory_barrier_count],
+        buffers: &[vk::BufferMemoryBarrier2<'_>] = p_buffer_memory_barriers[buffer_memory_barrier_count],
+        images: &[vk::ImageMemoryBarrier2<'_>] = p_image_memory_barriers[image_memory_barrier_count],
+    }
     vk::ConditionalRenderingBeginInfoEXT<'_> { subject: &Buffer = buffer, }
     vk::CommandBufferAllocateInfo<'_> { pool: &CommandPool = command_pool, }
     vk::CommandBufferBeginInfo<'_> {

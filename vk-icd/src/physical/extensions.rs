@@ -107,11 +107,13 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     // Its structures are those of the EXT.
     newer(c"VK_KHR_robustness2"),
+    extension!(khr::shader_clock),
     newer(c"VK_KHR_shader_fma"),
     extension!(khr::shader_maximal_reconvergence),
     extension!(khr::shader_quad_control),
     newer(c"VK_KHR_shader_relaxed_extended_instruction"),
     extension!(khr::shader_subgroup_uniform_control_flow),
+    newer(c"VK_KHR_shader_untyped_pointers"),
     extension!(khr::swapchain: vkCreateSwapchainKHR vkDestroySwapchainKHR vkGetSwapchainImagesKHR
         vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR
         vkGetDeviceGroupPresentCapabilitiesKHR vkGetDeviceGroupSurfacePresentModesKHR),

@@ -130,6 +130,7 @@ features! {
             !shader_buffer_float16_atomic_min_max !shader_shared_float16_atomics
             !shader_shared_float16_atomic_add !shader_shared_float16_atomic_min_max
         }
+        PhysicalDeviceShaderClockFeaturesKHR { shader_subgroup_clock shader_device_clock }
         PhysicalDeviceShaderFmaFeaturesKHR { shader_fma_float16 shader_fma_float32 shader_fma_float64 }
         PhysicalDeviceShaderImageAtomicInt64FeaturesEXT {
             shader_image_int64_atomics !sparse_image_int64_atomics
@@ -141,6 +142,7 @@ features! {
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR {
             shader_subgroup_uniform_control_flow
         }
+        PhysicalDeviceShaderUntypedPointersFeaturesKHR { shader_untyped_pointers }
         PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
         PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
         PhysicalDeviceUnifiedImageLayoutsFeaturesKHR { unified_image_layouts !unified_image_layouts_video }

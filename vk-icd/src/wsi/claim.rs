@@ -15,6 +15,7 @@ enum Window {
         server: Vec<u8>,
         id: u32,
     },
+    Wayland(usize),
     /// A surface without a window stands for one.
     Surface(u64),
 }
@@ -28,6 +29,7 @@ impl Claim {
     pub fn new(surface: &Surface) -> Result<Self> {
         let window = match surface {
             Surface::X11(window) => Window::X11 { server: window.server.clone(), id: window.id },
+            Surface::Wayland(window) => Window::Wayland(window.identity()),
             _ => Window::Surface(handle(surface).as_raw()),
         };
         if !CLAIMED.lock().insert(window.clone()) {

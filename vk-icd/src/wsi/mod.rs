@@ -1,8 +1,10 @@
-//! Window systems. A swapchain's images are linear, and the host sends them to the X server.
+//! Window systems. A swapchain's images are linear, and the host sends them to the X server or
+//! the Wayland compositor.
 
 mod claim;
 mod surface;
 mod swapchain;
+mod wayland;
 
 use ash::vk;
 pub use surface::Surface;
@@ -12,7 +14,7 @@ use crate::Result;
 use crate::ffi::{Given, List, Wanted};
 use crate::physical::PhysicalDevice;
 
-/// The layout of a pixel in X's 24- and 32-bit true colour visuals.
+/// The layout of a pixel in X's 24- and 32-bit true colour visuals, and in Wayland's `XRGB8888`.
 const FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB];
 
 fn surface_formats() -> [vk::SurfaceFormatKHR; 2] {

@@ -1,10 +1,11 @@
-//! Surfaces: X windows, and headless ones that show nothing.
+//! Surfaces: windows of X and of Wayland, and headless ones that show nothing.
 
 use ash::vk;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::ReplyOrIdError;
 use x11rb::protocol::xproto::{ConnectionExt, CreateGCAux, GcontextWrapper, ImageFormat};
 
+use super::wayland;
 use crate::Result;
 use crate::ffi::x11::{Unreachable, Window};
 use crate::ffi::{Given, List};
@@ -19,6 +20,7 @@ const ANY_SIZE: vk::Extent2D = vk::Extent2D { width: u32::MAX, height: u32::MAX 
 
 pub enum Surface {
     X11(Box<Window>),
+    Wayland(Box<wayland::Window>),
     Headless,
     /// Vulkan has no error for making a surface on a failed connection, only for using it.
     Lost,
@@ -52,6 +54,16 @@ impl Surface {
         }
     }
 
+    pub fn wayland(info: &Given<vk::WaylandSurfaceCreateInfoKHR>) -> Result<Self> {
+        Ok(match wayland::Window::new(info) {
+            Ok(window) => Self::Wayland(window.into()),
+            Err(error) => {
+                log::error!("cannot use the application's Wayland connection: {error}");
+                Self::Lost
+            }
+        })
+    }
+
     pub fn headless() -> Result<Self> {
         Ok(Self::Headless)
     }
@@ -60,7 +72,7 @@ impl Surface {
     fn geometry(&self) -> Result<Option<(vk::Extent2D, u8)>> {
         let window = match self {
             Self::X11(window) => window,
-            Self::Headless => return Ok(None),
+            Self::Wayland(_) | Self::Headless => return Ok(None),
             Self::Lost => return Err(vk::Result::ERROR_SURFACE_LOST_KHR),
         };
         let found =
@@ -112,6 +124,7 @@ impl Surface {
             (Self::X11(window), Some((_, depth))) => {
                 put_image(window, size, depth, read_row).map_err(lost)
             }
+            (Self::Wayland(window), _) => window.show(size, read_row).map_err(lost),
             _ => Ok(()),
         }
     }

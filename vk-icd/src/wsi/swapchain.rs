@@ -23,7 +23,7 @@ use crate::sync::{Fence, Semaphore};
 /// held by a semaphore that the caller is yet to signal.
 const PRESENT_PATIENCE_NS: u64 = 5_000_000_000;
 
-/// FIFO shows no more than an image in this time. `PutImage` knows nothing of vertical blanks.
+/// FIFO shows no more than an image in this time. It is not tied to the vertical blank.
 const FIFO_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 pub struct Swapchain {

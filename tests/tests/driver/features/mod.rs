@@ -18,6 +18,7 @@ mod primitives;
 mod queues;
 mod robustness;
 mod samplers;
+mod shaders;
 mod subgroups;
 mod tessellation;
 mod textures;
