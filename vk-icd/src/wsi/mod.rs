@@ -1,8 +1,10 @@
-//! Window systems. A swapchain's images are linear, and the host sends them to the X server.
+//! Window systems. A swapchain's images are linear, and the host sends them to the X server or
+//! the Wayland compositor.
 
 mod claim;
 mod surface;
 mod swapchain;
+mod wayland;
 
 use ash::vk;
 pub use surface::Surface;
@@ -12,7 +14,7 @@ use crate::Result;
 use crate::ffi::{Given, List, Wanted};
 use crate::physical::PhysicalDevice;
 
-/// The layout of a pixel in X's 24- and 32-bit true colour visuals.
+/// The layout of a pixel in X's 24- and 32-bit true colour visuals, and in Wayland's `XRGB8888`.
 const FORMATS: [vk::Format; 2] = [vk::Format::B8G8R8A8_UNORM, vk::Format::B8G8R8A8_SRGB];
 
 fn surface_formats() -> [vk::SurfaceFormatKHR; 2] {
@@ -42,9 +44,10 @@ pub fn formats2(list: List<vk::SurfaceFormat2KHR>) -> Result {
     list.fill_with(surface_formats(), |wanted, format| wanted.surface_format = format)
 }
 
-/// Images are shown in order as soon as they are ready. Neither mode waits for a vertical blank.
+/// Images are shown in order as soon as they are ready, and so a mailbox never holds one back.
 pub fn present_modes(list: List<vk::PresentModeKHR>) -> Result {
-    list.fill([vk::PresentModeKHR::IMMEDIATE, vk::PresentModeKHR::FIFO])
+    use vk::PresentModeKHR as Mode;
+    list.fill([Mode::IMMEDIATE, Mode::MAILBOX, Mode::FIFO])
 }
 
 pub fn group_capabilities(wanted: &mut Wanted<vk::DeviceGroupPresentCapabilitiesKHR>) {

@@ -3,16 +3,23 @@
 mod atomics;
 mod conditions;
 mod copies;
+mod descriptor_buffers;
+mod external;
 mod feedback;
 mod fragments;
 mod geometry;
+mod host_copies;
 mod limits;
 mod maintenance;
 mod memory;
 mod objects;
+mod planes;
 mod primitives;
+mod queues;
 mod robustness;
 mod samplers;
+mod shaders;
+mod subgroups;
 mod tessellation;
 mod textures;
 mod vertices;
@@ -51,6 +58,10 @@ fn fragment(declarations: &str, body: &str) -> Vec<u32> {
 fn covering(declarations: &str, body: &str) -> Vec<u32> {
     let main = crate::FULL_SCREEN.replace('}', &format!("{body} }}"));
     glsl("vert", &format!("{declarations}\n{main}"))
+}
+
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 /// A value for each pixel of the default target.
