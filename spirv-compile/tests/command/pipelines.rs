@@ -75,8 +75,12 @@ fn one_module_may_hold_both_stages() {
         let table = folder.succeeds(&format!("{line} --state g.toml --stats tsv")).out;
         assert_eq!(Vec::from_iter(rows(&table).iter().map(|row| row[1])), ["entry", "v", "g"]);
     }
-    folder.fails("--link shaders/lit.frag.spv m.spv", 1, "lit.frag.spv: there is no vert entry");
-    folder.fails("--link m.spv m.spv m.spv", 2, "--link takes");
+    folder.fails("--link shaders/lit.frag.spv", 1, "lit.frag.spv: there is no vert entry");
+    folder.fails(
+        "--link shaders/lit.frag.spv m.spv",
+        1,
+        "lit.frag.spv has no stage that the other",
+    );
 }
 
 #[test]

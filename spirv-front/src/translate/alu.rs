@@ -196,6 +196,6 @@ fn remainder<'c>(x: Float<'c>, y: Float<'c>, quotient: Float<'c>) -> Float<'c> {
     let rest = x - y * quotient;
     match x.code.known(y.value) {
         Some(_) => rest,
-        None => rest.unless(rest.abs().eq(y.abs()), 0.0),
+        None => rest.unless(rest.abs().eq(y.abs()) & x.abs().ge(y.abs()), 0.0),
     }
 }
