@@ -273,7 +273,7 @@ fn available(
 fn create_device(
     instance: &ash::Instance,
     physical: vk::PhysicalDevice,
-    Options { robust, robust2, newer, .. }: Options,
+    Options { robust, robust2, newer, validate, .. }: Options,
 ) -> Result<ash::Device> {
     let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -362,7 +362,7 @@ fn create_device(
                 .push_next(&mut descriptor_buffers);
         }
         // Older validation layers do not know this structure.
-        if !available(&[ext::host_image_copy::NAME], &offered).is_empty() {
+        if !validate && !available(&[ext::host_image_copy::NAME], &offered).is_empty() {
             info = info.push_next(&mut host_copy);
         }
         Ok(instance.create_device(physical, &info, None)?)

@@ -10,9 +10,9 @@ fn what_is_not_offered_is_refused() {
     let Some(gpu) = Gpu::open(Driver::Vermilion) else { return };
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
     let plain = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
-    let geometry = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
+    let sparse = vk::PhysicalDeviceFeatures::default().sparse_binding(true);
     let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
-    for info in [plain.enabled_features(&geometry), plain.push_next(&mut protected)] {
+    for info in [plain.enabled_features(&sparse), plain.push_next(&mut protected)] {
         // SAFETY: `info` outlives the call.
         let made = unsafe { gpu.instance.create_device(gpu.physical, &info, None) };
         assert_eq!(made.err(), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
