@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use amdgpu::pm4::Ring;
+
 use crate::command::Processor;
 use crate::memory::{ADDRESS_MASK, Block, FreeRanges, Memory, PAGE_SIZE, Span};
 use crate::queue::{Queue, lock};
@@ -45,8 +47,8 @@ pub struct IndirectBuffer {
     pub dwords: u32,
 }
 
-/// A simulated GPU with one queue, which runs on threads of its own. The first submission starts
-/// them, so that a program that only compiles does not wait for them.
+/// A simulated GPU, which runs the submissions of both its rings in one order, on threads of its own.
+/// The first submission starts them, so that a program that only compiles does not wait for them.
 pub struct Device {
     queue: Arc<Queue>,
     /// For each [`Window`].
@@ -101,11 +103,11 @@ impl Device {
     /// Queues buffers to run in order, and returns the submission's number, counted from 1.
     /// As under the kernel, a submission's end writes all caches back, and invalidates all but the
     /// scalar and instruction caches.
-    pub fn submit(&self, buffers: &[IndirectBuffer]) -> Result<u64> {
+    pub fn submit(&self, ring: Ring, buffers: &[IndirectBuffer]) -> Result<u64> {
         if let Err(error) = self.processor.get_or_init(|| self.start_processor()) {
             self.queue.lose(Fault::invalid(format!("the simulator has no thread: {error}")));
         }
-        self.queue.submit(buffers.to_vec())
+        self.queue.submit(ring, buffers.to_vec())
     }
 
     /// Whether a submission, and so each before it, ended in time. An error is a lost device.
@@ -165,6 +167,6 @@ impl Drop for Buffer {
 fn serve(queue: &Queue) {
     queue.serve(|| {
         let mut processor = Processor::new(queue)?;
-        Ok(move |number, buffers: &[IndirectBuffer]| processor.run(number, buffers))
+        Ok(move |number, ring, buffers: &[IndirectBuffer]| processor.run(number, ring, buffers))
     });
 }

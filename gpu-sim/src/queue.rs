@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use amdgpu::pm4::Ring;
+
 use crate::memory::Memory;
 use crate::{Fault, IndirectBuffer, Options, Result, TIMESTAMP_FREQUENCY};
 
@@ -20,7 +22,7 @@ pub(crate) struct Queue {
 
 #[derive(Default)]
 struct State {
-    pending: VecDeque<Vec<IndirectBuffer>>,
+    pending: VecDeque<(Ring, Vec<IndirectBuffer>)>,
     submitted: u64,
     completed: u64,
     lost: Option<Fault>,
@@ -56,12 +58,12 @@ impl Queue {
         self.created.elapsed().as_nanos() as u64 / (1_000_000_000 / TIMESTAMP_FREQUENCY)
     }
 
-    pub fn submit(&self, buffers: Vec<IndirectBuffer>) -> Result<u64> {
+    pub fn submit(&self, ring: Ring, buffers: Vec<IndirectBuffer>) -> Result<u64> {
         let mut state = lock(&self.state);
         if let Some(fault) = &state.lost {
             return Err(fault.clone());
         }
-        state.pending.push_back(buffers);
+        state.pending.push_back((ring, buffers));
         state.submitted += 1;
         self.changed.notify_all();
         Ok(state.submitted)
@@ -95,15 +97,17 @@ impl Queue {
     }
 
     /// Runs submissions until the queue is closed or the device is lost. `start` gives what runs
-    /// each, by its number and its buffers.
+    /// each, by its number, its ring and its buffers.
     pub fn serve<Run>(&self, start: impl FnOnce() -> Result<Run>)
     where
-        Run: FnMut(u64, &[IndirectBuffer]) -> Result<()>,
+        Run: FnMut(u64, Ring, &[IndirectBuffer]) -> Result<()>,
     {
         let served = catch_unwind(AssertUnwindSafe(|| {
             let mut run = start()?;
-            for (number, buffers) in (1..).zip(std::iter::from_fn(|| self.next_submission())) {
-                run(number, &buffers)?;
+            for (number, (ring, buffers)) in
+                (1..).zip(std::iter::from_fn(|| self.next_submission()))
+            {
+                run(number, ring, &buffers)?;
                 lock(&self.state).completed = number;
                 self.changed.notify_all();
             }
@@ -121,7 +125,7 @@ impl Queue {
         self.changed.notify_all();
     }
 
-    fn next_submission(&self) -> Option<Vec<IndirectBuffer>> {
+    fn next_submission(&self) -> Option<(Ring, Vec<IndirectBuffer>)> {
         let idle = |state: &mut State| state.pending.is_empty() && !self.is_closed();
         let waited = self.changed.wait_while(lock(&self.state), idle);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);

@@ -10,7 +10,7 @@ use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
-use crate::physical::{Extension, PhysicalDevice, check_features, check_priority};
+use crate::physical::{Extension, PhysicalDevice, check_features, check_priority, ring_of_family};
 use crate::pipeline::ScratchRings;
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
@@ -91,17 +91,29 @@ impl Device {
         let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
         let primitive_counters = heap.allocate(PrimitiveCounter::BYTES.into())?;
         let generated = info.next::<vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT>();
-        let mut preamble =
-            registers::preamble(&physical.chip, rings.as_ref(), &stage_rings, border_table);
-        preamble.finish(&heap)?;
-        let (preamble, mut queues) = (Arc::new(preamble), Vec::new());
+        let (mut queues, scratch_turn) = (Vec::new(), Arc::default());
         for family in info.queues() {
+            let ring = ring_of_family(&physical.chip, family.queue_family_index);
+            let mut preamble = registers::preamble(
+                &physical.chip,
+                ring,
+                rings.as_ref(),
+                &stage_rings,
+                border_table,
+            );
+            preamble.finish(&heap)?;
+            let preamble = Arc::new(preamble);
             check_priority(
                 family,
                 asks_for!(info, PhysicalDeviceGlobalPriorityQueryFeaturesKHR.global_priority_query),
             )?;
             for index in 0..family.queue_count {
-                let queue = Queue::new(gpu.clone(), preamble.clone(), monitor.clone());
+                let queue = Queue::new(
+                    gpu.clone(),
+                    preamble.clone(),
+                    monitor.clone(),
+                    Arc::clone(&scratch_turn),
+                );
                 queues.push(([family.queue_family_index, index], Arc::new(queue)));
             }
         }

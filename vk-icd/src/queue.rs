@@ -40,14 +40,22 @@ pub struct Queue {
 struct Shared {
     gpu: Arc<dyn Gpu>,
     monitor: Arc<Monitor>,
-    /// Starts every submission.
+    /// Every ring numbers the slots of scratch memory by itself, so the device's dispatches take turns.
+    scratch_turn: Arc<Mutex<()>>,
+    /// Starts every submission, and says to which ring it goes.
     preamble: Arc<Stream>,
     unfinished_jobs: AtomicU64,
 }
 
 impl Queue {
-    pub fn new(gpu: Arc<dyn Gpu>, preamble: Arc<Stream>, monitor: Arc<Monitor>) -> Self {
-        let shared = Arc::new(Shared { gpu, monitor, preamble, unfinished_jobs: 0.into() });
+    pub fn new(
+        gpu: Arc<dyn Gpu>,
+        preamble: Arc<Stream>,
+        monitor: Arc<Monitor>,
+        scratch_turn: Arc<Mutex<()>>,
+    ) -> Self {
+        let shared =
+            Arc::new(Shared { gpu, monitor, scratch_turn, preamble, unfinished_jobs: 0.into() });
         Self { loader: LoaderData::default(), worker: Mutex::new(None), shared }
     }
 
@@ -146,7 +154,10 @@ impl Shared {
         self.monitor.wait(FOREVER, || job.waits.iter().all(Point::is_reached))?;
         for some in job.commands.chunks(MAX_COMMANDS - 1) {
             let commands = [self.preamble.commands().as_slice(), some].concat();
-            self.gpu.wait(self.gpu.submit(&commands)?)?;
+            let _turn =
+                some.iter().any(|it| it.has_scratch_dispatch).then(|| self.scratch_turn.lock());
+            let ring = self.preamble.ring();
+            self.gpu.wait(ring, self.gpu.submit(ring, &commands)?)?;
         }
         if let Some(work) = job.on_host {
             work();

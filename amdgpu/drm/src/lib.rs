@@ -164,6 +164,7 @@ pub const VRAM_LPDDR5: u32 = 12;
 pub const MAX_IBS_IN_SUBMISSION: usize = 192;
 
 pub const ENGINE_GFX: u32 = 0;
+pub const ENGINE_COMPUTE: u32 = 1;
 pub const ENGINE_KINDS: usize = 9;
 pub const IB_CONSTANT_ENGINE: u32 = 1;
 

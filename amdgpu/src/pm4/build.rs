@@ -90,6 +90,18 @@ impl CommandStream {
         self.words[start] |= header::PREDICATED.of(true);
     }
 
+    /// A packet that is marked as meant for compute shaders.
+    pub fn push_for_compute(&mut self, packet: Packet) {
+        let start = self.words.len();
+        self.push(packet);
+        self.words[start] |= header::COMPUTE.of(true);
+    }
+
+    /// Whole packets of another stream.
+    pub fn append(&mut self, words: &[u32]) {
+        self.words.extend_from_slice(words);
+    }
+
     pub fn push(&mut self, packet: Packet) {
         match packet {
             Packet::Nop => self.words.push(PADDING),
@@ -133,6 +145,9 @@ impl CommandStream {
             }
             Packet::DispatchIndirect { offset, initiator } => {
                 self.emit(DISPATCH_INDIRECT, &[&[offset, initiator]]);
+            }
+            Packet::DispatchIndirectAt { address, initiator } => {
+                self.emit(DISPATCH_INDIRECT, &[&halves(address), &[initiator]]);
             }
             Packet::IndexBase { address } => self.emit(INDEX_BASE, &[&halves(address)]),
             Packet::IndexBufferSize { indices } => self.emit(INDEX_BUFFER_SIZE, &[&[indices]]),

@@ -18,6 +18,14 @@ pub(crate) const MAX_DMA_BYTES: u32 = layout::dma_data::BYTE_COUNT.max();
 /// The most words in one [`Packet::IndirectBuffer`].
 pub const MAX_BUFFER_DWORDS: u32 = layout::indirect_buffer::SIZE.max();
 
+/// Where packets are submitted. A compute ring takes only those that dispatches and copies need.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ring {
+    #[default]
+    Graphics,
+    Compute,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Packet<'a> {
     Nop,
@@ -79,6 +87,11 @@ pub enum Packet<'a> {
         initiator: u32,
     },
 
+    /// The compute ring's form of that, which has no base.
+    DispatchIndirectAt {
+        address: u64,
+        initiator: u32,
+    },
     IndexBase {
         address: u64,
     },

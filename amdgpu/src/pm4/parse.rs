@@ -110,6 +110,9 @@ fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
             Packet::DispatchDirect { end: [x, y, z], initiator }
         }
         (DISPATCH_INDIRECT, &[offset, initiator]) => Packet::DispatchIndirect { offset, initiator },
+        (DISPATCH_INDIRECT, &[low, high, initiator]) => {
+            Packet::DispatchIndirectAt { address: join(low, high), initiator }
+        }
         (INDEX_BASE, &[low, high]) => Packet::IndexBase { address: join(low, high) },
         (INDEX_BUFFER_SIZE, &[indices]) => Packet::IndexBufferSize { indices },
         (NUM_INSTANCES, &[count]) => Packet::NumInstances { count },

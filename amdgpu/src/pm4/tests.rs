@@ -32,6 +32,7 @@ fn every_packet_parses_back() {
         Packet::SetBase { address, for_dispatches: true },
         Packet::DispatchDirect { end: [1, 2, 3], initiator: 5 },
         Packet::DispatchIndirect { offset: 16, initiator: 1 },
+        Packet::DispatchIndirectAt { address, initiator: 1 },
         Packet::IndexBase { address },
         Packet::IndexBufferSize { indices: 9 },
         Packet::NumInstances { count: 2 },

@@ -38,9 +38,11 @@ impl Node {
         match (request.query, request.arguments) {
             (ACCEL_WORKING, _) => reply(bytes_of(&1_u32)),
             (DEV_INFO, _) => reply(bytes_of(&device(target, product)?)),
-            (HW_IP_INFO, [abi::ENGINE_GFX, ..]) => reply(bytes_of(&graphics_engine(product))),
+            (HW_IP_INFO, [kind, ..]) if self.ring_of(kind).is_some() => {
+                reply(bytes_of(&engine(product)))
+            }
             (HW_IP_INFO, _) => reply(bytes_of(&abi::EngineInfo::zeroed())),
-            (HW_IP_COUNT, [engine, ..]) => reply(bytes_of(&u32::from(engine == abi::ENGINE_GFX))),
+            (HW_IP_COUNT, [kind, ..]) => reply(bytes_of(&u32::from(self.ring_of(kind).is_some()))),
             (FW_VERSION, [FW_ME, ..]) => reply(bytes_of(&[me, features])),
             (FW_VERSION, [FW_PFP, ..]) => reply(bytes_of(&[pfp, features])),
             (FW_VERSION, [FW_MEC, ..]) => reply(bytes_of(&[mec, features])),
@@ -57,8 +59,10 @@ impl Node {
                 reply(bytes_of(&[heap; 3]))
             }
             (MAX_IBS, _) => {
-                let mut limits = [0; abi::ENGINE_KINDS];
-                limits[abi::ENGINE_GFX as usize] = abi::MAX_IBS_IN_SUBMISSION as u32;
+                let limit = |kind| {
+                    self.ring_of(kind as u32).map_or(0, |_| abi::MAX_IBS_IN_SUBMISSION as u32)
+                };
+                let limits: [u32; abi::ENGINE_KINDS] = std::array::from_fn(limit);
                 reply(bytes_of(&limits))
             }
             // There is no video engine.
@@ -99,7 +103,7 @@ fn read_register(target: &Target, address: u32) -> Result<u32> {
     value.ok_or_else(|| Errno::unsupported(format_args!("a read of register {address:#x}")))
 }
 
-fn graphics_engine(product: &Product) -> abi::EngineInfo {
+fn engine(product: &Product) -> abi::EngineInfo {
     abi::EngineInfo {
         version: [product.engine_version >> 16, 0],
         capabilities: 0,

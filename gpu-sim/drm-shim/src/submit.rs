@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use amdgpu::pm4::Ring;
 use bytemuck::Pod;
 use gpu_sim::IndirectBuffer;
 
@@ -16,6 +17,7 @@ use crate::{Errno, Result};
 /// What the chunks of a submission ask for.
 #[derive(Default)]
 struct Job {
+    ring: Ring,
     buffers: Vec<IndirectBuffer>,
     signals: Vec<Point>,
     user_fence: Option<abi::FenceChunk>,
@@ -26,6 +28,17 @@ fn entries<T: Pod>(caller: Caller, chunk: &abi::Chunk) -> Result<Vec<T>> {
 }
 
 impl Node {
+    /// Gfx8's compute ring has forms of packets that are not modelled.
+    pub fn ring_of(&self, engine: u32) -> Option<Ring> {
+        match engine {
+            abi::ENGINE_GFX => Some(Ring::Graphics),
+            abi::ENGINE_COMPUTE if self.device.options().target.generation.major() > 8 => {
+                Some(Ring::Compute)
+            }
+            _ => None,
+        }
+    }
+
     pub fn context(&self, request: abi::Context) -> Result<[u32; 4]> {
         let contexts = &mut self.state().contexts;
         let first_word = match request.operation {
@@ -64,7 +77,8 @@ impl Node {
         });
         let user_fence = user_fence.transpose()?;
 
-        let submission = self.device.submit(&job.buffers).map_err(|_| Errno(libc::ECANCELED))?;
+        let submission =
+            self.device.submit(job.ring, &job.buffers).map_err(|_| Errno(libc::ECANCELED))?;
         state.last_submission = submission;
         state.buffers.deferred.extend(user_fence.map(|write| (submission, write)));
         for signal in job.signals {
@@ -73,13 +87,18 @@ impl Node {
         Ok(submission)
     }
 
-    /// The one ring runs in order, so a fence to wait for need only exist.
+    /// The rings run in one order, so a fence to wait for need only exist.
     fn read_chunk(&self, caller: Caller, chunk: &abi::Chunk, job: &mut Job) -> Result<()> {
         match chunk.id {
             chunk::IB => {
                 let ib: abi::IbChunk = caller.read(chunk.data)?;
-                if ib.engine != abi::ENGINE_GFX || ib.flags & abi::IB_CONSTANT_ENGINE != 0 {
-                    return Err(Errno::unsupported("an engine other than the graphics ring"));
+                let ring =
+                    self.ring_of(ib.engine).filter(|_| ib.flags & abi::IB_CONSTANT_ENGINE == 0);
+                let ring = ring.ok_or_else(|| {
+                    Errno::unsupported("an engine other than graphics and compute")
+                })?;
+                if std::mem::replace(&mut job.ring, ring) != ring && !job.buffers.is_empty() {
+                    return Err(Errno::unsupported("one submission to two rings"));
                 }
                 if ib.bytes == 0 || !(ib.address as u32 | ib.bytes).is_multiple_of(IB_ALIGNMENT) {
                     return Err(Errno::unsupported("an empty, misaligned or unpadded buffer"));

@@ -1,7 +1,7 @@
 //! Packets that read and set the counters of the geometry stages: statistics and stream output.
 
 use amdgpu::pm4::statistics::{self, WRITTEN};
-use amdgpu::pm4::{Compare, StreamoutOffset};
+use amdgpu::pm4::{Compare, Ring, StreamoutOffset};
 use amdgpu::registers::*;
 
 use super::engine::Engine;
@@ -17,10 +17,7 @@ impl Engine<'_> {
     /// The threads always count. What they have counted is kept if statistics were on meanwhile.
     fn gather_statistics(&mut self) -> Result<()> {
         self.finish_draws()?;
-        let counted = self.workers.take_statistics();
-        if self.state.keeps_statistics {
-            self.state.statistics += counted;
-        }
+        self.state.keep_statistics(self.workers.take_statistics());
         Ok(())
     }
 
@@ -32,8 +29,22 @@ impl Engine<'_> {
         Ok(())
     }
 
+    /// A compute ring has a register in place of the events.
+    pub(super) fn switch_statistics_for_dispatch(&mut self) -> Result<()> {
+        match self.state.ring {
+            Ring::Graphics => Ok(()),
+            Ring::Compute => self.switch_statistics(
+                self.state.registers().flag(COMPUTE_PIPELINESTAT_ENABLE::PIPELINESTAT_ENABLE),
+            ),
+        }
+    }
+
     pub(super) fn sample_pipeline(&mut self, address: u64) -> Result<()> {
         self.gather_statistics()?;
+        if self.state.ring == Ring::Compute {
+            let invocations = statistics::Counter::ComputeInvocations as usize;
+            return self.signal(address, self.state.statistics.pipeline[invocations]);
+        }
         (0..statistics::counters(self.state.registers().map())).try_for_each(|index| {
             let count = self.state.statistics.pipeline.get(index).copied().unwrap_or(0);
             self.signal(address.wrapping_add(8 * index as u64), count)

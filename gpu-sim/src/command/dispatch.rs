@@ -64,6 +64,7 @@ struct Dispatch {
 
 impl Engine<'_> {
     pub(super) fn dispatch(&mut self, end: [u32; 3], initiator: u32) -> Result<()> {
+        self.switch_statistics_for_dispatch()?;
         self.finish_draws()?;
         self.state.set(COMPUTE_DISPATCH_INITIATOR, initiator)?;
         if self.machine.queue.options.registers {

@@ -3,6 +3,7 @@
 //! A dispatch or a copy is over when its packet is. Draws are collected in a [`Batch`], which is
 //! drawn when a packet could see its results or change its inputs.
 
+mod compute_ring;
 mod counters;
 mod dispatch;
 mod draws;
@@ -18,7 +19,7 @@ mod transfer;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use amdgpu::pm4::{self, Compare, Packet};
+use amdgpu::pm4::{self, Compare, Packet, Ring};
 use amdgpu::registers::{RegisterMap, Space};
 use amdgpu::{Generation, Target};
 
@@ -45,7 +46,9 @@ pub(crate) struct Processor<'q> {
     programs: Programs,
     share: Arc<Mutex<GlobalShare>>,
     workers: Workers,
+    /// That of the ring whose turn it is, and of the other if it has had one.
     state: State,
+    resting_state: Option<State>,
     history: History,
 }
 
@@ -110,12 +113,23 @@ impl<'q> Processor<'q> {
             programs: Programs::default(),
             share,
             workers,
-            state: State::new(queue.options.target.generation),
+            state: State::new(queue.options.target.generation, Ring::Graphics),
+            resting_state: None,
             history: History::default(),
         })
     }
 
-    pub fn run(&mut self, submission: u64, buffers: &[IndirectBuffer]) -> Result<()> {
+    fn turn_to(&mut self, ring: Ring) {
+        if self.state.ring != ring {
+            self.state.keep_statistics(self.workers.take_statistics());
+            let generation = self.queue.options.target.generation;
+            let resting = self.resting_state.get_or_insert_with(|| State::new(generation, ring));
+            std::mem::swap(&mut self.state, resting);
+        }
+    }
+
+    pub fn run(&mut self, submission: u64, ring: Ring, buffers: &[IndirectBuffer]) -> Result<()> {
+        self.turn_to(ring);
         self.history = History::default();
         for &buffer in buffers {
             let mut frames = vec![Frame::fetch(&self.queue.memory(), buffer, 0)?];
@@ -154,6 +168,9 @@ impl<'q> Processor<'q> {
             let located = |fault: Fault| fault.at(format_args!("the packet at {address:#x}"));
             let parsed = pm4::parse(words).map_err(|error| located(Fault::unsupported(error)))?;
             frame.next += parsed.dwords;
+            if parsed.predicated && engine.state.ring == Ring::Compute {
+                return Err(located(Fault::invalid("a predicated packet on the compute ring")));
+            }
             if parsed.predicated && !engine.state.predicate {
                 continue;
             }
@@ -192,8 +209,8 @@ impl<'q> Processor<'q> {
     }
 }
 
-/// Whether a chip's graphics ring has a packet in this form.
-fn belongs(packet: &Packet, target: &Target) -> bool {
+/// Whether a chip has a packet in this form.
+fn belongs(packet: &Packet, target: &Target, ring: Ring) -> bool {
     use Packet::*;
     // After gfx8's shorter count comes a bit that does not matter, and then byte swaps.
     if matches!(*packet, DmaData { bytes, .. } if bytes / 2 > target.max_dma_bytes) {
@@ -202,6 +219,7 @@ fn belongs(packet: &Packet, target: &Target) -> bool {
     let is_gfx8 = matches!(target.generation, Generation::Gfx8);
     let map = RegisterMap::of(target.generation);
     match packet {
+        DispatchIndirectAt { .. } => ring == Ring::Compute,
         EndOfPipe { .. } => is_gfx8,
         ReleaseMem { .. } => !is_gfx8,
         AcquireMem { .. } => map == RegisterMap::Gfx9,
@@ -225,13 +243,18 @@ impl Engine<'_> {
         let packet = omission.map_or(packet, |omission| omission.apply(packet, has_gl1));
         let memory = self.machine.memory;
         let target = self.machine.target();
-        if !belongs(&packet, target) {
+        let ring = self.state.ring;
+        if ring == Ring::Compute && !compute_ring::takes(&packet, self.state.registers().map()) {
+            return Err(Fault::invalid(format_args!("{packet:x?} on the compute ring")));
+        }
+        if !belongs(&packet, target, ring) {
             return Err(Fault::invalid(format_args!(
                 "{packet:x?} on {}",
                 self.machine.target().name
             )));
         }
-        if self.machine.is_strict() {
+        // The errata of packets are all the graphics ring's.
+        if self.machine.is_strict() && ring == Ring::Graphics {
             self.history.check_packet(&packet, target.generation)?;
             self.history.stages.check_packet(&packet, self.state.registers())?;
         }
@@ -298,6 +321,10 @@ impl Engine<'_> {
                 self.dispatch(end, initiator)?;
             }
 
+            Packet::DispatchIndirectAt { address, initiator } => {
+                let end = self.fetch(address)?;
+                self.dispatch(end, initiator)?;
+            }
             Packet::IndexBase { address } => self.state.index_base = address,
             Packet::IndexBufferSize { indices } => self.state.index_limit = indices,
             Packet::NumInstances { count } => self.set_instances(count)?,
@@ -317,6 +344,8 @@ impl Engine<'_> {
                 self.copy(source, destination, wide)?
             }
             Packet::DmaData { source, destination, bytes, sync } => {
+                // A compute ring always waits for its DMA.
+                let sync = sync || ring == Ring::Compute;
                 self.dma(source, destination, (bytes & target.max_dma_bytes).into(), sync)?;
             }
             Packet::EventWrite { event, address } => self.event(event, address)?,

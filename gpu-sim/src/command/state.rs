@@ -1,6 +1,7 @@
 //! What the command processor keeps from packet to packet.
 
 use amdgpu::Generation;
+use amdgpu::pm4::Ring;
 use amdgpu::registers::*;
 
 use crate::statistics::Statistics;
@@ -43,6 +44,7 @@ const CLEAR_STATE: &[(Register, u32, u32)] = &[
 ];
 
 pub(super) struct State {
+    pub ring: Ring,
     registers: RegisterFile,
     /// Which places in the register file are registers. Those of chips that do not draw here are
     /// not known, so all count.
@@ -66,7 +68,7 @@ pub(super) struct State {
 }
 
 impl State {
-    pub fn new(generation: Generation) -> Self {
+    pub fn new(generation: Generation, ring: Ring) -> Self {
         let registers = RegisterFile::new(RegisterMap::of(generation));
         let mut exists = vec![!super::draws::is_modelled(generation); RegisterFile::LEN];
         for index in Register::all(registers.map()).filter_map(|it| registers.index(it)) {
@@ -78,6 +80,7 @@ impl State {
             vacated.filter_map(|it| registers.index(it)).for_each(|index| exists[index] = true);
         }
         let mut state = Self {
+            ring,
             registers,
             exists,
             written_for: vec![0; RegisterFile::LEN],
@@ -94,6 +97,12 @@ impl State {
         state.registers.set(VGT_MAX_VTX_INDX, u32::MAX);
         state.clear_context();
         state
+    }
+
+    pub fn keep_statistics(&mut self, counted: Statistics) {
+        if self.keeps_statistics {
+            self.statistics += counted;
+        }
     }
 
     pub fn registers(&self) -> &RegisterFile {

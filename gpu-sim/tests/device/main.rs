@@ -1,5 +1,6 @@
 //! The device, driven by packets alone.
 
+mod compute_ring;
 mod draws;
 mod ngg;
 mod packets;
@@ -7,12 +8,13 @@ mod stages;
 
 use std::time::Duration;
 
-use amdgpu::pm4::CommandStream;
+use amdgpu::pm4::{CommandStream, Ring};
 use amdgpu::registers::{Register, RegisterMap};
 use gpu_sim::{Buffer, Device, IndirectBuffer, Options, Result, Window};
 
 struct Rig {
     device: Device,
+    ring: Ring,
     stream: CommandStream,
     /// What the stream refers to.
     kept: Vec<Buffer>,
@@ -25,7 +27,7 @@ impl Rig {
 
     fn with(options: Options) -> Self {
         let stream = CommandStream::new(RegisterMap::of(options.target.generation));
-        Self { device: Device::new(options), stream, kept: Vec::new() }
+        Self { device: Device::new(options), ring: Ring::Graphics, stream, kept: Vec::new() }
     }
 
     fn buffer(&self, words: &[u32]) -> Buffer {
@@ -53,7 +55,8 @@ impl Rig {
     fn submit(&mut self) -> Result<u64> {
         let stream = self.take_stream();
         let address = self.keep(stream.words());
-        self.device.submit(&[IndirectBuffer { address, dwords: stream.words().len() as u32 }])
+        self.device
+            .submit(self.ring, &[IndirectBuffer { address, dwords: stream.words().len() as u32 }])
     }
 
     fn run(&mut self) -> Result<()> {

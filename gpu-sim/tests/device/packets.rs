@@ -235,7 +235,7 @@ fn what_never_ends_is_a_hang() {
 fn what_is_not_modelled_is_named() {
     let mut rig = Rig::new();
     let address = rig.keep(&[0xc000_ee00, 0]);
-    let submission = rig.device.submit(&[IndirectBuffer { address, dwords: 2 }]).unwrap();
+    let submission = rig.device.submit(rig.ring, &[IndirectBuffer { address, dwords: 2 }]).unwrap();
     let fault = rig.device.wait(submission, Duration::MAX).unwrap_err();
     assert!(fault.to_string().contains("unknown packet with header 0xc000ee00"), "{fault}");
 

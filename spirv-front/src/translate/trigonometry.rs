@@ -45,5 +45,7 @@ pub fn atan2<'c>(y: Float<'c>, x: Float<'c>) -> Float<'c> {
     let scale = x.like(0.25).unless(larger.lt(4.0), 1.0);
     let ratio = ((smaller * scale) / (larger * scale)).unless(smaller.eq(larger), diagonal);
     let angle = first_quadrant(ratio, x.abs().lt(y.abs()));
-    angle.unless(x.lt(0.0), angle.short_of(PI)).with_sign_of(y)
+    let angle = angle.unless(x.lt(0.0), angle.short_of(PI)).with_sign_of(y);
+    // The minimum and the maximum have dropped a NaN.
+    if x.code.is_exact() { angle.unless(x.ne(x) | y.ne(y), x + y) } else { angle }
 }

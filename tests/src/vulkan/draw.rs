@@ -37,8 +37,9 @@ pub struct Draw<'a> {
     pub logic_op: Option<vk::LogicOp>,
     /// For front and back faces. The pipeline is then for a `D32_SFLOAT_S8_UINT` target.
     pub stencil: Option<[vk::StencilOpState; 2]>,
-    /// With more than one, colour, which must be float, is averaged, and depth is the first's.
+    /// With more than one, colour, which must be float, is averaged.
     pub samples: vk::SampleCountFlags,
+    pub depth_resolve: vk::ResolveModeFlags,
     pub alpha_to_coverage: bool,
     pub alpha_to_one: bool,
     pub min_sample_shading: Option<f32>,
@@ -81,6 +82,7 @@ impl Default for Draw<'_> {
             logic_op: None,
             stencil: None,
             samples: vk::SampleCountFlags::TYPE_1,
+            depth_resolve: vk::ResolveModeFlags::SAMPLE_ZERO,
             alpha_to_coverage: false,
             alpha_to_one: false,
             min_sample_shading: None,
@@ -150,7 +152,7 @@ impl Gpu {
         let mut depths = cleared(&depth, vk::ClearValue { depth_stencil: far });
         if let Some((colour, depth)) = &multisampled {
             colours[0] = resolved_from(colour, colours[0], vk::ResolveModeFlags::AVERAGE);
-            depths = resolved_from(depth, depths, vk::ResolveModeFlags::SAMPLE_ZERO);
+            depths = resolved_from(depth, depths, draw.depth_resolve);
         }
         let rendering = vk::RenderingInfo::default()
             .render_area(draw.area())

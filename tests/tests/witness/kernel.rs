@@ -7,7 +7,7 @@ use std::process::Command;
 use amdgpu_drm::{self as abi, ioctl, query};
 use ash::vk;
 use vermilion_tests::environment::{required, tool};
-use vermilion_tests::vulkan::{Driver, Gpu};
+use vermilion_tests::vulkan::{Compute, Driver, Gpu, Resource};
 
 use crate::shim::{self, Client};
 
@@ -50,6 +50,35 @@ fn devices_keep_their_buffers_apart() {
             .unwrap();
         }
         assert_eq!(buffers.map(|buffer| buffer.words()), [[1], [2]]);
+    });
+}
+
+#[test]
+fn the_compute_ring_fills_a_buffer_and_dispatches_from_it() {
+    const FAMILY: u32 = 1;
+    let source = "#version 460
+        layout(binding = 0) buffer B { uint sum; }; void main() { atomicAdd(sum, 1); }";
+    let Some(spirv) = vermilion_tests::shaders::glsl("comp", source) else { return };
+    // SAFETY: each object outlives the submission, and each structure the call that reads it.
+    shim::on(&[Client::Radv, Client::Vermilion], |gpu| unsafe {
+        let (sum, groups) = (gpu.buffer(&[0]).unwrap(), gpu.buffer(&[0; 3]).unwrap());
+        let compute =
+            Compute { spirv: &spirv, resources: &[Resource::Storage(&sum)], ..Compute::default() };
+        let (device, count) = (&gpu.device, gpu.compute_pipeline(&compute).unwrap());
+        let (_pool, commands) =
+            gpu.command_buffer_of(FAMILY, vk::CommandBufferLevel::PRIMARY).unwrap();
+        device.begin_command_buffer(commands, &Default::default()).unwrap();
+        device.cmd_fill_buffer(commands, *groups.handle, 0, 12, 3);
+        gpu.barrier(commands);
+        count.bind(commands, &[]);
+        device.cmd_dispatch_indirect(commands, *groups.handle, 0);
+        gpu.barrier(commands);
+        device.end_command_buffer(commands).unwrap();
+        let (queue, commands) = (device.get_device_queue(FAMILY, 0), [commands]);
+        let batch = vk::SubmitInfo::default().command_buffers(&commands);
+        device.queue_submit(queue, &[batch], vk::Fence::null()).unwrap();
+        device.queue_wait_idle(queue).unwrap();
+        assert_eq!(sum.words(), [27]);
     });
 }
 

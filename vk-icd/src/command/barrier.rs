@@ -7,7 +7,7 @@
 
 use amdgpu::Generation;
 use amdgpu::pm4::gcr::acquire::*;
-use amdgpu::pm4::{Compare, Packet, ReleaseData};
+use amdgpu::pm4::{Compare, Packet, ReleaseData, Ring};
 use amdgpu::registers::CP_COHER_CNTL::*;
 use amdgpu::registers::VGT_EVENT_TYPE::*;
 
@@ -81,7 +81,12 @@ impl Recorder {
             // Only an event at the end of the pipe tells that the colour and depth caches are clean.
             let address = self.upload(&[0u32]);
             self.stream.push(Packet::WriteData { address, values: &[0] });
-            self.release(CACHE_FLUSH_AND_INV_TS_EVENT, address, ReleaseData::Word(1));
+            let event = match self.stream.ring() {
+                Ring::Graphics => CACHE_FLUSH_AND_INV_TS_EVENT,
+                // All that can be on its way there is the write of an earlier event.
+                Ring::Compute => BOTTOM_OF_PIPE_TS,
+            };
+            self.release(event, address, ReleaseData::Word(1));
             self.wait_until_set(address);
         }
     }
@@ -89,6 +94,7 @@ impl Recorder {
     fn release(&mut self, event: u32, address: u64, data: ReleaseData) {
         let release = Packet::ReleaseMem { event, cache_actions: 0, address, data };
         match self.device.generation() {
+            _ if self.stream.ring() == Ring::Compute => self.stream.push(release),
             // On gfx8 it takes two such events for every engine to be idle.
             Generation::Gfx8 => {
                 let end = |data| Packet::EndOfPipe { event, cache_actions: 0, address, data };

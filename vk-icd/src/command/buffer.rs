@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use amdgpu::pm4::Ring;
 use ash::vk::{self, Handle};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -10,14 +11,19 @@ use super::{Recorder, Running};
 use crate::device::Device;
 use crate::ffi::{Given, Handles, LoaderData, handle};
 use crate::gpu::Commands;
+use crate::physical::ring_of_family;
 use crate::pipeline::TargetFormats;
 use crate::{Result, host_memory};
 
-pub struct CommandPool(Mutex<FxHashMap<u64, Arc<CommandBuffer>>>);
+pub struct CommandPool {
+    buffers: Mutex<FxHashMap<u64, Arc<CommandBuffer>>>,
+    ring: Ring,
+}
 
 impl CommandPool {
-    pub fn new() -> Result<Self> {
-        Ok(Self(Mutex::default()))
+    pub fn new(device: &Device, info: &Given<vk::CommandPoolCreateInfo>) -> Result<Self> {
+        let ring = ring_of_family(&device.physical.chip, info.queue_family_index);
+        Ok(Self { buffers: Mutex::default(), ring })
     }
 
     pub fn allocate(
@@ -27,13 +33,13 @@ impl CommandPool {
     ) -> Result {
         let handles = handles.cleared(info.command_buffer_count);
         let outcome = handles.iter_mut().try_for_each(|place| {
-            let mut buffers = info.pool().0.lock();
+            let mut buffers = info.pool().buffers.lock();
             host_memory::check()?;
             host_memory::try_reserve(|| buffers.try_reserve(1))?;
             let buffer = Arc::new(CommandBuffer {
                 loader: LoaderData::default(),
                 is_secondary: info.level == vk::CommandBufferLevel::SECONDARY,
-                recorder: Mutex::new(Recorder::new(device.clone())),
+                recorder: Mutex::new(Recorder::new(device.clone(), info.pool().ring)),
             });
             *place = handle(&*buffer);
             device.private_data.forget(place.as_raw());
@@ -49,12 +55,12 @@ impl CommandPool {
 
     pub fn free(&self, buffers: &[vk::CommandBuffer]) {
         for buffer in buffers {
-            self.0.lock().remove(&buffer.as_raw());
+            self.buffers.lock().remove(&buffer.as_raw());
         }
     }
 
     pub fn reset(&self) {
-        self.0.lock().values().for_each(|buffer| buffer.reset());
+        self.buffers.lock().values().for_each(|buffer| buffer.reset());
     }
 }
 
@@ -68,7 +74,7 @@ pub struct CommandBuffer {
 impl CommandBuffer {
     pub fn reset(&self) {
         let mut recorder = self.recorder.lock();
-        *recorder = Recorder::new(recorder.device.clone());
+        *recorder = Recorder::new(recorder.device.clone(), recorder.stream.ring());
     }
 
     pub fn begin(&self, info: &Given<vk::CommandBufferBeginInfo>) {
@@ -98,7 +104,10 @@ impl CommandBuffer {
     pub fn end(&self) -> Result {
         let recorder = &mut *self.recorder.lock();
         recorder.status?;
-        recorder.stream.finish(&recorder.device.heap)
+        match recorder.stream.ring() {
+            Ring::Compute if self.is_secondary => recorder.stream.check(),
+            _ => recorder.stream.finish(&recorder.device.heap),
+        }
     }
 
     pub fn commands(&self) -> Option<Commands> {
@@ -132,8 +141,8 @@ impl Recorder {
     }
 
     pub fn execute(&mut self, secondaries: Vec<&CommandBuffer>) {
-        for commands in secondaries.into_iter().flat_map(CommandBuffer::commands) {
-            self.stream.call(commands);
+        for secondary in secondaries {
+            self.stream.execute(&secondary.recorder.lock().stream);
         }
         self.running = Running::ANYTHING;
         self.mark_all_changed();

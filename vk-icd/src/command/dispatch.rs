@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use amdgpu::pm4::Packet;
+use amdgpu::pm4::{Packet, Ring};
 use amdgpu::registers::COMPUTE_DISPATCH_INITIATOR::{
     COMPUTE_SHADER_EN, CS_W32_EN, FORCE_START_AT_000,
 };
@@ -51,8 +51,11 @@ impl Recorder {
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) {
         let address = buffer.address(offset);
         self.prepare_dispatch(|_| address);
-        self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: true });
         let initiator = self.initiator() | FORCE_START_AT_000.of(true);
+        if self.stream.ring() == Ring::Compute {
+            return self.stream.push(Packet::DispatchIndirectAt { address, initiator });
+        }
+        self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: true });
         self.stream.push(Packet::DispatchIndirect { offset: offset as u32, initiator });
     }
 
@@ -74,6 +77,7 @@ impl Recorder {
             let address = address_of_counts(self);
             self.stream.set_many(register, &halves(address));
         }
+        self.stream.has_scratch_dispatch |= pipeline.program().scratch.is_some();
         self.running.dispatches = true;
     }
 }

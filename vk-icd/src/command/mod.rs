@@ -20,6 +20,7 @@ mod vertex_input;
 
 use std::sync::Arc;
 
+use amdgpu::pm4::Ring;
 use ash::vk;
 pub use barrier::Caches;
 use barrier::Running;
@@ -66,9 +67,9 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    fn new(device: Arc<Device>) -> Self {
+    fn new(device: Arc<Device>, ring: Ring) -> Self {
         Self {
-            stream: Stream::new(device.generation()),
+            stream: Stream::new(device.generation(), ring),
             device,
             compute: ComputeState::default(),
             graphics: GraphicsState::default(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use amdgpu::Generation;
-use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet};
+use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet, Ring, parse};
 use amdgpu::registers::*;
 use ash::vk;
 
@@ -17,6 +17,8 @@ const SEGMENT_DWORDS: usize = MAX_BUFFER_DWORDS as usize / 2;
 const FETCH_DWORDS: usize = 8;
 /// The length of the packet that chains one buffer to the next.
 const CHAIN_DWORDS: usize = 4;
+/// The lengths of a direct dispatch's packet and of the compute ring's indirect one.
+const DISPATCH_DWORDS: [u32; 2] = [5, 4];
 const CONTEXT_DWORDS: usize = (Space::Context.end() - Space::Context.start()) as usize / 4;
 
 /// Context registers of which the chip must be given all that are in use if any changes, so they
@@ -43,10 +45,25 @@ const fn array(first: Register, dwords: usize, map: RegisterMap) -> Range<usize>
     context_index(first, map)..context_index(first, map) + dwords
 }
 
+fn push_conditional(segment: &mut CommandStream, dispatch: Packet, condition: Option<u64>) {
+    let Some(address) = condition else { return segment.push_predicated(dispatch) };
+    let is_indirect = matches!(dispatch, Packet::DispatchIndirectAt { .. });
+    segment.push(Packet::ConditionalExecute {
+        address,
+        dwords: DISPATCH_DWORDS[usize::from(is_indirect)],
+    });
+    segment.push(dispatch);
+}
+
 pub struct Stream {
     map: RegisterMap,
     /// Whether draws and dispatches obey the predicate. State is always written.
     pub is_conditional: bool,
+    ring: Ring,
+    /// A compute ring has no predicate, and skips a dispatch if the word here is zero. A secondary
+    /// command buffer that inherits its condition has none, and only marks its dispatches.
+    pub condition: Option<u64>,
+    pub has_scratch_dispatch: bool,
     segments: Vec<CommandStream>,
     /// The context registers that this stream has set. Each change makes the chip start a new
     /// context, of which it has few, so values that are already there are not written again.
@@ -64,10 +81,13 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(generation: Generation) -> Self {
+    pub fn new(generation: Generation, ring: Ring) -> Self {
         Self {
             map: RegisterMap::of(generation),
             is_conditional: false,
+            ring,
+            condition: None,
+            has_scratch_dispatch: false,
             segments: Vec::new(),
             context: Vec::new(),
             unwritten: [false; _],
@@ -82,6 +102,10 @@ impl Stream {
         self.map
     }
 
+    pub fn ring(&self) -> Ring {
+        self.ring
+    }
+
     fn segment(&mut self) -> &mut CommandStream {
         if self.segments.last().is_none_or(|last| last.words().len() >= SEGMENT_DWORDS) {
             // One command can make any number of packets.
@@ -94,7 +118,25 @@ impl Stream {
         self.segments.last_mut().expect("there is a segment")
     }
 
+    fn push_to_compute_ring(&mut self, packet: Packet) {
+        match packet {
+            // There is no prefetcher to hold back.
+            Packet::PfpSyncMe => {}
+            Packet::AcquireMem { .. } => self.segment().push_for_compute(packet),
+            Packet::DispatchDirect { .. } | Packet::DispatchIndirectAt { .. }
+                if self.is_conditional =>
+            {
+                let condition = self.condition;
+                push_conditional(self.segment(), packet, condition);
+            }
+            _ => self.segment().push(packet),
+        }
+    }
+
     pub fn push(&mut self, packet: Packet) {
+        if self.ring == Ring::Compute {
+            return self.push_to_compute_ring(packet);
+        }
         use Packet::{DrawIndex2, DrawIndexAuto, DrawIndexOffset2, DrawIndirect};
         let is_draw = matches!(
             packet,
@@ -186,18 +228,48 @@ impl Stream {
         self.segment().set_many(first, values);
     }
 
-    /// Runs packets that are already in GPU memory.
-    pub fn call(&mut self, Commands { address, dwords }: Commands) {
+    /// Runs the packets of a secondary command buffer.
+    pub fn execute(&mut self, secondary: &Self) {
+        self.has_scratch_dispatch |= secondary.has_scratch_dispatch;
+        match self.ring {
+            Ring::Graphics => secondary.commands().into_iter().for_each(|it| self.call(it)),
+            Ring::Compute => secondary.segments.iter().for_each(|it| self.copy(it.words())),
+        }
+    }
+
+    /// A compute ring cannot call a buffer.
+    fn copy(&mut self, mut words: &[u32]) {
+        while let Ok(parsed) = parse(words) {
+            let (whole, rest) = words.split_at(parsed.dwords);
+            // A skip stays in one segment with what it skips.
+            let skipped = match parsed.packet {
+                Packet::ConditionalExecute { dwords, .. } => dwords as usize,
+                _ => 0,
+            };
+            match parsed.predicated {
+                true => self.push(parsed.packet),
+                false => self.segment().append(&words[..whole.len() + skipped]),
+            }
+            words = &rest[skipped..];
+        }
+    }
+
+    fn call(&mut self, Commands { address, dwords, .. }: Commands) {
         self.push(Packet::IndirectBuffer { address, dwords, chain: false });
         self.context.clear();
         (self.unwritten, self.restarts, self.is_without_ngg) = ([false; _], None, false);
     }
 
+    /// Fails if packets have been dropped.
+    pub fn check(&self) -> Result {
+        self.failure.map_or(Ok(()), Err)
+    }
+
     /// Moves the packets to GPU memory, as a chain of buffers.
     pub fn finish(&mut self, heap: &Heap) -> Result {
-        self.failure.map_or(Ok(()), Err)?;
+        self.check()?;
         while let Some(mut segment) = self.segments.pop() {
-            if let Some(Commands { address, dwords }) = self.commands() {
+            if let Some(Commands { address, dwords, .. }) = self.commands() {
                 while !(segment.words().len() + CHAIN_DWORDS).is_multiple_of(FETCH_DWORDS) {
                     segment.push(Packet::Nop);
                 }
@@ -211,9 +283,11 @@ impl Stream {
 
     /// The start of the chain, unless there are no packets.
     pub fn commands(&self) -> Option<Commands> {
-        self.finished
-            .last()
-            .map(|(block, dwords)| Commands { address: block.address(), dwords: *dwords })
+        self.finished.last().map(|(block, dwords)| Commands {
+            address: block.address(),
+            dwords: *dwords,
+            has_scratch_dispatch: self.has_scratch_dispatch,
+        })
     }
 }
 
@@ -227,20 +301,21 @@ mod tests {
         let gpu = crate::gpu::for_tests();
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let words = heap.upload(&[0u32; 3]).unwrap();
-        let mut stream = Stream::new(Generation::Gfx9);
+        let mut stream = Stream::new(Generation::Gfx9, Ring::Graphics);
         for index in 0..3 {
             stream.push(Packet::WriteData { address: words.address() + 4 * index, values: &[7] });
             (0..SEGMENT_DWORDS).for_each(|_| stream.push(Packet::Nop));
         }
         stream.finish(&heap).unwrap();
         assert!(stream.finished.iter().all(|(_, dwords)| dwords.is_multiple_of(8)));
-        gpu.wait(gpu.submit(stream.commands().as_slice()).unwrap()).unwrap();
+        gpu.wait(Ring::Graphics, gpu.submit(Ring::Graphics, stream.commands().as_slice()).unwrap())
+            .unwrap();
         assert_eq!(words.read::<u32>(0, 3), [7; 3]);
     }
 
     #[test]
     fn only_context_registers_that_are_known_are_skipped() {
-        let mut stream = Stream::new(Generation::Gfx9);
+        let mut stream = Stream::new(Generation::Gfx9, Ring::Graphics);
         let mut is_written = |step: &dyn Fn(&mut Stream)| {
             let before = stream.segment().words().len();
             step(&mut stream);
@@ -248,7 +323,11 @@ mod tests {
         };
         assert!(is_written(&|s| s.set(CB_TARGET_MASK, 1)));
         assert!(!is_written(&|s| s.set(CB_TARGET_MASK, 1)));
-        assert!(is_written(&|s| s.call(Commands { address: 256, dwords: 8 })));
+        assert!(is_written(&|s| s.call(Commands {
+            address: 256,
+            dwords: 8,
+            has_scratch_dispatch: false
+        })));
         assert!(is_written(&|s| s.set(CB_TARGET_MASK, 1)));
         assert!(is_written(&|s| s.set(COMPUTE_START_X, 1)));
         assert!(is_written(&|s| s.set(COMPUTE_START_X, 1)));

@@ -1,6 +1,6 @@
 //! Copies and fills of buffers, by the command processor's DMA.
 
-use amdgpu::pm4::{DmaSource, Packet};
+use amdgpu::pm4::{DmaSource, Packet, Ring};
 use ash::vk;
 
 use super::Recorder;
@@ -24,7 +24,8 @@ impl Recorder {
                 source: source(offset),
                 destination: Some(to + offset),
                 bytes: (bytes - offset).min(step) as u32,
-                sync: true,
+                // A compute ring always waits, and has no bit for it.
+                sync: self.stream.ring() == Ring::Graphics,
             });
         }
     }

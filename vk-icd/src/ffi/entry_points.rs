@@ -245,7 +245,7 @@ entry_points! { fn execution {
     PFN_vkResetQueryPool => QueryPool::reset(#device, pool, first, count);
     PFN_vkGetQueryPoolResults => QueryPool::results(device, pool, first, count, #n, bytes[n], stride, flags);
 
-    PFN_vkCreateCommandPool => CommandPool::new(#device, #info, #allocator) -> pool;
+    PFN_vkCreateCommandPool => CommandPool::new(device, info, #allocator) -> pool;
     PFN_vkDestroyCommandPool => Device::destroy(device, pool, #allocator);
     PFN_vkResetCommandPool => CommandPool::reset(#device, pool, #flags);
     PFN_vkTrimCommandPool => nothing(#device, #pool, #flags);

@@ -57,6 +57,8 @@ feature_structures! {
         index_type_uint8 dynamic_rendering_local_read maintenance5 maintenance6
         pipeline_protected_access pipeline_robustness host_image_copy push_descriptor
     }
+    PhysicalDeviceMaintenance8FeaturesKHR = 1000574000 { maintenance8 }
+    PhysicalDeviceMaintenance9FeaturesKHR = 1000584000 { maintenance9 }
     PhysicalDeviceShaderFmaFeaturesKHR = 1000579000 {
         shader_fma_float16 shader_fma_float32 shader_fma_float64
     }
@@ -73,6 +75,17 @@ feature_structures! {
 
 structure!(PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1000511000 {
     mesh_and_task_shader_derivatives: Bool32,
+});
+
+pub const DEFAULT_VERTEX_ATTRIBUTE_ZERO_ZERO_ZERO_ONE: i32 = 1;
+
+structure!(PhysicalDeviceMaintenance9PropertiesKHR = 1000584001 {
+    image_2d_view_of_3d_sparse: Bool32,
+    default_vertex_attribute_value: i32,
+});
+
+structure!(QueueFamilyOwnershipTransferPropertiesKHR = 1000584002 {
+    optimal_image_transfer_to_queue_families: u32,
 });
 
 structure!(PhysicalDeviceVulkan14Properties = 56 {

@@ -8,6 +8,7 @@ mod simulated;
 use std::sync::Arc;
 
 pub use adapter::Adapter;
+use amdgpu::pm4::Ring;
 use ash::vk;
 use bytemuck::Pod;
 use gpu_memory::Span;
@@ -92,10 +93,10 @@ pub trait Gpu: Send + Sync {
 
     /// Queues packets to run in order, and gives the number to wait for. Caches may hold anything
     /// when a submission starts, and are written back when it ends.
-    fn submit(&self, commands: &[Commands]) -> Result<u64>;
+    fn submit(&self, ring: Ring, commands: &[Commands]) -> Result<u64>;
 
     /// Waits until a submission has ended, or the device is lost.
-    fn wait(&self, submission: u64) -> Result;
+    fn wait(&self, ring: Ring, submission: u64) -> Result;
 }
 
 /// An allocation, which is freed when it is dropped. Accesses past its end panic.
@@ -119,6 +120,8 @@ pub trait Memory: Send + Sync {
 pub struct Commands {
     pub address: u64,
     pub dwords: u32,
+    /// Some dispatch of theirs uses scratch memory.
+    pub has_scratch_dispatch: bool,
 }
 
 /// A part of an allocation.

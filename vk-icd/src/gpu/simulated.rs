@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use amdgpu::Target;
+use amdgpu::pm4::Ring;
 use amdgpu::product::Product;
 use ash::vk;
 use gpu_memory::Span;
@@ -54,13 +55,13 @@ impl Gpu for Simulated {
         Ok(self.0.timestamp())
     }
 
-    fn submit(&self, commands: &[Commands]) -> Result<u64> {
-        let convert = |&Commands { address, dwords }| IndirectBuffer { address, dwords };
+    fn submit(&self, ring: Ring, commands: &[Commands]) -> Result<u64> {
+        let convert = |&Commands { address, dwords, .. }| IndirectBuffer { address, dwords };
         let buffers: Vec<_> = commands.iter().map(convert).collect();
-        self.0.submit(&buffers).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+        self.0.submit(ring, &buffers).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
     }
 
-    fn wait(&self, submission: u64) -> Result {
+    fn wait(&self, _: Ring, submission: u64) -> Result {
         self.0.wait(submission, Duration::MAX).map(drop).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
     }
 }

@@ -103,6 +103,8 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(khr::external_memory_fd: vkGetMemoryFdKHR vkGetMemoryFdPropertiesKHR),
     extension!(khr::external_semaphore_fd: vkImportSemaphoreFdKHR vkGetSemaphoreFdKHR),
     extension!(khr::incremental_present),
+    newer(c"VK_KHR_maintenance8"),
+    newer(c"VK_KHR_maintenance9"),
     extension!(khr::pipeline_executable_properties: vkGetPipelineExecutablePropertiesKHR
         vkGetPipelineExecutableStatisticsKHR vkGetPipelineExecutableInternalRepresentationsKHR),
     // Its structures are those of the EXT.

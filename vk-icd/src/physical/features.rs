@@ -130,6 +130,8 @@ features! {
             !shader_buffer_float16_atomic_min_max !shader_shared_float16_atomics
             !shader_shared_float16_atomic_add !shader_shared_float16_atomic_min_max
         }
+        PhysicalDeviceMaintenance8FeaturesKHR { maintenance8 }
+        PhysicalDeviceMaintenance9FeaturesKHR { maintenance9 }
         PhysicalDeviceShaderClockFeaturesKHR { shader_subgroup_clock shader_device_clock }
         PhysicalDeviceShaderFmaFeaturesKHR { shader_fma_float16 shader_fma_float32 shader_fma_float64 }
         PhysicalDeviceShaderImageAtomicInt64FeaturesEXT {

@@ -21,7 +21,7 @@ pub use extensions::Extension;
 pub(crate) use extensions::extension;
 pub use features::{check_features, features, features2};
 pub use properties::{properties, properties2};
-pub use queue_family::{check_priority, queue_families, queue_families2};
+pub use queue_family::{check_priority, queue_families, queue_families2, ring_of_family};
 
 use crate::Result;
 use crate::digest::digest;

@@ -5,7 +5,7 @@ use ash::vk;
 use super::limits::*;
 use super::{API_VERSION, PhysicalDevice, VENDOR_ID};
 use crate::digest::digest;
-use crate::ffi::{Wanted, c_string};
+use crate::ffi::{Wanted, c_string, newer};
 
 const DRIVER_NAME: &str = "Vermilion";
 
@@ -128,7 +128,11 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
     });
     super::vulkan14::fill(physical, wanted);
     wanted.fill(crate::descriptor::buffers::properties);
-    wanted.fill(crate::ffi::newer::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
+    wanted.fill(newer::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
+    wanted.fill(|| newer::PhysicalDeviceMaintenance9PropertiesKHR {
+        default_vertex_attribute_value: newer::DEFAULT_VERTEX_ATTRIBUTE_ZERO_ZERO_ZERO_ONE,
+        ..Default::default()
+    });
     wanted.fill(|| {
         vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default()
             .max_custom_border_color_samplers(MAX_BORDER_COLORS as u32)
@@ -241,8 +245,11 @@ fn vulkan12() -> vk::PhysicalDeviceVulkan12Properties<'static> {
         max_descriptor_set_update_after_bind_sampled_images: MAX_DESCRIPTORS,
         max_descriptor_set_update_after_bind_storage_images: MAX_DESCRIPTORS,
         max_descriptor_set_update_after_bind_input_attachments: MAX_DESCRIPTORS,
-        supported_depth_resolve_modes: Resolve::SAMPLE_ZERO,
-        supported_stencil_resolve_modes: Resolve::SAMPLE_ZERO,
+        supported_depth_resolve_modes: Resolve::SAMPLE_ZERO
+            | Resolve::MIN
+            | Resolve::MAX
+            | Resolve::AVERAGE,
+        supported_stencil_resolve_modes: Resolve::SAMPLE_ZERO | Resolve::MIN | Resolve::MAX,
         independent_resolve_none: vk::TRUE,
         independent_resolve: vk::TRUE,
         filter_minmax_single_component_formats: vk::TRUE,

@@ -1,10 +1,11 @@
 //! The families of queues.
 
+use amdgpu::pm4::Ring;
 use ash::vk::{self, QueueFlags as Flags, QueueGlobalPriorityKHR as Priority};
 
 use super::PhysicalDevice;
 use crate::Result;
-use crate::ffi::{Given, List};
+use crate::ffi::{Given, List, newer};
 use crate::gpu::Chip;
 
 /// No queue goes before another program's, or after it.
@@ -22,6 +23,11 @@ fn families(chip: &Chip) -> impl Iterator<Item = vk::QueueFamilyProperties> {
     })
 }
 
+/// A chip that does not draw has all its queues on the graphics ring.
+pub fn ring_of_family(chip: &Chip, family: u32) -> Ring {
+    if family == 0 || !chip.draws() { Ring::Graphics } else { Ring::Compute }
+}
+
 pub fn queue_families(physical: &PhysicalDevice, list: List<vk::QueueFamilyProperties>) -> Result {
     list.fill(families(&physical.chip))
 }
@@ -32,6 +38,11 @@ pub fn queue_families2(
 ) -> Result {
     list.fill_with(families(&physical.chip), |wanted, family| {
         wanted.queue_family_properties = family;
+        // Images are never compressed, so none needs handing over.
+        wanted.fill(|| newer::QueueFamilyOwnershipTransferPropertiesKHR {
+            optimal_image_transfer_to_queue_families: (1 << families(&physical.chip).count()) - 1,
+            ..Default::default()
+        });
         wanted
             .fill(|| vk::QueueFamilyGlobalPriorityPropertiesKHR::default().priorities(&[PRIORITY]));
     })

@@ -1,9 +1,9 @@
 //! Beginning and ending queries.
 
-use amdgpu::pm4::statistics::STREAM_EVENTS;
-use amdgpu::pm4::{CopyDestination, CopySource, Packet, ReleaseData};
-use amdgpu::registers::RegisterMap;
+use amdgpu::pm4::statistics::{Counter, STREAM_EVENTS};
+use amdgpu::pm4::{CopyDestination, CopySource, Packet, ReleaseData, Ring};
 use amdgpu::registers::VGT_EVENT_TYPE::*;
+use amdgpu::registers::{COMPUTE_PIPELINESTAT_ENABLE, RegisterMap};
 use ash::vk::QueryType;
 use spirv_compile::PrimitiveCounter;
 
@@ -68,7 +68,10 @@ impl Recorder {
     fn set_queries(&mut self, queries: ActiveQueries) {
         if std::mem::replace(&mut self.queries, queries).any() || queries.any() {
             let event = if queries.any() { PIPELINESTAT_START } else { PIPELINESTAT_STOP };
-            self.stream.push(Packet::EventWrite { event, address: None });
+            match self.stream.ring() {
+                Ring::Graphics => self.stream.push(Packet::EventWrite { event, address: None }),
+                Ring::Compute => self.stream.set(COMPUTE_PIPELINESTAT_ENABLE, queries.any().into()),
+            }
         }
         self.mark_all_changed();
     }
@@ -84,6 +87,11 @@ impl Recorder {
     /// Writes the counters of a query's beginning or end.
     fn sample(&mut self, kind: QueryType, stream: u32, address: u64) {
         use PrimitiveCounter::*;
+        // A compute ring writes the one counter that it has.
+        if self.stream.ring() == Ring::Compute {
+            let address = Some(address + 8 * Counter::ComputeInvocations as u64);
+            return self.stream.push(Packet::EventWrite { event: SAMPLE_PIPELINESTAT, address });
+        }
         let target = self.device.target();
         let of_stream = (!target.has_ngg_feedback).then(|| STREAM_EVENTS[stream as usize]);
         let (event, by_shaders): (_, &[_]) = match kind {

@@ -221,3 +221,28 @@ fn a_target_that_is_not_loaded_or_stored_keeps_its_contents() {
         Ok(())
     });
 }
+
+#[test]
+fn depth_resolves_to_the_least_the_greatest_or_the_mean_of_its_samples() {
+    use vk::ResolveModeFlags as Mode;
+    crate::on_ours(|gpu| {
+        let body = "gl_FragDepth = float[](0.5, 0.125, 0.875, 0.25)[gl_SampleID];";
+        let (vertex, fragment) =
+            (&covering("", ""), &glsl("frag", &format!("void main() {{ {body} }}")));
+        for (depth_resolve, depth) in
+            [(Mode::MIN, 0.125), (Mode::MAX, 0.875), (Mode::AVERAGE, 0.4375)]
+        {
+            let samples = vk::SampleCountFlags::TYPE_4;
+            let draw = Draw {
+                vertex,
+                fragment,
+                samples,
+                depth_resolve,
+                format: FLOATS,
+                ..Draw::default()
+            };
+            assert_eq!(gpu.draw(&draw)?.depths, [depth; 64]);
+        }
+        Ok(())
+    });
+}

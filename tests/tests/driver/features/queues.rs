@@ -3,7 +3,7 @@
 use ash::{khr, vk};
 use vermilion_tests::vulkan::{Compute, Resource};
 
-use super::{DRAWING_CHIPS, glsl};
+use super::{DRAWING_CHIPS, glsl, on_drawing_chips};
 use crate::{on_newer, on_newer_chip};
 
 #[test]
@@ -114,6 +114,76 @@ fn a_query_s_timestamp_lies_between_two_calibrated_ones() {
         assert!((before[0]..=after[0]).contains(&written[0]));
         let on_device = (after[0] - before[0]) * gpu.properties().limits.timestamp_period as u64;
         assert!(on_device.abs_diff(after[1] - before[1]) <= early_error + late_error);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_compute_queue_heeds_conditions_in_secondary_buffers_and_counts_invocations() {
+    use vk::{CommandBufferLevel as Level, ConditionalRenderingFlagsEXT as Flags};
+    const FAMILY: u32 = 1;
+    on_drawing_chips(|gpu| {
+        let conditions = ash::ext::conditional_rendering::Device::new(&gpu.instance, &gpu.device);
+        let (device, sum, predicates) = (&gpu.device, gpu.buffer(&[0])?, gpu.buffer(&[0, 9])?);
+        let source =
+            "layout(binding = 0) buffer B { uint sum; }; void main() { atomicAdd(sum, 1); }";
+        let (spirv, resources) = (&glsl("comp", source), &[Resource::Storage(&sum)]);
+        let count = gpu.compute_pipeline(&Compute { spirv, resources, ..Compute::default() })?;
+        let (_pool, primary) = gpu.command_buffer_of(FAMILY, Level::PRIMARY)?;
+        let (_pool, secondary) = gpu.command_buffer_of(FAMILY, Level::SECONDARY)?;
+        let statistic = vk::QueryPipelineStatisticFlags::COMPUTE_SHADER_INVOCATIONS;
+        let mut inherits = vk::CommandBufferInheritanceConditionalRenderingInfoEXT::default()
+            .conditional_rendering_enable(true);
+        let inheritance = vk::CommandBufferInheritanceInfo::default()
+            .pipeline_statistics(statistic)
+            .push_next(&mut inherits);
+        let queries = vk::QueryPoolCreateInfo::default()
+            .query_type(vk::QueryType::PIPELINE_STATISTICS)
+            .pipeline_statistics(statistic)
+            .query_count(1);
+        let mut invocations = [0u32];
+        // SAFETY: each structure outlives the call that reads it, and each object the submission.
+        unsafe {
+            let queries = gpu.own(device.create_query_pool(&queries, None)?);
+            let reusable = vk::CommandBufferBeginInfo::default()
+                .flags(vk::CommandBufferUsageFlags::SIMULTANEOUS_USE);
+            device.begin_command_buffer(secondary, &reusable.inheritance_info(&inheritance))?;
+            count.bind(secondary, &[]);
+            device.cmd_dispatch(secondary, 100, 1, 1);
+            device.end_command_buffer(secondary)?;
+
+            device.begin_command_buffer(primary, &Default::default())?;
+            device.cmd_reset_query_pool(primary, *queries, 0, 1);
+            device.cmd_begin_query(primary, *queries, 0, Default::default());
+            for (offset, flags, groups) in [
+                (0, Flags::empty(), 1),
+                (4, Flags::empty(), 2),
+                (0, Flags::INVERTED, 4),
+                (4, Flags::INVERTED, 8),
+            ] {
+                let condition = vk::ConditionalRenderingBeginInfoEXT::default()
+                    .buffer(*predicates.handle)
+                    .offset(offset)
+                    .flags(flags);
+                (conditions.fp().cmd_begin_conditional_rendering_ext)(primary, &condition);
+                count.bind(primary, &[]);
+                device.cmd_dispatch(primary, groups, 1, 1);
+                device.cmd_execute_commands(primary, &[secondary]);
+                (conditions.fp().cmd_end_conditional_rendering_ext)(primary);
+            }
+            device.cmd_end_query(primary, *queries, 0);
+            gpu.barrier(primary);
+            device.end_command_buffer(primary)?;
+            let (queue, commands) = (device.get_device_queue(FAMILY, 0), [primary]);
+            device.queue_submit(
+                queue,
+                &[vk::SubmitInfo::default().command_buffers(&commands)],
+                vk::Fence::null(),
+            )?;
+            device.queue_wait_idle(queue)?;
+            device.get_query_pool_results(*queries, 0, &mut invocations, Default::default())?;
+        }
+        assert_eq!((sum.words(), invocations), (vec![206], [206]));
         Ok(())
     });
 }

@@ -1,5 +1,9 @@
 //! Instructions that came after Vulkan 1.3.
 
+use anyhow::Context;
+use rspirv::binary::Assemble;
+use rspirv::dr::{Instruction, Operand};
+use rspirv::spirv::{Decoration, Op};
 use vermilion_tests::shaders::assemble;
 use vermilion_tests::vulkan::{Compute, Resource};
 
@@ -78,6 +82,25 @@ fn an_untyped_pointer_reads_a_buffer_as_another_type() {
             ..Compute::default()
         })?;
         assert_eq!(words.words(), [5, 6, 6, 5, 6, 5, 0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_precise_arc_tangent_passes_a_nan_on() {
+    on_newer(|gpu| {
+        let source = "layout(binding = 0) buffer B { float y, x, angle; };
+            void main() { angle = atan(y, x); }";
+        // GLSL's `precise` does not reach a function, so the call is marked afterwards.
+        let mut module = rspirv::dr::load_words(glsl("comp", source))?;
+        let call = module.all_inst_iter().find(|it| it.class.opcode == Op::ExtInst);
+        let call = Operand::IdRef(call.and_then(|it| it.result_id).context("there is no call")?);
+        let operands = vec![call, Decoration::NoContraction.into()];
+        module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+        let words = gpu.buffer(&[f32::NAN, 1.0, 0.0].map(f32::to_bits))?;
+        let resources = &[Resource::Storage(&words)];
+        gpu.run(&Compute { spirv: &module.assemble(), resources, ..Compute::default() })?;
+        assert!(f32::from_bits(words.words()[2]).is_nan());
         Ok(())
     });
 }

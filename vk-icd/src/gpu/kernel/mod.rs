@@ -9,6 +9,7 @@ mod probe;
 use std::io;
 use std::sync::Arc;
 
+use amdgpu::pm4::Ring;
 use amdgpu_drm as abi;
 use ash::vk;
 use bytemuck::Zeroable;
@@ -43,6 +44,13 @@ impl Kernel {
     }
 }
 
+fn engine(ring: Ring) -> u32 {
+    match ring {
+        Ring::Graphics => abi::ENGINE_GFX,
+        Ring::Compute => abi::ENGINE_COMPUTE,
+    }
+}
+
 fn lost(error: io::Error) -> vk::Result {
     log::error!("device lost: {error}");
     vk::Result::ERROR_DEVICE_LOST
@@ -61,23 +69,24 @@ impl Gpu for Kernel {
         self.card.node.query(abi::query::TIMESTAMP, [0; 4]).map_err(lost)
     }
 
-    fn submit(&self, commands: &[Commands]) -> Result<u64> {
-        let convert = |&Commands { address, dwords }| abi::IbChunk {
+    fn submit(&self, ring: Ring, commands: &[Commands]) -> Result<u64> {
+        let convert = |&Commands { address, dwords, .. }| abi::IbChunk {
             address,
             bytes: 4 * dwords,
-            engine: abi::ENGINE_GFX,
+            engine: engine(ring),
             ..Zeroable::zeroed()
         };
         let buffers: Vec<_> = commands.iter().map(convert).collect();
-        self.card.node.submit(self.context, &buffers, self.ordered_counter.as_slice()).map_err(lost)
+        let counter = self.ordered_counter.filter(|_| ring == Ring::Graphics);
+        self.card.node.submit(self.context, &buffers, counter.as_slice()).map_err(lost)
     }
 
-    fn wait(&self, submission: u64) -> Result {
+    fn wait(&self, ring: Ring, submission: u64) -> Result {
         let (node, context) = (&self.card.node, self.context);
         let request = abi::WaitSubmission {
             submission,
             deadline: u64::MAX,
-            engine: abi::ENGINE_GFX,
+            engine: engine(ring),
             context,
             ..Zeroable::zeroed()
         };

@@ -1,8 +1,8 @@
-//! Resolves of multisampled images: the mean of the samples, or else the first.
+//! Resolves of multisampled images: the first of the samples, their mean, or the least or the greatest.
 
 use std::ops::Range;
 
-use ash::vk;
+use ash::vk::{self, ResolveModeFlags as Mode};
 
 use super::shader::Source;
 use super::{Corner, Input, Side, older_regions};
@@ -10,6 +10,7 @@ use crate::command::Recorder;
 use crate::ffi::Given;
 use crate::format::Encoding;
 use crate::image::{Image, ImageView, Subimage};
+use crate::meta::builder::Scalar;
 
 /// The first level and slice of a subimage, from an x and a y on.
 type Start = (Subimage, [u32; 2]);
@@ -28,7 +29,11 @@ impl Recorder {
                 self.resolve(
                     start(from),
                     start(to),
-                    !from.plane.encoding.number.is_integer(),
+                    if from.plane.encoding.number.is_integer() {
+                        Mode::SAMPLE_ZERO
+                    } else {
+                        Mode::AVERAGE
+                    },
                     extent,
                 );
             }
@@ -45,7 +50,7 @@ impl Recorder {
         source: &ImageView,
         target: &ImageView,
         aspect: vk::ImageAspectFlags,
-        mode: vk::ResolveModeFlags,
+        mode: Mode,
         area: vk::Rect2D,
         layers: Range<u32>,
     ) {
@@ -56,15 +61,15 @@ impl Recorder {
         };
         if let (Some(source), Some(target)) = (start(source), start(target)) {
             let extent = [area.extent.width, area.extent.height, layers.len() as u32];
-            self.resolve(source, target, mode == vk::ResolveModeFlags::AVERAGE, extent);
+            self.resolve(source, target, mode, extent);
         }
     }
 
-    fn resolve(&mut self, source: Start, target: Start, averages: bool, extent: [u32; 3]) {
+    fn resolve(&mut self, source: Start, target: Start, mode: Mode, extent: [u32; 3]) {
         let side = |(part, corner): Start, encoding: fn(Encoding) -> Encoding| {
             Side::image(&Subimage { encoding: encoding(part.encoding), ..part }, corner)
         };
-        if !averages {
+        if mode == Mode::SAMPLE_ZERO {
             return self.copy_texels(
                 &side(source, Encoding::raw),
                 &side(target, Encoding::raw),
@@ -72,9 +77,14 @@ impl Recorder {
             );
         }
         let (samples, is_srgb) = (source.0.surface.shape.samples, target.0.encoding.is_srgb());
+        let scalar =
+            if source.0.encoding.number.is_integer() { Scalar::Uint } else { Scalar::Float };
         let source = side(source, |encoding| encoding);
         let input = Input {
-            source: Source::Mean(samples),
+            source: match mode {
+                Mode::AVERAGE => Source::Mean(samples),
+                _ => Source::Extreme { samples, scalar, is_least: mode == Mode::MIN },
+            },
             descriptors: &[&source.descriptor.words(&self.device)],
             arguments: &source.arguments,
         };

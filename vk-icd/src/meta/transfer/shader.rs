@@ -39,6 +39,8 @@ pub enum Source {
     Texels(Access),
     /// The mean of so many samples.
     Mean(u32),
+    /// The least or the greatest of them.
+    Extreme { samples: u32, scalar: Scalar, is_least: bool },
     /// Its arguments are the first texel's coordinates, and then their steps.
     Filtered(Access),
 }
@@ -104,6 +106,17 @@ impl Transfer {
                 Vec::from_iter(
                     shares.into_iter().reduce(|sum, share| b.binary(Op::FAdd, sum, share)),
                 )
+            }
+            Source::Extreme { samples, scalar, is_least } => {
+                let source =
+                    Texels::declare(b, Access::Multisampled(samples), scalar, SOURCE_BINDING);
+                let less =
+                    if matches!(scalar, Scalar::Float) { Op::FOrdLessThan } else { Op::ULessThan };
+                Vec::from_iter(source.fetch(b, id, samples).into_iter().reduce(|kept, next| {
+                    let is_less = b.op(less, Type(Scalar::Bool, 4), &[next, kept]);
+                    let [if_less, otherwise] = if is_least { [next, kept] } else { [kept, next] };
+                    b.op(Op::Select, kept.ty, &[is_less, if_less, otherwise])
+                }))
             }
             Source::Filtered(access) => {
                 vec![Texels::declare(b, access, Scalar::Float, SOURCE_BINDING).filter(b, id)]

@@ -8,7 +8,7 @@ mod rdna;
 mod rings;
 mod stages;
 
-use amdgpu::pm4::{self, Packet};
+use amdgpu::pm4::{self, Packet, Ring};
 use amdgpu::registers::*;
 use amdgpu::{Generation, Target};
 
@@ -23,16 +23,20 @@ use super::{Setting, Settings};
 
 pub fn preamble(
     chip: &Chip,
+    ring: Ring,
     rings: Option<&GeometryRings>,
     stage_rings: &StageRings,
     border_colors: Option<u64>,
 ) -> Stream {
     let generation = chip.target.generation;
-    let mut stream = Stream::new(generation);
-    stream.push(Packet::ContextControl);
+    let mut stream = Stream::new(generation, ring);
     let has_clear_state = generation.major() < 11;
-    if has_clear_state {
-        stream.push(Packet::ClearState);
+    match ring {
+        Ring::Graphics if has_clear_state => {
+            stream.push_together(&[Packet::ContextControl, Packet::ClearState])
+        }
+        Ring::Graphics => stream.push(Packet::ContextControl),
+        Ring::Compute => stream.set(COMPUTE_PIPELINESTAT_ENABLE, 0),
     }
     match generation {
         Generation::Gfx8 | Generation::Gfx11 | Generation::Gfx11_5 | Generation::Gfx12 => {}
@@ -42,7 +46,7 @@ pub fn preamble(
     stream.invalidate_caches(Caches::DataAndCode, generation);
     compute_state(&mut stream);
     stream.set_all(border_table([TA_CS_BC_BASE_ADDR, TA_CS_BC_BASE_ADDR_HI], border_colors));
-    if !chip.draws() {
+    if !chip.draws() || ring == Ring::Compute {
         return stream;
     }
     let mut out = Settings::new(stream.map());
