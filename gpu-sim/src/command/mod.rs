@@ -168,9 +168,7 @@ impl<'q> Processor<'q> {
             let located = |fault: Fault| fault.at(format_args!("the packet at {address:#x}"));
             let parsed = pm4::parse(words).map_err(|error| located(Fault::unsupported(error)))?;
             frame.next += parsed.dwords;
-            if parsed.predicated && engine.state.ring == Ring::Compute {
-                return Err(located(Fault::invalid("a predicated packet on the compute ring")));
-            }
+            // Nothing sets a compute ring's predicate, so the marks that RADV leaves there skip nothing.
             if parsed.predicated && !engine.state.predicate {
                 continue;
             }

@@ -40,9 +40,6 @@ fn each_ring_refuses_the_packets_of_the_other() {
         rig.stream.push(packet);
         rig.assert_fault("the compute ring");
     }
-    let mut rig = compute_rig();
-    rig.stream.push_predicated(Packet::WriteData { address, values: &[1] });
-    rig.assert_fault("the compute ring");
 
     let mut rig = Rig::new();
     rig.stream.push(Packet::DispatchIndirectAt { address, initiator: 1 });
