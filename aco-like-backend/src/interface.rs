@@ -42,6 +42,16 @@ pub struct Launch {
     pub initial_vgprs: u32,
     /// The attributes that a pixel wave interpolates, which take LDS.
     pub interpolants: u32,
+    pub seams: Seams,
+}
+
+/// What other code, compiled by itself, runs in the same wave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Seams {
+    pub has_code_before: bool,
+    pub has_code_after: bool,
+    /// The wave comes in another stage's float mode.
+    pub sets_float_mode: bool,
 }
 
 /// Switches for finding faults. Each gives code that is slower but as right, except the `omit`s,

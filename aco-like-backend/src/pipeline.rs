@@ -239,6 +239,10 @@ impl Job<'_> {
         if self.occupancy.uses_scratch && !launch.target.starts_with_scratch_base {
             prologue::set_up_scratch(&mut lowered, launch, spare);
         }
+        if launch.seams.sets_float_mode {
+            prologue::set_float_mode(&mut lowered, select::float_mode(info));
+        }
+        lowered.has_code_before = launch.seams.has_code_before;
         lowered
     }
 

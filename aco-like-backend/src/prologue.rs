@@ -1,5 +1,4 @@
-//! Tells scratch accesses where this wave's part of the ring is: on gfx8 in a buffer descriptor, on
-//! gfx9 in the `FLAT_SCRATCH` pair, and on gfx10 in two hardware registers.
+//! What a wave sets before its own code.
 
 use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::isa::Opcode::*;
@@ -9,6 +8,14 @@ use crate::Launch;
 use crate::ir::{Inst, Lowered, Operand};
 use crate::lower::Spare;
 
+pub fn set_float_mode(program: &mut Lowered, mode: u8) {
+    let field = Fields::Imm(hwreg::low_bits(hwreg::MODE, 8));
+    let set = Inst::new(s_setreg_imm32_b32, &[], &[Operand::literal(mode.into())]);
+    program.blocks[0].insts.insert(0, set.with_fields(field));
+}
+
+/// Tells scratch accesses where this wave's part of the ring is: on gfx8 in a buffer descriptor, on
+/// gfx9 in the `FLAT_SCRATCH` pair, and on gfx10 in two hardware registers.
 pub fn set_up_scratch(program: &mut Lowered, launch: &Launch, spare: Spare) {
     let target = &program.target;
     let ring = Operand::fixed(launch.scratch_base, 2);
@@ -35,6 +42,11 @@ pub fn set_up_scratch(program: &mut Lowered, launch: &Launch, spare: Spare) {
         for (half, register) in [(low, hwreg::FLAT_SCRATCH_LO), (high, hwreg::FLAT_SCRATCH_HI)] {
             let whole = Fields::Imm(hwreg::whole(register));
             code.push(Inst::new(s_setreg_b32, &[], &[half]).with_fields(whole));
+        }
+        // The next code starts from the ring's address too.
+        if launch.seams.has_code_after {
+            code.push(Inst::new(s_sub_u32, &[low], &[low, offset]));
+            code.push(Inst::new(s_subb_u32, &[high], &[high, Operand::ZERO]));
         }
     }
     program.blocks[0].insts.splice(..0, code);

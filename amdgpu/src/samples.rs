@@ -11,3 +11,8 @@ pub fn standard_locations(samples: u32) -> &'static [[i32; 2]] {
     ];
     LOCATIONS[samples.ilog2() as usize]
 }
+
+/// A word for x and one for y, with four bits for each sample, counted from the pixel's corner.
+pub fn packed(locations: &[[i32; 2]]) -> [u32; 2] {
+    [0, 1].map(|axis| locations.iter().rfold(0, |word, at| word << 4 | (at[axis] + 8) as u32))
+}

@@ -369,4 +369,9 @@ operations! {
     /// that `Data::Index` names, and gives the old one.
     AdvanceFeedback "advance_feedback" 1 B32 [EFFECT];
     RewindFeedback "rewind_feedback" 1 B32 [EFFECT];
+    /// `value`: the code that the wave jumps to finds it in the register that `Data::Index` names in
+    /// the argument table. These stand at the end, outside all control flow.
+    HandOver "hand_over" 1 Void [EFFECT];
+    /// `address`: hands that over too, and goes on there with the lanes that are active. It is last.
+    Jump "jump" 1 Void [EFFECT];
 }

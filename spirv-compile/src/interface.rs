@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use spirv_front::limits::{FEEDBACK_BUFFERS, STREAMS};
 pub use spirv_front::{Domain, FeedbackBuffer, Spacing};
 
+use crate::parts::Needs;
 use crate::{ExportFormat, MAX_COLOR_TARGETS, Primitive};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +23,11 @@ pub struct Interface {
     /// code there also expects `MEM_ORDERED`, and may be run in `WGP_MODE`.
     pub shared_vgprs: u32,
     pub stage: StageInterface,
+    /// The sets whose dynamic buffers it reads, each with the index of its first in their table.
+    #[doc(hidden)]
+    pub dynamic_sets: Vec<(u8, u32)>,
+    #[doc(hidden)]
+    pub needs: Needs,
 }
 
 impl Interface {
@@ -80,11 +86,26 @@ pub enum UserData {
     FeedbackBuffers,
     /// The address of the [`PrimitiveCounter`]s, or zero while no query needs them.
     PrimitiveCounters,
+    /// The address of the part that a prolog jumps to.
+    #[doc(hidden)]
+    MainPart,
+    /// The address of an epilog, or of the second of two merged stages.
+    #[doc(hidden)]
+    NextPart,
+    /// That stage's [`Needs::read_slots`].
+    #[doc(hidden)]
+    ReadSlots,
+    /// A word for x and one for y, with four bits for each sample: sixteenths from the pixel's corner.
+    #[doc(hidden)]
+    SampleLocations,
     /// `vertexOffset` or `firstVertex`. Every vertex shader has it, for indirect draws to write.
     BaseVertex,
     BaseInstance,
     DrawIndex,
     ViewIndex,
+    /// An [`Assembly`](crate::parts::Assembly).
+    #[doc(hidden)]
+    Assembly,
     /// This dword of the push constants.
     PushConstant(u8),
 }
@@ -100,8 +121,8 @@ impl UserData {
             AttributeRing | VertexBuffer(_) => 4,
             ScratchRing | VertexBuffers | Set(_) | Sets | DynamicBuffers | PushConstants
             | NumWorkgroups | PatchRing | LevelRing | GeometryRing | FeedbackBuffers
-            | PrimitiveCounters => 2,
-            BaseVertex | BaseInstance | DrawIndex | ViewIndex | PushConstant(_) => 1,
+            | PrimitiveCounters | MainPart | NextPart | ReadSlots | SampleLocations => 2,
+            Assembly | BaseVertex | BaseInstance | DrawIndex | ViewIndex | PushConstant(_) => 1,
         }
     }
 }
@@ -141,6 +162,12 @@ pub enum StageInterface {
     Vertex(VertexInterface),
     Fragment(FragmentInterface),
     Compute(ComputeInterface),
+    /// Of the first of two merged stages, compiled apart.
+    #[doc(hidden)]
+    Merged {
+        source: VertexSource,
+        last_input: u32,
+    },
 }
 
 impl StageInterface {
@@ -186,6 +213,9 @@ pub struct HullInterface {
     pub last_input: u32,
     /// In a workgroup, which is one wave.
     pub patches: u32,
+    /// The most vertices that LDS has room for, from all those patches.
+    #[doc(hidden)]
+    pub input_lanes: u32,
     pub tessellation: Tessellation,
 }
 

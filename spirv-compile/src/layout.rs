@@ -83,6 +83,14 @@ impl Layout {
         &self.bindings
     }
 
+    /// Where a set's dynamic buffers start in their table.
+    pub(crate) fn first_dynamic_buffer(&self, set: u32) -> Option<u32> {
+        self.bindings.iter().filter(|it| it.set == set).find_map(|it| match it.place {
+            Place::Dynamic { first } => Some(first),
+            _ => None,
+        })
+    }
+
     pub fn place(&self, set: u32, binding: u32) -> Option<Place> {
         let found = self.bindings.binary_search_by_key(&(set, binding), |b| (b.set, b.binding));
         found.ok().map(|index| self.bindings[index].place)

@@ -53,6 +53,8 @@ mod layout;
 mod link;
 mod lower;
 mod options;
+#[doc(hidden)]
+pub mod parts;
 mod pipeline;
 mod plan;
 mod quotes;

@@ -35,6 +35,8 @@ pub(crate) struct Placement<'a> {
     pub plan: &'a Plan,
     /// Across the rasteriser.
     pub linkage: &'a Linkage,
+    /// For a prolog or an epilog.
+    pub handover: Option<&'a lower::Handover>,
 }
 
 /// A shader on its way through the passes.
@@ -60,8 +62,8 @@ impl<'a> Unit<'a> {
         Ok((unit, shader))
     }
 
-    pub fn empty_fragment(options: &'a Options) -> (Self, nir::Shader) {
-        let shader = nir::Shader::new(nir::Info::new(nir::Stage::Fragment));
+    pub fn empty(stage: nir::Stage, options: &'a Options) -> (Self, nir::Shader) {
+        let shader = nir::Shader::new(nir::Info::new(stage));
         Self::new(
             Names::default(),
             Translation { shader, reflection: Reflection::default() },
@@ -103,7 +105,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn generate(mut self, mut shader: nir::Shader, placement: Placement) -> Result<Shader> {
-        let Placement { hardware_stage, merged, plan, linkage } = placement;
+        let Placement { hardware_stage, merged, plan, linkage, handover } = placement;
         let (mut before, mut start) = (None, 0);
         if let Some((mut unit, mut both)) = merged {
             start = both.body.len();
@@ -136,6 +138,7 @@ impl<'a> Unit<'a> {
             },
             plan,
             linkage,
+            handover,
         };
         let (shader, abi) = timed("lower", move || lower::lower(shader, &context))?;
         self.inspect("lower", &shader)?;

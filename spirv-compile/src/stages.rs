@@ -5,7 +5,7 @@ use host_floats::with_default_mode;
 use crate::error::Result;
 use crate::link::{self, Linkage};
 use crate::pipeline::{Placement, Unit};
-use crate::plan::Plan;
+use crate::plan::{Extent, Plan, Role};
 use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Source, Stage, defaults};
 
 /// Compiles one entry point, to run beside stages that it knows nothing of.
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, HardwareStage, Options, Shader, Source, Stage, def
 /// A tessellation or a geometry shader cannot run without its neighbours. Alone it shows its own cost:
 /// it reads its inputs from where they would put them, and keeps all its outputs.
 pub fn compile(source: &Source, options: &Options) -> Result<Shader> {
-    with_default_mode(|| Ok(compile_chain(&[*source], options, false)?.swap_remove(0)))
+    with_default_mode(|| Ok(compile_chain(&[*source], options, Extent::Alone)?.swap_remove(0)))
 }
 
 /// Compiles the stages of a pipeline, which will only run together: a compute shader, or graphics
@@ -34,15 +34,20 @@ pub fn compile_pipeline(sources: &[Source], options: &Options) -> Result<Vec<Sha
             options.layout.get_or_insert(layout);
             options.state.get_or_insert(state);
         }
-        compile_chain(sources, &options, true)
+        compile_chain(sources, &options, Extent::Whole)
     })
 }
 
-fn compile_chain(sources: &[Source], options: &Options, is_whole: bool) -> Result<Vec<Shader>> {
-    let mut chain = translate(sources, options, is_whole)?;
+pub(crate) fn compile_chain(
+    sources: &[Source],
+    options: &Options,
+    extent: Extent,
+) -> Result<Vec<Shader>> {
+    let mut chain = translate(sources, options, extent)?;
     tell_symbols_apart(&mut chain);
-    let mut plan = Plan::declared(&chain, &options.target, is_whole)?;
+    let mut plan = Plan::declared(&chain, &options.target, extent)?;
     if let Some((unit, shader)) = chain.iter_mut().rfind(|(unit, _)| unit.stage.feeds_rasterizer())
+        && plan.role != Role::First
     {
         unit.remove_ignored_point_size(shader, plan.primitive);
     }
@@ -51,7 +56,7 @@ fn compile_chain(sources: &[Source], options: &Options, is_whole: bool) -> Resul
     if plan.geometry.is_some() && !plan.uses_ngg && options.target.wave_size != 64 {
         // Shaders have been told the size of their subgroups, so they start again.
         let target = options.target.with_wave_size(64).expect("every chip runs wave64");
-        return compile_chain(sources, &Options { target, ..*options }, is_whole);
+        return compile_chain(sources, &Options { target, ..*options }, extent);
     }
     generate(chain, &plan)
 }
@@ -111,12 +116,17 @@ impl Stage {
 /// Stages with their code, each the producer of the next one's inputs.
 pub(crate) type Chain<'a> = Vec<(Unit<'a>, nir::Shader)>;
 
-fn translate<'a>(sources: &[Source], options: &'a Options, is_whole: bool) -> Result<Chain<'a>> {
+fn translate<'a>(sources: &[Source], options: &'a Options, extent: Extent) -> Result<Chain<'a>> {
+    if extent == Extent::Side && sources.is_empty() {
+        return Ok(vec![Unit::empty(nir::Stage::Fragment, options)]);
+    }
+    let is_whole = extent.has_all_before_rasterizer();
     let invalid = |message: String| Err(Error::new(ErrorKind::Invalid, message));
     let (mut chain, mut last) = (Chain::with_capacity(sources.len() + 1), None::<Stage>);
     for source in sources {
         let stage = chain.push_mut(Unit::translate(source, options)?).0.stage;
-        if is_whole && !stage.may_follow(last) {
+        let is_second_side = extent == Extent::Side && (last, stage) == (None, Stage::Fragment);
+        if is_whole && !is_second_side && !stage.may_follow(last) {
             let place = last.map_or("begin a pipeline".into(), |last| {
                 format!("follow a {} shader", last.name())
             });
@@ -128,8 +138,8 @@ fn translate<'a>(sources: &[Source], options: &'a Options, is_whole: bool) -> Re
     if is_whole && last == Stage::TessControl {
         return invalid("a tesc shader needs a tese shader after it".into());
     }
-    if is_whole && last.feeds_rasterizer() {
-        chain.push(Unit::empty_fragment(options));
+    if extent == Extent::Whole && last.feeds_rasterizer() {
+        chain.push(Unit::empty(nir::Stage::Fragment, options));
     }
     Ok(chain)
 }
@@ -177,18 +187,20 @@ fn remove_unread_outputs(unit: &Unit, producer: &mut nir::Shader, consumer: &nir
 
 fn generate(chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
     let linkage = &match &chain[..] {
-        [_, .., (_, fragment)] => Linkage::packed(fragment),
+        [_, .., (last, fragment)] if last.stage == Stage::Fragment => Linkage::packed(fragment),
         _ => Linkage::Separate,
     };
-    let alone = |hardware_stage| Placement { hardware_stage, merged: None, plan, linkage };
+    let alone =
+        |hardware_stage| Placement { hardware_stage, merged: None, plan, linkage, handover: None };
     let (mut shaders, mut chain) = (Vec::with_capacity(chain.len()), chain.into_iter().peekable());
     while let Some(first) = chain.next() {
         let (merged, (unit, shader)) = match chain.next_if(|(next, _)| next.stage.is_merged()) {
             Some(second) => (Some(first), second),
             None => (None, first),
         };
-        let hardware_stage = unit.stage.runs_as(plan);
-        let copy = (hardware_stage == HardwareStage::Geometry).then(|| unit.copy_shader());
+        let hardware_stage = plan.merged_into.unwrap_or(unit.stage).runs_as(plan);
+        let is_copied = (unit.stage, hardware_stage) == (Stage::Geometry, HardwareStage::Geometry);
+        let copy = is_copied.then(|| unit.copy_shader());
         shaders.push(unit.generate(shader, Placement { merged, ..alone(hardware_stage) })?);
         if let Some((unit, shader)) = copy {
             shaders.push(unit.generate(shader, alone(HardwareStage::Vertex))?);

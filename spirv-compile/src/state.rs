@@ -5,6 +5,7 @@ use nir::Numeric;
 use serde::{Deserialize, Serialize};
 use spirv_front::Reflection;
 
+use crate::parts::Dynamic;
 use crate::{Format, Stage};
 
 pub const MAX_COLOR_TARGETS: usize = 8;
@@ -41,6 +42,11 @@ pub struct State {
     pub patch_vertices: Option<u32>,
     /// Queries may ask how many primitives are generated, which a primitive shader must count itself.
     pub counts_primitives: bool,
+    #[doc(hidden)]
+    pub dynamic: Dynamic,
+    /// A fragment shader that is compiled apart may read the primitive's id.
+    #[doc(hidden)]
+    pub passes_primitive_id: bool,
 }
 
 impl Default for State {
@@ -60,6 +66,8 @@ impl Default for State {
             last_vertex_provokes: false,
             patch_vertices: None,
             counts_primitives: false,
+            dynamic: Dynamic::default(),
+            passes_primitive_id: false,
         }
     }
 }

@@ -122,7 +122,7 @@ pub struct FragmentModes {
 }
 
 /// Either tessellation stage may declare each of these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TessellationModes {
     pub domain: Option<Domain>,
     pub spacing: Option<Spacing>,

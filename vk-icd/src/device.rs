@@ -11,7 +11,7 @@ use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features};
-use crate::pipeline::ScratchRings;
+use crate::pipeline::{Glue, ScratchRings};
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
@@ -35,6 +35,8 @@ pub struct Device {
     pub compiler: spirv_compile::Options<'static>,
     /// `robustBufferAccess2`: a vertex attribute is in bounds even if the next one is not.
     pub checks_each_attribute: bool,
+    /// `VK_EXT_depth_range_unrestricted` is on.
+    pub has_any_depth: bool,
     pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
@@ -45,6 +47,7 @@ pub struct Device {
     /// `primitivesGeneratedQuery`.
     pub counts_primitives: bool,
     pub internal_pipelines: InternalPipelines,
+    pub glue: Glue,
     pub private_data: PrivateData,
     extensions: Vec<&'static Extension>,
 }
@@ -93,6 +96,9 @@ impl Device {
             monitor,
             compiler,
             checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE,
+            has_any_depth: extensions
+                .iter()
+                .any(|it| it.name == ash::ext::depth_range_unrestricted::NAME),
             border_colors,
             scratch: ScratchRings::default(),
             rings,
@@ -102,6 +108,7 @@ impl Device {
             counts_primitives: generated
                 .is_some_and(|it| it.primitives_generated_query != vk::FALSE),
             internal_pipelines: InternalPipelines::default(),
+            glue: Glue::default(),
             private_data: PrivateData::default(),
             extensions,
         })
@@ -117,7 +124,12 @@ impl Device {
 
     /// Whether an extension that is turned on has this function.
     pub fn has(&self, function: &str) -> bool {
-        self.extensions.iter().flat_map(|e| e.functions.split(' ')).any(|name| name == function)
+        let has_objects = self.extensions.iter().any(|it| it.name == ash::ext::shader_object::NAME);
+        // Shader objects come with the commands of every extension of dynamic state.
+        let is_implied = |it: &&Extension| has_objects && it.is_dynamic_state();
+        let mut all =
+            self.extensions.iter().copied().chain(self.physical.extensions().filter(is_implied));
+        all.any(|it| it.functions.split(' ').any(|name| name == function))
     }
 
     pub fn destroy<T: Object>(&self, Released(object): Released<T>) {

@@ -26,6 +26,7 @@ mod queue;
 mod registers;
 mod render_pass;
 mod rings;
+mod state;
 mod sync;
 mod wsi;
 

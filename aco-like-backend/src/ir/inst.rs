@@ -39,6 +39,9 @@ pub enum Op {
     AwaitOverlapped,
     /// Leaves through the early-exit block if SCC is clear.
     ExitIfNoneLive,
+    /// Copies every source to its fixed register at once, and jumps to the address in the last of
+    /// them. EXEC is an extra source.
+    Jump,
     /// Writes the source to a spill slot of its bank.
     Spill(u32),
     Reload(u32),

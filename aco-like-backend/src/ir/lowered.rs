@@ -22,6 +22,8 @@ pub struct Lowered {
     pub has_long_address: bool,
     /// It has an `lds_param_load`.
     pub loads_parameters: bool,
+    /// The wave comes from other code.
+    pub has_code_before: bool,
 }
 
 impl Lowered {

@@ -42,7 +42,15 @@ pub fn run(
     let blocks = std::mem::take(&mut program.blocks).into_iter().map(lower).collect();
     let Lowering { has_dpp, has_long_address, .. } = lowering;
     let loads_parameters = !lowering.parameters.is_empty();
-    Lowered { target, blocks, is_ordered, has_dpp, has_long_address, loads_parameters }
+    Lowered {
+        target,
+        blocks,
+        is_ordered,
+        has_dpp,
+        has_long_address,
+        loads_parameters,
+        has_code_before: false,
+    }
 }
 
 struct Lowering {
@@ -101,6 +109,11 @@ impl Lowering {
                     offset += src.dwords;
                     (inst.defs[0].part(offset - src.dwords, src.dwords), src)
                 }));
+            }
+            Op::Jump => {
+                self.copy(inst.defs.iter().copied().zip(inst.srcs.iter().copied()));
+                let address = *inst.defs.last().expect("a jump has an address");
+                self.push(Opcode::s_setpc_b64, &[], &[address, self.exec]);
             }
             Op::Spill(slot) => self.spill(slot, inst.srcs[0]),
             Op::Reload(slot) => self.reload(slot, inst.defs[0]),

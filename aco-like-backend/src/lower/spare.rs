@@ -25,6 +25,15 @@ impl Spare {
     /// The wave's own VGPRs that would take as much room.
     pub const SHARED_VGPR_COST: u32 = Self::SHARED_VGPRS / 2;
 
+    /// Shared VGPRs follow those of all the code that a wave runs. Where that is compiled in
+    /// parts, each leaves them the last place.
+    pub fn shared_vgprs_of_parts(launch: &Launch) -> Option<u32> {
+        let (target, seams) = (&launch.target, launch.seams);
+        let may_share = target.has_shared_vgprs && target.runs_in_halves();
+        (may_share && (seams.has_code_before || seams.has_code_after))
+            .then_some(target.addressable_vgprs - Self::SHARED_VGPR_COST)
+    }
+
     /// What must be kept from temporaries. Spilling may yet call for scratch, so its descriptor
     /// counts.
     pub fn demand(program: &Program) -> Demand {
@@ -63,7 +72,7 @@ impl Spare {
             sgprs: take(1),
             scratch_descriptor,
             first_wave_vgpr: Reg(used_vgprs as u16),
-            first_shared_vgpr: Reg::vgpr(own_vgprs),
+            first_shared_vgpr: Reg::vgpr(Self::shared_vgprs_of_parts(launch).unwrap_or(own_vgprs)),
         }
     }
 

@@ -7,6 +7,7 @@ use amdgpu::Target;
 pub use self::limits::{Ceiling, Claim, Limits, Step, Unspilled};
 use crate::ir::Bank;
 use crate::liveness::Demand;
+use crate::lower::Spare;
 use crate::{HardwareStage, Launch};
 
 /// The LDS that the interpolator takes for an attribute: three vertices of four channels.
@@ -30,6 +31,7 @@ pub struct Occupancy {
     fewest_waves: u32,
     /// What LDS and the number of workgroups allow.
     most_waves: u32,
+    most_vgprs: u32,
     pub uses_scratch: bool,
 }
 
@@ -61,6 +63,7 @@ impl Occupancy {
             },
             fewest_waves: group_waves.div_ceil(simds),
             most_waves: 0,
+            most_vgprs: Spare::shared_vgprs_of_parts(launch).unwrap_or(target.addressable_vgprs),
             uses_scratch: info.scratch_bytes > 0,
         };
         without_lds.with_lds(group_lds)
@@ -103,7 +106,7 @@ impl Occupancy {
             |pool: u32, granule: u32| pool / waves.max(self.fewest_waves) / granule * granule;
         let sgprs = share(target.sgpr_pool, target.sgpr_granule) - self.extra_sgprs();
         let vgprs = share(target.vgpr_pool(), target.vgpr_granule());
-        Demand::new(sgprs.min(target.addressable_sgprs), vgprs.min(target.addressable_vgprs))
+        Demand::new(sgprs.min(target.addressable_sgprs), vgprs.min(self.most_vgprs))
     }
 }
 

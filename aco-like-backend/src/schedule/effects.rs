@@ -46,8 +46,10 @@ pub fn changed_state(inst: &Inst) -> Option<ImplicitState> {
     if matches!(inst.op, Op::Arguments) && inst.defs.iter().all(|def| def.is_vgpr()) {
         return Some(ImplicitState::Exec);
     }
-    if matches!(inst.op, Op::Arguments | Op::ExitIfNoneLive | Op::AwaitOverlapped | Op::Wait(_))
-        || matches!(inst.fields, Fields::Ds(fields) if fields.gds)
+    if matches!(
+        inst.op,
+        Op::Arguments | Op::ExitIfNoneLive | Op::AwaitOverlapped | Op::Jump | Op::Wait(_)
+    ) || matches!(inst.fields, Fields::Ds(fields) if fields.gds)
         || inst.has(OpcodeFlags::CONTROL)
         || inst.defs.iter().any(is_wave_vgpr)
         || sources.iter().any(is_wave_vgpr)

@@ -8,8 +8,8 @@ use nir::{Access, Op, Storage, Value};
 
 use super::address::{BUFFER_OFFSETS, memory_use};
 use super::{Selector, dwords};
-use crate::Launch;
 use crate::ir::{self, Bank, Class, Inst, Operand};
+use crate::{Error, Launch};
 
 #[rustfmt::skip]
 const FETCHES: [[Opcode; 4]; 2] = [
@@ -81,6 +81,29 @@ impl Selector<'_> {
         } else if self.limits_lds {
             self.write(s_mov_b32, Operand::M0, &[Operand::integer(-1, 1)]);
         }
+    }
+
+    /// Nothing moves until the jump, since one value's register may still hold another.
+    pub(super) fn hand_over(&mut self, value: Value) -> Result<Operand, Error> {
+        let register = self.argument_registers.get(self.shader[value].data.index() as usize);
+        let Some(&Some(register)) = register else {
+            return Err(self.unsupported(value, "with no register"));
+        };
+        self.handed_over.push((self.args(value)[0], register));
+        if self.op(value) == Op::Jump {
+            let mut jump = Inst::new(ir::Op::Jump, &[], &[]);
+            for (handed, register) in std::mem::take(&mut self.handed_over) {
+                jump.defs.push(Operand::fixed(register, dwords(self.ty(handed))));
+                jump.srcs.push(match register.is_vgpr() {
+                    _ if self.op(handed) == Op::Undef => Operand::undefined(Class::V1),
+                    true => self.vgprs(handed),
+                    false => self.sgprs(handed),
+                });
+            }
+            jump.srcs.push(self.program.exec());
+            self.program.push(jump);
+        }
+        Ok(Operand::NONE)
     }
 
     pub(super) fn interlock(&mut self, value: Value) -> Operand {

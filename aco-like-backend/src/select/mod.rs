@@ -94,6 +94,10 @@ pub struct Selector<'a> {
     first_source: Option<Value>,
     /// That of the last message.
     last_payload: Value,
+    /// The register of each argument.
+    argument_registers: &'a [Option<amdgpu::isa::Reg>],
+    /// The values for the code that the wave jumps to, each with its register.
+    handed_over: Vec<(Value, amdgpu::isa::Reg)>,
 }
 
 impl<'a> Selector<'a> {
@@ -126,6 +130,8 @@ impl<'a> Selector<'a> {
             waiting_store: None,
             first_source: None,
             last_payload: Value::NONE,
+            argument_registers: &launch.arguments,
+            handed_over: Vec::new(),
         }
     }
 
@@ -171,6 +177,7 @@ impl<'a> Selector<'a> {
             Op::SendMessage => self.send_message(value).into(),
             Op::BeginTurn | Op::EndTurn => self.take_turn(value).into(),
             Op::AdvanceFeedback | Op::RewindFeedback => self.move_feedback_offset(value).into(),
+            Op::HandOver | Op::Jump => self.hand_over(value)?.into(),
             Op::Fetch => self.fetch(value).into(),
             Op::Export => self.export(value).into(),
             Op::StoreParameter => self.store_parameter(value).into(),

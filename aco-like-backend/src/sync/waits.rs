@@ -172,12 +172,16 @@ impl Waits {
     fn wait_before(&self, events: &[Event], inst: &Inst, queue: Option<Queue>) -> WaitCount {
         let named = |operands: &[Operand]| operands.iter().fold(0, |all, it| all | it.footprint());
         let named = named(&inst.defs) | named(&inst.srcs);
-        let minds_others =
-            self.at_once || matches!(inst.op, Op::Drain(_)) || inst.has(OpcodeFlags::WRITES_EXEC);
+        // The code after a jump knows of no event.
+        let leaves = inst.is(Opcode::s_setpc_b64);
+        let minds_others = leaves
+            || self.at_once
+            || matches!(inst.op, Op::Drain(_))
+            || inst.has(OpcodeFlags::WRITES_EXEC);
         let mut wait = WaitCount::NONE;
         for event in events.iter().filter(|event| minds_others || event.footprint & named != 0) {
             // Only a barrier's own `Drain` asks for stores.
-            let is_forced = self.at_once && event.queue != Queue::Stores;
+            let is_forced = leaves || self.at_once && event.queue != Queue::Stores;
             if is_forced || self.must_precede(event, inst, queue) {
                 let count = event.queue.counter(&mut wait);
                 *count = event.later.min(*count);

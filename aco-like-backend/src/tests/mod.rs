@@ -19,5 +19,6 @@ pub fn launch(target: Target, stage: HardwareStage) -> Launch {
         initial_sgprs: 9,
         initial_vgprs: 2,
         interpolants: 0,
+        seams: Default::default(),
     }
 }

@@ -169,8 +169,8 @@ pub(crate) fn blank_data(op: Op) -> Data {
     match op {
         Const => Data::Constant(0),
         Extract | QuadSwizzle | VertexWeight | UniformArgument | LaneArgument | KeepForQuad
-        | StoreParameter | SendMessage | EmitVertex | EndPrimitive | AdvanceFeedback
-        | RewindFeedback => Data::Index(0),
+        | HandOver | Jump | StoreParameter | SendMessage | EmitVertex | EndPrimitive
+        | AdvanceFeedback | RewindFeedback => Data::Index(0),
         LoadVariable | StoreVariable => Data::Slot(Slot { variable: 0, column: 0 }),
         Load | Store | Atomic => Data::Memory(Memory::new(Space::Buffer, Access::empty(), 4)),
         Descriptor => {

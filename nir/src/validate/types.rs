@@ -90,6 +90,7 @@ fn arguments_fit(shader: &Shader, inst: &Inst, args: &[Type]) -> bool {
         (StoreParameter, _) => {
             args == [BUFFER_DESCRIPTOR, Type::B32, Type::B32, Type::vector(32, 4)]
         }
+        (Jump, _) => args[0] == Type::B64,
         (Output, _) => matches!(args[0], Type::B16 | Type::B32),
         (Export, _) => args.iter().all(|arg| matches!(*arg, Type::VOID | Type::B32)),
         (_, Data::Slot(slot)) => shader.variables.get(slot.variable as usize).is_some_and(|it| {

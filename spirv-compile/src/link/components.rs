@@ -42,6 +42,32 @@ pub(super) fn numbers_from(varying: Varying) -> Range<usize> {
     kind.map_or(0..0, |kind| STARTS[kind] + varying.position() as usize..STARTS[kind + 1])
 }
 
+/// Stages that are compiled apart pass four components at a time.
+pub(crate) const SLOT_BYTES: u32 = 16;
+
+/// Vulkan's limits keep to these locations, though linked stages may have more.
+const SLOTTED_SCALARS: usize = 4 * 32;
+
+/// A component's slot, and its place in that.
+pub(crate) fn slot_of(varying: Varying) -> Option<(u32, u32)> {
+    let number = numbers_from(varying).next()?;
+    let [generic, _] = unslotted();
+    let number = if number < generic.start {
+        number
+    } else {
+        number.checked_sub(generic.end)? + generic.start
+    };
+    Some((number as u32 / 4, number as u32 % 4))
+}
+
+/// The numbers of the other locations, of a vertex and of a patch.
+fn unslotted() -> [Range<usize>; 2] {
+    [Location::Generic(0), Location::Patch(0)].map(|first| {
+        let numbers = numbers_from(Varying::new(first, 0));
+        numbers.start + SLOTTED_SCALARS..numbers.end
+    })
+}
+
 /// The numbers of the components that an input or an output may reach.
 pub(super) fn reach(shader: &Shader, bounds: &Bounds, access: Value) -> Range<usize> {
     let Range { start, end } = numbers_from(shader[access].data.varying());
@@ -73,6 +99,14 @@ impl Components {
         let mut all = Self([false; COMPONENTS]);
         reaches(shader, test).for_each(|numbers| all.0[numbers].fill(true));
         all
+    }
+
+    pub(crate) const ALL: Self = Self([true; COMPONENTS]);
+
+    pub(crate) fn in_whole_slots(mut self) -> Self {
+        self.0.chunks_mut(4).for_each(|slot| slot.fill(slot.contains(&true)));
+        unslotted().into_iter().for_each(|numbers| self.0[numbers].fill(false));
+        self
     }
 
     pub(super) fn has_any(&self, numbers: Range<usize>) -> bool {
@@ -143,6 +177,14 @@ impl Record {
     /// Each component of a vertex, with its offset.
     pub(crate) fn offsets(&self) -> impl Iterator<Item = (Varying, u32)> {
         self.of_vertex.iter().copied().zip((0..).step_by(4))
+    }
+
+    /// A bit for each slot of a vertex.
+    pub(crate) fn slots(&self) -> u64 {
+        self.of_vertex
+            .iter()
+            .filter_map(|&it| slot_of(it))
+            .fold(0, |all, (slot, _)| all | 1 << slot)
     }
 
     pub(crate) fn vertex_bytes(&self) -> u32 {

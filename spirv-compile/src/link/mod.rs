@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use spirv_front::Capture;
 
 use self::components::{COMPONENTS, reach};
-pub(crate) use self::components::{Components, Record};
+pub(crate) use self::components::{Components, Record, SLOT_BYTES, slot_of};
 use crate::Varying;
 
 const READS: [Op; 3] = [Op::InterpolatedInput, Op::Input, Op::VertexInput];

@@ -2,10 +2,12 @@
 
 use nir::{Builder, Data, Inst, Op, Type, Value};
 
+use serde::{Deserialize, Serialize};
+
 use super::intern;
 use crate::UserData;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Argument {
     User(UserData),
     /// In the trap registers, y has z in its upper half.
@@ -47,10 +49,22 @@ pub(super) enum Argument {
     Vertex(VertexId),
     /// An input, and one of its registers.
     Pixel(PixelInput, u8),
+    /// Where the wave's part of the scratch ring starts. Only a jump reads it.
+    ScratchOffset,
+    /// From a prolog, and for an epilog. Each has 32 bits.
+    Attribute(Component),
+    Output(Component),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Component {
+    pub location: u8,
+    pub component: u8,
+    pub is_float: bool,
 }
 
 /// What a vertex is known by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum VertexId {
     Index,
     Instance,
@@ -63,7 +77,7 @@ pub(super) enum VertexId {
 }
 
 /// The bits of `SPI_PS_INPUT_ENA`. The enabled inputs fill VGPRs in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum PixelInput {
     PerspectiveSample = 0,
     PerspectiveCenter = 1,
@@ -86,15 +100,21 @@ pub(super) struct Arguments {
     pub named: Vec<Argument>,
     /// For each, the instruction that read it last.
     values: Vec<Value>,
+    /// How many were named before the rest were only handed on.
+    pub read_by_own_code: Option<usize>,
 }
 
 impl Arguments {
-    pub fn read(&mut self, b: &mut Builder, argument: Argument) -> Value {
+    pub fn index(&mut self, argument: Argument) -> usize {
         let index = intern(&mut self.named, argument);
-        match self.values.get(index) {
-            Some(&value) if b.is_visible(value) => return value,
-            Some(_) => {}
-            None => self.values.push(Value::NONE),
+        self.values.resize(self.named.len(), Value::NONE);
+        index
+    }
+
+    pub fn read(&mut self, b: &mut Builder, argument: Argument) -> Value {
+        let index = self.index(argument);
+        if let Some(value) = self.values[index].present().filter(|&it| b.is_visible(it)) {
+            return value;
         }
         let (op, ty) = match argument {
             Argument::User(data) => match data.dwords() {
@@ -114,6 +134,7 @@ impl Arguments {
             | Argument::FeedbackCounts
             | Argument::FeedbackIndex
             | Argument::FeedbackOffset(_)
+            | Argument::ScratchOffset
             | Argument::WaveCounts => (Op::UniformArgument, Type::B32),
             Argument::Corners(_)
             | Argument::PrimitiveId
@@ -121,6 +142,8 @@ impl Arguments {
             | Argument::ControlIds
             | Argument::LocalId(_)
             | Argument::Vertex(_)
+            | Argument::Attribute(_)
+            | Argument::Output(_)
             | Argument::Pixel(..) => (Op::LaneArgument, Type::B32),
         };
         let mut inst = Inst::new(op, ty, Data::Index(index as u32));

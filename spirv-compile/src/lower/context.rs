@@ -5,7 +5,7 @@ use std::ops::Range;
 use spirv_front::{Feedback, Reflection};
 
 use crate::link::Linkage;
-use crate::plan::Plan;
+use crate::plan::{Plan, Role};
 use crate::{HardwareStage, Layout, Options, Primitive, Stage, State, VertexSource};
 
 pub(crate) struct Context<'a> {
@@ -19,6 +19,8 @@ pub(crate) struct Context<'a> {
     pub plan: &'a Plan,
     /// Across the rasteriser.
     pub linkage: &'a Linkage,
+    /// For a prolog or an epilog.
+    pub handover: Option<&'a super::Handover>,
 }
 
 pub(crate) struct Part<'a> {
@@ -41,9 +43,20 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// What is rasterised.
+    /// What is rasterised, unless only the draw knows.
+    pub(super) fn known_primitive(&self) -> Option<Primitive> {
+        let is_open = self.state.dynamic.primitive || self.plan.unlinked_tessellation.is_some();
+        self.plan.primitive.or((!is_open).then_some(self.state.primitive))
+    }
+
+    /// The same, or else the one with the most corners.
     pub(super) fn primitive(&self) -> Primitive {
-        self.plan.primitive.unwrap_or(self.state.primitive)
+        self.known_primitive().unwrap_or(Primitive::Triangle)
+    }
+
+    pub(super) fn has_prolog(&self) -> bool {
+        let is_first = self.first().stage == Stage::Vertex && self.plan.role != Role::Prolog;
+        is_first && self.state.dynamic.attributes
     }
 
     pub(super) fn writes_memory(&self) -> bool {
@@ -57,6 +70,7 @@ impl<'a> Context<'a> {
 
     pub(super) fn captures(&self) -> bool {
         matches!(self.hardware_stage, HardwareStage::Vertex | HardwareStage::Primitive)
+            && self.plan.role != Role::First
             && !self.feedback().captures.is_empty()
     }
 

@@ -7,7 +7,7 @@ use nir::{
 
 use super::arguments::{Argument, PixelInput};
 use super::{Lowering, convert, intern, numeric};
-use crate::{Interpolant, Primitive};
+use crate::{Interpolant, Primitive, UserData};
 
 type Pair = [Value; 2];
 
@@ -45,7 +45,7 @@ impl Lowering<'_> {
             }
             _ if state.samples == 1 => self.hardware_pair(r, perspective, SamplePoint::Center),
             SamplePoint::Sample if args[0] != Value::NONE => {
-                let offset = sample_offset(r, state.samples, args[0]);
+                let offset = self.sample_offset(r, args[0]);
                 self.moved_pair(r, perspective, offset)
             }
             // The sample lies in the primitive, so it serves as the centroid too.
@@ -132,7 +132,9 @@ impl Lowering<'_> {
         let code = Code::new(&mut **r);
         let [i, j] = [0, 1].map(|part| code.float(code.extract(pair, part)));
         let (first, zero) = ((i + j).short_of(1.0), code.f32(0.0));
-        let weight = match self.context.primitive() {
+        let corners = code.int(self.corners(&mut code.builder()));
+        let largest = self.context.primitive();
+        let mut weight = |primitive| match primitive {
             Primitive::Point => [code.f32(1.0), zero, zero][vertex],
             Primitive::Line => [first, i + j, zero][vertex],
             Primitive::Triangle => {
@@ -145,7 +147,12 @@ impl Lowering<'_> {
                 })
             }
         };
-        weight.value
+        let most = weight(largest);
+        if code.known(corners.value).is_some() {
+            return most.value;
+        }
+        let (point, line) = (weight(Primitive::Point), weight(Primitive::Line));
+        most.unless(corners.eq(2), line).unless(corners.eq(1), point).value
     }
 
     /// Gives an input an interpolant for the operation that reads it, or finds the one that it has.
@@ -159,17 +166,24 @@ impl Lowering<'_> {
         let slot = intern(&mut self.interpolation.interpolants, interpolant);
         Some(Data::Varying(Varying { location: Location::Generic(slot as u8), component }))
     }
-}
 
-/// How far a sample lies from the pixel's centre.
-fn sample_offset(b: &mut Builder, samples: u32, sample: Value) -> Pair {
-    let code = Code::new(b);
-    let shift = code.int(sample) << 2;
-    [0, 1].map(|axis| {
-        // Four bits for each sample, counted from the pixel's corner.
-        let locations = amdgpu::samples::standard_locations(samples).iter();
-        let packed = locations.rfold(0, |word, at| word << 4 | (at[axis] + 8) as u32);
-        let sixteenths = code.u32(packed).bit_field(shift, 4).to_f32(false);
-        (sixteenths * (1.0 / 16.0) + -0.5).value
-    })
+    /// How far a sample lies from the pixel's centre.
+    fn sample_offset(&mut self, b: &mut Builder, sample: Value) -> Pair {
+        let state = self.context.state;
+        let given = state
+            .dynamic
+            .sample_locations
+            .then(|| self.arguments.user(b, UserData::SampleLocations));
+        let code = Code::new(b);
+        let shift = code.int(sample) << 2;
+        [0, 1].map(|axis| {
+            let standard = || {
+                amdgpu::samples::packed(amdgpu::samples::standard_locations(state.samples))[axis]
+            };
+            let packed =
+                given.map_or_else(|| code.u32(standard()), |it| code.int(it).halves()[axis]);
+            let sixteenths = packed.bit_field(shift, 4).to_f32(false);
+            (sixteenths * (1.0 / 16.0) + -0.5).value
+        })
+    }
 }

@@ -3,11 +3,11 @@
 use std::array::from_fn;
 
 use amdgpu::isa::Export;
-use nir::{Builder, Location, Numeric, Op, Type, Value, Varying};
+use nir::{Builder, Location, Op, Type, Value, Varying};
 use spirv_front::DepthBound;
 
+use super::Lowering;
 use super::outputs::{Channels, check_parameter_count, release_stores};
-use super::{Lowering, numeric};
 use crate::error::Result;
 use crate::{ColorTarget, ExportFormat, FragmentInterface, MAX_COLOR_TARGETS, State};
 
@@ -52,17 +52,31 @@ impl Lowering<'_> {
             ordered: reflection.fragment.interlock.is_some(),
             ..Default::default()
         };
-        let mut exports = Vec::from_iter(self.depth_export(b, &mut interface));
-        exports.extend(self.color_exports(b, &mut interface));
+        let has_epilog = self.context.state.dynamic.color_targets && !self.outputs.is_empty();
+        let mut exports = Vec::new();
+        if !has_epilog {
+            exports.extend(self.depth_export(b, &mut interface));
+            exports.extend(self.color_exports(b, &mut interface));
+        }
         if interface.ordered {
             release_stores(b);
             b.op(Op::EndInterlock, &[]);
         }
+        if has_epilog {
+            self.jump_to_epilog(b);
+            return Ok(interface);
+        }
         // Without export memory every chip ignores the mask of live pixels, so that kills do nothing.
         // On gfx10 an ordered section does not work without an export either.
-        let needs_export =
-            self.usage.kills || interface.ordered || self.target().always_needs_pixel_export;
-        if exports.is_empty() && needs_export {
+        let may_have_left = self.context.handover.is_some_and(|it| it.needs_export);
+        let needs_export = may_have_left
+            || self.usage.kills
+            || interface.ordered
+            || self.target().always_needs_pixel_export;
+        // From gfx11 a wave that ends before its epilog exports to the first target.
+        let needs_color =
+            may_have_left && self.target().has_attribute_ring && interface.color_channels == 0;
+        if exports.is_empty() && needs_export || needs_color {
             interface.color_formats[0] = ExportFormat::R32;
             exports.push(Channels::new(Export::NULL, [None; 4]));
         }
@@ -143,10 +157,8 @@ impl Lowering<'_> {
 
     fn force_alpha_to_one(&mut self, b: &mut Builder, location: Location, target: ColorTarget) {
         let Some(red) = self.output(location, 0) else { return };
-        let declared =
-            numeric(&self.context.last.reflection.outputs, Varying { location, component: 0 });
         if self.context.state.alpha_to_one
-            && declared == Numeric::Float
+            && self.is_float_output(Varying { location, component: 0 })
             && target.channels >> ALPHA != 0
         {
             self.outputs.insert(Varying { location, component: ALPHA }, b.float(b.ty(red), 1.0));

@@ -50,16 +50,20 @@ impl<'a> Lowering<'a> {
         bit_field(b, word, corner % in_word * step, width)
     }
 
+    /// The same for one of `count` that may not be a constant.
+    pub(super) fn any_corner(&mut self, b: &mut Builder, corner: Value, count: u32) -> Value {
+        match b.shader().constant(corner) {
+            Some(corner) => self.corner(b, (corner as u32).min(count - 1)),
+            None => {
+                let threads = Vec::from_iter((0..count).map(|corner| self.corner(b, corner)));
+                Code::new(b).pick(corner, &threads)
+            }
+        }
+    }
+
     pub(super) fn geometry_input(&mut self, r: &mut Rebuilder, input: Value) -> Value {
         let (plan, vertex) = (self.geometry(), r.arg(input, 0));
-        let count = plan.amplification.input_vertices;
-        let thread = match r.shader().constant(vertex) {
-            Some(corner) => self.corner(r, (corner as u32).min(count - 1)),
-            None => {
-                let threads = Vec::from_iter((0..count).map(|corner| self.corner(r, corner)));
-                Code::new(&mut **r).pick(vertex, &threads)
-            }
-        };
+        let thread = self.any_corner(r, vertex, plan.amplification.input_vertices);
         let start = Place::in_lds(r, 0).element(r, thread, plan.input_stride());
         let place = self.in_record(r, input, start, &plan.inputs);
         self.load_component(r, input, place)

@@ -22,6 +22,7 @@ mod image;
 mod image_query;
 mod ngg;
 mod outputs;
+mod parts;
 mod place;
 mod push_constants;
 mod registers;
@@ -45,12 +46,15 @@ use spirv_front::InterfaceSlot;
 use self::arguments::{Argument, Arguments};
 pub(crate) use self::context::{Context, Part};
 pub(crate) use self::outputs::remove_ignored_outputs;
+pub use self::parts::Handover;
 use self::place::Place;
 pub(crate) use self::registers::Abi;
 use self::usage::ShaderUsage;
 use self::user_data::UserDataPlan;
 use crate::error::Result;
 use crate::link::Record;
+use crate::parts::Needs;
+use crate::plan::Role;
 use crate::{
     ComputeInterface, HardwareStage, Stage, StageInterface, Target, VertexInterface, VertexSource,
 };
@@ -96,9 +100,29 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
         stage: context.first().stage,
     };
     let stage = lowering.hardware_shader(&mut r)?;
-    let (arguments, hardware_stage) = (lowering.arguments, context.hardware_stage);
-    let sgprs = lowering.plan.sgprs;
-    Ok((r.finish(), Abi { arguments, hardware_stage, sgprs, stage }))
+    let plan = context.plan;
+    let inputs =
+        plan.hull.as_ref().map(|it| &it.inputs).or(plan.geometry.as_ref().map(|it| &it.inputs));
+    let abi = Abi {
+        arguments: lowering.arguments,
+        hardware_stage: context.hardware_stage,
+        // A copy shader has its waves to itself.
+        role: if context.vertex_source() == VertexSource::GeometryRing {
+            Role::Main
+        } else {
+            plan.role
+        },
+        handover: context.handover.cloned(),
+        sgprs: lowering.plan.sgprs,
+        stage,
+        dynamic_sets: lowering.plan.dynamic_sets,
+        needs: Needs {
+            read_slots: inputs.filter(|_| plan.role == Role::Second).map_or(0, Record::slots),
+            tessellation: plan.unlinked_tessellation,
+            ..Needs::default()
+        },
+    };
+    Ok((r.finish(), abi))
 }
 
 pub(crate) fn reads_view_index(shader: &Shader) -> bool {
@@ -115,6 +139,14 @@ impl<'a> Lowering<'a> {
     /// The API's code, with what the hardware stage needs around it.
     fn hardware_shader(&mut self, r: &mut Rebuilder) -> Result<StageInterface> {
         Ok(match self.context.hardware_stage {
+            HardwareStage::Pixel if let Some(handover) = self.context.handover => {
+                StageInterface::Fragment(self.epilog(r, handover)?)
+            }
+            _ if let Some(handover) = self.context.handover => {
+                self.prolog(r, handover);
+                StageInterface::Vertex(VertexInterface::default())
+            }
+            _ if self.context.plan.role == Role::First => self.first_of_merged(r),
             HardwareStage::Hull => StageInterface::Hull(self.hull_shader(r)),
             HardwareStage::Geometry => StageInterface::Geometry(self.ring_geometry_shader(r)),
             HardwareStage::Vertex => StageInterface::Vertex(self.vertex_shader(r)?),

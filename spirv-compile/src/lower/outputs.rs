@@ -7,7 +7,7 @@ use super::fragment_output::color_target;
 use super::{Lowering, convert, numeric};
 use crate::error::Result;
 use crate::link::retain_outputs;
-use crate::{Error, State};
+use crate::{Error, MAX_COLOR_TARGETS, State};
 
 impl Lowering<'_> {
     pub(super) fn output(&self, location: Location, component: u8) -> Option<Value> {
@@ -33,6 +33,10 @@ pub(crate) fn remove_ignored_outputs(shader: &mut Shader, state: &State, reflect
         retain_outputs(shader, |output| match output.location {
             Location::Depth | Location::Stencil => !reflection.fragment.early_tests,
             Location::SampleMask => true,
+            Location::Generic(index) if state.dynamic.color_targets => {
+                usize::from(index) < MAX_COLOR_TARGETS
+            }
+            Location::SecondColor if state.dynamic.color_targets => true,
             color => color_target(state, color).channels >> output.component & 1 != 0,
         });
     }
@@ -68,7 +72,7 @@ impl Channels {
 }
 
 /// The parameters that a vertex wave can export, and the interpolants that a pixel wave can read.
-const MAX_PARAMETERS: usize = 32;
+pub(super) const MAX_PARAMETERS: usize = 32;
 
 pub(super) fn check_parameter_count(count: usize) -> Result<()> {
     match count {

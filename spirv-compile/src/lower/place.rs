@@ -54,6 +54,17 @@ impl Place {
         }
     }
 
+    /// The start of a row, in an array whose rows have `length` elements.
+    pub fn row(self, b: &mut Builder, index: Value, length: Value, stride: u32) -> Self {
+        match b.shader().constant(length) {
+            Some(length) => self.element(b, index, length as u32 * stride),
+            None => {
+                let first = b.op(Op::IMul, &[index, length]);
+                self.element(b, first, stride)
+            }
+        }
+    }
+
     /// A component takes a dword, whatever its size.
     pub fn load(self, b: &mut Builder, ty: Type) -> Value {
         let dword = b.push(Inst::new(Op::Load, Type::B32, self.data()), &[self.base, self.offset]);

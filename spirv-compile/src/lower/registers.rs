@@ -1,16 +1,19 @@
 //! Puts the arguments in registers: user data first, then what the hardware adds for the stage.
 
-use aco_like_backend::Launch;
+use aco_like_backend::{Launch, Seams};
 use amdgpu::Generation::*;
 use amdgpu::Target;
 use amdgpu::isa::Reg;
 use nir::{Op, Shader};
 
 use super::arguments::{Argument, Arguments, PixelInput, VertexId};
-use super::user_data::UserSgprs;
+use super::parts::Handover;
+use super::user_data::{UserSgprs, shared_user_data};
+use crate::parts::Needs;
+use crate::plan::Role;
 use crate::{
     ComputeInterface, FragmentInterface, GeometryInterface, HardwareStage, Interface,
-    PrimitiveGroup, StageInterface, VertexInterface, VertexSource,
+    StageInterface, UserData, VertexInterface, VertexSource,
 };
 
 impl PixelInput {
@@ -33,30 +36,52 @@ pub(crate) struct Abi {
     pub(super) hardware_stage: HardwareStage,
     pub(super) sgprs: UserSgprs,
     pub(super) stage: StageInterface,
+    pub(super) role: Role,
+    /// That of a prolog or an epilog.
+    pub(super) handover: Option<Handover>,
+    pub(super) dynamic_sets: Vec<(u8, u32)>,
+    pub(super) needs: Needs,
 }
 
 impl Abi {
     /// Enables the arguments that the finished `nir` still reads, and tells the back end and the
     /// driver where they are.
     pub(crate) fn assign_registers(self, shader: &Shader, target: &Target) -> (Launch, Interface) {
-        let Self { arguments: Arguments { named, .. }, hardware_stage, sgprs, mut stage } = self;
-        let mut is_read = vec![false; named.len()];
+        if let Some(handover) = &self.handover {
+            let launch = launch_of_glue(handover, &self.arguments.named, target);
+            return (launch, interface(self.stage));
+        }
+        let Self { mut arguments, hardware_stage, sgprs, mut stage, role, mut needs, .. } = self;
+        let mut is_read = vec![false; arguments.named.len()];
         let mut kills = false;
         for inst in shader.body.iter().map(|&value| &shader[value]) {
             match inst.op {
-                Op::UniformArgument | Op::LaneArgument => {
+                Op::UniformArgument | Op::LaneArgument | Op::HandOver => {
                     is_read[inst.data.index() as usize] = true
                 }
                 Op::Terminate | Op::Demote => kills = true,
                 _ => {}
             }
         }
+        let is_attribute = |argument: &Argument| matches!(argument, Argument::Attribute(_));
+        let has_prolog = arguments.named.iter().zip(&is_read).any(|it| *it.1 && is_attribute(it.0));
+        let for_prolog = prolog_arguments(hardware_stage, target).filter(|_| has_prolog);
+        let only_handed_on = arguments.read_by_own_code.unwrap_or(is_read.len());
+        let own = arguments.named.iter().zip(&is_read).take(only_handed_on);
+        let own = Vec::from_iter(own.filter(|it| *it.1).map(|it| *it.0).chain(for_prolog.clone()));
+        for index in for_prolog.map(|it| arguments.index(it)) {
+            is_read.resize(is_read.len().max(index + 1), false);
+            is_read[index] = true;
+        }
+        let named = arguments.named;
         let used: Vec<_> = named.iter().zip(&is_read).filter(|a| *a.1).map(|a| *a.0).collect();
-
-        let user_data = sgprs.place(used.iter().filter_map(|argument| match argument {
-            Argument::User(data) => Some(*data),
-            _ => None,
-        }));
+        let mut user_data = match role {
+            Role::First | Role::Second => sgprs.place(shared_user_data(hardware_stage, target)),
+            _ => sgprs.place(used.iter().filter_map(|argument| match argument {
+                Argument::User(data) => Some(*data),
+                _ => None,
+            })),
+        };
         let user_end: u32 = user_data
             .last()
             .map_or(0, |last| last.sgpr + last.data.dwords())
@@ -66,7 +91,21 @@ impl Abi {
         for user in &user_data {
             wave.put(Argument::User(user.data), Reg::sgpr(user.sgpr.into()));
         }
+        if role != Role::Main {
+            // The driver need not make the tables that neither stage reads.
+            use UserData::{BaseVertex, NextPart, ScratchRing};
+            user_data.retain(|it| {
+                own.contains(&Argument::User(it.data))
+                    || [ScratchRing, BaseVertex, NextPart].contains(&it.data)
+            });
+        }
         match &mut stage {
+            StageInterface::Merged { last_input, .. } if hardware_stage == HardwareStage::Hull => {
+                *last_input = enable_hull_inputs(&used, &mut wave, target)
+            }
+            StageInterface::Merged { source, last_input } => {
+                *last_input = enable_primitive_inputs(&used, *source, &mut 0, &mut wave, target)
+            }
             StageInterface::Hull(hull) => {
                 hull.last_input = enable_hull_inputs(&used, &mut wave, target)
             }
@@ -76,7 +115,15 @@ impl Abi {
                 last_input,
                 group: Some(group),
                 ..
-            }) => *last_input = enable_primitive_inputs(&used, *source, group, &mut wave, target),
+            }) => {
+                *last_input = enable_primitive_inputs(
+                    &used,
+                    *source,
+                    &mut group.last_input,
+                    &mut wave,
+                    target,
+                )
+            }
             StageInterface::Vertex(vertex) => {
                 enable_vertex_inputs(&used, vertex, &mut wave, target)
             }
@@ -89,6 +136,17 @@ impl Abi {
             }
         }
         let scratch_wave_offset = wave.scratch_offset.unwrap_or(wave.sgprs);
+        wave.put(Argument::ScratchOffset, Reg::sgpr(scratch_wave_offset));
+        let wave_size = target.wave_size;
+        let handover = |arguments| Handover {
+            stage: hardware_stage,
+            wave_size,
+            arguments,
+            needs_export: stage.fragment().is_some_and(|it| it.kills || it.ordered),
+        };
+        needs.is_second_half = role == Role::Second;
+        needs.prolog = has_prolog.then(|| handover(wave.add_attributes(&used)));
+        needs.epilog = Some(wave.add_outputs(&used)).filter(|it| !it.is_empty()).map(handover);
         for (register, is_read) in wave.registers.iter_mut().zip(is_read) {
             *register = register.filter(|_| is_read);
         }
@@ -101,9 +159,61 @@ impl Abi {
             initial_sgprs: wave.sgprs.max(scratch_wave_offset + 1),
             initial_vgprs: wave.vgprs,
             interpolants: stage.fragment().map_or(0, |it| it.interpolants.len() as u32),
+            seams: Seams {
+                has_code_before: has_prolog || role == Role::Second,
+                has_code_after: needs.epilog.is_some() || role == Role::First,
+                sets_float_mode: role == Role::Second,
+            },
         };
         let user_sgprs = user_end - u32::from(sgprs.first);
-        (launch, Interface { user_data, user_sgprs, float_mode: 0, shared_vgprs: 0, stage })
+        let dynamic_sets = self.dynamic_sets;
+        (launch, Interface { user_data, user_sgprs, dynamic_sets, needs, ..interface(stage) })
+    }
+}
+
+fn interface(stage: StageInterface) -> Interface {
+    Interface {
+        user_data: Vec::new(),
+        user_sgprs: 0,
+        float_mode: 0,
+        shared_vgprs: 0,
+        stage,
+        dynamic_sets: Vec::new(),
+        needs: Needs::default(),
+    }
+}
+
+/// What a prolog may read, or must pass on for the sake of scratch.
+fn prolog_arguments(
+    stage: HardwareStage,
+    target: &Target,
+) -> impl Iterator<Item = Argument> + Clone + use<> {
+    use UserData::*;
+    let scratch = [Argument::User(ScratchRing), Argument::ScratchOffset];
+    let has_scratch_sgprs = !target.starts_with_scratch_base;
+    ([VertexBuffers, MainPart, BaseVertex, BaseInstance].map(Argument::User).into_iter())
+        .chain([VertexId::Index, VertexId::Instance].map(Argument::Vertex))
+        .chain((stage != HardwareStage::Vertex).then_some(Argument::WaveCounts))
+        .chain(scratch.into_iter().filter(move |_| has_scratch_sgprs))
+}
+
+fn launch_of_glue(handover: &Handover, named: &[Argument], target: &Target) -> Launch {
+    let is_epilog = handover.stage == HardwareStage::Pixel;
+    Launch {
+        target: *target,
+        stage: handover.stage,
+        arguments: named.iter().map(|&it| handover.register_of(it)).collect(),
+        // Neither has enough values to spill.
+        scratch_base: Reg::sgpr(0),
+        scratch_wave_offset: Reg::sgpr(2),
+        initial_sgprs: 0,
+        initial_vgprs: 0,
+        interpolants: 0,
+        seams: Seams {
+            has_code_before: is_epilog,
+            has_code_after: !is_epilog,
+            sets_float_mode: false,
+        },
     }
 }
 
@@ -128,6 +238,33 @@ impl<'a> Wave<'a> {
         if let Some(index) = self.named.iter().position(|&named| named == argument) {
             self.registers[index] = Some(register);
         }
+    }
+
+    /// Puts the attributes after the chip's own VGPRs, and gives every argument's register.
+    fn add_attributes(&mut self, used: &[Argument]) -> Vec<(Argument, u16)> {
+        let mut attributes = Vec::from_iter(used.iter().filter_map(|it| match it {
+            Argument::Attribute(component) => Some(*component),
+            _ => None,
+        }));
+        attributes.sort_unstable();
+        for component in attributes {
+            self.put(Argument::Attribute(component), Reg::vgpr(self.vgprs));
+            self.vgprs += 1;
+        }
+        let placed = self.named.iter().zip(&self.registers).filter(|it| used.contains(it.0));
+        let mut all =
+            Vec::from_iter(placed.filter_map(|(it, register)| Some((*it, register.as_ref()?.0))));
+        // Shaders that differ only in the order of their reads then share a prolog.
+        all.sort_unstable_by_key(|it| it.1);
+        all
+    }
+
+    /// An epilog finds them from v0 on.
+    fn add_outputs(&mut self, used: &[Argument]) -> Vec<(Argument, u16)> {
+        let outputs = used.iter().filter(|it| matches!(it, Argument::Output(_)));
+        let placed = Vec::from_iter(outputs.zip(0..).map(|(it, index)| (*it, Reg::vgpr(index).0)));
+        placed.iter().for_each(|&(output, register)| self.put(output, Reg(register)));
+        placed
     }
 
     fn add_sgpr(&mut self, argument: Argument) {
@@ -213,7 +350,7 @@ fn enable_hull_inputs(used: &[Argument], wave: &mut Wave, target: &Target) -> u3
 fn enable_primitive_inputs(
     used: &[Argument],
     source: VertexSource,
-    group: &mut PrimitiveGroup,
+    last_of_primitive: &mut u32,
     wave: &mut Wave,
     target: &Target,
 ) -> u32 {
@@ -230,7 +367,7 @@ fn enable_primitive_inputs(
         false => &[Corners(0), Corners(1), PrimitiveId, Invocation, Corners(2)],
     };
     // The field has two bits. A primitive with the last corners gets them anyway.
-    group.last_input = wave.add_ids(used, 0, ids.iter().copied().zip(0..)).min(3);
+    *last_of_primitive = wave.add_ids(used, 0, ids.iter().copied().zip(0..)).min(3);
     enable_vertex_ids(used, source, [ids.len() as u32, 1], wave, target)
 }
 

@@ -13,12 +13,15 @@ use super::place::Place;
 use super::workgroup::{Lanes, close_if, declare_workgroup, meet, only_if};
 use super::{Lowering, bit_field};
 use crate::link::{Components, Record};
+use crate::parts::{Assembly, inner_levels};
 use crate::plan::{HullPlan, reads_own_vertex};
 use crate::{Domain, HardwareStage, HullInterface, UserData};
 
 /// In [`Argument::ControlIds`], as a shift and a width.
 const PATCH_IN_GROUP: (u32, u32) = (0, 8);
 const CONTROL_POINT: (u32, u32) = (8, 5);
+/// Than inner ones, in every domain.
+const MORE_OUTER_LEVELS: u32 = 2;
 
 impl<'a> Lowering<'a> {
     fn hull(&self) -> &'a HullPlan {
@@ -47,7 +50,25 @@ impl<'a> Lowering<'a> {
         self.last_part(r);
         self.clear_unwritten_levels(r);
         close_if(r);
-        HullInterface { last_input: 0, patches: plan.patches, tessellation: plan.tessellation }
+        HullInterface {
+            last_input: 0,
+            patches: plan.patches,
+            input_lanes: plan.input_lanes,
+            tessellation: plan.tessellation,
+        }
+    }
+
+    fn input_vertices(&mut self, b: &mut Builder) -> Value {
+        self.assembly(b, self.hull().known.input_vertices, Assembly::INPUT_VERTICES)
+    }
+
+    fn output_vertices(&mut self, b: &mut Builder) -> Value {
+        self.assembly(b, self.hull().known.output_vertices, Assembly::OUTPUT_VERTICES)
+    }
+
+    /// Their number tells the domains apart.
+    fn inner_levels(&mut self, b: &mut Builder) -> Value {
+        self.assembly(b, self.hull().known.domain.map(inner_levels), Assembly::INNER_LEVELS)
     }
 
     pub(super) fn tessellation_system(
@@ -59,8 +80,8 @@ impl<'a> Lowering<'a> {
         let tessellation = self.hull().tessellation;
         let is_control = self.context.hardware_stage == HardwareStage::Hull;
         match (system, component) {
-            (SystemValue::PatchVertices, _) if is_control => b.u32(tessellation.input_vertices),
-            (SystemValue::PatchVertices, _) => b.u32(tessellation.output_vertices),
+            (SystemValue::PatchVertices, _) if is_control => self.input_vertices(b),
+            (SystemValue::PatchVertices, _) => self.output_vertices(b),
             (SystemValue::PrimitiveId, _) if is_control => {
                 self.arguments.read(b, Argument::PrimitiveId)
             }
@@ -71,11 +92,13 @@ impl<'a> Lowering<'a> {
             (SystemValue::InvocationId, _) => self.control_id(b, CONTROL_POINT),
             (_, 0) => self.arguments.read(b, Argument::Vertex(VertexId::U)),
             (_, 1) => self.arguments.read(b, Argument::Vertex(VertexId::V)),
-            _ if tessellation.domain != Domain::Triangles => b.u32(0),
+            _ if self.hull().known.domain.is_some_and(|it| it != Domain::Triangles) => b.u32(0),
             _ => {
                 let [u, v] = [0, 1].map(|axis| self.tessellation_system(b, system, axis));
+                let inner = self.inner_levels(b);
                 let code = Code::new(b);
-                (code.float(v).short_of(1.0) - code.float(u)).value
+                let is_triangle = code.int(inner).eq(u64::from(inner_levels(Domain::Triangles)));
+                code.f32(0.0).unless(is_triangle, code.float(v).short_of(1.0) - code.float(u)).value
             }
         }
     }
@@ -92,10 +115,10 @@ impl<'a> Lowering<'a> {
             let own = self.passed.get(&self.old[input].data.varying().plus(offset as u32));
             return own.copied().map_or(r.constant(ty, 0), |value| r.resize(value, ty));
         }
-        let (vertices, stride) = (plan.tessellation.input_vertices, plan.input_stride());
+        let (vertices, stride) = (self.input_vertices(r), plan.input_stride());
         let index = self.control_id(r, PATCH_IN_GROUP);
-        let patch = Place::in_lds(r, 0).element(r, index, vertices * stride);
-        let place = self.in_patch(r, input, patch, &plan.inputs, [vertices, stride]);
+        let patch = Place::in_lds(r, 0).row(r, index, vertices, stride);
+        let place = self.in_patch(r, input, patch, &plan.inputs, (vertices, stride));
         self.load_component(r, input, place)
     }
 
@@ -136,22 +159,21 @@ impl<'a> Lowering<'a> {
             self.arguments.user(r, UserData::PatchRing),
             self.arguments.read(r, Argument::PatchRingOffset),
         );
-        let patch = Place::in_ring(ring, group, usage).element(r, index, plan.ring_stride());
-        let vertices = [plan.tessellation.output_vertices, plan.evaluated.vertex_bytes()];
-        self.in_patch(r, access, patch, &plan.evaluated, vertices)
+        let (ring, record) = (Place::in_ring(ring, group, usage), &plan.evaluated);
+        let (vertices, stride) = (self.output_vertices(r), record.vertex_bytes());
+        let patch = match plan.known.output_vertices {
+            Some(_) => ring.element(r, index, plan.ring_stride()),
+            None => ring.row(r, index, vertices, stride).element(r, index, record.patch_bytes()),
+        };
+        self.in_patch(r, access, patch, record, (vertices, stride))
     }
 
     fn in_read_back(&mut self, r: &mut Rebuilder, access: Value) -> Option<Place> {
         let (plan, index) = (self.hull(), self.control_id(r, PATCH_IN_GROUP));
         let [vertex_stride, patch_stride] = plan.read_back_strides();
         let patch = Place::in_lds(r, plan.read_back_start()).element(r, index, patch_stride);
-        self.in_patch(
-            r,
-            access,
-            patch,
-            &plan.read_back,
-            [plan.tessellation.output_vertices, vertex_stride],
-        )
+        let vertices = r.u32(plan.tessellation.output_vertices);
+        self.in_patch(r, access, patch, &plan.read_back, (vertices, vertex_stride))
     }
 
     /// What an access reaches in a patch of this many vertices, this far apart.
@@ -161,20 +183,19 @@ impl<'a> Lowering<'a> {
         access: Value,
         patch: Place,
         record: &Record,
-        [vertices, stride]: [u32; 2],
+        (vertices, stride): (Value, u32),
     ) -> Option<Place> {
         let start = match r.arg(access, 0).present() {
-            None => patch.plus(vertices * stride),
+            None => patch.element(r, vertices, stride),
             // An array of vertices may be declared longer than the patch.
             Some(vertex) => {
                 let is_own = self.old[self.old.args(access)[0]].data
                     == nir::Data::System(SystemValue::InvocationId, 0);
-                let is_inside = is_own && self.hull().tessellation.output_vertices <= vertices;
-                let vertex = if is_inside {
-                    vertex
-                } else {
-                    r.op_imm(Op::UMin, vertex, (vertices - 1).into())
-                };
+                let most = self.hull().tessellation.output_vertices.into();
+                let is_inside =
+                    is_own && r.shader().constant(vertices).is_some_and(|it| it >= most);
+                let last = r.op_imm(Op::ISub, vertices, 1);
+                let vertex = if is_inside { vertex } else { r.op(Op::UMin, &[vertex, last]) };
                 patch.element(r, vertex, stride)
             }
         };
@@ -183,32 +204,32 @@ impl<'a> Lowering<'a> {
 
     /// The tessellator takes a patch's outer levels and then its inner ones, as many as its domain has.
     fn store_level(&mut self, b: &mut Builder, location: Location, index: Value, value: Value) {
-        let domain = self.hull().tessellation.domain;
-        let [outer, inner] = level_counts(domain);
+        let inner = self.inner_levels(b);
+        let outer = b.op_imm(Op::IAdd, inner, MORE_OUTER_LEVELS.into());
         let (ring, group) = (
             self.arguments.user(b, UserData::LevelRing),
             self.arguments.read(b, Argument::LevelRingOffset),
         );
         let patch = self.control_id(b, PATCH_IN_GROUP);
-        let levels = Place::in_ring(ring, group, Access::SYSTEM_COHERENT).element(
-            b,
-            patch,
-            4 * (outer + inner),
-        );
+        let all = b.op(Op::IAdd, &[outer, inner]);
+        let levels = Place::in_ring(ring, group, Access::SYSTEM_COHERENT).row(b, patch, all, 4);
         let (first, count) =
-            if location == Location::OuterLevel { (0, outer) } else { (outer, inner) };
-        let exists = b.op_imm(Op::ULt, index, count.into());
+            if location == Location::OuterLevel { (b.u32(0), outer) } else { (outer, inner) };
+        let exists = b.op(Op::ULt, &[index, count]);
         only_if(b, exists, |b| {
             // Those of isolines are the other way round.
-            let index = b.op_imm(Op::Xor, index, (domain == Domain::Isolines).into());
-            levels.plus(4 * first).element(b, index, 4).store(b, value);
+            let is_reversed = b.op_imm(Op::IEq, inner, inner_levels(Domain::Isolines).into());
+            let flipped = b.resize(is_reversed, Type::B32);
+            let index = b.op(Op::Xor, &[index, flipped]);
+            levels.element(b, first, 4).element(b, index, 4).store(b, value);
         });
     }
 
     /// Their values are undefined, and RADV gives zero.
     fn clear_unwritten_levels(&mut self, b: &mut Builder) {
         let written = Components::reached(self.old, |value| self.old[value].op == Op::StoreOutput);
-        let counts = level_counts(self.hull().tessellation.domain);
+        let inner = inner_levels(self.hull().tessellation.domain);
+        let counts = [inner + MORE_OUTER_LEVELS, inner];
         for (location, count) in
             [Location::OuterLevel, Location::InnerLevel].into_iter().zip(counts)
         {
@@ -217,14 +238,5 @@ impl<'a> Lowering<'a> {
                 self.store_level(b, location, index, zero);
             }
         }
-    }
-}
-
-/// Outer, and inner.
-fn level_counts(domain: Domain) -> [u32; 2] {
-    match domain {
-        Domain::Isolines => [2, 0],
-        Domain::Triangles => [3, 1],
-        Domain::Quads => [4, 2],
     }
 }

@@ -8,14 +8,31 @@ use nir::SystemValue;
 use super::Context;
 use super::push_constants::push_dwords;
 use super::usage::ShaderUsage;
+use crate::plan::Role;
 use crate::{
-    HardwareStage, InputRate, Interface, Place, Stage, UserArgument, UserData, VertexSource,
+    HardwareStage, InputRate, Interface, Place, Stage, Target, UserArgument, UserData, VertexSource,
 };
 
 /// Inline push constants stay in registers from the wave's start, so few are worth it when the
 /// rest must be loaded anyway.
 const PUSH_DWORDS_BESIDE_POINTER: u32 = 8;
 const ADDRESS_DWORDS: u32 = 2;
+
+/// All that either of two merged stages may need, if they are compiled apart.
+pub(super) fn shared_user_data(
+    stage: HardwareStage,
+    target: &Target,
+) -> impl Iterator<Item = UserData> + use<> {
+    use UserData::*;
+    let tables = [VertexBuffers, Sets, DynamicBuffers, PushConstants, PatchRing];
+    let of_draw = [MainPart, NextPart, ReadSlots, BaseVertex, BaseInstance, DrawIndex, Assembly];
+    let of_stage: &[UserData] = match stage {
+        HardwareStage::Hull => &[LevelRing],
+        _ if target.has_attribute_ring => &[AttributeRing, FeedbackBuffers, PrimitiveCounters],
+        _ => &[GeometryRing, FeedbackBuffers, PrimitiveCounters],
+    };
+    tables.into_iter().chain(of_draw).chain(of_stage.iter().copied())
+}
 
 /// The registers that a driver fills for one hardware stage.
 #[derive(Clone, Copy)]
@@ -83,17 +100,32 @@ pub(super) struct UserDataPlan {
     /// A bit for each dword of the push constants that has a register.
     pub inline_push: u64,
     pub inline_vertex_buffers: bool,
+    pub dynamic_sets: Vec<(u8, u32)>,
 }
 
 impl UserDataPlan {
     pub fn new(usage: &ShaderUsage, context: &Context) -> Self {
-        let (mut sets, mut dynamic) = (0u32, false);
+        let (mut sets, mut dynamic_sets) = (0u32, Vec::new());
         for binding in &usage.bindings {
             match context.layout.place(binding.set.into(), binding.binding) {
-                Some(Place::Dynamic { .. }) => dynamic = true,
+                Some(Place::Dynamic { .. }) => {
+                    let first = context.layout.first_dynamic_buffer(binding.set.into());
+                    super::intern(&mut dynamic_sets, (binding.set, first.unwrap_or(0)));
+                }
                 _ => sets |= 1 << binding.set,
             }
         }
+        let sgprs = UserSgprs::of(context);
+        if context.plan.role != Role::Main {
+            return Self {
+                sgprs,
+                inline_sets: false,
+                inline_push: 0,
+                inline_vertex_buffers: false,
+                dynamic_sets,
+            };
+        }
+        let (dynamic, has_prolog) = (context.state.dynamic, context.has_prolog());
         let is_vertex = context.first().stage == Stage::Vertex;
         let (stage, source) = (context.hardware_stage, context.vertex_source());
         let [is_hull, is_ngg] =
@@ -103,7 +135,8 @@ impl UserDataPlan {
             attributes.filter(|a| is_vertex && usage.attributes[a.location as usize] != 0);
         let buffers =
             attributes.clone().fold(0u32, |mask, attribute| mask | 1 << attribute.binding);
-        let base_instance = attributes.clone().any(|a| a.rate != InputRate::Vertex)
+        let base_instance = has_prolog
+            || attributes.clone().any(|a| a.rate != InputRate::Vertex)
             || usage.reads(SystemValue::InstanceIndex)
             || usage.reads(SystemValue::BaseInstance);
         let needed = [
@@ -120,23 +153,29 @@ impl UserDataPlan {
                 is_ngg && (context.captures() || context.state.counts_primitives),
             ),
             (UserData::Sets, sets != 0),
-            (UserData::DynamicBuffers, dynamic),
+            (UserData::DynamicBuffers, !dynamic_sets.is_empty()),
+            (UserData::MainPart, has_prolog),
+            (UserData::NextPart, stage == HardwareStage::Pixel && dynamic.color_targets),
+            (UserData::SampleLocations, stage == HardwareStage::Pixel && dynamic.sample_locations),
+            (
+                UserData::Assembly,
+                dynamic.primitive || dynamic.provoking_vertex || dynamic.patch_vertices,
+            ),
             (UserData::PushConstants, !usage.push_loads.is_empty()),
-            (UserData::VertexBuffers, buffers != 0),
+            (UserData::VertexBuffers, buffers != 0 || has_prolog),
             (UserData::NumWorkgroups, usage.reads(SystemValue::NumWorkgroups)),
             (UserData::BaseInstance, base_instance),
             (UserData::DrawIndex, usage.reads(SystemValue::DrawIndex)),
             (UserData::ViewIndex, context.state.multiview),
         ];
         let needed = needed.into_iter().filter_map(|(data, is_needed)| is_needed.then_some(data));
-        let sgprs = UserSgprs::of(context);
         let mut room = sgprs.room_beside(needed);
 
         let inline_sets = sets != 0 && room.replace_table(sets.count_ones() * ADDRESS_DWORDS);
         let inline_push = inline_push_constants(usage, &mut room);
         let descriptors = buffers.count_ones() * u32::from(UserData::VertexBuffer(0).dwords());
         let inline_vertex_buffers = buffers != 0 && room.replace_table(descriptors);
-        Self { sgprs, inline_sets, inline_push, inline_vertex_buffers }
+        Self { sgprs, inline_sets, inline_push, inline_vertex_buffers, dynamic_sets }
     }
 }
 

@@ -5,8 +5,9 @@ use nir::{
     Builder, Code, Data, Fetch, Inst, Location, Numeric, Op, SystemValue, Type, Value, Varying,
 };
 
-use super::arguments::{Argument, VertexId};
+use super::arguments::{Argument, Component, VertexId};
 use super::descriptors::{BUFFER, BUFFER_BYTES};
+use super::usage::MAX_ATTRIBUTES;
 use super::{Lowering, convert, numeric};
 use crate::{InputRate, UserData, VertexAttribute};
 
@@ -21,13 +22,33 @@ impl Lowering<'_> {
     }
 
     pub(super) fn attribute(&mut self, b: &mut Builder, input: Varying, ty: Type) -> Value {
+        let numeric = numeric(&self.context.first().reflection.inputs, input);
+        match input.location {
+            Location::Generic(location)
+                if self.context.has_prolog() && usize::from(location) < MAX_ATTRIBUTES =>
+            {
+                let is_float = numeric == Numeric::Float;
+                let component = Component { location, component: input.component, is_float };
+                let value = self.arguments.read(b, Argument::Attribute(component));
+                convert(b, value, ty, numeric)
+            }
+            _ => self.fetched_attribute(b, input, ty, numeric),
+        }
+    }
+
+    pub(super) fn fetched_attribute(
+        &mut self,
+        b: &mut Builder,
+        input: Varying,
+        ty: Type,
+        numeric: Numeric,
+    ) -> Value {
         let mut attributes = self.context.state.attributes.iter();
         let attribute = attributes.find(|a| input.location == Location::Generic(a.location as u8));
         let source = match attribute {
             Some(attribute) => source(attribute, input.component),
             None => padding(input.component.into()),
         };
-        let numeric = numeric(&self.context.first().reflection.inputs, input);
         match (attribute, source.index()) {
             (Some(attribute), Some(channel)) => {
                 let is_misread = self.target().fetches_alpha_unsigned

@@ -8,7 +8,7 @@ use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
 
 use super::Lowering;
 use super::arguments::{Argument, VertexId};
-use super::outputs::{Channels, check_parameter_count, release_stores};
+use super::outputs::{Channels, MAX_PARAMETERS, check_parameter_count, release_stores};
 use crate::error::Result;
 use crate::link::Linkage;
 use crate::{Error, HardwareStage, Stage, VertexInterface};
@@ -99,10 +99,12 @@ impl Lowering<'_> {
         Ok(values)
     }
 
-    /// Whether a fragment shader is known to read it.
+    /// Whether a fragment shader may read it.
     pub(super) fn exports_primitive_id(&self) -> bool {
-        let linkage = self.context.linkage;
-        matches!(linkage, Linkage::Packed(_)) && linkage.place(PRIMITIVE_ID).is_some()
+        match self.context.linkage {
+            Linkage::Separate => self.context.state.passes_primitive_id,
+            packed => packed.place(PRIMITIVE_ID).is_some(),
+        }
     }
 
     fn size_layer_viewport(
@@ -135,6 +137,15 @@ impl Lowering<'_> {
                 parameters.entry(parameter).or_insert([None; 4])[usize::from(component)] =
                     Some(output);
             }
+        }
+        // Vulkan counts a built-in against the limit if the fragment shader reads it.
+        while matches!(self.context.linkage, Linkage::Separate)
+            && parameters.len() > MAX_PARAMETERS
+            && parameters
+                .last_key_value()
+                .is_some_and(|it| !matches!(it.0, crate::Varying::Generic(_)))
+        {
+            parameters.pop_last();
         }
         check_parameter_count(parameters.len())?;
         for (number, (parameter, outputs)) in (0..).zip(parameters) {

@@ -56,7 +56,12 @@ impl StreamPlan {
 }
 
 impl GeometryPlan {
-    pub(super) fn new(unit: &Unit, shader: &Shader, uses_ngg: bool) -> Result<Self> {
+    pub(super) fn new(
+        unit: &Unit,
+        shader: &Shader,
+        uses_ngg: bool,
+        is_unlinked: bool,
+    ) -> Result<Self> {
         let (modes, feedback) = (unit.reflection.geometry, &unit.reflection.feedback);
         let emissions = Emissions::of(shader);
         let mut end = 0;
@@ -92,6 +97,7 @@ impl GeometryPlan {
                 plan
             })
         });
+        let inputs = Components::reached(shader, |value| shader[value].op == Op::LoadInput);
         let mut plan = Self {
             amplification: Amplification {
                 input_vertices: modes.input_vertices,
@@ -100,7 +106,7 @@ impl GeometryPlan {
                 splits_invocations: false,
             },
             primitives: 1,
-            inputs: Components::reached(shader, |value| shader[value].op == Op::LoadInput).record(),
+            inputs: if is_unlinked { inputs.in_whole_slots() } else { inputs }.record(),
             streams,
             slot_stride: if uses_ngg { lds_stride(end) } else { 0 },
         };

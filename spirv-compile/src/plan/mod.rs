@@ -5,7 +5,7 @@ mod geometry;
 mod hull;
 
 use amdgpu::Generation::*;
-use spirv_front::{Reflection, TessellationModes, limits};
+use spirv_front::{TessellationModes, limits};
 
 pub(crate) use self::geometry::{GeometryPlan, StreamPlan};
 pub(crate) use self::hull::{HullPlan, reads_own_vertex};
@@ -19,7 +19,44 @@ const LDS_ACCESS_BYTES: u32 = 16;
 /// Workgroups are cut to about this much LDS, which leaves room for other stages' waves.
 const PREFERRED_LDS_BYTES: u32 = 16 << 10;
 
+/// How much of a pipeline is compiled at once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    /// All on one side of the rasteriser.
+    Side,
+    /// One stage, to be looked at.
+    Alone,
+    /// One stage, to run with any others. It is merged with the `next`.
+    Unlinked {
+        next: Option<Stage>,
+    },
+}
+
+impl Extent {
+    pub fn has_all_before_rasterizer(self) -> bool {
+        matches!(self, Self::Whole | Self::Side)
+    }
+}
+
+/// Which of a hardware shader's [parts](crate::parts) is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// All of the API's code.
+    Main,
+    /// These two are merged stages.
+    First,
+    Second,
+    Prolog,
+    Epilog,
+}
+
 pub(crate) struct Plan {
+    pub role: Role,
+    /// The stage that a [`Role::First`] jumps to.
+    pub merged_into: Option<Stage>,
+    /// What the one tessellation stage declares, if it is unlinked.
+    pub unlinked_tessellation: Option<TessellationModes>,
     tessellation: Option<Tessellation>,
     /// What is rasterised, if a shader decides that.
     pub primitive: Option<Primitive>,
@@ -30,15 +67,38 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub fn of_glue(role: Role) -> Self {
+        Self {
+            role,
+            merged_into: None,
+            unlinked_tessellation: None,
+            tessellation: None,
+            primitive: None,
+            uses_ngg: false,
+            hull: None,
+            geometry: None,
+        }
+    }
+
     /// What follows from the stages' declarations. Those of a chain that is not whole have defaults.
-    pub fn declared(chain: &Chain, target: &Target, is_whole: bool) -> Result<Self> {
+    pub fn declared(chain: &Chain, target: &Target, extent: Extent) -> Result<Self> {
+        let (role, merged_into) = match (extent, chain[0].0.stage) {
+            (Extent::Unlinked { next: next @ Some(_) }, _) => (Role::First, next),
+            (Extent::Unlinked { .. }, Stage::TessControl | Stage::Geometry) => (Role::Second, None),
+            _ => (Role::Main, None),
+        };
         let declared = |stage| find(chain, stage).map(|(unit, _)| &unit.reflection);
         let last = chain.iter().rfind(|(unit, _)| unit.stage.feeds_rasterizer());
-        let captures = last.is_some_and(|(unit, _)| !unit.reflection.feedback.captures.is_empty());
-        let tessellation = match [Stage::TessControl, Stage::TessEvaluation].map(declared) {
+        let captures = role != Role::First
+            && last.is_some_and(|(unit, _)| !unit.reflection.feedback.captures.is_empty());
+        let modes =
+            [Stage::TessControl, Stage::TessEvaluation].map(|it| Some(declared(it)?.tessellation));
+        let is_whole = extent.has_all_before_rasterizer();
+        let tessellation = match modes {
             [None, None] => None,
             both => Some(tessellation(both, chain[0].0.state.patch_vertices, is_whole)?),
         };
+        let is_unlinked = matches!(extent, Extent::Unlinked { .. });
         let emitted = declared(Stage::Geometry).map(|it| match it.geometry.output_corners {
             1 => Primitive::Point,
             2 => Primitive::Line,
@@ -55,8 +115,11 @@ impl Plan {
             return Err(Error::unsupported(format_args!("{name} on {}", target.name)));
         }
         Ok(Self {
+            role,
+            merged_into,
+            unlinked_tessellation: modes[0].or(modes[1]).filter(|_| is_unlinked),
             tessellation,
-            primitive: emitted.or(tessellation.map(|it| it.primitive)),
+            primitive: emitted.or(tessellation.filter(|_| !is_unlinked).map(|it| it.primitive)),
             uses_ngg: target.has_ngg && (target.has_ngg_feedback || !captures),
             hull: None,
             geometry: None,
@@ -66,16 +129,18 @@ impl Plan {
     /// Adds what follows from their optimised code.
     pub fn lay_out(&mut self, chain: &Chain, target: &Target) -> Result<()> {
         if let Some(tessellation) = self.tessellation {
-            self.hull = Some(Box::new(HullPlan::new(tessellation, chain, target)?));
+            let plan = HullPlan::new(tessellation, self.unlinked_tessellation, chain, target)?;
+            self.hull = Some(Box::new(plan));
         }
         if let Some((unit, shader)) = find(chain, Stage::Geometry) {
-            let mut plan = GeometryPlan::new(unit, shader, self.uses_ngg)?;
+            let is_unlinked = self.role == Role::Second;
+            let mut plan = GeometryPlan::new(unit, shader, self.uses_ngg, is_unlinked)?;
             if plan.amplification.splits_invocations
-                && self.hull.is_some()
+                && (self.hull.is_some() || is_unlinked)
                 && !target.splits_tessellated_invocations
             {
                 self.uses_ngg = false;
-                plan = GeometryPlan::new(unit, shader, false)?;
+                plan = GeometryPlan::new(unit, shader, false, is_unlinked)?;
             }
             self.geometry = Some(Box::new(plan));
         }
@@ -98,13 +163,12 @@ fn find<'c, 'a>(
     chain.iter().find(|(unit, _)| unit.stage == stage)
 }
 
-fn tessellation(
-    stages: [Option<&Reflection>; 2],
+pub(crate) fn tessellation(
+    stages: [Option<TessellationModes>; 2],
     patch_vertices: Option<u32>,
     is_whole: bool,
 ) -> Result<Tessellation> {
-    let [control, evaluation] =
-        stages.map(|it| it.map_or(TessellationModes::default(), |it| it.tessellation));
+    let [control, evaluation] = stages.map(Option::unwrap_or_default);
     let invalid = |message: &str| Err(Error::new(ErrorKind::Invalid, message));
     let (domain, output_vertices) = (
         evaluation.domain.or(control.domain),

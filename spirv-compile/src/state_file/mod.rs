@@ -185,6 +185,8 @@ impl StateFile {
             self.check_against(stage, declared).map_err(invalid)
         })?;
         let mut state = State {
+            dynamic: Default::default(),
+            passes_primitive_id: false,
             samples: self.samples.unwrap_or(default.samples),
             sample_shading: self.sample_shading.unwrap_or(default.sample_shading),
             alpha_to_coverage: self.alpha_to_coverage.unwrap_or(default.alpha_to_coverage),

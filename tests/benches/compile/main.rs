@@ -6,6 +6,7 @@
 //! leave their tables in `target/tmp`.
 
 mod code;
+mod linking;
 mod passes;
 mod pipelines;
 mod size;
@@ -25,7 +26,8 @@ use vermilion_tests::vulkan::Driver;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
+    ("linking", linking::run),
     ("pipelines", pipelines::run),
     ("stages", pipelines::run_stages),
     ("startup", startup::run),
@@ -44,6 +46,9 @@ fn main() -> Result<()> {
     }
     if let Some(modules) = env::var_os(startup::MODULES) {
         return startup::measure_here(modules.as_ref());
+    }
+    if let Some(shaders) = env::var_os(linking::SHADERS) {
+        return linking::measure_here(shaders.as_ref());
     }
     let chosen: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let names = PARTS.map(|(name, _)| name);

@@ -80,10 +80,10 @@ impl Resource<'_> {
 /// One filled descriptor set, and the pipeline layout that takes it.
 pub struct Bindings<'g> {
     pub layout: Owned<'g, vk::PipelineLayout>,
-    set: vk::DescriptorSet,
+    pub set: vk::DescriptorSet,
     gpu: &'g Gpu,
     _pool: Owned<'g, vk::DescriptorPool>,
-    _set_layout: Owned<'g, vk::DescriptorSetLayout>,
+    pub set_layout: Owned<'g, vk::DescriptorSetLayout>,
 }
 
 impl Gpu {
@@ -124,7 +124,7 @@ impl Gpu {
                 .set_layouts(&set_layouts);
             let set = device.allocate_descriptor_sets(&info)?[0];
             (0..).zip(resources).for_each(|(binding, r)| r.write(device, set, binding, 0));
-            Ok(Bindings { layout, set, gpu: self, _pool: pool, _set_layout: set_layout })
+            Ok(Bindings { layout, set, gpu: self, _pool: pool, set_layout })
         }
     }
 }

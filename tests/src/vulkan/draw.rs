@@ -97,6 +97,19 @@ impl Draw<'_> {
         vk::Extent2D { width: self.size[0], height: self.size[1] }.into()
     }
 
+    pub fn stages(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, &[u32])> {
+        let first = [(vk::ShaderStageFlags::VERTEX, self.vertex)].into_iter();
+        first
+            .chain(self.between.iter().copied())
+            .chain([(vk::ShaderStageFlags::FRAGMENT, self.fragment)])
+    }
+
+    pub(super) fn all_viewports(&self) -> Vec<vk::Viewport> {
+        let [width, height] = self.size.map(|size| size as f32);
+        let whole = vk::Viewport { width, height, max_depth: 1.0, ..Default::default() };
+        if self.viewports.is_empty() { vec![whole] } else { self.viewports.to_vec() }
+    }
+
     fn target_layers(&self) -> u32 {
         (u32::BITS - self.view_mask.leading_zeros()).max(self.layers)
     }
@@ -189,12 +202,29 @@ impl Gpu {
         draw: &Draw,
         layout: vk::PipelineLayout,
     ) -> Result<Owned<'_, vk::Pipeline>> {
-        let ends = [
-            (vk::ShaderStageFlags::VERTEX, draw.vertex),
-            (vk::ShaderStageFlags::FRAGMENT, draw.fragment),
-        ];
-        let modules =
-            ends.iter().chain(draw.between).map(|&(stage, words)| Ok((stage, self.shader(words)?)));
+        self.with_pipeline_info(draw, layout, |info| {
+            self.create_pipeline(info, vk::PipelineCache::null())
+        })
+    }
+
+    pub fn create_pipeline(
+        &self,
+        info: vk::GraphicsPipelineCreateInfo,
+        cache: vk::PipelineCache,
+    ) -> Result<Owned<'_, vk::Pipeline>> {
+        // SAFETY: all that `info` points to outlives the call.
+        let made = unsafe { self.device.create_graphics_pipelines(cache, &[info], None) };
+        Ok(self.own(made.map_err(|(_, error)| error).context("compiling")?[0]))
+    }
+
+    /// Lends the create info of the draw's pipeline. Its stages are in the order that they run.
+    pub fn with_pipeline_info<T>(
+        &self,
+        draw: &Draw,
+        layout: vk::PipelineLayout,
+        create: impl FnOnce(vk::GraphicsPipelineCreateInfo) -> Result<T>,
+    ) -> Result<T> {
+        let modules = draw.stages().map(|(stage, words)| Ok((stage, self.shader(words)?)));
         let modules = modules.collect::<Result<Vec<_>>>()?;
         let info = vk::PipelineShaderStageCreateInfo::default().name(c"main");
         let stages = Vec::from_iter(
@@ -211,9 +241,7 @@ impl Gpu {
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(draw.topology)
             .primitive_restart_enable(draw.primitive_restart);
-        let [width, height] = draw.size.map(|size| size as f32);
-        let whole = [vk::Viewport { width, height, max_depth: 1.0, ..Default::default() }];
-        let viewports = if draw.viewports.is_empty() { &whole } else { draw.viewports };
+        let viewports = &draw.all_viewports();
         let scissors = vec![draw.area(); viewports.len()];
         let mut depth_range = vk::PipelineViewportDepthClipControlCreateInfoEXT::default()
             .negative_one_to_one(draw.negative_one_to_one);
@@ -265,10 +293,7 @@ impl Gpu {
             .render_pass(draw.subpass.0)
             .subpass(draw.subpass.1);
         let info = if draw.subpass.0.is_null() { info.push_next(&mut rendering) } else { info };
-        // SAFETY: all that `info` points to outlives the call.
-        let made =
-            unsafe { self.device.create_graphics_pipelines(Default::default(), &[info], None) };
-        Ok(self.own(made.map_err(|(_, error)| error).context("compiling")?[0]))
+        create(info)
     }
 }
 

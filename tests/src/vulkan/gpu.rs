@@ -314,8 +314,13 @@ fn create_device(
         .push_next(&mut restarts)
         .push_next(&mut feedback)
         .push_next(&mut generated)
-        .push_next(&mut provoking)
-        .push_next(&mut v13);
+        .push_next(&mut provoking);
+    let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT::default();
+    let mut objects = vk::PhysicalDeviceShaderObjectFeaturesEXT::default();
+    if newer {
+        all = all.push_next(&mut libraries).push_next(&mut objects);
+    }
+    let mut all = all.push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.
     unsafe {
         instance.get_physical_device_features2(physical, &mut all);

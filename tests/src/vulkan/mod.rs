@@ -20,6 +20,7 @@ mod draw;
 mod driver;
 mod gpu;
 mod owned;
+mod parts;
 mod resources;
 
 pub use bindings::{Bindings, Resource};
@@ -28,4 +29,5 @@ pub use draw::{Draw, Frame};
 pub use driver::{Driver, built, choice_of, chosen_target, default_target};
 pub use gpu::{Gpu, Options};
 pub use owned::Owned;
+pub use parts::{LIBRARY_PARTS, ShaderObjects};
 pub use resources::{Buffer, Image, ImageInfo};

@@ -48,6 +48,7 @@ fn launch(target: Target) -> Launch {
         initial_sgprs: 13,
         initial_vgprs: 1,
         interpolants: 0,
+        seams: Default::default(),
     }
 }
 

@@ -9,19 +9,50 @@ use super::Recorder;
 use crate::descriptor::{DescriptorSet, UpdateTemplate, apply_template, apply_write};
 use crate::ffi::{Given, Untyped};
 use crate::physical::limits::MAX_SETS;
-use crate::pipeline::{Pipeline, PipelineLayout};
+use crate::pipeline::{Pipeline, PipelineLayout, STAGES, ShaderObject};
 
 /// The descriptors at one bind point.
 #[derive(Clone, Default)]
 pub struct Bindings {
     pub sets: [u64; MAX_SETS],
-    pub(super) dynamic_buffers: Vec<[u32; 4]>,
+    /// By set, since each shader's layout says where they lie in its table.
+    dynamic_buffers: Vec<Vec<[u32; 4]>>,
     pushed: Option<Arc<DescriptorSet>>,
     /// Whether the user SGPRs hold all that the pipeline's shaders take from the bound state.
     pub(super) is_written: bool,
 }
 
+impl Bindings {
+    /// For a shader that has each of these sets' buffers from an index on.
+    pub(super) fn dynamic_table(&self, sets: &[(u8, u32)]) -> Vec<u32> {
+        let mut table = Vec::new();
+        for &(set, first) in sets {
+            let buffers = self.dynamic_buffers.get(usize::from(set)).map_or(&[][..], |it| it);
+            let end = first as usize + buffers.len();
+            table.resize(table.len().max(end), [0; 4]);
+            table[first as usize..end].copy_from_slice(buffers);
+        }
+        table.into_flattened()
+    }
+}
+
 impl Recorder {
+    /// A stage that has no object given is unbound.
+    pub fn bind_shaders(
+        &mut self,
+        stages: &[vk::ShaderStageFlags],
+        objects: Vec<Option<Arc<ShaderObject>>>,
+    ) {
+        for (stage, object) in stages.iter().zip(objects.into_iter().chain(std::iter::repeat(None)))
+        {
+            if *stage == vk::ShaderStageFlags::COMPUTE {
+                object.iter().flat_map(|it| &it.compute).for_each(|it| self.compute.bind(it));
+            } else if let Some(index) = STAGES.iter().position(|known| known.flag == *stage) {
+                self.graphics.bind_object(index, object);
+            }
+        }
+    }
+
     pub fn bind_pipeline(&mut self, pipeline: &Pipeline) {
         match pipeline {
             Pipeline::Compute(pipeline) => self.compute.bind(pipeline),
@@ -41,23 +72,28 @@ impl Recorder {
     pub fn bind_sets(
         &mut self,
         point: vk::PipelineBindPoint,
-        layout: &PipelineLayout,
         first: u32,
-        sets: Vec<&DescriptorSet>,
+        sets: Vec<Option<&DescriptorSet>>,
         dynamic_offsets: &[u32],
     ) {
         let generation = self.device.generation();
         let bindings = self.change_bindings(point);
-        let start = layout.first_dynamic_buffer(first);
-        let table = &mut bindings.dynamic_buffers;
-        table.resize(table.len().max(start + dynamic_offsets.len()), [0; 4]);
-        let mut places = table[start..].iter_mut().zip(dynamic_offsets);
-        for (address, set) in bindings.sets[first as usize..].iter_mut().zip(sets) {
-            *address = set.memory.address();
-            for (buffer, (place, &offset)) in set.dynamic_buffers.lock().iter().zip(&mut places) {
-                let address = buffer.address + u64::from(offset);
-                *place = BufferDescriptor { address, ..*buffer }.to_words(generation);
+        let mut offsets = dynamic_offsets.iter();
+        for (index, set) in (first as usize..).zip(sets) {
+            let Some(set) = set else { continue };
+            bindings.sets[index] = set.memory.address();
+            if set.layout.dynamic_buffers == 0 {
+                continue;
             }
+            let by_set = &mut bindings.dynamic_buffers;
+            by_set.resize(by_set.len().max(index + 1), Vec::new());
+            by_set[index].clear();
+            by_set[index].extend(set.dynamic_buffers.lock().iter().zip(&mut offsets).map(
+                |(buffer, &offset)| {
+                    let address = buffer.address + u64::from(offset);
+                    BufferDescriptor { address, ..*buffer }.to_words(generation)
+                },
+            ));
         }
     }
 
@@ -92,7 +128,7 @@ impl Recorder {
         layout: &PipelineLayout,
         index: u32,
     ) -> Option<Arc<DescriptorSet>> {
-        let layout = layout.sets[index as usize].clone();
+        let layout = layout.sets[index as usize].clone()?;
         let memory = self.reserve(layout.size(0))?;
         let generation = self.device.generation();
         let bindings = self.change_bindings(point);

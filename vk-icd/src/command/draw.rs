@@ -1,30 +1,13 @@
 //! Draws.
 
-use std::sync::Arc;
-
 use amdgpu::pm4::{DrawIndirect, Packet};
 use amdgpu::registers::VGT_DI_SOURCE_SELECT::{DI_SRC_SEL_AUTO_INDEX, DI_SRC_SEL_DMA};
 use amdgpu::registers::*;
-use spirv_compile::UserData;
+use ash::vk;
 
-use super::vertex_input::VertexInput;
-use super::{Bindings, DrawState, Recorder};
+use super::Recorder;
 use crate::buffer::Buffer;
-use crate::pipeline::{GraphicsPipeline, TargetFormats};
-use crate::registers;
-
-#[derive(Clone, Default)]
-pub struct GraphicsState {
-    pub targets: TargetFormats,
-    pipeline: Option<Arc<GraphicsPipeline>>,
-    pipeline_is_written: bool,
-    pub(super) draw: DrawState,
-    counts_samples: bool,
-    /// Covers `targets`, `draw` and `counts_samples`.
-    draw_is_written: bool,
-    pub(super) bindings: Bindings,
-    pub(super) input: VertexInput,
-}
+use crate::ffi::{Given, Untyped};
 
 /// Where indirect draws find their arguments.
 struct Arguments<'a> {
@@ -33,29 +16,6 @@ struct Arguments<'a> {
     stride: u32,
     count: u32,
     count_address: Option<u64>,
-}
-
-impl GraphicsState {
-    pub(super) fn bind(&mut self, pipeline: &Arc<GraphicsPipeline>) {
-        self.draw.adopt(&pipeline.fixed.draw, &pipeline.fixed.dynamic);
-        self.pipeline = Some(pipeline.clone());
-        self.mark_changed();
-    }
-
-    pub(super) fn mark_changed(&mut self) {
-        self.pipeline_is_written = false;
-        self.draw_is_written = false;
-        self.bindings.is_written = false;
-    }
-
-    pub fn change(&mut self) -> &mut DrawState {
-        self.draw_is_written = false;
-        &mut self.draw
-    }
-
-    pub(super) fn pipeline(&self) -> &Arc<GraphicsPipeline> {
-        self.pipeline.as_ref().expect("no graphics pipeline is bound")
-    }
 }
 
 fn initiator(is_indexed: bool) -> u32 {
@@ -67,14 +27,12 @@ fn initiator(is_indexed: bool) -> u32 {
 }
 
 impl Recorder {
-    pub fn count_samples(&mut self, counts: bool) {
-        self.graphics.counts_samples = counts;
-        self.graphics.draw_is_written = false;
+    pub fn draw(&mut self, count: u32, instances: u32, first_vertex: u32, first_instance: u32) {
+        self.draw_numbered(count, instances, [first_vertex, first_instance, 0]);
     }
 
-    pub fn draw(&mut self, count: u32, instances: u32, first_vertex: u32, first_instance: u32) {
-        if count != 0 && instances != 0 {
-            self.prepare_direct_draw(instances, first_vertex, first_instance);
+    fn draw_numbered(&mut self, count: u32, instances: u32, arguments: [u32; 3]) {
+        if count != 0 && self.prepare_direct_draw(instances, arguments).is_some() {
             self.draw_views(Packet::DrawIndexAuto { count, initiator: initiator(false) });
         }
     }
@@ -87,15 +45,60 @@ impl Recorder {
         base_vertex: i32,
         first_instance: u32,
     ) {
-        if count != 0 && instances != 0 {
-            self.prepare_direct_draw(instances, base_vertex.cast_unsigned(), first_instance);
-            let max_indices = self.prepare_indices();
+        let arguments = [base_vertex.cast_unsigned(), first_instance, 0];
+        self.draw_indexed_numbered(count, instances, first_index, arguments);
+    }
+
+    fn draw_indexed_numbered(
+        &mut self,
+        count: u32,
+        instances: u32,
+        first_index: u32,
+        arguments: [u32; 3],
+    ) {
+        if count != 0 && self.prepare_direct_draw(instances, arguments).is_some() {
+            let (max_indices, initiator) = (self.prepare_indices(), initiator(true));
             self.draw_views(Packet::DrawIndexOffset2 {
                 first_index,
                 max_indices,
                 count,
-                initiator: initiator(true),
+                initiator,
             });
+        }
+    }
+
+    pub fn draw_many(
+        &mut self,
+        count: u32,
+        draws: Untyped,
+        instances: u32,
+        first_instance: u32,
+        stride: u32,
+    ) {
+        for index in 0..count {
+            let draw = draws.at::<vk::MultiDrawInfoEXT>(index as usize * stride as usize);
+            self.draw_numbered(
+                draw.vertex_count,
+                instances,
+                [draw.first_vertex, first_instance, index],
+            );
+        }
+    }
+
+    pub fn draw_many_indexed(
+        &mut self,
+        count: u32,
+        draws: Untyped,
+        instances: u32,
+        first_instance: u32,
+        stride: u32,
+        common_base: Option<&Given<i32>>,
+    ) {
+        for index in 0..count {
+            // Without a base of its own, a draw may take only two words.
+            let word = |word: usize| *draws.at::<u32>(index as usize * stride as usize + 4 * word);
+            let base = common_base.map_or_else(|| word(2), |it| it.cast_unsigned());
+            self.draw_indexed_numbered(word(1), instances, word(0), [base, first_instance, index]);
         }
     }
 
@@ -143,8 +146,7 @@ impl Recorder {
         skipped: u32,
         stride: u32,
     ) {
-        if instances != 0 {
-            self.prepare_direct_draw(instances, 0, first_instance);
+        if self.prepare_direct_draw(instances, [0, first_instance, 0]).is_some() {
             self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_OFFSET, skipped);
             self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, stride);
             self.stream.load(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE, counter.address(offset));
@@ -161,11 +163,11 @@ impl Recorder {
 
     fn draw_from(&mut self, indexed: bool, arguments: Arguments) {
         let Arguments { buffer, offset, stride, count, count_address } = arguments;
-        if count == 0 {
+        if count == 0 || self.prepare_draw().is_none() {
             return;
         }
-        let pipeline = self.prepare_draw();
-        let first = pipeline.first_program();
+        let [base_vertex, start_instance, draw_index] = self.graphics.executable().arguments;
+        self.graphics.arguments = None;
         if indexed {
             self.prepare_indices();
         }
@@ -176,51 +178,33 @@ impl Recorder {
             stride,
             count,
             count_address,
-            base_vertex: first.register_of(UserData::BaseVertex),
-            start_instance: first.register_of(UserData::BaseInstance),
-            draw_index: first.register_of(UserData::DrawIndex),
+            base_vertex,
+            start_instance,
+            draw_index,
             initiator: initiator(indexed),
         }));
     }
 
-    /// Writes the state that has changed.
-    fn prepare_draw(&mut self) -> Arc<GraphicsPipeline> {
-        let graphics = &mut self.graphics;
-        let pipeline = graphics.pipeline().clone();
-        if !std::mem::replace(&mut graphics.pipeline_is_written, true) {
-            self.stream.set_ngg(pipeline.fixed.front.uses_ngg);
-            self.stream.set_all(pipeline.registers.iter().copied());
-            self.feedback.write_enables(&mut self.stream, &pipeline.fixed.front, self.queries);
+    /// The arguments are the base vertex, the base instance and the draw's index. `None` if there is
+    /// nothing to draw.
+    fn prepare_direct_draw(&mut self, instances: u32, arguments: [u32; 3]) -> Option<()> {
+        (instances != 0).then(|| self.prepare_draw())??;
+        let old = self.graphics.arguments.replace(arguments);
+        for (index, register) in self.graphics.executable().arguments.into_iter().enumerate() {
+            if let Some(register) = register
+                && old.is_none_or(|old| old[index] != arguments[index])
+            {
+                self.stream.set_many(register, &[arguments[index]]);
+            }
         }
-        if !std::mem::replace(&mut graphics.draw_is_written, true) {
-            let (state, fixed, map) = (&graphics.draw, &pipeline.fixed, self.stream.map());
-            self.stream.set_all(registers::draw_state(state, fixed, &graphics.targets, map));
-            self.stream.set_all(registers::primitive_assembly(state, fixed, map));
-            self.stream.set_restarts(state.primitive_restart);
-            let (counts, samples) = (graphics.counts_samples, fixed.targets.samples);
-            self.stream.set_all([registers::count_control(counts, samples, map)]);
-        }
-        if !std::mem::replace(&mut graphics.bindings.is_written, true) {
-            pipeline.programs.iter().for_each(|program| self.write_user_data(program));
-        }
-        self.running.draws = true;
-        pipeline
-    }
-
-    fn prepare_direct_draw(&mut self, instances: u32, base_vertex: u32, first_instance: u32) {
-        let pipeline = self.prepare_draw();
-        let first = pipeline.first_program();
-        self.set_argument(first, UserData::BaseVertex, &[base_vertex]);
-        self.set_argument(first, UserData::BaseInstance, &[first_instance]);
-        self.set_argument(first, UserData::DrawIndex, &[0]);
         self.stream.push(Packet::NumInstances { count: instances });
+        Some(())
     }
 
     fn draw_views(&mut self, draw: Packet) {
-        let pipeline = self.graphics.pipeline().clone();
-        for view in pipeline.fixed.targets.views() {
-            for program in pipeline.programs.iter() {
-                self.set_argument(program, UserData::ViewIndex, &[view]);
+        for view in self.graphics.targets.views() {
+            for &register in &self.graphics.executable().view_registers {
+                self.stream.set_many(register, &[view]);
             }
             self.stream.push(draw);
         }

@@ -7,8 +7,9 @@ mod buffer;
 mod condition;
 mod dispatch;
 mod draw;
-mod draw_state;
+mod dynamic_state;
 mod feedback;
+mod graphics;
 mod rendering;
 mod stream;
 mod transfer;
@@ -23,9 +24,8 @@ use barrier::Running;
 pub use bindings::Bindings;
 pub use buffer::{CommandBuffer, CommandPool};
 use dispatch::ComputeState;
-use draw::GraphicsState;
-pub use draw_state::{DrawState, Stencil};
 use feedback::FeedbackState;
+use graphics::{GraphicsState, Links};
 pub use rendering::{Attachment, Rendering};
 pub use stream::Stream;
 
@@ -47,6 +47,7 @@ pub struct Recorder {
     pub stream: Stream,
     pub compute: ComputeState,
     pub graphics: GraphicsState,
+    links: Links,
     feedback: FeedbackState,
     pub queries: ActiveQueries,
     pub push_constants: PushConstants,
@@ -67,6 +68,7 @@ impl Recorder {
             device,
             compute: ComputeState::default(),
             graphics: GraphicsState::default(),
+            links: Links::default(),
             feedback: FeedbackState::default(),
             queries: ActiveQueries::default(),
             push_constants: [0; _],

@@ -2,6 +2,7 @@
 
 use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::registers::Register;
+use spirv_compile::parts::Assembly;
 use spirv_compile::{Interface, UserData};
 
 use super::{Bindings, Recorder};
@@ -10,7 +11,7 @@ use crate::registers::UserRegisters;
 
 impl Program {
     /// The first register of an argument, if the shader takes it.
-    pub(super) fn register_of(&self, data: UserData) -> Option<Register> {
+    pub fn register_of(&self, data: UserData) -> Option<Register> {
         let argument = self.shader.interface.user_data.iter().find(|a| a.data == data)?;
         Some(self.user_data.first.nth(u32::from(argument.sgpr) - self.user_data.first_sgpr))
     }
@@ -34,6 +35,11 @@ impl Recorder {
                     place.copy_from_slice(&self.vertex_descriptor(slot.into()))
                 }
                 UserData::AttributeRing => place.copy_from_slice(&self.attribute_ring(program)),
+                UserData::Assembly => place[0] = self.assembly().to_word(),
+                UserData::SampleLocations => {
+                    place.copy_from_slice(&amdgpu::samples::packed(self.graphics.state.locations()))
+                }
+                UserData::ReadSlots => place.copy_from_slice(&halves(interface.needs.read_slots)),
                 data => {
                     if let Some(address) = self.address_of(data, program) {
                         place.copy_from_slice(&halves(address));
@@ -46,6 +52,14 @@ impl Recorder {
         }
         if let Some(pointer) = pointer.filter(|_| sgprs[..2] != [0; 2]) {
             self.stream.set_many(pointer, &sgprs[..2]);
+        }
+    }
+
+    fn assembly(&self) -> Assembly {
+        Assembly {
+            rasterized: self.graphics.rasterized,
+            last_vertex_provokes: self.graphics.state.last_vertex_provokes(),
+            tessellation: self.graphics.executable().front.tessellation,
         }
     }
 
@@ -66,7 +80,11 @@ impl Recorder {
             UserData::ScratchRing => return Some(program.scratch.as_ref()?.memory.address()),
             UserData::Set(set) => return Some(bindings.sets[usize::from(set)]),
             UserData::Sets => bindings.sets.map(halves).concat(),
-            UserData::DynamicBuffers => bindings.dynamic_buffers.concat(),
+            UserData::MainPart => return Some(program.jumps[0]),
+            UserData::NextPart => return Some(program.jumps[1]),
+            UserData::DynamicBuffers => {
+                bindings.dynamic_table(&program.shader.interface.dynamic_sets)
+            }
             UserData::PushConstants => self.push_constants.to_vec(),
             UserData::VertexBuffers => self.vertex_descriptors().concat(),
             UserData::FeedbackBuffers => return Some(self.feedback_table()),
@@ -76,11 +94,5 @@ impl Recorder {
             _ => return Some(self.device.stage_rings.of(data)?.as_ref()?.address()),
         };
         Some(self.upload(&table))
-    }
-
-    pub(super) fn set_argument(&mut self, program: &Program, data: UserData, values: &[u32]) {
-        if let Some(register) = program.register_of(data) {
-            self.stream.set_many(register, values);
-        }
     }
 }

@@ -8,7 +8,7 @@ use ash::vk;
 use super::Recorder;
 use crate::buffer::Buffer;
 use crate::physical::limits::MAX_VERTEX_BUFFERS;
-use crate::pipeline::VertexSlot;
+use crate::state::VertexSlot;
 
 #[derive(Clone, Default)]
 pub(super) struct VertexInput {
@@ -70,22 +70,22 @@ impl Recorder {
             graphics.input.vertex_buffers[binding] =
                 buffer.map(|buffer| Span::new(buffer, offsets[index], size)).unwrap_or_default();
             if let Some(&stride) = strides.get(index) {
-                graphics.draw.strides[binding] = stride as u32;
+                graphics.state.strides[binding] = stride as u32;
             }
         }
         graphics.bindings.is_written = false;
     }
 
     pub(super) fn vertex_descriptors(&self) -> Vec<[u32; 4]> {
-        let slots = self.graphics.pipeline().fixed.input.slots.len();
+        let slots = self.graphics.state.vertex_layout.as_ref().map_or(0, |it| it.slots.len());
         (0..slots).map(|slot| self.vertex_descriptor(slot)).collect()
     }
 
     pub(super) fn vertex_descriptor(&self, slot: usize) -> [u32; 4] {
-        let VertexSlot { binding, element_bytes } =
-            self.graphics.pipeline().fixed.input.slots[slot];
+        let layout = self.graphics.state.vertex_layout.as_ref().expect("the shader has attributes");
+        let VertexSlot { binding, element_bytes } = layout.slots[slot];
         let Span { address, bytes } = self.graphics.input.vertex_buffers[binding as usize];
-        let stride = self.graphics.draw.strides[binding as usize];
+        let stride = self.graphics.state.strides[binding as usize];
         // The chip checks only the index, so to be robust an element must lie wholly inside.
         let needed = if self.device.compiler.robust_buffers { element_bytes } else { 1 };
         let (stride, records) = match bytes.checked_sub(needed) {

@@ -45,7 +45,7 @@ conversions! {
     [] |raw: vk::Bool32| -> bool = raw != vk::FALSE;
     [] |raw: *const c_char| -> &str =
         if raw.is_null() { "" } else { CStr::from_ptr(raw).to_str().unwrap_or_default() };
-    [] |raw: *const c_void| -> Untyped<'_> = Untyped::new(raw);
+    [T] |raw: *const T| -> Untyped<'_> = Untyped::new(raw.cast());
     [T] |raw: *const T| -> Option<&Given<T>> = raw.cast::<Given<T>>().as_ref();
     [T] |raw: *const T| -> &Given<T> = raw.cast::<Given<T>>().as_ref().expect("a pointer is null");
     [T] |raw: *mut T| -> &mut Wanted<T> = raw.cast::<Wanted<T>>().as_mut().expect("a pointer is null");

@@ -16,7 +16,9 @@ use crate::image::{self, BufferView, Image, ImageView, Sampler};
 use crate::instance::{self, Instance};
 use crate::memory::{self, DeviceMemory};
 use crate::physical;
-use crate::pipeline::{self, PipelineCache, PipelineLayout, ShaderModule, executable};
+use crate::pipeline::{
+    self, PipelineCache, PipelineLayout, ShaderModule, ShaderObject, executable,
+};
 use crate::private_data::PrivateDataSlot;
 use crate::query::QueryPool;
 use crate::queue::Queue;
@@ -72,7 +74,8 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceImageFormatProperties =>
         formats::of_image(gpu, format, kind, tiling, usage, flags, properties);
     PFN_vkGetPhysicalDeviceImageFormatProperties2 => formats::of_image2(gpu, info, properties);
-    PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
+    PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT => physical::sample_grid(#gpu, samples, properties);
+        PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
 
     PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
     PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface;
@@ -90,7 +93,9 @@ entry_points! { pub fn of_instance {
 }}
 
 pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
-    [resources, pipelines, execution, commands, image_commands].iter().find_map(|table| table(name))
+    [resources, pipelines, execution, commands, dynamic_state, image_commands]
+        .iter()
+        .find_map(|table| table(name))
 }
 
 entry_points! { fn resources {
@@ -162,7 +167,12 @@ entry_points! { fn resources {
 entry_points! { fn pipelines {
     PFN_vkCreateShaderModule => ShaderModule::new(#device, info, #allocator) -> module;
     PFN_vkDestroyShaderModule => Device::destroy(device, module, #allocator);
-    PFN_vkCreatePipelineLayout => PipelineLayout::new(#device, info, #allocator) -> layout;
+    PFN_vkGetShaderModuleIdentifierEXT => ShaderModule::identify(#device, module, identifier);
+        PFN_vkGetShaderModuleCreateInfoIdentifierEXT => ShaderModule::identify_planned(#device, info, identifier);
+        PFN_vkCreateShadersEXT => ShaderObject::create(device, #n, infos[n], #allocator, made[n]);
+        PFN_vkDestroyShaderEXT => Device::destroy(device, shader, #allocator);
+        PFN_vkGetShaderBinaryDataEXT => ShaderObject::binary(device, shader, #n, bytes[n]);
+        PFN_vkCreatePipelineLayout => PipelineLayout::new(#device, info, #allocator) -> layout;
     PFN_vkDestroyPipelineLayout => Device::destroy(device, layout, #allocator);
     PFN_vkCreatePipelineCache => PipelineCache::new(device, info, #allocator) -> cache;
     PFN_vkDestroyPipelineCache => Device::destroy(device, cache, #allocator);
@@ -238,7 +248,8 @@ entry_points! { fn commands {
     PFN_vkCmdSetDeviceMask => nothing(#buffer, #mask);
     PFN_vkCmdExecuteCommands => Recorder.execute(#n, buffers[n]);
     PFN_vkCmdBindPipeline => Recorder.bind_pipeline(#point, pipeline);
-    PFN_vkCmdBindDescriptorSets => Recorder.bind_sets(point, layout, first, #n, sets[n], #m, offsets[m]);
+    PFN_vkCmdBindShadersEXT => Recorder.bind_shaders(#n, stages[n], shaders[n]);
+        PFN_vkCmdBindDescriptorSets => Recorder.bind_sets(point, #layout, first, #n, sets[n], #m, offsets[m]);
     PFN_vkCmdPushDescriptorSetKHR => Recorder.push_descriptors(point, layout, set, #n, writes[n]);
     PFN_vkCmdPushDescriptorSetWithTemplateKHR => Recorder.push_template(template, layout, set, data);
     PFN_vkCmdPushConstants => Recorder.push_constants(#layout, #stages, offset, #n, bytes[n]);
@@ -255,7 +266,10 @@ entry_points! { fn commands {
     PFN_vkCmdDispatchIndirect => Recorder.dispatch_indirect(buffer, offset);
     PFN_vkCmdDraw => Recorder.draw(vertices, instances, first_vertex, first_instance);
     PFN_vkCmdDrawIndexed => Recorder.draw_indexed(indices, instances, first, base_vertex, first_instance);
-    PFN_vkCmdDrawIndirect => Recorder.draw_indirect(buffer, offset, count, stride);
+    PFN_vkCmdDrawMultiEXT => Recorder.draw_many(count, draws, instances, first_instance, stride);
+        PFN_vkCmdDrawMultiIndexedEXT =>
+            Recorder.draw_many_indexed(count, draws, instances, first_instance, stride, base_vertex);
+        PFN_vkCmdDrawIndirect => Recorder.draw_indirect(buffer, offset, count, stride);
     PFN_vkCmdDrawIndexedIndirect => Recorder.draw_indexed_indirect(buffer, offset, count, stride);
     PFN_vkCmdDrawIndirectCount =>
         Recorder.draw_indirect_count(buffer, offset, counter, counter_offset, limit, stride);
@@ -332,7 +346,54 @@ entry_points! { fn commands {
         Recorder.copy_query_results(pool, first, count, buffer, offset, stride, flags);
 }}
 
-entry_points! { fn image_commands {
+entry_points! {
+    fn dynamic_state {
+        PFN_vkCmdSetVertexInputEXT => Recorder.set_vertex_input(#n, bindings[n], #m, attributes[m]);
+        PFN_vkCmdSetPatchControlPointsEXT => Recorder.set_patch_vertices(count);
+        PFN_vkCmdSetTessellationDomainOriginEXT => Recorder.set_domain_origin(origin);
+        PFN_vkCmdSetDepthClampEnableEXT => Recorder.set_depth_clamp(on);
+        PFN_vkCmdSetDepthClipEnableEXT => Recorder.set_depth_clip(on);
+        PFN_vkCmdSetDepthClipNegativeOneToOneEXT => Recorder.set_depth_from_minus_one(on);
+        PFN_vkCmdSetDepthBias2EXT => Recorder.set_depth_bias2(info);
+        PFN_vkCmdSetPolygonModeEXT => Recorder.set_polygon_mode(mode);
+        PFN_vkCmdSetProvokingVertexModeEXT => Recorder.set_provoking_vertex(mode);
+        PFN_vkCmdSetLineRasterizationModeEXT => Recorder.set_line_mode(mode);
+
+        PFN_vkCmdSetRasterizationSamplesEXT => Recorder.set_samples(samples);
+        PFN_vkCmdSetSampleMaskEXT => Recorder.set_sample_mask(#samples, mask);
+        PFN_vkCmdSetSampleLocationsEnableEXT => Recorder.set_moves_samples(on);
+        PFN_vkCmdSetSampleLocationsEXT => Recorder.set_sample_locations(info);
+        PFN_vkCmdSetAlphaToCoverageEnableEXT => Recorder.set_alpha_to_coverage(on);
+        PFN_vkCmdSetAlphaToOneEnableEXT => Recorder.set_alpha_to_one(on);
+        PFN_vkCmdSetLogicOpEnableEXT => Recorder.set_logic_op_enable(on);
+        PFN_vkCmdSetLogicOpEXT => Recorder.set_logic_op(op);
+        PFN_vkCmdSetColorBlendEnableEXT => Recorder.set_blend_enables(first, #n, enables[n]);
+        PFN_vkCmdSetColorBlendEquationEXT => Recorder.set_blend_equations(first, #n, equations[n]);
+        PFN_vkCmdSetColorWriteMaskEXT => Recorder.set_write_masks(first, #n, masks[n]);
+        PFN_vkCmdSetColorWriteEnableEXT => Recorder.set_write_enables(#n, enables[n]);
+        PFN_vkCmdSetAttachmentFeedbackLoopEnableEXT => Recorder.set_feedback_loops(aspects);
+
+        // Vulkan requires these commands, though no feature here lets their state have an effect.
+        PFN_vkCmdSetLineStippleEnableEXT => nothing(#buffer, #on);
+        PFN_vkCmdSetRasterizationStreamEXT => nothing(#buffer, #stream);
+        PFN_vkCmdSetColorBlendAdvancedEXT => nothing(#buffer, #first, #n, #equations);
+        PFN_vkCmdSetConservativeRasterizationModeEXT => nothing(#buffer, #mode);
+        PFN_vkCmdSetExtraPrimitiveOverestimationSizeEXT => nothing(#buffer, #size);
+        PFN_vkCmdSetCoverageModulationModeNV => nothing(#buffer, #mode);
+        PFN_vkCmdSetCoverageModulationTableEnableNV => nothing(#buffer, #on);
+        PFN_vkCmdSetCoverageModulationTableNV => nothing(#buffer, #n, #table);
+        PFN_vkCmdSetCoverageReductionModeNV => nothing(#buffer, #mode);
+        PFN_vkCmdSetCoverageToColorEnableNV => nothing(#buffer, #on);
+        PFN_vkCmdSetCoverageToColorLocationNV => nothing(#buffer, #location);
+        PFN_vkCmdSetRepresentativeFragmentTestEnableNV => nothing(#buffer, #on);
+        PFN_vkCmdSetShadingRateImageEnableNV => nothing(#buffer, #on);
+        PFN_vkCmdSetViewportSwizzleNV => nothing(#buffer, #first, #n, #swizzles);
+        PFN_vkCmdSetViewportWScalingEnableNV => nothing(#buffer, #on);
+    }
+}
+
+entry_points! {
+    fn image_commands {
     PFN_vkCmdCopyBufferToImage => Recorder.copy_buffer_to_image(buffer, image, #layout, #n, regions[n]);
     PFN_vkCmdCopyBufferToImage2 => Recorder.copy_buffer_to_image2(info);
     PFN_vkCmdCopyImageToBuffer => Recorder.copy_image_to_buffer(image, #layout, buffer, #n, regions[n]);

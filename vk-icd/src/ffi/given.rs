@@ -54,7 +54,8 @@ pub(super) unsafe fn find<S: vk::TaggedStructure>(mut link: *mut vk::BaseOutStru
     link.cast()
 }
 
-/// The data of a descriptor update template, whose entries say what lies where.
+/// The data of a descriptor update template, whose entries say what lies where, or an array that has
+/// a stride.
 #[derive(Clone, Copy)]
 pub struct Untyped<'a>(*const c_void, PhantomData<&'a [u8]>);
 
@@ -63,9 +64,9 @@ impl Untyped<'_> {
         Self(data, PhantomData)
     }
 
-    /// `offset` and `T` must be as an entry of the template has them.
+    /// `offset` and `T` must be as the application has described them.
     pub fn at<T: Copy>(self, offset: usize) -> Given<T> {
-        // SAFETY: the application lays the data out as it told the template.
+        // SAFETY: the application lays the data out as it has said.
         Given(unsafe { self.0.byte_add(offset).cast::<T>().read_unaligned() })
     }
 }

@@ -79,5 +79,5 @@ fn find(table: fn(&str) -> vk::PFN_vkVoidFunction, name: &str) -> vk::PFN_vkVoid
 }
 
 fn core_name(name: &str) -> Option<&str> {
-    name.strip_suffix("KHR").or_else(|| name.strip_suffix("EXT"))
+    ["KHR", "EXT", "NV"].into_iter().find_map(|vendor| name.strip_suffix(vendor))
 }

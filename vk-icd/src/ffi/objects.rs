@@ -134,6 +134,7 @@ objects! {
     RenderPass: render_pass::RenderPass,
     Sampler: image::Sampler,
     Semaphore: sync::Semaphore,
+    ShaderEXT: pipeline::ShaderObject,
     ShaderModule: pipeline::ShaderModule,
     SurfaceKHR: wsi::Surface,
     SwapchainKHR: wsi::Swapchain,

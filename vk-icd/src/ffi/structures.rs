@@ -128,7 +128,19 @@ members! {
             p_descriptor_update_entries[descriptor_update_entry_count],
     }
 
-    vk::PipelineLayoutCreateInfo<'_> { sets: Vec<Arc<SetLayout>> = p_set_layouts[set_layout_count], }
+    vk::PipelineLayoutCreateInfo<'_> { sets: Vec<Option<Arc<SetLayout>>> = p_set_layouts[set_layout_count], }
+    vk::ShaderCreateInfoEXT<'_> {
+        bytes: &[u8] = p_code[code_size],
+        entry: &str = p_name,
+        sets: Vec<Option<Arc<SetLayout>>> = p_set_layouts[set_layout_count],
+        specialization: Option<&Given<vk::SpecializationInfo<'_>>> = p_specialization_info,
+    }
+    vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'_> { bytes: &[u8] = p_identifier[identifier_size], }
+    vk::PipelineLibraryCreateInfoKHR<'_> { subjects: &[Given<vk::Pipeline>] = p_libraries[library_count], }
+    vk::PipelineColorWriteCreateInfoEXT<'_> { enables: &[vk::Bool32] = p_color_write_enables[attachment_count], }
+    vk::SampleLocationsInfoEXT<'_> {
+        locations: &[vk::SampleLocationEXT] = p_sample_locations[sample_locations_count],
+    }
     vk::PipelineCacheCreateInfo<'_> { bytes: &[u8] = p_initial_data[initial_data_size], }
     vk::PipelineShaderStageCreateInfo<'_> {
         code: Option<&ShaderModule> = module,
@@ -142,14 +154,14 @@ members! {
     vk::ComputePipelineCreateInfo<'_> { resources: &PipelineLayout = layout, }
     vk::GraphicsPipelineCreateInfo<'_> {
         shaders: &[Given<vk::PipelineShaderStageCreateInfo<'_>>] = p_stages[stage_count],
-        resources: &PipelineLayout = layout,
+        resources: Option<Arc<PipelineLayout>> = layout,
         pass: Option<&RenderPass> = render_pass,
-        vertex_input: &Given<vk::PipelineVertexInputStateCreateInfo<'_>> = p_vertex_input_state,
-        assembly: &Given<vk::PipelineInputAssemblyStateCreateInfo<'_>> = p_input_assembly_state,
+        vertex_input: Option<&Given<vk::PipelineVertexInputStateCreateInfo<'_>>> = p_vertex_input_state,
+        assembly: Option<&Given<vk::PipelineInputAssemblyStateCreateInfo<'_>>> = p_input_assembly_state,
                 tessellation: Option<&Given<vk::PipelineTessellationStateCreateInfo<'_>>> =
             p_tessellation_state,
         viewport: Option<&Given<vk::PipelineViewportStateCreateInfo<'_>>> = p_viewport_state,
-        raster: &Given<vk::PipelineRasterizationStateCreateInfo<'_>> = p_rasterization_state,
+        raster: Option<&Given<vk::PipelineRasterizationStateCreateInfo<'_>>> = p_rasterization_state,
         multisample: Option<&Given<vk::PipelineMultisampleStateCreateInfo<'_>>> = p_multisample_state,
         depth_stencil: Option<&Given<vk::PipelineDepthStencilStateCreateInfo<'_>>> =
             p_depth_stencil_state,
@@ -290,6 +302,7 @@ macro_rules! inner_structures {
 inner_structures! {
     vk::ComputePipelineCreateInfo<'_> { shader: vk::PipelineShaderStageCreateInfo<'_> = stage }
     vk::RenderingAttachmentInfo<'_> { clear: vk::ClearValue = clear_value }
+    vk::PipelineSampleLocationsStateCreateInfoEXT<'_> { grid: vk::SampleLocationsInfoEXT<'_> = sample_locations_info }
     vk::ClearAttachment { clear: vk::ClearValue = clear_value }
     vk::SamplerCustomBorderColorCreateInfoEXT<'_> { color: vk::ClearColorValue = custom_border_color }
 }

@@ -8,10 +8,11 @@ use spirv_compile::Stage;
 
 use super::builder::{Builder, Scalar, UINT};
 use super::{Internal, InternalShader, LAYOUT};
-use crate::command::{DrawState, Recorder, Stencil};
+use crate::command::Recorder;
 use crate::digest::digest;
 use crate::physical::limits::MAX_PUSH_CONSTANT_BYTES;
-use crate::pipeline::{FixedState, GraphicsPipeline, StageCode, TargetFormats};
+use crate::pipeline::{GraphicsPipeline, StageCode, TargetFormats};
+use crate::state::{Description, DrawState, Groups, Stencil};
 
 /// The last push constant, which leaves the rest to the fragment shader.
 const DEPTH_DWORD: u32 = MAX_PUSH_CONSTANT_BYTES as u32 / 4 - 1;
@@ -42,18 +43,15 @@ impl Recorder {
             let (vertex, fragment) = (vertex_shader(), fragment.map(|f| f.shader.build()));
             let mut stages = vec![StageCode::internal(Stage::Vertex, &vertex)];
             stages.extend(fragment.as_ref().map(|it| StageCode::internal(Stage::Fragment, it)));
-            let mut fixed = FixedState { targets, sample_mask: u32::MAX, ..FixedState::default() };
-            fixed.draw.topology = vk::PrimitiveTopology::TRIANGLE_LIST;
-            if let Some(slot) = rectangle.color {
-                fixed.blend[slot as usize].color_write_mask = vk::ColorComponentFlags::RGBA;
-            }
-            GraphicsPipeline::build(compiler, &stages, &LAYOUT, fixed)
+            let description = Description::internal(targets, rectangle.color);
+            GraphicsPipeline::internal(compiler, &stages, &LAYOUT, description)
         });
         let (descriptors, push) = fragment.map(|f| (f.descriptors, f.push)).unwrap_or_default();
         self.with_pipeline(pipeline, descriptors, push, |recorder| {
             recorder.push_constants[DEPTH_DWORD as usize] =
                 rectangle.depth.unwrap_or(0.0).to_bits();
-            rectangle.set_state(recorder.graphics.change());
+            recorder.graphics.targets = targets;
+            rectangle.set_state(recorder.graphics.change(Groups::all()));
             recorder.count_samples(false);
             recorder.stream.is_conditional = rectangle.is_conditional;
             recorder.draw(3, rectangle.layers.len() as u32, 0, rectangle.layers.start);
@@ -66,7 +64,7 @@ impl Rectangle {
         let vk::Rect2D { offset, extent } = self.area;
         state.viewport_count = 1;
         state.scissors[0] = self.area;
-        state.viewports[0] = vk::Viewport {
+        let viewport = vk::Viewport {
             x: offset.x as f32,
             y: offset.y as f32,
             width: extent.width as f32,
@@ -74,6 +72,7 @@ impl Rectangle {
             min_depth: 0.0,
             max_depth: 1.0,
         };
+        state.set_viewports(0, &[viewport]);
         state.depth_test = self.depth.is_some();
         state.depth_write = self.depth.is_some();
         state.depth_compare = vk::CompareOp::ALWAYS;

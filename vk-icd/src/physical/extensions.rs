@@ -40,6 +40,16 @@ impl Extension {
         }))
     }
 
+    pub fn is_dynamic_state(&self) -> bool {
+        [
+            ext::extended_dynamic_state::NAME,
+            ext::extended_dynamic_state2::NAME,
+            ext::extended_dynamic_state3::NAME,
+            ext::vertex_input_dynamic_state::NAME,
+        ]
+        .contains(&self.name)
+    }
+
     pub fn select(
         all: impl Iterator<Item = &'static Self> + Clone,
         names: &[&str],
@@ -96,6 +106,38 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkAcquireNextImageKHR vkAcquireNextImage2KHR vkQueuePresentKHR
         vkGetDeviceGroupPresentCapabilitiesKHR vkGetDeviceGroupSurfacePresentModesKHR),
     extension!(khr::workgroup_memory_explicit_layout),
+    // Graphics state, and shaders apart from it.
+    extension!(ext::attachment_feedback_loop_layout),
+    extension!(ext::attachment_feedback_loop_dynamic_state: vkCmdSetAttachmentFeedbackLoopEnableEXT),
+    extension!(ext::color_write_enable: vkCmdSetColorWriteEnableEXT),
+    extension!(ext::depth_bias_control: vkCmdSetDepthBias2EXT),
+    extension!(ext::extended_dynamic_state2: vkCmdSetPatchControlPointsEXT vkCmdSetLogicOpEXT
+        vkCmdSetRasterizerDiscardEnableEXT vkCmdSetDepthBiasEnableEXT vkCmdSetPrimitiveRestartEnableEXT),
+    extension!(ext::extended_dynamic_state3: vkCmdSetTessellationDomainOriginEXT
+        vkCmdSetDepthClampEnableEXT vkCmdSetPolygonModeEXT vkCmdSetRasterizationSamplesEXT
+        vkCmdSetSampleMaskEXT vkCmdSetAlphaToCoverageEnableEXT vkCmdSetAlphaToOneEnableEXT
+        vkCmdSetLogicOpEnableEXT vkCmdSetColorBlendEnableEXT vkCmdSetColorBlendEquationEXT
+        vkCmdSetColorWriteMaskEXT vkCmdSetRasterizationStreamEXT vkCmdSetDepthClipEnableEXT
+        vkCmdSetSampleLocationsEnableEXT vkCmdSetProvokingVertexModeEXT vkCmdSetLineRasterizationModeEXT
+        vkCmdSetLineStippleEnableEXT vkCmdSetDepthClipNegativeOneToOneEXT
+        vkCmdSetColorBlendAdvancedEXT vkCmdSetConservativeRasterizationModeEXT
+        vkCmdSetExtraPrimitiveOverestimationSizeEXT vkCmdSetCoverageModulationModeNV
+        vkCmdSetCoverageModulationTableEnableNV vkCmdSetCoverageModulationTableNV
+        vkCmdSetCoverageReductionModeNV vkCmdSetCoverageToColorEnableNV vkCmdSetCoverageToColorLocationNV
+        vkCmdSetRepresentativeFragmentTestEnableNV vkCmdSetShadingRateImageEnableNV
+        vkCmdSetViewportSwizzleNV vkCmdSetViewportWScalingEnableNV),
+    extension!(ext::depth_range_unrestricted),
+    extension!(ext::fragment_shader_interlock),
+    extension!(ext::graphics_pipeline_library),
+    extension!(ext::post_depth_coverage),
+    extension!(ext::multi_draw: vkCmdDrawMultiEXT vkCmdDrawMultiIndexedEXT),
+    extension!(ext::sample_locations: vkCmdSetSampleLocationsEXT),
+    extension!(ext::shader_module_identifier: vkGetShaderModuleIdentifierEXT
+        vkGetShaderModuleCreateInfoIdentifierEXT),
+    extension!(ext::shader_object: vkCreateShadersEXT vkDestroyShaderEXT vkGetShaderBinaryDataEXT
+        vkCmdBindShadersEXT),
+    extension!(ext::vertex_input_dynamic_state: vkCmdSetVertexInputEXT),
+    extension!(khr::pipeline_library),
     // Part of Vulkan 1.1.
     extension!(khr::_16bit_storage),
     extension!(khr::bind_memory2: vkBindBufferMemory2KHR vkBindImageMemory2KHR),

@@ -92,6 +92,50 @@ features! {
         PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control }
         PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
+        PhysicalDeviceExtendedDynamicState2FeaturesEXT {
+            extended_dynamic_state2 extended_dynamic_state2_logic_op
+            extended_dynamic_state2_patch_control_points
+        }
+        PhysicalDeviceExtendedDynamicState3FeaturesEXT {
+            extended_dynamic_state3_tessellation_domain_origin extended_dynamic_state3_depth_clamp_enable
+            extended_dynamic_state3_polygon_mode extended_dynamic_state3_rasterization_samples
+            extended_dynamic_state3_sample_mask extended_dynamic_state3_alpha_to_coverage_enable
+            extended_dynamic_state3_alpha_to_one_enable extended_dynamic_state3_logic_op_enable
+            extended_dynamic_state3_color_blend_enable extended_dynamic_state3_color_blend_equation
+            extended_dynamic_state3_color_write_mask extended_dynamic_state3_rasterization_stream
+            extended_dynamic_state3_depth_clip_enable extended_dynamic_state3_sample_locations_enable
+            extended_dynamic_state3_provoking_vertex_mode extended_dynamic_state3_line_rasterization_mode
+            extended_dynamic_state3_line_stipple_enable
+            extended_dynamic_state3_depth_clip_negative_one_to_one
+            !extended_dynamic_state3_conservative_rasterization_mode
+            !extended_dynamic_state3_extra_primitive_overestimation_size
+            !extended_dynamic_state3_color_blend_advanced !extended_dynamic_state3_viewport_w_scaling_enable
+            !extended_dynamic_state3_viewport_swizzle !extended_dynamic_state3_coverage_to_color_enable
+            !extended_dynamic_state3_coverage_to_color_location
+            !extended_dynamic_state3_coverage_modulation_mode
+            !extended_dynamic_state3_coverage_modulation_table_enable
+            !extended_dynamic_state3_coverage_modulation_table
+            !extended_dynamic_state3_coverage_reduction_mode
+            !extended_dynamic_state3_representative_fragment_test_enable
+            !extended_dynamic_state3_shading_rate_image_enable
+        }
+        PhysicalDeviceVertexInputDynamicStateFeaturesEXT { vertex_input_dynamic_state }
+        PhysicalDeviceColorWriteEnableFeaturesEXT { color_write_enable }
+        PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
+        PhysicalDeviceShaderObjectFeaturesEXT { shader_object }
+        PhysicalDeviceShaderModuleIdentifierFeaturesEXT { shader_module_identifier }
+        PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
+
+        PhysicalDeviceFragmentShaderInterlockFeaturesEXT {
+            fragment_shader_sample_interlock fragment_shader_pixel_interlock
+            !fragment_shader_shading_rate_interlock
+        }
+        PhysicalDeviceDepthBiasControlFeaturesEXT {
+            depth_bias_control least_representable_value_force_unorm_representation float_representation
+            depth_bias_exact
+        }
+        PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT { attachment_feedback_loop_layout }
+        PhysicalDeviceAttachmentFeedbackLoopDynamicStateFeaturesEXT { attachment_feedback_loop_dynamic_state }
         PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
         PhysicalDeviceLineRasterizationFeaturesKHR {
             rectangular_lines bresenham_lines !smooth_lines !stippled_rectangular_lines

@@ -25,6 +25,9 @@ pub const MAX_TESSELLATION_LEVEL: u32 = 64;
 /// There are as many vertex streams.
 pub const MAX_FEEDBACK_BUFFERS: usize = 4;
 pub const MAX_VIEWPORTS: usize = 16;
+pub const MAX_SAMPLES: usize = 8;
+/// The chip takes a lone sample at the pixel's centre.
+pub const MOVABLE_SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(0b1110);
 /// A sampler's descriptor has 12 bits for the index of one.
 pub const MAX_BORDER_COLORS: usize = 1 << 12;
 pub const MAX_VIEWS: u32 = 8;

@@ -52,7 +52,14 @@ impl PhysicalDevice {
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
+        let target = &self.chip.target;
         let conditions = [
+            (ash::khr::fragment_shader_barycentric::NAME, target.has_barycentrics),
+            (
+                ash::ext::fragment_shader_interlock::NAME,
+                target.has_pixel_packers || target.has_export_ready_event,
+            ),
+            (ash::ext::post_depth_coverage::NAME, target.has_post_depth_coverage),
             (swapchain::NAME, self.chip.draws()),
             // As in RADV, gfx9 and earlier are not trusted to swizzle a border colour.
             (border_color_swizzle::NAME, self.chip.target.generation.major() >= 10),
@@ -70,6 +77,15 @@ pub fn extensions(
     list: List<vk::ExtensionProperties>,
 ) -> Result {
     Extension::enumerate(physical.extensions(), layer, list)
+}
+
+/// Every pixel has its samples in the same places.
+pub fn sample_grid(
+    samples: vk::SampleCountFlags,
+    wanted: &mut Wanted<vk::MultisamplePropertiesEXT>,
+) {
+    let edge = limits::MOVABLE_SAMPLE_COUNTS.contains(samples).into();
+    wanted.max_sample_location_grid_size = vk::Extent2D { width: edge, height: edge };
 }
 
 pub fn external_buffer(

@@ -38,6 +38,39 @@ macro_rules! report {
     };
 }
 
+fn of_graphics_state(
+    physical: &PhysicalDevice,
+    wanted: &mut Wanted<vk::PhysicalDeviceProperties2>,
+) {
+    wanted.fill(vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT::default);
+    wanted.fill(vk::PhysicalDeviceFragmentShaderBarycentricPropertiesKHR::default);
+    wanted.fill(|| {
+        vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default()
+            .graphics_pipeline_library_fast_linking(true)
+            .graphics_pipeline_library_independent_interpolation_decoration(true)
+    });
+    wanted.fill(|| {
+        vk::PhysicalDeviceShaderObjectPropertiesEXT::default()
+            .shader_binary_uuid(physical.cache_uuid)
+            .shader_binary_version(crate::pipeline::BINARY_VERSION)
+    });
+    wanted.fill(|| {
+        vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT::default()
+            .shader_module_identifier_algorithm_uuid(*b"Vermilion xxh3\0\0")
+    });
+    wanted.fill(|| {
+        vk::PhysicalDeviceMultiDrawPropertiesEXT::default().max_multi_draw_count(u32::MAX)
+    });
+    wanted.fill(|| vk::PhysicalDeviceSampleLocationsPropertiesEXT {
+        sample_location_sample_counts: MOVABLE_SAMPLE_COUNTS,
+        max_sample_location_grid_size: vk::Extent2D { width: 1, height: 1 },
+        sample_location_coordinate_range: [0.0, 15.0 / 16.0],
+        sample_location_sub_pixel_bits: 4,
+        variable_sample_locations: vk::TRUE,
+        ..Default::default()
+    });
+}
+
 pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDeviceProperties2>) {
     wanted.properties = properties(physical);
     let v11 = vulkan11(physical);
@@ -122,6 +155,7 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
         PhysicalDeviceMaintenance4Properties { max_buffer_size }
         PhysicalDeviceShaderIntegerDotProductProperties {}
     });
+    of_graphics_state(physical, wanted);
     wanted.fill(|| {
         vk::PhysicalDevicePushDescriptorPropertiesKHR::default()
             .max_push_descriptors(MAX_PUSH_DESCRIPTORS)

@@ -1,14 +1,14 @@
 //! The way to the compiler, through the pipeline cache.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ash::vk::{self, PipelineCreateFlags as Flag};
-use spirv_compile::{Layout, Options, Shader, Source, Stage, State};
+use spirv_compile::{Layout, Options, Shader, Source, Stage, State, parts};
 
-use super::{PipelineCache, Program, dump};
+use super::{PipelineCache, Program, StageCode, dump};
 use crate::device::Device;
 use crate::digest::digest;
-use crate::ffi::Given;
+
 use crate::ffi::allocator::keeping_blocks;
 use crate::{Result, host_memory};
 
@@ -17,87 +17,23 @@ const WORKING_BYTES_PER_BYTE: usize = 128;
 /// The front end's limits keep it to about this.
 const MOST_WORKING_BYTES: usize = 1 << 30;
 
-pub struct ShaderModule {
-    spirv: Vec<u8>,
-    /// Worked out when a cache first asks.
-    digest: OnceLock<u128>,
-}
-
-impl ShaderModule {
-    pub fn new(info: &Given<vk::ShaderModuleCreateInfo>) -> Result<Self> {
-        let spirv = host_memory::collect(info.bytes().iter().copied())?;
-        Ok(Self { spirv, digest: OnceLock::new() })
-    }
-}
-
-/// One stage's entry point.
-pub struct StageCode<'a> {
-    stage: Stage,
-    spirv: &'a [u8],
-    entry: &'a str,
-    specialization: Vec<(u32, u64)>,
-    /// `None` if the code came without one.
-    module: Option<&'a ShaderModule>,
-    /// The driver's own code is not dumped.
-    is_internal: bool,
-}
-
-impl<'a> StageCode<'a> {
-    pub fn new(stage: Stage, info: &'a Given<vk::PipelineShaderStageCreateInfo>) -> Self {
-        let constants = info.specialization().into_iter().flat_map(|constants| {
-            constants.entries().iter().map(|entry| {
-                let bytes = &constants.bytes()[entry.offset as usize..][..entry.size];
-                (
-                    entry.constant_id,
-                    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-                )
-            })
-        });
-        Self {
-            stage,
-            spirv: match info.code() {
-                Some(module) => &module.spirv,
-                None => info.next::<vk::ShaderModuleCreateInfo>().map_or(&[], |it| it.bytes()),
-            },
-            entry: info.entry(),
-            specialization: constants.collect(),
-            module: info.code(),
-            is_internal: false,
-        }
-    }
-
-    pub fn internal(stage: Stage, spirv: &'a [u32]) -> Self {
-        Self {
-            stage,
-            spirv: bytemuck::cast_slice(spirv),
-            entry: "main",
-            specialization: Vec::new(),
-            module: None,
-            is_internal: true,
-        }
-    }
-
-    /// All that tells it from other code, in a few bytes.
-    fn identity(&self) -> (u128, Stage, &str, &[(u32, u64)]) {
-        let of_spirv = || digest(&self.spirv);
-        let spirv = self.module.map_or_else(of_spirv, |it| *it.digest.get_or_init(of_spirv));
-        (spirv, self.stage, self.entry, &self.specialization)
-    }
-
-    fn source(&self) -> Source<'_> {
-        let mut source = Source::new(self.spirv);
-        source.entry = Some(self.entry);
-        source.stage = Some(self.stage);
-        source.specialization = &self.specialization;
-        source
-    }
+/// Which stages are compiled at once.
+#[derive(Clone, Copy, Hash, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Those on one side of the rasteriser.
+    Side,
+    /// One, with the stage that it is merged into.
+    Unlinked(Option<Stage>),
 }
 
 /// Compiles the shaders of one pipeline.
 pub struct Compiler<'a> {
     pub device: &'a Device,
     cache: Option<&'a PipelineCache>,
-    flags: Flag,
+    pub flags: Flag,
+    /// The code must be right whichever features are on.
+    is_portable: bool,
     pub hit_cache: bool,
 }
 
@@ -105,7 +41,12 @@ impl<'a> Compiler<'a> {
     pub fn new(device: &'a Device, cache: Option<&'a PipelineCache>, flags: Flag) -> Self {
         // The cache keeps no listings.
         let cache = cache.filter(|_| !flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR));
-        Self { device, cache, flags, hit_cache: false }
+        Self { device, cache, flags, is_portable: false, hit_cache: false }
+    }
+
+    /// A shader object has one binary on every device of a GPU.
+    pub fn for_objects(device: &'a Device) -> Self {
+        Self { is_portable: true, ..Self::new(device, None, Flag::empty()) }
     }
 
     /// Takes the stages in the order that they run, and gives a program for each hardware stage.
@@ -115,41 +56,83 @@ impl<'a> Compiler<'a> {
         layout: &Layout,
         state: Option<&State>,
     ) -> Result<Arc<[Program]>> {
+        self.find_or_compile(stages, layout, state, Extent::Whole)
+    }
+
+    pub fn graphics(
+        &mut self,
+        stages: &[StageCode],
+        layout: &Layout,
+        state: &State,
+        extent: Extent,
+    ) -> Result<Arc<[Program]>> {
+        self.find_or_compile(stages, layout, Some(state), extent)
+    }
+
+    fn find_or_compile(
+        &mut self,
+        stages: &[StageCode],
+        layout: &Layout,
+        state: Option<&State>,
+        extent: Extent,
+    ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
         let options = self.options(layout, state);
-        if stages.iter().all(|code| !code.is_internal) {
+        // A state file cannot say what is left to the draw.
+        let is_settled =
+            extent == Extent::Whole && state.is_none_or(|it| it.dynamic == Default::default());
+        if is_settled && stages.iter().all(StageCode::is_dumped) {
             dump::save(sources.iter().copied(), &options);
         }
         let Some(cache) = self.cache else {
-            return Program::load(self.device, self.compile(&sources, &options)?);
+            return Program::load(self.device, self.compile(&sources, &options, extent)?);
         };
-        let key = digest(&(Vec::from_iter(stages.iter().map(StageCode::identity)), options));
+        let key =
+            digest(&(Vec::from_iter(stages.iter().map(StageCode::identity)), options, extent));
         if let Some(programs) = cache.get(self.device, key) {
             self.hit_cache = true;
             return programs;
         }
-        cache.insert(self.device, key, self.compile(&sources, &options)?)
+        cache.insert(self.device, key, self.compile(&sources, &options, extent)?)
     }
 
     fn options<'b>(&self, layout: &'b Layout, state: Option<&'b State>) -> Options<'b> {
         let mut options = self.device.compiler;
         options.layout = Some(layout);
         options.state = state;
+        options.robust_buffers |= self.is_portable;
+        options.null_descriptors |= self.is_portable;
         let keep = self.flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR);
         (options.keep.nir, options.keep.backend, options.keep.assembly) = (keep, keep, keep);
         options
     }
 
-    fn compile(&self, sources: &[Source], options: &Options) -> Result<Vec<Shader>> {
-        if self.flags.contains(Flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
+    fn compile(
+        &self,
+        sources: &[Source],
+        options: &Options,
+        extent: Extent,
+    ) -> Result<Vec<Shader>> {
+        let is_only_named = sources.iter().any(|source| source.spirv.is_empty());
+        if is_only_named || self.flags.contains(Flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
             return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
         }
         let spirv_bytes: usize = sources.iter().map(|source| source.spirv.len()).sum();
         let working_bytes = spirv_bytes.saturating_mul(WORKING_BYTES_PER_BYTE);
         host_memory::check_room_for(working_bytes.min(MOST_WORKING_BYTES))?;
-        keeping_blocks(|| spirv_compile::compile_pipeline(sources, options)).map_err(|error| {
-            log::error!("cannot compile a pipeline: {error}");
-            vk::Result::ERROR_UNKNOWN
+        run_compiler(|| match extent {
+            Extent::Whole => spirv_compile::compile_pipeline(sources, options),
+            Extent::Side => parts::compile_side(sources, options),
+            Extent::Unlinked(next) => parts::compile_unlinked(&sources[0], next, options),
         })
     }
+}
+
+pub(super) fn run_compiler<T>(
+    compile: impl FnOnce() -> std::result::Result<T, spirv_compile::Error>,
+) -> Result<T> {
+    keeping_blocks(compile).map_err(|error| {
+        log::error!("cannot compile a pipeline: {error}");
+        vk::Result::ERROR_UNKNOWN
+    })
 }

@@ -7,6 +7,7 @@ use spirv_compile::{Layout, Stage};
 
 use super::{Compiler, CreateInfo, Pipeline, Program, StageCode};
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::Given;
 use crate::registers::{self, Setting};
 
@@ -19,9 +20,13 @@ pub struct ComputePipeline {
 impl ComputePipeline {
     pub fn build(compiler: &mut Compiler, code: StageCode, layout: &Layout) -> Result<Pipeline> {
         let programs = compiler.programs(&[code], layout, None)?;
+        Ok(Pipeline::Compute(Self::new(compiler.device, programs)?))
+    }
+
+    pub fn new(device: &Device, programs: Arc<[Program]>) -> Result<Arc<Self>> {
         let program = programs.first().ok_or(vk::Result::ERROR_UNKNOWN)?;
-        let registers = registers::compute_pipeline(program, compiler.device.target());
-        Ok(Pipeline::Compute(Arc::new(Self { programs, registers })))
+        let registers = registers::compute_pipeline(program, device.target());
+        Ok(Arc::new(Self { programs, registers }))
     }
 
     pub fn program(&self) -> &Program {

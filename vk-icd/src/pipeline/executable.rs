@@ -25,7 +25,12 @@ pub fn properties(
 }
 
 fn shader<'a>(info: &'a Given<vk::PipelineExecutableInfoKHR>) -> &'a Shader {
-    &info.subject().programs()[info.executable_index as usize].shader
+    &info
+        .subject()
+        .programs()
+        .nth(info.executable_index as usize)
+        .expect("the index is valid")
+        .shader
 }
 
 pub fn statistics(

@@ -1,41 +1,119 @@
-//! Graphics pipelines.
+//! Graphics pipelines, and the libraries that they are linked from.
 
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlags as Flag};
 use spirv_compile::{Layout, Stage};
 
-use super::stages::STAGES;
-use super::{Compiler, CreateInfo, FixedState, FrontEnd, Pipeline, Program, StageCode};
+use super::code::KeptCode;
+use super::compile::Extent;
+use super::stages::{STAGES, check_stage, flags_of};
+use super::{Compiler, CreateInfo, Executable, Pipeline, PipelineLayout, Programs, StageCode};
 use crate::Result;
 use crate::ffi::Given;
-use crate::registers::{self, Setting};
+use crate::state::{Description, Groups};
 
+#[derive(Default)]
 pub struct GraphicsPipeline {
-    /// In the order that they run. The last is the pixel shader.
-    pub programs: Arc<[Program]>,
-    pub fixed: FixedState,
-    /// Those that no command changes.
-    pub registers: Vec<Setting>,
+    pub description: Description,
+    /// Before the rasteriser and after it. What is compiled together is all in the first.
+    pub sides: [Option<Programs>; 2],
+    /// Unless a draw must add to the shaders.
+    pub executable: Option<Arc<Executable>>,
+    /// Of a library, for a link that optimises: the stages in order, and their layouts.
+    kept: Vec<KeptCode>,
+    layouts: Vec<Arc<PipelineLayout>>,
 }
 
 impl GraphicsPipeline {
-    pub fn build(
+    pub fn internal(
         compiler: &mut Compiler,
         stages: &[StageCode],
         layout: &Layout,
-        mut fixed: FixedState,
+        description: Description,
     ) -> Result<Pipeline> {
-        let programs = compiler.programs(stages, layout, Some(&fixed.for_compiler()))?;
-        fixed.front = FrontEnd::of(&programs);
-        let registers = registers::graphics_pipeline(&programs, &fixed, compiler.device.target())?;
-        Ok(Pipeline::Graphics(Arc::new(Self { programs, fixed, registers })))
+        let mut pipeline = Self { description, ..Self::default() };
+        pipeline.compile(compiler, stages, layout)?;
+        Ok(Pipeline::Graphics(Arc::new(pipeline)))
     }
 
-    /// The one that a draw's own arguments go to.
-    pub fn first_program(&self) -> &Program {
-        &self.programs[0]
+    /// The stages are all those of one side, or of both.
+    fn compile(
+        &mut self,
+        compiler: &mut Compiler,
+        stages: &[StageCode],
+        layout: &Layout,
+    ) -> Result {
+        let (description, device, flags) = (&self.description, compiler.device, flags_of(stages));
+        let is_before = flags.contains(vk::ShaderStageFlags::VERTEX);
+        let has_other_side =
+            self.sides[1].is_none() && description.parts.contains(Parts::FRAGMENT_SHADER);
+        let is_whole = is_before && (has_other_side || !description.may_rasterize());
+        let (extent, flags) = match is_whole {
+            true => (Extent::Whole, flags | vk::ShaderStageFlags::FRAGMENT),
+            false => (Extent::Side, flags),
+        };
+        let state = description.for_compiler(device, flags);
+        let programs = compiler.graphics(stages, layout, &state, extent)?;
+        let is_open = programs.iter().map(|it| &it.shader.interface).any(|it| {
+            let has_patches =
+                description.state.set.contains(Groups::PATCH_VERTICES | Groups::DOMAIN_ORIGIN);
+            it.needs.prolog.is_some()
+                || it.needs.epilog.is_some()
+                || it.stage.hull().is_some() && !has_patches
+        });
+        if is_whole {
+            self.sides[1] = None;
+            let link =
+                || Executable::new(device, programs.clone(), description.state.domain_origin);
+            self.executable = (!is_open).then(link).transpose()?.map(Arc::new);
+        }
+        self.sides[usize::from(!is_before)] = Some(programs);
+        Ok(())
     }
+
+    fn add_library(&mut self, library: &Self, takes_programs: bool) {
+        self.description.add_library(&library.description);
+        if takes_programs {
+            for (side, given) in
+                self.sides.iter_mut().zip(&library.sides).filter(|it| it.1.is_some())
+            {
+                side.clone_from(given);
+            }
+            self.executable = self.executable.take().or_else(|| library.executable.clone());
+        }
+    }
+}
+
+/// The parts that a create info describes by itself.
+fn own_parts(info: &Given<vk::GraphicsPipelineCreateInfo>, is_partial: bool) -> Parts {
+    match info.next::<vk::GraphicsPipelineLibraryCreateInfoEXT>() {
+        Some(given) => given.flags,
+        None if is_partial => Parts::empty(),
+        None => Description::ALL_PARTS,
+    }
+}
+
+/// In the order that they run.
+fn own_stages<'a>(
+    info: &'a Given<vk::GraphicsPipelineCreateInfo>,
+    parts: Parts,
+    compiler: &Compiler,
+) -> Result<Vec<StageCode<'a>>> {
+    let is_own = |stage| match stage {
+        Stage::Fragment => parts.contains(Parts::FRAGMENT_SHADER),
+        _ => parts.contains(Parts::PRE_RASTERIZATION_SHADERS),
+    };
+    if !is_own(Stage::Vertex) && !is_own(Stage::Fragment) {
+        return Ok(Vec::new());
+    }
+    info.shaders()
+        .iter()
+        .try_for_each(|shader| check_stage(compiler.device, shader.stage).map(drop))?;
+    Ok(Vec::from_iter(STAGES.iter().filter(|known| is_own(known.stage)).filter_map(|known| {
+        let given = info.shaders().iter().find(|given| given.stage == known.flag)?;
+        Some(StageCode::new(known.stage, given))
+    })))
 }
 
 impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
@@ -44,30 +122,47 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
     }
 
     fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline> {
-        if !compiler.device.physical.chip.draws() {
-            log::error!("graphics is not simulated for {}", compiler.device.target().name);
-            return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        let flags = compiler.flags;
+        let handles =
+            info.next::<vk::PipelineLibraryCreateInfoKHR>().map_or(&[][..], |it| it.subjects());
+        let libraries = handles.iter().filter_map(|handle| match handle.object() {
+            Some(Pipeline::Graphics(library)) => Some(library),
+            _ => None,
+        });
+        let optimizes = flags.contains(Flag::LINK_TIME_OPTIMIZATION_EXT);
+        let keeps =
+            flags.contains(Flag::LIBRARY_KHR | Flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT);
+        let parts = own_parts(info, flags.contains(Flag::LIBRARY_KHR) || !handles.is_empty());
+        let mut pipeline = GraphicsPipeline::default();
+        let mut stages = own_stages(info, parts, compiler)?;
+        let mut layouts = Vec::from_iter(if stages.is_empty() { None } else { info.resources() });
+        if keeps {
+            pipeline.kept = stages.iter().map(StageCode::keep).collect::<Result<_>>()?;
+            pipeline.layouts.clone_from(&layouts);
         }
-        let features = &compiler.device.features;
-        let is_supported =
-            |flag| match STAGES.iter().find(|known| known.flag == flag).map(|it| it.stage) {
-                Some(Stage::TessControl | Stage::TessEvaluation) => {
-                    features.tessellation_shader != vk::FALSE
-                }
-                Some(Stage::Geometry) => features.geometry_shader != vk::FALSE,
-                known => known.is_some(),
-            };
-        if let Some(other) = info.shaders().iter().find(|shader| !is_supported(shader.stage)) {
-            log::error!("the {:?} stage is not supported, or its feature is off", other.stage);
-            return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        for library in libraries {
+            let compiles_again = optimizes && !library.kept.is_empty();
+            pipeline.add_library(library, !compiles_again);
+            if compiles_again {
+                stages.extend(library.kept.iter().map(KeptCode::code));
+                layouts.extend_from_slice(&library.layouts);
+            }
+            if keeps {
+                pipeline.kept.extend_from_slice(&library.kept);
+                pipeline.layouts.extend_from_slice(&library.layouts);
+            }
         }
-        let fixed = FixedState::new(compiler.device, info)?;
-        let running =
-            STAGES.iter().filter(|it| it.stage != Stage::Fragment || fixed.may_rasterize());
-        let stages = Vec::from_iter(running.filter_map(|known| {
-            let given = info.shaders().iter().find(|given| given.stage == known.flag)?;
-            Some(StageCode::new(known.stage, given))
-        }));
-        GraphicsPipeline::build(compiler, &stages, &info.resources().for_compiler, fixed)
+        if !parts.is_empty() {
+            pipeline.description.read(compiler.device, info, parts, flags)?;
+        }
+        if !pipeline.description.may_rasterize() {
+            stages.retain(|code| code.stage != Stage::Fragment);
+            pipeline.sides[1] = None;
+        }
+        if !stages.is_empty() {
+            stages.sort_by_key(|code| Stage::ALL.iter().position(|&it| it == code.stage));
+            pipeline.compile(compiler, &stages, &PipelineLayout::union(&layouts).for_compiler)?;
+        }
+        Ok(Pipeline::Graphics(Arc::new(pipeline)))
     }
 }

@@ -11,23 +11,38 @@ use crate::descriptor::SetLayout;
 use crate::ffi::Given;
 
 pub struct PipelineLayout {
-    pub sets: Vec<Arc<SetLayout>>,
+    /// A library may leave out those that its stages do not use.
+    pub sets: Vec<Option<Arc<SetLayout>>>,
     pub for_compiler: Layout,
 }
 
 impl PipelineLayout {
     pub fn new(info: &Given<vk::PipelineLayoutCreateInfo>) -> Result<Self> {
-        let (sets, mut packer) = (info.sets(), Packer::default());
-        let bindings =
-            (0..).zip(&sets).flat_map(|(set, it)| it.bindings.iter().map(move |b| (set, b)));
+        Ok(Self::of_sets(info.sets()))
+    }
+
+    pub fn of_sets(sets: Vec<Option<Arc<SetLayout>>>) -> Self {
+        let mut packer = Packer::default();
+        let present = (0..).zip(&sets).filter_map(|(set, it)| Some((set, it.as_ref()?)));
+        let bindings = present.flat_map(|(set, it)| it.bindings.iter().map(move |b| (set, b)));
         let for_compiler = Layout::new(
             bindings.map(|(set, b)| Binding::new(set, b.number, packer.place(set, b.contents()))),
         );
-        Ok(Self { sets, for_compiler })
+        Self { sets, for_compiler }
     }
 
-    /// The sets' dynamic buffers share one table.
-    pub fn first_dynamic_buffer(&self, set: u32) -> usize {
-        self.sets[..set as usize].iter().map(|set| set.dynamic_buffers as usize).sum()
+    /// With each set that any of them has.
+    pub fn union(layouts: &[Arc<Self>]) -> Arc<Self> {
+        if let [first, others @ ..] = layouts
+            && others.iter().all(|other| Arc::ptr_eq(first, other))
+        {
+            return first.clone();
+        }
+        let count = layouts.iter().map(|it| it.sets.len()).max().unwrap_or(0);
+        let fullest = |set: usize| {
+            let given = layouts.iter().filter_map(|it| it.sets.get(set)?.as_ref());
+            given.max_by_key(|it| it.bindings.len()).cloned()
+        };
+        Arc::new(Self::of_sets((0..count).map(fullest).collect()))
     }
 }

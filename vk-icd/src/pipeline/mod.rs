@@ -1,18 +1,20 @@
 //! Pipelines: shaders from the compiler, in GPU memory, with the registers that launch them.
 
 mod cache;
+mod code;
 mod compile;
 mod compute;
-mod description;
+
 mod dump;
 pub mod executable;
 mod front_end;
 mod graphics;
 mod layout;
+mod link;
+mod object;
 mod program;
 mod stages;
 mod targets;
-mod vertex_input;
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -20,15 +22,18 @@ use std::time::Instant;
 
 use ash::vk;
 pub use cache::PipelineCache;
-pub use compile::{Compiler, ShaderModule, StageCode};
+pub use code::{ShaderModule, StageCode};
+pub use compile::Compiler;
 pub use compute::ComputePipeline;
-pub use description::FixedState;
+
 pub use front_end::FrontEnd;
 pub use graphics::GraphicsPipeline;
 pub use layout::PipelineLayout;
-pub use program::{BindPoint, Program, ScratchRings};
+pub use link::{BoundShaders, Executable, Glue, LinkKey};
+pub use object::{BINARY_VERSION, ShaderObject};
+pub use program::{BindPoint, Program, Programs, ScratchRings};
+pub use stages::STAGES;
 pub use targets::TargetFormats;
-pub use vertex_input::VertexSlot;
 
 use crate::device::Device;
 use crate::ffi::{Given, into_handle};
@@ -41,11 +46,12 @@ pub enum Pipeline {
 }
 
 impl Pipeline {
-    pub fn programs(&self) -> &[Program] {
-        match self {
-            Self::Compute(pipeline) => &pipeline.programs,
-            Self::Graphics(pipeline) => &pipeline.programs,
-        }
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        let groups = match self {
+            Self::Compute(pipeline) => [Some(&pipeline.programs), None],
+            Self::Graphics(pipeline) => pipeline.sides.each_ref().map(Option::as_ref),
+        };
+        groups.into_iter().flatten().flat_map(|it| it.iter())
     }
 }
 

@@ -18,10 +18,17 @@ const MIN_RING_WAVES: u32 = 32;
 /// Thirty-two for each of a Vega10's compute units.
 const MAX_RING_WAVES: u32 = 2048;
 
+/// Those that were compiled together, in the order that they run.
+pub type Programs = Arc<[Program]>;
+
 pub struct Program {
     /// Its code has moved to the GPU.
     pub shader: Shader,
-    pub code: Block,
+    /// With its length in words. A chain of parts has none of its own.
+    code: Option<(Block, usize)>,
+    pub address: u64,
+    /// In such a chain, where a prolog jumps to, and where that part does.
+    pub jumps: [u64; 2],
     pub scratch: Option<Arc<ScratchRing>>,
     pub user_data: UserRegisters,
 }
@@ -56,12 +63,35 @@ impl Program {
             None => None,
         };
         let load = |mut shader: Shader| {
-            let user_data =
-                UserRegisters::of(shader.hardware_stage, RegisterMap::of(device.generation()));
-            let code = device.heap.upload(&std::mem::take(&mut shader.code))?;
-            Ok(Self { shader, code, scratch: scratch.clone(), user_data })
+            let words = std::mem::take(&mut shader.code);
+            let code = device.heap.upload(&words)?;
+            let launch = Self::of_parts(device, shader, code.address(), [0; 2], scratch.clone());
+            Ok(Self { code: Some((code, words.len())), ..launch })
         };
         shaders.into_iter().map(load).collect()
+    }
+
+    /// Undoes [`Self::load`].
+    pub fn unload(programs: &[Self]) -> Vec<Shader> {
+        let with_code = |program: &Self| {
+            let mut shader = program.shader.clone();
+            shader.code =
+                program.code.as_ref().map_or(Vec::new(), |(block, words)| block.read(0, *words));
+            shader
+        };
+        programs.iter().map(with_code).collect()
+    }
+
+    pub fn of_parts(
+        device: &Device,
+        shader: Shader,
+        address: u64,
+        jumps: [u64; 2],
+        scratch: Option<Arc<ScratchRing>>,
+    ) -> Self {
+        let user_data =
+            UserRegisters::of(shader.hardware_stage, RegisterMap::of(device.generation()));
+        Self { shader, code: None, address, jumps, scratch, user_data }
     }
 }
 

@@ -1,7 +1,11 @@
 //! The API stages that the driver takes.
 
-use ash::vk::ShaderStageFlags as Flag;
+use ash::vk::{self, ShaderStageFlags as Flag};
 use spirv_compile::Stage;
+
+use super::StageCode;
+use crate::Result;
+use crate::device::Device;
 
 pub struct ApiStage {
     pub flag: Flag,
@@ -27,3 +31,29 @@ pub const STAGES: [ApiStage; 6] = [
     ApiStage { flag: Flag::FRAGMENT, stage: Stage::Fragment, name: "Fragment" },
     ApiStage { flag: Flag::COMPUTE, stage: Stage::Compute, name: "Compute" },
 ];
+
+pub fn flags_of(stages: &[StageCode]) -> Flag {
+    let present = STAGES.iter().filter(|known| stages.iter().any(|code| code.stage == known.stage));
+    present.fold(Flag::empty(), |all, known| all | known.flag)
+}
+
+/// The stage, if the device can run it.
+pub fn check_stage(device: &Device, flag: Flag) -> Result<Stage> {
+    if flag != Flag::COMPUTE && !device.physical.chip.draws() {
+        log::error!("graphics is not simulated for {}", device.target().name);
+        return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+    }
+    let is_on = |stage: &Stage| match stage {
+        Stage::TessControl | Stage::TessEvaluation => {
+            device.features.tessellation_shader != vk::FALSE
+        }
+        Stage::Geometry => device.features.geometry_shader != vk::FALSE,
+        _ => true,
+    };
+    STAGES.iter().find(|known| known.flag == flag).map(|it| it.stage).filter(is_on).ok_or_else(
+        || {
+            log::error!("the {flag:?} stage is not supported, or its feature is off");
+            vk::Result::ERROR_FEATURE_NOT_PRESENT
+        },
+    )
+}

@@ -1,64 +1,52 @@
 //! Blending, logic operations and write masks.
 
-use amdgpu::Target;
 use amdgpu::format::NumberFormat;
 use amdgpu::registers::*;
 use ash::vk;
-use spirv_compile::FragmentInterface;
 
-use super::{Setting, Settings};
-use crate::command::DrawState;
+use super::{Draw, Settings};
 use crate::format;
-use crate::pipeline::FixedState;
+use crate::state::BlendEquation;
 
 const CHANNEL_BITS: u32 = 4;
 
-pub fn targets(
-    out: &mut Settings,
-    fixed: &FixedState,
-    fragment: &FragmentInterface,
-    target: &Target,
-) {
-    let (mut write_masks, mut blends) = (0, false);
-    for (slot, (blend, format)) in (0..).zip(fixed.blend.iter().zip(fixed.targets.colors)) {
-        let is_exported = fragment.color_channels >> (slot * CHANNEL_BITS) & 0xf != 0;
+pub fn targets(out: &mut Settings, draw: &Draw) {
+    let (state, mut write_masks) = (draw.state, 0);
+    for (slot, format) in draw.targets.colors.into_iter().enumerate() {
+        let shift = slot as u32 * CHANNEL_BITS;
+        let is_exported = draw.executable.pixel.color_channels >> shift & 0xf != 0;
         let mut control = 0;
-        if is_exported && !blend.color_write_mask.is_empty() {
-            write_masks |= blend.color_write_mask.as_raw() << (slot * CHANNEL_BITS);
-            blends |= blend.blend_enable != vk::FALSE;
-            let has_no_logic =
-                matches!(format::number_format(format), NumberFormat::Float | NumberFormat::Srgb);
-            control = equation(blend, out.map)
-                | CB_BLEND0_CONTROL::DISABLE_ROP3.of(fixed.logic_op.is_some() && has_no_logic);
+        if is_exported && format != vk::Format::UNDEFINED && state.write_masks[slot] != 0 {
+            if !state.write_disables[slot] {
+                write_masks |= u32::from(state.write_masks[slot] & 0xf) << shift;
+            }
+            let has_no_logic = || {
+                matches!(format::number_format(format), NumberFormat::Float | NumberFormat::Srgb)
+            };
+            control = state.blend(slot, format).map_or(0, |blend| equation(blend, out.map))
+                | CB_BLEND0_CONTROL::DISABLE_ROP3.of(state.logic_op_enable && has_no_logic());
         }
-        out.set(CB_BLEND0_CONTROL.nth(slot), control);
+        out.add_all([(CB_BLEND0_CONTROL.nth(slot as u32), control)]);
     }
     let mode = if write_masks == 0 { CBMode::CB_DISABLE } else { CBMode::CB_NORMAL };
-    let logic = CB_COLOR_CONTROL::ROP3.of(logic_op(fixed.logic_op.unwrap_or(vk::LogicOp::COPY)));
-    out.set(CB_COLOR_CONTROL, CB_COLOR_CONTROL::MODE.of(mode) | logic);
-    out.put(CB_COLOR_CONTROL::DISABLE_DUAL_QUAD, out.map >= RegisterMap::Gfx10);
-    out.set(CB_TARGET_MASK, write_masks);
-    // Gfx11.0 can hang when exports of one pixel meet, unless it orders them as if for four samples.
-    if blends && fixed.targets.samples == 1 && target.has_export_conflicts {
-        out.put(DB_SHADER_CONTROL::OVERRIDE_INTRINSIC_RATE_ENABLE, true);
-        out.put(DB_SHADER_CONTROL::OVERRIDE_INTRINSIC_RATE, 2_u32);
-    }
+    let logic = logic_op(if state.logic_op_enable { state.logic_op } else { vk::LogicOp::COPY });
+    let control = CB_COLOR_CONTROL::MODE.of(mode)
+        | CB_COLOR_CONTROL::ROP3.of(logic)
+        | CB_COLOR_CONTROL::DISABLE_DUAL_QUAD.of(out.map >= RegisterMap::Gfx10);
+    out.add_all([(CB_COLOR_CONTROL, control), (CB_TARGET_MASK, write_masks)]);
 }
 
-pub fn constants(state: &DrawState) -> [Setting; 4] {
-    std::array::from_fn(|i| (CB_BLEND_RED.plus(i as u32), state.blend_constants[i].to_bits()))
+pub fn constants(out: &mut Settings, draw: &Draw) {
+    out.add_all(
+        (0..).zip(draw.state.blend_constants).map(|(i, it)| (CB_BLEND_RED.plus(i), it.to_bits())),
+    );
 }
 
-fn equation(blend: &vk::PipelineColorBlendAttachmentState, map: RegisterMap) -> u32 {
+fn equation(blend: &BlendEquation, map: RegisterMap) -> u32 {
     use CB_BLEND0_CONTROL::*;
-    if blend.blend_enable == vk::FALSE {
-        return 0;
-    }
-    let terms = |op, source, target| terms(op, factor(source, map), factor(target, map));
-    let color =
-        terms(blend.color_blend_op, blend.src_color_blend_factor, blend.dst_color_blend_factor);
-    let alpha =
-        terms(blend.alpha_blend_op, blend.src_alpha_blend_factor, blend.dst_alpha_blend_factor);
+    let [color, alpha] = [0, 1].map(|it| {
+        terms(blend.ops[it], factor(blend.sources[it], map), factor(blend.targets[it], map))
+    });
     let fields = [
         [COLOR_COMB_FCN, COLOR_SRCBLEND, COLOR_DESTBLEND],
         [ALPHA_COMB_FCN, ALPHA_SRCBLEND, ALPHA_DESTBLEND],

@@ -3,13 +3,13 @@
 use amdgpu::registers::*;
 use ash::vk;
 
-use super::{Setting, Settings};
-use crate::command::DrawState;
+use super::{Draw, Settings};
 use crate::pipeline::TargetFormats;
+use crate::state::DrawState;
 
-pub fn tests(state: &DrawState, targets: &TargetFormats, map: RegisterMap) -> Vec<Setting> {
-    let mut out = Settings::new(map);
-    out.set_all([
+pub fn tests(out: &mut Settings, draw: &Draw) {
+    let (state, targets, map) = (draw.state, draw.targets, out.map);
+    out.add_all([
         (DB_DEPTH_CONTROL, control(state, targets)),
         (DB_DEPTH_BOUNDS_MIN, state.depth_bounds[0].to_bits()),
         (DB_DEPTH_BOUNDS_MAX, state.depth_bounds[1].to_bits()),
@@ -23,6 +23,7 @@ pub fn tests(state: &DrawState, targets: &TargetFormats, map: RegisterMap) -> Ve
         out.put(write_mask, state.stencil_write_mask[face]);
         out.put(step, 1_u32);
     }
+    out.put(moved::DISABLE_VIEWPORT_CLAMP, draw.device.has_any_depth && !state.depth_clamp);
     // Gfx12 corrupts stencil that it has not read, and multisampled stencil that depends on depth.
     if map == RegisterMap::Gfx12 {
         let depends = state.stencil_ops.iter().any(|ops| ops.pass != ops.depth_fail);
@@ -32,7 +33,6 @@ pub fn tests(state: &DrawState, targets: &TargetFormats, map: RegisterMap) -> Ve
             state.stencil_test && targets.samples > 1 && depends,
         );
     }
-    out.finish()
 }
 
 fn control(state: &DrawState, targets: &TargetFormats) -> u32 {

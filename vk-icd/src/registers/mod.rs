@@ -2,6 +2,7 @@
 
 mod blend;
 mod depth_stencil;
+mod draw;
 mod geometry;
 mod multisample;
 mod preamble;
@@ -14,17 +15,16 @@ mod viewport;
 use amdgpu::Target;
 use amdgpu::registers::{RegisterMap, SPI_GFX_SCRATCH_BASE_LO, SPI_TMPRING_SIZE};
 use ash::vk;
-pub use multisample::count_control;
+pub use draw::{Draw, draw_state};
 pub use preamble::preamble;
-pub use raster::primitive_assembly;
+
 pub use settings::{Setting, Settings};
-pub use shader::UserRegisters;
+pub use shader::{PixelTraits, UserRegisters};
 use spirv_compile::HardwareStage;
 pub use viewport::render_area;
 
 use crate::Result;
-use crate::command::DrawState;
-use crate::pipeline::{FixedState, Program, TargetFormats};
+use crate::pipeline::{FrontEnd, Program};
 
 fn expect<T>(interface: Option<T>) -> T {
     interface.expect("the compiler gives each stage its own kind of interface")
@@ -62,41 +62,28 @@ pub fn compute_pipeline(program: &Program, target: &Target) -> Vec<Setting> {
     out.finish()
 }
 
-/// The registers that depend only on a graphics pipeline.
-pub fn graphics_pipeline(
+/// The registers that depend only on the programs of a draw.
+pub fn executable(
     programs: &[Program],
-    fixed: &FixedState,
+    front: &FrontEnd,
+    origin: vk::TessellationDomainOrigin,
     target: &Target,
 ) -> Result<Vec<Setting>> {
     let mut out = Settings::new(RegisterMap::of(target.generation));
     programs.iter().for_each(|program| launch(&mut out, program, target));
-    geometry::front_end(&mut out, &fixed.front);
-    if let Some(tessellation) = &fixed.front.tessellation {
-        tessellation::tessellator(&mut out, tessellation, fixed.lower_left_origin);
+    geometry::front_end(&mut out, front);
+    if let Some(tessellation) = &front.tessellation {
+        tessellation::tessellator(
+            &mut out,
+            tessellation,
+            origin == vk::TessellationDomainOrigin::LOWER_LEFT,
+        );
     }
     // The rasteriser stands between the last two.
     let [.., producer, pixel] = programs else { return Err(vk::Result::ERROR_UNKNOWN) };
     let outputs = expect(producer.shader.interface.stage.vertex());
     let inputs = expect(pixel.shader.interface.stage.fragment());
     shader::scratch_ring(&mut out, pixel, target, [SPI_TMPRING_SIZE, SPI_GFX_SCRATCH_BASE_LO]);
-    shader::depth_control(&mut out, inputs, fixed);
     shader::interpolants(&mut out, outputs, inputs);
-    blend::targets(&mut out, fixed, inputs, target);
-    multisample::samples(&mut out, fixed, inputs);
     Ok(out.finish())
-}
-
-/// The context registers that depend on state which commands can change.
-pub fn draw_state<'a>(
-    state: &'a DrawState,
-    fixed: &FixedState,
-    targets: &TargetFormats,
-    map: RegisterMap,
-) -> impl Iterator<Item = Setting> + use<'a> {
-    viewport::viewports(state, fixed, map)
-        .chain(viewport::guard_band(state, fixed))
-        .chain(raster::rasterizer(state, fixed, map))
-        .chain(raster::depth_bias(state, targets))
-        .chain(depth_stencil::tests(state, targets, map))
-        .chain(blend::constants(state))
 }

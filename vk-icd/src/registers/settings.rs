@@ -45,6 +45,15 @@ impl Settings {
         }
     }
 
+    /// For whole registers that nothing else sets.
+    pub fn add_all(&mut self, settings: impl IntoIterator<Item = Setting>) {
+        self.list.extend(settings);
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Setting> {
+        self.list.drain(..)
+    }
+
     pub fn finish(self) -> Vec<Setting> {
         self.list
     }

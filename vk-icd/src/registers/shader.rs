@@ -6,8 +6,8 @@ use spirv_compile::{
     ComputeInterface, FragmentInterface, HardwareStage, Interpolant, Varying, VertexInterface,
 };
 
-use super::Settings;
-use crate::pipeline::{FixedState, Program};
+use super::{Draw, Settings};
+use crate::pipeline::Program;
 
 const SHARED_VGPR_STEP: u32 = 8;
 /// A merged stage has this many SGPRs of its own before its user data.
@@ -85,7 +85,7 @@ pub(super) fn resources(
 ) {
     use {COMPUTE_PGM_RSRC1::*, COMPUTE_PGM_RSRC2::*};
     let (statistics, interface) = (&program.shader.statistics, &program.shader.interface);
-    let address = program.code.address();
+    let address = program.address;
     out.set(low_address, (address >> 8) as u32);
     out.set(high_address, COMPUTE_PGM_HI::DATA.of((address >> 40) as u32));
     let sgprs = if target.declares_sgprs { statistics.sgprs } else { 0 };
@@ -173,31 +173,89 @@ pub(super) fn pixel_shader(
     out.put_if_present(SPI_SHADER_PGM_RSRC1_PS::MEM_ORDERED, true);
 
     out.put(SPI_SHADER_PGM_RSRC2_PS::SHARED_VGPR_CNT, program.shared_vgpr_steps());
+    out.put(SPI_SHADER_PGM_RSRC1_PS::LOAD_PROVOKING_VTX, fragment.provoking_vertex);
+    if target.has_pixel_packers {
+        out.put(SPI_SHADER_PGM_RSRC2_PS::LOAD_COLLISION_WAVEID, fragment.ordered);
+        out.put(PA_SC_SHADER_CONTROL::LOAD_COLLISION_WAVEID, fragment.ordered);
+    }
+}
+
+/// What the registers of the graphics state must know of a pixel shader.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct PixelTraits {
+    pub(super) color_channels: u32,
+    pub(super) sample_shading: bool,
+    /// Its own bits of `DB_SHADER_CONTROL`.
+    control: u32,
+    early_tests: bool,
+    must_run: bool,
+    is_ordered: bool,
+    has_post_depth_coverage: bool,
+}
+
+impl PixelTraits {
+    pub fn of(fragment: &FragmentInterface) -> Self {
+        use DB_SHADER_CONTROL::*;
+        let &FragmentInterface { color_channels, sample_shading, early_tests, .. } = fragment;
+        let must_run = fragment.writes_memory && !early_tests;
+        let control = Z_EXPORT_ENABLE.of(fragment.writes_depth)
+            | STENCIL_TEST_VAL_EXPORT_ENABLE.of(fragment.writes_stencil)
+            | MASK_EXPORT_ENABLE.of(fragment.writes_sample_mask)
+            | KILL_ENABLE.of(fragment.kills)
+            | CONSERVATIVE_Z_EXPORT.of(fragment.conservative_depth)
+            | DEPTH_BEFORE_SHADER.of(early_tests)
+            | EXEC_ON_HIER_FAIL.of(must_run)
+            | EXEC_ON_NOOP.of(fragment.writes_memory)
+            // Back ends that take two quads at once need hints about each format. AMD does not allow
+            // Vega10's to be used at all.
+            | DUAL_QUAD_DISABLE.of(true);
+        let (is_ordered, has_post_depth_coverage) =
+            (fragment.ordered, fragment.post_depth_coverage);
+        Self {
+            color_channels,
+            sample_shading,
+            control,
+            early_tests,
+            must_run,
+            is_ordered,
+            has_post_depth_coverage,
+        }
+    }
 }
 
 /// The chip tests early where that changes nothing, but does not know of a shader's stores, nor that
 /// it reads the depth or stencil that an early test would already have replaced.
-pub(super) fn depth_control(out: &mut Settings, fragment: &FragmentInterface, fixed: &FixedState) {
+pub(super) fn depth_control(out: &mut Settings, draw: &Draw) {
     use DB_SHADER_CONTROL::*;
-    let must_run = fragment.writes_memory && !fragment.early_tests;
-    let is_late = must_run || fixed.reads_depth_stencil && !fragment.early_tests;
+    use ash::vk::ImageAspectFlags as Aspect;
+    let (state, pixel) = (draw.state, draw.executable.pixel);
+    let reads_target = state.reads_depth_stencil
+        || state.feedback_loops.intersects(Aspect::DEPTH | Aspect::STENCIL);
+    let is_late = pixel.must_run || reads_target && !pixel.early_tests;
     // The colour's alpha is then 1, so coverage comes from the alpha that goes with the depth. From
     // gfx11 it always does.
     let covers_by_depth_export =
-        fixed.alpha_to_coverage && fixed.alpha_to_one && out.map < RegisterMap::Gfx11;
-    let control = Z_EXPORT_ENABLE.of(fragment.writes_depth) | COVERAGE_TO_MASK_ENABLE.of(covers_by_depth_export)
-        | STENCIL_TEST_VAL_EXPORT_ENABLE.of(fragment.writes_stencil)
-        | MASK_EXPORT_ENABLE.of(fragment.writes_sample_mask)
-        | KILL_ENABLE.of(fragment.kills)
-        | CONSERVATIVE_Z_EXPORT.of(fragment.conservative_depth)
-        | Z_ORDER.of(if is_late { ZOrder::LATE_Z } else { ZOrder::EARLY_Z_THEN_LATE_Z })
-        | DEPTH_BEFORE_SHADER.of(fragment.early_tests)
-        | EXEC_ON_HIER_FAIL.of(must_run)
-        | EXEC_ON_NOOP.of(fragment.writes_memory)
-        // Back ends that take two quads at once need hints about each format. AMD does not allow
-        // Vega10's to be used at all.
-        | DUAL_QUAD_DISABLE.of(true);
-    out.set(DB_SHADER_CONTROL, control);
+        state.alpha_to_coverage && state.alpha_to_one && out.map < RegisterMap::Gfx11;
+    let order = Z_ORDER.of(if is_late { ZOrder::LATE_Z } else { ZOrder::EARLY_Z_THEN_LATE_Z });
+    out.set(
+        DB_SHADER_CONTROL,
+        pixel.control | order | COVERAGE_TO_MASK_ENABLE.of(covers_by_depth_export),
+    );
+    out.put(PRE_SHADER_DEPTH_COVERAGE_ENABLE, pixel.has_post_depth_coverage);
+    if pixel.is_ordered {
+        // With a rate of one sample whole pixels are ordered, which serves an interlock of samples too.
+        out.put(PRIMITIVE_ORDERED_PIXEL_SHADER, true);
+        return out.put_if_present(OVERRIDE_INTRINSIC_RATE_ENABLE, true);
+    }
+    // Gfx11.0 can hang when exports of one pixel meet, unless it orders them as if for four samples.
+    let mut targets = state.blend_enables.iter().zip(draw.targets.colors);
+    if draw.device.target().has_export_conflicts
+        && state.sample_count() == 1
+        && targets.any(|(&blends, format)| blends && format != ash::vk::Format::UNDEFINED)
+    {
+        out.put(OVERRIDE_INTRINSIC_RATE_ENABLE, true);
+        out.put(OVERRIDE_INTRINSIC_RATE, 2_u32);
+    }
 }
 
 pub(super) fn interpolants(
@@ -206,14 +264,21 @@ pub(super) fn interpolants(
     fragment: &FragmentInterface,
 ) {
     use SPI_PS_INPUT_CNTL_0::*;
-    let control = |&Interpolant { varying, flat, .. }| match vertex
+    let map = out.map;
+    let control = |&Interpolant { varying, flat, per_vertex, .. }| match vertex
         .parameters
         .iter()
         .position(|&parameter| parameter == varying)
     {
+        // With both bits a flat input keeps each vertex's value, here in the API's order.
+        Some(parameter) if per_vertex => {
+            OFFSET.of(parameter as u32 | NO_PARAMETER)
+                | FLAT_SHADE.of(true)
+                | ROTATE_PC_PTR.mask(map)
+        }
         Some(parameter) => OFFSET.of(parameter as u32) | FLAT_SHADE.of(flat),
         None => OFFSET.of(NO_PARAMETER) | PT_SPRITE_TEX.of(varying == Varying::PointCoord),
     };
     let registers = (0..).map(|index| SPI_PS_INPUT_CNTL_0.nth(index));
-    out.set_all(registers.zip(fragment.interpolants.iter().map(control)));
+    out.add_all(registers.zip(fragment.interpolants.iter().map(control)));
 }

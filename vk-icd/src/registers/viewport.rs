@@ -4,10 +4,9 @@ use amdgpu::registers::*;
 use ash::vk;
 use spirv_compile::Primitive;
 
-use super::Setting;
-use crate::command::DrawState;
+use super::{Draw, Setting, Settings};
 use crate::physical::limits::{MAX_IMAGE_EDGE, MAX_POINT_SIZE, MAX_SCREEN_COORDINATE};
-use crate::pipeline::FixedState;
+use crate::state::{DrawState, Viewport};
 
 /// One axis of a viewport, whose extent is `centre` ± `scale`.
 #[derive(Clone, Copy)]
@@ -16,7 +15,7 @@ struct Axis {
     centre: f32,
 }
 
-fn axes(viewport: &vk::Viewport) -> [Axis; 2] {
+fn axes(viewport: &Viewport) -> [Axis; 2] {
     [(viewport.x, viewport.width), (viewport.y, viewport.height)]
         .map(|(start, size)| Axis { scale: size / 2.0, centre: start + size / 2.0 })
 }
@@ -48,17 +47,14 @@ pub fn render_area(area: vk::Rect2D, map: RegisterMap) -> [Setting; 2] {
     scissor(PA_SC_WINDOW_SCISSOR_TL, spans(area), map)
 }
 
-pub(super) fn viewports<'a>(
-    state: &'a DrawState,
-    fixed: &FixedState,
-    map: RegisterMap,
-) -> impl Iterator<Item = Setting> + use<'a> {
-    let FixedState { depth_clamp, depth_from_minus_one, .. } = *fixed;
+pub(super) fn viewports(out: &mut Settings, draw: &Draw) {
+    let (state, map) = (draw.state, out.map);
+    let DrawState { depth_clamp, depth_from_minus_one, .. } = *state;
     // The scissor must be written again after any change, even when nothing is rasterised.
     let used = state.viewports[..state.viewport_count.max(1)].iter().zip(state.scissors);
-    (0..).zip(used).flat_map(move |(index, (viewport, area))| {
+    for (index, (viewport, area)) in (0..).zip(used) {
         let (near, far) = (viewport.min_depth, viewport.max_depth);
-        // The chip always clamps. A bias or a shader may take depth out of the viewport's range.
+        // The chip clamps unless depth is unrestricted. A bias or a shader may take depth out of the viewport's range.
         let (least, most) = if depth_clamp { (near.min(far), near.max(far)) } else { (0.0, 1.0) };
         let [x, y] = axes(viewport);
         let (z_scale, z_offset) = match depth_from_minus_one {
@@ -81,14 +77,15 @@ pub(super) fn viewports<'a>(
             *start = ((centre - scale.abs()).floor() as i64).max(*start);
             *end = ((centre + scale.abs()).ceil() as i64).min(*end);
         }
-        let transform = transform.map(|(register, value)| (register.nth(index), value.to_bits()));
-        transform.into_iter().chain(scissor(PA_SC_VPORT_SCISSOR_0_TL.nth(index), inside, map))
-    })
+        out.add_all(transform.map(|(register, value)| (register.nth(index), value.to_bits())));
+        out.add_all(scissor(PA_SC_VPORT_SCISSOR_0_TL.nth(index), inside, map));
+    }
 }
 
 /// How far out, in units of the viewport, primitives are clipped, and beyond what they are dropped.
-pub(super) fn guard_band(state: &DrawState, fixed: &FixedState) -> [Setting; 4] {
-    let width = match (fixed.primitive(), fixed.polygon_mode) {
+pub(super) fn guard_band(out: &mut Settings, draw: &Draw) {
+    let state = draw.state;
+    let width = match (draw.rasterized, state.polygon_mode) {
         (Primitive::Point, _) | (_, vk::PolygonMode::POINT) => MAX_POINT_SIZE,
         (Primitive::Line, _) | (_, vk::PolygonMode::LINE) => state.line_width,
         _ => 0.0,
@@ -103,10 +100,10 @@ pub(super) fn guard_band(state: &DrawState, fixed: &FixedState) -> [Setting; 4] 
         }
         (clip.to_bits(), drop.min(clip).to_bits())
     });
-    [
+    out.add_all([
         (PA_CL_GB_VERT_CLIP_ADJ, clip_y),
         (PA_CL_GB_VERT_DISC_ADJ, drop_y),
         (PA_CL_GB_HORZ_CLIP_ADJ, clip_x),
         (PA_CL_GB_HORZ_DISC_ADJ, drop_x),
-    ]
+    ]);
 }

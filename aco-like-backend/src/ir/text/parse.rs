@@ -225,6 +225,7 @@ impl Parser {
             let (blocks, Header { has_dpp, has_long_address, loads_parameters, .. }) =
                 (blocks.collect(), self.header);
             return Stage::Lowered(Lowered {
+                has_code_before: false,
                 target,
                 blocks,
                 is_ordered,

@@ -138,6 +138,7 @@ impl Display for Program {
 impl Display for Lowered {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let Self {
+            has_code_before: _,
             ref target,
             ref blocks,
             is_ordered,

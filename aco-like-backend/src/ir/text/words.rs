@@ -166,7 +166,7 @@ enums! {
     Fields: None, Imm Halves Vop3 Vop3p Sdwa Dpp Dpp8 Vop3Dpp Vop3pDpp Dual Interp Vinterp
         LdsDirect Smem Ds Buffer Image Flat Export;
     Op: Arguments Copy Vector Split ExtractIndexed InsertIndexed ConstantAddress AwaitOverlapped
-        ExitIfNoneLive Move, Machine Barrier Drain Wait Spill Reload;
+        ExitIfNoneLive Jump Move, Machine Barrier Drain Wait Spill Reload;
 }
 
 impl Word for Opcode {

@@ -70,6 +70,7 @@ pub fn launch(target: Target) -> Launch {
         initial_sgprs: 0,
         initial_vgprs: 0,
         interpolants: 0,
+        seams: Default::default(),
     }
 }
 

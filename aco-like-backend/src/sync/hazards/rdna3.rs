@@ -2,12 +2,12 @@
 //! by themselves, and only the rest takes `s_waitcnt_depctr`.
 
 use amdgpu::Target;
-use amdgpu::isa::{DependencyWait, Fields, Format, Opcode, OpcodeFlags, OperandType};
+use amdgpu::isa::{DependencyWait, Fields, Format, Opcode, OpcodeFlags, OperandType, Reg};
 
 use super::forwarding::{Forwarding, Transcendentals, VgprUses};
 use super::sgprs::{SgprWrites, implied_by_scalar};
 use super::{EXEC, Named, VCC, dependency_wait, include, permutes};
-use crate::ir::{Inst, Lowered, Op};
+use crate::ir::{Inst, Lowered, Op, Operand};
 use crate::sync::dataflow::{Analysis, Leaving};
 
 const NONE: DependencyWait = DependencyWait::NONE;
@@ -19,6 +19,8 @@ pub struct Rdna3 {
     target: Target,
     forwards_halves: bool,
     loads_parameters: bool,
+    /// Earlier code may have read any SGPR, which on gfx12 nothing undoes.
+    inherits_reads: bool,
 }
 
 #[derive(Clone, Default)]
@@ -53,7 +55,22 @@ impl Rdna3 {
     pub fn new(program: &Lowered) -> Self {
         let target = program.target;
         let forwards_halves = target.has_wave64_forwarding_hazards && target.runs_in_halves();
-        Self { target, forwards_halves, loads_parameters: program.loads_parameters }
+        let inherits_reads = program.has_code_before && target.has_sgpr_read_hazard;
+        Self { target, forwards_halves, loads_parameters: program.loads_parameters, inherits_reads }
+    }
+
+    /// Ends every hazard, since the code after a jump knows of none.
+    fn jump(&self, state: &mut Unfinished, insert: &mut impl FnMut(Inst)) {
+        let everything = DependencyWait::from_imm(0);
+        if self.forwards_halves && state.sgprs.has_exposed() {
+            // A vector read of an SGPR, done twice to leave v0 as it was.
+            let [v0, s0] = [Reg::vgpr(0), Reg::sgpr(0)].map(|reg| Operand::fixed(reg, 1));
+            state.insert_wait(everything, insert);
+            (0..2).for_each(|_| insert(Inst::new(Opcode::v_xor_b32, &[v0], &[s0, v0])));
+        } else if state.follows_cmpx {
+            insert(Inst::new(Opcode::v_nop, &[], &[]));
+        }
+        state.insert_wait(everything, insert);
     }
 
     #[inline]
@@ -140,7 +157,11 @@ impl Analysis for Rdna3 {
 
     #[inline]
     fn step(&self, state: &mut Unfinished, inst: &Inst, insert: &mut impl FnMut(Inst)) {
+        if self.inherits_reads {
+            state.sgprs.expose_all();
+        }
         match inst.op {
+            Op::Machine(Opcode::s_setpc_b64) => self.jump(state, insert),
             Op::Machine(opcode) => match opcode.format() {
                 format if format.is_valu() => self.vector(state, inst, opcode, insert),
                 format if format.is_salu() => self.scalar(state, inst, insert),

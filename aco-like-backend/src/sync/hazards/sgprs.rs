@@ -53,6 +53,14 @@ impl SgprWrites {
         }
     }
 
+    pub fn has_exposed(&self) -> bool {
+        self.exposed != 0
+    }
+
+    pub fn expose_all(&mut self) {
+        self.exposed = NUMBERED | VCC;
+    }
+
     pub fn scalar_write(&mut self, written: Sgprs) {
         self.by_scalar |= written & self.exposed;
     }

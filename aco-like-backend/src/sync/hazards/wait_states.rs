@@ -158,7 +158,8 @@ impl Analysis for WaitStates {
         let missing = recent
             .iter()
             .map(|event| self.wait_states_between(event, inst).saturating_sub(event.age));
-        let nops = missing.max().unwrap_or(0);
+        // Anything may follow a jump, and no pair needs more than five wait states.
+        let nops = if inst.is(Opcode::s_setpc_b64) { 5 } else { missing.max().unwrap_or(0) };
         grow_older(recent, nops + u8::from(!matches!(inst.op, Op::Drain(_))));
         self.record(recent, inst);
         if let Some(imm) = nops.checked_sub(1) {

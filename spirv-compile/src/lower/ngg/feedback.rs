@@ -58,7 +58,7 @@ impl Lowering<'_> {
         only_if(b, is_first, |b| self.reserve(b, streams, starts, fitting));
         meet(b, Storage::SHARED);
 
-        let corners = self.context.primitive().corners();
+        let corners = self.corners(b);
         for (index, &Captured { number, stream, word, is_primitive, rank, .. }) in
             (0..).zip(streams)
         {
@@ -66,17 +66,20 @@ impl Lowering<'_> {
             let fits = b.op(Op::ULt, &[rank, fitting]);
             let is_written = b.op(Op::And, &[is_primitive, fits]);
             only_if(b, is_written, |b| {
-                for corner in 0..corners {
-                    let thread = bit_field(b, word, corner * self.corner_step(), CORNER_BITS);
-                    let vertex = first.element(b, thread, stride).plus(stream.start);
-                    self.load_emitted(b, stream, |offset| vertex.plus(offset));
-                    for (buffer, stride) in self.context.buffers_of(number) {
-                        let start = starts.plus(4 * buffer as u32).load(b, Type::B32);
-                        let descriptor = self.feedback_buffer(b, buffer);
-                        let primitive =
-                            Place::in_buffer(descriptor, start).element(b, rank, corners * stride);
-                        self.write_captures(b, buffer, primitive.plus(corner * stride));
-                    }
+                for corner in 0..self.context.primitive().corners() {
+                    let exists = b.op_imm(Op::UGe, corners, (corner + 1).into());
+                    only_if(b, exists, |b| {
+                        let thread = bit_field(b, word, corner * self.corner_step(), CORNER_BITS);
+                        let vertex = first.element(b, thread, stride).plus(stream.start);
+                        self.load_emitted(b, stream, |offset| vertex.plus(offset));
+                        for (buffer, stride) in self.context.buffers_of(number) {
+                            let start = starts.plus(4 * buffer as u32).load(b, Type::B32);
+                            let descriptor = self.feedback_buffer(b, buffer);
+                            let primitive =
+                                Place::in_buffer(descriptor, start).row(b, rank, corners, stride);
+                            self.write_captures(b, buffer, primitive.plus(corner * stride));
+                        }
+                    });
                 }
             });
         }
@@ -84,19 +87,19 @@ impl Lowering<'_> {
 
     fn reserve(&mut self, b: &mut Builder, streams: &[Captured], starts: Place, fitting: Place) {
         let (context, id) = (self.context, self.group_field(b, ORDERED_ID));
-        let corners = context.primitive().corners();
+        let corners = self.corners(b);
+        let primitive_bytes =
+            context.feedback().buffers.map(|it| b.op_imm(Op::IMul, corners, it.stride.into()));
         // Each buffer of a stream, with the bytes that a primitive takes.
         let buffers = |it: &Captured| {
-            context
-                .buffers_of(it.number)
-                .map(move |(buffer, stride)| (buffer, u64::from(corners * stride)))
+            context.buffers_of(it.number).map(move |(buffer, _)| (buffer, primitive_bytes[buffer]))
         };
         let takes_turns = self.target().has_feedback_registers;
         let mut offsets = [Value::NONE; FEEDBACK_BUFFERS];
         takes_turns.then(|| b.op(Op::BeginTurn, &[id]));
         for stream in streams {
             for (buffer, bytes) in buffers(stream) {
-                let bytes = b.op_imm(Op::IMul, stream.total, bytes);
+                let bytes = b.op(Op::IMul, &[stream.total, bytes]);
                 offsets[buffer] = self.advance(b, buffer, id, bytes);
                 starts.plus(4 * buffer as u32).store(b, offsets[buffer]);
             }
@@ -109,7 +112,8 @@ impl Lowering<'_> {
                 let size = self.feedback_size(b, buffer);
                 let code = Code::new(&mut *b);
                 let (size, start) = (code.int(size), code.int(offsets[buffer]));
-                written = code.int(written).umin((size - start.umin(size)).udiv(bytes)).value;
+                written =
+                    code.int(written).umin((size - start.umin(size)).udiv(code.int(bytes))).value;
                 needed = size.ne(0).choose(stream.total, needed);
             }
             fitting.plus(4 * index).store(b, written);
@@ -117,7 +121,7 @@ impl Lowering<'_> {
             let overflows = b.op_imm(Op::INe, excess, 0);
             only_if(b, overflows, |b| {
                 for (buffer, bytes) in buffers(stream) {
-                    let bytes = b.op_imm(Op::IMul, excess, bytes);
+                    let bytes = b.op(Op::IMul, &[excess, bytes]);
                     self.rewind(b, buffer, bytes);
                 }
             });

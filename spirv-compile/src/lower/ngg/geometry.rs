@@ -94,18 +94,19 @@ impl Lowering<'_> {
     }
 
     /// For the vertex at this index in its strip.
-    fn primitive_addend(&self, b: &mut Builder, strip_index: Value) -> Value {
+    fn primitive_addend(&mut self, b: &mut Builder, strip_index: Value) -> Value {
         // How many slots back each corner is. Odd triangles are turned over around their provoking vertex.
-        let (even, odd) = match self.context.primitive() {
-            Primitive::Point => ([0; 3], [0; 3]),
-            Primitive::Line => ([1, 0, 0], [1, 0, 0]),
-            Primitive::Triangle if self.context.state.last_vertex_provokes => {
-                ([2, 1, 0], [1, 2, 0])
-            }
-            Primitive::Triangle => ([2, 1, 0], [2, 0, 1]),
+        let [even, odd, odd_if_last] = match self.context.primitive() {
+            Primitive::Point => [[0; 3]; 3],
+            Primitive::Line => [[1, 0, 0]; 3],
+            Primitive::Triangle => [[2, 1, 0], [2, 0, 1], [1, 2, 0]],
         };
+        let is_last = self.last_vertex_provokes(b);
+        let [even, odd, odd_if_last] =
+            [even, odd, odd_if_last].map(|back| b.u32(self.word_of(back).wrapping_neg()));
+        let odd = b.select(is_last, odd_if_last, odd);
         let code = Code::new(b);
-        let [even, odd] = [even, odd].map(|back| code.u32(self.word_of(back).wrapping_neg()));
+        let (even, odd) = (code.int(even), code.int(odd));
         let strip_index = code.int(strip_index);
         let is_too_early = strip_index.ult(u64::from(self.context.primitive().corners() - 1));
         even.unless((strip_index & 1).ne(0), odd)

@@ -152,8 +152,11 @@ impl Lowering<'_> {
 
     /// The word of a primitive that did not come as one.
     fn packed_corners(&mut self, b: &mut Builder) -> Value {
+        let corners = self.corners(b);
         (0..self.context.primitive().corners()).fold(b.u32(0), |word, corner| {
-            let thread = self.corner(b, corner);
+            let args =
+                [b.op_imm(Op::UGe, corners, (corner + 1).into()), self.corner(b, corner), b.u32(0)];
+            let thread = b.op(Op::Select, &args);
             let field = b.op_imm(Op::Shl, thread, (corner * self.corner_step()).into());
             b.op(Op::Or, &[word, field])
         })
@@ -161,8 +164,10 @@ impl Lowering<'_> {
 
     /// No other primitive shares that vertex.
     fn give_id_to_provoking_vertex(&mut self, b: &mut Builder) {
-        let last = self.context.primitive().corners() - 1;
-        let thread = self.corner(b, if self.context.state.last_vertex_provokes { last } else { 0 });
+        let (corners, is_last) = (self.corners(b), self.last_vertex_provokes(b));
+        let args = [is_last, b.op_imm(Op::ISub, corners, 1), b.u32(0)];
+        let provoking = b.op(Op::Select, &args);
+        let thread = self.any_corner(b, provoking, self.context.primitive().corners());
         let id = self.arguments.read(b, Argument::PrimitiveId);
         Place::in_lds(b, 0).element(b, thread, 4).store(b, id);
     }

@@ -3,10 +3,12 @@
 mod atomics;
 mod conditions;
 mod copies;
+mod dynamic_state;
 mod feedback;
 mod fragments;
 mod geometry;
 mod limits;
+mod linking;
 mod maintenance;
 mod memory;
 mod objects;
@@ -33,6 +35,11 @@ const DRAWING_CHIPS: [Target; 4] =
 
 fn on_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
     DRAWING_CHIPS.into_iter().for_each(|target| crate::on(Driver::Vermilion, target, &test));
+}
+
+fn on_newer_drawing_chips(test: impl Fn(&Gpu) -> Result<()>) {
+    let chips = DRAWING_CHIPS.into_iter().chain([Target::GFX1030_WAVE32]);
+    chips.for_each(|target| crate::on_newer_chip(target, &test));
 }
 
 /// Lavapipe witnesses what the test expects.

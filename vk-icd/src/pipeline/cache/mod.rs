@@ -2,7 +2,7 @@
 //!
 //! Saved, it is Vulkan's header and then records. Loading stops at the first that is damaged.
 
-mod record;
+pub(super) mod record;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};

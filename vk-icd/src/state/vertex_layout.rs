@@ -1,8 +1,10 @@
-//! A pipeline's vertex attributes, and the buffer descriptors through which they are fetched.
+//! Vertex attributes, and the buffer descriptors through which they are fetched.
 
 use ash::vk;
 use spirv_compile::{InputRate, VertexAttribute};
 
+use crate::device::Device;
+use crate::digest::digest;
 use crate::ffi::Given;
 use crate::{Result, format};
 
@@ -11,6 +13,14 @@ pub struct VertexLayout {
     /// The `binding` of each is an index into `slots`.
     pub attributes: Vec<VertexAttribute>,
     pub slots: Vec<VertexSlot>,
+    /// Of the attributes.
+    pub digest: u128,
+}
+
+impl PartialEq for VertexLayout {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest == other.digest && self.slots == other.slots
+    }
 }
 
 /// One descriptor of a vertex buffer.
@@ -22,15 +32,43 @@ pub struct VertexSlot {
 }
 
 impl VertexLayout {
+    pub fn of_pipeline(
+        device: &Device,
+        input: &Given<vk::PipelineVertexInputStateCreateInfo>,
+    ) -> Result<Self> {
+        Self::new(device, input.attributes().iter().copied(), |binding| rate(input, binding))
+    }
+
+    pub fn of_command(
+        device: &Device,
+        bindings: &[vk::VertexInputBindingDescription2EXT],
+        attributes: &[vk::VertexInputAttributeDescription2EXT],
+    ) -> Result<Self> {
+        let attributes = attributes.iter().map(|it| vk::VertexInputAttributeDescription {
+            location: it.location,
+            binding: it.binding,
+            format: it.format,
+            offset: it.offset,
+        });
+        Self::new(device, attributes, |binding| {
+            match bindings.iter().find(|it| it.binding == binding) {
+                Some(it) if it.input_rate == vk::VertexInputRate::INSTANCE => {
+                    InputRate::Instance { divisor: it.divisor }
+                }
+                _ => InputRate::Vertex,
+            }
+        })
+    }
+
     /// The chip checks only an element's index. So if each attribute must be in or out of bounds
     /// by itself, those that end at different places need different descriptors.
-    pub fn new(
-        input: &Given<vk::PipelineVertexInputStateCreateInfo>,
-        checks_each_attribute: bool,
+    fn new(
+        device: &Device,
+        attributes: impl Iterator<Item = vk::VertexInputAttributeDescription>,
+        rate: impl Fn(u32) -> InputRate,
     ) -> Result<Self> {
         let mut layout = Self::default();
-        for &vk::VertexInputAttributeDescription { location, binding, format, offset } in
-            input.attributes()
+        for vk::VertexInputAttributeDescription { location, binding, format, offset } in attributes
         {
             let Some(parts) = format::vertex(format) else {
                 log::error!("{format:?} is not supported for vertex attributes");
@@ -43,14 +81,15 @@ impl VertexLayout {
                 layout.attributes.push(attribute);
             }
             let needed = VertexSlot { binding, element_bytes: end };
-            let slot = match checks_each_attribute {
+            let slot = match device.checks_each_attribute {
                 true => layout.exact_slot(needed),
                 false => layout.shared_slot(needed),
             };
             for attribute in &mut layout.attributes[first..] {
-                (attribute.binding, attribute.rate) = (slot, rate(input, binding));
+                (attribute.binding, attribute.rate) = (slot, rate(binding));
             }
         }
+        layout.digest = digest(&layout.attributes);
         Ok(layout)
     }
 

@@ -1,0 +1,179 @@
+//! The graphics state of a command buffer, and the writing of what is dirty in it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use spirv_compile::Primitive;
+
+use super::vertex_input::VertexInput;
+use super::{Bindings, Recorder};
+use crate::pipeline::{
+    BoundShaders, Executable, GraphicsPipeline, LinkKey, ShaderObject, TargetFormats,
+};
+use crate::registers::{self, Draw};
+use crate::state::{DrawState, Exports, Groups};
+
+/// What an executable is linked for.
+const LINKED: Groups = Exports::GROUPS
+    .union(Groups::SHADERS)
+    .union(Groups::TARGETS)
+    .union(Groups::VERTEX_LAYOUT)
+    .union(Groups::PATCH_VERTICES)
+    .union(Groups::DOMAIN_ORIGIN);
+/// What user SGPRs may hold.
+const IN_USER_DATA: Groups = Groups::EXECUTABLE
+    .union(Groups::VERTEX_LAYOUT)
+    .union(Groups::STRIDES)
+    .union(Groups::RASTERIZED)
+    .union(Groups::PROVOKING_VERTEX)
+    .union(Groups::SAMPLES)
+    .union(Groups::MOVES_SAMPLES)
+    .union(Groups::SAMPLE_LOCATIONS);
+
+#[derive(Clone)]
+pub struct GraphicsState {
+    pub targets: TargetFormats,
+    pub(super) state: DrawState,
+    /// What the next draw must write.
+    dirty: Groups,
+    shaders: BoundShaders,
+    /// These two are those of the last draw.
+    executable: Option<Arc<Executable>>,
+    pub(super) rasterized: Primitive,
+    counts_samples: bool,
+    pub(super) bindings: Bindings,
+    pub(super) input: VertexInput,
+    /// The last draw's base vertex, base instance and index, while their SGPRs still hold them.
+    pub(super) arguments: Option<[u32; 3]>,
+}
+
+/// The executables that a command buffer's draws have linked. They keep their keys' addresses taken.
+pub(super) type Links = FxHashMap<LinkKey, Arc<Executable>>;
+
+impl Default for GraphicsState {
+    fn default() -> Self {
+        Self {
+            targets: TargetFormats::default(),
+            state: DrawState::default(),
+            dirty: Groups::all(),
+            shaders: BoundShaders::Objects(Default::default()),
+            executable: None,
+            rasterized: Primitive::Triangle,
+            counts_samples: false,
+            bindings: Bindings::default(),
+            input: VertexInput::default(),
+            arguments: None,
+        }
+    }
+}
+
+impl GraphicsState {
+    pub(super) fn bind(&mut self, pipeline: &Arc<GraphicsPipeline>) {
+        self.dirty |= self.state.adopt(&pipeline.description.state) | Groups::SHADERS;
+        self.shaders = BoundShaders::Pipeline(pipeline.clone());
+    }
+
+    /// `index` counts the graphics stages in the order that they run.
+    pub(super) fn bind_object(&mut self, index: usize, object: Option<Arc<ShaderObject>>) {
+        if let BoundShaders::Pipeline(_) = self.shaders {
+            self.change(Groups::READS_DEPTH_STENCIL).reads_depth_stencil = false;
+            self.shaders = BoundShaders::Objects(Default::default());
+        }
+        if let BoundShaders::Objects(objects) = &mut self.shaders {
+            objects[index] = object;
+        }
+        self.dirty |= Groups::SHADERS;
+    }
+
+    pub(super) fn mark_changed(&mut self) {
+        self.dirty = Groups::all();
+    }
+
+    pub fn change(&mut self, groups: Groups) -> &mut DrawState {
+        self.dirty |= groups;
+        self.state.set |= groups;
+        &mut self.state
+    }
+
+    pub(super) fn executable(&self) -> &Arc<Executable> {
+        self.executable.as_ref().expect("a draw has linked the shaders")
+    }
+}
+
+impl Recorder {
+    pub fn count_samples(&mut self, counts: bool) {
+        self.graphics.counts_samples = counts;
+        self.graphics.dirty |= Groups::COUNTS_SAMPLES;
+    }
+
+    /// Writes the state that has changed. `None` if the command buffer has failed.
+    #[inline]
+    pub(super) fn prepare_draw(&mut self) -> Option<()> {
+        if !self.graphics.dirty.is_empty() {
+            self.write_dirty_state()?;
+        }
+        if !std::mem::replace(&mut self.graphics.bindings.is_written, true) {
+            let executable = self.graphics.executable().clone();
+            executable.programs.iter().for_each(|program| self.write_user_data(program));
+            self.graphics.arguments = None;
+        }
+        self.running.draws = true;
+        Some(())
+    }
+
+    fn write_dirty_state(&mut self) -> Option<()> {
+        if self.graphics.dirty.intersects(LINKED) {
+            self.link()?;
+        }
+        let (graphics, stream) = (&mut self.graphics, &mut self.stream);
+        let (mut dirty, state) = (std::mem::take(&mut graphics.dirty), &graphics.state);
+        let executable = graphics.executable.as_ref()?;
+        let rasterized = executable.front.primitive.unwrap_or_else(|| state.assembled());
+        if std::mem::replace(&mut graphics.rasterized, rasterized) != rasterized {
+            dirty |= Groups::RASTERIZED;
+        }
+        graphics.bindings.is_written &= !dirty.intersects(IN_USER_DATA);
+        if dirty.contains(Groups::EXECUTABLE) {
+            stream.set_ngg(executable.front.uses_ngg);
+            stream.set_all(executable.registers.iter().copied());
+            self.feedback.write_enables(stream, &executable.front, self.queries);
+        }
+        let draw = Draw {
+            state,
+            targets: &graphics.targets,
+            executable,
+            rasterized,
+            counts_samples: graphics.counts_samples,
+            device: &self.device,
+        };
+        registers::draw_state(&draw, dirty, stream);
+        Some(())
+    }
+
+    fn link(&mut self) -> Option<()> {
+        let GraphicsState { shaders, state, targets, executable, dirty, .. } = &mut self.graphics;
+        let linked = match shaders.whole() {
+            Some(whole) => whole,
+            None => {
+                let key = shaders.key(state, targets);
+                match self.links.entry(key) {
+                    std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+                    std::collections::hash_map::Entry::Vacant(place) => {
+                        match shaders.link(&self.device, place.key(), state) {
+                            Ok(linked) => place.insert(Arc::new(linked)),
+                            Err(error) => return self.attempt(Err(error)),
+                        }
+                    }
+                }
+            }
+        };
+        if !executable.as_ref().is_some_and(|old| Arc::ptr_eq(old, linked)) {
+            *dirty |= Groups::EXECUTABLE;
+            if executable.as_ref().is_none_or(|old| old.pixel != linked.pixel) {
+                *dirty |= Groups::PIXEL_TRAITS;
+            }
+            *executable = Some(linked.clone());
+        }
+        Some(())
+    }
+}

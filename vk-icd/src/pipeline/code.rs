@@ -1,0 +1,156 @@
+//! Shader modules, and the entry points in them.
+
+use std::sync::OnceLock;
+
+use ash::vk;
+use spirv_compile::{Source, Stage};
+
+use crate::digest::digest;
+use crate::ffi::{Given, Wanted};
+use crate::{Result, host_memory};
+
+const IDENTIFIER_BYTES: usize = size_of::<u128>();
+
+#[derive(Clone)]
+pub struct ShaderModule {
+    spirv: Vec<u8>,
+    /// Worked out when a cache first asks. It is the module's identifier too.
+    digest: OnceLock<u128>,
+}
+
+impl ShaderModule {
+    pub fn new(info: &Given<vk::ShaderModuleCreateInfo>) -> Result<Self> {
+        Self::copy_of(info.bytes())
+    }
+
+    fn copy_of(spirv: &[u8]) -> Result<Self> {
+        Ok(Self { spirv: host_memory::collect(spirv.iter().copied())?, digest: OnceLock::new() })
+    }
+
+    fn digest(&self) -> u128 {
+        *self.digest.get_or_init(|| digest(&self.spirv))
+    }
+
+    pub fn identify(&self, wanted: &mut Wanted<vk::ShaderModuleIdentifierEXT>) {
+        report(self.digest(), wanted);
+    }
+
+    pub fn identify_planned(
+        info: &Given<vk::ShaderModuleCreateInfo>,
+        wanted: &mut Wanted<vk::ShaderModuleIdentifierEXT>,
+    ) {
+        report(digest(&info.bytes()), wanted);
+    }
+}
+
+fn report(digest: u128, wanted: &mut Wanted<vk::ShaderModuleIdentifierEXT>) {
+    wanted.identifier_size = IDENTIFIER_BYTES as u32;
+    wanted.identifier[..IDENTIFIER_BYTES].copy_from_slice(&digest.to_le_bytes());
+}
+
+#[derive(Clone, Copy)]
+enum Code<'a> {
+    Module(&'a ShaderModule),
+    Inline(&'a [u8]),
+    /// Only a cache can have it.
+    Identifier(u128),
+    /// The driver's own.
+    Internal(&'a [u8]),
+}
+
+/// One stage's entry point.
+pub struct StageCode<'a> {
+    pub(super) stage: Stage,
+    code: Code<'a>,
+    entry: &'a str,
+    specialization: Vec<(u32, u64)>,
+}
+
+/// The same, for a library that outlives its modules.
+#[derive(Clone)]
+pub(super) struct KeptCode {
+    stage: Stage,
+    module: ShaderModule,
+    entry: String,
+    specialization: Vec<(u32, u64)>,
+}
+
+fn constants(given: Option<&Given<vk::SpecializationInfo>>) -> Vec<(u32, u64)> {
+    Vec::from_iter(given.into_iter().flat_map(|constants| {
+        constants.entries().iter().map(|entry| {
+            let bytes = &constants.bytes()[entry.offset as usize..][..entry.size];
+            (entry.constant_id, bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        })
+    }))
+}
+
+impl<'a> StageCode<'a> {
+    pub fn new(stage: Stage, info: &'a Given<vk::PipelineShaderStageCreateInfo>) -> Self {
+        let identifier = info.next::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT>();
+        let code = match (info.code(), info.next::<vk::ShaderModuleCreateInfo>()) {
+            (Some(module), _) => Code::Module(module),
+            (None, Some(inline)) => Code::Inline(inline.bytes()),
+            (None, None) => {
+                let bytes = identifier.and_then(|it| it.bytes().try_into().ok());
+                Code::Identifier(bytes.map_or(0, u128::from_le_bytes))
+            }
+        };
+        Self { stage, code, entry: info.entry(), specialization: constants(info.specialization()) }
+    }
+
+    pub fn of_object(stage: Stage, info: &'a Given<vk::ShaderCreateInfoEXT>) -> Self {
+        let (code, specialization) = (Code::Inline(info.bytes()), constants(info.specialization()));
+        Self { stage, code, entry: info.entry(), specialization }
+    }
+
+    pub fn internal(stage: Stage, spirv: &'a [u32]) -> Self {
+        let code = Code::Internal(bytemuck::cast_slice(spirv));
+        Self { stage, code, entry: "main", specialization: Vec::new() }
+    }
+
+    fn spirv(&self) -> &'a [u8] {
+        match self.code {
+            Code::Module(module) => &module.spirv,
+            Code::Inline(spirv) | Code::Internal(spirv) => spirv,
+            Code::Identifier(_) => &[],
+        }
+    }
+
+    pub(super) fn is_dumped(&self) -> bool {
+        !matches!(self.code, Code::Internal(_)) && !self.spirv().is_empty()
+    }
+
+    /// All that tells it from other code, in a few bytes.
+    pub(super) fn identity(&self) -> impl std::hash::Hash {
+        let spirv = match self.code {
+            Code::Module(module) => module.digest(),
+            Code::Identifier(digest) => digest,
+            Code::Inline(spirv) | Code::Internal(spirv) => digest(&spirv),
+        };
+        (spirv, self.stage, self.entry, &self.specialization)
+    }
+
+    pub(super) fn source(&self) -> Source<'_> {
+        let mut source = Source::new(self.spirv());
+        source.entry = Some(self.entry);
+        source.stage = Some(self.stage);
+        source.specialization = &self.specialization;
+        source
+    }
+
+    pub(super) fn keep(&self) -> Result<KeptCode> {
+        let mut module = ShaderModule::copy_of(self.spirv())?;
+        if let Code::Identifier(digest) = self.code {
+            module.digest = digest.into();
+        }
+        let (entry, specialization) = (self.entry.into(), self.specialization.clone());
+        Ok(KeptCode { stage: self.stage, module, entry, specialization })
+    }
+}
+
+impl KeptCode {
+    pub fn code(&self) -> StageCode<'_> {
+        let (code, specialization) = (Code::Module(&self.module), self.specialization.clone());
+        StageCode { stage: self.stage, code, entry: &self.entry, specialization }
+    }
+}
