@@ -66,6 +66,7 @@ impl Rendering {
         let format = |a: &Option<Attachment>| a.as_ref().map(|a| a.view.format).unwrap_or_default();
         TargetFormats {
             colors: self.colors.each_ref().map(format),
+            outputs: [None; _],
             depth: format(&self.depth),
             stencil: format(&self.stencil),
             samples: self.attachments().next().map_or(1, |(.., first)| first.view.samples),
@@ -109,6 +110,11 @@ impl Recorder {
         }
         let view = rendering.depth.as_ref().or(rendering.stencil.as_ref()).map(|it| &*it.view);
         self.stream.set_all(image::depth_stencil_registers(view, map));
+    }
+
+    pub fn remap_outputs(&mut self, info: &Given<vk::RenderingAttachmentLocationInfoKHR>) {
+        self.graphics.targets.remap(Some(info));
+        self.graphics.change(crate::state::Groups::TARGETS);
     }
 
     pub fn end_rendering(&mut self) {

@@ -37,7 +37,7 @@ impl Recorder {
         rectangle: &Rectangle,
         fragment: Option<&Internal<S>>,
     ) {
-        let targets = TargetFormats { view_mask: 0, ..self.graphics.targets };
+        let targets = TargetFormats { view_mask: 0, outputs: [None; _], ..self.graphics.targets };
         let key = digest(&(targets, rectangle.color, fragment.map(|f| f.shader.key())));
         let pipeline = self.device.internal_pipeline(key, |compiler| {
             let (vertex, fragment) = (vertex_shader(), fragment.map(|f| f.shader.build()));

@@ -64,6 +64,8 @@ pub struct StageCode<'a> {
     code: Code<'a>,
     entry: &'a str,
     specialization: Vec<(u32, u64)>,
+    /// The subgroup size that a compute shader asks for.
+    pub(super) wave_size: Option<u32>,
 }
 
 /// The same, for a library that outlives its modules.
@@ -84,6 +86,11 @@ fn constants(given: Option<&Given<vk::SpecializationInfo>>) -> Vec<(u32, u64)> {
     }))
 }
 
+fn required_wave_size(info: &Given<impl vk::TaggedStructure>) -> Option<u32> {
+    info.next::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>()
+        .map(|it| it.required_subgroup_size)
+}
+
 impl<'a> StageCode<'a> {
     pub fn new(stage: Stage, info: &'a Given<vk::PipelineShaderStageCreateInfo>) -> Self {
         let identifier = info.next::<vk::PipelineShaderStageModuleIdentifierCreateInfoEXT>();
@@ -95,17 +102,29 @@ impl<'a> StageCode<'a> {
                 Code::Identifier(bytes.map_or(0, u128::from_le_bytes))
             }
         };
-        Self { stage, code, entry: info.entry(), specialization: constants(info.specialization()) }
+        Self {
+            stage,
+            code,
+            entry: info.entry(),
+            specialization: constants(info.specialization()),
+            wave_size: required_wave_size(info),
+        }
     }
 
     pub fn of_object(stage: Stage, info: &'a Given<vk::ShaderCreateInfoEXT>) -> Self {
         let (code, specialization) = (Code::Inline(info.bytes()), constants(info.specialization()));
-        Self { stage, code, entry: info.entry(), specialization }
+        Self {
+            stage,
+            code,
+            entry: info.entry(),
+            specialization,
+            wave_size: required_wave_size(info),
+        }
     }
 
     pub fn internal(stage: Stage, spirv: &'a [u32]) -> Self {
         let code = Code::Internal(bytemuck::cast_slice(spirv));
-        Self { stage, code, entry: "main", specialization: Vec::new() }
+        Self { stage, code, entry: "main", specialization: Vec::new(), wave_size: None }
     }
 
     fn spirv(&self) -> &'a [u8] {
@@ -151,6 +170,6 @@ impl<'a> StageCode<'a> {
 impl KeptCode {
     pub fn code(&self) -> StageCode<'_> {
         let (code, specialization) = (Code::Module(&self.module), self.specialization.clone());
-        StageCode { stage: self.stage, code, entry: &self.entry, specialization }
+        StageCode { stage: self.stage, code, entry: &self.entry, specialization, wave_size: None }
     }
 }

@@ -77,7 +77,10 @@ impl<'a> Compiler<'a> {
         extent: Extent,
     ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
-        let options = self.options(layout, state);
+        let mut options = self.options(layout, state);
+        if let [StageCode { stage: Stage::Compute, wave_size: Some(lanes), .. }] = stages {
+            options.target = options.target.with_wave_size(*lanes).unwrap_or(options.target);
+        }
         // A state file cannot say what is left to the draw.
         let is_settled =
             extent == Extent::Whole && state.is_none_or(|it| it.dynamic == Default::default());

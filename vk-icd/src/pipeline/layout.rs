@@ -25,9 +25,16 @@ impl PipelineLayout {
         let mut packer = Packer::default();
         let present = (0..).zip(&sets).filter_map(|(set, it)| Some((set, it.as_ref()?)));
         let bindings = present.flat_map(|(set, it)| it.bindings.iter().map(move |b| (set, b)));
-        let for_compiler = Layout::new(
-            bindings.map(|(set, b)| Binding::new(set, b.number, packer.place(set, b.contents()))),
+        let mut for_compiler = Layout::new(
+            bindings
+                .clone()
+                .map(|(set, b)| Binding::new(set, b.number, packer.place(set, b.contents()))),
         );
+        for (set, binding) in bindings {
+            for &(element, conversion) in &binding.conversions {
+                for_compiler.add_conversion(set, binding.number, element, conversion);
+            }
+        }
         Self { sets, for_compiler }
     }
 

@@ -52,6 +52,7 @@ impl DrawState {
 pub struct Exports {
     /// Each with its write mask. One that is not written is `UNDEFINED`.
     targets: [(vk::Format, Blending, u8); MAX_COLOR_TARGETS],
+    outputs: [Option<u8>; MAX_COLOR_TARGETS],
     dual_source: bool,
     alpha_to_coverage: bool,
     alpha_to_one: bool,
@@ -66,8 +67,10 @@ impl Exports {
         .union(Groups::ALPHA_TO_ONE);
 
     pub fn new(state: &DrawState, formats: &TargetFormats) -> Self {
+        const UNWRITTEN: (vk::Format, Blending, u8) = (vk::Format::UNDEFINED, Blending::Off, 0);
         let target = |slot: usize| match (formats.colors[slot], state.write_masks[slot]) {
-            (vk::Format::UNDEFINED, _) | (_, 0) => (vk::Format::UNDEFINED, Blending::Off, 0),
+            _ if formats.outputs[slot] == Some(vk::ATTACHMENT_UNUSED) => UNWRITTEN,
+            (vk::Format::UNDEFINED, _) | (_, 0) => UNWRITTEN,
             (format, mask) => (
                 format,
                 state.blend(slot, format).map_or(Blending::Off, BlendEquation::blending),
@@ -76,6 +79,7 @@ impl Exports {
         };
         Self {
             targets: std::array::from_fn(target),
+            outputs: formats.outputs.map(|it| it?.try_into().ok()),
             dual_source: state
                 .blend(0, formats.colors[0])
                 .is_some_and(BlendEquation::has_second_source),
@@ -89,6 +93,11 @@ impl Exports {
             let format = format::for_compiler(format);
             format.map(|it| ColorTarget::for_format(it, blending, mask)).unwrap_or_default()
         });
+        state
+            .color_targets
+            .iter_mut()
+            .zip(self.outputs)
+            .for_each(|(target, output)| target.output = output);
         state.dual_source = self.dual_source;
         state.alpha_to_coverage = self.alpha_to_coverage;
         state.alpha_to_one = self.alpha_to_one;

@@ -198,6 +198,7 @@ impl Description {
         } else if let Some(given) = info.next::<vk::PipelineRenderingCreateInfo>() {
             let (depth, stencil) = (given.depth_attachment_format, given.stencil_attachment_format);
             self.targets = TargetFormats::new(given.colors(), depth, stencil, given.view_mask);
+            self.targets.remap(info.next());
         }
         if flags.contains(Flag::DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_EXT) {
             self.state.feedback_loops = vk::ImageAspectFlags::DEPTH | vk::ImageAspectFlags::STENCIL;

@@ -3,18 +3,24 @@
 mod atomics;
 mod conditions;
 mod copies;
+mod descriptor_buffers;
 mod dynamic_state;
+mod external;
 mod feedback;
 mod fragments;
 mod geometry;
+mod host_copies;
 mod limits;
 mod linking;
 mod maintenance;
 mod memory;
 mod objects;
+mod planes;
 mod primitives;
+mod queues;
 mod robustness;
 mod samplers;
+mod subgroups;
 mod tessellation;
 mod textures;
 mod vertices;
@@ -58,6 +64,10 @@ fn fragment(declarations: &str, body: &str) -> Vec<u32> {
 fn covering(declarations: &str, body: &str) -> Vec<u32> {
     let main = crate::FULL_SCREEN.replace('}', &format!("{body} }}"));
     glsl("vert", &format!("{declarations}\n{main}"))
+}
+
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
 /// A value for each pixel of the default target.
