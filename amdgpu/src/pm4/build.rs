@@ -50,6 +50,10 @@ impl CommandStream {
         self.words.clear();
     }
 
+    pub fn append(&mut self, other: &Self) {
+        self.words.extend_from_slice(&other.words);
+    }
+
     /// Pads to a multiple of `dwords`.
     pub fn align(&mut self, dwords: usize) {
         self.words.resize(self.words.len().next_multiple_of(dwords), PADDING);

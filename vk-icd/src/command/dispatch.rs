@@ -7,7 +7,6 @@ use amdgpu::registers::COMPUTE_DISPATCH_INITIATOR::{
     COMPUTE_SHADER_EN, CS_W32_EN, FORCE_START_AT_000,
 };
 use amdgpu::registers::COMPUTE_START_X;
-use spirv_compile::UserData;
 
 use super::user_data::halves;
 use super::{Bindings, Recorder};
@@ -18,6 +17,8 @@ use crate::pipeline::ComputePipeline;
 pub struct ComputeState {
     pipeline: Option<Arc<ComputePipeline>>,
     is_written: bool,
+    /// The first workgroup, if the registers are known to hold it.
+    base: Option<[u32; 3]>,
     pub(super) bindings: Bindings,
 }
 
@@ -28,7 +29,7 @@ impl ComputeState {
     }
 
     pub(super) fn mark_changed(&mut self) {
-        self.is_written = false;
+        (self.is_written, self.base) = (false, None);
         self.bindings.is_written = false;
     }
 }
@@ -43,7 +44,10 @@ impl Recorder {
             return;
         }
         self.prepare_dispatch(|recorder| recorder.upload(&[x, y, z]));
-        self.stream.set_many(COMPUTE_START_X, &[base_x, base_y, base_z]);
+        let base = [base_x, base_y, base_z];
+        if self.compute.base.replace(base) != Some(base) {
+            self.stream.set_many(COMPUTE_START_X, &base);
+        }
         let end = [base_x + x, base_y + y, base_z + z];
         self.stream.push(Packet::DispatchDirect { end, initiator: self.initiator() });
     }
@@ -63,14 +67,15 @@ impl Recorder {
     }
 
     fn prepare_dispatch(&mut self, address_of_counts: impl FnOnce(&mut Self) -> u64) {
-        let pipeline = self.compute.pipeline.clone().expect("no compute pipeline is bound");
+        let pipeline = self.compute.pipeline.as_ref().expect("no compute pipeline is bound");
+        let counts_register = pipeline.counts_register;
         if !std::mem::replace(&mut self.compute.is_written, true) {
-            self.stream.set_all(pipeline.registers.iter().copied());
+            self.stream.set_prebuilt(&pipeline.registers);
         }
         if !std::mem::replace(&mut self.compute.bindings.is_written, true) {
-            self.write_user_data(pipeline.program());
+            self.write_user_data(pipeline.clone().program());
         }
-        if let Some(register) = pipeline.program().register_of(UserData::NumWorkgroups) {
+        if let Some(register) = counts_register {
             let address = address_of_counts(self);
             self.stream.set_many(register, &halves(address));
         }

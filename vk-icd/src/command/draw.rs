@@ -189,7 +189,8 @@ impl Recorder {
     /// nothing to draw.
     fn prepare_direct_draw(&mut self, instances: u32, arguments: [u32; 3]) -> Option<()> {
         (instances != 0).then(|| self.prepare_draw())??;
-        let old = self.graphics.arguments.replace(arguments);
+        let [vertex, instance, index] = arguments;
+        let old = self.graphics.arguments.replace([vertex, instance, index, instances]);
         for (index, register) in self.graphics.executable().arguments.into_iter().enumerate() {
             if let Some(register) = register
                 && old.is_none_or(|old| old[index] != arguments[index])
@@ -197,7 +198,9 @@ impl Recorder {
                 self.stream.set_many(register, &[arguments[index]]);
             }
         }
-        self.stream.push(Packet::NumInstances { count: instances });
+        if old.is_none_or(|[.., old]| old != instances) {
+            self.stream.push(Packet::NumInstances { count: instances });
+        }
         Some(())
     }
 

@@ -43,8 +43,8 @@ pub struct GraphicsState {
     counts_samples: bool,
     pub(super) bindings: Bindings,
     pub(super) input: VertexInput,
-    /// The last draw's base vertex, base instance and index, while their SGPRs still hold them.
-    pub(super) arguments: Option<[u32; 3]>,
+    /// The last draw's base vertex, base instance, index and instances, while the chip still has them.
+    pub(super) arguments: Option<[u32; 4]>,
 }
 
 /// The executables that a command buffer's draws have linked. They keep their keys' addresses taken.
@@ -132,10 +132,15 @@ impl Recorder {
         if std::mem::replace(&mut graphics.rasterized, rasterized) != rasterized {
             dirty |= Groups::RASTERIZED;
         }
+        if dirty.intersects(Groups::VERTEX_LAYOUT | Groups::STRIDES) {
+            graphics.input.table = None;
+        }
         graphics.bindings.is_written &= !dirty.intersects(IN_USER_DATA);
         if dirty.contains(Groups::EXECUTABLE) {
             stream.set_ngg(executable.front.uses_ngg);
-            stream.set_all(executable.registers.iter().copied());
+            stream.set_prebuilt(&executable.registers);
+        }
+        if dirty.contains(Groups::FRONT_END) {
             self.feedback.write_enables(stream, &executable.front, self.queries);
         }
         let draw = Draw {
@@ -169,8 +174,11 @@ impl Recorder {
         };
         if !executable.as_ref().is_some_and(|old| Arc::ptr_eq(old, linked)) {
             *dirty |= Groups::EXECUTABLE;
-            if executable.as_ref().is_none_or(|old| old.pixel != linked.pixel) {
-                *dirty |= Groups::PIXEL_TRAITS;
+            // Without an old one, everything is dirty.
+            if let Some(old) = executable {
+                *dirty |= linked.pixel.changes_from(&old.pixel);
+                *dirty |=
+                    if old.front == linked.front { Groups::empty() } else { Groups::FRONT_END };
             }
             *executable = Some(linked.clone());
         }

@@ -120,7 +120,8 @@ impl Recorder {
     pub fn end_rendering(&mut self) {
         self.graphics.targets = TargetFormats::default();
         let Some(rendering) = self.rendering.take().filter(|r| !r.suspends) else { return };
-        if rendering.attachments().any(|(.., attachment)| attachment.resolve.is_some()) {
+        let resolves = rendering.attachments().any(|(.., attachment)| attachment.resolve.is_some());
+        if resolves {
             self.barrier();
         }
         for (aspect, _, attachment) in rendering.attachments() {
@@ -128,6 +129,10 @@ impl Recorder {
             for layers in rendering.layers_of(u32::MAX) {
                 self.resolve_view(&attachment.view, target, aspect, *mode, rendering.area, layers);
             }
+        }
+        // A resolve is a dispatch, which draws to the same targets would otherwise overtake.
+        if resolves && self.pass.is_none() {
+            self.barrier();
         }
     }
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 use amdgpu::Generation;
 use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet};
 use amdgpu::registers::*;
+use arrayvec::ArrayVec;
 use ash::vk;
 
 use crate::gpu::{Block, Commands, Heap};
-use crate::registers::Setting;
+use crate::registers::{Prebuilt, Setting};
 use crate::{Result, host_memory};
 
 /// An indirect buffer is ended at this length, far enough from its limit for any one packet.
@@ -94,6 +95,7 @@ impl Stream {
         self.segments.last_mut().expect("there is a segment")
     }
 
+    #[inline]
     pub fn push(&mut self, packet: Packet) {
         use Packet::{DrawIndex2, DrawIndexAuto, DrawIndexOffset2, DrawIndirect};
         let is_draw = matches!(
@@ -102,7 +104,7 @@ impl Stream {
         );
         let is_dispatch =
             matches!(packet, Packet::DispatchDirect { .. } | Packet::DispatchIndirect { .. });
-        if is_draw {
+        if is_draw && self.unwritten != [false; _] {
             self.write_arrays();
         }
         match self.is_conditional && (is_draw || is_dispatch) {
@@ -117,13 +119,19 @@ impl Stream {
         packets.iter().for_each(|&packet| segment.push(packet));
     }
 
+    #[inline]
     pub fn set(&mut self, register: Register, value: u32) {
+        let offset = register.address(self.map).unwrap_or(0).wrapping_sub(Space::Context.start());
+        if self.context.get(offset as usize / 4) != Some(&Some(value)) {
+            self.change(register, value);
+        }
+    }
+
+    fn change(&mut self, register: Register, value: u32) {
         if register.space(self.map) == Some(Space::Context) {
             self.context.resize(CONTEXT_DWORDS, None);
             let index = context_index(register, self.map);
-            if self.context[index].replace(value) == Some(value) {
-                return;
-            }
+            self.context[index] = Some(value);
             self.note_new_context();
             if let Some(array) = arrays(self.map).iter().position(|array| array.contains(&index)) {
                 self.unwritten[array] = true;
@@ -166,12 +174,14 @@ impl Stream {
         self.set(VGT_MULTI_PRIM_IB_RESET_EN, word);
     }
 
+    #[inline(never)]
     fn write_arrays(&mut self) {
         let unwritten = std::mem::take(&mut self.unwritten);
         for (array, is_unwritten) in arrays(self.map).into_iter().zip(unwritten) {
             if is_unwritten {
                 let first = Register::at(Space::Context.start()).plus(array.start as u32);
-                let values: Vec<_> = self.context[array].iter().map_while(|known| *known).collect();
+                let values: ArrayVec<_, { 8 * 16 }> =
+                    self.context[array].iter().map_while(|known| *known).collect();
                 self.segment().set_many(first, &values);
             }
         }
@@ -179,6 +189,11 @@ impl Stream {
 
     pub fn set_all(&mut self, settings: impl IntoIterator<Item = Setting>) {
         settings.into_iter().for_each(|(register, value)| self.set(register, value));
+    }
+
+    pub fn set_prebuilt(&mut self, prebuilt: &Prebuilt) {
+        self.segment().append(&prebuilt.packets);
+        self.set_all(prebuilt.context.iter().copied());
     }
 
     /// Sets consecutive shader registers.

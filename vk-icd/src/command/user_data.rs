@@ -86,7 +86,7 @@ impl Recorder {
                 bindings.dynamic_table(&program.shader.interface.dynamic_sets)
             }
             UserData::PushConstants => self.push_constants.to_vec(),
-            UserData::VertexBuffers => self.vertex_descriptors().concat(),
+            UserData::VertexBuffers => return Some(self.vertex_table()),
             UserData::FeedbackBuffers => return Some(self.feedback_table()),
             UserData::PrimitiveCounters => {
                 return self.queries.any().then(|| self.device.primitive_counters.address());

@@ -13,6 +13,8 @@ use crate::state::VertexSlot;
 #[derive(Clone, Default)]
 pub(super) struct VertexInput {
     vertex_buffers: [Span; MAX_VERTEX_BUFFERS],
+    /// The address of their descriptors, until they or the layout change.
+    pub table: Option<u64>,
     indices: Span,
     index_type: vk::IndexType,
 }
@@ -73,12 +75,17 @@ impl Recorder {
                 graphics.state.strides[binding] = stride as u32;
             }
         }
-        graphics.bindings.is_written = false;
+        (graphics.bindings.is_written, graphics.input.table) = (false, None);
     }
 
-    pub(super) fn vertex_descriptors(&self) -> Vec<[u32; 4]> {
+    pub(super) fn vertex_table(&mut self) -> u64 {
+        if let Some(address) = self.graphics.input.table {
+            return address;
+        }
         let slots = self.graphics.state.vertex_layout.as_ref().map_or(0, |it| it.slots.len());
-        (0..slots).map(|slot| self.vertex_descriptor(slot)).collect()
+        let descriptors = Vec::from_iter((0..slots).map(|slot| self.vertex_descriptor(slot)));
+        let address = self.upload(&descriptors);
+        *self.graphics.input.table.insert(address)
     }
 
     pub(super) fn vertex_descriptor(&self, slot: usize) -> [u32; 4] {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ash::vk;
+use super::newer as vk;
 
 use super::convert::{Answer, Failure, FromC, ToC};
 use super::table::entry_points;
@@ -18,7 +18,7 @@ use crate::instance::{self, Instance};
 use crate::memory::{self, DeviceMemory};
 use crate::physical;
 use crate::pipeline::{
-    self, PipelineCache, PipelineLayout, ShaderModule, ShaderObject, executable,
+    self, PipelineBinary, PipelineCache, PipelineLayout, ShaderModule, ShaderObject, executable,
 };
 use crate::private_data::PrivateDataSlot;
 use crate::query::QueryPool;
@@ -203,6 +203,11 @@ entry_points! { fn pipelines {
     PFN_vkMergePipelineCaches => PipelineCache::merge(#device, cache, #n, sources[n]);
     PFN_vkCreateComputePipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
     PFN_vkCreateGraphicsPipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
+    PFN_vkCreatePipelineBinariesKHR => PipelineBinary::create(device, info, #allocator, binaries);
+    PFN_vkDestroyPipelineBinaryKHR => Device::destroy(device, binary, #allocator);
+    PFN_vkGetPipelineBinaryDataKHR => PipelineBinary::data(#device, info, key, #n, bytes[n]);
+    PFN_vkGetPipelineKeyKHR => PipelineBinary::pipeline_key(device, info, key);
+    PFN_vkReleaseCapturedPipelineDataKHR => nothing(#device, #info, #allocator);
     PFN_vkDestroyPipeline => Device::destroy(device, pipeline, #allocator);
     PFN_vkGetPipelineExecutablePropertiesKHR => executable::properties(#device, info, #n, list[n]);
     PFN_vkGetPipelineExecutableStatisticsKHR => executable::statistics(#device, info, #n, list[n]);

@@ -57,6 +57,7 @@ feature_structures! {
         index_type_uint8 dynamic_rendering_local_read maintenance5 maintenance6
         pipeline_protected_access pipeline_robustness host_image_copy push_descriptor
     }
+    PhysicalDevicePipelineBinaryFeaturesKHR = 1000483000 { pipeline_binaries }
     PhysicalDeviceShaderFmaFeaturesKHR = 1000579000 {
         shader_fma_float16 shader_fma_float32 shader_fma_float64
     }
@@ -102,3 +103,85 @@ structure!(PhysicalDeviceVulkan14Properties = 56 {
     optimal_tiling_layout_uuid: [u8; UUID_SIZE],
     identical_memory_type_requirements: Bool32,
 });
+
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct PipelineBinaryKHR(u64);
+
+impl Handle for PipelineBinaryKHR {
+    const TYPE: ObjectType = ObjectType::from_raw(1000483000);
+
+    fn as_raw(self) -> u64 {
+        self.0
+    }
+
+    fn from_raw(raw: u64) -> Self {
+        Self(raw)
+    }
+}
+
+pub const PIPELINE_BINARY_MISSING_KHR: Result = Result::from_raw(1000483000);
+pub const ERROR_NOT_ENOUGH_SPACE_KHR: Result = Result::from_raw(-1000483000);
+
+#[repr(C)]
+pub struct PipelineBinaryDataKHR {
+    pub data_size: usize,
+    pub p_data: *const c_void,
+}
+
+#[repr(C)]
+pub struct PipelineBinaryKeysAndDataKHR {
+    pub binary_count: u32,
+    pub p_pipeline_binary_keys: *const PipelineBinaryKeyKHR,
+    pub p_pipeline_binary_data: *const PipelineBinaryDataKHR,
+}
+
+structure!(PipelineBinaryCreateInfoKHR = 1000483001 {
+    p_keys_and_data_info: *const PipelineBinaryKeysAndDataKHR,
+    pipeline: Pipeline,
+    p_pipeline_create_info: *const PipelineCreateInfoKHR,
+});
+structure!(PipelineBinaryInfoKHR = 1000483002 {
+    binary_count: u32,
+    p_pipeline_binaries: *const PipelineBinaryKHR,
+});
+structure!(PipelineBinaryKeyKHR = 1000483003 {
+    key_size: u32,
+    key: [u8; 32],
+});
+structure!(PhysicalDevicePipelineBinaryPropertiesKHR = 1000483004 {
+    pipeline_binary_internal_cache: Bool32,
+    pipeline_binary_internal_cache_control: Bool32,
+    pipeline_binary_prefers_internal_cache: Bool32,
+    pipeline_binary_precompiled_internal_cache: Bool32,
+    pipeline_binary_compressed_data: Bool32,
+});
+structure!(PipelineBinaryDataInfoKHR = 1000483006 {
+    pipeline_binary: PipelineBinaryKHR,
+});
+structure!(PipelineCreateInfoKHR = 1000483007 {});
+structure!(PipelineBinaryHandlesInfoKHR = 1000483009 {
+    pipeline_binary_count: u32,
+    p_pipeline_binaries: *mut PipelineBinaryKHR,
+});
+
+macro_rules! functions {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[allow(non_camel_case_types)]
+        pub type $name = unsafe extern "system" fn(Device, $($parameter),*) $(-> $result)?;
+    )*};
+}
+
+type Allocator = *const AllocationCallbacks<'static>;
+
+functions! {
+    PFN_vkCreatePipelineBinariesKHR(
+        *const PipelineBinaryCreateInfoKHR, Allocator, *mut PipelineBinaryHandlesInfoKHR
+    ) -> Result;
+    PFN_vkDestroyPipelineBinaryKHR(PipelineBinaryKHR, Allocator);
+    PFN_vkGetPipelineKeyKHR(*const PipelineCreateInfoKHR, *mut PipelineBinaryKeyKHR) -> Result;
+    PFN_vkGetPipelineBinaryDataKHR(
+        *const PipelineBinaryDataInfoKHR, *mut PipelineBinaryKeyKHR, *mut usize, *mut c_void
+    ) -> Result;
+    PFN_vkReleaseCapturedPipelineDataKHR(*const c_void, Allocator) -> Result;
+}

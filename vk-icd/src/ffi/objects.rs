@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use ash::vk::{self, Handle};
+use super::newer::{self as vk, Handle};
 
 use super::convert::{Answer, FromC};
 use crate::{
@@ -126,6 +126,7 @@ objects! {
     Instance: instance::Instance,
     PhysicalDevice: physical::PhysicalDevice,
     Pipeline: pipeline::Pipeline,
+    PipelineBinaryKHR: pipeline::PipelineBinary,
     PipelineCache: pipeline::PipelineCache,
     PipelineLayout: pipeline::PipelineLayout,
     PrivateDataSlot: private_data::PrivateDataSlot,

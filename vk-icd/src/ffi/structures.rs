@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ash::vk;
+use super::newer as vk;
 
 use super::convert::FromC;
 use super::{Given, Untyped};
@@ -16,7 +16,7 @@ use crate::descriptor::buffers::Described;
 use crate::descriptor::{DescriptorPool, DescriptorSet, SetLayout, UpdateTemplate};
 use crate::image::{Image, ImageView, Sampler, YcbcrConversion};
 use crate::memory::DeviceMemory;
-use crate::pipeline::{Pipeline, PipelineLayout, ShaderModule};
+use crate::pipeline::{Pipeline, PipelineBinary, PipelineLayout, ShaderModule};
 use crate::render_pass::{Framebuffer, RenderPass};
 use crate::sync::{Fence, Semaphore};
 use crate::wsi::{Surface, Swapchain};
@@ -229,6 +229,16 @@ members! {
     vk::PipelineRenderingCreateInfo<'_> {
         colors: &[vk::Format] = p_color_attachment_formats[color_attachment_count],
     }
+    vk::PipelineBinaryCreateInfoKHR {
+        saved: Option<&Given<vk::PipelineBinaryKeysAndDataKHR>> = p_keys_and_data_info,
+        subject: Option<&Pipeline> = pipeline,
+    }
+    vk::PipelineBinaryKeysAndDataKHR {
+        contents: &[Given<vk::PipelineBinaryDataKHR>] = p_pipeline_binary_data[binary_count],
+    }
+    vk::PipelineBinaryDataKHR { bytes: &[u8] = p_data[data_size], }
+    vk::PipelineBinaryInfoKHR { subjects: &[Given<vk::PipelineBinaryKHR>] = p_pipeline_binaries[binary_count], }
+    vk::PipelineBinaryDataInfoKHR { subject: &PipelineBinary = pipeline_binary, }
     vk::PipelineInfoKHR<'_> { subject: &Pipeline = pipeline, }
     vk::PipelineExecutableInfoKHR<'_> { subject: &Pipeline = pipeline, }
 

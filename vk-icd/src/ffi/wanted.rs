@@ -9,6 +9,7 @@ use ash::vk;
 
 use super::convert::{FromC, Length};
 use super::given::find;
+use super::newer::{PipelineBinaryHandlesInfoKHR, PipelineBinaryKHR};
 use crate::Result;
 
 /// A structure of the application's, with a chain of others, for the driver to fill.
@@ -76,6 +77,15 @@ host_copy_layouts!(
     super::newer::PhysicalDeviceVulkan14Properties
 );
 
+impl Wanted<PipelineBinaryHandlesInfoKHR> {
+    pub fn handles(&mut self) -> List<'_, PipelineBinaryKHR> {
+        // SAFETY: the application's pointer is null, or has room for that many.
+        unsafe {
+            FromC::from_c((self.0.p_pipeline_binaries, &raw mut self.0.pipeline_binary_count))
+        }
+    }
+}
+
 /// An enumeration: the application asks for its length, or gives room for some of its items.
 pub struct List<'a, T, N = u32> {
     first: *mut T,
@@ -99,6 +109,11 @@ impl<T, N: Length + TryFrom<usize>> List<'_, T, N> {
     pub fn fill(self, items: impl IntoIterator<Item = T>) -> Result {
         // SAFETY: each place is inside the array.
         self.fill_places(items, |place, item| unsafe { place.write(item) })
+    }
+
+    /// Gives a length, and no items.
+    pub fn ask_for(self, len: usize) -> Result {
+        Self { first: std::ptr::null_mut(), ..self }.fill_places(0..len, |_, _| {})
     }
 
     /// For items that have chains of their own.

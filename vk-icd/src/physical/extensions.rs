@@ -159,6 +159,11 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::shader_object: vkCreateShadersEXT vkDestroyShaderEXT vkGetShaderBinaryDataEXT
         vkCmdBindShadersEXT),
     extension!(ext::vertex_input_dynamic_state: vkCmdSetVertexInputEXT),
+    Extension {
+        functions: "vkCreatePipelineBinariesKHR vkDestroyPipelineBinaryKHR vkGetPipelineKeyKHR \
+            vkGetPipelineBinaryDataKHR vkReleaseCapturedPipelineDataKHR",
+        ..newer(c"VK_KHR_pipeline_binary")
+    },
     extension!(khr::pipeline_library),
     // Part of Vulkan 1.1.
     extension!(khr::_16bit_storage),

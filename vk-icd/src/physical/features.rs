@@ -125,6 +125,7 @@ features! {
         PhysicalDeviceShaderObjectFeaturesEXT { shader_object }
         PhysicalDeviceShaderModuleIdentifierFeaturesEXT { shader_module_identifier }
         PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
+        PhysicalDevicePipelineBinaryFeaturesKHR { pipeline_binaries }
 
         PhysicalDeviceFragmentShaderInterlockFeaturesEXT {
             fragment_shader_sample_interlock fragment_shader_pixel_interlock

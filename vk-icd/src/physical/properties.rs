@@ -47,6 +47,7 @@ fn of_graphics_state(
     wanted: &mut Wanted<vk::PhysicalDeviceProperties2>,
 ) {
     wanted.fill(vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT::default);
+    wanted.fill(crate::ffi::newer::PhysicalDevicePipelineBinaryPropertiesKHR::default);
     wanted.fill(vk::PhysicalDeviceFragmentShaderBarycentricPropertiesKHR::default);
     wanted.fill(|| {
         vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default()

@@ -34,6 +34,9 @@ pub struct Compiler<'a> {
     pub flags: Flag,
     /// The code must be right whichever features are on.
     is_portable: bool,
+    /// It compiles nothing, and only leaves the key that a cache would have.
+    is_for_keys: bool,
+    pub key: Option<u128>,
     pub hit_cache: bool,
 }
 
@@ -41,7 +44,19 @@ impl<'a> Compiler<'a> {
     pub fn new(device: &'a Device, cache: Option<&'a PipelineCache>, flags: Flag) -> Self {
         // The cache keeps no listings.
         let cache = cache.filter(|_| !flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR));
-        Self { device, cache, flags, is_portable: false, hit_cache: false }
+        Self {
+            device,
+            cache,
+            flags,
+            is_portable: false,
+            is_for_keys: false,
+            key: None,
+            hit_cache: false,
+        }
+    }
+
+    pub fn for_keys(device: &'a Device, flags: Flag) -> Self {
+        Self { is_for_keys: true, ..Self::new(device, None, flags) }
     }
 
     /// A shader object has one binary on every device of a GPU.
@@ -81,6 +96,12 @@ impl<'a> Compiler<'a> {
         if let [StageCode { stage: Stage::Compute, wave_size: Some(lanes), .. }] = stages {
             options.target = options.target.with_wave_size(*lanes).unwrap_or(options.target);
         }
+        let key =
+            || digest(&(Vec::from_iter(stages.iter().map(StageCode::identity)), options, extent));
+        if self.is_for_keys {
+            self.key = Some(key());
+            return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
+        }
         // A state file cannot say what is left to the draw.
         let is_settled =
             extent == Extent::Whole && state.is_none_or(|it| it.dynamic == Default::default());
@@ -90,8 +111,7 @@ impl<'a> Compiler<'a> {
         let Some(cache) = self.cache else {
             return Program::load(self.device, self.compile(&sources, &options, extent)?);
         };
-        let key =
-            digest(&(Vec::from_iter(stages.iter().map(StageCode::identity)), options, extent));
+        let key = key();
         if let Some(programs) = cache.get(self.device, key) {
             self.hit_cache = true;
             return programs;

@@ -8,7 +8,7 @@ use crate::physical::limits::MAX_FEEDBACK_BUFFERS;
 /// AMD's advice, where no workgroup decides.
 const PRIMITIVES_IN_GROUP: u32 = 128;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct FrontEnd {
     pub tessellation: Option<Tessellation>,
     pub has_geometry_ring: bool,

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlags as Flag};
-use spirv_compile::{Layout, Stage};
+use spirv_compile::{HardwareStage, Layout, Stage};
 
 use super::code::KeptCode;
 use super::compile::Extent;
 use super::stages::{STAGES, check_stage, flags_of};
-use super::{Compiler, CreateInfo, Executable, Pipeline, PipelineLayout, Programs, StageCode};
+use super::{
+    Compiler, CreateInfo, Executable, Pipeline, PipelineBinary, PipelineLayout, Programs, StageCode,
+};
 use crate::Result;
+use crate::device::Device;
 use crate::ffi::Given;
 use crate::state::{Description, Groups};
 
@@ -55,6 +58,13 @@ impl GraphicsPipeline {
         };
         let state = description.for_compiler(device, flags);
         let programs = compiler.graphics(stages, layout, &state, extent)?;
+        self.set_side(device, usize::from(!is_before), programs)
+    }
+
+    fn set_side(&mut self, device: &Device, side: usize, programs: Programs) -> Result {
+        let description = &self.description;
+        let is_whole =
+            side == 0 && programs.iter().any(|it| it.shader.hardware_stage == HardwareStage::Pixel);
         let is_open = programs.iter().map(|it| &it.shader.interface).any(|it| {
             let has_patches =
                 description.state.set.contains(Groups::PATCH_VERTICES | Groups::DOMAIN_ORIGIN);
@@ -68,7 +78,7 @@ impl GraphicsPipeline {
                 || Executable::new(device, programs.clone(), description.state.domain_origin);
             self.executable = (!is_open).then(link).transpose()?.map(Arc::new);
         }
-        self.sides[usize::from(!is_before)] = Some(programs);
+        self.sides[side] = Some(programs);
         Ok(())
     }
 
@@ -134,14 +144,17 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
             flags.contains(Flag::LIBRARY_KHR | Flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT);
         let parts = own_parts(info, flags.contains(Flag::LIBRARY_KHR) || !handles.is_empty());
         let mut pipeline = GraphicsPipeline::default();
-        let mut stages = own_stages(info, parts, compiler)?;
+        // With a binary the stages' code is not given.
+        let binary = PipelineBinary::given(compiler.device, info)?;
+        let mut stages =
+            if binary.is_some() { Vec::new() } else { own_stages(info, parts, compiler)? };
         let mut layouts = Vec::from_iter(if stages.is_empty() { None } else { info.resources() });
         if keeps {
             pipeline.kept = stages.iter().map(StageCode::keep).collect::<Result<_>>()?;
             pipeline.layouts.clone_from(&layouts);
         }
         for library in libraries {
-            let compiles_again = optimizes && !library.kept.is_empty();
+            let compiles_again = optimizes && binary.is_none() && !library.kept.is_empty();
             pipeline.add_library(library, !compiles_again);
             if compiles_again {
                 stages.extend(library.kept.iter().map(KeptCode::code));
@@ -154,6 +167,9 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
         }
         if !parts.is_empty() {
             pipeline.description.read(compiler.device, info, parts, flags)?;
+        }
+        for (side, programs) in binary.into_iter().flatten().enumerate() {
+            programs.map_or(Ok(()), |it| pipeline.set_side(compiler.device, side, it))?;
         }
         if !pipeline.description.may_rasterize() {
             stages.retain(|code| code.stage != Stage::Fragment);

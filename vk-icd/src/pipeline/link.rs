@@ -15,7 +15,7 @@ use super::compile::run_compiler;
 use super::{FrontEnd, GraphicsPipeline, Program, Programs, ShaderObject, TargetFormats};
 use crate::device::Device;
 use crate::digest::digest;
-use crate::registers::{self, PixelTraits, Setting};
+use crate::registers::{self, PixelTraits, Prebuilt};
 use crate::state::{DrawState, Exports};
 use crate::{Result, host_memory};
 
@@ -34,7 +34,7 @@ pub struct Executable {
     pub programs: Programs,
     pub front: FrontEnd,
     pub pixel: PixelTraits,
-    pub registers: Vec<Setting>,
+    pub registers: Prebuilt,
     /// Those of a draw's base vertex, base instance and index.
     pub arguments: [Option<Register>; 3],
     pub view_registers: ArrayVec<Register, GRAPHICS_STAGES>,

@@ -1,5 +1,6 @@
 //! Pipelines: shaders from the compiler, in GPU memory, with the registers that launch them.
 
+mod binary;
 mod cache;
 mod code;
 mod compile;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk;
+pub use binary::PipelineBinary;
 pub use cache::PipelineCache;
 pub use code::{ShaderModule, StageCode};
 pub use compile::Compiler;

@@ -10,12 +10,12 @@ use std::sync::Arc;
 use ash::vk::{self, ShaderStageFlags as Stages};
 use spirv_compile::{Stage, State};
 
-use super::cache::record;
+use super::binary;
 use super::compile::Extent;
 use super::stages::{check_stage, flags_of};
-use super::{Compiler, ComputePipeline, PipelineLayout, Program, Programs, StageCode};
+use super::{Compiler, ComputePipeline, PipelineLayout, Programs, StageCode};
 use crate::device::Device;
-use crate::digest::digest;
+
 use crate::ffi::{Given, List, into_handle};
 use crate::state::Description;
 use crate::{Result, host_memory};
@@ -57,7 +57,8 @@ impl ShaderObject {
             let stage = check_stage(device, info.stage)?;
             let variants = match stage {
                 _ if info.code_type == vk::ShaderCodeTypeEXT::BINARY => {
-                    load(device, stage, info.bytes())?
+                    binary::read(device, stage, info.bytes())?
+                        .ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?
                 }
                 Stage::Vertex if is_whole && is_linked(info) => {
                     [Some(compile_linked(device, &linked)?), None, None]
@@ -78,34 +79,13 @@ impl ShaderObject {
         merged.and_then(|it| it.1.as_ref()).or(self.variants[0].as_ref())
     }
 
-    /// It is one record of a cache, with a list of shaders for each variant.
     pub fn binary(device: &Device, object: &Self, bytes: List<u8, usize>) -> Result {
-        let variants = object.variants.each_ref().map(|it| it.as_deref().map(Program::unload));
-        let data =
-            postcard::to_allocvec(&variants).or(Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY))?;
-        let binary = record::write(binary_key(device, object.stage), &data);
+        let binary = binary::write(device, object.stage, &object.variants)?;
         match bytes.room() {
             Some(room) if room < binary.len() => bytes.fill([]).and(Err(vk::Result::INCOMPLETE)),
             _ => bytes.fill(binary),
         }
     }
-}
-
-fn binary_key(device: &Device, stage: Stage) -> u128 {
-    digest(&(device.physical.cache_uuid, stage))
-}
-
-fn load(device: &Device, stage: Stage, mut binary: &[u8]) -> Result<Variants> {
-    let data = record::read(&mut binary).filter(|(key, _)| *key == binary_key(device, stage));
-    let shaders =
-        data.and_then(|(_, data)| postcard::from_bytes::<[_; VARIANTS.len()]>(&data).ok());
-    let mut variants = Variants::default();
-    for (variant, shaders) in
-        variants.iter_mut().zip(shaders.ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?)
-    {
-        *variant = Option::map(shaders, |it| Program::load(device, it)).transpose()?;
-    }
-    Ok(variants)
 }
 
 /// Nothing is known of the draws, nor of their queries.

@@ -6,6 +6,7 @@ mod draw;
 mod geometry;
 mod multisample;
 mod preamble;
+mod prebuilt;
 mod raster;
 mod settings;
 mod shader;
@@ -18,6 +19,7 @@ use ash::vk;
 pub use draw::{Draw, draw_state};
 pub use preamble::preamble;
 
+pub use prebuilt::Prebuilt;
 pub use settings::{Setting, Settings};
 pub use shader::{PixelTraits, UserRegisters};
 use spirv_compile::HardwareStage;
@@ -56,10 +58,10 @@ fn launch(out: &mut Settings, program: &Program, target: &Target) {
     }
 }
 
-pub fn compute_pipeline(program: &Program, target: &Target) -> Vec<Setting> {
+pub fn compute_pipeline(program: &Program, target: &Target) -> Prebuilt {
     let mut out = Settings::new(RegisterMap::of(target.generation));
     launch(&mut out, program, target);
-    out.finish()
+    Prebuilt::new(out.map, out.finish())
 }
 
 /// The registers that depend only on the programs of a draw.
@@ -68,7 +70,7 @@ pub fn executable(
     front: &FrontEnd,
     origin: vk::TessellationDomainOrigin,
     target: &Target,
-) -> Result<Vec<Setting>> {
+) -> Result<Prebuilt> {
     let mut out = Settings::new(RegisterMap::of(target.generation));
     programs.iter().for_each(|program| launch(&mut out, program, target));
     geometry::front_end(&mut out, front);
@@ -85,5 +87,5 @@ pub fn executable(
     let inputs = expect(pixel.shader.interface.stage.fragment());
     shader::scratch_ring(&mut out, pixel, target, [SPI_TMPRING_SIZE, SPI_GFX_SCRATCH_BASE_LO]);
     shader::interpolants(&mut out, outputs, inputs);
-    Ok(out.finish())
+    Ok(Prebuilt::new(out.map, out.finish()))
 }

@@ -4,6 +4,8 @@ use amdgpu::registers::{MovingField, Register, RegisterMap};
 
 pub type Setting = (Register, u32);
 
+const USUAL_REGISTERS: usize = 40;
+
 /// Fields may share a register on one chip and not on another, so values are joined by address.
 pub struct Settings {
     pub map: RegisterMap,
@@ -12,7 +14,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(map: RegisterMap) -> Self {
-        Self { map, list: Vec::new() }
+        Self { map, list: Vec::with_capacity(USUAL_REGISTERS) }
     }
 
     /// Sets these bits of a register. Those that nothing sets are zero.

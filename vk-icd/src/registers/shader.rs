@@ -8,6 +8,7 @@ use spirv_compile::{
 
 use super::{Draw, Settings};
 use crate::pipeline::Program;
+use crate::state::Groups;
 
 const SHARED_VGPR_STEP: u32 = 8;
 /// A merged stage has this many SGPRs of its own before its user data.
@@ -194,6 +195,14 @@ pub struct PixelTraits {
 }
 
 impl PixelTraits {
+    pub fn changes_from(&self, old: &Self) -> Groups {
+        let mut changed = Groups::empty();
+        changed.set(Groups::COLOR_CHANNELS, self.color_channels != old.color_channels);
+        changed.set(Groups::SAMPLE_SHADING, self.sample_shading != old.sample_shading);
+        changed.set(Groups::PIXEL_TRAITS, self != old);
+        changed
+    }
+
     pub fn of(fragment: &FragmentInterface) -> Self {
         use DB_SHADER_CONTROL::*;
         let &FragmentInterface { color_channels, sample_shading, early_tests, .. } = fragment;

@@ -141,6 +141,9 @@ groups! {
         EXECUTABLE,
         // Those of its traits that other registers depend on.
         RASTERIZED,
+        FRONT_END,
+        COLOR_CHANNELS,
+        SAMPLE_SHADING,
         PIXEL_TRAITS,
     }
 }

@@ -301,12 +301,7 @@ fn damaged_shader_binaries_are_refused() {
         assert_eq!(load(Stage::FRAGMENT, &whole), refusal);
         let mut random = SmallRng::seed_from_u64(1);
         for _ in 0..2000 {
-            let (mut damaged, at) = (whole.clone(), random.random_range(0..whole.len()));
-            match random.random() {
-                true => damaged.truncate(at),
-                false => damaged[at] ^= random.random_range(1..=u8::MAX),
-            }
-            assert_eq!(load(Stage::VERTEX, &damaged), refusal, "at {at}");
+            assert_eq!(load(Stage::VERTEX, &damaged(&whole, &mut random)), refusal);
         }
         Ok(())
     });
@@ -341,4 +336,90 @@ fn an_identifier_stands_for_a_module_that_a_cache_has_seen() {
             gpu.create_pipeline(by_name, *cache).map(drop)
         })
     });
+}
+
+/// The structures of `VK_KHR_pipeline_binary`, which `ash` lacks: a type, a chain and three words.
+#[repr(C)]
+struct Tagged(u32, usize, [usize; 3]);
+
+fn address<T>(value: &T) -> usize {
+    std::ptr::from_ref(value).expose_provenance()
+}
+
+#[test]
+fn a_pipeline_binary_stands_for_the_shaders_unless_it_is_damaged() {
+    type Create = extern "system" fn(vk::Device, &Tagged, usize, &mut Tagged) -> vk::Result;
+    type Read =
+        extern "system" fn(vk::Device, &Tagged, &mut [u64; 7], &mut usize, *mut u8) -> vk::Result;
+    type Destroy = extern "system" fn(vk::Device, usize, usize);
+    on_newer(|gpu| unsafe {
+        let device = gpu.device.handle();
+        let function = |name: &std::ffi::CStr| {
+            gpu.instance.get_device_proc_addr(device, name.as_ptr()).unwrap() as *const ()
+        };
+        let create =
+            std::mem::transmute::<*const (), Create>(function(c"vkCreatePipelineBinariesKHR"));
+        let read = std::mem::transmute::<*const (), Read>(function(c"vkGetPipelineBinaryDataKHR"));
+        let destroy =
+            std::mem::transmute::<*const (), Destroy>(function(c"vkDestroyPipelineBinaryKHR"));
+        let binary_of = |source| {
+            let mut handle = 0usize;
+            let mut handles = Tagged(1000483009, 0, [1, (&raw mut handle).expose_provenance(), 0]);
+            create(device, &Tagged(1000483001, 0, source), 0, &mut handles)
+                .result()
+                .map(|()| handle)
+        };
+        let bindings = gpu.bindings(&[])?;
+        let plain =
+            Draw { vertex: &covering("", ""), fragment: &fragment("", ""), ..Draw::default() };
+        let saved = gpu.graphics_pipeline(
+            &Draw { fragment: &fragment("", "colour = uvec4(7);"), ..plain },
+            *bindings.layout,
+        )?;
+        let binary = binary_of([0, vk::Handle::as_raw(*saved) as usize, 0])?;
+        let (mut key, mut whole, mut length) =
+            ([1000483003, 0, 0, 0, 0, 0, 0], vec![0; 1 << 16], 1 << 16);
+        read(
+            device,
+            &Tagged(1000483006, 0, [binary, 0, 0]),
+            &mut key,
+            &mut length,
+            whole.as_mut_ptr(),
+        )
+        .result()?;
+        whole.truncate(length);
+        destroy(device, binary, 0);
+
+        gpu.with_pipeline_info(&plain, *bindings.layout, |info| {
+            let load = |bytes: &[u8]| {
+                let data = [bytes.len(), bytes.as_ptr().expose_provenance()];
+                let binary = binary_of([address(&[1, address(&key), address(&data)]), 0, 0])?;
+                let given =
+                    Tagged(1000483002, info.p_next.expose_provenance(), [1, address(&binary), 0]);
+                let info =
+                    vk::GraphicsPipelineCreateInfo { p_next: (&raw const given).cast(), ..info };
+                let pipeline = gpu.create_pipeline(info, vk::PipelineCache::null());
+                destroy(device, binary, 0);
+                pipeline
+            };
+            let loaded = load(&whole)?;
+            let frame = gpu.draw_with(&plain, |device, commands| {
+                device.cmd_bind_pipeline(commands, GRAPHICS, *loaded);
+                device.cmd_draw(commands, 3, 1, 0, 0);
+            })?;
+            assert_eq!(frame.colours, [[7; 4]; 64]);
+            let mut random = SmallRng::seed_from_u64(2);
+            assert!((0..20).all(|_| load(&damaged(&whole, &mut random)).is_err()));
+            Ok(())
+        })
+    });
+}
+
+fn damaged(whole: &[u8], random: &mut SmallRng) -> Vec<u8> {
+    let (mut damaged, at) = (whole.to_vec(), random.random_range(0..whole.len()));
+    match random.random() {
+        true => damaged.truncate(at),
+        false => damaged[at] ^= random.random_range(1..=u8::MAX),
+    }
+    damaged
 }
