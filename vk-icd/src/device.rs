@@ -11,7 +11,7 @@ use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features, check_priority, ring_of_family};
-use crate::pipeline::ScratchRings;
+use crate::pipeline::{Glue, ScratchRings};
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
@@ -45,6 +45,8 @@ pub struct Device {
     pub compiler: spirv_compile::Options<'static>,
     /// `robustBufferAccess2`: a vertex attribute is in bounds even if the next one is not.
     pub checks_each_attribute: bool,
+    /// `VK_EXT_depth_range_unrestricted` is on.
+    pub has_any_depth: bool,
     pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
@@ -55,13 +57,18 @@ pub struct Device {
     /// `primitivesGeneratedQuery`.
     pub counts_primitives: bool,
     pub internal_pipelines: InternalPipelines,
+    pub glue: Glue,
     pub private_data: PrivateData,
     extensions: Vec<&'static Extension>,
 }
 
 impl Device {
     pub fn new(physical: Arc<PhysicalDevice>, info: &Given<vk::DeviceCreateInfo>) -> Result<Self> {
-        let extensions = Extension::select(physical.extensions(), &info.extensions())?;
+        let mut extensions = Extension::select(physical.extensions(), &info.extensions())?;
+        // Shader objects come with the commands of every extension of dynamic state.
+        if extensions.iter().any(|it| it.name == ash::ext::shader_object::NAME) {
+            extensions.extend(physical.extensions().filter(|it| it.is_dynamic_state()));
+        }
         let features = check_features(info)?;
         let (gpu, debug_words) = physical.adapter.open()?;
 
@@ -128,6 +135,9 @@ impl Device {
             monitor,
             compiler,
             checks_each_attribute: robustness.robust_buffer_access2 != vk::FALSE || is_all_robust,
+            has_any_depth: extensions
+                .iter()
+                .any(|it| it.name == ash::ext::depth_range_unrestricted::NAME),
             border_colors,
             scratch: ScratchRings::default(),
             rings,
@@ -137,6 +147,7 @@ impl Device {
             counts_primitives: generated
                 .is_some_and(|it| it.primitives_generated_query != vk::FALSE),
             internal_pipelines: InternalPipelines::default(),
+            glue: Glue::default(),
             private_data: PrivateData::default(),
             extensions,
         })

@@ -28,6 +28,7 @@ mod registers;
 mod render_pass;
 mod rings;
 mod shared_file;
+mod state;
 mod sync;
 mod wsi;
 

@@ -13,7 +13,7 @@ fn points(stages: Stages) -> impl Iterator<Item = Point> {
 impl Recorder {
     pub fn bind_sets2(&mut self, info: &Given<vk::BindDescriptorSetsInfoKHR>) {
         for point in points(info.stage_flags) {
-            self.bind_sets(point, info.resources(), info.first_set, info.sets(), info.offsets());
+            self.bind_sets(point, info.first_set, info.sets(), info.offsets());
         }
     }
 

@@ -137,6 +137,7 @@ impl Recorder {
                 samples: given.rasterization_samples.as_raw().max(1),
                 ..TargetFormats::new(given.colors(), depth, stencil, given.view_mask)
             };
+            self.graphics.targets.remap(info.next());
         }
     }
 

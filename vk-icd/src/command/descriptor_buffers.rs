@@ -30,7 +30,7 @@ impl Recorder {
         layout: &PipelineLayout,
         set: u32,
     ) {
-        let layout = layout.sets[set as usize].clone();
+        let Some(layout) = layout.sets[set as usize].clone() else { return };
         if let Some(memory) = self.reserve(layout.full_size()) {
             let samplers = DescriptorSet::new(layout, memory, self.device.generation());
             self.change_bindings(point).sets[set as usize] = samplers.memory.address();

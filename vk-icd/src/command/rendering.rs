@@ -66,6 +66,7 @@ impl Rendering {
         let format = |a: &Option<Attachment>| a.as_ref().map(|a| a.view.format).unwrap_or_default();
         TargetFormats {
             colors: self.colors.each_ref().map(format),
+            outputs: [None; _],
             depth: format(&self.depth),
             stencil: format(&self.stencil),
             samples: self.attachments().next().map_or(1, |(.., first)| first.view.samples),
@@ -111,10 +112,16 @@ impl Recorder {
         self.stream.set_all(image::depth_stencil_registers(view, map));
     }
 
+    pub fn remap_outputs(&mut self, info: &Given<vk::RenderingAttachmentLocationInfoKHR>) {
+        self.graphics.targets.remap(Some(info));
+        self.graphics.change(crate::state::Groups::TARGETS);
+    }
+
     pub fn end_rendering(&mut self) {
         self.graphics.targets = TargetFormats::default();
         let Some(rendering) = self.rendering.take().filter(|r| !r.suspends) else { return };
-        if rendering.attachments().any(|(.., attachment)| attachment.resolve.is_some()) {
+        let resolves = rendering.attachments().any(|(.., attachment)| attachment.resolve.is_some());
+        if resolves {
             self.barrier();
         }
         for (aspect, _, attachment) in rendering.attachments() {
@@ -122,6 +129,10 @@ impl Recorder {
             for layers in rendering.layers_of(u32::MAX) {
                 self.resolve_view(&attachment.view, target, aspect, *mode, rendering.area, layers);
             }
+        }
+        // A resolve is a dispatch, which draws to the same targets would otherwise overtake.
+        if resolves && self.pass.is_none() {
+            self.barrier();
         }
     }
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 use amdgpu::Generation;
 use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet, Ring, parse};
 use amdgpu::registers::*;
+use arrayvec::ArrayVec;
 use ash::vk;
 
 use crate::gpu::{Block, Commands, Heap};
-use crate::registers::Setting;
+use crate::registers::{Prebuilt, Setting};
 use crate::{Result, host_memory};
 
 /// An indirect buffer is ended at this length, far enough from its limit for any one packet.
@@ -133,6 +134,7 @@ impl Stream {
         }
     }
 
+    #[inline]
     pub fn push(&mut self, packet: Packet) {
         if self.ring == Ring::Compute {
             return self.push_to_compute_ring(packet);
@@ -144,7 +146,7 @@ impl Stream {
         );
         let is_dispatch =
             matches!(packet, Packet::DispatchDirect { .. } | Packet::DispatchIndirect { .. });
-        if is_draw {
+        if is_draw && self.unwritten != [false; _] {
             self.write_arrays();
         }
         match self.is_conditional && (is_draw || is_dispatch) {
@@ -159,13 +161,19 @@ impl Stream {
         packets.iter().for_each(|&packet| segment.push(packet));
     }
 
+    #[inline]
     pub fn set(&mut self, register: Register, value: u32) {
+        let offset = register.address(self.map).unwrap_or(0).wrapping_sub(Space::Context.start());
+        if self.context.get(offset as usize / 4) != Some(&Some(value)) {
+            self.change(register, value);
+        }
+    }
+
+    fn change(&mut self, register: Register, value: u32) {
         if register.space(self.map) == Some(Space::Context) {
             self.context.resize(CONTEXT_DWORDS, None);
             let index = context_index(register, self.map);
-            if self.context[index].replace(value) == Some(value) {
-                return;
-            }
+            self.context[index] = Some(value);
             self.note_new_context();
             if let Some(array) = arrays(self.map).iter().position(|array| array.contains(&index)) {
                 self.unwritten[array] = true;
@@ -208,12 +216,14 @@ impl Stream {
         self.set(VGT_MULTI_PRIM_IB_RESET_EN, word);
     }
 
+    #[inline(never)]
     fn write_arrays(&mut self) {
         let unwritten = std::mem::take(&mut self.unwritten);
         for (array, is_unwritten) in arrays(self.map).into_iter().zip(unwritten) {
             if is_unwritten {
                 let first = Register::at(Space::Context.start()).plus(array.start as u32);
-                let values: Vec<_> = self.context[array].iter().map_while(|known| *known).collect();
+                let values: ArrayVec<_, { 8 * 16 }> =
+                    self.context[array].iter().map_while(|known| *known).collect();
                 self.segment().set_many(first, &values);
             }
         }
@@ -221,6 +231,11 @@ impl Stream {
 
     pub fn set_all(&mut self, settings: impl IntoIterator<Item = Setting>) {
         settings.into_iter().for_each(|(register, value)| self.set(register, value));
+    }
+
+    pub fn set_prebuilt(&mut self, prebuilt: &Prebuilt) {
+        self.segment().append(prebuilt.packets.words());
+        self.set_all(prebuilt.context.iter().copied());
     }
 
     /// Sets consecutive shader registers.

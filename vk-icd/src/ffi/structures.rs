@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ash::vk;
+use super::newer as vk;
 
 use super::convert::FromC;
 use super::{Given, Untyped};
@@ -16,7 +16,7 @@ use crate::descriptor::buffers::Described;
 use crate::descriptor::{DescriptorPool, DescriptorSet, SetLayout, UpdateTemplate};
 use crate::image::{Image, ImageView, Sampler, YcbcrConversion};
 use crate::memory::DeviceMemory;
-use crate::pipeline::{Pipeline, PipelineLayout, ShaderModule};
+use crate::pipeline::{Pipeline, PipelineBinary, PipelineLayout, ShaderModule};
 use crate::render_pass::{Framebuffer, RenderPass};
 use crate::sync::{Fence, Semaphore};
 use crate::wsi::{Surface, Swapchain};
@@ -142,8 +142,7 @@ members! {
     vk::DescriptorImageInfo { view: Option<&ImageView> = image_view, filter: Option<&Sampler> = sampler, }
     vk::DescriptorBufferInfo { subject: Option<&Buffer> = buffer, }
     vk::BindDescriptorSetsInfoKHR<'_> {
-        resources: &PipelineLayout = layout,
-        sets: Vec<&DescriptorSet> = p_descriptor_sets[descriptor_set_count],
+        sets: Vec<Option<&DescriptorSet>> = p_descriptor_sets[descriptor_set_count],
         offsets: &[u32] = p_dynamic_offsets[dynamic_offset_count],
     }
     vk::PushConstantsInfoKHR<'_> { bytes: &[u8] = p_values[size], }
@@ -166,7 +165,19 @@ members! {
             p_descriptor_update_entries[descriptor_update_entry_count],
     }
 
-    vk::PipelineLayoutCreateInfo<'_> { sets: Vec<Arc<SetLayout>> = p_set_layouts[set_layout_count], }
+    vk::PipelineLayoutCreateInfo<'_> { sets: Vec<Option<Arc<SetLayout>>> = p_set_layouts[set_layout_count], }
+    vk::ShaderCreateInfoEXT<'_> {
+        bytes: &[u8] = p_code[code_size],
+        entry: &str = p_name,
+        sets: Vec<Option<Arc<SetLayout>>> = p_set_layouts[set_layout_count],
+        specialization: Option<&Given<vk::SpecializationInfo<'_>>> = p_specialization_info,
+    }
+    vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'_> { bytes: &[u8] = p_identifier[identifier_size], }
+    vk::PipelineLibraryCreateInfoKHR<'_> { subjects: &[Given<vk::Pipeline>] = p_libraries[library_count], }
+    vk::PipelineColorWriteCreateInfoEXT<'_> { enables: &[vk::Bool32] = p_color_write_enables[attachment_count], }
+    vk::SampleLocationsInfoEXT<'_> {
+        locations: &[vk::SampleLocationEXT] = p_sample_locations[sample_locations_count],
+    }
     vk::PipelineCacheCreateInfo<'_> { bytes: &[u8] = p_initial_data[initial_data_size], }
     vk::PipelineShaderStageCreateInfo<'_> {
         code: Option<&ShaderModule> = module,
@@ -180,14 +191,14 @@ members! {
     vk::ComputePipelineCreateInfo<'_> { resources: &PipelineLayout = layout, }
     vk::GraphicsPipelineCreateInfo<'_> {
         shaders: &[Given<vk::PipelineShaderStageCreateInfo<'_>>] = p_stages[stage_count],
-        resources: &PipelineLayout = layout,
+        resources: Option<Arc<PipelineLayout>> = layout,
         pass: Option<&RenderPass> = render_pass,
-        vertex_input: &Given<vk::PipelineVertexInputStateCreateInfo<'_>> = p_vertex_input_state,
-        assembly: &Given<vk::PipelineInputAssemblyStateCreateInfo<'_>> = p_input_assembly_state,
+        vertex_input: Option<&Given<vk::PipelineVertexInputStateCreateInfo<'_>>> = p_vertex_input_state,
+        assembly: Option<&Given<vk::PipelineInputAssemblyStateCreateInfo<'_>>> = p_input_assembly_state,
                 tessellation: Option<&Given<vk::PipelineTessellationStateCreateInfo<'_>>> =
             p_tessellation_state,
         viewport: Option<&Given<vk::PipelineViewportStateCreateInfo<'_>>> = p_viewport_state,
-        raster: &Given<vk::PipelineRasterizationStateCreateInfo<'_>> = p_rasterization_state,
+        raster: Option<&Given<vk::PipelineRasterizationStateCreateInfo<'_>>> = p_rasterization_state,
         multisample: Option<&Given<vk::PipelineMultisampleStateCreateInfo<'_>>> = p_multisample_state,
         depth_stencil: Option<&Given<vk::PipelineDepthStencilStateCreateInfo<'_>>> =
             p_depth_stencil_state,
@@ -218,6 +229,16 @@ members! {
     vk::PipelineRenderingCreateInfo<'_> {
         colors: &[vk::Format] = p_color_attachment_formats[color_attachment_count],
     }
+    vk::PipelineBinaryCreateInfoKHR {
+        saved: Option<&Given<vk::PipelineBinaryKeysAndDataKHR>> = p_keys_and_data_info,
+        subject: Option<&Pipeline> = pipeline,
+    }
+    vk::PipelineBinaryKeysAndDataKHR {
+        contents: &[Given<vk::PipelineBinaryDataKHR>] = p_pipeline_binary_data[binary_count],
+    }
+    vk::PipelineBinaryDataKHR { bytes: &[u8] = p_data[data_size], }
+    vk::PipelineBinaryInfoKHR { subjects: &[Given<vk::PipelineBinaryKHR>] = p_pipeline_binaries[binary_count], }
+    vk::PipelineBinaryDataInfoKHR { subject: &PipelineBinary = pipeline_binary, }
     vk::PipelineInfoKHR<'_> { subject: &Pipeline = pipeline, }
     vk::PipelineExecutableInfoKHR<'_> { subject: &Pipeline = pipeline, }
 
@@ -340,6 +361,7 @@ macro_rules! inner_structures {
 inner_structures! {
     vk::ComputePipelineCreateInfo<'_> { shader: vk::PipelineShaderStageCreateInfo<'_> = stage }
     vk::RenderingAttachmentInfo<'_> { clear: vk::ClearValue = clear_value }
+    vk::PipelineSampleLocationsStateCreateInfoEXT<'_> { grid: vk::SampleLocationsInfoEXT<'_> = sample_locations_info }
     vk::ClearAttachment { clear: vk::ClearValue = clear_value }
     vk::SamplerCustomBorderColorCreateInfoEXT<'_> { color: vk::ClearColorValue = custom_border_color }
 }

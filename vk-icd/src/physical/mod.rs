@@ -25,7 +25,7 @@ pub use queue_family::{check_priority, queue_families, queue_families2, ring_of_
 
 use crate::Result;
 use crate::digest::digest;
-use crate::ffi::{self, List, LoaderData};
+use crate::ffi::{self, List, LoaderData, Wanted};
 use crate::gpu::{Adapter, Chip};
 
 /// The first revision of Vulkan 1.4.
@@ -55,7 +55,14 @@ impl PhysicalDevice {
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
+        let target = &self.chip.target;
         let conditions = [
+            (ash::khr::fragment_shader_barycentric::NAME, target.has_barycentrics),
+            (
+                ash::ext::fragment_shader_interlock::NAME,
+                target.has_pixel_packers || target.has_export_ready_event,
+            ),
+            (ash::ext::post_depth_coverage::NAME, target.has_post_depth_coverage),
             (swapchain::NAME, self.chip.draws()),
             (swapchain_mutable_format::NAME, self.chip.draws()),
             (incremental_present::NAME, self.chip.draws()),
@@ -76,4 +83,13 @@ pub fn extensions(
     list: List<vk::ExtensionProperties>,
 ) -> Result {
     Extension::enumerate(physical.extensions(), layer, list)
+}
+
+/// Every pixel has its samples in the same places.
+pub fn sample_grid(
+    samples: vk::SampleCountFlags,
+    wanted: &mut Wanted<vk::MultisamplePropertiesEXT>,
+) {
+    let edge = limits::MOVABLE_SAMPLE_COUNTS.contains(samples).into();
+    wanted.max_sample_location_grid_size = vk::Extent2D { width: edge, height: edge };
 }

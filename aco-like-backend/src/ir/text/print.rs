@@ -144,6 +144,7 @@ impl Display for Lowered {
             has_dpp,
             has_long_address,
             loads_parameters,
+            has_code_before,
         } = *self;
         header(
             f,
@@ -154,6 +155,7 @@ impl Display for Lowered {
                 has_dpp,
                 has_long_address,
                 loads_parameters,
+                has_code_before,
                 ..Header::BLANK
             },
         )?;

@@ -166,7 +166,7 @@ enums! {
     Fields: None, Imm Halves Vop3 Vop3p Sdwa Dpp Dpp8 Vop3Dpp Vop3pDpp Dual Interp Vinterp
         LdsDirect Smem Ds Buffer Image Flat Export;
     Op: Arguments Copy Vector Split ExtractIndexed InsertIndexed ConstantAddress AwaitOverlapped
-        ExitIfNoneLive Move, Machine Barrier Drain Wait Spill Reload;
+        ExitIfNoneLive Jump Move, Machine Barrier Drain Wait Spill Reload;
 }
 
 impl Word for Opcode {
@@ -250,7 +250,7 @@ const BLANK_BARRIER: Barrier = Barrier {
 
 structs! {
     Header = Header::BLANK => form wave_size wave_vgprs has_shared_vgprs is_ordered has_dpp
-        has_long_address loads_parameters;
+        has_long_address loads_parameters has_code_before;
     MemoryUse = MemoryUse::default() => storage access scope;
     Barrier = BLANK_BARRIER => execution memory storage acquire release;
     WaitCount = WaitCount::NONE => vm exp lgkm vs sample bvh km;
