@@ -28,6 +28,10 @@ fn what_is_not_offered_is_refused() {
         c"vkCreateDevice",
     ];
     assert_eq!(names.map(has), [true, true, false, false]);
+    // The instance has asked for Vulkan 1.3.
+    assert!(
+        gpu.properties().api_version >= vk::make_api_version(0, 1, 4, 0) && !has(c"vkMapMemory2")
+    );
 }
 
 #[test]

@@ -99,14 +99,16 @@ impl Drop for Swapchain<'_> {
 }
 
 #[test]
-fn headless_images_come_round_in_turn() {
+fn headless_images_come_round_in_turn_at_the_pace_of_fifo() {
     on_ours(|gpu| {
         let headless = ext::headless_surface::Instance::new(&gpu.entry, &gpu.instance);
         // SAFETY: the surface outlives its swapchain.
         unsafe {
             let surface = headless.create_headless_surface(&Default::default(), None)?;
             let swapchain = Swapchain::new(gpu, surface, 16)?;
+            let start = std::time::Instant::now();
             assert_eq!([(); 5].map(|()| swapchain.show([0.0; 4]).unwrap()), [0, 1, 2, 0, 1]);
+            assert!(start.elapsed().as_millis() >= 4 * 1000 / 60);
             drop(swapchain);
             khr::surface::Instance::new(&gpu.entry, &gpu.instance).destroy_surface(surface, None);
         }

@@ -1,10 +1,10 @@
-//! Fences, semaphores and events.
+//! Fences, semaphores, events and barriers.
 
 use anyhow::Result;
 use ash::vk;
-use vermilion_tests::vulkan::{Gpu, Owned};
+use vermilion_tests::vulkan::{Compute, Driver, Gpu, Owned, Resource};
 
-use crate::on_every_chip;
+use crate::{glsl, on_every_chip};
 
 const MOMENT_NS: u64 = 20_000_000;
 
@@ -98,4 +98,42 @@ fn events_pass_both_ways_between_the_host_and_the_queue() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn a_barrier_waits_only_for_the_stages_that_it_names() {
+    use vk::PipelineStageFlags as Stage;
+    for (first, is_enough) in [(Stage::COMPUTE_SHADER, true), (Stage::VERTEX_SHADER, false)] {
+        let (Some(gpu), Some(_)) =
+            (Gpu::open(Driver::Vermilion), vermilion_tests::environment::tool("glslangValidator"))
+        else {
+            return;
+        };
+        let word = gpu.buffer(&[1]).unwrap();
+        let spirv =
+            &glsl("comp", "layout(binding = 0) buffer B { uint w; }; void main() { w *= 3; }");
+        let resources = &[Resource::Storage(&word)];
+        let triple =
+            gpu.compute_pipeline(&Compute { spirv, resources, ..Compute::default() }).unwrap();
+        let memory = [vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
+            .dst_access_mask(vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE)];
+        // SAFETY: a pipeline and its buffer are bound.
+        let outcome = gpu.submit(|device, commands| unsafe {
+            triple.bind(commands, &[]);
+            device.cmd_dispatch(commands, 1, 1, 1);
+            device.cmd_pipeline_barrier(
+                commands,
+                first,
+                Stage::COMPUTE_SHADER,
+                Default::default(),
+                &memory,
+                &[],
+                &[],
+            );
+            device.cmd_dispatch(commands, 1, 1, 1);
+        });
+        // Strict mode loses the device for the missing wait.
+        assert_eq!(outcome.ok().map(|()| word.words()), is_enough.then(|| vec![9]));
+    }
 }

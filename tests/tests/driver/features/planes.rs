@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 use ash::vk::{self, ImageAspectFlags as Aspect};
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{Binding, Conversion, Layout, Options, Place, Source};
 use vermilion_tests::vulkan::{Gpu, ImageInfo, Resource};
 
 use super::{DRAWING_CHIPS, computed, glsl, words_of};
@@ -112,4 +114,24 @@ fn two_and_three_planes_become_colours_with_chroma_in_either_place() {
             Ok(())
         });
     }
+}
+
+#[test]
+fn a_state_file_keeps_conversions() -> Result<()> {
+    let spirv = std::fs::read(
+        vermilion_tests::environment::repository().join("examples/shaders/reduce.comp.spv"),
+    )?;
+    let mut layout =
+        Layout::new([Binding::new(0, 3, Place::Set { offset: 0, stride: 96, sampler_offset: 32 })]);
+    layout.add_conversion(
+        0,
+        3,
+        1,
+        Conversion::new(2, [true, false], [[255.0 / 219.0, 0.0, -0.391, 1e-9]; 4]),
+    );
+    let mut options = Options::default();
+    options.layout = Some(&layout);
+    let file = StateFile::parse(&StateFile::describe(&[], &options).to_text())?;
+    assert_eq!(file.pipeline(&[Source::new(&spirv)], &Options::default())?.0, layout);
+    Ok(())
 }
