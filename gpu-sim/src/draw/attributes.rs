@@ -112,10 +112,7 @@ fn source(registers: &RegisterFile, index: u32, strict: bool) -> Result<Source> 
     let word = registers.get(SPI_PS_INPUT_CNTL_0.nth(index));
     let unmodelled = [CYL_WRAP, DUP.moving(), USE_DEFAULT_ATTR1.moving()];
     modelled::require_off(registers, unmodelled.map(|field| field.nth(index)))?;
-    // It turns a primitive so that the provoking vertex is first, as it is here otherwise.
-    if registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST) {
-        modelled::require_off(registers, [ROTATE_PC_PTR.nth(index)])?;
-    }
+    // `ROTATE_PC_PTR` asks for the vertices in the API's order, which they never leave here.
     let parameter = (OFFSET.get(word) & !NO_PARAMETER) as u8;
     let is_flat = FLAT_SHADE.is_set(word) && registers.flag(SPI_INTERP_CONTROL_0::FLAT_SHADE_ENA);
     let is_of_primitive =

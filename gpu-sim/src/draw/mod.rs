@@ -144,9 +144,9 @@ impl<'m> Batch<'m> {
         };
         let machine = self.machine;
         let front = FrontEnd::new(registers, machine, stages, shape, &context.exports)?;
-        let kind = front.kind;
+
         let shades = context.raster.as_ref().is_some_and(|raster| raster.inputs.is_some());
-        let pixel = || PixelStage::new(registers, machine.target(), kind, machine.is_strict());
+        let pixel = || PixelStage::new(registers, machine.target(), machine.is_strict());
         Ok(Draw { context: context.clone(), front, pixel: shades.then(pixel).transpose()? })
     }
 

@@ -3,15 +3,12 @@
 use amdgpu::Target;
 use amdgpu::registers::*;
 
-use super::assembly::Kind;
 use crate::launch::{HardwareStage, Launch};
 use crate::shader::{ComputeUnit, OrderedWave, Wave};
 use crate::{Fault, Result, modelled};
 
 /// In the SGPR that a shader moves to M0, each quad but the first that starts a new primitive.
 const NEW_PRIMITIVE: Bits = Bits::new(16, 30);
-/// Two bits for each quad of a wave.
-const EACH_QUAD: u32 = 0x5555_5555;
 
 /// The SGPR that `LOAD_COLLISION_WAVEID` asks for.
 mod collision {
@@ -30,8 +27,8 @@ pub(super) struct PixelStage {
     /// No two fragments of one pixel may be in a wave, since it cannot wait for itself.
     pub keeps_pixels_apart: bool,
     loads_collision: bool,
-    /// The corner, if a wave is told it.
-    provoking: Option<u32>,
+    /// A wave is told how far each quad's primitive has been turned from the API's order.
+    loads_turns: bool,
 }
 
 /// Which wave of which tile it is.
@@ -42,7 +39,7 @@ pub(super) struct Turn {
 }
 
 impl PixelStage {
-    pub fn new(registers: &RegisterFile, chip: &Target, kind: Kind, strict: bool) -> Result<Self> {
+    pub fn new(registers: &RegisterFile, chip: &Target, strict: bool) -> Result<Self> {
         use DB_SHADER_CONTROL::*;
         modelled::require(registers, modelled::PIXEL_STAGE)?;
         let is_ordered = registers.flag(PRIMITIVE_ORDERED_PIXEL_SHADER);
@@ -68,13 +65,12 @@ impl PixelStage {
         if let Some(field) = lacking.filter(|_| strict) {
             return Err(Fault::rule("ordered-state", format_args!("ordered waves need {field}")));
         }
-        let last_provokes = registers.flag(PA_SU_SC_MODE_CNTL::PROVOKING_VTX_LAST);
+
         Ok(Self {
             launch: Launch::new(registers, HardwareStage::Pixel, chip)?,
             keeps_pixels_apart: is_ordered && granularity == 0,
             loads_collision,
-            provoking: (registers.flag(SPI_SHADER_PGM_RSRC1_PS::LOAD_PROVOKING_VTX))
-                .then(|| kind.provoking_corner(last_provokes) as u32),
+            loads_turns: registers.flag(SPI_SHADER_PGM_RSRC1_PS::LOAD_PROVOKING_VTX),
         })
     }
 
@@ -98,8 +94,7 @@ impl PixelStage {
             | PACKER.of(packer)
             | OVERLAPS.of(turn.earlier_waves != 0);
         let (mut system, mut used) = ([NEW_PRIMITIVE.of(primitive_starts >> 1), 0, 0], 1);
-        let optional =
-            [self.loads_collision.then_some(collision), self.provoking.map(|at| at * EACH_QUAD)];
+        let optional = [self.loads_collision.then_some(collision), self.loads_turns.then_some(0)];
         for value in optional.into_iter().flatten() {
             system[used] = value;
             used += 1;

@@ -50,7 +50,11 @@ pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
     let mut geometry = Geometry::default();
     let (mut clipped, mut corners) = (Vec::new(), Vec::new());
     for (primitive, vertices) in shaded.primitives.iter().enumerate() {
-        let vertices = vertices.map(|vertex| vertex as usize);
+        let mut vertices = vertices.map(|vertex| vertex as usize);
+        if kind == Kind::Line {
+            // A shader that reads each vertex's values finds the second twice.
+            vertices[2] = vertices[1];
+        }
         let planes = match clipper.judge(vertices.map(|vertex| outcodes[vertex])) {
             _ if kind == Kind::Rectangle => 0,
             Verdict::Outside => continue,

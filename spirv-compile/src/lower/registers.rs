@@ -68,7 +68,8 @@ impl Abi {
         let for_prolog = prolog_arguments(hardware_stage, target).filter(|_| has_prolog);
         let only_handed_on = arguments.read_by_own_code.unwrap_or(is_read.len());
         let own = arguments.named.iter().zip(&is_read).take(only_handed_on);
-        let own = Vec::from_iter(own.filter(|it| *it.1).map(|it| *it.0).chain(for_prolog.clone()));
+        let own = own.filter(|it| *it.1).map(|it| *it.0).chain(for_prolog.clone());
+        let own = (role != Role::Main).then(|| Vec::from_iter(own));
         for index in for_prolog.map(|it| arguments.index(it)) {
             is_read.resize(is_read.len().max(index + 1), false);
             is_read[index] = true;
@@ -91,7 +92,7 @@ impl Abi {
         for user in &user_data {
             wave.put(Argument::User(user.data), Reg::sgpr(user.sgpr.into()));
         }
-        if role != Role::Main {
+        if let Some(own) = own {
             // The driver need not make the tables that neither stage reads.
             use UserData::{BaseVertex, NextPart, ScratchRing};
             user_data.retain(|it| {

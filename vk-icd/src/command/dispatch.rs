@@ -72,6 +72,7 @@ impl Recorder {
     fn prepare_dispatch(&mut self, address_of_counts: impl FnOnce(&mut Self) -> u64) {
         let pipeline = self.compute.pipeline.as_ref().expect("no compute pipeline is bound");
         let counts_register = pipeline.counts_register;
+        self.stream.has_scratch_dispatch |= pipeline.program().scratch.is_some();
         if !std::mem::replace(&mut self.compute.is_written, true) {
             self.stream.set_prebuilt(&pipeline.registers);
         }
@@ -82,7 +83,6 @@ impl Recorder {
             let address = address_of_counts(self);
             self.stream.set_many(register, &halves(address));
         }
-        self.stream.has_scratch_dispatch |= pipeline.program().scratch.is_some();
         self.running.dispatches = true;
     }
 }

@@ -234,7 +234,7 @@ impl Stream {
     }
 
     pub fn set_prebuilt(&mut self, prebuilt: &Prebuilt) {
-        self.segment().append(&prebuilt.packets);
+        self.segment().append(prebuilt.packets.words());
         self.set_all(prebuilt.context.iter().copied());
     }
 

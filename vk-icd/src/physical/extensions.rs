@@ -156,6 +156,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::fragment_shader_interlock),
     extension!(ext::graphics_pipeline_library),
     extension!(ext::post_depth_coverage),
+    extension!(khr::fragment_shader_barycentric),
     extension!(ext::multi_draw: vkCmdDrawMultiEXT vkCmdDrawMultiIndexedEXT),
     extension!(ext::sample_locations: vkCmdSetSampleLocationsEXT),
     extension!(ext::shader_module_identifier: vkGetShaderModuleIdentifierEXT

@@ -127,6 +127,7 @@ features! {
         PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
         PhysicalDevicePipelineBinaryFeaturesKHR { pipeline_binaries }
 
+        PhysicalDeviceFragmentShaderBarycentricFeaturesKHR { fragment_shader_barycentric }
         PhysicalDeviceFragmentShaderInterlockFeaturesEXT {
             fragment_shader_sample_interlock fragment_shader_pixel_interlock
             !fragment_shader_shading_rate_interlock

@@ -31,8 +31,10 @@ macro_rules! writers {
     };
 }
 
+type Writer = fn(&mut Settings, &Draw);
+
 /// No two share a register.
-const WRITERS: [(fn(&mut Settings, &Draw), Groups); 11] = writers! {
+const WRITERS: [(Writer, Groups); 11] = writers! {
     raster::primitive_assembly: FRONT_END TOPOLOGY PRIMITIVE_RESTART RASTERIZED;
     viewport::viewports: VIEWPORT_COUNT VIEWPORTS SCISSORS DEPTH_CLAMP DEPTH_FROM_MINUS_ONE;
     viewport::guard_band: VIEWPORT_COUNT VIEWPORTS RASTERIZED POLYGON_MODE LINE_WIDTH;

@@ -42,6 +42,7 @@ struct Header {
     has_dpp: bool,
     has_long_address: bool,
     loads_parameters: bool,
+    has_code_before: bool,
 }
 
 impl Header {
@@ -54,6 +55,7 @@ impl Header {
         has_dpp: false,
         has_long_address: false,
         loads_parameters: false,
+        has_code_before: false,
     };
 }
 

@@ -222,10 +222,12 @@ impl Parser {
         if form == Form::Lowered {
             let blocks =
                 blocks.into_iter().map(|Block { insts, exit, .. }| LinearBlock { insts, exit });
-            let (blocks, Header { has_dpp, has_long_address, loads_parameters, .. }) =
-                (blocks.collect(), self.header);
+            let (
+                blocks,
+                Header { has_dpp, has_long_address, loads_parameters, has_code_before, .. },
+            ) = (blocks.collect(), self.header);
             return Stage::Lowered(Lowered {
-                has_code_before: false,
+                has_code_before,
                 target,
                 blocks,
                 is_ordered,

@@ -138,13 +138,13 @@ impl Display for Program {
 impl Display for Lowered {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let Self {
-            has_code_before: _,
             ref target,
             ref blocks,
             is_ordered,
             has_dpp,
             has_long_address,
             loads_parameters,
+            has_code_before,
         } = *self;
         header(
             f,
@@ -155,6 +155,7 @@ impl Display for Lowered {
                 has_dpp,
                 has_long_address,
                 loads_parameters,
+                has_code_before,
                 ..Header::BLANK
             },
         )?;

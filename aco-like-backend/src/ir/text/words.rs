@@ -250,7 +250,7 @@ const BLANK_BARRIER: Barrier = Barrier {
 
 structs! {
     Header = Header::BLANK => form wave_size wave_vgprs has_shared_vgprs is_ordered has_dpp
-        has_long_address loads_parameters;
+        has_long_address loads_parameters has_code_before;
     MemoryUse = MemoryUse::default() => storage access scope;
     Barrier = BLANK_BARRIER => execution memory storage acquire release;
     WaitCount = WaitCount::NONE => vm exp lgkm vs sample bvh km;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ash::ext;
 use ash::vk::{self, DynamicState as Dynamic, ShaderStageFlags as Stage};
-use vermilion_tests::vulkan::{Draw, Gpu, Resource};
+use vermilion_tests::vulkan::{Draw, Gpu, ImageInfo, Resource};
 
 use super::{FLOATS, covering, each_pixel, fragment, on_newer_drawing_chips};
 use crate::glsl;
@@ -16,6 +16,7 @@ fn row_by_row(
     record: impl Fn(vk::CommandBuffer, usize),
 ) -> Result<Vec<[u32; 4]>> {
     let dynamic = &[draw.dynamic, &[Dynamic::SCISSOR]].concat();
+    // SAFETY: the command buffer is being recorded, and each structure outlives its call.
     let frame = gpu.draw_with(&Draw { dynamic, ..draw }, |device, commands| unsafe {
         for row in 0..rows {
             let (offset, extent) =
@@ -46,6 +47,7 @@ fn vertex_formats_change() {
             (vk::Format::R16G16_UINT, 2),
             (vk::Format::R32_UINT, 4),
         ];
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let rows = row_by_row(gpu, draw, 4, |commands, row| unsafe {
             let (format, offset) = formats[row % 3];
             let attribute =
@@ -81,6 +83,7 @@ fn write_masks_write_enables_and_logic_operations_change() {
             ],
             ..Draw::default()
         };
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let rows = row_by_row(gpu, draw, 4, |commands, row| unsafe {
             set.cmd_set_color_write_mask(
                 commands,
@@ -124,6 +127,7 @@ fn the_vertices_of_a_patch_change() {
             ..Draw::default()
         };
         let set = gpu.shader_object_functions();
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let rows = row_by_row(gpu, draw, 3, |commands, row| unsafe {
             set.cmd_set_patch_control_points(commands, [1, 7, 32][row])
         })?;
@@ -152,6 +156,7 @@ fn samples_are_covered_and_interpolated_where_they_are_moved_to() {
             .sample_location_grid_size(vk::Extent2D { width: 1, height: 1 })
             .sample_locations(&locations);
         let set = gpu.shader_object_functions();
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let rows = row_by_row(gpu, draw, 2, |commands, row| unsafe {
             set.cmd_set_sample_locations_enable(commands, row == 1);
             (functions.fp().cmd_set_sample_locations_ext)(commands, &info);
@@ -188,6 +193,7 @@ fn a_depth_bias_has_the_unit_that_is_asked_for_and_depth_may_leave_its_range() {
             (Unit::LEAST_REPRESENTABLE_VALUE_FORMAT, -21),
         ];
         for (unit, exponent) in units {
+            // SAFETY: the command buffer is being recorded, and each structure outlives its call.
             let frame = gpu.draw_with(&draw, |device, commands| unsafe {
                 let mut unit =
                     vk::DepthBiasRepresentationInfoEXT::default().depth_bias_representation(unit);
@@ -225,6 +231,7 @@ fn each_of_many_draws_has_its_index_and_its_base() {
             index_count: 8,
             vertex_offset,
         });
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let frame = gpu.draw_with(&draw, |device, commands| unsafe {
             device.cmd_bind_index_buffer(commands, *indices.handle, 0, vk::IndexType::UINT32);
             (functions.fp().cmd_draw_multi_ext)(commands, 4, plain.as_ptr(), 1, 9, 8);
@@ -268,6 +275,7 @@ fn an_interlock_keeps_the_order_of_primitives() {
             dynamic: &[Dynamic::COLOR_WRITE_MASK_EXT],
             ..Draw::default()
         };
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         gpu.draw_with(&draw, |device, commands| unsafe {
             gpu.shader_object_functions().cmd_set_color_write_mask(
                 commands,
@@ -277,6 +285,89 @@ fn an_interlock_keeps_the_order_of_primitives() {
             device.cmd_draw(commands, 3, 5, 0, 1);
         })?;
         assert_eq!(digits.words(), [12345; 64]);
+        Ok(())
+    });
+}
+
+#[test]
+fn post_depth_coverage_lacks_the_samples_that_fail_the_test() {
+    on_newer_drawing_chips(|gpu| {
+        if !gpu.offers(ext::post_depth_coverage::NAME) {
+            return Ok(());
+        }
+        let fragment = "#extension GL_ARB_post_depth_coverage : require
+            layout(early_fragment_tests, post_depth_coverage) in; layout(location = 0) out vec4 colour;
+            void main() { colour = vec4(gl_SampleMaskIn[0]); }";
+        let draw = Draw {
+            vertex: &covering("", ""),
+            fragment: &glsl("frag", fragment),
+            format: FLOATS,
+            samples: vk::SampleCountFlags::TYPE_2,
+            depth_compare: vk::CompareOp::LESS,
+            dynamic: &[Dynamic::SAMPLE_MASK_EXT],
+            ..Draw::default()
+        };
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
+        let frame = gpu.draw_with(&draw, |device, commands| unsafe {
+            for mask in [1, 3] {
+                gpu.shader_object_functions().cmd_set_sample_mask(commands, draw.samples, &[mask]);
+                device.cmd_draw(commands, 3, 1, 0, 0);
+            }
+        })?;
+        // The first sample has 1 from the first draw, and the second 2 from the other.
+        assert_eq!(frame.colours, [[1.5f32.to_bits(); 4]; 64]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_shader_samples_the_depth_from_before_its_own_in_a_feedback_loop() {
+    // SAFETY: each structure outlives the call that reads it, and each object its use.
+    on_newer_drawing_chips(|gpu| unsafe {
+        let functions =
+            ext::attachment_feedback_loop_dynamic_state::Device::new(&gpu.instance, &gpu.device);
+        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT
+            | vk::ImageUsageFlags::SAMPLED
+            | vk::ImageUsageFlags::ATTACHMENT_FEEDBACK_LOOP_EXT;
+        let depth = gpu.image(ImageInfo::new(vk::Format::D32_SFLOAT, [8, 8], usage))?;
+        depth.write(&[0.75f32.to_bits(); 64])?;
+        let colour =
+            gpu.image(ImageInfo::new(FLOATS, [8, 8], vk::ImageUsageFlags::COLOR_ATTACHMENT))?;
+        let sampler = gpu.sampler(vk::Filter::NEAREST)?;
+        let fragment =
+            "layout(binding = 0) uniform sampler2D depth; layout(location = 0) out vec4 colour;
+            void main() { colour = texelFetch(depth, ivec2(gl_FragCoord), 0).xxxx; }";
+        let draw = Draw {
+            vertex: &covering("", ""),
+            fragment: &glsl("frag", fragment),
+            format: FLOATS,
+            dynamic: &[Dynamic::ATTACHMENT_FEEDBACK_LOOP_ENABLE_EXT],
+            ..Draw::default()
+        };
+        let bindings = gpu.bindings(&[Resource::Sampled(&depth, *sampler)])?;
+        let pipeline = gpu.graphics_pipeline(&draw, *bindings.layout)?;
+        let [colours, depths] = [&colour, &depth].map(|image| {
+            [vk::RenderingAttachmentInfo::default()
+                .image_view(*image.view)
+                .image_layout(vk::ImageLayout::GENERAL)]
+        });
+        let rendering = vk::RenderingInfo::default().render_area(draw.area()).layer_count(1);
+        gpu.submit(|device, commands| {
+            device.cmd_begin_rendering(
+                commands,
+                &rendering.color_attachments(&colours).depth_attachment(&depths[0]),
+            );
+            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, *pipeline);
+            bindings.bind(commands, vk::PipelineBindPoint::GRAPHICS, &[]);
+            (functions.fp().cmd_set_attachment_feedback_loop_enable_ext)(
+                commands,
+                vk::ImageAspectFlags::DEPTH,
+            );
+            device.cmd_draw(commands, 3, 1, 0, 0);
+            device.cmd_end_rendering(commands);
+        })?;
+        assert_eq!(colour.read(4)?, [0.75f32.to_bits(); 256]);
+        assert_eq!(depth.read(1)?, [0.5f32.to_bits(); 64]);
         Ok(())
     });
 }

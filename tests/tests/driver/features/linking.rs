@@ -39,6 +39,7 @@ fn in_every_way(
         let linked =
             gpu.link(&Vec::from_iter(libraries.iter().map(|it| **it)), *bindings.layout, flags)?;
         let frame = gpu.draw_with(draw, |device, commands| {
+            // SAFETY: the command buffer is being recorded, and each structure outlives its call.
             unsafe { device.cmd_bind_pipeline(commands, GRAPHICS, *linked) };
             record(device, commands);
         })?;
@@ -65,6 +66,7 @@ fn in_every_way(
 }
 
 fn drawn_in_every_way(gpu: &Gpu, draw: &Draw) -> Result<Vec<[u32; 4]>> {
+    // SAFETY: the command buffer is being recorded, and each structure outlives its call.
     in_every_way(gpu, draw, |device, commands| unsafe {
         device.cmd_draw(commands, draw.vertices, 1, 0, 0)
     })
@@ -109,6 +111,7 @@ fn prologs_fetch_attributes_and_epilogs_export_what_blending_needs() {
             blend: blend.src_alpha_blend_factor(vk::BlendFactor::SRC1_ALPHA),
             ..Draw::default()
         };
+        // SAFETY: the command buffer is being recorded, and each structure outlives its call.
         let colours = in_every_way(gpu, &draw, |device, commands| unsafe {
             device.cmd_bind_vertex_buffers(commands, 0, &[*buffer.handle], &[0]);
             device.cmd_draw(commands, 3, 1, 0, 1);
@@ -178,6 +181,7 @@ fn merged_stages_meet_though_each_is_compiled_alone() {
                 patch_vertices,
                 ..Draw::default()
             };
+            // SAFETY: the command buffer is being recorded, and each structure outlives its call.
             let colours = in_every_way(gpu, &draw, |device, commands| unsafe {
                 device.cmd_bind_vertex_buffers(commands, 0, &[*given.handle], &[0]);
                 device.cmd_draw(commands, 64 * patch_vertices, 1, 0, 0);
@@ -220,6 +224,7 @@ fn a_fragment_shader_has_the_primitive_id_and_shuffles_before_its_epilog() {
 
 #[test]
 fn a_library_finds_its_dynamic_buffers_without_the_other_sets() {
+    // SAFETY: each structure outlives the call that reads it, and each object its use.
     on_newer(|gpu| unsafe {
         let device = &gpu.device;
         let ty = vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC;
@@ -309,6 +314,7 @@ fn damaged_shader_binaries_are_refused() {
 
 #[test]
 fn an_identifier_stands_for_a_module_that_a_cache_has_seen() {
+    // SAFETY: each structure outlives the call that reads it, and each object its use.
     on_newer(|gpu| unsafe {
         let functions = ash::ext::shader_module_identifier::Device::new(&gpu.instance, &gpu.device);
         let cache = gpu.own(gpu.device.create_pipeline_cache(&Default::default(), None)?);
@@ -352,6 +358,7 @@ fn a_pipeline_binary_stands_for_the_shaders_unless_it_is_damaged() {
     type Read =
         extern "system" fn(vk::Device, &Tagged, &mut [u64; 7], &mut usize, *mut u8) -> vk::Result;
     type Destroy = extern "system" fn(vk::Device, usize, usize);
+    // SAFETY: each structure outlives the call that reads it, and each object its use.
     on_newer(|gpu| unsafe {
         let device = gpu.device.handle();
         let function = |name: &std::ffi::CStr| {
@@ -422,4 +429,30 @@ fn damaged(whole: &[u8], random: &mut SmallRng) -> Vec<u8> {
         false => damaged[at] ^= random.random_range(1..=u8::MAX),
     }
     damaged
+}
+
+#[test]
+fn a_fragment_shader_weighs_the_vertices_of_whichever_primitive_is_drawn() {
+    use vk::PrimitiveTopology as Topology;
+    on_newer_drawing_chips(|gpu| {
+        if !gpu.offers(ash::khr::fragment_shader_barycentric::NAME) {
+            return Ok(());
+        }
+        // The line runs along the first row.
+        let vertex = "layout(location = 0) out uint index;
+            void main() {
+                index = gl_VertexIndex;
+                gl_Position = vec4(vec2(index & 1, index >> 1) * 4 - vec2(1, 0.875), 0, 1);
+            }";
+        let fragment = fragment(
+            "#extension GL_EXT_fragment_shader_barycentric : require
+            layout(location = 0) pervertexEXT in uint index[];",
+            "colour = uvec4(round(32 * gl_BaryCoordEXT), 100 * index[0] + 10 * index[1] + index[2]);",
+        );
+        let draw = Draw { vertex: &glsl("vert", vertex), fragment: &fragment, ..Draw::default() };
+        assert_eq!(drawn_in_every_way(gpu, &draw)?[8 * 3 + 2], [21, 5, 6, 12]);
+        let line = Draw { topology: Topology::LINE_LIST, ..draw };
+        assert_eq!(drawn_in_every_way(gpu, &line)?[2], [27, 5, 0, 11]);
+        Ok(())
+    });
 }
