@@ -53,7 +53,13 @@ pub(crate) struct Unit<'a> {
 
 impl<'a> Unit<'a> {
     pub fn translate(source: &Source, options: &'a Options) -> Result<(Self, nir::Shader)> {
-        let (names, translation) = timed("translate", || source.translate(options))?;
+        let (names, mut translation) = timed("translate", || source.translate(options))?;
+        if source.view_is_device {
+            translation.shader = nir::rebuild(&mut translation.shader, |r, old| {
+                matches!(r.old[old].data, nir::Data::System(nir::SystemValue::ViewIndex, _))
+                    .then(|| r.u32(0))
+            });
+        }
         let (mut unit, shader) = Self::new(names, translation, options);
         if options.keep.assembly || options.keep.html {
             unit.texts = Module::from_bytes(source.spirv)?.source_texts();

@@ -16,11 +16,14 @@ pub struct Source<'a> {
     pub stage: Option<Stage>,
     /// Specialization ids and their bits. Any value but 0 is a true boolean.
     pub specialization: &'a [(u32, u64)],
+    /// `ViewIndex` reads the device's index, which is zero.
+    #[doc(hidden)]
+    pub view_is_device: bool,
 }
 
 impl<'a> Source<'a> {
     pub fn new(spirv: &'a [u8]) -> Self {
-        Self { spirv, entry: None, stage: None, specialization: &[] }
+        Self { spirv, entry: None, stage: None, specialization: &[], view_is_device: false }
     }
 
     /// The entry point's names, and its code as the front end gives it.

@@ -4,6 +4,7 @@
 #![allow(unsafe_code, reason = "Vulkan is a C interface")]
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{env, fs};
 
@@ -20,7 +21,7 @@ use vermilion_tests::vulkan::{
 
 use crate::{geometric_mean, on_radv, on_vermilion, output_of};
 
-/// Set for the copy, to a folder with the shaders that commands are recorded with.
+/// Set for the copy, to a folder with its shaders.
 pub const SHADERS: &str = "VERMILION_RECORDED_SHADERS";
 
 /// One in this many of the corpus's vertex and fragment pairs is made.
@@ -63,6 +64,30 @@ pub fn run() -> Result<()> {
             glsl(stage, &format!("#version 460\n{text}")).context("glslangValidator is missing")?;
         fs::write(folder.path().join(number.to_string()), bytemuck::cast_slice(&module))?;
     }
+    let corpus = shared("corpus").context("no ../shared")?;
+    let listed = fs::read_to_string(corpus.join("pipelines.txt"))?;
+    let pairs = listed
+        .lines()
+        .filter_map(|line| line.split_once('+'))
+        .filter(|it| !it.1.contains('+') && it.1.ends_with(".frag.spv"));
+    let pairs = pairs.map(|(vertex, fragment)| {
+        Ok([fs::read(corpus.join(vertex))?, fs::read(corpus.join(fragment))?])
+    });
+    let mut pairs = pairs.step_by(SAMPLE).collect::<Result<Vec<_>>>()?;
+    // Some need what Vega10 lacks.
+    pairs.retain(|[vertex, fragment]| {
+        spirv_compile::compile_pair(
+            &Source::new(vertex),
+            Some(&Source::new(fragment)),
+            &Default::default(),
+        )
+        .is_ok()
+    });
+    for (number, modules) in pairs.into_iter().enumerate() {
+        for (module, copy) in modules.into_iter().zip(pair(folder.path(), number)) {
+            fs::write(copy, module)?;
+        }
+    }
     for target in [Target::GFX900, Target::GFX1100] {
         let (program, mut least) = (env::current_exe()?, [[f64::MAX; FIGURES.len()]; 2]);
         for _ in 0..TURNS {
@@ -84,18 +109,15 @@ pub fn run() -> Result<()> {
 }
 
 /// Prints each of the figures, in microseconds.
-pub fn measure_here(shaders: &std::path::Path) -> Result<()> {
+pub fn measure_here(shaders: &Path) -> Result<()> {
     let options =
         Options { driver: Driver::Environment, debug: "", newer: true, ..Options::default() };
     let gpu = Gpu::open_with(options).context("no driver")?;
-    let corpus = shared("corpus").context("no ../shared")?;
-    let listed = fs::read_to_string(corpus.join("pipelines.txt"))?;
-    let pairs =
-        listed.lines().filter_map(|line| line.split_once('+')).filter(|it| !it.1.contains('+'));
     let mut made = Vec::new();
-    for (vertex, fragment) in pairs.step_by(SAMPLE) {
-        let [vertex, fragment] = [vertex, fragment].map(|name| words(&corpus.join(name)));
-        made.extend(make(&gpu, &vertex?, &fragment?)?);
+    for [vertex, fragment] in
+        (0..).map(|number| pair(shaders, number)).take_while(|it| it[0].exists())
+    {
+        made.extend(make(&gpu, &words(&vertex)?, &words(&fragment)?)?);
     }
     for figure in 0..3 {
         println!("{}", geometric_mean(made.iter().map(|times: &[f64; 3]| times[figure])));
@@ -104,7 +126,11 @@ pub fn measure_here(shaders: &std::path::Path) -> Result<()> {
     record(&gpu, &modules.collect::<Result<Vec<_>>>()?)
 }
 
-fn words(path: &std::path::Path) -> Result<Vec<u32>> {
+fn pair(folder: &Path, number: usize) -> [PathBuf; 2] {
+    ["vert", "frag"].map(|stage| folder.join(format!("{number}.{stage}")))
+}
+
+fn words(path: &Path) -> Result<Vec<u32>> {
     Ok(fs::read(path)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect())
 }
 

@@ -66,6 +66,7 @@ pub struct StageCode<'a> {
     specialization: Vec<(u32, u64)>,
     /// The subgroup size that a compute shader asks for.
     pub(super) wave_size: Option<u32>,
+    pub(super) view_is_device: bool,
 }
 
 /// The same, for a library that outlives its modules.
@@ -73,6 +74,7 @@ pub struct StageCode<'a> {
 pub(super) struct KeptCode {
     stage: Stage,
     module: ShaderModule,
+    view_is_device: bool,
     entry: String,
     specialization: Vec<(u32, u64)>,
 }
@@ -107,6 +109,7 @@ impl<'a> StageCode<'a> {
             code,
             entry: info.entry(),
             specialization: constants(info.specialization()),
+            view_is_device: false,
             wave_size: required_wave_size(info),
         }
     }
@@ -118,13 +121,21 @@ impl<'a> StageCode<'a> {
             code,
             entry: info.entry(),
             specialization,
+            view_is_device: false,
             wave_size: required_wave_size(info),
         }
     }
 
     pub fn internal(stage: Stage, spirv: &'a [u32]) -> Self {
         let code = Code::Internal(bytemuck::cast_slice(spirv));
-        Self { stage, code, entry: "main", specialization: Vec::new(), wave_size: None }
+        Self {
+            stage,
+            code,
+            entry: "main",
+            specialization: Vec::new(),
+            wave_size: None,
+            view_is_device: false,
+        }
     }
 
     fn spirv(&self) -> &'a [u8] {
@@ -146,13 +157,14 @@ impl<'a> StageCode<'a> {
             Code::Identifier(digest) => digest,
             Code::Inline(spirv) | Code::Internal(spirv) => digest(&spirv),
         };
-        (spirv, self.stage, self.entry, &self.specialization)
+        (spirv, self.stage, self.entry, &self.specialization, self.view_is_device)
     }
 
     pub(super) fn source(&self) -> Source<'_> {
         let mut source = Source::new(self.spirv());
         source.entry = Some(self.entry);
         source.stage = Some(self.stage);
+        source.view_is_device = self.view_is_device;
         source.specialization = &self.specialization;
         source
     }
@@ -163,13 +175,26 @@ impl<'a> StageCode<'a> {
             module.digest = digest.into();
         }
         let (entry, specialization) = (self.entry.into(), self.specialization.clone());
-        Ok(KeptCode { stage: self.stage, module, entry, specialization })
+        Ok(KeptCode {
+            stage: self.stage,
+            module,
+            entry,
+            specialization,
+            view_is_device: self.view_is_device,
+        })
     }
 }
 
 impl KeptCode {
     pub fn code(&self) -> StageCode<'_> {
         let (code, specialization) = (Code::Module(&self.module), self.specialization.clone());
-        StageCode { stage: self.stage, code, entry: &self.entry, specialization, wave_size: None }
+        StageCode {
+            stage: self.stage,
+            code,
+            entry: &self.entry,
+            specialization,
+            wave_size: None,
+            view_is_device: self.view_is_device,
+        }
     }
 }

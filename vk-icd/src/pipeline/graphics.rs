@@ -122,7 +122,9 @@ fn own_stages<'a>(
         .try_for_each(|shader| check_stage(compiler.device, shader.stage).map(drop))?;
     Ok(Vec::from_iter(STAGES.iter().filter(|known| is_own(known.stage)).filter_map(|known| {
         let given = info.shaders().iter().find(|given| given.stage == known.flag)?;
-        Some(StageCode::new(known.stage, given))
+        let mut code = StageCode::new(known.stage, given);
+        code.view_is_device = compiler.flags.contains(Flag::VIEW_INDEX_FROM_DEVICE_INDEX);
+        Some(code)
     })))
 }
 
