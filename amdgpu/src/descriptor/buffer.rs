@@ -137,6 +137,7 @@ impl BufferDescriptor {
         Self { num_records: count.saturating_mul(unit), ..self }
     }
 
+    #[inline]
     pub fn to_words(&self, generation: Generation) -> [u32; 4] {
         let mut words = pack(&[
             (Self::BASE_ADDRESS, self.address as u32),

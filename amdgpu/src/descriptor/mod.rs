@@ -130,6 +130,7 @@ fn set_all(words: &mut [u32], fields: &[(WordField, u32)]) {
     }
 }
 
+#[inline]
 fn with_swizzle<const N: usize>(mut words: [u32; N], swizzle: Swizzle) -> [u32; N] {
     for (field, channel) in DST_SEL.into_iter().zip(swizzle) {
         field.set(&mut words, channel.bits());

@@ -55,12 +55,25 @@ impl CommandStream {
         self.words.resize(self.words.len().next_multiple_of(dwords), PADDING);
     }
 
+    #[inline]
     pub fn set(&mut self, register: Register, value: u32) {
         self.set_many(register, &[value]);
     }
 
     /// Sets consecutive registers.
+    #[inline]
     pub fn set_many(&mut self, first: Register, values: &[u32]) {
+        // Every draw sets some of these.
+        let offset = first.address(self.map).unwrap_or(0).wrapping_sub(Space::Shader.start());
+        match values {
+            &[value] if offset < Space::Shader.end() - Space::Shader.start() => {
+                self.emit(SET_SH_REG, &[&[offset / 4, value]])
+            }
+            _ => self.set_any(first, values),
+        }
+    }
+
+    fn set_any(&mut self, first: Register, values: &[u32]) {
         if values.is_empty() {
             return;
         }
@@ -73,7 +86,8 @@ impl CommandStream {
             (VGT_LS_HS_CONFIG, 2),
         ];
         let is_first = |register: Register| register.address(self.map) == first.address(self.map);
-        let index: u32 = copied.iter().find(|copy| is_first(copy.0)).map_or(0, |copy| copy.1);
+        let copy = copied.iter().find(|copy| space != Space::Shader && is_first(copy.0));
+        let index: u32 = copy.map_or(0, |copy| copy.1);
         let opcode = match space {
             Space::Shader => SET_SH_REG,
             Space::Context => SET_CONTEXT_REG,
@@ -316,6 +330,8 @@ impl CommandStream {
         self.emit(DMA_DATA, &[&[control], &halves(source), &destination, &[command]]);
     }
 
+    /// Inlined, most packets are a few stores.
+    #[inline(always)]
     fn emit(&mut self, opcode: u32, body: &[&[u32]]) {
         use header::*;
         let count = body.iter().map(|part| part.len()).sum::<usize>() - 1;
@@ -323,7 +339,9 @@ impl CommandStream {
         let compute = COMPUTE.of(matches!(opcode, DISPATCH_DIRECT | DISPATCH_INDIRECT));
         self.words
             .push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | compute);
-        body.iter().for_each(|part| self.words.extend_from_slice(part));
+        for part in body {
+            self.words.extend_from_slice(part);
+        }
     }
 }
 

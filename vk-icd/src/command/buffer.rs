@@ -80,25 +80,15 @@ impl CommandBuffer {
     pub fn begin(&self, info: &Given<vk::CommandBufferBeginInfo>) {
         self.reset();
         if self.is_secondary {
-            self.record(|recorder| recorder.inherit(info.inheritance(), info.flags));
+            self.recorder
+                .lock()
+                .record(|recorder| recorder.inherit(info.inheritance(), info.flags));
         }
     }
 
-    pub fn record(&self, command: impl FnOnce(&mut Recorder)) {
-        /// Fails the command buffer if a command stops half way.
-        struct Guard<'a>(&'a mut Recorder);
-        impl Drop for Guard<'_> {
-            fn drop(&mut self) {
-                if std::thread::panicking() {
-                    self.0.fail(vk::Result::ERROR_UNKNOWN);
-                }
-            }
-        }
-        let recorder = &mut *self.recorder.lock();
-        recorder.status = recorder.status.and_then(|()| host_memory::check());
-        if recorder.status.is_ok() {
-            command(Guard(recorder).0);
-        }
+    /// For commands, which skip the lock: Vulkan lets only one thread at a time record.
+    pub fn unlocked(&self) -> *mut Recorder {
+        self.recorder.data_ptr()
     }
 
     pub fn end(&self) -> Result {
@@ -116,6 +106,23 @@ impl CommandBuffer {
 }
 
 impl Recorder {
+    #[inline]
+    pub fn record(&mut self, command: impl FnOnce(&mut Self)) {
+        /// Fails the command buffer if a command stops half way.
+        struct Guard<'a>(&'a mut Recorder);
+        impl Drop for Guard<'_> {
+            fn drop(&mut self) {
+                self.0.fail(vk::Result::ERROR_UNKNOWN);
+            }
+        }
+        self.status = self.status.and_then(|()| host_memory::check());
+        if self.status.is_ok() {
+            let guard = Guard(self);
+            command(guard.0);
+            std::mem::forget(guard);
+        }
+    }
+
     fn inherit(
         &mut self,
         info: &Given<vk::CommandBufferInheritanceInfo>,

@@ -86,7 +86,7 @@ impl Recorder {
     }
 
     pub fn set_scissors(&mut self, first: u32, scissors: &[vk::Rect2D]) {
-        set_from(&mut self.graphics.change(Groups::SCISSORS).scissors, first, scissors, |it| *it);
+        self.graphics.change(Groups::SCISSORS).set_scissors(first, scissors);
     }
 
     pub fn set_all_scissors(&mut self, scissors: &[vk::Rect2D]) {

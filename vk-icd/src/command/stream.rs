@@ -35,6 +35,10 @@ const fn arrays(map: RegisterMap) -> [Range<usize>; ARRAYS] {
     ]
 }
 const ARRAYS: usize = 4;
+static ARRAYS_BY_MAP: [[Range<usize>; ARRAYS]; RegisterMap::ALL.len()] = {
+    let [a, b, c, d] = RegisterMap::ALL;
+    [arrays(a), arrays(b), arrays(c), arrays(d)]
+};
 const SCISSORS: usize = ARRAYS - 1;
 
 const fn context_index(register: Register, map: RegisterMap) -> usize {
@@ -107,16 +111,22 @@ impl Stream {
         self.ring
     }
 
+    #[inline]
     fn segment(&mut self) -> &mut CommandStream {
         if self.segments.last().is_none_or(|last| last.words().len() >= SEGMENT_DWORDS) {
-            // One command can make any number of packets.
-            self.failure = self.failure.or_else(|| host_memory::check().err());
-            if self.failure.is_some() {
-                self.segments.clear();
-            }
-            self.segments.push(CommandStream::new(self.map));
+            self.start_segment();
         }
         self.segments.last_mut().expect("there is a segment")
+    }
+
+    #[cold]
+    fn start_segment(&mut self) {
+        // One command can make any number of packets.
+        self.failure = self.failure.or_else(|| host_memory::check().err());
+        if self.failure.is_some() {
+            self.segments.clear();
+        }
+        self.segments.push(CommandStream::new(self.map));
     }
 
     fn push_to_compute_ring(&mut self, packet: Packet) {
@@ -175,7 +185,9 @@ impl Stream {
             let index = context_index(register, self.map);
             self.context[index] = Some(value);
             self.note_new_context();
-            if let Some(array) = arrays(self.map).iter().position(|array| array.contains(&index)) {
+            if let Some(array) =
+                ARRAYS_BY_MAP[self.map as usize].iter().position(|array| array.contains(&index))
+            {
                 self.unwritten[array] = true;
                 return;
             }
@@ -219,7 +231,8 @@ impl Stream {
     #[inline(never)]
     fn write_arrays(&mut self) {
         let unwritten = std::mem::take(&mut self.unwritten);
-        for (array, is_unwritten) in arrays(self.map).into_iter().zip(unwritten) {
+        for (array, is_unwritten) in ARRAYS_BY_MAP[self.map as usize].iter().cloned().zip(unwritten)
+        {
             if is_unwritten {
                 let first = Register::at(Space::Context.start()).plus(array.start as u32);
                 let values: ArrayVec<_, { 8 * 16 }> =
@@ -239,6 +252,7 @@ impl Stream {
     }
 
     /// Sets consecutive shader registers.
+    #[inline]
     pub fn set_many(&mut self, first: Register, values: &[u32]) {
         self.segment().set_many(first, values);
     }

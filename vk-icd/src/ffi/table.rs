@@ -36,7 +36,7 @@ macro_rules! entry_points {
 
     (@split {$name:ident [Recorder.$method:ident]} [$($c:ident)*] [$($passed:tt)*]) => {
         entry_points!(@wrap $name [commands $($c)*] {
-            <&CommandBuffer>::from_c(commands)
+            (*<&CommandBuffer>::from_c(commands).unlocked())
                 .record(|recorder| recorder.$method($(FromC::from_c($passed)),*))
         })
     };
@@ -72,7 +72,8 @@ macro_rules! entry_points {
             unsafe { std::mem::transmute::<*const (), vk::PFN_vkVoidFunction>(entry) }
         }
         #[allow(unused_variables, unused_unsafe)]
-        // SAFETY: Vulkan demands that the application's arguments are valid.
+        // SAFETY: Vulkan demands that the application's arguments are valid, and that
+        // nothing else uses a command buffer while it records a command.
         let body = wrap(None::<vk::$name>, |$($c),*| unsafe { $body });
         body
     }};

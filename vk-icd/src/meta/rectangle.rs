@@ -63,7 +63,7 @@ impl Rectangle {
     fn set_state(&self, state: &mut DrawState) {
         let vk::Rect2D { offset, extent } = self.area;
         state.viewport_count = 1;
-        state.scissors[0] = self.area;
+        state.set_scissors(0, &[self.area]);
         let viewport = vk::Viewport {
             x: offset.x as f32,
             y: offset.y as f32,

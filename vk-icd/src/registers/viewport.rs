@@ -51,8 +51,9 @@ pub(super) fn viewports(out: &mut Settings, draw: &Draw) {
     let (state, map) = (draw.state, out.map);
     let DrawState { depth_clamp, depth_from_minus_one, .. } = *state;
     // The scissor must be written again after any change, even when nothing is rasterised.
-    let used = state.viewports[..state.viewport_count.max(1)].iter().zip(state.scissors);
-    for (index, (viewport, area)) in (0..).zip(used) {
+    for index in 0..state.viewport_count.max(1) as u32 {
+        let viewport = &state.viewports.get(index as usize).copied().unwrap_or_default();
+        let area = state.scissors.get(index as usize).copied().unwrap_or_default();
         let (near, far) = (viewport.min_depth, viewport.max_depth);
         // The chip clamps unless depth is unrestricted. A bias or a shader may take depth out of the viewport's range.
         let (least, most) = if depth_clamp { (near.min(far), near.max(far)) } else { (0.0, 1.0) };
@@ -92,7 +93,7 @@ pub(super) fn guard_band(out: &mut Settings, draw: &Draw) {
     };
     let [(clip_x, drop_x), (clip_y, drop_y)] = [0, 1].map(|axis| {
         let (mut clip, mut drop) = (MAX_SCREEN_COORDINATE, 1.0f32);
-        for viewport in &state.viewports[..state.viewport_count] {
+        for viewport in state.viewports.iter().take(state.viewport_count) {
             let Axis { scale, centre } = axes(viewport)[axis];
             let scale = scale.abs().max(0.5);
             clip = clip.min((MAX_SCREEN_COORDINATE - centre.abs()) / scale);

@@ -155,7 +155,7 @@ impl Description {
             self.state.set_viewports(0, info.all_viewports());
         }
         if self.has(Groups::SCISSORS) {
-            self.state.scissors[..info.all_scissors().len()].copy_from_slice(info.all_scissors());
+            self.state.set_scissors(0, info.all_scissors());
         }
     }
 

@@ -6,6 +6,7 @@ mod vertex_layout;
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
 use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Parts};
 pub use blend::{BlendEquation, Exports};
 pub use create_info::Description;
@@ -81,8 +82,8 @@ groups! {
         DOMAIN_ORIGIN domain_origin: vk::TessellationDomainOrigin = [TESSELLATION_DOMAIN_ORIGIN_EXT],
         /// Scissors are as many.
         VIEWPORT_COUNT viewport_count: usize = [VIEWPORT_WITH_COUNT],
-        VIEWPORTS viewports: [Viewport; MAX_VIEWPORTS] = [VIEWPORT VIEWPORT_WITH_COUNT],
-        SCISSORS scissors: [vk::Rect2D; MAX_VIEWPORTS] = [SCISSOR SCISSOR_WITH_COUNT],
+        VIEWPORTS viewports: ArrayVec<Viewport, MAX_VIEWPORTS> = [VIEWPORT VIEWPORT_WITH_COUNT],
+        SCISSORS scissors: ArrayVec<vk::Rect2D, MAX_VIEWPORTS> = [SCISSOR SCISSOR_WITH_COUNT],
         /// The near plane is at z = -w, as in OpenGL.
         DEPTH_FROM_MINUS_ONE depth_from_minus_one: bool = [DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT],
         DEPTH_CLAMP depth_clamp: bool = [DEPTH_CLAMP_ENABLE_EXT],
@@ -174,9 +175,21 @@ pub struct Stencil {
     pub compare: vk::CompareOp,
 }
 
+/// Lists are only as long as has been set, so that they are quick to compare.
+fn places<T: Default>(list: &mut ArrayVec<T, MAX_VIEWPORTS>, first: u32, count: usize) -> &mut [T] {
+    let end = first as usize + count;
+    list.extend((list.len()..end).map(|_| T::default()));
+    &mut list[first as usize..end]
+}
+
 impl DrawState {
+    pub fn set_scissors(&mut self, first: u32, given: &[vk::Rect2D]) {
+        places(&mut self.scissors, first, given.len()).copy_from_slice(given);
+    }
+
     pub fn set_viewports(&mut self, first: u32, given: &[vk::Viewport]) {
-        for (place, given) in self.viewports[first as usize..].iter_mut().zip(given) {
+        for (place, given) in places(&mut self.viewports, first, given.len()).iter_mut().zip(given)
+        {
             let &vk::Viewport { x, y, width, height, min_depth, max_depth } = given;
             *place = Viewport { x, y, width, height, min_depth, max_depth };
         }
