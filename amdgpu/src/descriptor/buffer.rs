@@ -90,6 +90,7 @@ impl BufferDescriptor {
     }
 
     /// `bytes` bytes of untyped memory. The format is not used, but `Invalid` would unbind it.
+    #[inline]
     pub fn raw(address: u64, bytes: u32) -> Self {
         Self {
             address,
@@ -103,6 +104,7 @@ impl BufferDescriptor {
 
     /// The same, rounded up to whole dwords, since shaders may read bytes with loads of those. The
     /// length of an array is still exact.
+    #[inline]
     pub fn padded(address: u64, bytes: u32) -> Self {
         let whole = bytes.checked_next_multiple_of(4).unwrap_or(bytes);
         Self { index_stride: whole - bytes, ..Self::raw(address, whole) }
@@ -137,7 +139,8 @@ impl BufferDescriptor {
         Self { num_records: count.saturating_mul(unit), ..self }
     }
 
-    #[inline]
+    /// Most callers give constants for all but the address and the size.
+    #[inline(always)]
     pub fn to_words(&self, generation: Generation) -> [u32; 4] {
         let mut words = pack(&[
             (Self::BASE_ADDRESS, self.address as u32),

@@ -205,12 +205,14 @@ impl SetLayout {
 
     /// The elements from Vulkan's array element `first` on, running over into later bindings.
     pub fn elements_from(&self, binding: u32, first: u32) -> impl Iterator<Item = (&Binding, u32)> {
-        let bindings = &self.bindings[self.bindings.partition_point(|b| b.number < binding)..];
-        let mut to_skip = bindings.first().map_or(0, |binding| elements(binding.kind, first));
-        bindings.iter().flat_map(move |binding| {
-            let skipped = to_skip.min(binding.elements);
-            to_skip -= skipped;
-            (skipped..binding.elements).map(move |element| (binding, element))
+        let mut bindings = &self.bindings[self.bindings.partition_point(|b| b.number < binding)..];
+        let mut next = bindings.first().map_or(0, |binding| elements(binding.kind, first));
+        std::iter::from_fn(move || {
+            while next >= bindings.first()?.elements {
+                next -= bindings.split_off_first()?.elements;
+            }
+            next += 1;
+            Some((&bindings[0], next - 1))
         })
     }
 }

@@ -70,6 +70,13 @@ impl DescriptorSet {
                     self.memory.write(binding.sampler_offset(element), &words.unwrap_or_default());
                 }
             }
+            Value::Buffer(info)
+                if !binding.is_dynamic()
+                    && let Some(buffer) = info.subject() =>
+            {
+                let words = buffer.descriptor(info.offset, info.range).to_words(self.generation);
+                self.memory.write(offset, &words);
+            }
             Value::Buffer(info) => {
                 let buffer = info.subject().map(|b| b.descriptor(info.offset, info.range));
                 let buffer = buffer.unwrap_or_default();
