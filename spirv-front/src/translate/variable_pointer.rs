@@ -113,10 +113,15 @@ impl<'b> Translator<'b> {
         let result = if inst.op == spirv::Op::PtrDiff {
             let pointer = self.pointer(left_id)?;
             // Unlike a step, a difference needs no `ArrayStride` on the pointer's type.
-            let stride = self.pointer_stride(left_id, pointer).or_else(|_| {
-                self.charge(pointer.pointee)?;
-                Result::Ok(explicit_size(pointer.pointee, MatrixLayout::default()))
-            })?;
+            let stride = match self.pointer_stride(left_id, pointer) {
+                // Untyped pointers differ by bytes.
+                _ if matches!(pointer.pointee.kind, Kind::Void) => 1,
+                Ok(stride) => stride,
+                Err(_) => {
+                    self.charge(pointer.pointee)?;
+                    explicit_size(pointer.pointee, MatrixLayout::default())
+                }
+            };
             require!(stride != 0, "the stride is 0");
             let (a, b) = pairs.next_back().ok_or_else(missing_operand)?;
             let elements = code.op(Op::SDiv, &[(a - b).value, a.like(u64::from(stride)).value]);

@@ -38,7 +38,8 @@ fn an_untyped_pointer_reads_a_buffer_as_another_type() {
     let (pointer_type, variable, chain) = ("!0x31141", "!0x51142", "!0x71143");
     let source = format!(
         "OpCapability Shader
-        OpCapability !4473
+                OpCapability !4473
+        OpCapability VariablePointersStorageBuffer
         OpExtension \"SPV_KHR_untyped_pointers\"
         OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main \"main\" %buffer
@@ -68,7 +69,9 @@ fn an_untyped_pointer_reads_a_buffer_as_another_type() {
         %first_two = OpLoad %pair %buffer
         %swapped = OpVectorShuffle %pair %first_two %first_two 1 0
         OpStore %third %swapped
-        OpCopyMemorySized %fifth %third %8
+                OpCopyMemorySized %fifth %third %8
+        %bytes = OpPtrDiff %uint %fifth %third
+        OpStore %buffer %bytes
         OpReturn
         OpFunctionEnd"
     );
@@ -81,7 +84,7 @@ fn an_untyped_pointer_reads_a_buffer_as_another_type() {
             resources: &[Resource::Storage(&words)],
             ..Compute::default()
         })?;
-        assert_eq!(words.words(), [5, 6, 6, 5, 6, 5, 0]);
+        assert_eq!(words.words(), [8, 6, 6, 5, 6, 5, 0]);
         Ok(())
     });
 }
