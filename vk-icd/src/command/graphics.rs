@@ -1,5 +1,6 @@
 //! The graphics state of a command buffer, and the writing of what is dirty in it.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -162,10 +163,10 @@ impl Recorder {
             None => {
                 let key = shaders.key(state, targets);
                 match self.links.entry(key) {
-                    std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-                    std::collections::hash_map::Entry::Vacant(place) => {
-                        match shaders.link(&self.device, place.key(), state) {
-                            Ok(linked) => place.insert(Arc::new(linked)),
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(place) => {
+                        match shaders.executable(&self.device, place.key(), state) {
+                            Ok(linked) => place.insert(linked),
                             Err(error) => return self.attempt(Err(error)),
                         }
                     }

@@ -7,6 +7,7 @@ use spirv_compile::{HardwareStage, Layout, Stage};
 
 use super::code::KeptCode;
 use super::compile::Extent;
+use super::link::RecentLinks;
 use super::stages::{STAGES, check_stage, flags_of};
 use super::{
     Compiler, CreateInfo, Executable, Pipeline, PipelineBinary, PipelineLayout, Programs, StageCode,
@@ -23,6 +24,7 @@ pub struct GraphicsPipeline {
     pub sides: [Option<Programs>; 2],
     /// Unless a draw must add to the shaders.
     pub executable: Option<Arc<Executable>>,
+    pub(super) links: RecentLinks,
     /// Of a library, for a link that optimises: the stages in order, and their layouts.
     kept: Vec<KeptCode>,
     layouts: Vec<Arc<PipelineLayout>>,

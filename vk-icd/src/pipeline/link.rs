@@ -20,6 +20,8 @@ use crate::state::{DrawState, Exports};
 use crate::{Result, host_memory};
 
 pub const GRAPHICS_STAGES: usize = 5;
+/// They keep the code of shaders that may have been destroyed.
+const MOST_RECENT_LINKS: usize = 64;
 
 #[derive(Clone)]
 pub enum BoundShaders {
@@ -43,7 +45,7 @@ pub struct Executable {
 }
 
 /// All that an executable depends on.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct LinkKey {
     /// The addresses of the programs.
     programs: ArrayVec<usize, GRAPHICS_STAGES>,
@@ -52,6 +54,11 @@ pub struct LinkKey {
     patch_vertices: u32,
     domain_origin: vk::TessellationDomainOrigin,
 }
+
+/// The executables that a pipeline or a vertex shader's object has been linked into, for later command
+/// buffers.
+#[derive(Default)]
+pub struct RecentLinks(RwLock<FxHashMap<LinkKey, Arc<Executable>>>);
 
 /// The device's prologs and epilogs.
 #[derive(Default)]
@@ -97,7 +104,29 @@ impl BoundShaders {
         }
     }
 
-    pub fn link(&self, device: &Device, key: &LinkKey, state: &DrawState) -> Result<Executable> {
+    pub fn executable(
+        &self,
+        device: &Device,
+        key: &LinkKey,
+        state: &DrawState,
+    ) -> Result<Arc<Executable>> {
+        let RecentLinks(recent) = match self {
+            Self::Pipeline(pipeline) => &pipeline.links,
+            Self::Objects([Some(vertex), ..]) => &vertex.links,
+            Self::Objects(_) => return Err(refuse("no vertex shader is bound")),
+        };
+        if let Some(known) = recent.read().get(key) {
+            return Ok(known.clone());
+        }
+        let (linked, mut recent) = (Arc::new(self.link(device, key, state)?), recent.write());
+        if recent.len() == MOST_RECENT_LINKS {
+            recent.clear();
+        }
+        recent.insert(key.clone(), linked.clone());
+        Ok(linked)
+    }
+
+    fn link(&self, device: &Device, key: &LinkKey, state: &DrawState) -> Result<Executable> {
         host_memory::check()?;
         let mut groups = Vec::from_iter(self.programs().into_iter().cloned());
         let last =

@@ -12,6 +12,7 @@ use spirv_compile::{Stage, State};
 
 use super::binary;
 use super::compile::Extent;
+use super::link::RecentLinks;
 use super::stages::{check_stage, flags_of};
 use super::{Compiler, ComputePipeline, PipelineLayout, Programs, StageCode};
 use crate::device::Device;
@@ -35,6 +36,7 @@ type Variants = [Option<Programs>; VARIANTS.len()];
 pub struct ShaderObject {
     pub stage: Stage,
     variants: Variants,
+    pub(super) links: RecentLinks,
     pub compute: Option<Arc<ComputePipeline>>,
 }
 
@@ -68,7 +70,12 @@ impl ShaderObject {
             };
             let compute = variants[0].clone().filter(|_| stage == Stage::Compute);
             let compute = compute.map(|it| ComputePipeline::new(device, it)).transpose()?;
-            *handle = MaybeUninit::new(into_handle(Arc::new(Self { stage, variants, compute })));
+            *handle = MaybeUninit::new(into_handle(Arc::new(Self {
+                stage,
+                variants,
+                compute,
+                links: RecentLinks::default(),
+            })));
         }
         Ok(())
     }
