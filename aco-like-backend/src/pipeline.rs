@@ -260,7 +260,8 @@ impl Job<'_> {
         let resources = Resources {
             instructions: code.instructions,
             sgprs,
-            vgprs,
+            // A granule of 12 would round past what a wave can declare.
+            vgprs: vgprs.min(self.program.target.addressable_vgprs),
             shared_vgprs,
             spilled_sgprs: scalars.registers,
             spilled_vgprs: vectors.registers,

@@ -62,6 +62,15 @@ fn pipelines_with_tessellation_and_geometry_agree() {
 }
 
 #[test]
+fn a_shader_that_names_every_vgpr_declares_them_in_granules_of_twelve() {
+    // Its geometry shader spills, and needs more than the 252 of the last whole granule.
+    let (seed, target) = (835, Target::GFX1100);
+    let case = Case::generate(Pipeline::Primitives, seed).with_subgroup_size(target.wave_size);
+    let verdict = Judge::new(Driver::Vermilion, target).check(&case, &Judge::parties(seed, 0));
+    assert_eq!(verdict.err().map(|it| it.to_string()), None);
+}
+
+#[test]
 fn helper_lanes_keep_their_spilled_arguments() {
     let vertex = "#version 450
         layout(location = 0) out vec2 place;

@@ -32,7 +32,7 @@ pub(super) fn placement(out: &mut Settings) {
     // Vertex waves that start before they have room for exports could fill every compute unit, and
     // leave none for the pixel waves that would make the room.
     out.put_if_present(SPI_SHADER_LATE_ALLOC_VS::LIMIT, 0_u32);
-    if VGT_INSTANCE_STEP_RATE_0.exists(out.map) {
+    if out.map == RegisterMap::Gfx9 {
         out.set(VGT_INSTANCE_STEP_RATE_0, 1);
     }
     out.put_if_present(VGT_ESGS_RING_ITEMSIZE::ITEMSIZE, 1_u32);
