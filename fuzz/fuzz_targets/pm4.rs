@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use amdgpu::Target;
-use amdgpu::pm4::{self, CommandStream, Packet, ParseError};
+use amdgpu::pm4::{self, CommandStream, Packet, ParseError, Ring};
 use amdgpu::registers::*;
 use gpu_sim::{Device, IndirectBuffer, Options};
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
@@ -70,6 +70,7 @@ fn run(input: &mut Unstructured) -> Result<()> {
         hang_timeout: Duration::from_millis(1),
         ..Options::default()
     };
+    let ring = if input.ratio(1, 8)? { Ring::Compute } else { Ring::Graphics };
     let map = RegisterMap::of(options.target.generation);
     let registers = Vec::from_iter(Register::all(map).filter(|it| it.space(map).is_some()));
     let mut words = ready_state(map).words().to_vec();
@@ -90,7 +91,7 @@ fn run(input: &mut Unstructured) -> Result<()> {
         }
     });
     let commands = IndirectBuffer { address: COMMANDS.into(), dwords: words.len() as u32 };
-    let _ = device.wait(device.submit(&[commands]).unwrap(), PATIENCE);
+    let _ = device.wait(device.submit(ring, &[commands]).unwrap(), PATIENCE);
     Ok(())
 }
 
