@@ -87,15 +87,16 @@ impl Device {
             }
         }
 
+        let rings = GeometryRings::new(&*gpu, &physical.chip)?;
+        let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
         let heap = Heap::new(gpu.clone(), Placement::Host);
         let counter_dump = heap.allocate(u64::from(physical.chip.render_backends) * PAIR_BYTES)?;
         let monitor = Arc::<Monitor>::default();
-        let rings = GeometryRings::new(&*gpu, &physical.chip)?;
         let has_borders =
             extensions.iter().any(|it| it.name == ash::ext::custom_border_color::NAME);
         let border_colors = has_borders.then(|| BorderColors::new(&heap)).transpose()?;
         let border_table = border_colors.as_ref().map(|colors| colors.address());
-        let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
+
         let primitive_counters = heap.allocate(PrimitiveCounter::BYTES.into())?;
         let generated = info.next::<vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT>();
         let (mut queues, scratch_turn) = (Vec::new(), Arc::default());

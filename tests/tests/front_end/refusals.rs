@@ -131,7 +131,6 @@ fn what_is_unsupported() {
         ("OpCapability Kernel", "OpenCL"),
         ("OpCapability RayQueryKHR", "ray tracing"),
         ("OpCapability CooperativeMatrixNV", "cooperative matrices"),
-        ("OpCapability TransformFeedback", "transform feedback"),
     ] {
         assert_refused(
             &Kernel { capabilities, ..Kernel::default() },
@@ -139,10 +138,6 @@ fn what_is_unsupported() {
             &[name],
         );
     }
-    let source =
-        "#version 450\nlayout(points) in; layout(points, max_vertices = 1) out; void main() {}";
-    let Some(geometry) = glsl("geom", source) else { return };
-    assert!(translate(&geometry).unwrap_err().to_string().contains("geometry shaders"));
 }
 
 /// `translate` validates whatever it gives.

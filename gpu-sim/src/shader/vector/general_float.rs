@@ -203,7 +203,11 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
         v_fract_f16 | v_fract_f32 | v_fract_f64 => |x| {
             let fraction = x.result.add(x.a, -x.a.floor());
             let below_one = x.result.read(x.result.round(1.0) - 1);
-            if fraction.value > below_one { below_one.into() } else { fraction }
+            if x.result.read(x.result.round(fraction)) > below_one {
+                below_one.into()
+            } else {
+                fraction
+            }
         },
         v_frexp_mant_f16 | v_frexp_mant_f32 | v_frexp_mant_f64 => {
             |x| Real::from(x.a).scaled(-frexp_exponent(x.a))
