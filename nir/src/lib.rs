@@ -48,7 +48,7 @@ pub use formula::{Beside, Code, Float, Int};
 pub use info::*;
 pub use merge::FloatModeClash;
 pub use op::{Op, OpInfo, Properties, ResultType};
-pub use pipeline::{Error, Options, Pass, finalize, optimize};
+pub use pipeline::{Error, Options, Pass, finalize, optimize, refine};
 pub use rebuild::{Rebuilder, rebuild};
 pub use shader::*;
 pub use stopwatch::{Stopwatch, TIME_TARGET};

@@ -47,7 +47,11 @@ pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
         shader.variables.clear();
         return Pass::DEAD_CODE.run(shader, options);
     }
-    shader = Pass::SSA.run(shader, options)?;
+    refine(Pass::SSA.run(shader, options)?, options)
+}
+
+/// The rest of [`optimize`], for a shader that has just been rebuilt.
+pub fn refine(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     let longest = longest_unrolled(&shader);
     for _ in 0..MAX_RESHAPES {
         if !options.optimize || !shader.has_control_flow() {

@@ -110,6 +110,11 @@ impl<'a> Unit<'a> {
         self.inspect("optimize", &shader).map(|()| shader)
     }
 
+    pub fn refine(&self, shader: nir::Shader) -> Result<nir::Shader> {
+        let shader = nir::refine(shader, self.nir_options())?;
+        self.inspect("refine", &shader).map(|()| shader)
+    }
+
     pub fn generate(mut self, mut shader: nir::Shader, placement: Placement) -> Result<Shader> {
         let Placement { hardware_stage, merged, plan, linkage, handover } = placement;
         let (mut before, mut start) = (None, 0);

@@ -172,7 +172,7 @@ fn optimize_together(translated: Chain) -> Result<Chain> {
         if let ([.., (before, producer)], [(unit, consumer), ..]) = chain.split_at_mut(next)
             && let Some(simpler) = link::pass_constants_on(producer, consumer)
         {
-            *consumer = unit.optimize(simpler)?;
+            *consumer = unit.refine(simpler)?;
             remove_unread_outputs(before, producer, consumer);
         }
     }

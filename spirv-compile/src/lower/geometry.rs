@@ -5,7 +5,7 @@ use nir::{Builder, Code, Location, Op, Rebuilder, Storage, SystemValue, Type, Va
 use super::arguments::Argument;
 use super::place::Place;
 use super::workgroup::{Lanes, close_if, meet, only_if};
-use super::{Lowering, bit_field};
+use super::{Holder, Lowering, bit_field};
 use crate::plan::{GeometryPlan, StreamPlan};
 
 /// Where corners are packed tightly, the invocation is above the first three.
@@ -63,9 +63,10 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn geometry_input(&mut self, r: &mut Rebuilder, input: Value) -> Value {
         let (plan, vertex) = (self.geometry(), r.arg(input, 0));
-        let thread = self.any_corner(r, vertex, plan.amplification.input_vertices);
-        let start = Place::in_lds(r, 0).element(r, thread, plan.input_stride());
-        let place = self.in_record(r, input, start, &plan.inputs);
+        let place = self.in_record(r, input, (Holder::Inputs, &plan.inputs), |this, r| {
+            let thread = this.any_corner(r, vertex, plan.amplification.input_vertices);
+            Place::in_lds(r, 0).element(r, thread, plan.input_stride())
+        });
         self.load_component(r, input, place)
     }
 

@@ -63,6 +63,14 @@ use crate::{
 /// Components.
 const USUAL_OUTPUTS: usize = 28;
 
+/// What holds the vertices that an indexed input or output names.
+#[derive(Clone, Copy)]
+enum Holder {
+    Inputs,
+    ReadBack,
+    PatchRing,
+}
+
 struct Lowering<'a> {
     /// That of the part which is being lowered.
     stage: Stage,
@@ -79,6 +87,8 @@ struct Lowering<'a> {
     passed: FxHashMap<Varying, Value>,
     /// By its location, format and channel count. The next channel usually shares it.
     last_fetch: Option<((u32, nir::Fetch, u32), Value)>,
+    /// For each [`Holder`], the last vertex that was found in it. The next component usually shares it.
+    last_vertices: [Option<(Value, Place)>; 3],
 }
 
 pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Abi)> {
@@ -98,6 +108,7 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
         outputs: FxHashMap::with_capacity_and_hasher(outputs, FxBuildHasher),
         passed: FxHashMap::default(),
         last_fetch: None,
+        last_vertices: [None; _],
         stage: context.first().stage,
     };
     let stage = lowering.hardware_shader(&mut r)?;
@@ -198,14 +209,24 @@ impl<'a> Lowering<'a> {
         r.run_part(part.body.clone(), |r, value| self.instruction(r, value));
     }
 
-    /// What an indexed input or output reaches of a record, if that holds it.
+    /// What an indexed input or output reaches of a record, if that holds it. `locate` gives the start
+    /// of its vertex.
     fn in_record(
-        &self,
+        &mut self,
         r: &mut Rebuilder,
         access: Value,
-        start: Place,
-        record: &Record,
+        (holder, record): (Holder, &Record),
+        locate: impl FnOnce(&mut Self, &mut Rebuilder) -> Place,
     ) -> Option<Place> {
+        if record.of_vertex.is_empty() && record.of_patch.is_empty() {
+            return None;
+        }
+        let vertex = r.arg(access, 0);
+        let start = match self.last_vertices[holder as usize] {
+            Some((last, start)) if last == vertex && start.is_visible(r) => start,
+            _ => locate(self, r),
+        };
+        self.last_vertices[holder as usize] = Some((vertex, start));
         let (first, offset) = (self.old[access].data.varying(), r.arg(access, 1));
         Some(match r.shader().constant(offset) {
             Some(components) => start.plus(record.offset(first.plus(components as u32))?),

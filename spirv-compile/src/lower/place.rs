@@ -36,6 +36,10 @@ impl Place {
         Self { space, access, base: descriptor, offset, align: DWORD, constant: 0 }
     }
 
+    pub fn is_visible(self, b: &Builder) -> bool {
+        b.is_visible(self.offset) && self.base.present().is_none_or(|base| b.is_visible(base))
+    }
+
     pub fn plus(self, bytes: u32) -> Self {
         Self { constant: self.constant + bytes, ..self }
     }

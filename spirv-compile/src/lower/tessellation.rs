@@ -11,8 +11,8 @@ use nir::{
 use super::arguments::{Argument, VertexId};
 use super::place::Place;
 use super::workgroup::{Lanes, close_if, declare_workgroup, meet, only_if};
-use super::{Lowering, bit_field};
-use crate::link::{Components, Record};
+use super::{Holder, Lowering, bit_field};
+use crate::link::Components;
 use crate::parts::{Assembly, inner_levels};
 use crate::plan::{HullPlan, reads_own_vertex};
 use crate::{Domain, HardwareStage, HullInterface, UserData};
@@ -115,17 +115,22 @@ impl<'a> Lowering<'a> {
             let own = self.passed.get(&self.old[input].data.varying().plus(offset as u32));
             return own.copied().map_or(r.constant(ty, 0), |value| r.resize(value, ty));
         }
-        let (vertices, stride) = (self.input_vertices(r), plan.input_stride());
-        let index = self.control_id(r, PATCH_IN_GROUP);
-        let patch = Place::in_lds(r, 0).row(r, index, vertices, stride);
-        let place = self.in_patch(r, input, patch, &plan.inputs, (vertices, stride));
+        let place = self.in_record(r, input, (Holder::Inputs, &plan.inputs), |this, r| {
+            let (vertices, stride) = (this.input_vertices(r), plan.input_stride());
+            let index = this.control_id(r, PATCH_IN_GROUP);
+            let patch = Place::in_lds(r, 0).row(r, index, vertices, stride);
+            this.in_patch(r, input, patch, (vertices, stride))
+        });
         self.load_component(r, input, place)
     }
 
     pub(super) fn evaluation_input(&mut self, r: &mut Rebuilder, input: Value) -> Value {
-        let index = self.arguments.read(r, Argument::Vertex(VertexId::PatchInGroup));
-        r.assume_at_most(index, u8::MAX.into());
-        let place = self.in_patch_ring(r, input, index, Access::READ_ONLY);
+        let place =
+            self.in_record(r, input, (Holder::PatchRing, &self.hull().evaluated), |this, r| {
+                let index = this.arguments.read(r, Argument::Vertex(VertexId::PatchInGroup));
+                r.assume_at_most(index, u8::MAX.into());
+                this.in_patch_ring(r, input, index, Access::READ_ONLY)
+            });
         self.load_component(r, input, place)
     }
 
@@ -135,10 +140,13 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn store_output(&mut self, r: &mut Rebuilder, output: Value) {
-        let (value, index) = (r.arg(output, 2), self.control_id(r, PATCH_IN_GROUP));
-        let places =
-            [self.in_read_back(r, output), self.in_patch_ring(r, output, index, Access::empty())];
-        places.into_iter().flatten().for_each(|place| place.store(r, value));
+        let (value, read_back) = (r.arg(output, 2), self.in_read_back(r, output));
+        let evaluated =
+            self.in_record(r, output, (Holder::PatchRing, &self.hull().evaluated), |this, r| {
+                let index = this.control_id(r, PATCH_IN_GROUP);
+                this.in_patch_ring(r, output, index, Access::empty())
+            });
+        [read_back, evaluated].into_iter().flatten().for_each(|place| place.store(r, value));
         let varying = self.old[output].data.varying();
         if varying.is_level() {
             let offset = r.arg(output, 1);
@@ -153,7 +161,7 @@ impl<'a> Lowering<'a> {
         access: Value,
         index: Value,
         usage: Access,
-    ) -> Option<Place> {
+    ) -> Place {
         let plan = self.hull();
         let (ring, group) = (
             self.arguments.user(r, UserData::PatchRing),
@@ -165,27 +173,29 @@ impl<'a> Lowering<'a> {
             Some(_) => ring.element(r, index, plan.ring_stride()),
             None => ring.row(r, index, vertices, stride).element(r, index, record.patch_bytes()),
         };
-        self.in_patch(r, access, patch, record, (vertices, stride))
+        self.in_patch(r, access, patch, (vertices, stride))
     }
 
     fn in_read_back(&mut self, r: &mut Rebuilder, access: Value) -> Option<Place> {
-        let (plan, index) = (self.hull(), self.control_id(r, PATCH_IN_GROUP));
-        let [vertex_stride, patch_stride] = plan.read_back_strides();
-        let patch = Place::in_lds(r, plan.read_back_start()).element(r, index, patch_stride);
-        let vertices = r.u32(plan.tessellation.output_vertices);
-        self.in_patch(r, access, patch, &plan.read_back, (vertices, vertex_stride))
+        let plan = self.hull();
+        self.in_record(r, access, (Holder::ReadBack, &plan.read_back), |this, r| {
+            let ([vertex_stride, patch_stride], index) =
+                (plan.read_back_strides(), this.control_id(r, PATCH_IN_GROUP));
+            let patch = Place::in_lds(r, plan.read_back_start()).element(r, index, patch_stride);
+            let vertices = r.u32(plan.tessellation.output_vertices);
+            this.in_patch(r, access, patch, (vertices, vertex_stride))
+        })
     }
 
-    /// What an access reaches in a patch of this many vertices, this far apart.
+    /// The vertex of an access, or what is the patch's own, in a patch of this many vertices, this far apart.
     fn in_patch(
         &self,
         r: &mut Rebuilder,
         access: Value,
         patch: Place,
-        record: &Record,
         (vertices, stride): (Value, u32),
-    ) -> Option<Place> {
-        let start = match r.arg(access, 0).present() {
+    ) -> Place {
+        match r.arg(access, 0).present() {
             None => patch.element(r, vertices, stride),
             // An array of vertices may be declared longer than the patch.
             Some(vertex) => {
@@ -198,8 +208,7 @@ impl<'a> Lowering<'a> {
                 let vertex = if is_inside { vertex } else { r.op(Op::UMin, &[vertex, last]) };
                 patch.element(r, vertex, stride)
             }
-        };
-        self.in_record(r, access, start, record)
+        }
     }
 
     /// The tessellator takes a patch's outer levels and then its inner ones, as many as its domain has.
