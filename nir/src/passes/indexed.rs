@@ -1,6 +1,6 @@
 //! Lowers the variables whose rows are still chosen at run time.
 //!
-//! Two of the four strategies give variables again, with constant rows, which the next rebuild promotes.
+//! Two of the five strategies give variables again, with constant rows, which the next rebuild promotes.
 
 use crate::{
     Access, Builder, Data, Divergence, Inst, Memory, Op, Rebuilder, Shader, Slot, Space, Type,
@@ -25,6 +25,8 @@ enum Strategy {
     /// At this offset in the constant data.
     Table(u32),
     Scratch(u32),
+    /// It is a copy of a patch's or a primitive's inputs, which are read in its place.
+    Inputs,
 }
 
 /// What the loads and stores of one variable are like.
@@ -34,6 +36,36 @@ struct Accesses {
     stores_computed_values: bool,
     /// The row, column and value of each store, as long as all are constants.
     constants: Vec<(u64, u8, u64)>,
+    stores_other_than_inputs: bool,
+    /// The input that each column copies, as long as each row has that of its own vertex.
+    inputs: Vec<(u8, CopiedInput)>,
+}
+
+/// The data and the offset of a `load_input`.
+type CopiedInput = (Data, u64);
+
+impl Accesses {
+    fn input_of(&self, column: u8) -> Option<CopiedInput> {
+        self.inputs.iter().find(|it| it.0 == column).map(|it| it.1)
+    }
+
+    fn note_input(&mut self, column: u8, input: Option<CopiedInput>) {
+        match (input, self.input_of(column)) {
+            (Some(input), None) => self.inputs.push((column, input)),
+            (input, earlier) => {
+                self.stores_other_than_inputs |= input.is_none() || input != earlier
+            }
+        }
+    }
+}
+
+/// What a stored value is, if that is an input of the vertex with the row's number.
+fn copied_input(shader: &Shader, row: Value, stored: Value) -> Option<CopiedInput> {
+    let (Op::LoadInput, &[vertex, offset]) = (shader[stored].op, shader.args(stored)) else {
+        return None;
+    };
+    let is_own = shader.constant(row)? == shader.constant(vertex.present()?)?;
+    is_own.then_some((shader[stored].data, shader.constant(offset)?))
 }
 
 pub fn run(mut shader: Shader) -> Shader {
@@ -56,7 +88,8 @@ pub fn run(mut shader: Shader) -> Shader {
         Some(match strategy {
             Strategy::Selects(new) => access.by_selects(r, new),
             Strategy::Vectors(new) => access.in_vector(r, new),
-            Strategy::Table(_) if access.stored.is_some() => Value::NONE,
+            Strategy::Table(_) | Strategy::Inputs if access.stored.is_some() => Value::NONE,
+            Strategy::Inputs => access.of_input(r, accesses[index].input_of(slot.column)),
             Strategy::Table(start) => access.in_memory(r, Space::Constant, start),
             Strategy::Scratch(start) => access.in_memory(r, Space::Scratch, start),
         })
@@ -74,6 +107,7 @@ fn survey(shader: &Shader) -> Vec<Accesses> {
         if let [row, stored] = *args
             && shader[stored].op != Op::Undef
         {
+            accesses.note_input(slot.column, copied_input(shader, row, stored));
             match (shader.constant(row), shader.constant(stored)) {
                 (Some(row), Some(bits)) => accesses.constants.push((row, slot.column, bits)),
                 _ => accesses.stores_computed_values = true,
@@ -106,7 +140,9 @@ fn choose_strategy(b: &mut Builder, variable: Variable, accesses: &mut Accesses)
     let is_table = !accesses.stores_computed_values
         && accesses.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
 
-    if rows <= MAX_UNIFORM_SELECTS && fits_registers(variable) {
+    if !accesses.inputs.is_empty() && !accesses.stores_other_than_inputs {
+        Strategy::Inputs
+    } else if rows <= MAX_UNIFORM_SELECTS && fits_registers(variable) {
         Strategy::Selects(b.variable(variable))
     } else if is_table && bytes <= MAX_TABLE_BYTES {
         let data = &mut b.shader_mut().constant_data;
@@ -157,6 +193,13 @@ impl LoadOrStore {
     fn store(&self, b: &mut Builder, variable: u32, row: Value, value: Value) -> Value {
         let slot = Data::Slot(Slot { variable, column: self.column });
         b.push(Inst::new(Op::StoreVariable, Type::VOID, slot), &[row, value])
+    }
+
+    fn of_input(&self, b: &mut Builder, input: Option<CopiedInput>) -> Value {
+        let ty = self.variable.element;
+        let Some((data, offset)) = input else { return b.undef(ty) };
+        let args = [self.row, b.u32(offset as u32)];
+        b.push(Inst::new(Op::LoadInput, ty, data), &args)
     }
 
     fn by_selects(&self, b: &mut Builder, variable: u32) -> Value {

@@ -97,6 +97,22 @@ fn what_no_later_stage_reads_goes_and_a_lanes_own_vertex_stays_out_of_lds() {
 }
 
 #[test]
+fn a_copy_of_the_patch_costs_nothing_unless_it_is_changed() {
+    let Some(folder) = pipeline() else { return };
+    let hull = |copy: &str| {
+        let reads =
+            format!("vec4 copy[3] = {copy}; place[gl_InvocationID] = copy[gl_InvocationID];");
+        let text = SOURCES[1].1.replace("place[gl_InvocationID] = given[gl_InvocationID];", &reads);
+        glsl(&folder, "a.tesc", &format!("#version 460\n{text}"));
+        table(&folder, ALL, &["instructions", "lds_bytes"]).remove(0)
+    };
+    let direct = table(&folder, ALL, &["instructions", "lds_bytes"]).remove(0);
+    assert_eq!(hull("{ given[0], given[1], given[2] }"), direct);
+    assert_ne!(hull("{ given[0], given[2], given[1] }"), direct);
+    assert_ne!(hull("{ given[0], given[1], vec4(2) }"), direct);
+}
+
+#[test]
 fn a_state_file_names_every_stage() {
     let Some(folder) = pipeline() else { return };
     let keys = ["vertex", "tess_control", "tess_evaluation", "geometry", "fragment"];
