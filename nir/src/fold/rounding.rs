@@ -65,14 +65,35 @@ impl Real {
     }
 
     pub fn product(a: f64, b: f64) -> Self {
-        Self::checked(a * b, a.mul_add(b, -(a * b)), &[a, b])
+        Self::with_tiny_product(a * b, [a, b, 0.0])
+            .unwrap_or_else(|| Self::checked(a * b, a.mul_add(b, -(a * b)), &[a, b]))
     }
 
     pub fn fused(a: f64, b: f64, c: f64) -> Self {
         let near = a.mul_add(b, c);
+        if let Some(real) = Self::with_tiny_product(near, [a, b, c]) {
+            return real;
+        }
+        if (a * b).is_infinite() && near.is_finite() {
+            return Self { near, ..Self::fused(a / 4.0, b, c / 4.0) };
+        }
         let product = Self::product(a, b);
         let sum = Self::sum(product.near, c);
         Self::checked(near, (sum.near - near) + sum.error + product.error, &[a, b, c])
+    }
+
+    /// `a * b + c`, if no double holds the product's error. Rounding needs only its sign, which scaling keeps.
+    fn with_tiny_product(near: f64, [a, b, c]: [f64; 3]) -> Option<Self> {
+        let factor = 2f64.powi(600);
+        let is_tiny = (a * b).abs() < 2f64.powi(-900) && a != 0.0 && b != 0.0 && c.is_finite();
+        is_tiny.then(|| {
+            if c.abs() >= 2f64.powi(-700) {
+                return Self { near, error: a.signum() * b.signum() };
+            }
+            // The product of the two least doubles is tiny even then, and is scaled once more.
+            let scaled = Self::fused(a * factor, b * factor, c * factor * factor);
+            Self { near, error: (scaled.near - near * factor * factor) + scaled.error }
+        })
     }
 
     /// An infinity from finite inputs is too large, by an infinite error.
