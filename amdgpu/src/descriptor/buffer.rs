@@ -167,6 +167,18 @@ impl BufferDescriptor {
         with_swizzle(words, self.swizzle)
     }
 
+    /// Quicker, for a [`Self::padded`] one. `model` has the words of one of no bytes.
+    #[inline]
+    pub fn to_words_like(&self, model: [u32; 4]) -> [u32; 4] {
+        let [low, high, records, padding] = pack(&[
+            (Self::INDEX_STRIDE, self.index_stride),
+            (Self::BASE_ADDRESS, self.address as u32),
+            (Self::BASE_ADDRESS_HI, (self.address >> 32) as u32),
+            (Self::NUM_RECORDS, self.num_records),
+        ]);
+        [low, high, records, model[3] | padding]
+    }
+
     #[inline]
     pub fn from_words(words: &[u32; 4], generation: Generation) -> Result<Self, DescriptorError> {
         let (data_format, number_format) = Self::format_fields(generation).read(words)?;

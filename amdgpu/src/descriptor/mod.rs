@@ -59,6 +59,7 @@ impl FormatFields {
     }
 
     /// A pair that has no number becomes the invalid format.
+    #[inline]
     fn write(self, words: &mut [u32], data_format: DataFormat, number_format: NumberFormat) {
         match self {
             Self::Pair { data, number } => {

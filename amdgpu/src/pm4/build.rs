@@ -38,10 +38,20 @@ impl CommandStream {
         (space, self.dword_address(register) - space.start() / 4)
     }
 
-    fn dword_address(&self, register: Register) -> u32 {
-        register.address(self.map).unwrap_or_else(|| panic!("{:?} has no {register}", self.map)) / 4
+    #[inline]
+    pub fn address_of(&self, register: Register) -> u32 {
+        #[cold]
+        fn lacks(map: RegisterMap, register: Register) -> ! {
+            panic!("{map:?} has no {register}")
+        }
+        register.address(self.map).unwrap_or_else(|| lacks(self.map, register))
     }
 
+    fn dword_address(&self, register: Register) -> u32 {
+        self.address_of(register) / 4
+    }
+
+    #[inline]
     pub fn words(&self) -> &[u32] {
         &self.words
     }
@@ -63,21 +73,26 @@ impl CommandStream {
     /// Sets consecutive registers.
     #[inline]
     pub fn set_many(&mut self, first: Register, values: &[u32]) {
-        // Every draw sets some of these.
-        let offset = first.address(self.map).unwrap_or(0).wrapping_sub(Space::Shader.start());
-        match values {
-            &[value] if offset < Space::Shader.end() - Space::Shader.start() => {
-                self.emit(SET_SH_REG, &[&[offset / 4, value]])
-            }
-            _ => self.set_any(first, values),
+        if !values.is_empty() {
+            self.set_at(self.address_of(first), values);
         }
     }
 
-    fn set_any(&mut self, first: Register, values: &[u32]) {
-        if values.is_empty() {
-            return;
+    /// The same, from a byte address on. There is at least one value.
+    #[inline(always)]
+    pub fn set_at(&mut self, address: u32, values: &[u32]) {
+        let offset = |space: Space| (address - space.start()) / 4;
+        match Space::of(address) {
+            Some(Space::Shader) => self.emit(SET_SH_REG, &[&[offset(Space::Shader)], values]),
+            Some(Space::Context) if VGT_LS_HS_CONFIG.address(self.map) != Some(address) => {
+                self.emit(SET_CONTEXT_REG, &[&[offset(Space::Context)], values]);
+            }
+            _ => self.set_with_index(address, values),
         }
-        let (space, offset) = self.locate(first);
+    }
+
+    fn set_with_index(&mut self, address: u32, values: &[u32]) {
+        let (space, offset) = self.locate(Register::at(address));
         // The firmware keeps copies of these, and is told which one this is.
         let copied = [
             (VGT_PRIMITIVE_TYPE, 1),
@@ -85,8 +100,7 @@ impl CommandStream {
             (IA_MULTI_VGT_PARAM, 4),
             (VGT_LS_HS_CONFIG, 2),
         ];
-        let is_first = |register: Register| register.address(self.map) == first.address(self.map);
-        let copy = copied.iter().find(|copy| space != Space::Shader && is_first(copy.0));
+        let copy = copied.iter().find(|copy| copy.0.address(self.map) == Some(address));
         let index: u32 = copy.map_or(0, |copy| copy.1);
         let opcode = match space {
             Space::Shader => SET_SH_REG,
@@ -117,6 +131,12 @@ impl CommandStream {
     }
 
     pub fn push(&mut self, packet: Packet) {
+        self.push_inline(packet);
+    }
+
+    /// For a packet whose kind the caller fixes, which then takes a few stores.
+    #[inline(always)]
+    pub fn push_inline(&mut self, packet: Packet) {
         match packet {
             Packet::Nop => self.words.push(PADDING),
             Packet::ClearState => self.emit(CLEAR_STATE, &[&[0]]),
@@ -337,6 +357,7 @@ impl CommandStream {
         let count = body.iter().map(|part| part.len()).sum::<usize>() - 1;
         assert!(count < COUNT.max() as usize, "a packet is too long");
         let compute = COMPUTE.of(matches!(opcode, DISPATCH_DIRECT | DISPATCH_INDIRECT));
+        self.words.reserve(count + 2);
         self.words
             .push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | compute);
         for part in body {

@@ -167,8 +167,7 @@ impl Register {
 
     #[inline]
     pub fn space(self, map: RegisterMap) -> Option<Space> {
-        let address = self.address(map)?;
-        Space::ALL.into_iter().find(|space| (space.start()..space.end()).contains(&address))
+        Space::of(self.address(map)?)
     }
 
     /// Every register of a map that has a name, repeats included.
@@ -229,6 +228,11 @@ pub enum Space {
 
 impl Space {
     pub const ALL: [Self; 3] = [Self::Shader, Self::Context, Self::UserConfig];
+
+    #[inline]
+    pub fn of(address: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|space| (space.start()..space.end()).contains(&address))
+    }
 
     pub const fn start(self) -> u32 {
         match self {

@@ -23,6 +23,8 @@ pub(super) struct History {
     restarts: Option<bool>,
     /// An NGG draw has not been followed by a `VGT_FLUSH`.
     has_unflushed_ngg: bool,
+    /// A draw without indices has overwritten their type.
+    has_lost_index_type: bool,
     pub stages: StageHistory,
 }
 
@@ -91,8 +93,20 @@ impl History {
                 check_stencil_validity(registers)?;
             }
         }
+        self.check_index_type(state, is_indexed)?;
         self.check_binning(registers, target)?;
         check_guard_band(state)
+    }
+
+    fn check_index_type(&mut self, state: &State, is_indexed: bool) -> Result<()> {
+        let was_lost = std::mem::replace(&mut self.has_lost_index_type, !is_indexed);
+        if is_indexed && was_lost && !state.is_fresh(VGT_INDEX_TYPE) {
+            return Err(Fault::rule(
+                "index-type",
+                "a draw without indices has overwritten VGT_INDEX_TYPE",
+            ));
+        }
+        Ok(())
     }
 
     /// From Vega20 on, the chip must be told to flush when binning is turned on or off.

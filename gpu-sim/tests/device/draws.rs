@@ -144,6 +144,22 @@ fn a_new_context_needs_its_scissors_again() {
 }
 
 #[test]
+fn the_index_type_is_written_again_after_a_draw_without_indices() {
+    assert_breaks("index-type", |rig| {
+        let source = VGT_DRAW_INITIATOR::SOURCE_SELECT;
+        let initiator = source.of(VGT_DI_SOURCE_SELECT::DI_SRC_SEL_AUTO_INDEX);
+        rig.stream.push(Packet::DrawIndexAuto { count: 3, initiator });
+        let initiator = source.of(VGT_DI_SOURCE_SELECT::DI_SRC_SEL_DMA);
+        rig.stream.push(Packet::DrawIndexOffset2 {
+            first_index: 0,
+            max_indices: 0,
+            count: 3,
+            initiator,
+        });
+    });
+}
+
+#[test]
 fn the_guard_band_is_written_whole() {
     assert_breaks("guard-band", |rig| rig.stream.set(PA_CL_GB_HORZ_CLIP_ADJ, 2_f32.to_bits()));
 }

@@ -41,10 +41,10 @@ impl Recorder {
     pub fn bind_shaders(
         &mut self,
         stages: &[vk::ShaderStageFlags],
-        objects: Vec<Option<Arc<ShaderObject>>>,
+        objects: &[Given<vk::ShaderEXT>],
     ) {
-        for (stage, object) in stages.iter().zip(objects.into_iter().chain(std::iter::repeat(None)))
-        {
+        for (index, stage) in stages.iter().enumerate() {
+            let object = objects.get(index).and_then(Given::shared::<ShaderObject>);
             if *stage == vk::ShaderStageFlags::COMPUTE {
                 object.iter().flat_map(|it| &it.compute).for_each(|it| self.compute.bind(it));
             } else if let Some(index) = STAGES.iter().position(|known| known.flag == *stage) {
@@ -73,14 +73,13 @@ impl Recorder {
         &mut self,
         point: vk::PipelineBindPoint,
         first: u32,
-        sets: Vec<Option<&DescriptorSet>>,
+        sets: &[Given<vk::DescriptorSet>],
         dynamic_offsets: &[u32],
     ) {
-        let generation = self.device.generation();
         let bindings = self.change_bindings(point);
         let mut offsets = dynamic_offsets.iter();
         for (index, set) in (first as usize..).zip(sets) {
-            let Some(set) = set else { continue };
+            let Some(set) = set.object::<DescriptorSet>() else { continue };
             bindings.sets[index] = set.memory.address();
             if set.layout.dynamic_buffers == 0 {
                 continue;
@@ -90,8 +89,10 @@ impl Recorder {
             by_set[index].clear();
             by_set[index].extend(set.dynamic_buffers.lock().iter().zip(&mut offsets).map(
                 |(buffer, &offset)| {
-                    let address = buffer.address + u64::from(offset);
-                    BufferDescriptor { address, ..*buffer }.to_words(generation)
+                    buffer.map_or([0; 4], |buffer| {
+                        let address = buffer.address + u64::from(offset);
+                        BufferDescriptor { address, ..buffer }.to_words_like(set.raw_buffer)
+                    })
                 },
             ));
         }

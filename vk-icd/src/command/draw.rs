@@ -31,8 +31,10 @@ impl Recorder {
         self.draw_numbered(count, instances, [first_vertex, first_instance, 0]);
     }
 
+    #[inline(always)]
     fn draw_numbered(&mut self, count: u32, instances: u32, arguments: [u32; 3]) {
         if count != 0 && self.prepare_direct_draw(instances, arguments).is_some() {
+            self.graphics.input.forget_indices();
             self.draw_views(Packet::DrawIndexAuto { count, initiator: initiator(false) });
         }
     }
@@ -49,6 +51,7 @@ impl Recorder {
         self.draw_indexed_numbered(count, instances, first_index, arguments);
     }
 
+    #[inline(always)]
     fn draw_indexed_numbered(
         &mut self,
         count: u32,
@@ -151,6 +154,7 @@ impl Recorder {
             self.stream.set(VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, stride);
             self.stream.load(VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE, counter.address(offset));
             let initiator = initiator(false) | VGT_DRAW_INITIATOR::USE_OPAQUE.of(true);
+            self.graphics.input.forget_indices();
             self.draw_views(Packet::DrawIndexAuto { count: 0, initiator });
             // AMD requires these of gfx12 after such a draw, and gives no symptom.
             if self.stream.map() == RegisterMap::Gfx12 {
@@ -170,6 +174,8 @@ impl Recorder {
         self.graphics.arguments = None;
         if indexed {
             self.prepare_indices();
+        } else {
+            self.graphics.input.forget_indices();
         }
         self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: false });
         self.draw_views(Packet::DrawIndirect(DrawIndirect {
@@ -187,29 +193,46 @@ impl Recorder {
 
     /// The arguments are the base vertex, the base instance and the draw's index. `None` if there is
     /// nothing to draw.
+    #[inline(always)]
     fn prepare_direct_draw(&mut self, instances: u32, arguments: [u32; 3]) -> Option<()> {
         (instances != 0).then(|| self.prepare_draw())??;
+        let (graphics, stream) = (&mut self.graphics, &mut self.stream);
         let [vertex, instance, index] = arguments;
-        let old = self.graphics.arguments.replace([vertex, instance, index, instances]);
-        for (index, register) in self.graphics.executable().arguments.into_iter().enumerate() {
-            if let Some(register) = register
-                && old.is_none_or(|old| old[index] != arguments[index])
+        let new = [vertex, instance, index, instances];
+        // Where nothing is known, every word differs.
+        let old = graphics.arguments.replace(new).unwrap_or(new.map(|word| !word));
+        let registers = &graphics.executable().arguments;
+        for index in 0..arguments.len() {
+            if old[index] != new[index]
+                && let Some(register) = registers[index]
             {
-                self.stream.set_many(register, &[arguments[index]]);
+                stream.set_many(register, &[new[index]]);
             }
         }
-        if old.is_none_or(|[.., old]| old != instances) {
-            self.stream.push(Packet::NumInstances { count: instances });
+        if old[3] != instances {
+            stream.push(Packet::NumInstances { count: instances });
         }
         Some(())
     }
 
+    #[inline(always)]
     fn draw_views(&mut self, draw: Packet) {
+        if self.graphics.targets.view_mask <= 1
+            && self.graphics.executable().view_registers.is_empty()
+        {
+            self.stream.draw(draw);
+        } else {
+            self.draw_each_view(draw);
+        }
+    }
+
+    #[inline(never)]
+    fn draw_each_view(&mut self, draw: Packet) {
         for view in self.graphics.targets.views() {
             for &register in &self.graphics.executable().view_registers {
                 self.stream.set_many(register, &[view]);
             }
-            self.stream.push(draw);
+            self.stream.draw(draw);
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use spirv_compile::Primitive;
+use spirv_compile::parts::Assembly;
 
 use super::vertex_input::VertexInput;
 use super::{Bindings, Recorder};
@@ -40,7 +41,7 @@ pub struct GraphicsState {
     shaders: BoundShaders,
     /// These two are those of the last draw.
     executable: Option<Arc<Executable>>,
-    pub(super) rasterized: Primitive,
+    pub(super) assembly: Assembly,
     counts_samples: bool,
     pub(super) bindings: Bindings,
     pub(super) input: VertexInput,
@@ -59,7 +60,11 @@ impl Default for GraphicsState {
             dirty: Groups::all(),
             shaders: BoundShaders::Objects(Default::default()),
             executable: None,
-            rasterized: Primitive::Triangle,
+            assembly: Assembly {
+                rasterized: Primitive::Triangle,
+                last_vertex_provokes: false,
+                tessellation: None,
+            },
             counts_samples: false,
             bindings: Bindings::default(),
             input: VertexInput::default(),
@@ -88,6 +93,7 @@ impl GraphicsState {
 
     pub(super) fn mark_changed(&mut self) {
         self.dirty = Groups::all();
+        self.input.forget_indices();
     }
 
     pub fn change(&mut self, groups: Groups) -> &mut DrawState {
@@ -108,17 +114,26 @@ impl Recorder {
     }
 
     /// Writes the state that has changed. `None` if the command buffer has failed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn prepare_draw(&mut self) -> Option<()> {
         if !self.graphics.dirty.is_empty() {
-            self.write_dirty_state()?;
+            // Draws come in without this, since most compute no float.
+            host_floats::with_default_mode(|| self.write_dirty_state())?;
         }
-        if !std::mem::replace(&mut self.graphics.bindings.is_written, true) {
-            let executable = self.graphics.executable().clone();
-            executable.programs.iter().for_each(|program| self.write_user_data(program));
-            self.graphics.arguments = None;
+        if !self.graphics.bindings.is_written {
+            self.write_bindings()?;
         }
         self.running.draws = true;
+        Some(())
+    }
+
+    #[inline(never)]
+    fn write_bindings(&mut self) -> Option<()> {
+        let executable = self.graphics.executable.take()?;
+        executable.programs.iter().for_each(|program| self.write_user_data(program));
+        let graphics = &mut self.graphics;
+        (graphics.executable, graphics.arguments) = (Some(executable), None);
+        graphics.bindings.is_written = true;
         Some(())
     }
 
@@ -130,9 +145,14 @@ impl Recorder {
         let (mut dirty, state) = (std::mem::take(&mut graphics.dirty), &graphics.state);
         let executable = graphics.executable.as_ref()?;
         let rasterized = executable.front.primitive.unwrap_or_else(|| state.assembled());
-        if std::mem::replace(&mut graphics.rasterized, rasterized) != rasterized {
+        if graphics.assembly.rasterized != rasterized {
             dirty |= Groups::RASTERIZED;
         }
+        graphics.assembly = Assembly {
+            rasterized,
+            last_vertex_provokes: state.last_vertex_provokes(),
+            tessellation: executable.front.tessellation,
+        };
         if dirty.intersects(Groups::VERTEX_LAYOUT | Groups::STRIDES) {
             graphics.input.table = None;
         }
@@ -152,7 +172,7 @@ impl Recorder {
             counts_samples: graphics.counts_samples,
             device: &self.device,
         };
-        registers::draw_state(&draw, dirty, stream);
+        registers::draw_state(&draw, dirty, &mut self.settings, stream);
         Some(())
     }
 

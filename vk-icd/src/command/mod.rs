@@ -6,6 +6,7 @@ mod binding_infos;
 mod bindings;
 mod buffer;
 mod condition;
+mod context;
 mod dependency;
 mod descriptor_buffers;
 mod dispatch;
@@ -22,6 +23,7 @@ mod vertex_input;
 use std::sync::Arc;
 
 use amdgpu::pm4::Ring;
+use amdgpu::registers::RegisterMap;
 use ash::vk;
 pub use barrier::Caches;
 use barrier::Running;
@@ -37,6 +39,7 @@ use crate::device::Device;
 use crate::gpu::{Block, Region};
 use crate::physical::limits::MAX_PUSH_CONSTANT_BYTES;
 use crate::query::ActiveQueries;
+use crate::registers::Settings;
 use crate::render_pass::PassState;
 use crate::{Result, host_memory};
 
@@ -49,6 +52,8 @@ pub type PushConstants = [u32; MAX_PUSH_CONSTANT_BYTES / 4];
 pub struct Recorder {
     pub device: Arc<Device>,
     pub stream: Stream,
+    /// Empty between draws, and kept for its room.
+    settings: Settings,
     pub compute: ComputeState,
     pub graphics: GraphicsState,
     links: Links,
@@ -71,6 +76,7 @@ impl Recorder {
     fn new(device: Arc<Device>, ring: Ring) -> Self {
         Self {
             stream: Stream::new(device.generation(), ring),
+            settings: Settings::empty(RegisterMap::of(device.generation())),
             device,
             compute: ComputeState::default(),
             graphics: GraphicsState::default(),

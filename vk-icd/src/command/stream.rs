@@ -1,13 +1,12 @@
 //! Packets on their way to GPU memory.
 
-use std::ops::Range;
-
 use amdgpu::Generation;
 use amdgpu::pm4::{CommandStream, MAX_BUFFER_DWORDS, Packet, Ring, parse};
 use amdgpu::registers::*;
-use arrayvec::ArrayVec;
+
 use ash::vk;
 
+use super::context::Context;
 use crate::gpu::{Block, Commands, Heap};
 use crate::registers::{Prebuilt, Setting};
 use crate::{Result, host_memory};
@@ -20,46 +19,6 @@ const FETCH_DWORDS: usize = 8;
 const CHAIN_DWORDS: usize = 4;
 /// The lengths of a direct dispatch's packet and of the compute ring's indirect one.
 const DISPATCH_DWORDS: [u32; 2] = [5, 4];
-const CONTEXT_DWORDS: usize = (Space::Context.end() - Space::Context.start()) as usize / 4;
-
-/// Context registers of which the chip must be given all that are in use if any changes, so they
-/// are written at the draw. The scissors go last.
-const fn arrays(map: RegisterMap) -> [Range<usize>; ARRAYS] {
-    // Gfx12 has a viewport's range of depth beside its transform.
-    let (viewport, depth_range) = if matches!(map, RegisterMap::Gfx12) { (8, 0) } else { (6, 2) };
-    [
-        array(PA_CL_GB_VERT_CLIP_ADJ, 4, map),
-        array(PA_CL_VPORT_XSCALE, viewport * 16, map),
-        array(PA_SC_VPORT_ZMIN_0, depth_range * 16, map),
-        array(PA_SC_VPORT_SCISSOR_0_TL, 2 * 16, map),
-    ]
-}
-const ARRAYS: usize = 4;
-static ARRAYS_BY_MAP: [[Range<usize>; ARRAYS]; RegisterMap::ALL.len()] = {
-    let [a, b, c, d] = RegisterMap::ALL;
-    [arrays(a), arrays(b), arrays(c), arrays(d)]
-};
-const SCISSORS: usize = ARRAYS - 1;
-
-const fn context_index(register: Register, map: RegisterMap) -> usize {
-    (register.address(map).expect("the chip has the register") - Space::Context.start()) as usize
-        / 4
-}
-
-const fn array(first: Register, dwords: usize, map: RegisterMap) -> Range<usize> {
-    context_index(first, map)..context_index(first, map) + dwords
-}
-
-fn push_conditional(segment: &mut CommandStream, dispatch: Packet, condition: Option<u64>) {
-    let Some(address) = condition else { return segment.push_predicated(dispatch) };
-    let is_indirect = matches!(dispatch, Packet::DispatchIndirectAt { .. });
-    segment.push(Packet::ConditionalExecute {
-        address,
-        dwords: DISPATCH_DWORDS[usize::from(is_indirect)],
-    });
-    segment.push(dispatch);
-}
-
 pub struct Stream {
     map: RegisterMap,
     /// Whether draws and dispatches obey the predicate. State is always written.
@@ -69,12 +28,10 @@ pub struct Stream {
     /// command buffer that inherits its condition has none, and only marks its dispatches.
     pub condition: Option<u64>,
     pub has_scratch_dispatch: bool,
-    segments: Vec<CommandStream>,
-    /// The context registers that this stream has set. Each change makes the chip start a new
-    /// context, of which it has few, so values that are already there are not written again.
-    context: Vec<Option<u32>>,
-    /// Which of the [`arrays`] the next draw must write.
-    unwritten: [bool; ARRAYS],
+    /// The segments that have reached their length, and the one that follows them.
+    full: Vec<CommandStream>,
+    current: CommandStream,
+    context: Context,
     /// Whether primitive restart is on, if this stream has said.
     restarts: Option<bool>,
     /// Its last draw is known to have been without NGG.
@@ -87,15 +44,16 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(generation: Generation, ring: Ring) -> Self {
+        let map = RegisterMap::of(generation);
         Self {
-            map: RegisterMap::of(generation),
+            map,
             is_conditional: false,
             ring,
             condition: None,
             has_scratch_dispatch: false,
-            segments: Vec::new(),
-            context: Vec::new(),
-            unwritten: [false; _],
+            full: Vec::new(),
+            current: CommandStream::new(map),
+            context: Context::new(map),
             restarts: None,
             is_without_ngg: false,
             finished: Vec::new(),
@@ -113,56 +71,58 @@ impl Stream {
 
     #[inline]
     fn segment(&mut self) -> &mut CommandStream {
-        if self.segments.last().is_none_or(|last| last.words().len() >= SEGMENT_DWORDS) {
+        if self.current.words().len() >= SEGMENT_DWORDS {
             self.start_segment();
         }
-        self.segments.last_mut().expect("there is a segment")
+        &mut self.current
     }
 
     #[cold]
     fn start_segment(&mut self) {
+        self.full.push(std::mem::replace(&mut self.current, CommandStream::new(self.map)));
         // One command can make any number of packets.
         self.failure = self.failure.or_else(|| host_memory::check().err());
         if self.failure.is_some() {
-            self.segments.clear();
+            self.full.clear();
         }
-        self.segments.push(CommandStream::new(self.map));
     }
 
-    fn push_to_compute_ring(&mut self, packet: Packet) {
-        match packet {
+    /// Any packet but a draw or a dispatch.
+    pub fn push(&mut self, packet: Packet) {
+        match (self.ring, packet) {
             // There is no prefetcher to hold back.
-            Packet::PfpSyncMe => {}
-            Packet::AcquireMem { .. } => self.segment().push_for_compute(packet),
-            Packet::DispatchDirect { .. } | Packet::DispatchIndirectAt { .. }
-                if self.is_conditional =>
-            {
-                let condition = self.condition;
-                push_conditional(self.segment(), packet, condition);
-            }
+            (Ring::Compute, Packet::PfpSyncMe) => {}
+            (Ring::Compute, Packet::AcquireMem { .. }) => self.segment().push_for_compute(packet),
             _ => self.segment().push(packet),
         }
     }
 
-    #[inline]
-    pub fn push(&mut self, packet: Packet) {
-        if self.ring == Ring::Compute {
-            return self.push_to_compute_ring(packet);
+    #[inline(always)]
+    pub fn draw(&mut self, packet: Packet) {
+        if self.context.has_unwritten() {
+            self.context.write_arrays(&mut self.current);
         }
-        use Packet::{DrawIndex2, DrawIndexAuto, DrawIndexOffset2, DrawIndirect};
-        let is_draw = matches!(
-            packet,
-            DrawIndexAuto { .. } | DrawIndex2 { .. } | DrawIndexOffset2 { .. } | DrawIndirect(_)
-        );
-        let is_dispatch =
-            matches!(packet, Packet::DispatchDirect { .. } | Packet::DispatchIndirect { .. });
-        if is_draw && self.unwritten != [false; _] {
-            self.write_arrays();
+        self.launch(packet);
+    }
+
+    /// A draw whose context is written, or a dispatch.
+    #[inline(always)]
+    pub fn launch(&mut self, packet: Packet) {
+        match self.is_conditional {
+            true => self.launch_on_condition(packet),
+            false => self.segment().push_inline(packet),
         }
-        match self.is_conditional && (is_draw || is_dispatch) {
-            true => self.segment().push_predicated(packet),
-            false => self.segment().push(packet),
-        }
+    }
+
+    #[inline(never)]
+    fn launch_on_condition(&mut self, packet: Packet) {
+        let condition = self.condition.filter(|_| self.ring == Ring::Compute);
+        let segment = self.segment();
+        let Some(address) = condition else { return segment.push_predicated(packet) };
+        let is_indirect = matches!(packet, Packet::DispatchIndirectAt { .. });
+        let dwords = DISPATCH_DWORDS[usize::from(is_indirect)];
+        segment.push(Packet::ConditionalExecute { address, dwords });
+        segment.push(packet);
     }
 
     /// Packets, none of them a draw, that the end of a buffer must not part.
@@ -173,32 +133,26 @@ impl Stream {
 
     #[inline]
     pub fn set(&mut self, register: Register, value: u32) {
-        let offset = register.address(self.map).unwrap_or(0).wrapping_sub(Space::Context.start());
-        if self.context.get(offset as usize / 4) != Some(&Some(value)) {
-            self.change(register, value);
+        self.set_at(self.current.address_of(register), value);
+    }
+
+    #[inline(always)]
+    fn set_at(&mut self, address: u32, value: u32) {
+        if !self.context.holds(address, value) {
+            self.change(address, value);
         }
     }
 
-    fn change(&mut self, register: Register, value: u32) {
-        if register.space(self.map) == Some(Space::Context) {
-            self.context.resize(CONTEXT_DWORDS, None);
-            let index = context_index(register, self.map);
-            self.context[index] = Some(value);
-            self.note_new_context();
-            if let Some(array) =
-                ARRAYS_BY_MAP[self.map as usize].iter().position(|array| array.contains(&index))
-            {
-                self.unwritten[array] = true;
-                return;
-            }
+    #[inline(never)]
+    fn change(&mut self, address: u32, value: u32) {
+        if self.context.change(address, value) {
+            self.segment().set_at(address, &[value]);
         }
-        self.segment().set(register, value);
     }
 
-    /// Vega10 can lose the viewport scissors when it starts a new context.
+    /// For what rolls the context unseen.
     pub fn note_new_context(&mut self) {
-        self.context.resize(CONTEXT_DWORDS, None);
-        self.unwritten[SCISSORS] |= self.map == RegisterMap::Gfx9;
+        self.context.note_new();
     }
 
     /// Sets a context register that nothing else sets to a word in memory.
@@ -228,27 +182,13 @@ impl Stream {
         self.set(VGT_MULTI_PRIM_IB_RESET_EN, word);
     }
 
-    #[inline(never)]
-    fn write_arrays(&mut self) {
-        let unwritten = std::mem::take(&mut self.unwritten);
-        for (array, is_unwritten) in ARRAYS_BY_MAP[self.map as usize].iter().cloned().zip(unwritten)
-        {
-            if is_unwritten {
-                let first = Register::at(Space::Context.start()).plus(array.start as u32);
-                let values: ArrayVec<_, { 8 * 16 }> =
-                    self.context[array].iter().map_while(|known| *known).collect();
-                self.segment().set_many(first, &values);
-            }
-        }
-    }
-
     pub fn set_all(&mut self, settings: impl IntoIterator<Item = Setting>) {
         settings.into_iter().for_each(|(register, value)| self.set(register, value));
     }
 
     pub fn set_prebuilt(&mut self, prebuilt: &Prebuilt) {
         self.segment().append(prebuilt.packets.words());
-        self.set_all(prebuilt.context.iter().copied());
+        prebuilt.context.iter().for_each(|&(address, value)| self.set_at(address, value));
     }
 
     /// Sets consecutive shader registers.
@@ -262,7 +202,11 @@ impl Stream {
         self.has_scratch_dispatch |= secondary.has_scratch_dispatch;
         match self.ring {
             Ring::Graphics => secondary.commands().into_iter().for_each(|it| self.call(it)),
-            Ring::Compute => secondary.segments.iter().for_each(|it| self.copy(it.words())),
+            Ring::Compute => secondary
+                .full
+                .iter()
+                .chain([&secondary.current])
+                .for_each(|it| self.copy(it.words())),
         }
     }
 
@@ -276,7 +220,7 @@ impl Stream {
                 _ => 0,
             };
             match parsed.predicated {
-                true => self.push(parsed.packet),
+                true => self.launch(parsed.packet),
                 false => self.segment().append(&words[..whole.len() + skipped]),
             }
             words = &rest[skipped..];
@@ -285,8 +229,7 @@ impl Stream {
 
     fn call(&mut self, Commands { address, dwords, .. }: Commands) {
         self.push(Packet::IndirectBuffer { address, dwords, chain: false });
-        self.context.clear();
-        (self.unwritten, self.restarts, self.is_without_ngg) = ([false; _], None, false);
+        (self.context, self.restarts, self.is_without_ngg) = (Context::new(self.map), None, false);
     }
 
     /// Fails if packets have been dropped.
@@ -297,7 +240,9 @@ impl Stream {
     /// Moves the packets to GPU memory, as a chain of buffers.
     pub fn finish(&mut self, heap: &Heap) -> Result {
         self.check()?;
-        while let Some(mut segment) = self.segments.pop() {
+        let last = std::mem::replace(&mut self.current, CommandStream::new(self.map));
+        self.full.extend(Some(last).filter(|it| !it.words().is_empty()));
+        while let Some(mut segment) = self.full.pop() {
             if let Some(Commands { address, dwords, .. }) = self.commands() {
                 while !(segment.words().len() + CHAIN_DWORDS).is_multiple_of(FETCH_DWORDS) {
                     segment.push(Packet::Nop);

@@ -2,7 +2,7 @@
 
 use amdgpu::descriptor::BufferDescriptor;
 use amdgpu::registers::Register;
-use spirv_compile::parts::Assembly;
+
 use spirv_compile::{Interface, UserData};
 
 use super::{Bindings, Recorder};
@@ -28,23 +28,27 @@ impl Recorder {
         let UserRegisters { first, first_sgpr, pointer } = program.user_data;
         let mut sgprs = [0; 2 * Interface::MAX_USER_SGPRS as usize];
         for argument in &interface.user_data {
-            let place = &mut sgprs[argument.sgpr.into()..][..argument.data.dwords().into()];
+            let mut put =
+                |words: &[u32]| sgprs[argument.sgpr.into()..][..words.len()].copy_from_slice(words);
             match argument.data {
-                UserData::PushConstant(dword) => place[0] = self.push_constants[usize::from(dword)],
-                UserData::VertexBuffer(slot) => {
-                    place.copy_from_slice(&self.vertex_descriptor(slot.into()))
+                // Each draw or dispatch writes these.
+                UserData::BaseVertex
+                | UserData::BaseInstance
+                | UserData::DrawIndex
+                | UserData::ViewIndex
+                | UserData::NumWorkgroups => {}
+                UserData::Set(set) => {
+                    put(&halves(self.bindings_of(program).sets[usize::from(set)]))
                 }
-                UserData::AttributeRing => place.copy_from_slice(&self.attribute_ring(program)),
-                UserData::Assembly => place[0] = self.assembly().to_word(),
+                UserData::PushConstant(dword) => put(&[self.push_constants[usize::from(dword)]]),
+                UserData::VertexBuffer(slot) => put(&self.vertex_descriptor(slot.into())),
+                UserData::AttributeRing => put(&self.attribute_ring(program)),
+                UserData::Assembly => put(&[self.graphics.assembly.to_word()]),
                 UserData::SampleLocations => {
-                    place.copy_from_slice(&amdgpu::samples::packed(self.graphics.state.locations()))
+                    put(&amdgpu::samples::packed(self.graphics.state.locations()))
                 }
-                UserData::ReadSlots => place.copy_from_slice(&halves(interface.needs.read_slots)),
-                data => {
-                    if let Some(address) = self.address_of(data, program) {
-                        place.copy_from_slice(&halves(address));
-                    }
-                }
+                UserData::ReadSlots => put(&halves(interface.needs.read_slots)),
+                data => put(&halves(self.address_of(data, program).unwrap_or(0))),
             }
         }
         if let values @ [_, ..] = &sgprs[first_sgpr as usize..][..interface.user_sgprs as usize] {
@@ -52,14 +56,6 @@ impl Recorder {
         }
         if let Some(pointer) = pointer.filter(|_| sgprs[..2] != [0; 2]) {
             self.stream.set_many(pointer, &sgprs[..2]);
-        }
-    }
-
-    fn assembly(&self) -> Assembly {
-        Assembly {
-            rasterized: self.graphics.rasterized,
-            last_vertex_provokes: self.graphics.state.last_vertex_provokes(),
-            tessellation: self.graphics.executable().front.tessellation,
         }
     }
 
@@ -71,14 +67,18 @@ impl Recorder {
             .to_words(self.device.generation())
     }
 
-    fn address_of(&mut self, data: UserData, program: &Program) -> Option<u64> {
-        let bindings: &Bindings = match BindPoint::of(program.shader.hardware_stage) {
+    fn bindings_of(&self, program: &Program) -> &Bindings {
+        match BindPoint::of(program.shader.hardware_stage) {
             BindPoint::Graphics => &self.graphics.bindings,
             BindPoint::Compute => &self.compute.bindings,
-        };
+        }
+    }
+
+    #[inline(never)]
+    fn address_of(&mut self, data: UserData, program: &Program) -> Option<u64> {
+        let bindings = self.bindings_of(program);
         let table: Vec<u32> = match data {
             UserData::ScratchRing => return Some(program.scratch.as_ref()?.memory.address()),
-            UserData::Set(set) => return Some(bindings.sets[usize::from(set)]),
             UserData::Sets => bindings.sets.map(halves).concat(),
             UserData::MainPart => return Some(program.jumps[0]),
             UserData::NextPart => return Some(program.jumps[1]),

@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::Recorder;
 use crate::buffer::Buffer;
+use crate::ffi::Given;
 use crate::physical::limits::MAX_VERTEX_BUFFERS;
 use crate::state::VertexSlot;
 
@@ -17,6 +18,15 @@ pub(super) struct VertexInput {
     pub table: Option<u64>,
     indices: Span,
     index_type: vk::IndexType,
+    /// How many indices there are, while the chip has their type and their place.
+    written_indices: Option<u32>,
+}
+
+impl VertexInput {
+    /// A draw without indices overwrites their type.
+    pub fn forget_indices(&mut self) {
+        self.written_indices = None;
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,12 +56,13 @@ impl Recorder {
         self.graphics.input.indices =
             buffer.map(|buffer| Span::new(buffer, offset, size)).unwrap_or_default();
         self.graphics.input.index_type = kind;
+        self.graphics.input.forget_indices();
     }
 
     pub fn bind_vertex_buffers(
         &mut self,
         first: u32,
-        buffers: Vec<Option<&Buffer>>,
+        buffers: &[Given<vk::Buffer>],
         offsets: &[u64],
     ) {
         self.bind_vertex_buffers2(first, buffers, offsets, &[], &[]);
@@ -60,13 +71,13 @@ impl Recorder {
     pub fn bind_vertex_buffers2(
         &mut self,
         first: u32,
-        buffers: Vec<Option<&Buffer>>,
+        buffers: &[Given<vk::Buffer>],
         offsets: &[u64],
         sizes: &[u64],
         strides: &[u64],
     ) {
         let graphics = &mut self.graphics;
-        for (index, buffer) in buffers.into_iter().enumerate() {
+        for (index, buffer) in buffers.iter().map(Given::object).enumerate() {
             let binding = first as usize + index;
             let size = sizes.get(index).copied().unwrap_or(vk::WHOLE_SIZE);
             graphics.input.vertex_buffers[binding] =
@@ -105,7 +116,12 @@ impl Recorder {
     }
 
     /// Gives the number of indices in the buffer.
+    #[inline]
     pub(super) fn prepare_indices(&mut self) -> u32 {
+        self.graphics.input.written_indices.unwrap_or_else(|| self.write_indices())
+    }
+
+    fn write_indices(&mut self) -> u32 {
         let Span { address, bytes } = self.graphics.input.indices;
         let (kind, indices) = match self.graphics.input.index_type {
             vk::IndexType::UINT8_KHR => (VGT_INDEX_TYPE_MODE::VGT_INDEX_8, bytes),
@@ -115,6 +131,6 @@ impl Recorder {
         self.stream.set(VGT_INDEX_TYPE, kind);
         self.stream.push(Packet::IndexBase { address });
         self.stream.push(Packet::IndexBufferSize { indices });
-        indices
+        *self.graphics.input.written_indices.insert(indices)
     }
 }

@@ -204,8 +204,14 @@ impl SetLayout {
     }
 
     /// The elements from Vulkan's array element `first` on, running over into later bindings.
+    #[inline]
     pub fn elements_from(&self, binding: u32, first: u32) -> impl Iterator<Item = (&Binding, u32)> {
-        let mut bindings = &self.bindings[self.bindings.partition_point(|b| b.number < binding)..];
+        let index = match self.bindings.get(binding as usize) {
+            // Most layouts leave no number out.
+            Some(found) if found.number == binding => binding as usize,
+            _ => self.bindings.partition_point(|it| it.number < binding),
+        };
+        let mut bindings = &self.bindings[index..];
         let mut next = bindings.first().map_or(0, |binding| elements(binding.kind, first));
         std::iter::from_fn(move || {
             while next >= bindings.first()?.elements {

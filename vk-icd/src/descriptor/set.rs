@@ -17,9 +17,10 @@ use crate::image::BufferView;
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     pub memory: Region,
-    generation: Generation,
+    /// What all its buffers' descriptors are like.
+    pub raw_buffer: [u32; 4],
     /// Binding a set copies these, with their offsets added.
-    pub dynamic_buffers: Mutex<Vec<BufferDescriptor>>,
+    pub dynamic_buffers: Mutex<Vec<Option<BufferDescriptor>>>,
 }
 
 /// What the application writes to an element.
@@ -49,10 +50,12 @@ impl DescriptorSet {
                 }
             }
         }
-        let dynamic_buffers = vec![BufferDescriptor::default(); layout.dynamic_buffers as usize];
-        Self { layout, memory, generation, dynamic_buffers: Mutex::new(dynamic_buffers) }
+        let dynamic_buffers = vec![None; layout.dynamic_buffers as usize];
+        let raw_buffer = BufferDescriptor::padded(0, 0).to_words(generation);
+        Self { layout, memory, raw_buffer, dynamic_buffers: Mutex::new(dynamic_buffers) }
     }
 
+    #[inline(always)]
     pub(super) fn write(&self, (binding, element): Element, value: Value) {
         let offset = binding.offset(element);
         match value {
@@ -70,21 +73,15 @@ impl DescriptorSet {
                     self.memory.write(binding.sampler_offset(element), &words.unwrap_or_default());
                 }
             }
-            Value::Buffer(info)
-                if !binding.is_dynamic()
-                    && let Some(buffer) = info.subject() =>
-            {
-                let words = buffer.descriptor(info.offset, info.range).to_words(self.generation);
-                self.memory.write(offset, &words);
-            }
             Value::Buffer(info) => {
-                let buffer = info.subject().map(|b| b.descriptor(info.offset, info.range));
-                let buffer = buffer.unwrap_or_default();
+                let buffer = info.subject().map(|it| it.descriptor(info.offset, info.range));
                 if binding.is_dynamic() {
-                    let index = (binding.start + element) as usize;
-                    self.dynamic_buffers.lock()[index] = buffer;
+                    self.dynamic_buffers.lock()[(binding.start + element) as usize] = buffer;
                 } else {
-                    self.memory.write(offset, &buffer.to_words(self.generation));
+                    self.memory.write(
+                        offset,
+                        &buffer.map_or([0; 4], |it| it.to_words_like(self.raw_buffer)),
+                    );
                 }
             }
             Value::BufferView(view) => {

@@ -2,9 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::newer as vk;
+use host_floats::with_default_mode as in_float_mode;
 
 use super::convert::{Answer, Failure, FromC, ToC};
+use super::newer as vk;
 use super::table::entry_points;
 use super::{device_function, instance_function};
 use crate::buffer::{self, Buffer};
@@ -102,9 +103,17 @@ entry_points! { pub fn of_instance {
 }}
 
 pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
-    [resources, pipelines, execution, commands, dynamic_state, image_commands]
-        .iter()
-        .find_map(|table| table(name))
+    [
+        super::frequent::table,
+        resources,
+        pipelines,
+        execution,
+        commands,
+        dynamic_state,
+        image_commands,
+    ]
+    .iter()
+    .find_map(|table| table(name))
 }
 
 entry_points! { fn resources {
@@ -175,10 +184,8 @@ entry_points! { fn resources {
     PFN_vkResetDescriptorPool => DescriptorPool::reset(#device, pool, #flags);
     PFN_vkAllocateDescriptorSets => descriptor::allocate(device, info, sets);
     PFN_vkFreeDescriptorSets => DescriptorPool::free(#device, pool, #n, sets[n]);
-    PFN_vkUpdateDescriptorSets => descriptor::update(#device, #n, writes[n], #m, copies[m]);
     PFN_vkCreateDescriptorUpdateTemplate => UpdateTemplate::new(#device, info, #allocator) -> template;
     PFN_vkDestroyDescriptorUpdateTemplate => Device::destroy(device, template, #allocator);
-    PFN_vkUpdateDescriptorSetWithTemplate => descriptor::apply_template(#device, set, template, data);
     PFN_vkGetDescriptorSetLayoutSizeEXT => SetLayout::full_size(#device, layout) -> bytes;
     PFN_vkGetDescriptorSetLayoutBindingOffsetEXT =>
         descriptor::buffers::binding_offset(#device, layout, binding) -> offset;
@@ -284,43 +291,19 @@ entry_points! { fn commands {
     PFN_vkCmdSetDeviceMask => nothing(#buffer, #mask);
     PFN_vkCmdExecuteCommands => Recorder.execute(#n, buffers[n]);
     PFN_vkCmdBindPipeline => Recorder.bind_pipeline(#point, pipeline);
-    PFN_vkCmdBindShadersEXT => Recorder.bind_shaders(#n, stages[n], shaders[n]);
-        PFN_vkCmdBindDescriptorSets => Recorder.bind_sets(point, #layout, first, #n, sets[n], #m, offsets[m]);
     PFN_vkCmdPushDescriptorSetKHR => Recorder.push_descriptors(point, layout, set, #n, writes[n]);
     PFN_vkCmdPushDescriptorSetWithTemplateKHR => Recorder.push_template(template, layout, set, data);
-    PFN_vkCmdPushConstants => Recorder.push_constants(#layout, #stages, offset, #n, bytes[n]);
-    PFN_vkCmdBindDescriptorSets2KHR => Recorder.bind_sets2(info);
     PFN_vkCmdPushDescriptorSet2KHR => Recorder.push_descriptors2(info);
     PFN_vkCmdPushDescriptorSetWithTemplate2KHR => Recorder.push_template2(info);
-    PFN_vkCmdPushConstants2KHR => Recorder.push_constants2(info);
     PFN_vkCmdBindDescriptorBuffersEXT => Recorder.bind_descriptor_buffers(#n, buffers[n]);
     PFN_vkCmdSetDescriptorBufferOffsetsEXT =>
         Recorder.set_descriptor_offsets(point, #layout, first, #n, buffers[n], offsets[n]);
     PFN_vkCmdSetDescriptorBufferOffsets2EXT => Recorder.set_descriptor_offsets2(info);
     PFN_vkCmdBindDescriptorBufferEmbeddedSamplersEXT => Recorder.bind_embedded_samplers(point, layout, set);
     PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT => Recorder.bind_embedded_samplers2(info);
-    PFN_vkCmdBindIndexBuffer => Recorder.bind_index_buffer(buffer, offset, kind);
-    PFN_vkCmdBindIndexBuffer2KHR => Recorder.bind_index_buffer2(buffer, offset, size, kind);
-    PFN_vkCmdBindVertexBuffers => Recorder.bind_vertex_buffers(first, #n, buffers[n], offsets[n]);
-    PFN_vkCmdBindVertexBuffers2 =>
-        Recorder.bind_vertex_buffers2(first, #n, buffers[n], offsets[n], sizes[n], strides[n]);
 
     PFN_vkCmdBeginConditionalRenderingEXT => Recorder.begin_conditional(info);
     PFN_vkCmdEndConditionalRenderingEXT => Recorder.end_conditional();
-    PFN_vkCmdDispatch => Recorder.dispatch(x, y, z);
-    PFN_vkCmdDispatchBase => Recorder.dispatch_base(base_x, base_y, base_z, x, y, z);
-    PFN_vkCmdDispatchIndirect => Recorder.dispatch_indirect(buffer, offset);
-    PFN_vkCmdDraw => Recorder.draw(vertices, instances, first_vertex, first_instance);
-    PFN_vkCmdDrawIndexed => Recorder.draw_indexed(indices, instances, first, base_vertex, first_instance);
-    PFN_vkCmdDrawMultiEXT => Recorder.draw_many(count, draws, instances, first_instance, stride);
-        PFN_vkCmdDrawMultiIndexedEXT =>
-            Recorder.draw_many_indexed(count, draws, instances, first_instance, stride, base_vertex);
-        PFN_vkCmdDrawIndirect => Recorder.draw_indirect(buffer, offset, count, stride);
-    PFN_vkCmdDrawIndexedIndirect => Recorder.draw_indexed_indirect(buffer, offset, count, stride);
-    PFN_vkCmdDrawIndirectCount =>
-        Recorder.draw_indirect_count(buffer, offset, counter, counter_offset, limit, stride);
-    PFN_vkCmdDrawIndexedIndirectCount =>
-        Recorder.draw_indexed_indirect_count(buffer, offset, counter, counter_offset, limit, stride);
 
     PFN_vkCmdSetViewport => Recorder.set_viewports(first, #n, viewports[n]);
     PFN_vkCmdSetViewportWithCount => Recorder.set_all_viewports(#n, viewports[n]);
@@ -381,14 +364,14 @@ entry_points! { fn commands {
     PFN_vkCmdEndQuery => Recorder.end_query(pool, query);
     PFN_vkCmdBeginQueryIndexedEXT => Recorder.begin_stream_query(pool, query, #flags, stream);
         PFN_vkCmdEndQueryIndexedEXT => Recorder.end_stream_query(pool, query, stream);
-        PFN_vkCmdBindTransformFeedbackBuffersEXT =>
-            Recorder.bind_feedback_buffers(first, #n, buffers[n], offsets[n], sizes[n]);
+    PFN_vkCmdBindTransformFeedbackBuffersEXT =>
+        Recorder.bind_feedback_buffers(first, #n, buffers[n], offsets[n], sizes[n]);
         PFN_vkCmdBeginTransformFeedbackEXT =>
             Recorder.begin_feedback(first, #n, counters[n], offsets[n]);
         PFN_vkCmdEndTransformFeedbackEXT =>
             Recorder.end_feedback(first, #n, counters[n], offsets[n]);
-        PFN_vkCmdDrawIndirectByteCountEXT =>
-            Recorder.draw_captured(instances, first_instance, counter, offset, skipped, stride);
+    PFN_vkCmdDrawIndirectByteCountEXT =>
+        Recorder.draw_captured(instances, first_instance, counter, offset, skipped, stride);
         PFN_vkCmdWriteTimestamp => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdWriteTimestamp2 => Recorder.write_timestamp(#stage, pool, query);
     PFN_vkCmdCopyQueryPoolResults =>

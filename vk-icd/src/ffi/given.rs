@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use ash::vk;
 
@@ -34,6 +35,15 @@ impl<H: vk::Handle + Copy> Given<H> {
     pub fn object<'a, T>(&'a self) -> Option<&'a T>
     where
         Option<&'a T>: FromC<H>,
+    {
+        // SAFETY: the handle is the application's.
+        unsafe { FromC::from_c(self.0) }
+    }
+
+    /// The same, for an object that is kept.
+    pub fn shared<T>(&self) -> Option<Arc<T>>
+    where
+        Option<Arc<T>>: FromC<H>,
     {
         // SAFETY: the handle is the application's.
         unsafe { FromC::from_c(self.0) }

@@ -11,6 +11,7 @@ mod convert;
 pub mod drm;
 mod entry_points;
 mod file;
+mod frequent;
 mod given;
 pub mod newer;
 mod objects;

@@ -142,7 +142,7 @@ members! {
     vk::DescriptorImageInfo { view: Option<&ImageView> = image_view, filter: Option<&Sampler> = sampler, }
     vk::DescriptorBufferInfo { subject: Option<&Buffer> = buffer, }
     vk::BindDescriptorSetsInfoKHR<'_> {
-        sets: Vec<Option<&DescriptorSet>> = p_descriptor_sets[descriptor_set_count],
+        sets: &[Given<vk::DescriptorSet>] = p_descriptor_sets[descriptor_set_count],
         offsets: &[u32] = p_dynamic_offsets[dynamic_offset_count],
     }
     vk::PushConstantsInfoKHR<'_> { bytes: &[u8] = p_values[size], }

@@ -9,6 +9,8 @@
 ///
 /// `-> name` after them is C's last argument, through which it takes the function's result.
 /// `Recorder.method(arguments)` records into the command buffer that is C's first argument.
+///
+/// Each runs inside the module's `in_float_mode`.
 macro_rules! entry_points {
     ($visibility:vis fn $table:ident {
         $($name:ident => $($function:ident)::+ $(.$method:ident)? ($($arguments:tt)*) $(-> $place:ident)?;)*
@@ -63,7 +65,7 @@ macro_rules! entry_points {
                 const { assert!(size_of::<Body>() == 0) };
                 // SAFETY: the closure is `Copy` and has no bytes, and `wrap` was given one.
                 let body: Body = unsafe { std::mem::zeroed() };
-                host_floats::with_default_mode(|| {
+                in_float_mode(|| {
                     catch_unwind(AssertUnwindSafe(|| body($($c),*))).unwrap_or(Raw::FAILURE)
                 })
             }

@@ -152,9 +152,13 @@ impl Region {
         values
     }
 
+    /// Inlined, a descriptor takes a store or two.
+    #[inline]
     pub fn write<T: Pod>(&self, offset: u64, values: &[T]) {
         let bytes = bytemuck::cast_slice(values);
-        self.memory.write(self.locate(offset, bytes.len() as u64), bytes);
+        let offset = self.locate(offset, bytes.len() as u64);
+        let done = self.memory.host_view().and_then(|view| view.write(offset, bytes).ok());
+        done.expect("the write is inside memory that the host sees");
     }
 
     fn locate(&self, offset: u64, size: u64) -> u64 {

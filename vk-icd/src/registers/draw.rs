@@ -54,11 +54,10 @@ const WRITERS: [(Writer, Groups); 11] = writers! {
     blend::constants: BLEND_CONSTANTS;
 };
 
-pub fn draw_state(draw: &Draw, dirty: Groups, stream: &mut Stream) {
-    let mut out = Settings::new(draw.map());
+pub fn draw_state(draw: &Draw, dirty: Groups, out: &mut Settings, stream: &mut Stream) {
     for (write, _) in WRITERS.iter().filter(|(_, groups)| groups.intersects(dirty)) {
-        write(&mut out, draw);
-        stream.set_all(out.drain());
+        write(out, draw);
+        out.write(stream);
     }
     stream.set_restarts(draw.state.primitive_restart);
 }

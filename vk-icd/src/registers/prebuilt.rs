@@ -8,8 +8,8 @@ use super::Setting;
 pub struct Prebuilt {
     /// Those that are always written, with neighbours in one packet.
     pub packets: CommandStream,
-    /// These are written only if they change.
-    pub context: Vec<Setting>,
+    /// Addresses and values, which are written only if they change.
+    pub context: Vec<(u32, u32)>,
 }
 
 impl Prebuilt {
@@ -25,6 +25,8 @@ impl Prebuilt {
             values.extend(run.iter().map(|it| it.1));
             packets.set_many(run[0].0, &values);
         }
-        Self { packets, context: settings }
+        let context =
+            settings.iter().map(|&(register, value)| (packets.address_of(register), value));
+        Self { context: context.collect(), packets }
     }
 }

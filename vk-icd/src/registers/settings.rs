@@ -2,6 +2,8 @@
 
 use amdgpu::registers::{MovingField, Register, RegisterMap};
 
+use crate::command::Stream;
+
 pub type Setting = (Register, u32);
 
 const USUAL_REGISTERS: usize = 40;
@@ -15,6 +17,11 @@ pub struct Settings {
 impl Settings {
     pub fn new(map: RegisterMap) -> Self {
         Self { map, list: Vec::with_capacity(USUAL_REGISTERS) }
+    }
+
+    /// It allocates nothing yet.
+    pub fn empty(map: RegisterMap) -> Self {
+        Self { map, list: Vec::new() }
     }
 
     /// Sets these bits of a register. Those that nothing sets are zero.
@@ -52,8 +59,10 @@ impl Settings {
         self.list.extend(settings);
     }
 
-    pub fn drain(&mut self) -> impl Iterator<Item = Setting> {
-        self.list.drain(..)
+    /// Moves the values to a stream.
+    pub fn write(&mut self, stream: &mut Stream) {
+        self.list.iter().for_each(|&(register, value)| stream.set(register, value));
+        self.list.clear();
     }
 
     pub fn finish(self) -> Vec<Setting> {
