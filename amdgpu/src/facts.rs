@@ -99,6 +99,17 @@ facts! {
     has_scalar_floats: bool = [false, false, false, false, false, true, true];
     /// Each 16 lanes hold all of a WMMA's A and B, and a 16-bit sum takes a whole VGPR.
     repeats_matrix_factors: bool = [false, false, false, false, true, true, false];
+        has_matrix_products: bool = [false, false, false, false, true, true, true];
+    /// Those take floats of 8 bits too.
+    has_float8: bool = [false, false, false, false, false, false, true];
+    /// `image_bvh64_intersect_ray`.
+    has_ray_intersection: bool = [false, false, false, true, true, true, true];
+    /// Flags in the upper bits of a node's pointer cull triangles and turn them over.
+    has_node_pointer_flags: bool = [false, false, false, false, true, true, true];
+    has_mesh_shaders: bool = [false, false, false, true, true, true, true];
+    /// Mesh workgroups are launched as a grid, with ids in three dimensions, and may export more rows
+    /// than they have waves (fast launch mode 2). Otherwise each is a point of a draw.
+    launches_mesh_grids: bool = [false, false, false, false, true, true, true];
     /// `IEEE_MODE` and `DX10_CLAMP`. Without them `clamp` turns a NaN into zero, and a minimum or
     /// a maximum passes no signalling NaN on.
     has_ieee_mode: bool = [true, true, true, true, true, true, false];

@@ -1,6 +1,6 @@
 //! What an instruction holds besides its arguments.
 
-use crate::Op;
+use crate::{Op, Product};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Data {
@@ -19,6 +19,7 @@ pub enum Data {
     Barycentric(Barycentric),
     Export(Export),
     Fetch(Fetch),
+    Product(Product),
 }
 
 macro_rules! accessors {
@@ -49,7 +50,8 @@ accessors! {
     varying: Varying(Varying),
     barycentric: Barycentric(Barycentric),
     export: Export(Export),
-    fetch: Fetch(Fetch),
+        fetch: Fetch(Fetch),
+    product: Product(Product),
 }
 
 impl Data {
@@ -83,6 +85,9 @@ pub enum Space {
     /// [`Shader::constant_data`](crate::Shader::constant_data).
     Constant,
     Scratch,
+    /// The scratch memory of all the shaders that a lane has called. Each has its own `Scratch`
+    /// there, from its frame on.
+    Stack,
 }
 
 bitflags::bitflags! {
@@ -183,7 +188,7 @@ pub struct Binding {
     pub binding: u32,
 }
 
-/// An image's descriptor is eight dwords, and the others are four.
+/// An image's descriptor is eight dwords, an acceleration structure's two, and the others are four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DescriptorKind {
     UniformBuffer,
@@ -191,6 +196,8 @@ pub enum DescriptorKind {
     TexelBuffer,
     Image,
     Sampler,
+    /// Its address.
+    AccelerationStructure,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -338,6 +345,19 @@ pub enum SystemValue {
     NumWorkgroups,
     SubgroupId,
     SubgroupInvocation,
+    /// The halves of the address of what a task workgroup gives its mesh workgroups.
+    TaskPayload,
+    LaunchId,
+    LaunchSize,
+    /// The rest are for [calls](crate::rays::call). These three have a component for each dword.
+    BindingTables,
+    RayPipeline,
+    CallHeader,
+    /// The halves of the shader's own address.
+    OwnAddress,
+    Frame,
+    /// The call that the lane returns from, counted from 1, or 0 at the shader's start.
+    Site,
 }
 
 /// One component of what passes between stages and to and from fixed function.
@@ -413,6 +433,9 @@ pub enum Location {
     /// The patch's tessellation levels.
     OuterLevel,
     InnerLevel,
+    /// The vertices of a mesh shader's primitive, and whether it is dropped.
+    Indices,
+    Culled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -11,6 +11,29 @@ pub enum Stage {
     Geometry,
     Fragment,
     Compute,
+    Task,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+}
+
+impl Stage {
+    /// Whether its invocations come in workgroups, which have shared memory.
+    #[inline]
+    pub fn has_workgroups(self) -> bool {
+        matches!(self, Self::Compute | Self::Task | Self::Mesh)
+    }
+
+    /// Whether it is a stage of a ray tracing pipeline.
+    #[inline]
+    pub fn is_called(self) -> bool {
+        use Stage::*;
+        matches!(self, RayGeneration | Intersection | AnyHit | ClosestHit | Miss | Callable)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +43,8 @@ pub struct Info {
     pub subgroup_size: u32,
     pub shared_bytes: u32,
     pub scratch_bytes: u32,
+    /// What a lane's stacks take: those of its ray queries, or all the frame of a shader that is called.
+    pub stack_bytes: u32,
     /// For 16, 32 and 64 bits.
     pub float_modes: [FloatMode; 3],
     /// No pass may change any result, so that another shader gets the same from the same code.
@@ -40,6 +65,7 @@ impl Info {
             subgroup_size: 64,
             shared_bytes: 0,
             scratch_bytes: 0,
+            stack_bytes: 0,
             float_modes: [FloatMode::default(); 3],
             is_invariant: false,
             needs_full_quads: false,

@@ -72,6 +72,7 @@ fn merged(first: &Info, second: &Info) -> Result<Info, FloatModeClash> {
     }
     // The first is done with its scratch memory when the second starts.
     info.scratch_bytes = info.scratch_bytes.max(first.scratch_bytes);
+    info.stack_bytes = info.stack_bytes.max(first.stack_bytes);
     info.is_invariant |= first.is_invariant;
     Ok(info)
 }

@@ -303,6 +303,25 @@ operations! {
     /// 64 bits of a clock that the whole device shares.
     ReadClock "read_clock" 0 Given [EFFECT];
 
+        /// `a, b, c`, with `Data::Product`: `a * b + c` on matrices that are [spread](crate::Spread) over
+    /// the subgroup. Where a vector has twice a lane's sums, every other component holds one.
+    MatrixProduct "matrix_product" 3 Arg(2) [CONVERGENT];
+    /// `descriptor, node, extent, origin, direction, inverse direction`: tests a ray against a node
+    /// of a [tree](crate::rays::tree). A box gives the children that are hit, nearest first, and then
+    /// all ones. A triangle gives the distance, a divisor, and the weights of its last two vertices.
+    /// The divisor applies to the other three, and is positive for a front face. A miss is infinitely
+    /// far. The descriptor is absent until arguments are laid out.
+    IntersectRay "intersect_ray" 6 Given [];
+    /// `address, data, record, ray, hit`: each lane [calls](crate::rays::call) a shader of its own.
+    /// If `Data::Index` is 1 that returns to this shader's caller.
+    Call "call" 5 Void [WRITES_MEMORY];
+    /// `address, site, frame`: where each lane goes on. It is last, once calls are gone.
+    Yield "yield" 3 Void [EFFECT];
+    /// `vertices, primitives`: how many a mesh shader's workgroup gives.
+    SetMeshOutputs "set_mesh_outputs" 2 Void [EFFECT];
+    /// `x, y, z`: the mesh workgroups that a task shader's workgroup starts once it has ended.
+    LaunchMeshes "launch_meshes" 3 Void [EFFECT];
+
     /// With `Data::System`.
     System "system" 0 Given [PURE];
     /// With `Data::Varying`: a vertex attribute or a flat varying, of 16 or 32 bits.
@@ -326,7 +345,7 @@ operations! {
     /// `vertex, offset`, with `Data::Varying`: an input of a tessellation or a geometry shader, of 16
     /// or 32 bits. It lies `offset` components on from the varying. One of the patch has no vertex.
     LoadInput "load_input" 2 Given [PURE];
-    /// The same for a control shader's outputs, which its invocations share.
+        /// The same for the outputs of a control or a mesh shader, which its invocations share.
     LoadOutput "load_output" 2 Given [];
     /// `vertex, offset, value`.
     StoreOutput "store_output" 3 Void [EFFECT];

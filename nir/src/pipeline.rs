@@ -5,7 +5,7 @@ use crate::passes::addresses::Addresses;
 use crate::passes::memory::Merger;
 use crate::passes::{
     conversions, dead_code, derivatives, division, hoist, idioms, indexed, interpolation, overtime,
-    shared_size, sink, subgroup, trim,
+    resume, shared_size, sink, subgroup, trim,
 };
 use crate::rebuild::flatten;
 use crate::rebuild::unroll::{longest_unrolled, may_unroll};
@@ -70,6 +70,15 @@ pub fn refine(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     Pass::DEAD_CODE.run(shader, options)
 }
 
+/// For an optimised shader of any stage but the fragment's: turns its calls and terminations into plain
+/// control flow. One that is called then ends in `yield`, and has its frame's size as scratch bytes.
+pub fn remove_calls(shader: Shader, options: Options) -> Result<Shader, Error> {
+    if !shader.info.stage.is_called() && count(&shader, Op::Terminate) == 0 {
+        return Ok(shader);
+    }
+    Pass::SSA.run(Pass::RESUME.run(shader, options)?, options)
+}
+
 /// Readies a shader for the back end, once its inputs, outputs and descriptors are lowered.
 pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
     options.check("lowering", &shader)?;
@@ -122,7 +131,10 @@ impl Pass {
         Self { name: "derivatives", apply: |shader, _| derivatives::run(shader) };
     const OVERTIME: Self = Self { name: "overtime", apply: |shader, _| overtime::run(shader) };
 
-    pub const ALL: [Self; 10] = [
+    const RESUME: Self = Self { name: "resume", apply: |shader, _| resume::run(shader) };
+
+    pub const ALL: [Self; 11] = [
+        Self::RESUME,
         Self::SSA,
         Self::RESHAPE,
         Self::INDEXED,

@@ -86,10 +86,22 @@ pub enum UserData {
     FeedbackBuffers,
     /// The address of the [`PrimitiveCounter`]s, or zero while no query needs them.
     PrimitiveCounters,
+    /// The address of the rings from task shaders to mesh shaders, laid out as [`TaskRing`] says.
+    TaskRing,
+    /// The address of [`MeshInterface::RING_BYTES`], for the outputs that LDS has no room for.
+    MeshRing,
+    /// The addresses of a `VkTraceRaysIndirectCommand2KHR`, of a trace's three sizes, and of the
+    /// words that describe its pipeline.
+    #[doc(hidden)]
+    BindingTables,
+    #[doc(hidden)]
+    LaunchSize,
+    #[doc(hidden)]
+    RayPipeline,
     /// The address of the part that a prolog jumps to.
     #[doc(hidden)]
     MainPart,
-    /// The address of an epilog, or of the second of two merged stages.
+    /// The address of an epilog, of the second of two merged stages, or of the ray tracing shader that runs.
     #[doc(hidden)]
     NextPart,
     /// That stage's [`Needs::read_slots`].
@@ -103,6 +115,10 @@ pub enum UserData {
     BaseInstance,
     DrawIndex,
     ViewIndex,
+    /// The count of task or mesh workgroups along this axis. A shader has all three in a row, or none.
+    GridSize(u8),
+    /// Every task and mesh shader has it, for the command processor to write.
+    TaskEntry,
     /// An [`Assembly`](crate::parts::Assembly).
     #[doc(hidden)]
     Assembly,
@@ -121,7 +137,9 @@ impl UserData {
             AttributeRing | VertexBuffer(_) => 4,
             ScratchRing | VertexBuffers | Set(_) | Sets | DynamicBuffers | PushConstants
             | NumWorkgroups | PatchRing | LevelRing | GeometryRing | FeedbackBuffers
-            | PrimitiveCounters | MainPart | NextPart | ReadSlots | SampleLocations => 2,
+            | PrimitiveCounters | MainPart | NextPart | ReadSlots | SampleLocations | TaskRing
+            | MeshRing | BindingTables | LaunchSize | RayPipeline => 2,
+            GridSize(_) | TaskEntry => 1,
             Assembly | BaseVertex | BaseInstance | DrawIndex | ViewIndex | PushConstant(_) => 1,
         }
     }
@@ -137,11 +155,14 @@ pub enum PrimitiveCounter {
     Needed(u32),
     /// By a geometry shader, where the chip's statistics miss them.
     Emitted,
+    /// The invocations of mesh shaders, and the primitives that they give.
+    MeshInvocations,
+    MeshPrimitives,
 }
 
 impl PrimitiveCounter {
     /// Of them all.
-    pub const BYTES: u32 = Self::Emitted.offset() + 8;
+    pub const BYTES: u32 = Self::MeshPrimitives.offset() + 8;
 
     pub const fn offset(self) -> u32 {
         let (kind, stream) = match self {
@@ -149,6 +170,8 @@ impl PrimitiveCounter {
             Self::Written(stream) => (1, stream),
             Self::Needed(stream) => (2, stream),
             Self::Emitted => (3, 0),
+            Self::MeshInvocations => (3, 1),
+            Self::MeshPrimitives => (3, 2),
         };
         8 * (kind * STREAMS as u32 + stream)
     }
@@ -317,6 +340,46 @@ pub struct VertexInterface {
     /// Which of the eight distances clip, and which cull.
     pub clip_mask: u8,
     pub cull_mask: u8,
+    pub mesh: Option<MeshInterface>,
+}
+
+/// A mesh shader is a primitive shader that is given nothing (`GS_FAST_LAUNCH`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MeshInterface {
+    /// Of a workgroup, in one row: enough for its invocations, and to export each output.
+    pub threads: u32,
+    pub max_vertices: u32,
+    pub max_primitives: u32,
+    /// Where the primitives' own start among [`VertexInterface::parameters`].
+    pub vertex_parameters: u32,
+    /// A primitive is exported with a second word, for its layer and its viewport.
+    pub routes_primitives: bool,
+    /// It reads [`UserData::MeshRing`], and needs `NGG_WAVE_ID_EN`.
+    pub uses_ring: bool,
+}
+
+impl MeshInterface {
+    /// Vulkan's least limit on outputs, with the indices and any padding.
+    pub(crate) const RING_ENTRY_BYTES: u32 = 48 << 10;
+    pub const RING_BYTES: u32 = amdgpu::mesh::ORDERED_IDS * Self::RING_ENTRY_BYTES;
+}
+
+/// The memory at [`UserData::TaskRing`], which starts with the command processors' control buffer.
+/// Offsets are in bytes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct TaskRing;
+
+impl TaskRing {
+    pub const ENTRIES: u32 = 256;
+    /// With [`State::counts_primitives`](crate::State), task shaders add their invocations to these 64 bits.
+    pub const INVOCATIONS: u32 = 256;
+    pub const DRAWS: u32 = 512;
+    pub(crate) const PAYLOADS: u32 = Self::DRAWS + Self::ENTRIES * amdgpu::mesh::DRAW_ENTRY_BYTES;
+    /// The extra bytes start neighbours on different memory channels.
+    pub(crate) const PAYLOAD_STRIDE: u32 = spirv_front::limits::TASK_PAYLOAD_BYTES + 256;
+    pub const BYTES: u32 = Self::PAYLOADS + Self::ENTRIES * Self::PAYLOAD_STRIDE;
 }
 
 impl VertexInterface {

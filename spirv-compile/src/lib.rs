@@ -60,6 +60,8 @@ mod pipeline;
 mod plan;
 mod quotes;
 #[doc(hidden)]
+pub mod rays;
+#[doc(hidden)]
 pub mod set_layout;
 mod shader;
 mod source;

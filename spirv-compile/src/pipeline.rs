@@ -117,6 +117,10 @@ impl<'a> Unit<'a> {
 
     pub fn generate(mut self, mut shader: nir::Shader, placement: Placement) -> Result<Shader> {
         let Placement { hardware_stage, merged, plan, linkage, handover } = placement;
+        if self.stage == Stage::Task || self.stage.traces_rays() {
+            shader = nir::remove_calls(shader, self.nir_options())?;
+            self.scratch_per_wave(shader.info.scratch_bytes)?;
+        }
         let (mut before, mut start) = (None, 0);
         if let Some((mut unit, mut both)) = merged {
             start = both.body.len();
@@ -218,6 +222,7 @@ impl<'a> Unit<'a> {
             spilled_sgprs: resources.spilled_sgprs,
             spilled_vgprs: resources.spilled_vgprs,
             scratch_bytes: self.scratch_per_wave(resources.scratch_bytes_per_lane)?,
+            stack_bytes: shader.info.stack_bytes,
             lds_bytes: shader.info.shared_bytes.next_multiple_of(target.lds_granule),
             waves_per_simd: resources.waves_per_simd,
             wave_size: target.wave_size,

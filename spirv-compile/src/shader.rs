@@ -17,21 +17,44 @@ pub enum Stage {
     TessControl,
     TessEvaluation,
     Geometry,
+    Task,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
 }
 
 impl Stage {
     /// In the order that they run.
     #[doc(hidden)]
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 14] = [
         Self::Vertex,
         Self::TessControl,
         Self::TessEvaluation,
         Self::Geometry,
+        Self::Task,
+        Self::Mesh,
         Self::Fragment,
         Self::Compute,
+        Self::RayGeneration,
+        Self::Intersection,
+        Self::AnyHit,
+        Self::ClosestHit,
+        Self::Miss,
+        Self::Callable,
     ];
 
-    /// The usual file extension: `vert`, `tesc`, `tese`, `geom`, `frag` or `comp`.
+    /// Whether it is a stage of a ray tracing pipeline.
+    pub fn traces_rays(self) -> bool {
+        use Stage::*;
+        matches!(self, RayGeneration | Intersection | AnyHit | ClosestHit | Miss | Callable)
+    }
+
+    /// The usual file extension: `vert`, `tesc`, `tese`, `geom`, `task`, `mesh`, `frag`, `comp`, `rgen`,
+    /// `rint`, `rahit`, `rchit`, `rmiss` or `rcall`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vertex => "vert",
@@ -40,6 +63,14 @@ impl Stage {
             Self::Geometry => "geom",
             Self::Fragment => "frag",
             Self::Compute => "comp",
+            Self::Task => "task",
+            Self::Mesh => "mesh",
+            Self::RayGeneration => "rgen",
+            Self::Intersection => "rint",
+            Self::AnyHit => "rahit",
+            Self::ClosestHit => "rchit",
+            Self::Miss => "rmiss",
+            Self::Callable => "rcall",
         }
     }
 
@@ -51,6 +82,14 @@ impl Stage {
             nir::Stage::Geometry => Self::Geometry,
             nir::Stage::Fragment => Self::Fragment,
             nir::Stage::Compute => Self::Compute,
+            nir::Stage::Task => Self::Task,
+            nir::Stage::Mesh => Self::Mesh,
+            nir::Stage::RayGeneration => Self::RayGeneration,
+            nir::Stage::Intersection => Self::Intersection,
+            nir::Stage::AnyHit => Self::AnyHit,
+            nir::Stage::ClosestHit => Self::ClosestHit,
+            nir::Stage::Miss => Self::Miss,
+            nir::Stage::Callable => Self::Callable,
         }
     }
 }
@@ -119,6 +158,10 @@ pub struct Statistics {
     pub spilled_vgprs: u32,
     /// For a wave: a multiple of 1024, or from gfx11 of 256.
     pub scratch_bytes: u32,
+    /// For a lane. In a ray tracing stage it is the shader's frame, which lies beyond `scratch_bytes`.
+    /// Elsewhere it is the stacks of its ray queries, which lie within them.
+    #[serde(default)]
+    pub stack_bytes: u32,
     /// For a workgroup.
     pub lds_bytes: u32,
     pub waves_per_simd: u32,

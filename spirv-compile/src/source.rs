@@ -41,6 +41,7 @@ impl<'a> Source<'a> {
             subgroup_size: options.target.wave_size,
             robust_buffers: options.robust_buffers,
             has_unfused_multiply_add: options.target.has_mad,
+            repeats_matrix_factors: options.target.repeats_matrix_factors,
         };
         let names =
             Names { entry: entry.name.clone(), symbol: symbol(entry, module.entry_points()) };

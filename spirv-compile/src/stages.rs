@@ -23,6 +23,9 @@ pub fn compile(source: &Source, options: &Options) -> Result<Shader> {
 /// without NGG is followed by a copy shader, and makes the whole pipeline wave64. Graphics always ends
 /// in a pixel shader, which does nothing if there is no fragment stage. Linked or not, a vertex shader
 /// gives equal outputs.
+///
+/// The stages of a ray tracing pipeline may come in any order and number. They share only the layout,
+/// and each gives one shader.
 pub fn compile_pipeline(sources: &[Source], options: &Options) -> Result<Vec<Shader>> {
     with_default_mode(|| {
         let mut options = *options;
@@ -34,8 +37,36 @@ pub fn compile_pipeline(sources: &[Source], options: &Options) -> Result<Vec<Sha
             options.layout.get_or_insert(layout);
             options.state.get_or_insert(state);
         }
-        compile_chain(sources, &options, Extent::Whole)
+        match sources.first() {
+            Some(first) if traces_rays(first)? => compile_called(sources, &options),
+            _ => compile_chain(sources, &options, Extent::Whole),
+        }
     })
+}
+
+fn traces_rays(source: &Source) -> Result<bool> {
+    let stage = match source.stage {
+        Some(stage) => Some(stage),
+        None => source.entry_points()?[0].stage,
+    };
+    Ok(stage.is_some_and(Stage::traces_rays))
+}
+
+fn compile_called(sources: &[Source], options: &Options) -> Result<Vec<Shader>> {
+    let compile = |(index, source): (usize, &Source)| {
+        let (mut unit, shader) = Unit::translate(source, options)?;
+        if !unit.stage.traces_rays() {
+            let message = format!("a ray tracing pipeline has no {} shader", unit.stage.name());
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
+        if sources.len() > 1 {
+            unit.names.symbol += &format!(".{}.{index}", unit.stage.name());
+        }
+        let chain = vec![(unit, shader)];
+        let plan = Plan::declared(&chain, &options.target, Extent::Alone)?;
+        Ok(generate(optimize_together(chain)?, &plan)?.swap_remove(0))
+    };
+    sources.iter().enumerate().map(compile).collect()
 }
 
 pub(crate) fn compile_chain(
@@ -77,7 +108,14 @@ impl Stage {
     /// Whether it can come right after that stage, or with `None` first.
     fn may_follow(self, previous: Option<Self>) -> bool {
         match self {
-            Self::Vertex | Self::Compute => previous.is_none(),
+            Self::Vertex | Self::Compute | Self::Task => previous.is_none(),
+            Self::Mesh => matches!(previous, None | Some(Self::Task)),
+            Self::RayGeneration
+            | Self::Intersection
+            | Self::AnyHit
+            | Self::ClosestHit
+            | Self::Miss
+            | Self::Callable => false,
             Self::TessControl => previous == Some(Self::Vertex),
             Self::TessEvaluation => previous == Some(Self::TessControl),
             Self::Geometry => matches!(previous, Some(Self::Vertex | Self::TessEvaluation)),
@@ -87,10 +125,7 @@ impl Stage {
 
     /// Whether what it gives is rasterised if no stage follows.
     pub(crate) fn feeds_rasterizer(self) -> bool {
-        match self {
-            Self::Vertex | Self::TessEvaluation | Self::Geometry => true,
-            Self::TessControl | Self::Fragment | Self::Compute => false,
-        }
+        matches!(self, Self::Vertex | Self::TessEvaluation | Self::Geometry | Self::Mesh)
     }
 
     /// Whether its waves run the stage before it first.
@@ -108,7 +143,15 @@ impl Stage {
             Self::Vertex | Self::TessEvaluation => HardwareStage::Vertex,
             Self::Geometry => HardwareStage::Geometry,
             Self::Fragment => HardwareStage::Pixel,
-            Self::Compute => HardwareStage::Compute,
+            Self::Mesh => HardwareStage::Primitive,
+            Self::Compute
+            | Self::Task
+            | Self::RayGeneration
+            | Self::Intersection
+            | Self::AnyHit
+            | Self::ClosestHit
+            | Self::Miss
+            | Self::Callable => HardwareStage::Compute,
         }
     }
 }
@@ -137,6 +180,9 @@ fn translate<'a>(sources: &[Source], options: &'a Options, extent: Extent) -> Re
     let Some(last) = last else { return invalid("a pipeline needs a stage".into()) };
     if is_whole && last == Stage::TessControl {
         return invalid("a tesc shader needs a tese shader after it".into());
+    }
+    if is_whole && last == Stage::Task {
+        return invalid("a task shader needs a mesh shader after it".into());
     }
     if extent == Extent::Whole && last.feeds_rasterizer() {
         chain.push(Unit::empty(nir::Stage::Fragment, options));
@@ -185,9 +231,13 @@ fn remove_unread_outputs(unit: &Unit, producer: &mut nir::Shader, consumer: &nir
     link::remove_unread_outputs(producer, consumer, captures);
 }
 
-fn generate(chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
-    let linkage = &match &chain[..] {
-        [_, .., (last, fragment)] if last.stage == Stage::Fragment => Linkage::packed(fragment),
+fn generate(mut chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
+    let linkage = &match &mut chain[..] {
+        [.., (producer, _), (last, fragment)] if last.stage == Stage::Fragment => {
+            // Some compilers say only in the mesh shader what belongs to the primitive.
+            last.reflection.per_primitive = producer.reflection.per_primitive;
+            Linkage::packed(fragment, last.reflection.per_primitive)
+        }
         _ => Linkage::Separate,
     };
     let alone =

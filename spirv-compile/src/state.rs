@@ -82,6 +82,14 @@ pub enum Primitive {
 }
 
 impl Primitive {
+    pub(crate) fn with_corners(corners: u32) -> Self {
+        match corners {
+            1 => Self::Point,
+            2 => Self::Line,
+            _ => Self::Triangle,
+        }
+    }
+
     pub(crate) fn corners(self) -> u32 {
         self as u32 + 1
     }
@@ -231,7 +239,7 @@ impl State {
                 }
                 self.samples = if reflection.fragment.sample_shading { 4 } else { 1 };
             }
-            Stage::TessControl | Stage::TessEvaluation | Stage::Geometry | Stage::Compute => {}
+            _ => {}
         }
     }
 }

@@ -14,11 +14,16 @@ pub fn stage_of(model: ExecutionModel) -> Result<Stage> {
         Geometry => return Ok(Stage::Geometry),
         TessellationControl => return Ok(Stage::TessControl),
         TessellationEvaluation => return Ok(Stage::TessEvaluation),
-        TaskNV | MeshNV | TaskEXT | MeshEXT => "mesh and task shaders",
+        TaskEXT => return Ok(Stage::Task),
+        MeshEXT => return Ok(Stage::Mesh),
+        RayGenerationKHR => return Ok(Stage::RayGeneration),
+        IntersectionKHR => return Ok(Stage::Intersection),
+        AnyHitKHR => return Ok(Stage::AnyHit),
+        ClosestHitKHR => return Ok(Stage::ClosestHit),
+        MissKHR => return Ok(Stage::Miss),
+        CallableKHR => return Ok(Stage::Callable),
+        TaskNV | MeshNV => "NVIDIA's mesh and task shaders",
         Kernel => "OpenCL kernels",
-        RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR | CallableKHR => {
-            "ray tracing shaders"
-        }
     };
     Err(unsupported!("{what} (execution model {model:?})"))
 }
@@ -87,10 +92,15 @@ pub fn check(capability: Capability) -> Result<()> {
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative => None,
         SubgroupBallotKHR | SubgroupVoteKHR => None,
 
+        MeshShadingEXT | RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR => None,
+        RayCullMaskKHR | RayTracingPositionFetchKHR | RayQueryPositionFetchKHR => None,
+        CooperativeMatrixKHR | Float8EXT | Float8CooperativeMatrixEXT => None,
+        BFloat16TypeKHR | BFloat16DotProductKHR | BFloat16CooperativeMatrixKHR => None,
+
         Kernel | Addresses => Some("OpenCL kernels"),
-        MeshShadingEXT | MeshShadingNV => Some("mesh and task shaders"),
-        RayTracingKHR | RayTracingNV | RayQueryKHR => Some("ray tracing"),
-        CooperativeMatrixKHR | CooperativeMatrixNV => Some("cooperative matrices"),
+        MeshShadingNV => Some("NVIDIA's mesh and task shaders"),
+        RayTracingNV => Some("NVIDIA's ray tracing"),
+        CooperativeMatrixNV => Some("NVIDIA's cooperative matrices"),
 
         _ => return Err(unsupported!("capability {capability:?}")),
     };

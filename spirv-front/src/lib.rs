@@ -32,6 +32,8 @@ pub struct Options<'a> {
     pub robust_buffers: bool,
     /// The chip has a 32-bit multiply-add that rounds twice, so nothing is gained by fusing.
     pub has_unfused_multiply_add: bool,
+    /// How the chip [spreads](nir::Spread) cooperative matrices.
+    pub repeats_matrix_factors: bool,
 }
 
 impl Default for Options<'_> {
@@ -41,6 +43,7 @@ impl Default for Options<'_> {
             subgroup_size: 64,
             robust_buffers: false,
             has_unfused_multiply_add: false,
+            repeats_matrix_factors: false,
         }
     }
 }

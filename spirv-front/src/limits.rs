@@ -54,3 +54,6 @@ pub const FEEDBACK_STRIDE: u32 = 2048;
 pub const DESCRIPTOR_SETS: u32 = 32;
 /// Bindings that an entry point uses, in all sets.
 pub const BINDINGS: usize = 1 << 14;
+/// Of a mesh shader's workgroup: its invocations, its vertices, and its primitives.
+pub const MESH_THREADS: u32 = 256;
+pub const TASK_PAYLOAD_BYTES: u32 = 16 << 10;

@@ -35,6 +35,15 @@ pub struct Reflection {
     pub geometry: GeometryModes,
     #[doc(hidden)]
     pub feedback: Feedback,
+    #[doc(hidden)]
+    pub mesh: MeshModes,
+    /// A bit for each location of a mesh shader's outputs, or a fragment shader's inputs, that
+    /// belongs to the primitive.
+    #[doc(hidden)]
+    pub per_primitive: u64,
+    /// It declares the type of a cooperative matrix.
+    #[doc(hidden)]
+    pub has_matrices: bool,
     /// How a compute shader forms quads. The built-ins in its code already follow it.
     #[doc(hidden)]
     pub derivative_group: Option<DerivativeGroup>,
@@ -81,6 +90,7 @@ pub enum DescriptorType {
     UniformBuffer,
     StorageBuffer,
     InputAttachment,
+    AccelerationStructure,
 }
 
 /// One scalar or vector of a stage's interface.
@@ -155,6 +165,14 @@ pub struct GeometryModes {
     pub output_corners: u32,
     pub max_vertices: u32,
     pub invocations: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MeshModes {
+    pub max_vertices: u32,
+    pub max_primitives: u32,
+    /// Of a primitive.
+    pub corners: u32,
 }
 
 /// What transform feedback writes, if the stage is the last before the rasteriser.

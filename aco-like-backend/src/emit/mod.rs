@@ -143,8 +143,13 @@ impl Emitter<'_> {
         let streams = inst.memory.access.contains(Access::NON_TEMPORAL);
         machine.set_cache_bits(inst.memory.scope, streams, &self.program.target);
         if let (Fields::Image(_), Some(rest)) = (inst.fields, inst.srcs.get(Inst::DATA + 1..)) {
+            // The first part is a tuple too, if it is the pointer to a node.
+            let parts = inst.srcs[1..2].iter().filter(|_| !rest.is_empty()).chain(rest);
             let registers =
-                rest.iter().flat_map(|src| (0..src.dwords).map(|n| src.reg.plus(n.into())));
+                parts.flat_map(|src| (0..src.dwords).map(|n| src.reg.plus(n.into()))).skip(1);
+            if !rest.is_empty() {
+                machine.srcs[1] = inst.srcs[1].part(0, 1).to_isa();
+            }
             machine.scattered =
                 Scattered::new(registers).expect("an address is short, and in VGPRs");
         }

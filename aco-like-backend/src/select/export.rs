@@ -45,7 +45,7 @@ impl Selector<'_> {
         let enable = written
             .map(|(index, _)| if compressed { 0b11 << (2 * index) } else { 1 << index })
             .sum();
-        let fields = Export { target, enable, compressed, done, valid_mask };
+        let fields = Export { target, enable, compressed, done, valid_mask, row: false };
         self.program.push(Inst::new(exp, &[], &channels).with_fields(Fields::Export(fields)));
     }
 

@@ -30,11 +30,13 @@ mod integer;
 mod interpolate;
 mod io;
 mod lds;
+mod matrix;
 mod memory;
 mod min_max;
 mod mode;
 mod multiply_add;
 mod packed;
+mod ray;
 mod reduce;
 mod resize;
 mod salu;
@@ -166,6 +168,8 @@ impl<'a> Selector<'a> {
             | Op::ImageStore
             | Op::ImageAtomic => self.image(value)?.into(),
             Op::KeepForQuad => self.keep_for_quad(value).into(),
+            Op::MatrixProduct => self.matrix_product(value)?.into(),
+            Op::IntersectRay => self.intersect_ray(value)?.into(),
             Op::Reduce | Op::InclusiveScan | Op::ExclusiveScan => self.reduction(value)?.into(),
             Op::UniformArgument | Op::LaneArgument if self.is_pending(value) => {
                 return Err(self.unsupported(value, "with no register"));

@@ -13,6 +13,8 @@ use crate::{HardwareStage, Launch};
 pub(super) fn starts_full(info: &nir::Info, launch: &Launch) -> bool {
     match launch.stage {
         HardwareStage::Vertex | HardwareStage::Pixel => false,
+        // A trace is launched by its threads, so the waves at its edges are not full.
+        HardwareStage::Compute if info.stage.is_called() => false,
         HardwareStage::Hull | HardwareStage::Geometry | HardwareStage::Primitive => true,
         HardwareStage::Compute => {
             info.workgroup_invocations().is_multiple_of(launch.target.wave_size)

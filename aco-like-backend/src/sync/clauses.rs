@@ -26,5 +26,5 @@ pub fn form(insts: &mut Vec<Inst>, target: &Target) {
 /// Of a vector load: its format, and whether it samples.
 fn kind(inst: &Inst) -> Option<(Format, bool)> {
     let format = inst.format().filter(|format| format.is_vmem() && inst.has(OpcodeFlags::LOAD))?;
-    Some((format, inst.has(OpcodeFlags::SAMPLER)))
+    (!inst.has(OpcodeFlags::RAY)).then_some((format, inst.has(OpcodeFlags::SAMPLER)))
 }

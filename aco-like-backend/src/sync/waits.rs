@@ -56,8 +56,9 @@ fn fold_into_interpolation(insts: &mut [Inst], waits: &mut Vec<(usize, Inst)>) {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
     VectorMemory,
-    /// These three only where the chip counts them apart.
+    /// These four only where the chip counts them apart.
     Stores,
+    Rays,
     Samples,
     ScalarsApart,
     ScalarMemory,
@@ -82,6 +83,9 @@ impl Queue {
             Fields::Image(_) if target.has_split_counters && inst.has(OpcodeFlags::SAMPLER) => {
                 Self::Samples
             }
+            Fields::Image(_) if target.has_split_counters && inst.has(OpcodeFlags::RAY) => {
+                Self::Rays
+            }
             Fields::Ds(_) => Self::Lds,
             Fields::Export(export) => match export.target {
                 ..Export::POS0 => Self::ColorExport,
@@ -101,6 +105,7 @@ impl Queue {
             Self::VectorMemory => &mut wait.vm,
             Self::Stores => &mut wait.vs,
             Self::Samples => &mut wait.sample,
+            Self::Rays => &mut wait.bvh,
             Self::ScalarsApart => &mut wait.km,
             Self::ScalarMemory | Self::Lds => &mut wait.lgkm,
             _ => &mut wait.exp,
@@ -132,7 +137,9 @@ impl Path {
             matches!(inst.opcode(), Some(image_sample | image_sample_l | image_sample_lz));
         match queue {
             Queue::Lds => Self::Load,
-            Queue::VectorMemory if target.has_split_counters => Self::Unknown,
+            Queue::VectorMemory if target.has_split_counters || inst.has(OpcodeFlags::RAY) => {
+                Self::Unknown
+            }
             Queue::VectorMemory if is_plain_sample && target.accelerates_point_samples => {
                 Self::Unknown
             }

@@ -333,6 +333,8 @@ pub struct Export {
     pub compressed: bool,
     pub done: bool,
     pub valid_mask: bool,
+    /// From gfx11: it stands for the wave of a mesh workgroup that M0 names.
+    pub row: bool,
 }
 
 impl Export {

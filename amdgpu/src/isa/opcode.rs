@@ -165,7 +165,9 @@ bitflags! {
         /// `neg_lo` says which of the first two sources are signed.
         const CHOOSES_SIGNS = 1 << 50;
         /// WMMA: a product of matrices, which are spread over the wave.
-        const MATRIX = 1 << 51;
+                const MATRIX = 1 << 51;
+        /// Tests a ray against a node, or keeps a stack of nodes. That one writes its address too.
+        const RAY = 1 << 52;
     }
 }
 

@@ -57,6 +57,21 @@ impl Inst {
         self.scattered.registers().len().min(target.address_slots - 1).div_ceil(4)
     }
 
+    /// The first dword of an image address that a slot names. From gfx11 a ray has a slot for each
+    /// of its node, its extent and its three vectors.
+    pub(super) fn slot_start(&self, slot: usize, target: &Target) -> usize {
+        match self.opcode.has(OpcodeFlags::RAY) && target.has_partial_nsa {
+            true => [0, 2, 3, 6, 9, Image::RAY_DWORDS as usize][slot.min(5)],
+            false => slot,
+        }
+    }
+
+    /// The slot that names a dword of an image address, and how far from its start that is.
+    pub(super) fn slot_of(&self, dword: usize, target: &Target) -> (usize, usize) {
+        let mut slots = (0..self.address_slots(target)).map(|it| (it, self.slot_start(it, target)));
+        slots.rfind(|&(_, start)| start <= dword).map_or((0, 0), |(it, start)| (it, dword - start))
+    }
+
     /// The most registers that the words of an image instruction can name as its address.
     pub fn address_slots(&self, target: &Target) -> usize {
         // On gfx12 there is room for one more where there is no sampler.
@@ -66,7 +81,8 @@ impl Inst {
 
     /// The registers that the words name as the address. Any that are left follow the last.
     pub(super) fn named_address(&self, target: &Target) -> impl Iterator<Item = Reg> {
-        self.image_address().take(self.address_slots(target))
+        let named = self.image_address().enumerate().filter(|it| self.slot_of(it.0, target).1 == 0);
+        named.map(|(_, reg)| reg)
     }
 
     /// The one among its sources.
@@ -231,6 +247,25 @@ impl Buffer {
 }
 
 impl Image {
+    /// A node's pointer, a ray's extent, and its origin, direction and inverse direction.
+    pub const RAY_DWORDS: u32 = 12;
+
+    /// The only fields that a ray is tested with.
+    pub const fn for_rays() -> Self {
+        let (cache, dim) = (super::CacheBits::empty(), Some(ImageType::D1));
+        Self {
+            dmask: 0xf,
+            unorm: true,
+            cache,
+            da: false,
+            dim,
+            a16: false,
+            d16: false,
+            tfe: false,
+            lwe: false,
+        }
+    }
+
     /// With `dim` or `da`, as the chip has it, set for an image of this type.
     pub fn with_type(self, image_type: ImageType, target: &Target) -> Self {
         if target.has_image_dim {
@@ -251,6 +286,9 @@ impl Image {
     /// The size of the address as far as the encoding holds it. Before gfx10 that is a
     /// one-dimensional image's, and the descriptor decides the true size.
     pub fn address_dwords(&self, opcode: Opcode, target: &Target) -> u32 {
+        if opcode.has(OpcodeFlags::RAY) {
+            return Self::RAY_DWORDS;
+        }
         let count = |flags| (opcode.info().flags & flags).bits().count_ones();
         let leading = count(OpcodeFlags::OFFSET | OpcodeFlags::BIAS | OpcodeFlags::COMPARE);
         let Some(dim) =

@@ -151,12 +151,16 @@ fn rule(shader: &Shader, inst: &Inst, lanes: Lanes) -> Rule {
             _,
             Data::System(
                 BaseVertex | BaseInstance | DrawIndex | ViewIndex | WorkgroupId | NumWorkgroups
-                | SubgroupId | PatchVertices,
+                | SubgroupId | PatchVertices | TaskPayload | LaunchSize | BindingTables
+                | RayPipeline | OwnAddress,
                 _,
             ),
         ) => Rule::Uniform,
         (Op::Shuffle, _) => Rule::LikeFirstArgument,
-        (_, Data::Memory(memory)) if memory.space == Space::Scratch => Rule::Divergent,
+        (_, Data::Memory(memory)) if matches!(memory.space, Space::Scratch | Space::Stack) => {
+            Rule::Divergent
+        }
+        (Op::MatrixProduct | Op::IntersectRay, _) => Rule::Divergent,
         (_, Data::Image(image)) if image.dim == Dim::Subpass => Rule::Divergent,
         (_, Data::System(..) | Data::Varying(_) | Data::Barycentric(_) | Data::Reduction(_))
         | (Op::LaneArgument | Op::LoadVariable | Op::Atomic | Op::ImageAtomic, _)

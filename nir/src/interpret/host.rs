@@ -67,6 +67,10 @@ pub trait Host {
     /// A number of 32 bits, by which the other methods are told of this descriptor.
     fn descriptor(&mut self, binding: Binding, element: u32) -> u64;
     fn buffer_size(&mut self, descriptor: u64) -> Result<u32, Trap>;
+    /// The address of an acceleration structure. Zero is none, which every ray misses.
+    fn tree_address(&mut self, _: Binding, _element: u32) -> u64 {
+        0
+    }
     fn load(&mut self, site: Site, address: Address, bytes: usize) -> Result<Datum, Trap>;
     fn store(
         &mut self,

@@ -2,7 +2,7 @@
 
 use super::subgroup::Subgroup;
 use super::{Address, Datum, Host, Site, Trap, lanes};
-use crate::{AtomicOp, Flags, Op, Space, Type, Value};
+use crate::{AtomicOp, DescriptorKind, Flags, Op, Space, Type, Value};
 
 /// Where a scalar lies.
 enum Target {
@@ -15,6 +15,17 @@ impl Subgroup<'_> {
     pub fn access_memory(&mut self, value: Value, host: &mut dyn Host) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
         match inst.op {
+            Op::Descriptor if inst.data.binding().kind == DescriptorKind::AccelerationStructure => {
+                for lane in lanes(self.active) {
+                    let element = self.datum(args[0], lane);
+                    let address = host.tree_address(inst.data.binding(), element.bits as u32);
+                    for (half, bits) in [address as u32, (address >> 32) as u32].iter().enumerate()
+                    {
+                        let bits = Datum::exact((*bits).into());
+                        self.set(value, half, lane, bits.only_if(element.is_exact()));
+                    }
+                }
+            }
             Op::Descriptor => {
                 let first = self.datum(args[0], self.active.trailing_zeros() as usize);
                 if self.lanes_where(args[0], |index| !index.is_exact()) != 0 {
@@ -100,6 +111,7 @@ impl Subgroup<'_> {
             Space::Push => Target::Host(Address::Push(offset)),
             Space::Constant => Target::Constant(offset as usize),
             Space::Scratch => Target::Scratch(offset as usize),
+            Space::Stack => return Err(Trap::Unsupported(Op::Call)),
         };
         Ok((target, is_sure))
     }
@@ -145,7 +157,7 @@ impl Subgroup<'_> {
                 Target::Host(address) => {
                     host.store(self.site(value, lane, component), address, size, data)?
                 }
-                // Scratch memory keeps no doubts. The front end uses none.
+                // Scratch memory keeps no doubts. The front end keeps only nodes there.
                 Target::Scratch(start) if data.is_exact() => {
                     if let Some(place) = self.scratch[lane].get_mut(start..start + size) {
                         place.copy_from_slice(&data.bits.to_le_bytes()[..size]);

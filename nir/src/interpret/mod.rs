@@ -14,6 +14,8 @@ mod execute;
 mod host;
 mod image;
 mod inputs;
+mod intersect;
+mod matrix;
 mod memory;
 mod primitives;
 mod program;

@@ -140,6 +140,13 @@ impl Host for Plain<'_> {
         index.map_or(UNBOUND, |index| index as u64)
     }
 
+    /// A tree is given as a buffer.
+    fn tree_address(&mut self, binding: Binding, element: u32) -> u64 {
+        let place = (binding.set.into(), binding.binding, element);
+        let index = self.resources.buffers.iter().position(|buffer| buffer.binding == place);
+        index.map_or(0, Resources::address)
+    }
+
     fn buffer_size(&mut self, descriptor: u64) -> Result<u32, Trap> {
         Ok(self.resources.buffers.get(descriptor as usize).map_or(0, |it| it.bytes.len() as u32))
     }

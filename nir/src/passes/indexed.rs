@@ -155,6 +155,8 @@ fn choose_strategy(b: &mut Builder, variable: Variable, accesses: &mut Accesses)
         }
         Strategy::Table(start as u32)
     } else if !accesses.divergent_rows
+        // Lanes that return from different calls may meet with different rows.
+        && !b.shader().info.stage.is_called()
         && element == Type::B32
         && dwords <= MAX_INDEXED_DWORDS.into()
     {

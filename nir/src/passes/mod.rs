@@ -11,6 +11,7 @@ pub mod indexed;
 pub mod interpolation;
 pub mod memory;
 pub mod overtime;
+pub mod resume;
 pub mod shared_size;
 pub mod sink;
 pub mod subgroup;

@@ -60,13 +60,15 @@ macro_rules! enum_words {
 }
 
 enum_words! {
-    Stage: Vertex TessControl TessEvaluation Geometry Fragment Compute;
+    Stage: Vertex TessControl TessEvaluation Geometry Fragment Compute Task Mesh RayGeneration
+        Intersection AnyHit ClosestHit Miss Callable;
+    Element: F16 BF16 F32 E4M3 E5M2 S8 U8 I32;
     Denormals: Any Preserve Flush;
     Rounding: Any NearestEven TowardZero;
-    Space: Buffer Global Shared Push Constant Scratch;
+    Space: Buffer Global Shared Push Constant Scratch Stack;
     AtomicOp: Exchange CompareExchange Add Sub SMin UMin SMax UMax And Or Xor FAdd FMin FMax
         OrderedAdd;
-    DescriptorKind: UniformBuffer StorageBuffer TexelBuffer Image Sampler;
+    DescriptorKind: UniformBuffer StorageBuffer TexelBuffer Image Sampler AccelerationStructure;
     Dim: D1 D2 D3 Cube Buffer Subpass;
     Numeric: Float Signed Unsigned;
     Scope: Invocation Subgroup Workgroup Device;
@@ -74,9 +76,10 @@ enum_words! {
     SystemValue: VertexIndex InstanceIndex BaseVertex BaseInstance DrawIndex ViewIndex FragCoord
         FrontFacing SampleId SamplePosition SampleMask ShadingRate LocalInvocationId LocalInvocationIndex
         WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation PrimitiveId InvocationId PatchVertices
-        TessCoord;
+        TessCoord TaskPayload LaunchId LaunchSize BindingTables RayPipeline CallHeader OwnAddress
+        Frame Site;
     Location: SecondColor Position PointSize Layer ViewportIndex PrimitiveId PointCoord Depth
-        Stencil SampleMask OuterLevel InnerLevel, Generic Patch ClipDistance CullDistance;
+        Stencil SampleMask OuterLevel InnerLevel Indices Culled, Generic Patch ClipDistance CullDistance;
 }
 
 impl Word for Op {
@@ -135,6 +138,7 @@ impl Fields for Data {
             Self::Barycentric(it) => list!(it: perspective at),
             Self::Export(it) => list!(it: target compressed done valid_mask),
             Self::Fetch(it) => list!(it: data_format number_format offset),
+            Self::Product(it) => list!(it: a b sum saturates),
         }
     }
 }
@@ -143,7 +147,7 @@ impl Fields for Info {
     fn fields(&mut self) -> FieldList<'_> {
         let [x, y, z] = &mut self.workgroup_size;
         let mut fields: FieldList = vec![("size_x", x), ("size_y", y), ("size_z", z)];
-        fields.extend(list!(self: subgroup_size shared_bytes scratch_bytes quad_slots));
+        fields.extend(list!(self: subgroup_size shared_bytes scratch_bytes stack_bytes quad_slots));
         fields.extend(list!(self: is_invariant needs_full_quads demotes_kills));
         fields
     }
@@ -170,7 +174,11 @@ pub(crate) fn blank_data(op: Op) -> Data {
         Const => Data::Constant(0),
         Extract | QuadSwizzle | VertexWeight | UniformArgument | LaneArgument | KeepForQuad
         | HandOver | Jump | StoreParameter | SendMessage | EmitVertex | EndPrimitive
-        | AdvanceFeedback | RewindFeedback => Data::Index(0),
+        | AdvanceFeedback | RewindFeedback | Call => Data::Index(0),
+        MatrixProduct => {
+            let half = Element::F16;
+            Data::Product(Product { a: half, b: half, sum: Element::F32, saturates: false })
+        }
         LoadVariable | StoreVariable => Data::Slot(Slot { variable: 0, column: 0 }),
         Load | Store | Atomic => Data::Memory(Memory::new(Space::Buffer, Access::empty(), 4)),
         Descriptor => {

@@ -82,7 +82,19 @@ fn arguments_fit(shader: &Shader, inst: &Inst, args: &[Type]) -> bool {
         (Descriptor, _) => args[0] == Type::B32 && ty.bits == 32,
         (BufferSize, _) => args[0] == BUFFER_DESCRIPTOR,
         (FirstLanes | SendMessage | EmitVertex | BeginTurn | EndTurn, _)
-        | (AdvanceFeedback | RewindFeedback, _) => args.iter().all(|&arg| arg == Type::B32),
+        | (AdvanceFeedback | RewindFeedback | SetMeshOutputs | LaunchMeshes, _) => {
+            args.iter().all(|&arg| arg == Type::B32)
+        }
+        (MatrixProduct, Data::Product(product)) => {
+            let bits = [product.a, product.b, product.sum].map(crate::Element::bits);
+            args.iter().map(|arg| arg.bits).eq(bits) && args[0] == args[1]
+        }
+        (IntersectRay, _) => {
+            let vector = Type::vector(32, 3);
+            ty == Type::vector(32, 4) && args[1..] == [Type::B64, Type::B32, vector, vector, vector]
+        }
+        (Call, _) => args == [Type::B64, Type::B32, Type::B64, Type::B32, Type::B32],
+        (Yield, _) => args == [Type::B64, Type::B32, Type::B32],
         (LoadInput | LoadOutput | StoreOutput, Data::Varying(varying)) => {
             let vertex = if varying.is_per_patch() { Type::VOID } else { Type::B32 };
             args[..2] == [vertex, Type::B32]

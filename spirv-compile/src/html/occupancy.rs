@@ -36,10 +36,8 @@ impl Occupancy {
         let chip_waves = findings.target.max_waves_per_simd;
         let lds = match shader.stage {
             Stage::Fragment => " of LDS for interpolated inputs",
-            Stage::Compute => " of LDS",
-            Stage::Vertex | Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => {
-                " of LDS for inputs and outputs"
-            }
+            Stage::Compute | Stage::Task => " of LDS",
+            _ => " of LDS for inputs and outputs",
         };
         let resources = [
             Resource { name: "VGPRs", noun: ("VGPR", ""), claim: &limits.vgprs },

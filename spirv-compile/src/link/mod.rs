@@ -24,14 +24,16 @@ pub(crate) enum Linkage {
 
 impl Linkage {
     /// Packs the components that are read, without gaps, to save exports and parameter cache.
-    pub(crate) fn packed(consumer: &Shader) -> Self {
+    pub(crate) fn packed(consumer: &Shader, per_primitive: u64) -> Self {
         let read = BTreeMap::from_iter(reads(consumer));
         let mut places = FxHashMap::with_capacity_and_hasher(read.len(), FxBuildHasher);
         let mut next = 0u32;
         // The chip shades a whole parameter in one way.
-        for kind in READS {
+        let owners = [false, true].into_iter().take(1 + usize::from(per_primitive != 0));
+        for kind in owners.flat_map(|owner| READS.map(|op| (owner, op))) {
             next = next.next_multiple_of(4);
-            for (&input, _) in read.iter().filter(|(_, op)| **op == kind) {
+            let is_of_kind = |input, op| (is_among(per_primitive, input), op) == kind;
+            for (&input, _) in read.iter().filter(|(input, op)| is_of_kind(**input, **op)) {
                 let place = match Self::Separate.place(input) {
                     Some((Varying::Generic(_), _)) => {
                         next += 1;
@@ -66,8 +68,13 @@ impl Linkage {
     }
 }
 
+/// Whether it is at one of the locations that have a bit.
+pub(crate) fn is_among(locations: u64, varying: nir::Varying) -> bool {
+    matches!(varying.location, Location::Generic(at) if locations.unbounded_shr(at.into()) & 1 != 0)
+}
+
 /// What a stage reads, and with which operation.
-fn reads(consumer: &Shader) -> impl Iterator<Item = (nir::Varying, Op)> {
+pub(crate) fn reads(consumer: &Shader) -> impl Iterator<Item = (nir::Varying, Op)> {
     let insts = consumer.body.iter().map(|&value| &consumer[value]);
     let reads = insts.filter(|inst| READS.contains(&inst.op));
     reads.map(|inst| (inst.data.varying(), inst.op))
@@ -103,7 +110,7 @@ pub(crate) fn remove_unread_outputs(
     let mut read = Components::reached(consumer, |value| is_input(consumer[value].op));
     captures.iter().for_each(|capture| read.insert(capture.varying));
     let bounds = Bounds::analyze(producer);
-    let has_read_back = producer.info.stage == Stage::TessControl;
+    let has_read_back = matches!(producer.info.stage, Stage::TessControl | Stage::Mesh);
     let read_back = has_read_back
         .then(|| Components::reached(producer, |it| producer[it].op == Op::LoadOutput));
     let is_unread = |&output: &Value| {

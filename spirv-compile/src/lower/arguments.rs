@@ -51,6 +51,15 @@ pub(super) enum Argument {
     Pixel(PixelInput, u8),
     /// Where the wave's part of the scratch ring starts. Only a jump reads it.
     ScratchOffset,
+    /// From gfx11, a mesh workgroup's x and y. Its z is above [`Self::AttributeRingOffset`].
+    MeshGroup,
+    /// Before that, its index in the draw, in its first lane alone.
+    MeshGroupIndex,
+    /// What ray tracing shaders keep for each lane: its place in the trace, and where it goes on.
+    LaunchId(u8),
+    NextAddress(u8),
+    Site,
+    Frame,
     /// From a prolog, and for an epilog. Each has 32 bits.
     Attribute(Component),
     Output(Component),
@@ -135,6 +144,7 @@ impl Arguments {
             | Argument::FeedbackIndex
             | Argument::FeedbackOffset(_)
             | Argument::ScratchOffset
+            | Argument::MeshGroup
             | Argument::WaveCounts => (Op::UniformArgument, Type::B32),
             Argument::Corners(_)
             | Argument::PrimitiveId
@@ -142,6 +152,11 @@ impl Arguments {
             | Argument::ControlIds
             | Argument::LocalId(_)
             | Argument::Vertex(_)
+            | Argument::MeshGroupIndex
+            | Argument::LaunchId(_)
+            | Argument::NextAddress(_)
+            | Argument::Site
+            | Argument::Frame
             | Argument::Attribute(_)
             | Argument::Output(_)
             | Argument::Pixel(..) => (Op::LaneArgument, Type::B32),

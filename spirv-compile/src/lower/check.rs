@@ -6,7 +6,7 @@ use nir::SystemValue;
 use super::Context;
 use super::usage::{MAX_ATTRIBUTES, ShaderUsage};
 use crate::error::Result;
-use crate::{Error, ErrorKind, Place};
+use crate::{Error, ErrorKind, Place, Stage};
 
 const MAX_SETS: u32 = 32;
 const MAX_VERTEX_BUFFERS: u32 = 32;
@@ -23,7 +23,8 @@ pub(super) fn refuse_unsupported(usage: &ShaderUsage, context: &Context) -> Resu
                 Some(Place::Dynamic { .. } | Place::Inline { .. }),
                 nir::DescriptorKind::Image
                 | nir::DescriptorKind::Sampler
-                | nir::DescriptorKind::TexelBuffer,
+                | nir::DescriptorKind::TexelBuffer
+                | nir::DescriptorKind::AccelerationStructure,
             ) => format!("binding {binding} in set {set} is no buffer, as the layout has it"),
             _ => continue,
         };
@@ -55,7 +56,19 @@ pub(super) fn refuse_unsupported(usage: &ShaderUsage, context: &Context) -> Resu
 fn check_features(usage: &ShaderUsage, context: &Context) -> Result<()> {
     let (target, modes) = (&context.options.target, &context.last.reflection.fragment);
     let orders_pixels = target.has_pixel_packers || target.has_export_ready_event;
+    let stage = context.last.stage;
+    let has_matrices =
+        context.first().reflection.has_matrices || context.last.reflection.has_matrices;
     let features = [
+        (
+            matches!(stage, Stage::Task | Stage::Mesh),
+            target.has_mesh_shaders,
+            "mesh and task shaders",
+        ),
+        (stage.traces_rays(), target.has_ray_intersection, "ray tracing shaders"),
+        (usage.intersects_rays, target.has_ray_intersection, "ray queries"),
+        (has_matrices, target.has_matrix_products, "cooperative matrices"),
+        (usage.multiplies_float8, target.has_float8, "products of matrices of 8-bit floats"),
         (modes.post_depth_coverage, target.has_post_depth_coverage, "post-depth coverage"),
         (modes.interlock.is_some(), orders_pixels, "fragment shader interlock"),
         (usage.reads(SystemValue::ShadingRate), target.has_shading_rates, "fragment shading rates"),

@@ -53,7 +53,11 @@ impl Lowering<'_> {
                 return raw_buffer(b, address, bytes, self.target());
             }
         };
-        let ty = if binding.kind == DescriptorKind::Image { IMAGE } else { BUFFER };
+        let ty = match binding.kind {
+            DescriptorKind::Image => IMAGE,
+            DescriptorKind::AccelerationStructure => Type::vector(32, 2),
+            _ => BUFFER,
+        };
         if let Some(index) = b.shader().constant(index) {
             let element = b.u32(stride.saturating_mul(index as u32));
             return load_table(b, ty, address, element, offset);

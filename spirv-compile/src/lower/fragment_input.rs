@@ -7,7 +7,7 @@ use nir::{
 
 use super::arguments::{Argument, PixelInput};
 use super::{Lowering, convert, intern, numeric};
-use crate::{Interpolant, Primitive, UserData};
+use crate::{Interpolant, Primitive, UserData, link};
 
 type Pair = [Value; 2];
 
@@ -31,6 +31,24 @@ impl Lowering<'_> {
                 let slopes = [Op::DdxFine, Op::DdyFine].map(|op| center.map(|c| b.op(op, &[c])));
                 self.interpolation.slopes[usize::from(perspective)] = Some(slopes);
             }
+        }
+    }
+
+    /// Gfx10.3 wants the interpolants of a mesh shader's primitive after those of its vertices. Two
+    /// built-ins are of either kind, as the stage before turns out, and so go between.
+    pub(super) fn order_interpolants(&mut self) {
+        if !self.target().has_mesh_shaders || self.target().has_attribute_ring {
+            return;
+        }
+        let per_primitive = self.context.last.reflection.per_primitive;
+        let rank = |&(input, _): &(Varying, Op)| match input.location {
+            Location::PrimitiveId | Location::ViewportIndex => 1,
+            _ => 2 * u8::from(link::is_among(per_primitive, input)),
+        };
+        if link::reads(self.old).any(|read| rank(&read) != 0) {
+            let mut reads = Vec::from_iter(link::reads(self.old));
+            reads.sort_by_key(rank);
+            reads.into_iter().for_each(|(input, op)| _ = self.slot(input, op));
         }
     }
 

@@ -8,6 +8,7 @@
 
 mod arguments;
 mod atomics;
+mod called;
 mod check;
 mod context;
 mod cube;
@@ -27,6 +28,7 @@ mod place;
 mod push_constants;
 mod registers;
 mod system;
+mod task;
 mod tessellation;
 mod usage;
 mod user_data;
@@ -39,8 +41,8 @@ mod ycbcr;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use nir::{
-    Builder, Code, Data, Location, Numeric, Op, Properties, Rebuilder, Shader, Space, SystemValue,
-    Type, Value, Varying,
+    Builder, Code, Data, Inst, Location, Numeric, Op, Properties, Rebuilder, Shader, Slot, Space,
+    SystemValue, Type, Value, Varying,
 };
 use spirv_front::InterfaceSlot;
 
@@ -89,6 +91,9 @@ struct Lowering<'a> {
     last_fetch: Option<((u32, nir::Fetch, u32), Value)>,
     /// For each [`Holder`], the last vertex that was found in it. The next component usually shares it.
     last_vertices: [Option<(Value, Place)>; 3],
+    mesh: Option<Box<ngg::Mesh>>,
+    /// The variable for what a task, mesh or ray tracing shader leaves to the code after it.
+    results: u32,
 }
 
 pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Abi)> {
@@ -109,6 +114,8 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
         passed: FxHashMap::default(),
         last_fetch: None,
         last_vertices: [None; _],
+        mesh: None,
+        results: 0,
         stage: context.first().stage,
     };
     let stage = lowering.hardware_shader(&mut r)?;
@@ -164,10 +171,17 @@ impl<'a> Lowering<'a> {
             HardwareStage::Vertex => StageInterface::Vertex(self.vertex_shader(r)?),
             HardwareStage::Primitive => StageInterface::Vertex(self.primitive_shader(r)?),
             HardwareStage::Pixel => {
+                self.order_interpolants();
                 self.prepare_interpolation(r);
                 self.mend_coarse_depth(r);
                 self.last_part(r);
                 StageInterface::Fragment(self.export_fragment(r)?)
+            }
+            HardwareStage::Compute if self.stage == Stage::Task => {
+                StageInterface::Compute(self.task_shader(r))
+            }
+            HardwareStage::Compute if self.stage.traces_rays() => {
+                StageInterface::Compute(self.called_shader(r))
             }
             HardwareStage::Compute => {
                 let workgroup_size = self.old.info.workgroup_size;
@@ -239,6 +253,28 @@ impl<'a> Lowering<'a> {
         place.map_or(b.undef(ty), |place| place.load(b, ty))
     }
 
+    /// Makes room for so many dwords of [`Self::results`], which start as zero.
+    fn start_results(&mut self, b: &mut Builder, columns: u8) {
+        self.results = b.variable(nir::Variable { element: Type::B32, rows: 1, columns });
+        let zeros = vec![b.u32(0); columns.into()];
+        self.set_results(b, &zeros);
+    }
+
+    fn set_results(&self, b: &mut Builder, values: &[Value]) {
+        let mut dwords = nir::Values::new();
+        for &value in values {
+            match Code::new(&mut *b).int(value) {
+                wide if wide.ty() == Type::B64 => dwords.extend(wide.halves().map(|it| it.value)),
+                _ => dwords.push(value),
+            }
+        }
+        (0..).zip(dwords).for_each(|(column, dword)| set_local(b, (self.results, column), dword));
+    }
+
+    fn results<const N: usize>(&self, b: &mut Builder) -> [Value; N] {
+        std::array::from_fn(|column| local(b, (self.results, column as u8)))
+    }
+
     /// What replaces an instruction, unless it stays.
     #[inline]
     fn instruction(&mut self, r: &mut Rebuilder, value: Value) -> Option<Value> {
@@ -276,6 +312,22 @@ impl<'a> Lowering<'a> {
             (Op::LoadInput, _) if self.stage == Stage::TessControl => self.control_input(r, value),
             (Op::LoadInput, _) if self.stage == Stage::Geometry => self.geometry_input(r, value),
             (Op::LoadInput, _) => self.evaluation_input(r, value),
+            (Op::LoadOutput | Op::StoreOutput, _) if self.stage == Stage::Mesh => {
+                self.mesh_output(r, value)
+            }
+            (Op::Barrier, _) if self.stage == Stage::Mesh => self.mesh_barrier(r, value),
+            (Op::SetMeshOutputs | Op::LaunchMeshes | Op::Yield, _) => {
+                let args = r.args(value);
+                self.set_results(r, &args);
+                Value::NONE
+            }
+            (Op::IntersectRay, _) => {
+                let mut args = r.args(value);
+                let word = |at: u32| r.u32((amdgpu::bvh::descriptor::ALL_MEMORY >> at) as u32);
+                let descriptor = [0, 32, 64, 96].map(word);
+                args[0] = r.vector(&descriptor);
+                r.push(*inst, &args)
+            }
             (Op::LoadOutput, _) => self.load_output(r, value),
             (Op::StoreOutput | Op::EmitVertex | Op::EndPrimitive, _) => {
                 match inst.op {
@@ -337,6 +389,17 @@ fn convert(b: &mut Builder, value: Value, ty: Type, numeric: Numeric) -> Value {
 /// `width` bits of a dword, from bit `shift` up.
 fn bit_field(b: &mut Builder, value: Value, shift: u32, width: u32) -> Value {
     Code::new(b).int(value).bit_field(u64::from(shift), width).value
+}
+
+/// A column of a variable that has one row.
+fn local(b: &mut Builder, (variable, column): (u32, u8)) -> Value {
+    let (ty, row) = (b.shader().variables[variable as usize].element, b.u32(0));
+    b.push(Inst::new(Op::LoadVariable, ty, Data::Slot(Slot { variable, column })), &[row])
+}
+
+fn set_local(b: &mut Builder, (variable, column): (u32, u8), value: Value) {
+    let (slot, row) = (Data::Slot(Slot { variable, column }), b.u32(0));
+    b.push(Inst::new(Op::StoreVariable, Type::VOID, slot), &[row, value]);
 }
 
 /// Closes a loop whose body ends in an open `if`: the lanes in it leave, and the rest go round

@@ -48,7 +48,7 @@ fn output_location(number: u8) -> Location {
 }
 
 impl Lowering<'_> {
-    fn hand_over(&mut self, b: &mut Builder, op: Op, argument: Argument, value: Value) {
+    pub(super) fn hand_over(&mut self, b: &mut Builder, op: Op, argument: Argument, value: Value) {
         let index = Data::Index(self.arguments.index(argument) as u32);
         b.push(Inst::new(op, Type::VOID, index), &[value]);
     }

@@ -8,7 +8,7 @@ use nir::{Op, Shader};
 
 use super::arguments::{Argument, Arguments, PixelInput, VertexId};
 use super::parts::Handover;
-use super::user_data::{UserSgprs, shared_user_data};
+use super::user_data::{RAY_USER_DATA, UserSgprs, shared_user_data};
 use crate::parts::Needs;
 use crate::plan::Role;
 use crate::{
@@ -56,7 +56,7 @@ impl Abi {
         let mut kills = false;
         for inst in shader.body.iter().map(|&value| &shader[value]) {
             match inst.op {
-                Op::UniformArgument | Op::LaneArgument | Op::HandOver => {
+                Op::UniformArgument | Op::LaneArgument | Op::HandOver | Op::Jump => {
                     is_read[inst.data.index() as usize] = true
                 }
                 Op::Terminate | Op::Demote => kills = true,
@@ -78,6 +78,7 @@ impl Abi {
         let used: Vec<_> = named.iter().zip(&is_read).filter(|a| *a.1).map(|a| *a.0).collect();
         let mut user_data = match role {
             Role::First | Role::Second => sgprs.place(shared_user_data(hardware_stage, target)),
+            Role::Launch | Role::Called => sgprs.place(RAY_USER_DATA.into_iter()),
             _ => sgprs.place(used.iter().filter_map(|argument| match argument {
                 Argument::User(data) => Some(*data),
                 _ => None,
@@ -109,6 +110,12 @@ impl Abi {
             }
             StageInterface::Hull(hull) => {
                 hull.last_input = enable_hull_inputs(&used, &mut wave, target)
+            }
+            StageInterface::Vertex(VertexInterface { mesh: Some(_), .. }) => {
+                enable_mesh_inputs(&mut wave)
+            }
+            StageInterface::Compute(compute) if role != Role::Main => {
+                enable_ray_inputs(compute, &mut wave, target)
             }
             StageInterface::Geometry(GeometryInterface { source, last_input, group, .. })
             | StageInterface::Vertex(VertexInterface {
@@ -161,9 +168,10 @@ impl Abi {
             initial_vgprs: wave.vgprs,
             interpolants: stage.fragment().map_or(0, |it| it.interpolants.len() as u32),
             seams: Seams {
-                has_code_before: has_prolog || role == Role::Second,
-                has_code_after: needs.epilog.is_some() || role == Role::First,
-                sets_float_mode: role == Role::Second,
+                has_code_before: has_prolog || matches!(role, Role::Second | Role::Called),
+                has_code_after: needs.epilog.is_some()
+                    || matches!(role, Role::First | Role::Launch | Role::Called),
+                sets_float_mode: matches!(role, Role::Second | Role::Called),
             },
         };
         let user_sgprs = user_end - u32::from(sgprs.first);
@@ -370,6 +378,25 @@ fn enable_primitive_inputs(
     // The field has two bits. A primitive with the last corners gets them anyway.
     *last_of_primitive = wave.add_ids(used, 0, ids.iter().copied().zip(0..)).min(3);
     enable_vertex_ids(used, source, [ids.len() as u32, 1], wave, target)
+}
+
+fn enable_mesh_inputs(wave: &mut Wave) {
+    wave.put(Argument::GroupCounts, Reg::sgpr(2));
+    wave.put(Argument::WaveCounts, Reg::sgpr(3));
+    wave.put(Argument::MeshGroup, Reg::sgpr(4));
+    wave.put(Argument::AttributeRingOffset, Reg::sgpr(5));
+    wave.scratch_offset = Some(5);
+    wave.put(Argument::MeshGroupIndex, Reg::vgpr(0));
+    wave.vgprs = 1;
+}
+
+/// Every shader of a pipeline finds the scratch offset where the first does, after all its ids.
+fn enable_ray_inputs(compute: &mut ComputeInterface, wave: &mut Wave, target: &Target) {
+    let ids = [0, 1, 2].map(Argument::WorkgroupId).into_iter().chain([0, 1].map(Argument::LocalId));
+    enable_compute_inputs(&Vec::from_iter(ids), compute, wave, target);
+    for (argument, index) in super::called::LANE_STATE.into_iter().zip(0..) {
+        wave.put(argument, Reg::vgpr(index));
+    }
 }
 
 fn enable_pixel_inputs(

@@ -33,6 +33,17 @@ impl Lowering<'_> {
         use SystemValue::*;
         let (info, state) = (&self.old.info, self.context.state);
         match system {
+            LocalInvocationId | LocalInvocationIndex | WorkgroupId | SubgroupId
+                if self.stage == Stage::Mesh =>
+            {
+                self.mesh_system(b, system, component)
+            }
+            NumWorkgroups if self.stage != Stage::Compute => {
+                self.arguments.user(b, UserData::GridSize(component))
+            }
+            TaskPayload => self.payload_address(b, component),
+            LaunchId | LaunchSize | BindingTables | RayPipeline | CallHeader | OwnAddress
+            | Frame | Site => self.ray_system(b, system, component),
             VertexIndex => self.based(b, VertexId::Index, UserData::BaseVertex),
             InstanceIndex => self.based(b, VertexId::Instance, UserData::BaseInstance),
             BaseVertex => self.arguments.user(b, UserData::BaseVertex),
@@ -103,7 +114,8 @@ impl Lowering<'_> {
                 bit_field(b, packed, shift, width)
             }
             SubgroupInvocation
-                if info.stage == nir::Stage::Compute && info.workgroup_size[1..] == [1, 1] =>
+                if matches!(self.stage, Stage::Compute | Stage::Task)
+                    && info.workgroup_size[1..] == [1, 1] =>
             {
                 let id = self.system(b, LocalInvocationId, 0);
                 b.op_imm(Op::And, id, (info.subgroup_size - 1).into())
@@ -115,8 +127,8 @@ impl Lowering<'_> {
         }
     }
 
-    fn local_id(&mut self, b: &mut Builder, axis: u8) -> Value {
-        let all_sizes = self.old.info.workgroup_size;
+    pub(super) fn local_id(&mut self, b: &mut Builder, axis: u8) -> Value {
+        let all_sizes = b.shader().info.workgroup_size;
         let (largest, later) =
             (all_sizes[usize::from(axis)].saturating_sub(1), &all_sizes[usize::from(axis) + 1..]);
         if largest == 0 {

@@ -14,7 +14,7 @@ pub(super) struct ShaderUsage<'a> {
     pub bindings: Vec<nir::Binding>,
     pub push_loads: Vec<Value>,
     /// A bit for each [`SystemValue`].
-    systems: u32,
+    systems: u64,
     /// For each vertex attribute, a bit for each component.
     pub attributes: [u8; MAX_ATTRIBUTES],
     /// The inputs that are read within an `if`.
@@ -26,6 +26,8 @@ pub(super) struct ShaderUsage<'a> {
     /// The z of `FragCoord`.
     pub reads_depth: bool,
     pub kills: bool,
+    pub intersects_rays: bool,
+    pub multiplies_float8: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
     uses: OnceCell<nir::ValueUsage>,
@@ -47,6 +49,8 @@ impl<'a> ShaderUsage<'a> {
             reads_vertices: false,
             reads_depth: false,
             kills: false,
+            intersects_rays: false,
+            multiplies_float8: false,
             lone_atomics: Vec::new(),
             divergence: OnceCell::new(),
         };
@@ -83,6 +87,11 @@ impl<'a> ShaderUsage<'a> {
             (Op::Atomic, _) => self.narrow_atomics |= inst.ty.bits < 32,
             (Op::VertexWeight | Op::VertexInput, _) => self.reads_vertices = true,
             (Op::Terminate | Op::Demote, _) => self.kills = true,
+            (Op::IntersectRay, _) => self.intersects_rays = true,
+            (_, Data::Product(product)) => {
+                self.multiplies_float8 |=
+                    matches!(product.a, nir::Element::E4M3 | nir::Element::E5M2)
+            }
             (_, Data::System(system, component)) => {
                 self.systems |= 1 << system as u32;
                 self.reads_depth |= (system, component) == (SystemValue::FragCoord, 2);

@@ -34,6 +34,12 @@ pub(super) fn shared_user_data(
     tables.into_iter().chain(of_draw).chain(of_stage.iter().copied())
 }
 
+/// All that any shader of a ray tracing pipeline may need.
+pub(super) const RAY_USER_DATA: [UserData; 7] = {
+    use UserData::*;
+    [Sets, DynamicBuffers, PushConstants, BindingTables, LaunchSize, RayPipeline, NextPart]
+};
+
 /// The registers that a driver fills for one hardware stage.
 #[derive(Clone, Copy)]
 pub(super) struct UserSgprs {
@@ -57,10 +63,10 @@ impl UserSgprs {
             HardwareStage::Vertex | HardwareStage::Pixel => (0, graphics),
             HardwareStage::Compute => (0, 16),
         };
-        let reserved: &[_] = if context.first().stage == Stage::Vertex {
-            &[ScratchRing, BaseVertex]
-        } else {
-            &[ScratchRing]
+        let reserved: &[_] = match context.first().stage {
+            Stage::Vertex => &[ScratchRing, BaseVertex],
+            Stage::Task | Stage::Mesh => &[ScratchRing, UserData::TaskEntry],
+            _ => &[ScratchRing],
         };
         Self { first, count, reserved: &reserved[usize::from(target.starts_with_scratch_base)..] }
     }
@@ -76,6 +82,9 @@ impl UserSgprs {
     pub fn place(self, read: impl Iterator<Item = UserData>) -> Vec<UserArgument> {
         let unplaced = |data| UserArgument { data, sgpr: 0 };
         let mut all = Vec::from_iter(self.reserved.iter().copied().chain(read).map(unplaced));
+        if all.iter().any(|user| matches!(user.data, UserData::GridSize(_))) {
+            all.extend([0, 1, 2].map(UserData::GridSize).map(unplaced));
+        }
         // The variants are declared in that order.
         all.sort_unstable_by_key(|user| user.data);
         all.dedup();
@@ -139,7 +148,16 @@ impl UserDataPlan {
             || attributes.clone().any(|a| a.rate != InputRate::Vertex)
             || usage.reads(SystemValue::InstanceIndex)
             || usage.reads(SystemValue::BaseInstance);
+        let [is_task, is_mesh] = [Stage::Task, Stage::Mesh].map(|it| it == context.last.stage);
+        let counts_groups = usage.reads(SystemValue::NumWorkgroups);
+        let has_grid =
+            is_task || is_mesh && (counts_groups || usage.reads(SystemValue::WorkgroupId));
         let needed = [
+            (UserData::TaskRing, is_task || usage.reads(SystemValue::TaskPayload)),
+            (UserData::MeshRing, is_mesh),
+            (UserData::GridSize(0), has_grid),
+            (UserData::GridSize(1), has_grid),
+            (UserData::GridSize(2), has_grid),
             (UserData::AttributeRing, is_ngg && context.options.target.has_attribute_ring),
             (UserData::PatchRing, is_hull || source == VertexSource::Tessellator),
             (UserData::LevelRing, is_hull),
@@ -159,11 +177,12 @@ impl UserDataPlan {
             (UserData::SampleLocations, stage == HardwareStage::Pixel && dynamic.sample_locations),
             (
                 UserData::Assembly,
-                dynamic.primitive || dynamic.provoking_vertex || dynamic.patch_vertices,
+                !is_task
+                    && (dynamic.primitive || dynamic.provoking_vertex || dynamic.patch_vertices),
             ),
             (UserData::PushConstants, !usage.push_loads.is_empty()),
             (UserData::VertexBuffers, buffers != 0 || has_prolog),
-            (UserData::NumWorkgroups, usage.reads(SystemValue::NumWorkgroups)),
+            (UserData::NumWorkgroups, counts_groups && !has_grid),
             (UserData::BaseInstance, base_instance),
             (UserData::DrawIndex, usage.reads(SystemValue::DrawIndex)),
             (UserData::ViewIndex, context.state.multiview),

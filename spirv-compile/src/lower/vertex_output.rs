@@ -60,7 +60,11 @@ impl Lowering<'_> {
         Ok(interface)
     }
 
-    fn export_positions(&mut self, b: &mut Builder, interface: &mut VertexInterface) -> Result<()> {
+    pub(super) fn export_positions(
+        &mut self,
+        b: &mut Builder,
+        interface: &mut VertexInterface,
+    ) -> Result<()> {
         let position = from_fn(|component| {
             let unwritten = b.float(Type::B32, if component == 3 { 1.0 } else { 0.0 });
             Some(self.output(Location::Position, component as u8).unwrap_or(unwritten))
@@ -126,7 +130,8 @@ impl Lowering<'_> {
         [size, None, both, None]
     }
 
-    fn export_parameters(
+    /// They are numbered after those that the interface has already.
+    pub(super) fn export_parameters(
         &mut self,
         b: &mut Builder,
         interface: &mut VertexInterface,
@@ -147,8 +152,8 @@ impl Lowering<'_> {
         {
             parameters.pop_last();
         }
-        check_parameter_count(parameters.len())?;
-        for (number, (parameter, outputs)) in (0..).zip(parameters) {
+        check_parameter_count(interface.parameters.len() + parameters.len())?;
+        for (number, (parameter, outputs)) in (interface.parameters.len() as u8..).zip(parameters) {
             interface.parameters.push(parameter);
             let values = outputs.map(|it| self.wide_output(b, it?.location, it?.component));
             match self.target().has_attribute_ring {

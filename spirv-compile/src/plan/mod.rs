@@ -49,6 +49,9 @@ pub(crate) enum Role {
     Second,
     Prolog,
     Epilog,
+    /// What starts the waves of a ray tracing pipeline, and any shader that they jump to.
+    Launch,
+    Called,
 }
 
 pub(crate) struct Plan {
@@ -85,6 +88,7 @@ impl Plan {
         let (role, merged_into) = match (extent, chain[0].0.stage) {
             (Extent::Unlinked { next: next @ Some(_) }, _) => (Role::First, next),
             (Extent::Unlinked { .. }, Stage::TessControl | Stage::Geometry) => (Role::Second, None),
+            (_, stage) if stage.traces_rays() => (Role::Called, None),
             _ => (Role::Main, None),
         };
         let declared = |stage| find(chain, stage).map(|(unit, _)| &unit.reflection);
@@ -99,11 +103,9 @@ impl Plan {
             both => Some(tessellation(both, chain[0].0.state.patch_vertices, is_whole)?),
         };
         let is_unlinked = matches!(extent, Extent::Unlinked { .. });
-        let emitted = declared(Stage::Geometry).map(|it| match it.geometry.output_corners {
-            1 => Primitive::Point,
-            2 => Primitive::Line,
-            _ => Primitive::Triangle,
-        });
+        let emitted =
+            declared(Stage::Geometry).map(|it| Primitive::with_corners(it.geometry.output_corners));
+        let meshed = declared(Stage::Mesh).map(|it| Primitive::with_corners(it.mesh.corners));
         let features = [
             (tessellation.is_some(), "tessellation shaders"),
             (emitted.is_some(), "geometry shaders"),
@@ -119,8 +121,10 @@ impl Plan {
             merged_into,
             unlinked_tessellation: modes[0].or(modes[1]).filter(|_| is_unlinked),
             tessellation,
-            primitive: emitted.or(tessellation.filter(|_| !is_unlinked).map(|it| it.primitive)),
-            uses_ngg: target.has_ngg && (target.has_ngg_feedback || !captures),
+            primitive: emitted
+                .or(meshed)
+                .or(tessellation.filter(|_| !is_unlinked).map(|it| it.primitive)),
+            uses_ngg: target.has_ngg && (target.has_ngg_feedback || !captures || meshed.is_some()),
             hull: None,
             geometry: None,
         })

@@ -54,6 +54,7 @@ pub enum Type {
     UniformBufferDynamic,
     StorageBufferDynamic,
     InputAttachment,
+    AccelerationStructure,
     InlineUniformBlock,
     Mutable,
 }
@@ -73,6 +74,7 @@ impl Type {
             }
             Self::StorageBuffer | Self::StorageBufferDynamic => DescriptorType::StorageBuffer,
             Self::InputAttachment => DescriptorType::InputAttachment,
+            Self::AccelerationStructure => DescriptorType::AccelerationStructure,
             Self::Mutable => return None,
         })
     }

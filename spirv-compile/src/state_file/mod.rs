@@ -47,6 +47,8 @@ pub struct StateFile {
     tess_control: Option<StageTable>,
     tess_evaluation: Option<StageTable>,
     geometry: Option<StageTable>,
+    task: Option<StageTable>,
+    mesh: Option<StageTable>,
     fragment: Option<StageTable>,
     compute: Option<StageTable>,
     bindings: Option<Bindings>,
@@ -156,6 +158,8 @@ impl StateFile {
             tess_control: table(Stage::TessControl),
             tess_evaluation: table(Stage::TessEvaluation),
             geometry: table(Stage::Geometry),
+            task: table(Stage::Task),
+            mesh: table(Stage::Mesh),
             fragment: table(Stage::Fragment),
             compute: table(Stage::Compute),
             bindings: options.layout.cloned().map(|layout| Bindings { layout, typed: Vec::new() }),
@@ -182,6 +186,15 @@ impl StateFile {
             Stage::Geometry => self.geometry.as_ref(),
             Stage::Fragment => self.fragment.as_ref(),
             Stage::Compute => self.compute.as_ref(),
+            Stage::Task => self.task.as_ref(),
+            Stage::Mesh => self.mesh.as_ref(),
+            // A pipeline has any number of each, and they share only the layout.
+            Stage::RayGeneration
+            | Stage::Intersection
+            | Stage::AnyHit
+            | Stage::ClosestHit
+            | Stage::Miss
+            | Stage::Callable => None,
         }
     }
 

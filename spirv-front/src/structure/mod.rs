@@ -386,7 +386,10 @@ impl<'b> Planner<'b, '_> {
                 return self.plan_exit_test(sequence, block, terminator);
             }
             (Op::Switch, None) => return Err(invalid!("a switch has no merge").within(terminator)),
-            (Op::Return | Op::ReturnValue, _) => self.leave(sequence, FUNCTION),
+            (Op::Return | Op::ReturnValue, _)
+            | (Op::IgnoreIntersectionKHR | Op::TerminateRayKHR | Op::EmitMeshTasksEXT, _) => {
+                self.leave(sequence, FUNCTION)
+            }
             // Killed lanes may go on as helpers, so they stay with the others.
             (Op::Kill | Op::TerminateInvocation, _) => self.plan.has_false_paths = true,
             _ => (sequence.tail, self.plan.has_false_paths) = (Tail::Closed, true),

@@ -25,7 +25,9 @@ impl<'b> Translator<'b> {
         let [ty, id, pointer] = inst.words()?;
         let (ty, pointer) = (self.ty(ty)?, self.pointer(pointer)?);
         let pointer = self.seen_as(pointer, ty);
-        if let Place::Descriptor(_) | Place::Chosen(_) = pointer.place {
+        if let Place::Descriptor(_) | Place::Chosen(_) = pointer.place
+            && !matches!(ty.innermost().kind, Kind::AccelerationStructure)
+        {
             return self.define_pointer(id, ty, *pointer);
         }
         ty.accept(pointer.pointee)?;
@@ -81,6 +83,9 @@ impl<'b> Translator<'b> {
                 Place::Memory(place) => this.read_memory(place, leaf, operands, &mut scalars),
                 Place::Input(place) => return this.read_input(place, leaf, None, &mut scalars),
                 Place::Arrayed(place) => return this.read_arrayed(place, leaf, &mut scalars),
+                Place::Descriptor(place) if leaf == nir::Type::B64 && place.is_tree() => {
+                    scalars.push(this.tree_address(place))
+                }
                 _ => return Err(invalid!("the pointer cannot be loaded from")),
             }
             Ok(())
@@ -133,7 +138,7 @@ impl<'b> Translator<'b> {
 
     /// Reads one set of memory operands from the front of `words`.
     #[inline]
-    fn memory_operands(&mut self, words: &mut &[u32]) -> Result<MemoryOperands> {
+    pub(super) fn memory_operands(&mut self, words: &mut &[u32]) -> Result<MemoryOperands> {
         let Some(&mask) = words.split_off_first() else { return Ok(MemoryOperands::default()) };
         let mask = MemoryAccess::from_bits_retain(mask);
         let mut operands = MemoryOperands::default();

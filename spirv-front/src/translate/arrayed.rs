@@ -1,5 +1,5 @@
 //! The varyings of a patch or a primitive: the inputs of the tessellation and geometry stages, and a
-//! control shader's outputs. All but those of the patch itself are arrays, by vertex.
+//! control or a mesh shader's outputs. All but those of the patch itself are arrays, by vertex.
 //!
 //! They lie in memory, so any index may be dynamic.
 
@@ -66,7 +66,8 @@ impl<'b> Translator<'b> {
         match self.stage {
             Stage::TessControl => is_varying(),
             Stage::TessEvaluation | Stage::Geometry => is_input && is_varying(),
-            Stage::Vertex | Stage::Fragment | Stage::Compute => false,
+            Stage::Mesh => !is_input,
+            _ => false,
         }
     }
 
@@ -137,6 +138,9 @@ impl<'b> Translator<'b> {
         for scalar in 0..leaf.count.into() {
             scalars.push(match place.varying(scalar) {
                 None => code.undef(ty),
+                Some(flag) if flag.location == nir::Location::Culled && ty == Type::BOOL => {
+                    code.int(load(flag, Type::B32)).ne(0).value
+                }
                 Some(first) if has_two_components(first, ty)? => {
                     let [low, high] =
                         [first, first.plus(1)].map(|it| code.int(load(it, Type::B32)));
@@ -157,6 +161,9 @@ impl<'b> Translator<'b> {
         for (scalar, &value) in scalars.iter().enumerate() {
             match place.varying(scalar) {
                 None => {}
+                Some(flag) if flag.location == nir::Location::Culled => {
+                    store(flag, code.int(value).resize(32, false).value)
+                }
                 Some(first) if has_two_components(first, code.ty(value))? => {
                     let [low, high] = code.int(value).halves();
                     store(first, low.value);

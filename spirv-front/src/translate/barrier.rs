@@ -5,19 +5,20 @@ use spirv::{MemorySemantics, Op as Spv};
 
 use super::Translator;
 use crate::binary::{Id, Instruction, enumerant};
-use crate::error::{Result, require, unsupported};
+use crate::error::{Result, require};
 
 impl<'b> Translator<'b> {
     pub(super) fn scope(&mut self, id: Id) -> Result<Scope> {
         Ok(match enumerant!(Scope, self.literal(id)?)? {
             spirv::Scope::Invocation => Scope::Invocation,
             spirv::Scope::Subgroup => Scope::Subgroup,
-            spirv::Scope::Workgroup if self.stage != Stage::Compute => Scope::Subgroup,
+            spirv::Scope::Workgroup if !self.stage.has_workgroups() => Scope::Subgroup,
+            // A lane runs all the shaders that it calls.
+            spirv::Scope::ShaderCallKHR => Scope::Subgroup,
             spirv::Scope::Workgroup => Scope::Workgroup,
             spirv::Scope::QueueFamily | spirv::Scope::Device | spirv::Scope::CrossDevice => {
                 Scope::Device
             }
-            scope => return Err(unsupported!("scope {scope:?}")),
         })
     }
 
@@ -38,10 +39,13 @@ impl<'b> Translator<'b> {
         let mut storage = Storage::empty();
         storage.set(Storage::BUFFER, semantics.contains(Semantics::UNIFORM_MEMORY));
         storage.set(Storage::IMAGE, semantics.contains(Semantics::IMAGE_MEMORY));
-        storage.set(
-            Storage::SHARED,
-            semantics.contains(Semantics::WORKGROUP_MEMORY) && self.stage == Stage::Compute,
-        );
+        let outputs =
+            if self.stage == Stage::Mesh { Semantics::OUTPUT_MEMORY } else { Semantics::empty() };
+        if semantics.intersects(Semantics::WORKGROUP_MEMORY | outputs)
+            && self.stage.has_workgroups()
+        {
+            storage |= self.workgroup_storage();
+        }
         Ok(Barrier {
             execution: Scope::Invocation,
             memory: self.scope(scope)?,
@@ -49,6 +53,11 @@ impl<'b> Translator<'b> {
             acquire: semantics.intersects(Semantics::ACQUIRE | both),
             release: semantics.intersects(Semantics::RELEASE | both),
         })
+    }
+
+    /// A task's payload lies in a ring.
+    fn workgroup_storage(&self) -> Storage {
+        if self.stage == Stage::Task { Storage::SHARED | Storage::BUFFER } else { Storage::SHARED }
     }
 
     pub(super) fn emit_barrier(&self, barrier: Barrier) {
@@ -71,7 +80,7 @@ impl<'b> Translator<'b> {
         if !barrier.acquire && !barrier.release {
             (barrier.acquire, barrier.release) = (true, true);
             if barrier.storage.is_empty() && barrier.execution == Scope::Workgroup {
-                (barrier.storage, barrier.memory) = (Storage::SHARED, Scope::Workgroup);
+                (barrier.storage, barrier.memory) = (self.workgroup_storage(), Scope::Workgroup);
             }
         }
         // A patch's invocations are in one subgroup, and their outputs in shared memory.

@@ -35,8 +35,16 @@ impl<'b> Translator<'b> {
             (BuiltIn::InstanceIndex, Vertex, 0) => system(SystemValue::InstanceIndex),
             (BuiltIn::BaseVertex, Vertex, 0) => system(SystemValue::BaseVertex),
             (BuiltIn::BaseInstance, Vertex, 0) => system(SystemValue::BaseInstance),
-            (BuiltIn::DrawIndex, Vertex, 0) => system(SystemValue::DrawIndex),
-            (BuiltIn::ViewIndex, stage, 0) if stage != Compute => system(SystemValue::ViewIndex),
+            (BuiltIn::DrawIndex, Vertex | Task | Mesh, 0) => system(SystemValue::DrawIndex),
+            (_, stage, _)
+                if stage.is_called()
+                    && let Some(value) = self.ray_built_in(built_in, position) =>
+            {
+                value
+            }
+            (BuiltIn::ViewIndex, stage, 0) if stage != Compute && !stage.is_called() => {
+                system(SystemValue::ViewIndex)
+            }
             (BuiltIn::PrimitiveId, TessControl | TessEvaluation | Geometry, 0) => {
                 system(SystemValue::PrimitiveId)
             }
@@ -76,18 +84,26 @@ impl<'b> Translator<'b> {
                 smooth(Varying::nth(Location::CullDistance, position))
             }
 
-            (BuiltIn::WorkgroupId, Compute, 0..3) => system(SystemValue::WorkgroupId),
-            (BuiltIn::NumWorkgroups, Compute, 0..3) => system(SystemValue::NumWorkgroups),
-            (BuiltIn::WorkgroupSize, Compute, 0..3) => code.u32(self.workgroup_size()[axis]),
-            (BuiltIn::LocalInvocationId, Compute, 0..3) => self.local_id(axis),
-            (BuiltIn::LocalInvocationIndex, Compute, 0) => self.local_index(),
-            (BuiltIn::GlobalInvocationId, Compute, 0..3) => {
+            (BuiltIn::WorkgroupId, Compute | Task | Mesh, 0..3) => system(SystemValue::WorkgroupId),
+            (BuiltIn::NumWorkgroups, Compute | Task | Mesh, 0..3) => {
+                system(SystemValue::NumWorkgroups)
+            }
+            (BuiltIn::WorkgroupSize, Compute | Task | Mesh, 0..3) => {
+                code.u32(self.workgroup_size()[axis])
+            }
+            (BuiltIn::LocalInvocationId, Compute | Task | Mesh, 0..3) => self.local_id(axis),
+            (BuiltIn::LocalInvocationIndex, Compute | Task | Mesh, 0) => self.local_index(),
+            (BuiltIn::GlobalInvocationId, Compute | Task | Mesh, 0..3) => {
                 system(SystemValue::WorkgroupId) * u64::from(self.workgroup_size()[axis])
                     + self.local_id(axis)
             }
-            (BuiltIn::NumSubgroups, Compute, 0) => code.u32(invocations.div_ceil(subgroup_size)),
-            (BuiltIn::SubgroupId, Compute, 0) if invocations <= subgroup_size => code.u32(0),
-            (BuiltIn::SubgroupId, Compute, 0) => system(SystemValue::SubgroupId),
+            (BuiltIn::NumSubgroups, Compute | Task | Mesh, 0) => {
+                code.u32(invocations.div_ceil(subgroup_size))
+            }
+            (BuiltIn::SubgroupId, Compute | Task | Mesh, 0) if invocations <= subgroup_size => {
+                code.u32(0)
+            }
+            (BuiltIn::SubgroupId, Compute | Task | Mesh, 0) => system(SystemValue::SubgroupId),
 
             (BuiltIn::SubgroupSize, _, 0) => code.u32(subgroup_size),
             (BuiltIn::SubgroupLocalInvocationId, _, 0) => self.lane(),
@@ -113,7 +129,8 @@ impl<'b> Translator<'b> {
         position: u32,
     ) -> Result<Option<Varying>> {
         use Stage::*;
-        let has_vertices = !matches!(self.stage, Fragment | Compute);
+        let has_vertices =
+            matches!(self.stage, Vertex | TessControl | TessEvaluation | Geometry | Mesh);
         let distance =
             |kind| (position < limits::CLIP_CULL_DISTANCES).then(|| Varying::nth(kind, position));
         let location = match (built_in, self.stage, position) {
@@ -129,7 +146,11 @@ impl<'b> Translator<'b> {
             }
             (BuiltIn::TessLevelOuter, TessControl | TessEvaluation, 0..4) => Location::OuterLevel,
             (BuiltIn::TessLevelInner, TessControl | TessEvaluation, 0..2) => Location::InnerLevel,
-            (BuiltIn::PrimitiveId, Geometry, 0) => Location::PrimitiveId,
+            (BuiltIn::PrimitiveId, Geometry | Mesh, 0) => Location::PrimitiveId,
+            (BuiltIn::CullPrimitiveEXT, Mesh, 0) => Location::Culled,
+            (BuiltIn::PrimitivePointIndicesEXT, Mesh, 0)
+            | (BuiltIn::PrimitiveLineIndicesEXT, Mesh, 0..2)
+            | (BuiltIn::PrimitiveTriangleIndicesEXT, Mesh, 0..3) => Location::Indices,
             (BuiltIn::FragDepth, Fragment, 0) => Location::Depth,
             (BuiltIn::FragStencilRefEXT, Fragment, 0) => Location::Stencil,
             (BuiltIn::SampleMask, Fragment, 0) => Location::SampleMask,

@@ -17,6 +17,7 @@ use crate::structure::{self, Plan};
 pub struct Frame<'b> {
     returned: Option<Returned<'b>>,
     pub has_false_paths: bool,
+    is_entry_point: bool,
     /// The innermost loop around the call.
     pub callers_loop: Option<Value>,
 }
@@ -47,7 +48,8 @@ impl<'b> Translator<'b> {
         let function = &self.module.index.functions[position];
         let body = self.prepare(position, arguments)?;
         let has_false_paths = body.plan.has_false_paths;
-        let frame = Frame { returned: None, has_false_paths, callers_loop: self.innermost_loop };
+        let (is_entry_point, callers_loop) = (result.is_none(), self.innermost_loop);
+        let frame = Frame { returned: None, has_false_paths, is_entry_point, callers_loop };
         let caller = std::mem::replace(&mut self.frame, frame);
         if let Some(ty) = result.filter(|_| function.value_returns > 1) {
             let temporary = self.temporary(ty)?;
@@ -70,6 +72,13 @@ impl<'b> Translator<'b> {
         };
         self.frame = caller;
         Ok(result)
+    }
+
+    /// For a terminator that ends the shader. It is planned as a return, which the entry point's does.
+    pub(super) fn end_shader(&self) {
+        if !self.frame.is_entry_point {
+            self.code.op(nir::Op::Terminate, &[self.code.bool(true).value]);
+        }
     }
 
     pub(super) fn return_value(&mut self, id: Id) -> Result<()> {

@@ -53,6 +53,9 @@ impl<'b> Translator<'b> {
 
     pub(super) fn construct(&mut self, inst: Instruction) -> Result<()> {
         let ty = self.result_type(inst)?;
+        if let Kind::Cooperative { .. } = ty.kind {
+            return self.replicate(inst);
+        }
         let mut scalars = self.scalars_for(ty)?;
         for (&id, index) in inst.rest(2).iter().zip(0..) {
             let part = self.operand(id)?;

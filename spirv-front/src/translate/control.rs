@@ -265,6 +265,10 @@ impl<'b> Translator<'b> {
             spirv::Op::ReturnValue => self.return_value(inst.word(0)?),
             spirv::Op::Kill | spirv::Op::TerminateInvocation => self.kill(inst.op),
             spirv::Op::Return | spirv::Op::Unreachable => Ok(()),
+            spirv::Op::IgnoreIntersectionKHR | spirv::Op::TerminateRayKHR => {
+                self.judge_hit(inst.op)
+            }
+            spirv::Op::EmitMeshTasksEXT => self.launch_meshes(inst),
             _ => Err(invalid!("the instruction belongs to another stage")),
         }
     }

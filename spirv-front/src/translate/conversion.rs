@@ -6,12 +6,26 @@ use spirv::{Decoration, FPRoundingMode, Op as Spv};
 
 use super::Translator;
 use super::alu::ARGUMENTS;
-use super::types::Class;
+use super::narrow_float;
+use super::types::{Class, Shape};
 use crate::binary::{Instruction, enumerant};
 use crate::error::{Result, invalid, unsupported};
 
 impl<'b> Translator<'b> {
     pub(super) fn convert(&mut self, inst: Instruction) -> Result<()> {
+        let source = self.operand(inst.word(ARGUMENTS)?)?;
+        let convert =
+            self.conversion(inst, source.ty.shape()?, self.result_type(inst)?.shape()?)?;
+        self.result_from(inst, source.scalars.iter().map(|&value| convert(value)))
+    }
+
+    /// What a conversion does to each scalar. A narrow float goes by way of 32 bits.
+    pub(super) fn conversion(
+        &self,
+        inst: Instruction,
+        source: Shape,
+        result: Shape,
+    ) -> Result<impl Fn(Value) -> Value + use<'b>> {
         let (from, to, op) = match inst.op {
             Spv::ConvertFToU => (Class::Float, Class::Int, Op::FToU),
             Spv::ConvertFToS => (Class::Float, Class::Int, Op::FToS),
@@ -21,13 +35,29 @@ impl<'b> Translator<'b> {
             Spv::SConvert => (Class::Int, Class::Int, Op::SResize),
             _ => (Class::Int, Class::Int, Op::UResize),
         };
-        let (bits, code) = (self.result_type(inst)?.shape_of(to)?.bits, self.code);
-        self.map(inst, ARGUMENTS, from, |[value]| match (from, to) {
-            (Class::Int, Class::Int) => code.int(value).resize(bits, op == Op::SResize).value,
-            (Class::Float, Class::Float) if code.ty(value).bits <= bits => {
-                code.float(value).resize(bits).value
-            }
-            _ => code.typed(op, nir::Type::scalar(bits), &[value]),
+        let narrow = |shape: Shape, class| match shape.class {
+            Class::Narrow(element) if class == Class::Float => Ok(Some(element)),
+            found if found == class => Ok(None),
+            _ => Err(invalid!("{shape} is not a scalar or vector of {class:?}")),
+        };
+        let (widened, narrowed) = (narrow(source, from)?, narrow(result, to)?);
+        let (bits, code) = (if narrowed.is_some() { 32 } else { result.bits }, self.code);
+        let saturation = Decoration::SaturatedToLargestFloat8NormalConversionEXT;
+        let rounding = narrow_float::Rounding {
+            toward_zero: op == Op::FResizeTowardZero,
+            saturates: narrowed.is_some()
+                && self.decorations().get(inst.word(1)?, saturation).is_some(),
+        };
+        Ok(move |value| {
+            let value = widened.map_or(value, |it| narrow_float::widen(code.int(value), it).value);
+            let value = match (from, to) {
+                (Class::Int, Class::Int) => code.int(value).resize(bits, op == Op::SResize).value,
+                (Class::Float, Class::Float) if code.ty(value).bits <= bits => {
+                    code.float(value).resize(bits).value
+                }
+                _ => code.typed(op, nir::Type::scalar(bits), &[value]),
+            };
+            narrowed.map_or(value, |it| narrow_float::narrow(code.float(value), it, rounding).value)
         })
     }
 

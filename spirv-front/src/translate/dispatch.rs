@@ -6,6 +6,7 @@ use spirv::Op::*;
 use super::Translator;
 use super::ids::{Entry, Fill};
 use super::image_read::Read;
+use super::ray_query::is_on_ray_query;
 use super::subgroup::is_subgroup_operation;
 use crate::binary::Instruction;
 use crate::decorations::Marks;
@@ -30,6 +31,9 @@ impl<'b> Translator<'b> {
             | TypeUntypedPointerKHR
             | TypeImage
             | TypeSampler
+            | TypeAccelerationStructureKHR
+            | TypeRayQueryKHR
+            | TypeCooperativeMatrixKHR
             | TypeSampledImage => self.declare_type(inst),
             Constant | ConstantTrue | ConstantFalse | SpecConstant | SpecConstantTrue
             | SpecConstantFalse => self.scalar_constant(inst),
@@ -97,6 +101,15 @@ impl<'b> Translator<'b> {
 
     fn operation(&mut self, inst: Instruction<'b>) -> Result<()> {
         match inst.op {
+            _ if self.reflection.has_matrices && self.is_on_matrices(inst) => {
+                self.matrix_operation(inst)
+            }
+            Dot if self.has_narrow_floats && self.is_narrow(inst.word(0)?) => self.narrow_dot(inst),
+            SetMeshOutputsEXT => self.set_mesh_outputs(inst),
+            TraceRayKHR => self.trace_ray(inst),
+            ExecuteCallableKHR => self.execute_callable(inst),
+            ReportIntersectionKHR => self.report_intersection(inst),
+            ConvertUToAccelerationStructureKHR => self.bitcast(inst),
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(inst),
             Select => self.select(inst),
             Bitcast => self.bitcast(inst),
@@ -165,6 +178,7 @@ impl<'b> Translator<'b> {
             op => match Read::of(op) {
                 Some(read) => self.read_image(inst, read),
                 None if is_subgroup_operation(op) => self.subgroup(inst),
+                None if is_on_ray_query(op) => self.ray_query(inst),
                 None => self.arithmetic(inst),
             },
         }

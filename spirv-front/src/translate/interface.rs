@@ -28,6 +28,7 @@ pub struct Placement {
     invariant: bool,
     per_vertex: bool,
     pub patch: bool,
+    per_primitive: bool,
 }
 
 impl Placement {
@@ -44,6 +45,7 @@ impl Placement {
             Decoration::Invariant => self.invariant = true,
             Decoration::PerVertexKHR => self.per_vertex = true,
             Decoration::Patch => self.patch = true,
+            Decoration::PerPrimitiveEXT => (self.per_primitive, self.flat) = (true, true),
             _ => {}
         }
     }
@@ -64,6 +66,7 @@ impl Placement {
             centroid: self.centroid | outer.centroid,
             sample: self.sample | outer.sample,
             invariant: self.invariant | outer.invariant,
+            per_primitive: self.per_primitive | outer.per_primitive,
             ..self
         }
     }
@@ -100,6 +103,8 @@ struct Linker<'b, 'x> {
     /// Whether any part has these decorations.
     sample: bool,
     invariant: bool,
+    /// A bit for each location that has this one.
+    per_primitive: u64,
 }
 
 impl Linker<'_, '_> {
@@ -168,6 +173,8 @@ impl Linker<'_, '_> {
         );
         limit!(location.saturating_add(locations), limits::LOCATIONS, "locations");
         self.next_location = Some(location + locations);
+        self.per_primitive |=
+            u64::from(placement.per_primitive) * ((1 << locations) - 1) << location;
 
         let at = placement.sample_point();
         let smooth = self.interpolates && !placement.flat && class == Class::Float && bits <= 32;
@@ -227,6 +234,7 @@ impl<'b> Translator<'b> {
             interpolates,
             sample: false,
             invariant: false,
+            per_primitive: 0,
         };
         let declared = linker.slots.len();
         let has_per_vertex_members = match ty.elements().map(|(element, _)| element.kind) {
@@ -237,10 +245,16 @@ impl<'b> Translator<'b> {
             true => linker.link_vertices(ty, placement)?,
             false => linker.link(ty, placement)?,
         }
+        let has_varyings = match self.stage {
+            Stage::Mesh => !is_input,
+            stage => !stage.has_workgroups() && !stage.is_called(),
+        };
         require!(
-            self.stage != Stage::Compute || linker.slots.len() == declared,
-            "a compute shader has only built-in inputs"
+            has_varyings || linker.slots.len() == declared,
+            "a {:?} shader has only built-in inputs",
+            self.stage
         );
+        self.reflection.per_primitive |= linker.per_primitive;
         self.reflection.fragment.sample_shading |= linker.sample && interpolates;
         self.outputs.any_is_invariant |= linker.invariant && !is_input;
         Ok(linker.links.into_bump_slice())

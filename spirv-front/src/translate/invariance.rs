@@ -16,8 +16,10 @@ use super::Translator;
 impl Translator<'_> {
     /// Call this once the outputs are declared.
     pub(super) fn begin_invariant_code(&mut self) {
-        if !matches!(self.stage, Stage::Fragment | Stage::Compute) || self.outputs.any_is_invariant
-        {
+        use Stage::*;
+        let has_vertices =
+            matches!(self.stage, Vertex | TessControl | TessEvaluation | Geometry | Mesh);
+        if has_vertices || self.outputs.any_is_invariant {
             self.code.is_invariant.set(true);
             self.code.builder().fused_sizes =
                 if self.options.has_unfused_multiply_add { &[16, 64] } else { &[16, 32, 64] };

@@ -57,7 +57,7 @@ impl<'b> Translator<'b> {
             Inst::new(op, result, Data::Memory(memory)).with_flags(flags),
             &args[..2 + data.len()],
         );
-        if matches!(place.space, Space::Buffer | Space::Global) {
+        if matches!(place.space, Space::Buffer | Space::Global) && base != self.payload {
             self.resources.note_buffer_access(op, place, access, operands.non_private, value);
         }
         value

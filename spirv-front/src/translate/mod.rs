@@ -11,6 +11,7 @@ mod composite;
 mod constant;
 mod control;
 mod conversion;
+mod cooperative;
 mod derivative;
 mod dispatch;
 mod emission;
@@ -34,12 +35,16 @@ mod layout;
 mod lines;
 mod matrix;
 mod memory;
+mod mesh;
 mod modes;
+mod narrow_float;
 mod offset;
 mod output;
 mod packing;
 mod pointer;
 mod private;
+mod ray_pipeline;
+mod ray_query;
 mod resource;
 mod scopes;
 mod subgroup;
@@ -66,6 +71,7 @@ use self::ids::Definition;
 use self::kills::Kills;
 use self::matrix::Products;
 use self::output::Outputs;
+use self::ray_pipeline::Rays;
 use self::resource::Resources;
 use self::scopes::{PendingPhi, Scopes};
 use self::tables::Tables;
@@ -100,6 +106,7 @@ struct Translator<'b> {
 
     ids: Vec<Option<&'b Definition<'b>>>,
     has_64_bit_integers: bool,
+    has_narrow_floats: bool,
     total_scalars: Cell<u64>,
     resources: Resources,
     globals: Globals<'b>,
@@ -119,6 +126,9 @@ struct Translator<'b> {
     nesting: u32,
     max_nesting: u32,
     kills: Kills,
+    rays: Rays,
+    /// The address of a task's payload, in the stages that have one.
+    payload: Value,
 }
 
 /// Translation recurses as deep as control flow and calls nest. The caller's stack may be small, so
@@ -164,6 +174,7 @@ fn translate_within(
         float_flags: Flags::empty(),
         ids: vec![None; module.bound()],
         has_64_bit_integers: false,
+        has_narrow_floats: false,
         total_scalars: Cell::new(0),
         resources: Resources::default(),
         globals: Globals::default(),
@@ -181,6 +192,8 @@ fn translate_within(
         nesting: 0,
         max_nesting,
         kills: Kills::default(),
+        rays: Rays::default(),
+        payload: Value::NONE,
     };
     if let Err(error) = translator.entry_point(entry) {
         let declared = &translator.reflection.specialization_constants;
@@ -206,6 +219,8 @@ impl<'b> Translator<'b> {
 
         let interface = &self.module.words()[entry.interface.clone()];
         self.check_primitive_modes()?;
+        self.begin_mesh_stage()?;
+        self.begin_called_stage();
         self.settle_shared_layout(interface);
         self.declare_interface(interface)?;
         self.begin_invariant_code();

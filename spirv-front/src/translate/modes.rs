@@ -33,7 +33,7 @@ impl<'b> Translator<'b> {
     /// A mode that can be read before the constants, whose folding it may change.
     pub(super) fn literal_mode(&mut self, mode: ExecutionMode, inst: Instruction) -> Result<()> {
         use ExecutionMode::*;
-        if self.primitive_mode(mode, inst)? {
+        if self.mesh_mode(mode, inst)? || self.primitive_mode(mode, inst)? {
             return Ok(());
         }
         let fragment = &mut self.reflection.fragment;
@@ -171,7 +171,7 @@ impl<'b> Translator<'b> {
 
     /// A constant that is the `WorkgroupSize` built-in overrides the execution mode.
     pub(super) fn settle_workgroup_size(&mut self) -> Result<()> {
-        if self.stage != Stage::Compute {
+        if !self.stage.has_workgroups() {
             self.code.shader_mut().info.workgroup_size = [1; 3];
             self.reflection.derivative_group = None;
             return Ok(());

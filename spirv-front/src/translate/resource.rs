@@ -42,6 +42,10 @@ impl DescriptorPlace {
         matches!(self.ty, DescriptorType::UniformBuffer | DescriptorType::StorageBuffer)
     }
 
+    pub fn is_tree(&self) -> bool {
+        self.ty == DescriptorType::AccelerationStructure
+    }
+
     pub fn buffer_kind(&self) -> DescriptorKind {
         match self.ty {
             DescriptorType::UniformBuffer => DescriptorKind::UniformBuffer,
@@ -51,7 +55,11 @@ impl DescriptorPlace {
 }
 
 pub fn descriptor_words(kind: DescriptorKind) -> u8 {
-    if kind == DescriptorKind::Image { 8 } else { 4 }
+    match kind {
+        DescriptorKind::Image => 8,
+        DescriptorKind::AccelerationStructure => 2,
+        _ => 4,
+    }
 }
 
 /// A set, a binding and a type. Variables that share all three may be views of one descriptor.
@@ -129,6 +137,7 @@ impl<'b> Translator<'b> {
         use DescriptorType::*;
         Ok(match (element.kind, class) {
             (Kind::Sampler, StorageClass::UniformConstant) => Sampler,
+            (Kind::AccelerationStructure, StorageClass::UniformConstant) => AccelerationStructure,
             (Kind::Image(image) | Kind::SampledImage(image), StorageClass::UniformConstant) => {
                 match image.dim {
                     nir::Dim::Subpass => InputAttachment,
@@ -184,7 +193,8 @@ impl<'b> Translator<'b> {
             binding,
             ty,
             index: Offset::ZERO,
-            non_uniform: false,
+            // A wave's lanes may have hit anything, or be back from different calls.
+            non_uniform: self.stage.is_called(),
             access,
             aliased,
         };
@@ -254,6 +264,13 @@ impl<'b> Translator<'b> {
             place.index.value(self.code, Flags::NO_WRAP)
         };
         self.code.push(Inst::new(Op::Descriptor, ty, binding).with_flags(place.flags()), &[index])
+    }
+
+    /// Each lane may read its own, at no cost.
+    pub(super) fn tree_address(&self, place: &DescriptorPlace) -> Value {
+        let words = self.descriptor(&place.varying(), DescriptorKind::AccelerationStructure);
+        let [low, high] = [0, 1].map(|half| self.code.int(self.code.extract(words, half)));
+        low.pack(high).value
     }
 
     pub(super) fn finish_resources(&mut self) {

@@ -187,7 +187,8 @@ impl<'b> Translator<'b> {
             differs
                 | match class {
                     Class::Bool => own ^ first,
-                    Class::Int => own.ne(first),
+                    Class::Int | Class::Narrow(_) => own.ne(first),
+
                     Class::Float => code.exactly(|| own.as_float().ne(first.as_float())),
                 }
         });

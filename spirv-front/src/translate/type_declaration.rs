@@ -68,6 +68,13 @@ impl<'b> Translator<'b> {
                 let pointer = PointerType { class, pointee: Cell::new(pointee), stride: stride() };
                 pointer_type(id, self.arena.alloc(pointer))
             }
+            Op::TypeAccelerationStructureKHR => {
+                Type::leaf(id, Kind::AccelerationStructure, nir::Type::B64)
+            }
+            Op::TypeRayQueryKHR => {
+                Type::leaf(id, Kind::RayQuery, nir::Type::vector(32, nir::rays::Query::COLUMNS))
+            }
+            Op::TypeCooperativeMatrixKHR => self.cooperative_type(inst)?,
             Op::TypeSampler => handle(Kind::Sampler),
             Op::TypeImage => handle(Kind::Image(self.image_type(inst)?)),
             _ => match self.ty(inst.word(1)?)?.kind {
@@ -76,6 +83,7 @@ impl<'b> Translator<'b> {
             },
         };
         self.has_64_bit_integers |= inst.op == Op::TypeInt && ty.size == 8;
+        self.has_narrow_floats |= inst.op == Op::TypeFloat && inst.operands.len() > 2;
         limit!(ty.depth, limits::TYPE_NESTING, "levels of arrays and structures");
         self.define(id, Entry::Type(self.arena.alloc(ty)))
     }
@@ -190,6 +198,15 @@ fn scalar_type<'b>(inst: Instruction) -> Result<Type<'b>> {
     let (class, signed) = match (inst.op, bits, inst.rest(2)) {
         (Op::TypeInt, 8 | 16 | 32 | 64, &[signedness]) => (Class::Int, signedness != 0),
         (Op::TypeFloat, 16 | 32 | 64, []) => (Class::Float, false),
+        (Op::TypeFloat, _, &[encoding]) => {
+            let element = match enumerant!(FPEncoding, encoding)? {
+                spirv::FPEncoding::BFloat16KHR => nir::Element::BF16,
+                spirv::FPEncoding::Float8E4M3EXT => nir::Element::E4M3,
+                spirv::FPEncoding::Float8E5M2EXT => nir::Element::E5M2,
+            };
+            require!(bits == element.bits().into(), "that encoding does not have {bits} bits");
+            (Class::Narrow(element), false)
+        }
         _ => return Err(unsupported!("this type of {bits} bits")),
     };
     Ok(Type::numeric(id, Kind::Scalar, Shape { class, bits: bits as u8, count: 1 }, signed))

@@ -18,6 +18,8 @@ pub enum Class {
     Bool,
     Int,
     Float,
+    /// A bfloat16 or a float of 8 bits, on which there is no arithmetic.
+    Narrow(nir::Element),
 }
 
 /// A scalar or vector type, without its signedness.
@@ -44,6 +46,7 @@ impl std::fmt::Display for Shape {
             Class::Bool => write!(f, "{} x bool", self.count),
             Class::Int => write!(f, "{} x int{}", self.count, self.bits),
             Class::Float => write!(f, "{} x float{}", self.count, self.bits),
+            Class::Narrow(element) => write!(f, "{} x {element:?}", self.count),
         }
     }
 }
@@ -96,6 +99,16 @@ pub enum Kind<'b> {
     Image(ImageType),
     SampledImage(ImageType),
     Sampler,
+    /// A value is its address.
+    AccelerationStructure,
+    /// A value is the state of a [`Query`](nir::rays::Query).
+    RayQuery,
+    /// A value is a lane's `count` elements.
+    Cooperative {
+        component: Ty<'b>,
+        count: u32,
+        usage: spirv::CooperativeMatrixUse,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -218,7 +231,7 @@ impl<'b> Type<'b> {
 
     pub fn numeric_kind(&self) -> Numeric {
         match self.shape {
-            Some(Shape { class: Class::Float, .. }) => Numeric::Float,
+            Some(Shape { class: Class::Float | Class::Narrow(_), .. }) => Numeric::Float,
             _ if self.signed => Numeric::Signed,
             _ => Numeric::Unsigned,
         }
@@ -238,6 +251,7 @@ impl<'b> Type<'b> {
     pub fn elements(&self) -> Option<(Ty<'b>, u32)> {
         match self.kind {
             Kind::Vector { component: element, count: length }
+            | Kind::Cooperative { component: element, count: length, .. }
             | Kind::Matrix { column: element, count: length }
             | Kind::Array { element, length, .. } => Some((element, length)),
             _ => None,

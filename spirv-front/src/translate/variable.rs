@@ -1,6 +1,6 @@
 //! `OpVariable`. A global gets its storage when it is first used.
 
-use nir::{Access, Barrier, Scope, Space, Stage, Storage, Value};
+use nir::{Access, Barrier, Scope, Space, Storage, Value};
 use smallvec::SmallVec;
 use spirv::StorageClass;
 
@@ -13,7 +13,7 @@ use super::pointer::{Place, Pointer};
 use super::types::{MatrixLayout, PointerType, Ty};
 use crate::binary::{Id, Instruction, missing_operand};
 use crate::decorations::Marks;
-use crate::error::{Result, limit, require, unsupported};
+use crate::error::{Result, limit, require};
 use crate::limits;
 
 /// The operand of `OpVariable` that gives its first value.
@@ -117,7 +117,8 @@ impl<'b> Translator<'b> {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 self.declare_resource(id, pointer.class, pointee)?
             }
-            class => return Err(unsupported!("a global variable of storage class {class:?}")),
+            StorageClass::TaskPayloadWorkgroupEXT => Place::Memory(self.declare_payload(pointee)?),
+            class => Place::Memory(self.declare_ray_variable(class, pointee)?),
         };
         let mut pointer = Pointer { pointee: ty.pointer()?.1, place };
         self.inherit_non_uniform(id, &mut pointer);
@@ -134,7 +135,10 @@ impl<'b> Translator<'b> {
     }
 
     fn declare_shared(&mut self, pointee: Ty<'b>) -> Result<Place<'b>> {
-        require!(self.stage == Stage::Compute, "only a compute shader has workgroup memory");
+        require!(
+            self.stage.has_workgroups(),
+            "only a compute, task or mesh shader has workgroup memory"
+        );
         self.charge(pointee)?;
         let explicit = self.globals.has_shared_blocks;
         require!(
@@ -145,6 +149,10 @@ impl<'b> Translator<'b> {
         let used = self.code.shader().info.shared_bytes;
         let (start, size) = match explicit {
             true => (0, explicit_size(pointee, MatrixLayout::default())),
+            // The lines of a cooperative matrix count on it.
+            false if self.reflection.has_matrices => {
+                (used.next_multiple_of(MAX_ALIGN), pointee.size)
+            }
             // As well aligned as its size allows, so that accesses can be wide.
             false => (
                 used.next_multiple_of(1 << (pointee.size | MAX_ALIGN).trailing_zeros()),
@@ -184,7 +192,7 @@ impl<'b> Translator<'b> {
         for inst in std::mem::take(&mut self.globals.initialized) {
             let (id, class) = (inst.word(1)?, self.result_type(inst)?.pointer()?.0.class);
             let unused = match class {
-                StorageClass::Workgroup if self.stage != Stage::Compute => true,
+                StorageClass::Workgroup if !self.stage.has_workgroups() => true,
                 StorageClass::Workgroup | StorageClass::Private if !lists_all_globals => false,
                 _ => interface.binary_search(&id).is_err(),
             };

@@ -268,5 +268,5 @@ structs! {
     Buffer = Buffer::default() => offset offen idxen cache tfe lds data_format number_format;
     Image = Image::default() => dmask unorm cache da dim a16 d16 tfe lwe;
     Flat = Flat::default() => offset cache;
-    Export = Export::default() => target enable compressed done valid_mask;
+    Export = Export::default() => target enable compressed done valid_mask row;
 }

@@ -30,6 +30,8 @@ pub struct Unfinished {
     forwarding: Forwarding,
     uses: VgprUses,
     follows_cmpx: bool,
+    /// The footprint of the last vector instruction's result, if that was a WMMA.
+    product: u64,
 }
 
 impl Unfinished {
@@ -67,7 +69,7 @@ impl Rdna3 {
             let [v0, s0] = [Reg::vgpr(0), Reg::sgpr(0)].map(|reg| Operand::fixed(reg, 1));
             state.insert_wait(everything, insert);
             (0..2).for_each(|_| insert(Inst::new(Opcode::v_xor_b32, &[v0], &[s0, v0])));
-        } else if state.follows_cmpx {
+        } else if state.follows_cmpx || state.product != 0 {
             insert(Inst::new(Opcode::v_nop, &[], &[]));
         }
         state.insert_wait(everything, insert);
@@ -94,6 +96,12 @@ impl Rdna3 {
             insert(Inst::new(Opcode::v_nop, &[], &[]));
         }
 
+        // A WMMA would read its A or B before the one before it has written them.
+        let is_product = opcode.has(OpcodeFlags::MATRIX);
+        if is_product && Named::by(&inst.srcs[..2]).vgprs & state.product != 0 {
+            insert(Inst::new(Opcode::v_nop, &[], &[]));
+        }
+        state.product = if is_product { written.vgprs } else { 0 };
         let mut wait = NONE;
         state.sgprs.guard(read.sgprs, NONE, &mut wait);
         if state.transcendentals.endanger(read.vgprs) || state.forwarding.endangers(read.vgprs) {
@@ -153,6 +161,7 @@ impl Analysis for Rdna3 {
             | state.forwarding.join(&other.forwarding)
             | state.uses.join(&other.uses)
             | include(&mut state.follows_cmpx, other.follows_cmpx)
+            | include(&mut state.product, other.product)
     }
 
     #[inline]

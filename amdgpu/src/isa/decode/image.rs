@@ -8,7 +8,7 @@ use crate::isa::{Fields, Format, Image, OpcodeFlags, Reg, Scattered};
 impl Decoder<'_> {
     pub(super) fn image(&mut self, format: Format) -> Option<Fields> {
         let layout = self.layout.image(format);
-        if self.flag(layout.r128) {
+        if self.flag(layout.r128) != self.has(OpcodeFlags::RAY) {
             return None;
         }
         let fields = Image {
@@ -23,6 +23,9 @@ impl Decoder<'_> {
             lwe: self.flag(layout.lwe),
         };
         let opcode = self.inst.opcode;
+        if opcode.has(OpcodeFlags::RAY) && fields != Image::for_rays() {
+            return None;
+        }
         let data =
             self.registers(VGPRS + self.get(layout.data), fields.data_dwords(opcode, self.target));
         if !self.info.defs.is_empty() && self.returns(fields.cache) {
@@ -54,8 +57,8 @@ impl Decoder<'_> {
             (false, _) => byte(slot),
         };
         let register = |dword: u32| {
-            let slot = dword.min(slots - 1);
-            Reg::vgpr(named(slot) + dword - slot)
+            let (slot, further) = self.inst.slot_of(dword as usize, self.target);
+            Reg::vgpr(named(slot as u32) + further as u32)
         };
         // Gfx12 has no other way to name a tuple.
         let first = register(0);

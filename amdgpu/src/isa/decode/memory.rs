@@ -140,14 +140,13 @@ impl Decoder<'_> {
             compressed: self.flag(self.layout.compressed),
             done: self.flag(exp::DONE),
             valid_mask: self.flag(self.layout.valid_mask),
+            row: self.target.launches_mesh_grids && self.flag(exp::ROW),
         };
         for (slot, vgpr) in self.get(exp::SOURCES).to_le_bytes().into_iter().enumerate() {
             if fields.reads(slot) {
                 self.src(slot, VGPRS + u32::from(vgpr));
             }
         }
-        // Only mesh shaders export rows.
-        let is_row = self.target.has_attribute_ring && self.flag(exp::ROW);
-        fields.target_name(self.target).filter(|_| !is_row).map(|_| Fields::Export(fields))
+        fields.target_name(self.target).map(|_| Fields::Export(fields))
     }
 }

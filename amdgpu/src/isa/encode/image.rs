@@ -12,6 +12,8 @@ impl Encoder<'_> {
         let Inst { opcode, defs, srcs, scattered, .. } = *self.inst;
         let layout = self.layout.image(self.form.format);
         require(layout.dmask.holds(fields.dmask), "dmask is too wide")?;
+        let is_ray = self.has(OpcodeFlags::RAY);
+        require(!is_ray || *fields == Image::for_rays(), "a ray takes no such fields")?;
         let one_channel = fields.dmask.count_ones() == 1;
         require(one_channel || !self.has(OpcodeFlags::GATHER), "a gather reads one channel")?;
         let data = if self.has(OpcodeFlags::LOAD) {
@@ -27,7 +29,7 @@ impl Encoder<'_> {
         let mut bits = layout.address.put(self.vgprs(srcs[1], address_dwords as u32)?);
         if self.target.has_image_dim {
             self.check_address(fields)?;
-            let fifth = self.inst.image_address().nth(4).map_or(0, number);
+            let fifth = self.inst.named_address(self.target).nth(4).map_or(0, number);
             bits |= layout.dim.put(fields.dim.ok_or("it needs a dim")?.bits())
                 | layout.nsa.put(self.inst.scattered_dwords(self.target) as u8)
                 | layout.fifth_address.put(fifth);
@@ -37,6 +39,7 @@ impl Encoder<'_> {
         }
         Ok(bits
             | self.cache(&layout.cache, fields.cache)?
+            | layout.r128.put(is_ray)
             | layout.a16.put(fields.a16)
             | layout.dmask.put(fields.dmask)
             | layout.unorm.put(fields.unorm)
@@ -56,8 +59,10 @@ impl Encoder<'_> {
         if given <= slots || inst.scattered.is_empty() {
             return Ok(());
         }
-        let rest = || inst.image_address().skip(slots - 1);
-        let is_tuple = rest().zip(rest().skip(1)).all(|(reg, next)| reg.plus(1) == next);
+        let mut pairs = inst.image_address().zip(inst.image_address().enumerate().skip(1));
+        let is_tuple = pairs.all(|(reg, (dword, next))| {
+            inst.slot_of(dword, self.target).1 == 0 || reg.plus(1) == next
+        });
         require(self.target.has_partial_nsa && is_tuple, "the address has too many parts")
     }
 

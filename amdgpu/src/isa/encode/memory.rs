@@ -196,6 +196,7 @@ impl Encoder<'_> {
         let Layout { compressed, valid_mask, .. } = *self.layout;
         let has_bits = compressed.holds(fields.compressed) && valid_mask.holds(fields.valid_mask);
         require(has_bits, "the chip has neither compr nor vm")?;
+        require(!fields.row || self.target.launches_mesh_grids, "the chip exports no rows")?;
         let mut sources = 0;
         for slot in (0..4).filter(|&slot| fields.reads(slot)) {
             sources |= self.src_field(slot, vgpr)? << (8 * slot);
@@ -204,6 +205,7 @@ impl Encoder<'_> {
             | exp::TARGET.put(fields.target)
             | compressed.put(fields.compressed)
             | exp::DONE.put(fields.done)
+            | exp::ROW.put(fields.row)
             | valid_mask.put(fields.valid_mask)
             | exp::SOURCES.put(sources))
     }

@@ -95,7 +95,9 @@ impl Line<'_, '_> {
         }
         let named = dwords.min(inst.address_slots(self.target));
         for (slot, reg) in inst.named_address(self.target).enumerate() {
-            let size = if slot + 1 == named { dwords - slot } else { 1 };
+            let end =
+                if slot + 1 == named { dwords } else { inst.slot_start(slot + 1, self.target) };
+            let size = end - inst.slot_start(slot, self.target);
             self.item(format_args!(
                 "{}{}",
                 if slot == 0 { "[" } else { "" },
@@ -112,6 +114,9 @@ impl Line<'_, '_> {
         self.data(3)?;
         self.image_address()?;
         self.present(&[resource, sampler])?;
+        if self.inst.opcode.has(OpcodeFlags::RAY) {
+            return Ok(());
+        }
         let Image { dmask, unorm, cache, da, dim, a16, d16, tfe, lwe } = *fields;
         write!(self.f, " dmask:{dmask:#x}")?;
         if let Some(dim) = dim.filter(|_| self.target.has_image_dim) {
@@ -152,6 +157,7 @@ impl Line<'_, '_> {
             (fields.done, "done"),
             (fields.compressed, "compr"),
             (fields.valid_mask, "vm"),
+            (fields.row, "row_en"),
         ])
     }
 }

@@ -114,6 +114,7 @@ macro_rules! image {
               _   _ 238 238   _   _   _ image_sample_c_cd_o_g16 [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS G16;
               _   _ 239 239   _   _   _ image_sample_c_cd_cl_o_g16 [Any] [B256 Any B128] LOAD SAMPLER OFFSET COMPARE GRADIENTS LOD_CLAMP G16;
               _   _   _   _   _   _ 131 image_atomic_add_flt [Any] [B256 Any None Any] (Atomic(FAdd)) ATOMIC;
+              _   _   _ 231  26  26  26 image_bvh64_intersect_ray [Any] [B128 Any] LOAD RAY;
         }
         Exp {
               0   0   0   0   0   0   0 exp 12:export [] [I32 I32 I32 I32] CONTROL;

@@ -162,6 +162,7 @@ macro_rules! lds {
               _   _   _   _   _   _ 153 ds_sub_clamp_u32 [] [I32 I32] (Atomic(ClampedSub)) ATOMIC;
               _   _   _   _   _   _ 169 ds_sub_clamp_rtn_u32 [I32] [I32 I32] (Atomic(ClampedSub)) ATOMIC;
               _   _   _   _   _   _ 205 ds_bpermute_fi_b32 [I32] [I32 I32];
+              _   _   _   _ 173 173 224 ds_bvh_stack_rtn_b32 12:ds_bvh_stack_push4_pop1_rtn_b32 [I32] [I32 I32 B128] RAY;
         }
         Ldsdir {
               _   _   _   _   0   0   0 lds_param_load 12:ds_param_load [I32] [] READS_M0;

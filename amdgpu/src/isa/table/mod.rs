@@ -9,7 +9,7 @@
 //! beyond VOP2's is VOP3 on that generation, and the other way round. A new name holds from its
 //! version on.
 //!
-//! Left out are ray tracing, address translation probes, prefetches, stores from LDS,
+//! Left out are ray tracing with 32-bit pointers or on nodes of eight children, address translation probes, prefetches, stores from LDS,
 //! `global_*_addtid`, named barriers, sparse matrices, and bfloat16 and 8-bit floats outside WMMA.
 
 #[macro_use]

@@ -181,7 +181,11 @@ impl Lowering<'_> {
     }
 
     /// One lane adds, if a query is active.
-    fn add_to_counters(&mut self, b: &mut Builder, counts: &[(PrimitiveCounter, Value)]) {
+    pub(super) fn add_to_counters(
+        &mut self,
+        b: &mut Builder,
+        counts: &[(PrimitiveCounter, Value)],
+    ) {
         let counters = self.arguments.user(b, UserData::PrimitiveCounters);
         let is_wanted = b.op_imm(Op::INe, counters, 0);
         only_if(b, is_wanted, |b| {

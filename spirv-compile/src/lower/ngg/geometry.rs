@@ -11,7 +11,7 @@
 use nir::{Builder, Code, Op, Rebuilder, Storage, Type, Value};
 
 use super::feedback::{Captured, more_lds};
-use super::{GROUP_PRIMITIVES, export_primitive};
+use super::{GROUP_PRIMITIVES, NULL_PRIMITIVE, export_primitive};
 use crate::error::Result;
 use crate::lower::Lowering;
 use crate::lower::outputs::release_stores;
@@ -19,8 +19,6 @@ use crate::lower::place::Place;
 use crate::lower::workgroup::{Lanes, close_if, declare_workgroup, meet, only_if, value_if};
 use crate::plan::StreamPlan;
 use crate::{Primitive, PrimitiveGroup, VertexInterface};
-
-const NULL_PRIMITIVE: u32 = 1 << 31;
 
 impl Lowering<'_> {
     pub(super) fn amplifying_shader(

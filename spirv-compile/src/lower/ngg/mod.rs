@@ -7,11 +7,14 @@
 
 mod feedback;
 mod geometry;
+mod mesh;
+mod mesh_outputs;
 
 use amdgpu::isa::{Export, message};
 use nir::{Builder, Code, Data, Op, Rebuilder, Storage, Type, Value};
 
 use self::feedback::Captured;
+pub(super) use self::mesh::Mesh;
 use super::arguments::Argument;
 use super::outputs::Channels;
 use super::place::Place;
@@ -35,6 +38,7 @@ const ORDERED_ID: (u32, u32) = (0, 12);
 /// Where a request counts the primitives. The vertices are below.
 const REQUESTED_PRIMITIVES: u32 = 12;
 
+const NULL_PRIMITIVE: u32 = 1 << 31;
 /// The bits of a vertex's thread in a primitive's word.
 const CORNER_BITS: u32 = 8;
 
@@ -46,6 +50,7 @@ impl Lowering<'_> {
     pub(super) fn primitive_shader(&mut self, r: &mut Rebuilder) -> Result<VertexInterface> {
         let (interface, group) = match self.context.plan.geometry {
             Some(_) => self.amplifying_shader(r)?,
+            None if self.stage == crate::Stage::Mesh => self.mesh_shader(r)?,
             None => self.passing_shader(r)?,
         };
         Ok(VertexInterface { group: Some(group), ..interface })
@@ -138,10 +143,8 @@ impl Lowering<'_> {
         let wave = self.wave_index(b);
         let is_first = b.op_imm(Op::IEq, wave, 0);
         only_if(b, is_first, |b| {
-            let [vertices, primitives] = counts(self, b);
-            let primitives = b.op_imm(Op::Shl, primitives, REQUESTED_PRIMITIVES.into());
-            let request = b.op(Op::Or, &[vertices, primitives]);
-            send_message(b, message::GS_ALLOC_REQ, request);
+            let counts = counts(self, b);
+            send_request(b, counts);
         });
     }
 
@@ -193,6 +196,12 @@ impl Lowering<'_> {
         let args = [ring, vertex, offset.value, code.vector(&channels)];
         code.with_data(Op::StoreParameter, Type::VOID, Data::Index(number), &args);
     }
+}
+
+fn send_request(b: &mut Builder, [vertices, primitives]: [Value; 2]) {
+    let primitives = b.op_imm(Op::Shl, primitives, REQUESTED_PRIMITIVES.into());
+    let request = b.op(Op::Or, &[vertices, primitives]);
+    send_message(b, message::GS_ALLOC_REQ, request);
 }
 
 fn export_primitive(b: &mut Builder, word: Value) {

@@ -182,7 +182,7 @@ impl Generator {
     fn export(&mut self) -> Inst {
         let [compressed, done, valid_mask] = [(); 3].map(|()| self.sometimes());
         let (target, enable) = (self.bits(6), !self.bits(4) & 0xf);
-        let fields = Export { target, enable, compressed, done, valid_mask };
+        let fields = Export { target, enable, compressed, done, valid_mask, row: false };
         let srcs = [0, 1, 2, 3].map(|slot| self.vgprs(fields.reads(slot).into()));
         Inst::new(Opcode::exp, &[], &srcs, Fields::Export(fields))
     }
