@@ -171,12 +171,8 @@ pub(crate) const RASTER_CONTEXT: Requirements = requirements![
     DB_COUNT_CONTROL::DBFAIL_ENABLE,
     PA_SC_MODE_CNTL_0::IMPLICIT_VPORT_SCISSOR_ENABLE,
     SPI_SHADER_GS_OUT_CONFIG_PS::NUM_PRIM_INTERP,
-    // Shading rates.
-    PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE,
-    moved::VRS_OVERRIDE_RATE_COMBINER_MODE,
-    PA_SC_VRS_OVERRIDE_CNTL::VRS_SURFACE_ENABLE,
-    GE_VRS_RATE::RATE_X,
-    GE_VRS_RATE::RATE_Y,
+    // Shading rates from a depth target's metadata.
+    DB_HTILE_SURFACE::VRS_HTILE_ENCODING,
 ];
 
 /// What is needed while samples are counted for occlusion queries.

@@ -403,6 +403,8 @@ pub enum Location {
     CullDistance(u8),
     Layer,
     ViewportIndex,
+    /// That of a primitive, in Vulkan's bits.
+    ShadingRate,
     PrimitiveId,
     PointCoord,
     Depth,

@@ -314,6 +314,8 @@ pub struct VertexInterface {
     pub point_size: bool,
     pub layer: bool,
     pub viewport_index: bool,
+    /// `USE_VTX_VRS_RATE`.
+    pub shading_rate: bool,
     /// Which of the eight distances clip, and which cull.
     pub clip_mask: u8,
     pub cull_mask: u8,
@@ -376,6 +378,8 @@ pub struct FragmentInterface {
     pub early_tests: bool,
     /// It must run once for each sample.
     pub sample_shading: bool,
+    /// It has an input or a mode that asks for sample shading, however many samples there are.
+    pub asks_for_samples: bool,
     /// `PRE_SHADER_DEPTH_COVERAGE_ENABLE`.
     pub post_depth_coverage: bool,
     /// `PRIMITIVE_ORDERED_PIXEL_SHADER`, and on gfx10 `LOAD_COLLISION_WAVEID`.

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use ash::vk::{self, Handle};
 use spirv_compile::PrimitiveCounter;
 
-use crate::ffi::{Given, LoaderData, Object, Released, handle};
+use crate::command::FineRates;
+use crate::ffi::{Callbacks, Given, LoaderData, Object, Released, handle};
 use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
 use crate::monitor::Monitor;
-use crate::physical::{Extension, PhysicalDevice, check_features, check_priority, ring_of_family};
+use crate::physical::{
+    Extension, PhysicalDevice, check_features, check_priority, ring_of_family, shading_rate,
+};
 use crate::pipeline::{Glue, ScratchRings};
 use crate::private_data::PrivateData;
 use crate::query::PAIR_BYTES;
@@ -32,6 +35,7 @@ macro_rules! asks_for {
 pub struct Device {
     pub loader: LoaderData,
     pub physical: Arc<PhysicalDevice>,
+    pub callbacks: Callbacks,
     /// By family and index. They go first: each finishes its work when it is dropped.
     queues: Vec<([u32; 2], Arc<Queue>)>,
     pub gpu: Arc<dyn Gpu>,
@@ -47,6 +51,9 @@ pub struct Device {
     pub checks_each_attribute: bool,
     /// `VK_EXT_depth_range_unrestricted` is on.
     pub has_any_depth: bool,
+    pub has_shading_rates: bool,
+    /// If `attachmentFragmentShadingRate` is on.
+    pub fine_rates: Option<FineRates>,
     pub border_colors: Option<Arc<BorderColors>>,
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
@@ -63,7 +70,11 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(physical: Arc<PhysicalDevice>, info: &Given<vk::DeviceCreateInfo>) -> Result<Self> {
+    pub fn new(
+        physical: Arc<PhysicalDevice>,
+        info: &Given<vk::DeviceCreateInfo>,
+        callbacks: Callbacks,
+    ) -> Result<Self> {
         let mut extensions = Extension::select(physical.extensions(), &info.extensions())?;
         // Shader objects come with the commands of every extension of dynamic state.
         if extensions.iter().any(|it| it.name == ash::ext::shader_object::NAME) {
@@ -87,6 +98,14 @@ impl Device {
             }
         }
 
+        let rates = info.next::<vk::PhysicalDeviceFragmentShadingRateFeaturesKHR>();
+        let has_rate_images =
+            rates.is_some_and(|it| it.attachment_fragment_shading_rate != vk::FALSE);
+        if has_rate_images && !shading_rate::has_rate_images(&compiler.target) {
+            return Err(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        }
+        let fine_rates =
+            has_rate_images.then(|| FineRates::new(&*gpu, &compiler.target)).transpose()?;
         let rings = GeometryRings::new(&*gpu, &physical.chip)?;
         let stage_rings = StageRings::new(&*gpu, &physical.chip, &features)?;
         let heap = Heap::new(gpu.clone(), Placement::Host);
@@ -127,6 +146,7 @@ impl Device {
         }
         Ok(Self {
             loader: LoaderData::default(),
+            callbacks: callbacks.or(physical.callbacks),
             physical,
             queues,
             uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
@@ -139,6 +159,10 @@ impl Device {
             has_any_depth: extensions
                 .iter()
                 .any(|it| it.name == ash::ext::depth_range_unrestricted::NAME),
+            has_shading_rates: extensions
+                .iter()
+                .any(|it| it.name == ash::khr::fragment_shading_rate::NAME),
+            fine_rates,
             border_colors,
             scratch: ScratchRings::default(),
             rings,
@@ -167,9 +191,9 @@ impl Device {
         self.extensions.iter().flat_map(|e| e.functions.split(' ')).any(|name| name == function)
     }
 
-    pub fn destroy<T: Object>(&self, Released(object): Released<T>) {
-        if let Some(object) = object {
-            self.private_data.forget(handle(&*object).as_raw());
+    pub fn destroy<T: Object>(&self, released: Released<T>) {
+        if let Some(object) = released.get() {
+            self.private_data.forget(handle(object).as_raw());
         }
     }
 

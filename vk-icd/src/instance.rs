@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::{ext, khr, vk};
 
 use crate::Result;
-use crate::ffi::{Given, List, LoaderData, Released, handle};
+use crate::ffi::{Callbacks, Given, List, LoaderData, Object, Released, handle};
 use crate::physical::{API_VERSION, Extension, PhysicalDevice, extension};
 
 const EXTENSIONS: &[Extension] = &[
@@ -25,16 +25,16 @@ const EXTENSIONS: &[Extension] = &[
 #[repr(C)]
 pub struct Instance {
     pub loader: LoaderData,
-    physical: Arc<PhysicalDevice>,
+    pub physical: Arc<PhysicalDevice>,
 }
 
 impl Instance {
-    pub fn new(info: &Given<vk::InstanceCreateInfo>) -> Result<Self> {
+    pub fn new(info: &Given<vk::InstanceCreateInfo>, callbacks: Callbacks) -> Result<Self> {
         // It fails if an earlier instance has set the logger.
         let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("warn"));
         Extension::select(EXTENSIONS.iter(), &info.extensions())?;
         let asked = info.application().map_or(0, |it| it.api_version).max(vk::API_VERSION_1_0);
-        let physical = PhysicalDevice::new(asked - vk::api_version_patch(asked))?;
+        let physical = PhysicalDevice::new(asked - vk::api_version_patch(asked), callbacks)?;
         Ok(Self { loader: LoaderData::default(), physical: Arc::new(physical) })
     }
 
@@ -60,6 +60,6 @@ pub fn extensions(layer: &str, list: List<vk::ExtensionProperties>) -> Result {
 }
 
 /// Destroys an object that belongs to no device.
-pub fn destroy<T>(object: Released<T>) {
+pub fn destroy<T: Object>(object: Released<T>) {
     drop(object);
 }

@@ -9,6 +9,8 @@ pub enum Usage {
     /// In modes without XOR, so that a level can be [a surface by itself](Surface::isolate).
     Compressed,
     DepthStencil,
+    /// The rasteriser reads it.
+    ShadingRates,
 }
 
 impl Surface {
@@ -40,6 +42,8 @@ fn tiled_modes(tiling: Tiling, shape: &SurfaceShape, usage: Usage) -> &'static [
     let [width, height, depth] = shape.elements(0);
     let is_deep = is_volume && shape.levels > 1 && depth >= width.max(height);
     match (tiling, usage) {
+        (Navi48, ShadingRates) => &[Thin4K],
+        (Polaris10 | Vega10, ShadingRates) => &[],
         (Polaris10, Color) if is_multisampled => &[MacroThin],
         (Polaris10, Color) if is_volume => &[MicroThin, MicroThick, MacroThick],
         (Polaris10, Color) => &[MicroThin, MacroThin],
@@ -61,6 +65,7 @@ fn tiled_modes(tiling: Tiling, shape: &SurfaceShape, usage: Usage) -> &'static [
             Compressed if is_volume => &[Standard4K, Standard64K],
             Compressed => &[Display4K, Display64K],
             DepthStencil => &[Depth64KXor],
+            ShadingRates => &[Render64KXor],
         },
 
         (Navi48, Color) if is_volume => &[Thin4K, Thick4K, Thick64K],

@@ -11,6 +11,7 @@ mod color_surface;
 mod depth;
 mod export;
 mod planes;
+mod rate_image;
 mod stencil;
 
 use crate::lanes::QUADS;
@@ -18,6 +19,7 @@ pub use attachment::Pixels;
 pub use color::ColorTargets;
 pub use depth::{BlockSample, DepthTarget, Fragments};
 pub use export::alpha_channel;
+pub use rate_image::RateImage;
 
 /// Where the quads of a wave lie. A quad's lanes are its upper left, upper right, lower left and
 /// lower right pixels.

@@ -23,6 +23,8 @@ pub(super) struct History {
     restarts: Option<bool>,
     /// An NGG draw has not been followed by a `VGT_FLUSH`.
     has_unflushed_ngg: bool,
+    /// The last packet drew with rates from its vertices, on gfx12.
+    has_exported_rates: bool,
     /// A draw without indices has overwritten their type.
     has_lost_index_type: bool,
     pub stages: StageHistory,
@@ -34,6 +36,15 @@ impl History {
             Packet::EventWrite { event: SQ_NON_EVENT, .. } => self.restarts = None,
             Packet::EventWrite { event: VGT_FLUSH, .. } => self.has_unflushed_ngg = false,
             _ => {}
+        }
+        // Gfx12 can hang after such a draw.
+        if std::mem::take(&mut self.has_exported_rates)
+            && !matches!(packet, Packet::ReleaseMem { .. })
+        {
+            return Err(Fault::rule(
+                "rate-export",
+                "no RELEASE_MEM follows a draw that exports shading rates",
+            ));
         }
         match generation {
             Generation::Gfx8 => self.check_events_are_paired(packet),
@@ -91,6 +102,7 @@ impl History {
                 check_side_bus(registers)?;
                 check_depth_samples(registers)?;
                 check_stencil_validity(registers)?;
+                self.has_exported_rates = registers.flag(PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE);
             }
         }
         self.check_index_type(state, is_indexed)?;

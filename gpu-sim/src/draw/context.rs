@@ -8,6 +8,7 @@ use super::inputs::Inputs;
 use super::multisample::Multisample;
 use super::output::Output;
 use super::polygon::Rect;
+use super::rates::Combiners;
 use super::rules::Rules;
 use super::shaded::Exports;
 use crate::workers::Machine;
@@ -28,6 +29,7 @@ pub(super) struct Raster<'m> {
     pub viewports: Vec<Viewport>,
     pub rules: Rules,
     pub multisample: Multisample,
+    pub rates: Combiners<'m>,
     pub attributes: Attributes,
     /// Absent if the pixel shader's results could not matter.
     pub inputs: Option<Inputs>,
@@ -60,11 +62,13 @@ impl<'m> Raster<'m> {
         let (strict, shades) = (machine.is_strict(), output.needs_shader());
         let chosen = registers.flag(PA_CL_VS_OUT_CNTL::USE_VTX_VIEWPORT_INDX);
         let viewports = 0..if chosen { VIEWPORTS } else { 1 };
+        let multisample = Multisample::new(registers)?;
         Ok(Self {
             clipper: Clipper::new(registers),
             viewports: viewports.map(|index| Viewport::new(registers, index)).collect(),
             rules: Rules::new(registers)?,
-            multisample: Multisample::new(registers)?,
+            rates: Combiners::new(registers, machine, multisample.samples)?,
+            multisample,
             attributes: if shades {
                 Attributes::new(registers, strict)?
             } else {

@@ -11,6 +11,7 @@ use crate::{Fault, Result};
 
 mod ancillary {
     use amdgpu::registers::Bits;
+    pub const RATE: [Bits; 2] = [Bits::new(2, 3), Bits::new(4, 5)];
     pub const SAMPLE: Bits = Bits::new(8, 11);
     pub const LAYER: Bits = Bits::new(16, 29);
 }
@@ -124,7 +125,10 @@ impl Inputs {
             Input::PullModel => Location::Centre,
             _ => self.position,
         };
-        let at = Points::new(packed, multisample, location);
+        let mut at = Points::new(packed, multisample, location);
+        if let (Input::Z, Some(coarse)) = (input, &packed.coarse) {
+            at.x = at.x.map(|x| x + coarse.depth_error);
+        }
         let float = f32::to_bits;
         match input {
             Input::Perspective(_) => {
@@ -159,9 +163,10 @@ impl Inputs {
                     fill(|lane| self.faces[usize::from(has_lane(packed.back_facing, lane))]);
             }
             Input::Ancillary => {
-                let layer = ancillary::LAYER.of(packed.quads.layer);
+                let ([x, y], [wide, high]) = (packed.rate().0, ancillary::RATE);
+                let common = ancillary::LAYER.of(packed.quads.layer) | wide.of(x) | high.of(y);
                 *wave.vgpr_mut(vgpr) =
-                    fill(|lane| layer | ancillary::SAMPLE.of(packed.turns[lane / 4]));
+                    fill(|lane| common | ancillary::SAMPLE.of(packed.turns[lane / 4]));
             }
             Input::Coverage => {
                 let coverage =
@@ -206,11 +211,12 @@ impl<'a> Points<'a> {
     #[inline(always)]
     pub fn offset(packed: &'a Packed, [x, y]: [f32; 2]) -> Self {
         let mut points = Self { polygons: &packed.polygons, x: [0.0; LANES], y: [0.0; LANES] };
+        let [width, height] = packed.rate().0.map(|shift| f32::from(1_u8 << shift));
         let quads = points.x.as_chunks_mut::<4>().0.iter_mut().zip(points.y.as_chunks_mut::<4>().0);
         for (quad, (across, down)) in quads.enumerate() {
-            let (x, y) = (f32::from(packed.quads.x[quad]) + x, f32::from(packed.quads.y[quad]) + y);
-            *across = fill(|pixel| x + [0.0, 1.0, 0.0, 1.0][pixel]);
-            *down = fill(|pixel| y + [0.0, 0.0, 1.0, 1.0][pixel]);
+            let (left, top) = (f32::from(packed.quads.x[quad]), f32::from(packed.quads.y[quad]));
+            *across = fill(|pixel| left + [x, x + 1.0, x, x + 1.0][pixel] * width);
+            *down = fill(|pixel| top + [y, y, y + 1.0, y + 1.0][pixel] * height);
         }
         points
     }
@@ -218,7 +224,11 @@ impl<'a> Points<'a> {
     #[inline(always)]
     fn new(packed: &'a Packed, multisample: &Multisample, location: Location) -> Self {
         let mut points = Self::offset(packed, [0.5; 2]);
-        if location != Location::Centre && multisample.samples > 1 {
+        if let Some(coarse) = &packed.coarse {
+            if location == Location::Centroid {
+                [points.x, points.y] = coarse.centroids;
+            }
+        } else if location != Location::Centre && multisample.samples > 1 {
             points.move_to_samples(packed, multisample, location);
         }
         points

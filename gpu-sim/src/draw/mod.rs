@@ -11,6 +11,7 @@ mod assembly;
 mod attributes;
 mod binning;
 mod clip;
+mod coarse;
 mod context;
 mod feed;
 mod front;
@@ -26,6 +27,7 @@ mod pixel;
 mod pixel_stage;
 mod polygon;
 mod raster;
+mod rates;
 mod reuse;
 mod rules;
 mod separation;
@@ -147,7 +149,12 @@ impl<'m> Batch<'m> {
 
         let shades = context.raster.as_ref().is_some_and(|raster| raster.inputs.is_some());
         let pixel = || PixelStage::new(registers, machine.target(), machine.is_strict());
-        Ok(Draw { context: context.clone(), front, pixel: shades.then(pixel).transpose()? })
+        Ok(Draw {
+            context: context.clone(),
+            front,
+            rate: rates::Rate::of_draw(registers),
+            pixel: shades.then(pixel).transpose()?,
+        })
     }
 
     fn end_run(&mut self, draw: &Arc<Draw<'m>>, start: usize, workers: &mut Workers) -> Result<()> {

@@ -11,11 +11,9 @@ use super::raster;
 use crate::backend::{BlockSample, ColorTargets, DepthTarget, Fragments, Pixels, alpha_channel};
 use crate::lanes::{self, Lanes, fill, mask_of, per_lane, vectorized};
 use crate::ordering::Journal;
-use crate::shader::{Exported, Wave};
+use crate::shader::{DUAL_SOURCE_EXPORT, Exported, Wave};
 use crate::workers::Machine;
 use crate::{Fault, Result, modelled};
-
-const DUAL_SOURCE_EXPORT: u8 = 21;
 
 /// When depth and stencil are tested and written, and samples counted.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! What a pixel wave is made of.
 
+use super::coarse::Coarse;
 use super::multisample::Coverage;
 use super::polygon::Polygon;
 use crate::backend::Quads;
@@ -16,4 +17,6 @@ pub(super) struct Packed<'a> {
     /// Which turn of a pixel each quad is.
     pub turns: [u8; QUADS],
     pub back_facing: u64,
+    /// Present if the lanes are fragments of several pixels.
+    pub coarse: Option<Box<Coarse>>,
 }

@@ -14,6 +14,7 @@ use super::packed::Packed;
 use super::pixel_stage::{PixelStage, Turn};
 use super::polygon::Rect;
 use super::raster::{self, BLOCK, LANE_X, LANE_Y};
+use super::rates::Rate;
 use super::state::Draw;
 use crate::Result;
 use crate::backend::Quads;
@@ -27,6 +28,8 @@ struct Packer<'a, 'w> {
     draw: &'a Draw<'a>,
     raster: &'a Raster<'a>,
     packed: Packed<'a>,
+    /// Every fragment of the draw is one pixel.
+    is_fine: bool,
     /// The attributes of the wave's primitives, and a bit for the quad where each starts.
     primitives: [&'a [u32]; QUADS],
     primitive_starts: u32,
@@ -57,7 +60,9 @@ pub(super) fn draw_tile(
                 rasterised: Coverage::default(),
                 turns: [0; QUADS],
                 back_facing: 0,
+                coarse: None,
             },
+            is_fine: draw.rate == Rate::FINE && raster.rates.keep_fine(),
             primitives: [&[]; QUADS],
             primitive_starts: 0,
             taken: [(tile, Coverage::default()); QUADS],
@@ -102,7 +107,9 @@ impl<'a> Packer<'a, '_> {
                     any |= coverage[sample];
                 }
             }
-            if let (1.., Some(stage)) = (any, &self.draw.pixel) {
+            if let (1.., Some(stage)) = (any, &self.draw.pixel)
+                && (self.is_fine || !self.shade_coarsely(binned, block, &rasterised, &coverage)?)
+            {
                 self.pack_block(stage, binned, block, &rasterised, &coverage)?;
             }
         }
@@ -172,6 +179,36 @@ impl<'a> Packer<'a, '_> {
         Ok(())
     }
 
+    /// Gives false if the block's fragments are single pixels.
+    #[inline(never)]
+    fn shade_coarsely(
+        &mut self,
+        binned: &Binned<'a>,
+        block: Rect,
+        rasterised: &Coverage,
+        coverage: &Coverage,
+    ) -> Result<bool> {
+        let (polygon, journal) = (binned.polygon, &mut self.worker.units[0].journal);
+        let rate = self.raster.rates.rate(self.draw.rate, polygon.rate, block, journal)?;
+        if rate == Rate::FINE {
+            return Ok(false);
+        }
+        self.launch()?;
+        self.start_block(binned, block, coverage);
+        let pixels = Packed {
+            quads: Quads::of_block(block.left as u32, block.top as u32, polygon.layer),
+            polygons: [polygon; QUADS],
+            coverage: *coverage,
+            rasterised: *rasterised,
+            turns: [0; QUADS],
+            back_facing: if polygon.back_facing { u64::MAX } else { 0 },
+            coarse: None,
+        };
+        let misplaces_depth = self.machine.target().misplaces_coarse_depth;
+        self.packed = pixels.coarsen(block, rate, &self.raster.multisample, misplaces_depth);
+        self.launch_for(Some(&pixels)).map(|()| true)
+    }
+
     /// Notes that the next quad is from this block of this primitive.
     #[inline(always)]
     fn start_block(&mut self, binned: &Binned<'a>, block: Rect, coverage: &Coverage) {
@@ -185,8 +222,13 @@ impl<'a> Packer<'a, '_> {
     }
 
     /// Runs the wave, if it has any quads, and starts a new one.
-    #[inline(never)]
     fn launch(&mut self) -> Result<()> {
+        self.launch_for(None)
+    }
+
+    /// `pixels` are those of a coarse wave's fragments.
+    #[inline(never)]
+    fn launch_for(&mut self, pixels: Option<&Packed>) -> Result<()> {
         let (Some(stage), Some(inputs), 1..) =
             (&self.draw.pixel, &self.raster.inputs, self.packed.quads.count)
         else {
@@ -213,7 +255,15 @@ impl<'a> Packer<'a, '_> {
         unit.run_group(slice::from_mut(wave), memory, programs, lds)
             .and_then(|()| {
                 let tally = Tally { samples_passed, journal: &mut unit.journal };
-                self.raster.output.finish(packed, &self.raster.multisample, wave, tally)
+                if let Some(coarse) = packed.coarse.take() {
+                    wave.spread_exports(&coarse.fragments);
+                }
+                self.raster.output.finish(
+                    pixels.unwrap_or(packed),
+                    &self.raster.multisample,
+                    wave,
+                    tally,
+                )
             })
             .map_err(|fault| fault.at(format_args!("the wave of pixel ({x}, {y})")))?;
 

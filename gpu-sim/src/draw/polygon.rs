@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::rates::Rate;
+
 pub(super) const SUBPIXEL_BITS: u32 = 8;
 /// One pixel, in the fixed-point units that vertices snap to.
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
@@ -140,6 +142,7 @@ pub(super) struct Polygon {
     pub linear_scale: [f32; 2],
     pub depth_range: [f32; 2],
     pub layer: u32,
+    pub rate: Rate,
     pub back_facing: bool,
     /// Where its attributes are in its run's.
     pub attributes: Range<usize>,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use amdgpu::isa::Export;
 use amdgpu::registers::*;
 
+use super::rates::Rate;
 use crate::lanes::{LANES, Lanes};
 use crate::shader::Wave;
 use crate::{Fault, Result};
@@ -16,6 +17,8 @@ const PARAMETER_EXPORTS: u8 = 32;
 pub(super) const GARBAGE: u32 = 0xdead_beef;
 /// In the third channel of the export that holds the point size, above the layer.
 const VIEWPORT: Bits = Bits::new(16, 19);
+/// In its second channel.
+const RATE: Bits = Bits::new(2, 5);
 
 /// Which position export holds what. They are numbered without gaps.
 pub(super) struct Exports {
@@ -27,6 +30,7 @@ pub(super) struct Exports {
     /// Those of both kinds that may come by an export.
     exported_parameters: u8,
     layer: Bits,
+    map: RegisterMap,
     strict: bool,
     misc: Option<usize>,
     distances: [Option<usize>; 2],
@@ -77,6 +81,7 @@ impl Exports {
             of_primitives,
             exported_parameters: if are_exported { all } else { 0 },
             layer: Bits::new(0, layer_bits - 1),
+            map: registers.map(),
             strict,
             misc,
             distances,
@@ -256,6 +261,13 @@ impl<'a> Shaded<'a> {
     pub fn layer(&self, vertex: usize) -> u32 {
         let export = self.misc(vertex, PA_CL_VS_OUT_CNTL::USE_VTX_RENDER_TARGET_INDX);
         export.map_or(0, |export| self.layout.layer.get(export[2]))
+    }
+
+    pub fn rate(&self, vertex: usize) -> Rate {
+        let export = PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE
+            .on(self.layout.map)
+            .and_then(|it| self.misc(vertex, it));
+        export.map_or(Rate::FINE, |export| Rate::exported(RATE.get(export[1]), self.layout.map))
     }
 
     pub fn viewport(&self, vertex: usize) -> usize {

@@ -6,6 +6,8 @@ use super::registers::lane_fill;
 use crate::lanes::{LANES, Lanes, fill, has_lane};
 
 const TARGETS: usize = 64;
+/// From gfx11, the first of the two that take the sources of a blend.
+pub const DUAL_SOURCE_EXPORT: u8 = 21;
 
 /// What was exported to one target.
 #[derive(Clone)]
@@ -65,6 +67,25 @@ impl Exports {
     #[inline]
     pub fn get(&self, target: u8) -> Option<&Exported> {
         self.targets.get(usize::from(target)).filter(|_| has_lane(self.written, target.into()))
+    }
+
+    /// Gives each lane the values of another.
+    pub fn spread(&mut self, sources: &Lanes<usize>) {
+        // Each of these two has both colours of every other lane, in that lane and the next.
+        let dual = usize::from(DUAL_SOURCE_EXPORT);
+        let pair = [0, 1].map(|parity| self.targets[dual + parity].channels);
+        for target in crate::lanes::lanes_of(self.written) {
+            for (channel, values) in self.targets[target].channels.iter_mut().enumerate() {
+                let old = *values;
+                *values = fill(|lane| match target.wrapping_sub(dual) {
+                    parity @ 0..2 => {
+                        let source = sources[lane & !1 | parity];
+                        pair[source % 2][channel][source & !1 | lane % 2]
+                    }
+                    _ => old[sources[lane]],
+                });
+            }
+        }
     }
 
     #[inline(always)]

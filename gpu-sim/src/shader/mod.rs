@@ -44,7 +44,7 @@ mod wave;
 pub use code_cache::Programs;
 pub use counts::{Counts, CountsByShader};
 pub use declared::{Shader, Stage};
-pub use exported::{Exported, Requests};
+pub use exported::{DUAL_SOURCE_EXPORT, Exported, Requests};
 pub use messages::Messages;
 pub use unit::{ComputeUnit, Options, Stop};
 pub use wave::{OrderedWave, Wave};

@@ -171,6 +171,14 @@ impl Wave {
         self.state.exports.get(target)
     }
 
+    /// Gives each lane the exports of another.
+    pub fn spread_exports(&mut self, sources: &Lanes<usize>) {
+        let spread = |mask: u64| crate::lanes::mask_of(|lane| mask >> sources[lane] & 1 != 0);
+        self.state.initial_exec = spread(self.state.initial_exec);
+        self.state.exports.valid_mask = self.state.exports.valid_mask.map(spread);
+        self.state.exports.spread(sources);
+    }
+
     /// The pixels that were not killed. Without export memory the chip ignores kills.
     pub fn valid_mask(&self) -> u64 {
         let exported =

@@ -75,8 +75,8 @@ enum_words! {
         FrontFacing SampleId SamplePosition SampleMask ShadingRate LocalInvocationId LocalInvocationIndex
         WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation PrimitiveId InvocationId PatchVertices
         TessCoord;
-    Location: SecondColor Position PointSize Layer ViewportIndex PrimitiveId PointCoord Depth
-        Stencil SampleMask OuterLevel InnerLevel, Generic Patch ClipDistance CullDistance;
+    Location: SecondColor Position PointSize Layer ViewportIndex ShadingRate PrimitiveId PointCoord
+        Depth Stencil SampleMask OuterLevel InnerLevel, Generic Patch ClipDistance CullDistance;
 }
 
 impl Word for Op {

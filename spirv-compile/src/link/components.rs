@@ -7,7 +7,7 @@ use spirv_front::limits::{CLIP_CULL_DISTANCES, VARYING_SCALARS};
 
 /// Each kind's first location and its components, in the order that memory holds them. Vectors come
 /// first, so that they stay aligned.
-const KINDS: [(Location, u32); 11] = [
+const KINDS: [(Location, u32); 12] = [
     (Location::Position, 4),
     (Location::Generic(0), VARYING_SCALARS),
     (Location::ClipDistance(0), CLIP_CULL_DISTANCES),
@@ -16,6 +16,8 @@ const KINDS: [(Location, u32); 11] = [
     (Location::Layer, 1),
     (Location::ViewportIndex, 1),
     (Location::PrimitiveId, 1),
+    // It has one, and keeps the next aligned.
+    (Location::ShadingRate, 4),
     (Location::OuterLevel, 4),
     (Location::Patch(0), VARYING_SCALARS),
     (Location::InnerLevel, 2),

@@ -56,6 +56,7 @@ impl Lowering<'_> {
             writes_memory: reflection.writes_memory,
             early_tests: reflection.fragment.early_tests,
             sample_shading: self.runs_per_sample(),
+            asks_for_samples: reflection.fragment.sample_shading,
             post_depth_coverage: reflection.fragment.post_depth_coverage,
             ordered: reflection.fragment.interlock.is_some(),
             ..Default::default()

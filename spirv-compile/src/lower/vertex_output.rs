@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use amdgpu::isa::Export;
-use nir::{Builder, Location, Op, SystemValue, Type, Value, Varying};
+use nir::{Builder, Code, Location, Op, SystemValue, Type, Value, Varying};
 
 use super::Lowering;
 use super::arguments::{Argument, VertexId};
@@ -68,7 +68,7 @@ impl Lowering<'_> {
         let distances = self.distances(interface)?;
 
         // The exports are numbered without gaps.
-        let mut exports = vec![position, self.size_layer_viewport(b, interface)];
+        let mut exports = vec![position, self.size_layer_viewport(b, interface)?];
         exports.extend(distances);
         exports.retain(|values| *values != [None; 4]);
         interface.positions = exports.len() as u32;
@@ -111,7 +111,9 @@ impl Lowering<'_> {
         &self,
         b: &mut Builder,
         interface: &mut VertexInterface,
-    ) -> [Option<Value>; 4] {
+    ) -> Result<[Option<Value>; 4]> {
+        let rate = self.shading_rate(b)?;
+        interface.shading_rate = rate.is_some();
         let [size, layer, viewport] =
             [Location::PointSize, Location::Layer, Location::ViewportIndex]
                 .map(|location| self.output(location, 0));
@@ -119,11 +121,28 @@ impl Lowering<'_> {
         interface.layer = layer.is_some();
         interface.viewport_index = viewport.is_some();
         if !self.target().packs_viewport_with_layer {
-            return [size, None, layer, viewport];
+            return Ok([size, None, layer, viewport]);
         }
         let viewport = viewport.map(|index| b.op_imm(Op::Shl, index, VIEWPORT_SHIFT));
         let both = layer.into_iter().chain(viewport).reduce(|low, high| b.op(Op::Or, &[low, high]));
-        [size, None, both, None]
+        Ok([size, rate, both, None])
+    }
+
+    /// In the bits of its export, with no side over two pixels.
+    fn shading_rate(&self, b: &mut Builder) -> Result<Option<Value>> {
+        let Some(rate) = self.output(Location::ShadingRate, 0) else { return Ok(None) };
+        let target = self.target();
+        if !target.has_shading_rates {
+            return Err(Error::unsupported(format_args!(
+                "primitive shading rates on {}",
+                target.name
+            )));
+        }
+        let (wide, high) =
+            if target.has_attribute_ring { (1 << 4, 1 << 2) } else { (1 << 2, 1 << 4) };
+        let code = Code::new(b);
+        let bit = |flags: u64, bit: u32| code.u32(bit).unless((code.int(rate) & flags).eq(0), 0);
+        Ok(Some((bit(0b1100, wide) | bit(0b11, high)).value))
     }
 
     fn export_parameters(

@@ -121,7 +121,8 @@ impl StateFile {
         }
     }
 
-    /// All that decides the code of these stages, each of which is saved under the given name.
+    /// All that decides the code of these stages, each of which is saved under the given name. What
+    /// the state leaves to the draw is left to the default pipeline.
     pub fn describe(stages: &[(String, Source)], options: &Options) -> Self {
         let table = |stage| {
             let (module, source) = stages.iter().find(|(_, source)| source.stage == Some(stage))?;
@@ -133,6 +134,7 @@ impl StateFile {
             })
         };
         let state = options.state;
+        let exports = state.filter(|it| !it.dynamic.color_targets);
         Self {
             version: Some(VERSION),
             target: Some(options.target.name.into()),
@@ -143,7 +145,7 @@ impl StateFile {
             sample_shading: state.map(|state| state.sample_shading),
             alpha_to_coverage: state.map(|state| state.alpha_to_coverage),
             alpha_to_one: state.map(|state| state.alpha_to_one),
-            dual_source: state.map(|state| state.dual_source),
+            dual_source: exports.map(|state| state.dual_source),
             coarse_shading: state.and_then(|state| state.coarse_shading.then_some(true)),
             multiview: state.map(|state| state.multiview),
             point_size: state.map(|state| state.points),
@@ -161,8 +163,9 @@ impl StateFile {
             bindings: options.layout.cloned().map(|layout| Bindings { layout, typed: Vec::new() }),
             samplers: options.layout.map_or(Vec::new(), |it| it.converting_samplers.clone()),
             attributes: state
+                .filter(|it| !it.dynamic.attributes)
                 .map(|state| state.attributes.iter().copied().map(Attribute).collect()),
-            colors: state.map(|state| Color::of_targets(&state.color_targets)),
+            colors: exports.map(|state| Color::of_targets(&state.color_targets)),
         }
     }
 

@@ -121,6 +121,7 @@ impl<'b> Translator<'b> {
             (BuiltIn::PointSize, _, 0) if has_vertices => Location::PointSize,
             (BuiltIn::Layer, _, 0) if has_vertices => Location::Layer,
             (BuiltIn::ViewportIndex, _, 0) if has_vertices => Location::ViewportIndex,
+            (BuiltIn::PrimitiveShadingRateKHR, _, 0) if has_vertices => Location::ShadingRate,
             (BuiltIn::ClipDistance, ..) if has_vertices => {
                 return Ok(distance(Location::ClipDistance));
             }

@@ -326,8 +326,9 @@ fn create_device(
         .push_next(&mut provoking);
     let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT::default();
     let mut objects = vk::PhysicalDeviceShaderObjectFeaturesEXT::default();
+    let mut rates = vk::PhysicalDeviceFragmentShadingRateFeaturesKHR::default();
     if newer {
-        all = all.push_next(&mut libraries).push_next(&mut objects);
+        all = all.push_next(&mut libraries).push_next(&mut objects).push_next(&mut rates);
     }
     let mut all = all.push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.

@@ -1,6 +1,6 @@
 //! Draws.
 
-use amdgpu::pm4::{DrawIndirect, Packet};
+use amdgpu::pm4::{DrawIndirect, Packet, ReleaseData};
 use amdgpu::registers::VGT_DI_SOURCE_SELECT::{DI_SRC_SEL_AUTO_INDEX, DI_SRC_SEL_DMA};
 use amdgpu::registers::*;
 use ash::vk;
@@ -217,9 +217,7 @@ impl Recorder {
 
     #[inline(always)]
     fn draw_views(&mut self, draw: Packet) {
-        if self.graphics.targets.view_mask <= 1
-            && self.graphics.executable().view_registers.is_empty()
-        {
+        if self.graphics.targets.view_mask <= 1 && self.graphics.executable().has_plain_draws {
             self.stream.draw(draw);
         } else {
             self.draw_each_view(draw);
@@ -233,6 +231,18 @@ impl Recorder {
                 self.stream.set_many(register, &[view]);
             }
             self.stream.draw(draw);
+            // Gfx12 can hang after vertices have given shading rates, unless this follows.
+            if self.stream.map() == RegisterMap::Gfx12
+                && self.graphics.executable().front.exports_rates
+            {
+                let (event, data) = (VGT_EVENT_TYPE::BOTTOM_OF_PIPE_TS, ReleaseData::None);
+                self.stream.follow_with(Packet::ReleaseMem {
+                    event,
+                    cache_actions: 0,
+                    address: 0,
+                    data,
+                });
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use ash::vk::{self, StencilFaceFlags as Faces};
 
 use super::Recorder;
 use crate::ffi::Given;
-use crate::state::{BlendEquation, DepthBias, Groups, Stencil, VertexLayout};
+use crate::state::{BlendEquation, DepthBias, Groups, ShadingRate, Stencil, VertexLayout};
 
 fn set_faces<T: Copy>(pair: &mut [T; 2], faces: Faces, value: T) {
     for (place, face) in pair.iter_mut().zip([Faces::FRONT, Faces::BACK]) {
@@ -108,6 +108,14 @@ impl Recorder {
         if let Some(given) = info.next::<vk::DepthBiasRepresentationInfoEXT>() {
             self.graphics.state.depth_bias.unit = given.depth_bias_representation;
         }
+    }
+
+    pub fn set_shading_rate(
+        &mut self,
+        size: &Given<vk::Extent2D>,
+        ops: &Given<[vk::FragmentShadingRateCombinerOpKHR; 2]>,
+    ) {
+        self.graphics.change(Groups::SHADING_RATE).shading_rate = ShadingRate::new(**size, **ops);
     }
 
     pub fn set_depth_bounds(&mut self, min: f32, max: f32) {

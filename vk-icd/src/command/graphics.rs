@@ -83,6 +83,7 @@ impl GraphicsState {
     pub(super) fn bind_object(&mut self, index: usize, object: Option<Arc<ShaderObject>>) {
         if let BoundShaders::Pipeline(_) = self.shaders {
             self.change(Groups::READS_DEPTH_STENCIL).reads_depth_stencil = false;
+            self.change(Groups::SHADES_SAMPLES).shades_samples = false;
             self.shaders = BoundShaders::Objects(Default::default());
         }
         if let BoundShaders::Objects(objects) = &mut self.shaders {

@@ -14,6 +14,7 @@ mod draw;
 mod dynamic_state;
 mod feedback;
 mod graphics;
+mod rate_image;
 mod rendering;
 mod stream;
 mod transfer;
@@ -32,6 +33,7 @@ pub use buffer::{CommandBuffer, CommandPool};
 use dispatch::ComputeState;
 use feedback::FeedbackState;
 use graphics::{GraphicsState, Links};
+pub use rate_image::FineRates;
 pub use rendering::{Attachment, Rendering};
 pub use stream::Stream;
 

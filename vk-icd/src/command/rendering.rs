@@ -20,6 +20,7 @@ pub struct Rendering {
     pub colors: [Option<Attachment>; MAX_COLOR_TARGETS],
     pub depth: Option<Attachment>,
     pub stencil: Option<Attachment>,
+    pub rates: Option<Arc<ImageView>>,
     /// Another rendering goes on from this one, and will resolve.
     pub suspends: bool,
 }
@@ -51,6 +52,9 @@ impl Rendering {
             colors: std::array::from_fn(|slot| attachment(info.colors().get(slot))),
             depth: attachment(info.depth()),
             stencil: attachment(info.stencil()),
+            rates: info
+                .next::<vk::RenderingFragmentShadingRateAttachmentInfoKHR>()
+                .and_then(|it| it.view()),
             suspends: info.flags.contains(vk::RenderingFlags::SUSPENDING),
         }
     }
@@ -100,6 +104,7 @@ impl Recorder {
     }
 
     fn set_targets(&mut self, rendering: &Rendering) {
+        self.set_rate_image(rendering.rates.as_deref());
         self.graphics.targets = rendering.formats();
         self.graphics.mark_changed();
         let map = self.stream.map();

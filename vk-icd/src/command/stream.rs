@@ -125,6 +125,11 @@ impl Stream {
         segment.push(packet);
     }
 
+    /// A packet that the end of a buffer must not part from the last.
+    pub fn follow_with(&mut self, packet: Packet) {
+        self.current.push(packet);
+    }
+
     /// Packets, none of them a draw, that the end of a buffer must not part.
     pub fn push_together(&mut self, packets: &[Packet]) {
         let segment = self.segment();

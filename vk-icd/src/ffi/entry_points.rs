@@ -6,8 +6,9 @@ use host_floats::with_default_mode as in_float_mode;
 
 use super::convert::{Answer, Failure, FromC, ToC};
 use super::newer as vk;
+use super::objects::create;
 use super::table::entry_points;
-use super::{device_function, instance_function};
+use super::{Callbacks, device_function, instance_function};
 use crate::buffer::{self, Buffer};
 use crate::clock;
 use crate::command::{CommandBuffer, CommandPool};
@@ -54,7 +55,7 @@ entry_points! { pub fn of_instance {
     PFN_vkGetInstanceProcAddr => instance_function(#instance, name);
     PFN_vkEnumerateInstanceVersion => instance::version() -> version;
     PFN_vkEnumerateInstanceExtensionProperties => instance::extensions(layer, #n, list[n]);
-    PFN_vkCreateInstance => Instance::new(info, #allocator) -> instance;
+    PFN_vkCreateInstance => Instance::new(info, allocator) -> instance in ((), allocator);
     PFN_vkDestroyInstance => instance::destroy(instance, #allocator);
     PFN_vkEnumeratePhysicalDevices => Instance::devices(instance, #n, list[n]);
     PFN_vkEnumeratePhysicalDeviceGroups => Instance::device_groups(instance, #n, list[n]);
@@ -62,7 +63,7 @@ entry_points! { pub fn of_instance {
     PFN_vkEnumerateDeviceExtensionProperties => physical::extensions(gpu, layer, #n, list[n]);
     PFN_vkEnumerateDeviceLayerProperties => empty(#gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceFeatures => physical::features(#gpu) -> features;
-    PFN_vkGetPhysicalDeviceFeatures2 => physical::features2(#gpu, features);
+    PFN_vkGetPhysicalDeviceFeatures2 => physical::features2(gpu, features);
     PFN_vkGetPhysicalDeviceProperties => physical::properties(gpu) -> properties;
     PFN_vkGetPhysicalDeviceProperties2 => physical::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(gpu, #n, list[n]);
@@ -82,13 +83,14 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceImageFormatProperties =>
         formats::of_image(gpu, format, kind, tiling, usage, flags, properties);
     PFN_vkGetPhysicalDeviceImageFormatProperties2 => formats::of_image2(gpu, info, properties);
+    PFN_vkGetPhysicalDeviceFragmentShadingRatesKHR => physical::shading_rate::rates(gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceMultisamplePropertiesEXT => physical::sample_grid(#gpu, samples, properties);
-        PFN_vkCreateDevice => Device::new(gpu, info, #allocator) -> device;
+    PFN_vkCreateDevice => Device::new(gpu, info, allocator) -> device in ((), allocator);
 
-    PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface;
-    PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface;
-    PFN_vkCreateWaylandSurfaceKHR => Surface::wayland(#instance, info, #allocator) -> surface;
-    PFN_vkCreateHeadlessSurfaceEXT => Surface::headless(#instance, #info, #allocator) -> surface;
+    PFN_vkCreateXcbSurfaceKHR => Surface::xcb(#instance, info, #allocator) -> surface in (instance, allocator);
+    PFN_vkCreateXlibSurfaceKHR => Surface::xlib(#instance, info, #allocator) -> surface in (instance, allocator);
+    PFN_vkCreateWaylandSurfaceKHR => Surface::wayland(#instance, info, #allocator) -> surface in (instance, allocator);
+    PFN_vkCreateHeadlessSurfaceEXT => Surface::headless(#instance, #info, #allocator) -> surface in (instance, allocator);
     PFN_vkDestroySurfaceKHR => instance::destroy(#instance, surface, #allocator);
     PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR => wsi::can_present(gpu, #family, #connection, #visual);
     PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR => wsi::can_present(gpu, #family, #display, #visual);
@@ -119,12 +121,12 @@ pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
 entry_points! { fn resources {
     PFN_vkGetDeviceProcAddr => device_function(device, name);
     PFN_vkDestroyDevice => instance::destroy(device, #allocator);
-    PFN_vkCreatePrivateDataSlot => PrivateDataSlot::new(device, #info, #allocator) -> slot;
+    PFN_vkCreatePrivateDataSlot => PrivateDataSlot::new(device, #info, #allocator) -> slot in (device, allocator);
     PFN_vkDestroyPrivateDataSlot => Device::destroy(device, slot, #allocator);
     PFN_vkSetPrivateData => PrivateDataSlot::set(#device, #kind, object, slot, value);
     PFN_vkGetPrivateData => PrivateDataSlot::get(#device, #kind, object, slot) -> value;
 
-    PFN_vkAllocateMemory => DeviceMemory::new(device, info, #allocator) -> memory;
+    PFN_vkAllocateMemory => DeviceMemory::new(device, info, #allocator) -> memory in (device, allocator);
     PFN_vkFreeMemory => Device::destroy(device, memory, #allocator);
     PFN_vkMapMemory => DeviceMemory::map(#device, memory, offset, #size, #flags) -> pointer;
     PFN_vkUnmapMemory => nothing(#device, #memory);
@@ -139,7 +141,7 @@ entry_points! { fn resources {
     PFN_vkGetDeviceGroupPeerMemoryFeatures =>
         vk::PeerMemoryFeatureFlags::empty(#device, #heap, #local, #remote) -> features;
 
-    PFN_vkCreateBuffer => Buffer::new(#device, info, #allocator) -> buffer;
+    PFN_vkCreateBuffer => Buffer::new(#device, info, #allocator) -> buffer in (device, allocator);
     PFN_vkDestroyBuffer => Device::destroy(device, buffer, #allocator);
     PFN_vkGetBufferMemoryRequirements => Buffer::requirements(device, buffer) -> needs;
     PFN_vkGetBufferMemoryRequirements2 => buffer::requirements2(device, info, needs);
@@ -149,10 +151,10 @@ entry_points! { fn resources {
     PFN_vkGetBufferDeviceAddress => buffer::device_address(#device, info);
     PFN_vkGetBufferOpaqueCaptureAddress => no_capture_address(#device, #info);
 
-    PFN_vkCreateBufferView => BufferView::new(device, info, #allocator) -> view;
+    PFN_vkCreateBufferView => BufferView::new(device, info, #allocator) -> view in (device, allocator);
     PFN_vkDestroyBufferView => Device::destroy(device, view, #allocator);
 
-    PFN_vkCreateImage => Image::new(device, info, #allocator) -> image;
+    PFN_vkCreateImage => Image::new(device, info, #allocator) -> image in (device, allocator);
     PFN_vkDestroyImage => Device::destroy(device, image, #allocator);
     PFN_vkGetImageMemoryRequirements => Image::requirements(device, image) -> needs;
     PFN_vkGetImageMemoryRequirements2 => image::requirements2(device, info, needs);
@@ -162,29 +164,29 @@ entry_points! { fn resources {
     PFN_vkGetImageSubresourceLayout => Image::layout(#device, image, subresource) -> layout;
     PFN_vkGetImageSubresourceLayout2KHR => Image::layout2(#device, image, subresource, layout);
     PFN_vkGetDeviceImageSubresourceLayoutKHR => image::planned_layout(device, info, layout);
-    PFN_vkCreateImageView => ImageView::new(device, info, #allocator) -> view;
+    PFN_vkCreateImageView => ImageView::new(device, info, #allocator) -> view in (device, allocator);
     PFN_vkDestroyImageView => Device::destroy(device, view, #allocator);
-    PFN_vkCreateSampler => Sampler::new(device, info, #allocator) -> sampler;
+    PFN_vkCreateSampler => Sampler::new(device, info, #allocator) -> sampler in (device, allocator);
     PFN_vkDestroySampler => Device::destroy(device, sampler, #allocator);
     PFN_vkGetImageSparseMemoryRequirements => empty(#device, #image, #n, list[n]);
     PFN_vkGetImageSparseMemoryRequirements2 => empty(#device, #info, #n, list[n]);
     PFN_vkGetDeviceImageSparseMemoryRequirements => empty(#device, #info, #n, list[n]);
-    PFN_vkCreateSamplerYcbcrConversion => YcbcrConversion::new(#device, info, #allocator) -> conversion;
+    PFN_vkCreateSamplerYcbcrConversion => YcbcrConversion::new(#device, info, #allocator) -> conversion in (device, allocator);
     PFN_vkDestroySamplerYcbcrConversion => Device::destroy(device, conversion, #allocator);
     PFN_vkCopyMemoryToImageEXT => host_copy::upload(#device, info);
     PFN_vkCopyImageToMemoryEXT => host_copy::download(#device, info);
     PFN_vkCopyImageToImageEXT => host_copy::between_images(#device, info);
     PFN_vkTransitionImageLayoutEXT => nothing(#device, #n, #transitions);
 
-    PFN_vkCreateDescriptorSetLayout => SetLayout::new(#device, info, #allocator) -> layout;
+    PFN_vkCreateDescriptorSetLayout => SetLayout::new(#device, info, #allocator) -> layout in (device, allocator);
     PFN_vkDestroyDescriptorSetLayout => Device::destroy(device, layout, #allocator);
     PFN_vkGetDescriptorSetLayoutSupport => SetLayout::support(#device, info, support);
-    PFN_vkCreateDescriptorPool => DescriptorPool::new(device, info, #allocator) -> pool;
+    PFN_vkCreateDescriptorPool => DescriptorPool::new(device, info, #allocator) -> pool in (device, allocator);
     PFN_vkDestroyDescriptorPool => Device::destroy(device, pool, #allocator);
     PFN_vkResetDescriptorPool => DescriptorPool::reset(#device, pool, #flags);
     PFN_vkAllocateDescriptorSets => descriptor::allocate(device, info, sets);
     PFN_vkFreeDescriptorSets => DescriptorPool::free(#device, pool, #n, sets[n]);
-    PFN_vkCreateDescriptorUpdateTemplate => UpdateTemplate::new(#device, info, #allocator) -> template;
+    PFN_vkCreateDescriptorUpdateTemplate => UpdateTemplate::new(#device, info, #allocator) -> template in (device, allocator);
     PFN_vkDestroyDescriptorUpdateTemplate => Device::destroy(device, template, #allocator);
     PFN_vkGetDescriptorSetLayoutSizeEXT => SetLayout::full_size(#device, layout) -> bytes;
     PFN_vkGetDescriptorSetLayoutBindingOffsetEXT =>
@@ -197,22 +199,22 @@ entry_points! { fn resources {
 }}
 
 entry_points! { fn pipelines {
-    PFN_vkCreateShaderModule => ShaderModule::new(#device, info, #allocator) -> module;
+    PFN_vkCreateShaderModule => ShaderModule::new(#device, info, #allocator) -> module in (device, allocator);
     PFN_vkDestroyShaderModule => Device::destroy(device, module, #allocator);
     PFN_vkGetShaderModuleIdentifierEXT => ShaderModule::identify(#device, module, identifier);
         PFN_vkGetShaderModuleCreateInfoIdentifierEXT => ShaderModule::identify_planned(#device, info, identifier);
-        PFN_vkCreateShadersEXT => ShaderObject::create(device, #n, infos[n], #allocator, made[n]);
-        PFN_vkDestroyShaderEXT => Device::destroy(device, shader, #allocator);
+    PFN_vkCreateShadersEXT => ShaderObject::create(device, #n, infos[n], #allocator, made[n]);
+    PFN_vkDestroyShaderEXT => Device::destroy(device, shader, #allocator);
         PFN_vkGetShaderBinaryDataEXT => ShaderObject::binary(device, shader, #n, bytes[n]);
-        PFN_vkCreatePipelineLayout => PipelineLayout::new(#device, info, #allocator) -> layout;
+    PFN_vkCreatePipelineLayout => PipelineLayout::new(#device, info, #allocator) -> layout in (device, allocator);
     PFN_vkDestroyPipelineLayout => Device::destroy(device, layout, #allocator);
-    PFN_vkCreatePipelineCache => PipelineCache::new(device, info, #allocator) -> cache;
+    PFN_vkCreatePipelineCache => PipelineCache::new(device, info, #allocator) -> cache in (device, allocator);
     PFN_vkDestroyPipelineCache => Device::destroy(device, cache, #allocator);
     PFN_vkGetPipelineCacheData => PipelineCache::save(#device, cache, #n, bytes[n]);
     PFN_vkMergePipelineCaches => PipelineCache::merge(#device, cache, #n, sources[n]);
-    PFN_vkCreateComputePipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
-    PFN_vkCreateGraphicsPipelines => pipeline::create(device, cache, #n, infos[n], #allocator, made[n]);
-    PFN_vkCreatePipelineBinariesKHR => PipelineBinary::create(device, info, #allocator, binaries);
+    PFN_vkCreateComputePipelines => pipeline::create(device, cache, #n, infos[n], allocator, made[n]);
+    PFN_vkCreateGraphicsPipelines => pipeline::create(device, cache, #n, infos[n], allocator, made[n]);
+    PFN_vkCreatePipelineBinariesKHR => PipelineBinary::create(device, info, allocator, binaries);
     PFN_vkDestroyPipelineBinaryKHR => Device::destroy(device, binary, #allocator);
     PFN_vkGetPipelineBinaryDataKHR => PipelineBinary::data(#device, info, key, #n, bytes[n]);
     PFN_vkGetPipelineKeyKHR => PipelineBinary::pipeline_key(device, info, key);
@@ -222,12 +224,12 @@ entry_points! { fn pipelines {
     PFN_vkGetPipelineExecutableStatisticsKHR => executable::statistics(#device, info, #n, list[n]);
     PFN_vkGetPipelineExecutableInternalRepresentationsKHR => executable::listings(#device, info, #n, list[n]);
 
-    PFN_vkCreateRenderPass => RenderPass::new(#device, info, #allocator) -> pass;
-    PFN_vkCreateRenderPass2 => RenderPass::new2(#device, info, #allocator) -> pass;
+    PFN_vkCreateRenderPass => RenderPass::new(#device, info, #allocator) -> pass in (device, allocator);
+    PFN_vkCreateRenderPass2 => RenderPass::new2(#device, info, #allocator) -> pass in (device, allocator);
     PFN_vkDestroyRenderPass => Device::destroy(device, pass, #allocator);
     PFN_vkGetRenderAreaGranularity => render_pass::granularity(#device, #pass) -> granularity;
     PFN_vkGetRenderingAreaGranularityKHR => render_pass::granularity(#device, #info) -> granularity;
-    PFN_vkCreateFramebuffer => Framebuffer::new(#device, info, #allocator) -> framebuffer;
+    PFN_vkCreateFramebuffer => Framebuffer::new(#device, info, #allocator) -> framebuffer in (device, allocator);
     PFN_vkDestroyFramebuffer => Device::destroy(device, framebuffer, #allocator);
 }}
 
@@ -242,32 +244,32 @@ entry_points! { fn execution {
 
     PFN_vkGetCalibratedTimestampsKHR => clock::read(device, #n, infos[n], readings[n]) -> deviation;
 
-    PFN_vkCreateFence => Fence::new(device, info, #allocator) -> fence;
+    PFN_vkCreateFence => Fence::new(device, info, #allocator) -> fence in (device, allocator);
     PFN_vkImportFenceFdKHR => Fence::import(device, info);
     PFN_vkGetFenceFdKHR => Fence::export(#device, info) -> file;
     PFN_vkDestroyFence => Device::destroy(device, fence, #allocator);
     PFN_vkResetFences => Fence::reset_all(#device, #n, fences[n]);
     PFN_vkGetFenceStatus => Fence::status(device, fence);
     PFN_vkWaitForFences => Fence::wait(device, #n, fences[n], all, timeout);
-    PFN_vkCreateSemaphore => Semaphore::new(device, info, #allocator) -> semaphore;
+    PFN_vkCreateSemaphore => Semaphore::new(device, info, #allocator) -> semaphore in (device, allocator);
     PFN_vkImportSemaphoreFdKHR => Semaphore::import(device, info);
     PFN_vkGetSemaphoreFdKHR => Semaphore::export(#device, info) -> file;
     PFN_vkDestroySemaphore => Device::destroy(device, semaphore, #allocator);
     PFN_vkGetSemaphoreCounterValue => Semaphore::counter(device, semaphore) -> value;
     PFN_vkWaitSemaphores => Semaphore::wait(device, info, timeout);
     PFN_vkSignalSemaphore => Semaphore::signal(device, info);
-    PFN_vkCreateEvent => Event::new(device, #info, #allocator) -> event;
+    PFN_vkCreateEvent => Event::new(device, #info, #allocator) -> event in (device, allocator);
     PFN_vkDestroyEvent => Device::destroy(device, event, #allocator);
     PFN_vkGetEventStatus => Event::status(device, event);
     PFN_vkSetEvent => Event::set(#device, event);
     PFN_vkResetEvent => Event::reset(#device, event);
 
-    PFN_vkCreateQueryPool => QueryPool::new(device, info, #allocator) -> pool;
+    PFN_vkCreateQueryPool => QueryPool::new(device, info, #allocator) -> pool in (device, allocator);
     PFN_vkDestroyQueryPool => Device::destroy(device, pool, #allocator);
     PFN_vkResetQueryPool => QueryPool::reset(#device, pool, first, count);
     PFN_vkGetQueryPoolResults => QueryPool::results(device, pool, first, count, #n, bytes[n], stride, flags);
 
-    PFN_vkCreateCommandPool => CommandPool::new(device, info, #allocator) -> pool;
+    PFN_vkCreateCommandPool => CommandPool::new(device, info, #allocator) -> pool in (device, allocator);
     PFN_vkDestroyCommandPool => Device::destroy(device, pool, #allocator);
     PFN_vkResetCommandPool => CommandPool::reset(#device, pool, #flags);
     PFN_vkTrimCommandPool => nothing(#device, #pool, #flags);
@@ -277,7 +279,7 @@ entry_points! { fn execution {
     PFN_vkEndCommandBuffer => CommandBuffer::end(buffer);
     PFN_vkResetCommandBuffer => CommandBuffer::reset(buffer, #flags);
 
-    PFN_vkCreateSwapchainKHR => Swapchain::new(device, info, #allocator) -> swapchain;
+    PFN_vkCreateSwapchainKHR => Swapchain::new(device, info, #allocator) -> swapchain in (device, allocator);
     PFN_vkDestroySwapchainKHR => Swapchain::destroy(device, swapchain, #allocator);
     PFN_vkGetSwapchainImagesKHR => Swapchain::images(#device, swapchain, #n, list[n]);
     PFN_vkAcquireNextImageKHR => Swapchain::acquire(device, swapchain, timeout, semaphore, fence) -> index;
@@ -310,6 +312,7 @@ entry_points! { fn commands {
     PFN_vkCmdSetScissor => Recorder.set_scissors(first, #n, scissors[n]);
     PFN_vkCmdSetScissorWithCount => Recorder.set_all_scissors(#n, scissors[n]);
     PFN_vkCmdSetLineStippleKHR => nothing(#buffer, #factor, #pattern);
+    PFN_vkCmdSetFragmentShadingRateKHR => Recorder.set_shading_rate(size, ops);
     PFN_vkCmdSetLineWidth => Recorder.set_line_width(width);
     PFN_vkCmdSetDepthBias => Recorder.set_depth_bias(constant, clamp, slope);
     PFN_vkCmdSetDepthBiasEnable => Recorder.set_depth_bias_enable(on);

@@ -7,6 +7,7 @@
 
 pub mod allocator;
 mod build_id;
+mod callbacks;
 mod convert;
 pub mod drm;
 mod entry_points;
@@ -26,6 +27,7 @@ use std::ffi::c_char;
 
 use ash::vk;
 pub use build_id::build_id;
+pub use callbacks::Callbacks;
 pub use given::{Given, Untyped};
 pub use objects::{LoaderData, Object, Released, handle, into_handle};
 pub use wanted::{Handles, List, Wanted, c_string};

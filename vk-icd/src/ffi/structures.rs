@@ -265,6 +265,10 @@ members! {
     vk::SubpassDescriptionDepthStencilResolve<'_> {
         target: Option<&Given<vk::AttachmentReference2<'_>>> = p_depth_stencil_resolve_attachment,
     }
+    vk::FragmentShadingRateAttachmentInfoKHR<'_> {
+        source: Option<&Given<vk::AttachmentReference2<'_>>> = p_fragment_shading_rate_attachment,
+    }
+    vk::RenderingFragmentShadingRateAttachmentInfoKHR<'_> { view: Option<Arc<ImageView>> = image_view, }
     vk::RenderPassMultiviewCreateInfo<'_> { masks: &[u32] = p_view_masks[subpass_count], }
     vk::FramebufferCreateInfo<'_> { views: Vec<Arc<ImageView>> = p_attachments[attachment_count], }
     vk::RenderPassAttachmentBeginInfo<'_> { views: Vec<Arc<ImageView>> = p_attachments[attachment_count], }

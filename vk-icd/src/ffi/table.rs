@@ -7,18 +7,19 @@
 /// - `#name` is not passed;
 /// - `name[length]` is an array, whose length is another argument.
 ///
-/// `-> name` after them is C's last argument, through which it takes the function's result.
+/// `-> name` after them is C's last argument, through which it takes the function's result. If that is
+/// a new object, `in (parent, allocator)` names the arguments that say where its memory comes from.
 /// `Recorder.method(arguments)` records into the command buffer that is C's first argument.
 ///
 /// Each runs inside the module's `in_float_mode`.
 macro_rules! entry_points {
     ($visibility:vis fn $table:ident {
-        $($name:ident => $($function:ident)::+ $(.$method:ident)? ($($arguments:tt)*) $(-> $place:ident)?;)*
+        $($name:ident => $($function:ident)::+ $(.$method:ident)? ($($arguments:tt)*) $(-> $place:ident $(in $home:tt)?)?;)*
     }) => {
         $visibility fn $table(name: &str) -> vk::PFN_vkVoidFunction {
             match name {
                 $(stringify!($name) => entry_points!(
-                    @split {$name [$($function)::+ $(.$method)?] $($place)?} [] [] $($arguments)*
+                    @split {$name [$($function)::+ $(.$method)?] $($place $($home)?)?} [] [] $($arguments)*
                 ),)*
                 _ => None,
             }
@@ -48,6 +49,13 @@ macro_rules! entry_points {
     (@split {$name:ident [$($function:tt)*] $place:ident} [$($c:ident)*] [$($passed:tt)*]) => {
         entry_points!(@wrap $name [$($c)* $place] {
             Answer::answer(|| $($function)*($(FromC::from_c($passed)),*), $place)
+        })
+    };
+
+    (@split {$name:ident [$($function:tt)*] $place:ident ($parent:tt, $allocator:ident)} [$($c:ident)*] [$($passed:tt)*]) => {
+        entry_points!(@wrap $name [$($c)* $place] {
+            let callbacks = Callbacks::from_c($allocator).or(Callbacks::from_c($parent));
+            create(|| $($function)*($(FromC::from_c($passed)),*), callbacks, $place)
         })
     };
 

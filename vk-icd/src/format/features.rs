@@ -52,6 +52,10 @@ impl Encoding {
             | only_if(writable && !self.number.is_integer(), Feature::COLOR_ATTACHMENT_BLEND)
             | only_if(writable && !self.is_srgb(), Feature::STORAGE_IMAGE | FORMATLESS)
             | only_if(self.has_atomics(), Feature::STORAGE_IMAGE_ATOMIC)
+            | only_if(
+                (self.data, self.number) == (DataFormat::D8, NumberFormat::Uint),
+                Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR,
+            )
     }
 }
 

@@ -17,7 +17,8 @@ const ATTACHMENT: Feature = Feature::from_raw(
 );
 
 /// Each usage, and the features of which it needs one.
-const NEEDS: [(Usage, Feature); 8] = [
+const NEEDS: [(Usage, Feature); 9] = [
+    (Usage::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR, Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR),
     (Usage::HOST_TRANSFER_EXT, Feature::HOST_IMAGE_TRANSFER_EXT),
     (Usage::TRANSFER_SRC, Feature::TRANSFER_SRC),
     (Usage::TRANSFER_DST, Feature::TRANSFER_DST),
@@ -28,8 +29,11 @@ const NEEDS: [(Usage, Feature); 8] = [
     (Usage::INPUT_ATTACHMENT, ATTACHMENT),
 ];
 
-/// Without the features that only a draw can use, if the chip does not draw.
-fn offered(physical: &PhysicalDevice, features: Feature) -> Feature {
+/// Without the features that the chip has no use for.
+fn offered(physical: &PhysicalDevice, mut features: Feature) -> Feature {
+    if !crate::physical::shading_rate::has_rate_images(&physical.chip.target) {
+        features &= !Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR;
+    }
     let of_draws = ATTACHMENT | Feature::COLOR_ATTACHMENT_BLEND | Feature::VERTEX_BUFFER;
     if physical.chip.draws() { features } else { features & !of_draws }
 }

@@ -110,9 +110,18 @@ impl Image {
                 block_edge: encoding.data.block_edge(),
                 is_volume: info.image_type == vk::ImageType::TYPE_3D,
             };
+            let gives_rates =
+                info.usage.contains(vk::ImageUsageFlags::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR);
             let usage = match aspect {
                 Aspect::DEPTH | Aspect::STENCIL => Usage::DepthStencil,
                 _ if encoding.data.is_compressed() => Usage::Compressed,
+                _ if gives_rates
+                    && shape.element_bytes == 1
+                    && !shape.is_volume
+                    && shape.samples == 1 =>
+                {
+                    Usage::ShadingRates
+                }
                 _ => Usage::Color,
             };
             let surface = match planes.first().filter(|first| first.aspect == Aspect::DEPTH) {

@@ -157,6 +157,7 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
     extension!(ext::graphics_pipeline_library),
     extension!(ext::post_depth_coverage),
     extension!(khr::fragment_shader_barycentric),
+    extension!(khr::fragment_shading_rate: vkCmdSetFragmentShadingRateKHR),
     extension!(ext::multi_draw: vkCmdDrawMultiEXT vkCmdDrawMultiIndexedEXT),
     extension!(ext::sample_locations: vkCmdSetSampleLocationsEXT),
     extension!(ext::shader_module_identifier: vkGetShaderModuleIdentifierEXT

@@ -1,5 +1,6 @@
 //! The features: one table both reports them and checks what an application asks for.
 
+use super::{PhysicalDevice, shading_rate};
 use crate::Result;
 use crate::ffi::{Given, Wanted, newer as vk};
 
@@ -30,8 +31,9 @@ macro_rules! features {
             with!(PhysicalDeviceFeatures $core)
         }
 
-        pub fn features2(wanted: &mut Wanted<vk::PhysicalDeviceFeatures2>) {
+        pub fn features2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDeviceFeatures2>) {
             wanted.features = features();
+            wanted.fill(|| shading_rate::features(&physical.chip.target));
             $(wanted.fill(|| with!($version { $($own)* $($($has)*)* }));)*
             $($(wanted.fill(|| with!($part { $($has)* }));)*)*
             $(wanted.fill(|| with!($extension $members));)*

@@ -7,6 +7,7 @@ pub mod limits;
 mod properties;
 mod queue_family;
 mod shader_core;
+pub mod shading_rate;
 mod vulkan14;
 
 use std::sync::LazyLock;
@@ -25,7 +26,7 @@ pub use queue_family::{check_priority, queue_families, queue_families2, ring_of_
 
 use crate::Result;
 use crate::digest::digest;
-use crate::ffi::{self, List, LoaderData, Wanted};
+use crate::ffi::{self, Callbacks, List, LoaderData, Wanted};
 use crate::gpu::{Adapter, Chip};
 
 /// The first revision of Vulkan 1.4.
@@ -37,6 +38,8 @@ pub struct PhysicalDevice {
     pub loader: LoaderData,
     /// The Vulkan that the instance asked for, without its patch number.
     pub application_version: u32,
+    /// The instance's.
+    pub callbacks: Callbacks,
     pub adapter: Adapter,
     pub chip: Chip,
     /// Differs between builds of the driver, since any change to the compiler may change its code.
@@ -44,14 +47,21 @@ pub struct PhysicalDevice {
 }
 
 impl PhysicalDevice {
-    pub fn new(application_version: u32) -> Result<Self> {
+    pub fn new(application_version: u32, callbacks: Callbacks) -> Result<Self> {
         let adapter = Adapter::from_environment()?;
         // If the id has been stripped off, no cache from another run can be trusted.
         static FIRST_USE: LazyLock<SystemTime> = LazyLock::new(SystemTime::now);
         let build = ffi::build_id().ok_or_else(|| *FIRST_USE);
         let chip = *adapter.chip();
         let cache_uuid = digest(&(build, chip.target)).to_le_bytes();
-        Ok(Self { loader: LoaderData::default(), application_version, chip, adapter, cache_uuid })
+        Ok(Self {
+            loader: LoaderData::default(),
+            application_version,
+            callbacks,
+            chip,
+            adapter,
+            cache_uuid,
+        })
     }
 
     pub fn extensions(&self) -> impl Iterator<Item = &'static Extension> + Clone {
@@ -62,6 +72,7 @@ impl PhysicalDevice {
                 ash::ext::fragment_shader_interlock::NAME,
                 target.has_pixel_packers || target.has_export_ready_event,
             ),
+            (ash::khr::fragment_shading_rate::NAME, target.has_shading_rates),
             (ash::ext::post_depth_coverage::NAME, target.has_post_depth_coverage),
             (swapchain::NAME, self.chip.draws()),
             (swapchain_mutable_format::NAME, self.chip.draws()),

@@ -49,6 +49,7 @@ fn of_graphics_state(
     wanted.fill(vk::PhysicalDeviceExtendedDynamicState3PropertiesEXT::default);
     wanted.fill(crate::ffi::newer::PhysicalDevicePipelineBinaryPropertiesKHR::default);
     wanted.fill(vk::PhysicalDeviceFragmentShaderBarycentricPropertiesKHR::default);
+    wanted.fill(|| super::shading_rate::properties(&physical.chip.target));
     wanted.fill(|| {
         vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default()
             .graphics_pipeline_library_fast_linking(true)

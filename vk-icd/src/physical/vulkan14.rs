@@ -100,6 +100,7 @@ fn properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan14Properties
         non_strict_single_pixel_wide_lines_use_parallelogram: vk::TRUE,
         non_strict_wide_lines_use_parallelogram: vk::TRUE,
         max_combined_image_sampler_descriptor_count: MAX_PLANES,
+        fragment_shading_rate_clamp_combiner_inputs: physical.chip.target.has_shading_rates.into(),
         default_robustness_storage_buffers: unchecked,
         default_robustness_uniform_buffers: unchecked,
         default_robustness_vertex_inputs: unchecked,

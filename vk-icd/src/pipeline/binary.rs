@@ -11,7 +11,7 @@ use super::{Compiler, CreateInfo, Pipeline, Program, Programs, flags};
 use crate::device::Device;
 use crate::digest::digest;
 use crate::ffi::newer::{self, ERROR_NOT_ENOUGH_SPACE_KHR, PIPELINE_BINARY_MISSING_KHR};
-use crate::ffi::{Given, List, Wanted, into_handle};
+use crate::ffi::{Callbacks, Given, List, Wanted, into_handle};
 use crate::{Result, host_memory};
 
 /// One record of a cache, with a list of shaders for each group. Its key names the build, the chip and
@@ -76,6 +76,7 @@ impl PipelineBinary {
     pub fn create(
         device: &Device,
         info: &Given<newer::PipelineBinaryCreateInfoKHR>,
+        callbacks: Callbacks,
         wanted: &mut Wanted<newer::PipelineBinaryHandlesInfoKHR>,
     ) -> Result {
         let binaries = match (info.saved(), info.subject()) {
@@ -94,8 +95,18 @@ impl PipelineBinary {
             (Ok(binaries), None) => handles.fill(binaries.iter().map(|_| Default::default())),
             (Ok(binaries), Some(room)) => {
                 let is_whole = binaries.len() <= room;
-                handles.fill(binaries.into_iter().take(room).map(|it| into_handle(it.into())))?;
-                is_whole.then_some(()).ok_or(vk::Result::INCOMPLETE)
+                let mut outcome = is_whole.then_some(()).ok_or(vk::Result::INCOMPLETE);
+                let made = binaries
+                    .into_iter()
+                    .take(room)
+                    .map(|it| into_handle(it, callbacks.or(device.callbacks)));
+                // The application destroys those that were made, whatever the outcome.
+                handles.fill(
+                    made.map(|it| {
+                        it.inspect_err(|&error| outcome = Err(error)).unwrap_or_default()
+                    }),
+                )?;
+                outcome
             }
             (Err(error), room) => {
                 handles.fill(vec![Default::default(); room.unwrap_or(0)]).and(Err(error))

@@ -102,10 +102,7 @@ impl<'a> Compiler<'a> {
             self.key = Some(key());
             return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
         }
-        // A state file cannot say what is left to the draw.
-        let is_settled =
-            extent == Extent::Whole && state.is_none_or(|it| it.dynamic == Default::default());
-        if is_settled && stages.iter().all(StageCode::is_dumped) {
+        if stages.iter().all(StageCode::is_dumped) {
             dump::save(sources.iter().copied(), &options);
         }
         let Some(cache) = self.cache else {

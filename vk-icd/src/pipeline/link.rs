@@ -40,6 +40,8 @@ pub struct Executable {
     /// Those of a draw's base vertex, base instance and index.
     pub arguments: [Option<Register>; 3],
     pub view_registers: ArrayVec<Register, GRAPHICS_STAGES>,
+    /// A draw of one view is a single packet.
+    pub has_plain_draws: bool,
     /// The owners of the code.
     _parts: Vec<Programs>,
 }
@@ -195,14 +197,15 @@ impl Executable {
         let pixel = last.shader.interface.stage.fragment().ok_or(vk::Result::ERROR_UNKNOWN)?;
         let front = FrontEnd::of(&programs);
         let arguments = [UserData::BaseVertex, UserData::BaseInstance, UserData::DrawIndex];
+        let view_registers = ArrayVec::from_iter(
+            programs.iter().filter_map(|it| it.register_of(UserData::ViewIndex)),
+        );
         Ok(Self {
-            pixel: PixelTraits::of(pixel),
+            pixel: PixelTraits::of(pixel, device.target()),
             registers: registers::executable(&programs, &front, origin, device.target())?,
             arguments: arguments.map(|it| first.register_of(it)),
-            view_registers: programs
-                .iter()
-                .filter_map(|it| it.register_of(UserData::ViewIndex))
-                .collect(),
+            has_plain_draws: view_registers.is_empty() && !front.exports_rates,
+            view_registers,
             front,
             programs,
             _parts: Vec::new(),

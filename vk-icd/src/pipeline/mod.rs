@@ -38,7 +38,7 @@ pub use stages::STAGES;
 pub use targets::TargetFormats;
 
 use crate::device::Device;
-use crate::ffi::{Given, into_handle};
+use crate::ffi::{Callbacks, Given, into_handle};
 use crate::{Result, host_memory};
 
 #[derive(Clone)]
@@ -75,13 +75,15 @@ pub fn create<Info: CreateInfo>(
     device: &Device,
     cache: Option<&PipelineCache>,
     infos: &[Given<Info>],
+    callbacks: Callbacks,
     handles: &mut [MaybeUninit<vk::Pipeline>],
 ) -> Result {
     handles.fill(MaybeUninit::new(vk::Pipeline::null()));
     let mut outcome = Ok(());
     for (info, handle) in infos.iter().zip(handles) {
-        match create_one(device, cache, info) {
-            Ok(pipeline) => *handle = MaybeUninit::new(into_handle(Arc::new(pipeline))),
+        let made = create_one(device, cache, info);
+        match made.and_then(|pipeline| into_handle(pipeline, callbacks.or(device.callbacks))) {
+            Ok(made) => *handle = MaybeUninit::new(made),
             Err(error) => {
                 // A real error outranks a refusal to compile.
                 if matches!(outcome, Ok(()) | Err(vk::Result::PIPELINE_COMPILE_REQUIRED)) {

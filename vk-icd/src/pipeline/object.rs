@@ -70,12 +70,8 @@ impl ShaderObject {
             };
             let compute = variants[0].clone().filter(|_| stage == Stage::Compute);
             let compute = compute.map(|it| ComputePipeline::new(device, it)).transpose()?;
-            *handle = MaybeUninit::new(into_handle(Arc::new(Self {
-                stage,
-                variants,
-                compute,
-                links: RecentLinks::default(),
-            })));
+            let object = Self { stage, variants, compute, links: RecentLinks::default() };
+            *handle = MaybeUninit::new(into_handle(object, device.callbacks)?);
         }
         Ok(())
     }

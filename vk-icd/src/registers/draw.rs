@@ -3,7 +3,7 @@
 use amdgpu::registers::RegisterMap;
 use spirv_compile::Primitive;
 
-use super::{Settings, blend, depth_stencil, multisample, raster, shader, viewport};
+use super::{Settings, blend, depth_stencil, multisample, raster, shader, shading_rate, viewport};
 use crate::command::Stream;
 use crate::device::Device;
 use crate::pipeline::{Executable, TargetFormats};
@@ -34,7 +34,7 @@ macro_rules! writers {
 type Writer = fn(&mut Settings, &Draw);
 
 /// No two share a register.
-const WRITERS: [(Writer, Groups); 11] = writers! {
+const WRITERS: [(Writer, Groups); 12] = writers! {
     raster::primitive_assembly: FRONT_END TOPOLOGY PRIMITIVE_RESTART RASTERIZED;
     viewport::viewports: VIEWPORT_COUNT VIEWPORTS SCISSORS DEPTH_CLAMP DEPTH_FROM_MINUS_ONE;
     viewport::guard_band: VIEWPORT_COUNT VIEWPORTS RASTERIZED POLYGON_MODE LINE_WIDTH;
@@ -46,6 +46,7 @@ const WRITERS: [(Writer, Groups); 11] = writers! {
         STENCIL_REFERENCE;
     multisample::samples: SAMPLE_SHADING RASTERIZED POLYGON_MODE LINE_MODE SAMPLES SAMPLE_MASK
         MOVES_SAMPLES SAMPLE_LOCATIONS ALPHA_TO_COVERAGE;
+    shading_rate::combiners: SHADING_RATE SHADES_SAMPLES SAMPLE_SHADING SAMPLES;
     multisample::count_control: COUNTS_SAMPLES SAMPLES;
     shader::depth_control: PIXEL_TRAITS TARGETS SAMPLES READS_DEPTH_STENCIL FEEDBACK_LOOPS
         ALPHA_TO_COVERAGE ALPHA_TO_ONE BLEND_ENABLES;

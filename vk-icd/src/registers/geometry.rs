@@ -230,7 +230,8 @@ fn exports(out: &mut Settings, vertex: &VertexInterface) {
 fn position_contents(vertex: &VertexInterface, map: RegisterMap) -> u32 {
     use PA_CL_VS_OUT_CNTL::*;
     let distances = vertex.clip_mask | vertex.cull_mask;
-    let has_misc = vertex.point_size || vertex.layer || vertex.viewport_index;
+    let has_misc =
+        vertex.point_size || vertex.layer || vertex.viewport_index || vertex.shading_rate;
     // From gfx10.3 the distances go by the side bus too.
     let has_side_bus = has_misc || map >= RegisterMap::Gfx10 && distances != 0;
     // Points are never clipped, so a clip distance culls too.
@@ -239,6 +240,7 @@ fn position_contents(vertex: &VertexInterface, map: RegisterMap) -> u32 {
         | USE_VTX_POINT_SIZE.of(vertex.point_size)
         | USE_VTX_RENDER_TARGET_INDX.of(vertex.layer)
         | USE_VTX_VIEWPORT_INDX.of(vertex.viewport_index)
+        | USE_VTX_VRS_RATE.of(map, vertex.shading_rate)
         | VS_OUT_MISC_VEC_ENA.of(has_misc)
         | VS_OUT_MISC_SIDE_BUS_ENA.of(has_side_bus)
         | VS_OUT_CCDIST0_VEC_ENA.of(distances & 0x0f != 0)

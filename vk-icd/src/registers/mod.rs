@@ -10,6 +10,7 @@ mod prebuilt;
 mod raster;
 mod settings;
 mod shader;
+mod shading_rate;
 mod tessellation;
 mod viewport;
 

@@ -7,6 +7,7 @@ use spirv_compile::{
 };
 
 use super::{Draw, Settings};
+use crate::physical::shading_rate::writes_coarse_depth;
 use crate::pipeline::Program;
 use crate::state::Groups;
 
@@ -186,6 +187,8 @@ pub(super) fn pixel_shader(
 pub struct PixelTraits {
     pub(super) color_channels: u32,
     pub(super) sample_shading: bool,
+    /// Each of its fragments must be one pixel.
+    pub(super) needs_fine_rate: bool,
     /// Its own bits of `DB_SHADER_CONTROL`.
     control: u32,
     early_tests: bool,
@@ -198,12 +201,16 @@ impl PixelTraits {
     pub fn changes_from(&self, old: &Self) -> Groups {
         let mut changed = Groups::empty();
         changed.set(Groups::COLOR_CHANNELS, self.color_channels != old.color_channels);
-        changed.set(Groups::SAMPLE_SHADING, self.sample_shading != old.sample_shading);
+        changed.set(
+            Groups::SAMPLE_SHADING,
+            (self.sample_shading, self.needs_fine_rate)
+                != (old.sample_shading, old.needs_fine_rate),
+        );
         changed.set(Groups::PIXEL_TRAITS, self != old);
         changed
     }
 
-    pub fn of(fragment: &FragmentInterface) -> Self {
+    pub fn of(fragment: &FragmentInterface, target: &Target) -> Self {
         use DB_SHADER_CONTROL::*;
         let &FragmentInterface { color_channels, sample_shading, early_tests, .. } = fragment;
         let must_run = fragment.writes_memory && !early_tests;
@@ -220,9 +227,18 @@ impl PixelTraits {
             | DUAL_QUAD_DISABLE.of(true);
         let (is_ordered, has_post_depth_coverage) =
             (fragment.ordered, fragment.post_depth_coverage);
+        // A mask of 16 bits has no room for the samples of several pixels.
+        let has_mask = fragment.writes_sample_mask
+            || SPI_PS_INPUT_ENA::SAMPLE_COVERAGE_ENA.is_set(fragment.inputs);
+        let writes_depth = fragment.writes_depth || fragment.writes_stencil;
+        let needs_fine_rate = fragment.asks_for_samples
+            || has_mask
+            || is_ordered
+            || writes_depth && !writes_coarse_depth(target);
         Self {
             color_channels,
             sample_shading,
+            needs_fine_rate,
             control,
             early_tests,
             must_run,

@@ -34,6 +34,7 @@ struct Subpass {
     depth_stencil_resolve: u32,
     depth_resolve_mode: Resolve,
     stencil_resolve_mode: Resolve,
+    rates: u32,
 }
 
 /// Reads what both versions of the create info have under the same names.
@@ -53,6 +54,7 @@ macro_rules! read_pass {
                 depth_stencil_resolve: vk::ATTACHMENT_UNUSED,
                 depth_resolve_mode: Resolve::NONE,
                 stencil_resolve_mode: Resolve::NONE,
+                rates: vk::ATTACHMENT_UNUSED,
             })),
         }
     };
@@ -72,6 +74,9 @@ impl RenderPass {
         let mut pass = read_pass!(info);
         for (subpass, given) in pass.subpasses.iter_mut().zip(info.steps()) {
             subpass.view_mask = given.view_mask;
+            let rates =
+                given.next::<vk::FragmentShadingRateAttachmentInfoKHR>().and_then(|it| it.source());
+            subpass.rates = rates.map_or(vk::ATTACHMENT_UNUSED, |it| it.attachment);
             if let Some(resolve) = given.next::<vk::SubpassDescriptionDepthStencilResolve>()
                 && let Some(target) = resolve.target()
             {

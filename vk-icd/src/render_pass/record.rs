@@ -43,9 +43,10 @@ impl PassState {
         depth: Option<Attachment>,
         stencil: Option<Attachment>,
     ) -> Rendering {
-        let view_mask = self.pass.subpasses[self.next_subpass].view_mask;
+        let super::Subpass { view_mask, rates, .. } = self.pass.subpasses[self.next_subpass];
+        let rates = self.views.get(rates as usize).cloned();
         let (area, layers) = (self.area, self.layers);
-        Rendering { area, layers, view_mask, colors, depth, stencil, suspends: false }
+        Rendering { area, layers, view_mask, colors, depth, stencil, rates, suspends: false }
     }
 
     fn advance(&mut self) -> Rendering {

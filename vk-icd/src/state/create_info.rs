@@ -6,7 +6,9 @@ use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts, PipelineCreateFlag
 use spirv_compile::parts::Dynamic;
 use spirv_compile::{Primitive, State};
 
-use super::{BlendEquation, DepthBias, DrawState, Exports, Groups, Stencil, VertexLayout};
+use super::{
+    BlendEquation, DepthBias, DrawState, Exports, Groups, ShadingRate, Stencil, VertexLayout,
+};
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::Given;
@@ -75,6 +77,12 @@ impl Description {
         }
         if parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
             self.read_tessellation(info);
+            if self.has(Groups::SHADING_RATE)
+                && let Some(given) =
+                    info.next::<vk::PipelineFragmentShadingRateStateCreateInfoKHR>()
+            {
+                self.state.shading_rate = ShadingRate::new(given.fragment_size, given.combiner_ops);
+            }
             info.raster().inspect(|raster| self.read_raster(raster));
             if self.may_rasterize() {
                 info.viewport().inspect(|viewport| self.read_viewports(viewport));
@@ -161,6 +169,7 @@ impl Description {
 
     fn read_fragment_shader(&mut self, info: &Info, parts: Parts) {
         let shading = info.multisample().filter(|it| it.sample_shading_enable != 0);
+        self.state.shades_samples = shading.is_some();
         self.sample_shading = shading.map_or(0.0, |it| it.min_sample_shading);
         self.state.reads_depth_stencil =
             info.pass().is_some_and(|pass| pass.reads_depth_stencil(info.subpass));
@@ -279,6 +288,9 @@ impl Description {
         }
         if stages.contains(Stages::FRAGMENT) {
             self.tell_fragment(&mut known);
+            let is_fine =
+                self.has(Groups::SHADING_RATE) && state.shading_rate == ShadingRate::default();
+            known.coarse_shading = device.has_shading_rates && !is_fine;
         }
         known
     }

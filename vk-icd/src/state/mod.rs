@@ -98,6 +98,7 @@ groups! {
         PROVOKING_VERTEX provoking_vertex: vk::ProvokingVertexModeEXT = [PROVOKING_VERTEX_MODE_EXT],
         DEPTH_BIAS_ENABLE depth_bias_enable: bool = [DEPTH_BIAS_ENABLE],
         DEPTH_BIAS depth_bias: DepthBias = [DEPTH_BIAS],
+        SHADING_RATE shading_rate: ShadingRate = [FRAGMENT_SHADING_RATE_KHR],
     }
     FRAGMENT_SHADER {
         DEPTH_TEST depth_test: bool = [DEPTH_TEST_ENABLE],
@@ -113,6 +114,8 @@ groups! {
         STENCIL_REFERENCE stencil_reference: [u32; 2] = [STENCIL_REFERENCE],
         /// The subpass has the depth and stencil target as an input attachment too.
         READS_DEPTH_STENCIL reads_depth_stencil: bool = [],
+        /// The pipeline turns sample shading on, for whatever share of the samples.
+        SHADES_SAMPLES shades_samples: bool = [],
     }
     FRAGMENT_OUTPUT_INTERFACE {
         SAMPLES samples: vk::SampleCountFlags = [RASTERIZATION_SAMPLES_EXT],
@@ -165,6 +168,20 @@ pub struct DepthBias {
     pub clamp: f32,
     pub slope: f32,
     pub unit: vk::DepthBiasRepresentationEXT,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct ShadingRate {
+    /// Whether a fragment has two pixels along x, and along y.
+    pub is_coarse: [bool; 2],
+    /// For the primitive's rate, and for the attachment's.
+    pub ops: [vk::FragmentShadingRateCombinerOpKHR; 2],
+}
+
+impl ShadingRate {
+    pub fn new(size: vk::Extent2D, ops: [vk::FragmentShadingRateCombinerOpKHR; 2]) -> Self {
+        Self { is_coarse: [size.width > 1, size.height > 1], ops }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]

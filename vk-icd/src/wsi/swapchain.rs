@@ -90,7 +90,7 @@ impl Swapchain {
 
     /// The application may close its window next, so the images on their way to it go first.
     pub fn destroy(device: &Device, swapchain: Released<Self>) {
-        if let Some(swapchain) = &swapchain.0 {
+        if let Some(swapchain) = swapchain.get() {
             // A lost device presents no more.
             let _ = device.monitor.wait(FOREVER, || swapchain.is_idle());
             // The queue may hold it a moment longer.

@@ -38,22 +38,23 @@ impl Spacing {
 
     /// The ends of the segments, from 0 to [`ONE`]. They rise strictly, and mirror each other.
     ///
-    /// All segments but two are one over the level long. The two share what is left, and lie on
-    /// either side of the middle point or segment.
+    /// As in Direct3D 11, a fractional level blends the even divisions below and above it. So two
+    /// segments grow from nothing. As the level rises they split each older one in turn, from the
+    /// outside in, and start again when all are halved.
     pub(super) fn divide(self, level: f32) -> Vec<u32> {
         let (level, segments) = self.round(level);
-        let fixed = |lengths: f64| (lengths / level * f64::from(ONE)).round() as u32;
-        let half = segments / 2;
-        let mut ends = Vec::from_iter((0..half).map(|index| fixed(index as f64)));
-        let middle = if segments % 2 == 0 { ONE / 2 } else { ONE / 2 - fixed(0.5) };
-        ends.push(ends.last().map_or(0, |_| middle.max(SHORTEST)));
-        if half > 1 {
-            ends[half - 1] = ends[half - 1].min(middle - SHORTEST);
-        }
-        for index in half + 1..=segments {
-            ends.push(ONE - ends[segments - index]);
-        }
-        ends
+        let older = segments.saturating_sub(2);
+        let least = f64::from(SHORTEST) * segments as f64 / f64::from(ONE);
+        let grown = if older == 0 { 1.0 } else { ((level - older as f64) / 2.0).max(least) };
+        let split = (older / 2).checked_ilog2().map_or(0, |log| 2 * (older / 2 - (1 << log)) + 1);
+        let end = |index: usize| {
+            let below = (index - usize::from(index > split)) as f64 / older.max(1) as f64;
+            let above = index as f64 / segments as f64;
+            ((below + grown * (above - below)) * f64::from(ONE)).round() as u32
+        };
+        let mirrored =
+            |index| if 2 * index <= segments { end(index) } else { ONE - end(segments - index) };
+        (0..=segments).map(mirrored).collect()
     }
 
     /// The same for an inner level, which gives at least one point inside. With odd spacing a level of 1

@@ -62,12 +62,13 @@ fn levels_are_clamped_and_rounded_up() {
 
 #[test]
 fn two_segments_take_the_fraction() {
-    let eighths = |spacing: Spacing, level| {
-        Vec::from_iter(spacing.divide(level).iter().map(|end| end * 8 / ONE))
+    let of_120 = |spacing: Spacing, level| {
+        Vec::from_iter(spacing.divide(level).iter().map(|end| (end * 120 + ONE / 2) / ONE))
     };
-    assert_eq!(eighths(Spacing::FractionalOdd, 2.0), [0, 2, 6, 8]);
-    assert_eq!(eighths(Spacing::FractionalOdd, 4.0), [0, 2, 3, 5, 6, 8]);
-    assert_eq!(eighths(Spacing::FractionalEven, 8.0 / 3.0), [0, 3, 4, 5, 8]);
+    assert_eq!(of_120(Spacing::FractionalOdd, 2.0), [0, 20, 100, 120]);
+    assert_eq!(of_120(Spacing::FractionalOdd, 4.0), [0, 32, 44, 76, 88, 120]);
+    assert_eq!(of_120(Spacing::FractionalEven, 3.0), [0, 45, 60, 75, 120]);
+    assert_eq!(of_120(Spacing::FractionalEven, 5.0), [0, 25, 35, 60, 85, 95, 120]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Optional features and generous limits: what the driver advertises has to work.
 
 mod atomics;
+mod callbacks;
 mod conditions;
 mod copies;
 mod descriptor_buffers;
@@ -21,6 +22,7 @@ mod queues;
 mod robustness;
 mod samplers;
 mod shaders;
+mod shading_rates;
 mod subgroups;
 mod tessellation;
 mod textures;

@@ -9,7 +9,7 @@ use super::{Corner, Descriptor, Side, older_regions};
 use crate::buffer::Buffer;
 use crate::command::Recorder;
 use crate::ffi::Given;
-use crate::image::Image;
+use crate::image::{Image, Subimage};
 
 impl Corner<'_> {
     fn raw(&self, slices: Range<u32>) -> Side {
@@ -96,6 +96,12 @@ impl Recorder {
                 }
             }
         }
+    }
+
+    /// Fills the first slice of `target` from that of `source`.
+    pub fn copy_subimage(&mut self, source: &Subimage, target: &Subimage) {
+        let [from, to] = [source, target].map(|part| Side::image(part, [0, 0]));
+        self.copy_texels(&from, &to, [target.size[0], target.size[1], 1]);
     }
 
     pub fn copy_buffer_to_image2(&mut self, info: &Given<vk::CopyBufferToImageInfo2>) {

@@ -22,7 +22,7 @@ const ZEROED: &[Register] = &[
 /// What gfx12 has besides, with AMD's values.
 #[rustfmt::skip]
 const GFX12: &[Setting] = &[
-    // No image has hierarchical depth or stencil, or gives shading rates.
+    // No image has hierarchical depth or stencil.
     (PA_SC_HIZ_INFO, 0), (PA_SC_HIS_INFO, 0), (PA_SC_HISZ_RENDER_OVERRIDE, 0), (PA_SC_VRS_INFO, 0),
     (PA_SC_HISZ_CONTROL, 2), (DB_SPI_VRS_CENTER_LOCATION, 0),
     (DB_GL1_INTERFACE_CONTROL, 0), (DB_VIEWPORT_CONTROL, 0), (PA_SC_SCREEN_EXTENT_CONTROL, 0),

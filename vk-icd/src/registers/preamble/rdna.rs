@@ -54,11 +54,6 @@ fn front_end(out: &mut Settings) {
         RegisterMap::Gfx12 => 64,
     };
     out.put(PA_SC_NGG_MODE_CNTL::MAX_DEALLOCS_IN_WAVE, held);
-    // Without this, shading at a rate of one pixel would override sample shading.
-    out.put(
-        PA_CL_VRS_CNTL::SAMPLE_ITER_COMBINER_MODE,
-        VRSCombinerModeSC::SC_VRS_COMB_MODE_OVERRIDE,
-    );
 }
 
 fn back_ends(out: &mut Settings) {
