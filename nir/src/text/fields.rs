@@ -78,8 +78,9 @@ enum_words! {
         WorkgroupId NumWorkgroups SubgroupId SubgroupInvocation PrimitiveId InvocationId PatchVertices
         TessCoord TaskPayload LaunchId LaunchSize BindingTables RayPipeline CallHeader OwnAddress
         Frame Site;
-    Location: SecondColor Position PointSize Layer ViewportIndex PrimitiveId PointCoord Depth
-        Stencil SampleMask OuterLevel InnerLevel Indices Culled, Generic Patch ClipDistance CullDistance;
+    Location: SecondColor Position PointSize Layer ViewportIndex ShadingRate PrimitiveId PointCoord
+        Depth Stencil SampleMask OuterLevel InnerLevel Indices Culled, Generic Patch
+        ClipDistance CullDistance;
 }
 
 impl Word for Op {
