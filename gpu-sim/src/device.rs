@@ -10,7 +10,7 @@ use amdgpu::pm4::Ring;
 
 use crate::command::Processor;
 use crate::memory::{ADDRESS_MASK, Block, FreeRanges, Memory, PAGE_SIZE, Span};
-use crate::queue::{Queue, lock};
+use crate::queue::{Queue, Work, lock};
 use crate::{Fault, Options, Result};
 
 /// The upper half of every address in [`Window::Address32`], as the amdgpu kernel driver has it.
@@ -104,10 +104,27 @@ impl Device {
     /// As under the kernel, a submission's end writes all caches back, and invalidates all but the
     /// scalar and instruction caches.
     pub fn submit(&self, ring: Ring, buffers: &[IndirectBuffer]) -> Result<u64> {
+        self.submit_work(vec![(ring, buffers.to_vec())])
+    }
+
+    /// The same for buffers of both rings, which run at once and may wait for each other.
+    pub fn submit_gang(
+        &self,
+        graphics: &[IndirectBuffer],
+        compute: &[IndirectBuffer],
+    ) -> Result<u64> {
+        // The compute ring gets as far ahead as it can, which is when a missing wait shows.
+        self.submit_work(vec![
+            (Ring::Compute, compute.to_vec()),
+            (Ring::Graphics, graphics.to_vec()),
+        ])
+    }
+
+    fn submit_work(&self, work: Work) -> Result<u64> {
         if let Err(error) = self.processor.get_or_init(|| self.start_processor()) {
             self.queue.lose(Fault::invalid(format!("the simulator has no thread: {error}")));
         }
-        self.queue.submit(ring, buffers.to_vec())
+        self.queue.submit(work)
     }
 
     /// Whether a submission, and so each before it, ended in time. An error is a lost device.
@@ -167,6 +184,6 @@ impl Drop for Buffer {
 fn serve(queue: &Queue) {
     queue.serve(|| {
         let mut processor = Processor::new(queue)?;
-        Ok(move |number, ring, buffers: &[IndirectBuffer]| processor.run(number, ring, buffers))
+        Ok(move |number, work: &Work| processor.run(number, work))
     });
 }

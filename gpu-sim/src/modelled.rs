@@ -64,7 +64,6 @@ pub(crate) const MERGED_GEOMETRY: Requirements = requirements![
     SPI_SHADER_PGM_RSRC1_GS::FP16_OVFL,
     SPI_SHADER_PGM_RSRC2_GS::TRAP_PRESENT,
     SPI_SHADER_PGM_RSRC2_GS::SKIP_USGPR0,
-    VGT_SHADER_STAGES_EN::GS_FAST_LAUNCH,
     VGT_GS_OUT_PRIM_TYPE::UNIQUE_TYPE_PER_STREAM,
 ];
 
@@ -80,13 +79,20 @@ pub(crate) const GEOMETRY_STAGE: Requirements = requirements![
 
 pub(crate) const PRIMITIVE_STAGE: Requirements = requirements![
     SPI_SHADER_PGM_RSRC2_GS::EXCP_EN,
-    VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD,
-    SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT = SPI_SHADER_FORMAT::SPI_SHADER_1COMP,
     PA_CL_NGG_CNTL::INDEX_BUF_EDGE_FLAG_ENA,
     GE_USER_VGPR_EN::EN_USER_VGPR1,
     GE_USER_VGPR_EN::EN_USER_VGPR2,
     GE_USER_VGPR_EN::EN_USER_VGPR3,
     GE_STEREO_CNTL::EN_STEREO,
+];
+
+/// Each point of the draw is a workgroup.
+pub(crate) const MESH_STAGE: Requirements = requirements![
+    VGT_PRIMITIVE_TYPE::PRIM_TYPE = VGT_DI_PRIM_TYPE::DI_PT_POINTLIST,
+    moved::VERTS_PER_SUBGRP = 1,
+    moved::PRIMS_PER_SUBGRP = 1,
+    VGT_GS_INSTANCE_CNT::ENABLE,
+    VGT_SHADER_STAGES_EN::PRIMGEN_PASSTHRU_NO_MSG,
 ];
 
 pub(crate) const PIXEL_STAGE: Requirements = requirements![

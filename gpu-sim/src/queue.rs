@@ -11,6 +11,9 @@ use amdgpu::pm4::Ring;
 use crate::memory::Memory;
 use crate::{Fault, IndirectBuffer, Options, Result, TIMESTAMP_FREQUENCY};
 
+/// The buffers of a submission, for each ring that has any.
+pub(crate) type Work = Vec<(Ring, Vec<IndirectBuffer>)>;
+
 pub(crate) struct Queue {
     pub options: Options,
     memory: Mutex<Arc<Memory>>,
@@ -22,7 +25,7 @@ pub(crate) struct Queue {
 
 #[derive(Default)]
 struct State {
-    pending: VecDeque<(Ring, Vec<IndirectBuffer>)>,
+    pending: VecDeque<Work>,
     submitted: u64,
     completed: u64,
     lost: Option<Fault>,
@@ -58,12 +61,12 @@ impl Queue {
         self.created.elapsed().as_nanos() as u64 / (1_000_000_000 / TIMESTAMP_FREQUENCY)
     }
 
-    pub fn submit(&self, ring: Ring, buffers: Vec<IndirectBuffer>) -> Result<u64> {
+    pub fn submit(&self, work: Work) -> Result<u64> {
         let mut state = lock(&self.state);
         if let Some(fault) = &state.lost {
             return Err(fault.clone());
         }
-        state.pending.push_back((ring, buffers));
+        state.pending.push_back(work);
         state.submitted += 1;
         self.changed.notify_all();
         Ok(state.submitted)
@@ -97,17 +100,15 @@ impl Queue {
     }
 
     /// Runs submissions until the queue is closed or the device is lost. `start` gives what runs
-    /// each, by its number, its ring and its buffers.
+    /// each, by its number and its work.
     pub fn serve<Run>(&self, start: impl FnOnce() -> Result<Run>)
     where
-        Run: FnMut(u64, Ring, &[IndirectBuffer]) -> Result<()>,
+        Run: FnMut(u64, &Work) -> Result<()>,
     {
         let served = catch_unwind(AssertUnwindSafe(|| {
             let mut run = start()?;
-            for (number, (ring, buffers)) in
-                (1..).zip(std::iter::from_fn(|| self.next_submission()))
-            {
-                run(number, ring, &buffers)?;
+            for (number, work) in (1..).zip(std::iter::from_fn(|| self.next_submission())) {
+                run(number, &work)?;
                 lock(&self.state).completed = number;
                 self.changed.notify_all();
             }
@@ -125,7 +126,7 @@ impl Queue {
         self.changed.notify_all();
     }
 
-    fn next_submission(&self) -> Option<(Ring, Vec<IndirectBuffer>)> {
+    fn next_submission(&self) -> Option<Work> {
         let idle = |state: &mut State| state.pending.is_empty() && !self.is_closed();
         let waited = self.changed.wait_while(lock(&self.state), idle);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);

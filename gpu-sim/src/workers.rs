@@ -106,9 +106,20 @@ impl Workers {
 
     /// Checks what has been touched since the last call against the work before that.
     pub fn end_job(&mut self) -> Result<()> {
-        let Some(ledger) = &self.ledger else { return Ok(()) };
+        self.hand_over().map_or(Ok(()), |mut ledger| ledger.end_job())
+    }
+
+    /// The same for task workgroups.
+    pub fn end_tasks(&mut self) -> Result<()> {
+        let Some(mut ledger) = self.hand_over() else { return Ok(()) };
+        ledger.count_as_tasks();
+        ledger.end_job()
+    }
+
+    fn hand_over(&mut self) -> Option<MutexGuard<'_, Ledger>> {
+        let ledger = self.ledger.as_ref()?;
         self.workers.iter_mut().for_each(|worker| worker.journal().end_job());
-        ledger.lock().end_job()
+        Some(ledger.lock())
     }
 
     pub fn len(&self) -> u32 {

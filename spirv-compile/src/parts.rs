@@ -181,6 +181,9 @@ fn add_part(whole: &mut Interface, part: &Shader) {
         whole.writes_stencil = exports.writes_stencil;
         whole.writes_sample_mask = exports.writes_sample_mask;
     }
+    if part.stage.traces_rays() {
+        add_missing(&mut whole.dynamic_sets, &added.dynamic_sets);
+    }
     // A prolog reads what the part after it has asked for.
     let StageInterface::Merged { source, last_input } = added.stage else { return };
     whole.float_mode = added.float_mode;

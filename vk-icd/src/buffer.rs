@@ -14,8 +14,11 @@ use crate::physical::limits::MAX_ALLOCATION_BYTES;
 /// The size of the largest texel.
 const ALIGNMENT: u64 = 16;
 
+const TREE_ALIGNMENT: u64 = 256;
+
 pub struct Buffer {
     size: u64,
+    alignment: u64,
     /// Zero until it is bound.
     address: AtomicU64,
 }
@@ -25,11 +28,11 @@ impl Buffer {
         if info.size > MAX_ALLOCATION_BYTES {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
-        Ok(Self { size: info.size, address: AtomicU64::new(0) })
+        Ok(Self { size: info.size, alignment: alignment(info), address: AtomicU64::new(0) })
     }
 
     pub fn requirements(device: &Device, buffer: &Self) -> vk::MemoryRequirements {
-        needs(buffer.size).on(device)
+        needs(buffer.size, buffer.alignment).on(device)
     }
 
     pub fn bind(&self, memory: &DeviceMemory, offset: u64) {
@@ -50,8 +53,19 @@ impl Buffer {
     }
 }
 
-fn needs(size: u64) -> Needs {
-    Needs { size, alignment: ALIGNMENT, is_for_host: false }
+fn alignment(info: &Given<vk::BufferCreateInfo>) -> u64 {
+    let wider = info.next::<vk::BufferUsageFlags2CreateInfoKHR>();
+    let usage =
+        wider.map_or(info.usage, |it| vk::BufferUsageFlags::from_raw(it.usage.as_raw() as u32));
+    if usage.contains(vk::BufferUsageFlags::ACCELERATION_STRUCTURE_STORAGE_KHR) {
+        TREE_ALIGNMENT
+    } else {
+        ALIGNMENT
+    }
+}
+
+fn needs(size: u64, alignment: u64) -> Needs {
+    Needs { size, alignment, is_for_host: false }
 }
 
 pub fn requirements2(
@@ -59,7 +73,7 @@ pub fn requirements2(
     info: &Given<vk::BufferMemoryRequirementsInfo2>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    needs(info.subject().size).report(device, wanted);
+    needs(info.subject().size, info.subject().alignment).report(device, wanted);
 }
 
 pub fn planned_requirements(
@@ -67,7 +81,7 @@ pub fn planned_requirements(
     info: &Given<vk::DeviceBufferMemoryRequirements>,
     wanted: &mut Wanted<vk::MemoryRequirements2>,
 ) {
-    needs(info.info().size).report(device, wanted);
+    needs(info.info().size, alignment(info.info())).report(device, wanted);
 }
 
 pub fn bind2(infos: &[Given<vk::BindBufferMemoryInfo>]) {

@@ -7,6 +7,7 @@ use spirv_compile::PrimitiveCounter;
 
 use crate::command::FineRates;
 use crate::ffi::{Callbacks, Given, LoaderData, Object, Released, handle};
+use crate::gang::Gang;
 use crate::gpu::{Block, Gpu, Heap, Placement};
 use crate::image::BorderColors;
 use crate::meta::InternalPipelines;
@@ -58,6 +59,10 @@ pub struct Device {
     pub scratch: ScratchRings,
     pub rings: Option<GeometryRings>,
     pub stage_rings: StageRings,
+    /// If `taskShader` is on.
+    pub gang: Option<Arc<Gang>>,
+    /// `meshShaderQueries`.
+    pub counts_meshes: bool,
     /// What primitive shaders add to, and queries sample.
     pub primitive_counters: Block,
     pub features: vk::PhysicalDeviceFeatures,
@@ -118,6 +123,21 @@ impl Device {
 
         let primitive_counters = heap.allocate(PrimitiveCounter::BYTES.into())?;
         let generated = info.next::<vk::PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT>();
+        let uncached_heap = Heap::new(gpu.clone(), Placement::Uncached);
+        let meshes = info
+            .next::<vk::PhysicalDeviceMeshShaderFeaturesEXT>()
+            .filter(|_| compiler.target.has_mesh_shaders);
+        let gang = meshes.filter(|it| it.task_shader != vk::FALSE).map(|_| {
+            let preamble = registers::preamble(
+                &physical.chip,
+                amdgpu::pm4::Ring::Compute,
+                None,
+                &stage_rings,
+                border_table,
+            );
+            Gang::new(&*gpu, &physical.chip, [&heap, &uncached_heap], preamble).map(Arc::new)
+        });
+        let gang = gang.transpose()?;
         let (mut queues, scratch_turn) = (Vec::new(), Arc::default());
         for family in info.queues() {
             let ring = ring_of_family(&physical.chip, family.queue_family_index);
@@ -138,6 +158,7 @@ impl Device {
                 let queue = Queue::new(
                     gpu.clone(),
                     preamble.clone(),
+                    gang.clone(),
                     monitor.clone(),
                     Arc::clone(&scratch_turn),
                 );
@@ -149,7 +170,9 @@ impl Device {
             callbacks: callbacks.or(physical.callbacks),
             physical,
             queues,
-            uncached_heap: Heap::new(gpu.clone(), Placement::Uncached),
+            uncached_heap,
+            gang,
+            counts_meshes: meshes.is_some_and(|it| it.mesh_shader_queries != vk::FALSE),
             counter_dump,
             gpu,
             heap,

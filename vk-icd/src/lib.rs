@@ -4,6 +4,7 @@
 //! PM4 packets in GPU memory. Above it, [`ffi`] is the whole of the C interface. Below it,
 //! [`gpu::Gpu`] is the whole of the device.
 
+mod acceleration;
 mod buffer;
 mod clock;
 mod command;
@@ -12,6 +13,7 @@ mod device;
 mod digest;
 mod ffi;
 mod format;
+mod gang;
 mod gpu;
 mod host_memory;
 mod image;

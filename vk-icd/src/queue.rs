@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 
 use crate::command::Stream;
 use crate::ffi::{Given, LoaderData};
+use crate::gang::Gang;
 use crate::gpu::{Commands, Gpu, MAX_COMMANDS};
 use crate::monitor::{FOREVER, Monitor};
 use crate::sync::{Fence, Point, Semaphore};
@@ -44,6 +45,7 @@ struct Shared {
     scratch_turn: Arc<Mutex<()>>,
     /// Starts every submission, and says to which ring it goes.
     preamble: Arc<Stream>,
+    gang: Option<Arc<Gang>>,
     unfinished_jobs: AtomicU64,
 }
 
@@ -51,11 +53,18 @@ impl Queue {
     pub fn new(
         gpu: Arc<dyn Gpu>,
         preamble: Arc<Stream>,
+        gang: Option<Arc<Gang>>,
         monitor: Arc<Monitor>,
         scratch_turn: Arc<Mutex<()>>,
     ) -> Self {
-        let shared =
-            Arc::new(Shared { gpu, monitor, scratch_turn, preamble, unfinished_jobs: 0.into() });
+        let shared = Arc::new(Shared {
+            gpu,
+            monitor,
+            scratch_turn,
+            preamble,
+            gang,
+            unfinished_jobs: 0.into(),
+        });
         Self { loader: LoaderData::default(), worker: Mutex::new(None), shared }
     }
 
@@ -152,8 +161,12 @@ impl Shared {
 
     fn run(&self, job: Job) -> Result {
         self.monitor.wait(FOREVER, || job.waits.iter().all(Point::is_reached))?;
-        for some in job.commands.chunks(MAX_COMMANDS - 1) {
-            let commands = [self.preamble.commands().as_slice(), some].concat();
+        // The preamble takes one place, and a gang two more.
+        for some in job.commands.chunks(MAX_COMMANDS - 3) {
+            let gang = self.gang.as_ref().filter(|_| some.iter().any(|it| it.tasks.is_some()));
+            let ganged = gang.map(|gang| gang.around(some));
+            let commands =
+                [self.preamble.commands().as_slice(), ganged.as_deref().unwrap_or(some)].concat();
             let _turn =
                 some.iter().any(|it| it.has_scratch_dispatch).then(|| self.scratch_turn.lock());
             let ring = self.preamble.ring();

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use amdgpu::registers::{GE_POS_RING_BASE, RegisterMap};
 
 use ash::vk;
-use spirv_compile::{HullInterface, UserData};
+use parking_lot::Mutex;
+use spirv_compile::{HullInterface, MeshInterface, UserData};
 
 use crate::Result;
 use crate::gpu::{Chip, Gpu, Memory, Placement};
@@ -37,6 +38,8 @@ pub struct StageRings {
     pub patches: Option<Arc<dyn Memory>>,
     pub levels: Option<Arc<dyn Memory>>,
     pub emitted: Option<Arc<dyn Memory>>,
+    /// It is large, and few mesh shaders need it.
+    meshes: Mutex<Option<Arc<dyn Memory>>>,
 }
 
 impl StageRings {
@@ -53,7 +56,18 @@ impl StageRings {
             patches: ring(tessellates, PATCH_BLOCKS * HullInterface::PATCH_RING_BLOCK)?,
             levels: ring(tessellates, LEVEL_BYTES)?,
             emitted: ring(copies, EMITTED_BYTES)?,
+            meshes: Mutex::default(),
         })
+    }
+
+    /// The address of the ring for the outputs of mesh shaders.
+    pub fn meshes(&self, gpu: &dyn Gpu) -> Result<u64> {
+        match &mut *self.meshes.lock() {
+            Some(ring) => Ok(ring.address()),
+            place => Ok(place
+                .insert(gpu.allocate(MeshInterface::RING_BYTES.into(), Placement::Device)?)
+                .address()),
+        }
     }
 
     /// `Some` for the user data that is the address of one of them.

@@ -17,7 +17,7 @@ pub struct CommandStream {
     words: Vec<u32>,
 }
 
-fn halves(value: u64) -> [u32; 2] {
+pub(super) fn halves(value: u64) -> [u32; 2] {
     [value as u32, (value >> 32) as u32]
 }
 
@@ -31,7 +31,7 @@ impl CommandStream {
     }
 
     /// A register's space, and its offset there in words.
-    fn locate(&self, register: Register) -> (Space, u32) {
+    pub(super) fn locate(&self, register: Register) -> (Space, u32) {
         let Some(space) = register.space(self.map) else {
             panic!("no packet sets {register} on {:?}", self.map)
         };
@@ -196,6 +196,12 @@ impl CommandStream {
                 self.emit(DRAW_INDEX_OFFSET_2, &[&[max_indices, first_index, count, initiator]]);
             }
             Packet::DrawIndirect(draw) => self.draw_indirect(&draw),
+            Packet::DrawMeshes { .. }
+            | Packet::DrawMeshesIndirect { .. }
+            | Packet::TaskRing { .. }
+            | Packet::DispatchTasks { .. }
+            | Packet::DispatchTasksIndirect { .. }
+            | Packet::DrawTasks { .. } => self.push_for_meshes(packet),
             Packet::WriteData { address, values } => {
                 let control = data::DESTINATION.of(data::TO_MEMORY) | data::CONFIRM.of(true);
                 self.emit(WRITE_DATA, &[&[control], &halves(address), values]);
@@ -352,14 +358,20 @@ impl CommandStream {
 
     /// Inlined, most packets are a few stores.
     #[inline(always)]
-    fn emit(&mut self, opcode: u32, body: &[&[u32]]) {
+    pub(super) fn emit(&mut self, opcode: u32, body: &[&[u32]]) {
         use header::*;
         let count = body.iter().map(|part| part.len()).sum::<usize>() - 1;
         assert!(count < COUNT.max() as usize, "a packet is too long");
-        let compute = COMPUTE.of(matches!(opcode, DISPATCH_DIRECT | DISPATCH_INDIRECT));
+        let marks = match opcode {
+            DISPATCH_DIRECT
+            | DISPATCH_INDIRECT
+            | DISPATCH_TASKMESH_DIRECT_ACE
+            | DISPATCH_TASKMESH_INDIRECT_MULTI_ACE => COMPUTE.mask(),
+            DISPATCH_MESH_INDIRECT_MULTI | DISPATCH_TASKMESH_GFX => RESET_FILTER.mask(),
+            _ => 0,
+        };
         self.words.reserve(count + 2);
-        self.words
-            .push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | compute);
+        self.words.push(TYPE.of(TYPE_COMMAND) | OPCODE.of(opcode) | COUNT.of(count as u32) | marks);
         for part in body {
             self.words.extend_from_slice(part);
         }

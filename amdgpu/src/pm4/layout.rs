@@ -45,6 +45,9 @@ pub mod opcode {
         EVENT_WRITE = 0x46,
         EVENT_WRITE_EOP = 0x47,
         RELEASE_MEM = 0x49,
+        DISPATCH_MESH_INDIRECT_MULTI = 0x4c,
+        DISPATCH_TASKMESH_GFX = 0x4d,
+        DISPATCH_MESH_DIRECT = 0x4e,
         DMA_DATA = 0x50,
         CONTEXT_REG_RMW = 0x51,
         ACQUIRE_MEM = 0x58,
@@ -56,6 +59,9 @@ pub mod opcode {
         SET_UCONFIG_REG_INDEX = 0x7a,
         SET_SH_REG_INDEX = 0x9b,
         LOAD_CONTEXT_REG_INDEX = 0x9f,
+        DISPATCH_TASK_STATE_INIT = 0xa9,
+        DISPATCH_TASKMESH_DIRECT_ACE = 0xaa,
+        DISPATCH_TASKMESH_INDIRECT_MULTI_ACE = 0xad,
         EVENT_WRITE_ZPASS = 0xb1,
         SET_CONTEXT_REG_PAIRS = 0xb8,
         SET_CONTEXT_REG_PAIRS_PACKED = 0xb9,
@@ -70,6 +76,8 @@ pub mod header {
     use crate::registers::Bits;
     pub const PREDICATED: Bits = Bits::bit(0);
     pub const COMPUTE: Bits = Bits::bit(1);
+    /// The firmware forgets which registers it has set, since this packet changes some.
+    pub const RESET_FILTER: Bits = Bits::bit(2);
     pub const OPCODE: Bits = Bits::new(8, 15);
     /// The words after the header, less one.
     pub const COUNT: Bits = Bits::new(16, 29);

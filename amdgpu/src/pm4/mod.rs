@@ -2,11 +2,13 @@
 
 mod build;
 mod layout;
+mod mesh;
 mod parse;
 #[cfg(test)]
 mod tests;
 
 pub use build::CommandStream;
+pub use mesh::Grids;
 pub use parse::{ParseError, Parsed, parse};
 
 use crate::registers::{Register, Space};
@@ -121,6 +123,37 @@ pub enum Packet<'a> {
         initiator: u32,
     },
     DrawIndirect(DrawIndirect),
+    /// From gfx11. Gfx10.3 draws a point for each mesh workgroup.
+    DrawMeshes {
+        grid: [u32; 3],
+        initiator: u32,
+    },
+    /// `is_grid` says which way they are launched, on a chip that has two.
+    DrawMeshesIndirect {
+        grids: Grids,
+        is_grid: bool,
+    },
+    /// Names the [control buffer](crate::mesh::control) of task shaders, to either ring.
+    TaskRing {
+        address: u64,
+    },
+    /// On a compute ring. `entry` takes the number of the first workgroup's entry in the task ring.
+    DispatchTasks {
+        grid: [u32; 3],
+        entry: Register,
+        initiator: u32,
+    },
+    DispatchTasksIndirect {
+        grids: Grids,
+        entry: Register,
+    },
+    /// The graphics ring's side of one of those two: it draws what each entry asks for.
+    DrawTasks {
+        entry: Register,
+        sizes: Option<Register>,
+        is_grid: bool,
+        initiator: u32,
+    },
 
     WriteData {
         address: u64,

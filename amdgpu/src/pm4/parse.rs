@@ -42,7 +42,7 @@ pub fn parse(words: &[u32]) -> Result<Parsed<'_>, ParseError> {
     Ok(Parsed { packet, predicated: header::PREDICATED.is_set(first), dwords: body.len() + 1 })
 }
 
-fn join(low: u32, high: u32) -> u64 {
+pub(super) fn join(low: u32, high: u32) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 
@@ -196,7 +196,7 @@ fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
             Packet::AcquireCaches { control }
         }
         (ACQUIRE_MEM, &[control, u32::MAX, _, 0, 0, _]) => Packet::AcquireMem { control },
-        _ => return None,
+        _ => super::mesh::parse(opcode, body)?,
     })
 }
 

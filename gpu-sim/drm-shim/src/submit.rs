@@ -17,8 +17,8 @@ use crate::{Errno, Result};
 /// What the chunks of a submission ask for.
 #[derive(Default)]
 struct Job {
-    ring: Ring,
-    buffers: Vec<IndirectBuffer>,
+    graphics: Vec<IndirectBuffer>,
+    compute: Vec<IndirectBuffer>,
     signals: Vec<Point>,
     user_fence: Option<abi::FenceChunk>,
 }
@@ -60,7 +60,7 @@ impl Node {
             self.read_chunk(caller, &caller.read(pointer)?, &mut job)?;
         }
 
-        if !(1..=abi::MAX_IBS_IN_SUBMISSION).contains(&job.buffers.len()) {
+        if !(1..=abi::MAX_IBS_IN_SUBMISSION).contains(&job.graphics.len().max(job.compute.len())) {
             return Err(Errno::INVALID);
         }
 
@@ -77,8 +77,12 @@ impl Node {
         });
         let user_fence = user_fence.transpose()?;
 
-        let submission =
-            self.device.submit(job.ring, &job.buffers).map_err(|_| Errno(libc::ECANCELED))?;
+        let submission = match (&job.graphics[..], &job.compute[..]) {
+            (graphics, []) => self.device.submit(Ring::Graphics, graphics),
+            ([], compute) => self.device.submit(Ring::Compute, compute),
+            (graphics, compute) => self.device.submit_gang(graphics, compute),
+        };
+        let submission = submission.map_err(|_| Errno(libc::ECANCELED))?;
         state.last_submission = submission;
         state.buffers.deferred.extend(user_fence.map(|write| (submission, write)));
         for signal in job.signals {
@@ -97,13 +101,13 @@ impl Node {
                 let ring = ring.ok_or_else(|| {
                     Errno::unsupported("an engine other than graphics and compute")
                 })?;
-                if std::mem::replace(&mut job.ring, ring) != ring && !job.buffers.is_empty() {
-                    return Err(Errno::unsupported("one submission to two rings"));
-                }
+
                 if ib.bytes == 0 || !(ib.address as u32 | ib.bytes).is_multiple_of(IB_ALIGNMENT) {
                     return Err(Errno::unsupported("an empty, misaligned or unpadded buffer"));
                 }
-                job.buffers.push(IndirectBuffer { address: ib.address, dwords: ib.bytes / 4 });
+                let buffers =
+                    if ring == Ring::Graphics { &mut job.graphics } else { &mut job.compute };
+                buffers.push(IndirectBuffer { address: ib.address, dwords: ib.bytes / 4 });
             }
             chunk::FENCE => job.user_fence = Some(caller.read(chunk.data)?),
             chunk::SYNCOBJ_IN => {

@@ -19,6 +19,9 @@ pub(super) fn takes(packet: &Packet, map: RegisterMap) -> bool {
         | ConditionalExecute { .. }
         | DispatchDirect { .. }
         | DispatchIndirectAt { .. }
+        | TaskRing { .. }
+        | DispatchTasks { .. }
+        | DispatchTasksIndirect { .. }
         | WriteData { .. }
         | WriteRegisters { .. }
         | CopyData { .. }

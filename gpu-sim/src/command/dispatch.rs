@@ -51,7 +51,7 @@ impl Shape {
     }
 }
 
-struct Dispatch {
+pub(super) struct Dispatch {
     launch: Launch,
     /// `COMPUTE_PGM_RSRC2`.
     resources: u32,
@@ -64,15 +64,29 @@ struct Dispatch {
 
 impl Engine<'_> {
     pub(super) fn dispatch(&mut self, end: [u32; 3], initiator: u32) -> Result<()> {
+        let dispatch = self.start_dispatch(end, initiator)?;
+        let count = dispatch.groups.iter().try_fold(1_u64, |count, &n| count.checked_mul(n.into()));
+        let count = count.ok_or_else(|| Fault::hang("a dispatch of over 2^64 workgroups"))?;
+        self.run_groups(&dispatch, 0..count)?;
+        self.workers.end_job()
+    }
+
+    pub(super) fn start_dispatch(&mut self, end: [u32; 3], initiator: u32) -> Result<Dispatch> {
         self.switch_statistics_for_dispatch()?;
         self.finish_draws()?;
         self.state.set(COMPUTE_DISPATCH_INITIATOR, initiator)?;
         if self.machine.queue.options.registers {
             report::registers(format_args!("a dispatch up to {end:?}"), self.state);
         }
-        let dispatch = Dispatch::new(self.state.registers(), end, self.machine.target())?;
-        let count = dispatch.groups.iter().try_fold(1_u64, |count, &n| count.checked_mul(n.into()));
-        let count = count.ok_or_else(|| Fault::hang("a dispatch of over 2^64 workgroups"))?;
+        Dispatch::new(self.state.registers(), end, self.machine.target())
+    }
+
+    pub(super) fn run_groups(
+        &mut self,
+        dispatch: &Dispatch,
+        groups: std::ops::Range<u64>,
+    ) -> Result<()> {
+        let count = groups.end - groups.start;
         let threads = dispatch.launch.concurrent_groups(dispatch.shape.waves.len() as u32)?;
 
         let machine = self.machine;
@@ -80,10 +94,9 @@ impl Engine<'_> {
         let step =
             if machine.is_strict() { 1 } else { (count / turns).clamp(1, MAX_GROUPS_PER_TURN) };
         self.workers.run(machine, count.div_ceil(step), threads, |worker, turn| {
-            let mut groups = (turn * step..count).take(step as usize);
-            groups.try_for_each(|group| dispatch.run_group(machine, worker, group))
-        })?;
-        self.workers.end_job()
+            let mut own = (groups.start + turn * step..groups.end).take(step as usize);
+            own.try_for_each(|group| dispatch.run_group(machine, worker, group))
+        })
     }
 }
 

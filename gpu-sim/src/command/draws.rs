@@ -6,7 +6,7 @@ use amdgpu::registers::*;
 
 use super::engine::Engine;
 use super::report;
-use crate::draw::{IndexBuffer, Vertices};
+use crate::draw::{IndexBuffer, Stages, Vertices, launches_grid};
 use crate::{Fault, Result};
 
 pub(super) fn is_modelled(generation: Generation) -> bool {
@@ -36,6 +36,19 @@ impl Engine<'_> {
 
     /// Draws from the index buffer, starting at `first_index`, or else counts from zero.
     pub(super) fn draw(
+        &mut self,
+        first_index: Option<u32>,
+        count: u32,
+        initiator: u32,
+    ) -> Result<()> {
+        let registers = self.state.registers();
+        if Stages::of(registers).is_mesh && (first_index.is_some() || launches_grid(registers)?) {
+            return Err(Fault::hang("this packet cannot launch mesh workgroups in their mode"));
+        }
+        self.draw_checked(first_index, count, initiator)
+    }
+
+    pub(super) fn draw_checked(
         &mut self,
         first_index: Option<u32>,
         count: u32,

@@ -34,6 +34,11 @@ impl Engine<'_> {
                 Ok(())
             }
             (PIXEL_PIPE_STAT_DUMP, Some(address)) => self.dump_occlusion_counters(address),
+            (CS_PARTIAL_FLUSH, None)
+                if self.state.tasks.control.is_some() && self.state.ring == pm4::Ring::Compute =>
+            {
+                self.act(Actions::wait_for(&[Agent::Compute, Agent::Task]))
+            }
             (CS_PARTIAL_FLUSH, None) => self.act(Actions::wait_for(&[Agent::Compute])),
             (VS_PARTIAL_FLUSH, None) => self.act(Actions::wait_for(&[Agent::Vertex])),
             (PS_PARTIAL_FLUSH, None) => self.act(Actions::wait_for(Agent::GRAPHICS)),

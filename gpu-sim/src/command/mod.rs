@@ -1,7 +1,8 @@
 //! The command processor, which runs a submission's packets in order.
 //!
 //! A dispatch or a copy is over when its packet is. Draws are collected in a [`Batch`], which is
-//! drawn when a packet could see its results or change its inputs.
+//! drawn when a packet could see its results or change its inputs. The two rings of a gang take turns,
+//! each for as long as it need not wait.
 
 mod compute_ring;
 mod counters;
@@ -10,6 +11,7 @@ mod draws;
 mod engine;
 mod errata;
 mod events;
+mod meshes;
 mod omission;
 mod report;
 mod stage_errata;
@@ -25,7 +27,7 @@ use amdgpu::{Generation, Target};
 
 use crate::draw::Batch;
 use crate::memory::Memory;
-use crate::queue::Queue;
+use crate::queue::{Queue, Work};
 use crate::shader::{ComputeUnit, Programs};
 use crate::share::GlobalShare;
 use crate::workers::{Machine, Workers};
@@ -82,6 +84,16 @@ enum Flow {
     Call(IndirectBuffer),
     Chain(IndirectBuffer),
     Wait(Condition),
+    /// The packet has not ended, and is run again after the wait.
+    Retry(Condition),
+}
+
+/// How far one ring has got in a submission.
+struct Cursor<'a> {
+    ring: Ring,
+    buffers: std::slice::Iter<'a, IndirectBuffer>,
+    frames: Vec<Frame>,
+    awaited: Option<Condition>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -128,14 +140,18 @@ impl<'q> Processor<'q> {
         }
     }
 
-    pub fn run(&mut self, submission: u64, ring: Ring, buffers: &[IndirectBuffer]) -> Result<()> {
-        self.turn_to(ring);
+    pub fn run(&mut self, submission: u64, work: &Work) -> Result<()> {
         self.history = History::default();
-        for &buffer in buffers {
-            let mut frames = vec![Frame::fetch(&self.queue.memory(), buffer, 0)?];
-            // The host may map memory while we wait for it, so each stretch takes a new snapshot.
-            while let Some(condition) = self.run_stretch(&self.queue.memory(), &mut frames)? {
-                self.wait_for(condition)?;
+        let mut cursors = Vec::from_iter(work.iter().map(|(ring, buffers)| Cursor {
+            ring: *ring,
+            buffers: buffers.iter(),
+            frames: Vec::new(),
+            awaited: None,
+        }));
+        while !cursors.is_empty() {
+            let ready = self.wait_for_any(&cursors)?;
+            if self.advance(&mut cursors[ready])? {
+                cursors.remove(ready);
             }
         }
         self.history.stages.check_nothing_is_owed()?;
@@ -148,6 +164,23 @@ impl<'q> Processor<'q> {
         Ok(())
     }
 
+    /// Runs a ring until it must wait. Gives whether it has ended.
+    fn advance(&mut self, cursor: &mut Cursor) -> Result<bool> {
+        self.turn_to(cursor.ring);
+        loop {
+            // The host may map memory while we wait for it, so each stretch takes a new snapshot.
+            let memory = self.queue.memory();
+            if cursor.frames.is_empty() {
+                let Some(&buffer) = cursor.buffers.next() else { return Ok(true) };
+                cursor.frames.push(Frame::fetch(&memory, buffer, 0)?);
+            }
+            cursor.awaited = self.run_stretch(&memory, &mut cursor.frames)?;
+            if cursor.awaited.is_some() {
+                return Ok(false);
+            }
+        }
+    }
+
     /// Runs packets up to the end, or to a wait that is not yet over.
     fn run_stretch(
         &mut self,
@@ -158,7 +191,9 @@ impl<'q> Processor<'q> {
             Machine { memory, programs: &self.programs, queue: self.queue, share: &self.share };
         let (workers, state, history) = (&mut self.workers, &mut self.state, &mut self.history);
         let mut engine = Engine { machine, workers, state, history, batch: Batch::new(machine) };
-        while let Some(frame) = frames.last_mut() {
+        while let depth = frames.len()
+            && let Some(frame) = frames.last_mut()
+        {
             let Some(words) = frame.words.get(frame.next..).filter(|words| !words.is_empty())
             else {
                 frames.pop();
@@ -179,23 +214,38 @@ impl<'q> Processor<'q> {
                 Flow::Chain(buffer) => {
                     *frame = Frame::fetch(memory, buffer, frame.chain_length + 1)?
                 }
-                Flow::Call(_) if frames.len() == MAX_NESTING => {
+                Flow::Call(_) if depth == MAX_NESTING => {
                     return Err(located(Fault::invalid("a called command buffer calls another")));
                 }
                 Flow::Call(buffer) => frames.push(Frame::fetch(memory, buffer, 0)?),
                 Flow::Wait(condition) => return Ok(Some(condition)),
+                Flow::Retry(condition) => {
+                    frame.next -= parsed.dwords;
+                    return Ok(Some(condition));
+                }
             }
         }
         engine.finish_draws()?;
         Ok(None)
     }
 
-    fn wait_for(&self, condition: Condition) -> Result<()> {
+    /// Gives the first ring that can go on.
+    fn wait_for_any(&self, cursors: &[Cursor]) -> Result<usize> {
         let (mut waited, timeout) = (Duration::ZERO, self.queue.options.hang_timeout);
-        while !condition.holds(&self.queue.memory())? {
+        loop {
+            for (index, cursor) in cursors.iter().enumerate() {
+                let Some(condition) = cursor.awaited else { return Ok(index) };
+                if condition.holds(&self.queue.memory())? {
+                    if let Some(mut ledger) = self.workers.ledger() {
+                        ledger.wait(condition.address, |value| condition.holds_for(value));
+                    }
+                    return Ok(index);
+                }
+            }
             self.queue.check_open()?;
             if waited > timeout {
-                let what = format_args!("WAIT_REG_MEM for {condition:x?} has not ended");
+                let awaited = Vec::from_iter(cursors.iter().filter_map(|it| it.awaited));
+                let what = format_args!("WAIT_REG_MEM for {awaited:x?} has not ended");
                 return Err(Fault::timeout(what, timeout));
             }
             let start = Instant::now();
@@ -203,7 +253,6 @@ impl<'q> Processor<'q> {
             // Any more is time in which the process did not run, and so could not write the word.
             waited += start.elapsed().min(2 * POLL_INTERVAL);
         }
-        Ok(())
     }
 }
 
@@ -218,6 +267,11 @@ fn belongs(packet: &Packet, target: &Target, ring: Ring) -> bool {
     let map = RegisterMap::of(target.generation);
     match packet {
         DispatchIndirectAt { .. } => ring == Ring::Compute,
+        DispatchTasks { .. } | DispatchTasksIndirect { .. } => {
+            ring == Ring::Compute && target.has_mesh_shaders
+        }
+        TaskRing { .. } | DrawMeshesIndirect { .. } | DrawTasks { .. } => target.has_mesh_shaders,
+        DrawMeshes { .. } => target.launches_mesh_grids,
         EndOfPipe { .. } => is_gfx8,
         ReleaseMem { .. } => !is_gfx8,
         AcquireMem { .. } => map == RegisterMap::Gfx9,
@@ -337,6 +391,28 @@ impl Engine<'_> {
             }
             Packet::DrawIndirect(draws) => self.draw_indirect(&draws)?,
 
+            Packet::DrawMeshes { grid, initiator } => {
+                self.check_launch_mode(true)?;
+                self.draw_meshes(grid, initiator)?;
+            }
+            Packet::DrawMeshesIndirect { grids, is_grid } => {
+                self.check_launch_mode(is_grid)?;
+                self.draw_meshes_indirect(&grids)?;
+            }
+            Packet::DrawTasks { entry, sizes, is_grid, initiator } => {
+                self.check_launch_mode(is_grid)?;
+                return self.draw_tasks(entry, sizes, initiator);
+            }
+            Packet::TaskRing { address } => {
+                self.state.tasks = Default::default();
+                self.state.tasks.control = Some(address);
+            }
+            Packet::DispatchTasks { grid, entry, initiator } => {
+                return self.dispatch_tasks(grid, entry, initiator);
+            }
+            Packet::DispatchTasksIndirect { grids, entry } => {
+                return self.dispatch_tasks_indirect(&grids, entry);
+            }
             Packet::WriteData { address, values } => self.write(address, values)?,
             Packet::CopyData { source, destination, wide } => {
                 self.copy(source, destination, wide)?

@@ -65,6 +65,7 @@ pub(super) struct State {
     pub argument_bases: [u64; 2],
     pub index_base: u64,
     pub index_limit: u32,
+    pub tasks: super::meshes::Tasks,
 }
 
 impl State {
@@ -93,6 +94,7 @@ impl State {
             argument_bases: [0; 2],
             index_base: 0,
             index_limit: 0,
+            tasks: Default::default(),
         };
         state.registers.set(VGT_MAX_VTX_INDX, u32::MAX);
         state.clear_context();

@@ -49,7 +49,7 @@ impl<'m> Context<'m> {
         modelled::require(registers, modelled::VERTEX_CONTEXT)?;
         let discards = registers.flag(PA_CL_CLIP_CNTL::DX_RASTERIZATION_KILL);
         Ok(Self {
-            exports: Exports::new(registers, machine.is_strict())?,
+            exports: Exports::new(registers, machine.target(), machine.is_strict())?,
             raster: (!discards).then(|| Raster::new(registers, machine)).transpose()?,
         })
     }
@@ -60,7 +60,8 @@ impl<'m> Raster<'m> {
         modelled::require(registers, modelled::RASTER_CONTEXT)?;
         let output = Output::new(registers, machine)?;
         let (strict, shades) = (machine.is_strict(), output.needs_shader());
-        let chosen = registers.flag(PA_CL_VS_OUT_CNTL::USE_VTX_VIEWPORT_INDX);
+        let chosen = registers.flag(PA_CL_VS_OUT_CNTL::USE_VTX_VIEWPORT_INDX)
+            || super::shaded::routes_primitives(registers);
         let viewports = 0..if chosen { VIEWPORTS } else { 1 };
         let multisample = Multisample::new(registers)?;
         Ok(Self {

@@ -6,7 +6,7 @@ use super::assembly::{Kind, Shape};
 use super::feed::Feed;
 use super::geometry::GeometryStage;
 use super::hull::HullStage;
-use super::ngg::PrimitiveStage;
+use super::ngg::{MeshStage, PrimitiveStage};
 use super::shaded::{Exports, Shaded};
 use super::stages::Stages;
 use super::subgroup;
@@ -17,6 +17,7 @@ use crate::workers::{Machine, Worker};
 
 /// Primitives that share their vertices' waves, and are one job for a thread.
 const RUN_PRIMITIVES: usize = 384;
+const RUN_MESHES: usize = 16;
 /// A guess at the primitives that a patch is divided into.
 const PRIMITIVES_PER_PATCH: usize = 256;
 
@@ -26,6 +27,7 @@ enum Last {
     Vertex(VertexStage),
     Geometry(Box<GeometryStage>),
     Primitive(PrimitiveStage),
+    Mesh(MeshStage),
 }
 
 pub(super) struct FrontEnd {
@@ -55,7 +57,10 @@ impl FrontEnd {
             let emitted = registers.field(VGT_GS_MAX_VERT_OUT::MAX_VERT_OUT).max(1);
             amplification *= (emitted * subgroup::invocations(registers)) as usize;
         }
-        let (kind, last) = if stages.is_ngg {
+        let (kind, last) = if stages.is_mesh {
+            let stage = MeshStage::new(registers, machine, exports)?;
+            (stage.kind, Last::Mesh(stage))
+        } else if stages.is_ngg {
             let stage = PrimitiveStage::new(registers, machine, stages, fed, exports)?;
             (stage.kind, Last::Primitive(stage))
         } else if stages.has_geometry {
@@ -75,13 +80,20 @@ impl FrontEnd {
             Last::Vertex(stage) => (&stage.launch, None),
             Last::Geometry(stage) => (&stage.groups.launch, Some(&stage.copy.launch)),
             Last::Primitive(stage) => (&stage.groups.launch, None),
+            Last::Mesh(stage) => (&stage.groups.launch, None),
         };
         self.hull.iter().map(|hull| &hull.groups.launch).chain([first]).chain(copy)
     }
 
     /// How many primitives make a run.
     pub fn run_length(&self) -> usize {
-        self.hull.as_ref().map_or(RUN_PRIMITIVES, |hull| hull.patches)
+        let usual = if self.is_mesh() { RUN_MESHES } else { RUN_PRIMITIVES };
+        self.hull.as_ref().map_or(usual, |hull| hull.patches)
+    }
+
+    /// Its points are workgroups, which the statistics of input do not count.
+    pub fn is_mesh(&self) -> bool {
+        matches!(self.last, Last::Mesh(_))
     }
 
     /// How many threads may shade at once. Stream output has its order from there being one.
@@ -90,6 +102,7 @@ impl FrontEnd {
             Last::Vertex(stage) => (stage.concurrent_waves()?, stage.writes_streams()),
             Last::Geometry(stage) => (stage.concurrent_groups()?, stage.copy.writes_streams()),
             Last::Primitive(stage) => (stage.concurrent_groups()?, stage.is_ordered),
+            Last::Mesh(stage) => (stage.concurrent_groups()?, false),
         };
         let hull = self.hull.as_ref().map_or(Ok(u32::MAX), |hull| hull.concurrent_groups())?;
         Ok(if is_ordered { 1 } else { last.min(hull) })
@@ -107,6 +120,7 @@ impl FrontEnd {
             Last::Vertex(stage) => stage.shade(machine, worker, feed, 0, &mut shaded),
             Last::Geometry(stage) => stage.shade(machine, worker, feed, &mut shaded),
             Last::Primitive(stage) => stage.shade(machine, worker, feed, &mut shaded),
+            Last::Mesh(stage) => stage.shade(machine, worker, feed, &mut shaded),
         };
         match &self.hull {
             Some(hull) => hull.shade(machine, worker, feed, finish)?,

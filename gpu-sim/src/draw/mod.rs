@@ -56,6 +56,7 @@ use binning::Binned;
 use context::Context;
 use feed::Feed;
 use front::FrontEnd;
+pub(crate) use ngg::launches_grid;
 use pixel_stage::PixelStage;
 use separation::Separation;
 use setup::Geometry;
@@ -129,7 +130,9 @@ impl<'m> Batch<'m> {
             }
             Ok(())
         })?;
-        workers.statistics().count(Counter::InputVertices, vertices);
+        if !stages.is_mesh {
+            workers.statistics().count(Counter::InputVertices, vertices);
+        }
         self.end_run(&draw, start, workers)?;
         if self.separation.ends_job() { self.draw(workers) } else { Ok(()) }
     }
@@ -160,7 +163,9 @@ impl<'m> Batch<'m> {
     fn end_run(&mut self, draw: &Arc<Draw<'m>>, start: usize, workers: &mut Workers) -> Result<()> {
         let primitives = start..self.primitives.len();
         if !primitives.is_empty() {
-            workers.statistics().count(Counter::InputPrimitives, primitives.len());
+            if !draw.front.is_mesh() {
+                workers.statistics().count(Counter::InputPrimitives, primitives.len());
+            }
             self.weight += primitives.len() * draw.front.amplification;
             let wide = self.runs.last().map_or(0, |run| run.wide.end)..self.wide.len();
             self.runs.push(Run { draw: draw.clone(), primitives, wide });

@@ -69,7 +69,7 @@ pub(super) fn set_up(raster: &Raster, kind: Kind, shaded: &Shaded) -> Geometry {
         }
 
         let provoking = vertices[kind.provoking_corner(raster.rules.last_provokes)];
-        let viewport = &raster.viewports[shaded.viewport(provoking)];
+        let viewport = &raster.viewports[shaded.viewport(primitive, provoking)];
         corners.clear();
         corners.extend(clipped.iter().filter_map(|vertex| viewport.project(vertex)));
         let mut setup = Setup {
@@ -240,7 +240,7 @@ impl Setup<'_> {
                 .map(|k| plane(basis.map(|corner| corner.weights[k] * corner.inverse_w))),
             linear_scale: [1, 2].map(|k| self.shaded.position(self.vertices[k])[3]),
             depth_range: self.viewport.depth_range,
-            layer: self.shaded.layer(self.provoking),
+            layer: self.shaded.layer(self.primitive, self.provoking),
             rate: self.shaded.rate(self.provoking),
             back_facing: self.back_facing,
             attributes: attributes.clone(),

@@ -4,11 +4,12 @@ use std::array;
 use std::ops::Range;
 
 use amdgpu::isa::Export;
+use amdgpu::mesh::routing;
 use amdgpu::registers::*;
 
 use super::rates::Rate;
 use crate::lanes::{LANES, Lanes};
-use crate::shader::Wave;
+use crate::shader::WaveExports;
 use crate::{Fault, Result};
 
 const POSITION_EXPORTS: u8 = 4;
@@ -30,6 +31,8 @@ pub(super) struct Exports {
     /// Those of both kinds that may come by an export.
     exported_parameters: u8,
     layer: Bits,
+    /// Where the layer is, if each primitive comes with its own and with its viewport.
+    routed_layer: Option<Bits>,
     map: RegisterMap,
     strict: bool,
     misc: Option<usize>,
@@ -39,7 +42,7 @@ pub(super) struct Exports {
 }
 
 impl Exports {
-    pub fn new(registers: &RegisterFile, strict: bool) -> Result<Self> {
+    pub fn new(registers: &RegisterFile, target: &amdgpu::Target, strict: bool) -> Result<Self> {
         use {PA_CL_VS_OUT_CNTL::*, SPI_SHADER_POS_FORMAT::*};
         let mut positions = 1;
         let mut place = |enable| {
@@ -81,6 +84,7 @@ impl Exports {
             of_primitives,
             exported_parameters: if are_exported { all } else { 0 },
             layer: Bits::new(0, layer_bits - 1),
+            routed_layer: routes_primitives(registers).then(|| routing::layer(target)),
             map: registers.map(),
             strict,
             misc,
@@ -105,8 +109,8 @@ impl Exports {
 
     /// The chip waits for exactly the positions that it was told of, and has no room for more
     /// parameters.
-    fn check(&self, wave: &Wave) -> Result<()> {
-        let exported = |target| wave.export(target).is_some();
+    fn check(&self, wave: &WaveExports) -> Result<()> {
+        let exported = |target| wave.get(target).is_some();
         let wrong = |&index: &u8| exported(Export::POS0 + index) != (index < self.positions);
         if let Some(index) = (0..POSITION_EXPORTS).find(wrong) {
             let detail = format!("pos{index} disagrees with the {} declared", self.positions);
@@ -121,6 +125,10 @@ impl Exports {
             None => Ok(()),
         }
     }
+}
+
+pub(super) fn routes_primitives(registers: &RegisterFile) -> bool {
+    registers.flag(VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD)
 }
 
 /// They follow those of the vertices. Gfx10.3 starts them at the first if vertices have none, which
@@ -144,6 +152,7 @@ pub(super) struct Shaded<'a> {
     pub primitives: Vec<[u32; 3]>,
     /// For each of those, its own parameters.
     primitive_parameters: Vec<[u32; 4]>,
+    routes: Vec<u32>,
 }
 
 impl<'a> Shaded<'a> {
@@ -154,6 +163,7 @@ impl<'a> Shaded<'a> {
             vertex_count: 0,
             primitives: Vec::new(),
             primitive_parameters: Vec::new(),
+            routes: Vec::new(),
         }
     }
 
@@ -162,7 +172,7 @@ impl<'a> Shaded<'a> {
     }
 
     /// Adds the vertices of a wave's first lanes.
-    pub fn append(&mut self, wave: &Wave, count: usize) -> Result<()> {
+    pub fn append(&mut self, wave: &WaveExports, count: usize) -> Result<()> {
         let (layout, first) = (self.layout, self.vertex_count);
         if layout.strict {
             layout.check(wave)?;
@@ -175,7 +185,7 @@ impl<'a> Shaded<'a> {
         let (row, start) = (first / LANES * places, first % LANES);
         let before = count.min(LANES - start);
         for (place, target) in layout.targets().enumerate() {
-            let Some(export) = wave.export(target) else { continue };
+            let Some(export) = wave.get(target) else { continue };
             if export.compressed {
                 return Err(Fault::unsupported("a compressed export from a vertex wave"));
             }
@@ -209,9 +219,11 @@ impl<'a> Shaded<'a> {
     pub fn add_primitive(
         &mut self,
         corners: [u32; 3],
+        route: Option<u32>,
         read: impl Fn(u8) -> Result<[u32; 4]>,
     ) -> Result<()> {
         self.primitives.push(corners);
+        self.routes.extend(route);
         for index in self.layout.of_primitives.clone() {
             self.primitive_parameters.push(read(index)?);
         }
@@ -258,7 +270,11 @@ impl<'a> Shaded<'a> {
         Some(f32::from_bits(self.misc(vertex, PA_CL_VS_OUT_CNTL::USE_VTX_POINT_SIZE)?[0]))
     }
 
-    pub fn layer(&self, vertex: usize) -> u32 {
+    /// `vertex` is the one that provokes the primitive.
+    pub fn layer(&self, primitive: usize, vertex: usize) -> u32 {
+        if let Some((bits, &route)) = self.layout.routed_layer.zip(self.routes.get(primitive)) {
+            return bits.get(route);
+        }
         let export = self.misc(vertex, PA_CL_VS_OUT_CNTL::USE_VTX_RENDER_TARGET_INDX);
         export.map_or(0, |export| self.layout.layer.get(export[2]))
     }
@@ -270,7 +286,10 @@ impl<'a> Shaded<'a> {
         export.map_or(Rate::FINE, |export| Rate::exported(RATE.get(export[1]), self.layout.map))
     }
 
-    pub fn viewport(&self, vertex: usize) -> usize {
+    pub fn viewport(&self, primitive: usize, vertex: usize) -> usize {
+        if let Some(&route) = self.routes.get(primitive) {
+            return routing::VIEWPORT.get(route) as usize;
+        }
         let export = self.misc(vertex, PA_CL_VS_OUT_CNTL::USE_VTX_VIEWPORT_INDX);
         export.map_or(0, |export| VIEWPORT.get(export[2]) as usize)
     }

@@ -165,7 +165,7 @@ impl VertexStage {
             }
             unit.run_group(std::slice::from_mut(wave), machine.memory, machine.programs, &mut [])
                 .and_then(|()| match is_drawn {
-                    true => shaded.append(wave, lanes.len()),
+                    true => shaded.append(wave.exports(), lanes.len()),
                     false if wave.has_exported() => {
                         Err(Fault::hang("a wave exports for a stream that is not rasterised"))
                     }

@@ -53,7 +53,7 @@ pub(super) struct Workgroups {
     pub launch: Launch,
     /// The first two SGPRs.
     pointer: [u32; 2],
-    lds_dwords: usize,
+    pub lds_dwords: usize,
     max_waves: u32,
 }
 

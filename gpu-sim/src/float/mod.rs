@@ -27,6 +27,7 @@ pub struct Width {
 
 impl Width {
     pub const HALF: Self = Self { exponent_bits: 5, fraction_bits: 10 };
+    pub const BFLOAT: Self = Self { exponent_bits: 8, fraction_bits: 7 };
     pub const SINGLE: Self = Self { exponent_bits: 8, fraction_bits: 23 };
     pub const DOUBLE: Self = Self { exponent_bits: 11, fraction_bits: 52 };
     pub const UPPER_HALF_OF_DOUBLE: Self = Self { exponent_bits: 11, fraction_bits: 20 };

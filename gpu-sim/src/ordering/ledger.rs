@@ -79,6 +79,14 @@ impl Ledger {
         self.file(footprint)
     }
 
+    /// Its waves have run as those of a dispatch.
+    pub fn count_as_tasks(&mut self) {
+        let relabel = |((page, used), bytes): ((u64, Use), Bytes)| {
+            ((page, Agent::Task.does(used.kind)), bytes)
+        };
+        self.running.0 = self.running.0.drain().map(relabel).collect();
+    }
+
     /// An access that is a job of its own. The range is mapped, which bounds its size.
     pub fn access(&mut self, used: Use, address: u64, size: u64) -> Result<()> {
         self.file(Footprint::of_range(used, address, size))?;

@@ -24,6 +24,8 @@ use progress::Progress;
 pub(crate) enum Agent {
     #[default]
     Compute,
+    /// Its work is known to be done when the graphics ring has taken its entries.
+    Task,
     /// With the fetch of indices.
     Vertex,
     Pixel,
@@ -35,8 +37,9 @@ pub(crate) enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Compute,
+        Self::Task,
         Self::Vertex,
         Self::Pixel,
         Self::Color,
@@ -58,12 +61,13 @@ impl Agent {
     }
 
     fn keeps_own_order(self) -> bool {
-        !matches!(self, Self::Compute | Self::Vertex | Self::Pixel)
+        !matches!(self, Self::Compute | Self::Task | Self::Vertex | Self::Pixel)
     }
 
     fn name(self) -> &'static str {
         match self {
             Self::Compute => "a dispatch",
+            Self::Task => "a task shader",
             Self::Vertex => "a draw's vertex stage",
             Self::Pixel => "a pixel shader",
             Self::Color => "the colour back end",

@@ -22,6 +22,7 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Export) {
             exports.valid_mask = Some(registers.exec());
         }
         if fields.enable != 0 {
+            let exports = if fields.row { exports.row_mut(registers.m0())? } else { exports };
             let sources = rows.map(|row| row.map(|row| &registers[row]));
             vectorized(
                 #[inline(always)]

@@ -4,8 +4,11 @@ use amdgpu::isa::Export;
 
 use super::registers::lane_fill;
 use crate::lanes::{LANES, Lanes, fill, has_lane};
+use crate::{Fault, Result};
 
 const TARGETS: usize = 64;
+/// Of the narrowest waves, in the largest workgroup.
+const ROWS: u32 = 8;
 /// From gfx11, the first of the two that take the sources of a blend.
 pub const DUAL_SOURCE_EXPORT: u8 = 21;
 
@@ -38,13 +41,21 @@ pub struct Exports {
     written: u64,
     /// EXEC at the last export with `vm`.
     pub valid_mask: Option<u64>,
+    /// From gfx11, what it has exported in the name of each wave of a mesh workgroup.
+    rows: Vec<Self>,
 }
 
 impl Default for Exports {
     fn default() -> Self {
         let empty = Exported { channels: [[0; LANES]; 4], exec: 0, enable: 0, compressed: false };
         let requests = Requests::default();
-        Self { requests, targets: vec![empty; TARGETS], written: 0, valid_mask: None }
+        Self {
+            requests,
+            targets: vec![empty; TARGETS],
+            written: 0,
+            valid_mask: None,
+            rows: Vec::new(),
+        }
     }
 }
 
@@ -53,15 +64,28 @@ impl Exports {
         self.written = 0;
         self.valid_mask = None;
         self.requests = Requests::default();
+        self.rows.iter_mut().for_each(Self::reset);
+    }
+
+    pub(super) fn row_mut(&mut self, row: u32) -> Result<&mut Self> {
+        if row >= ROWS {
+            return Err(Fault::hang(format_args!("an export to row {row}")));
+        }
+        self.rows.resize_with(self.rows.len().max(row as usize + 1), Self::default);
+        Ok(&mut self.rows[row as usize])
+    }
+
+    pub(crate) fn row(&self, row: usize) -> Option<&Self> {
+        self.rows.get(row).filter(|it| !it.is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
-        self.written == 0
+        self.written == 0 && self.rows.iter().all(Self::is_empty)
     }
 
     pub fn request(&mut self, m0: u32) {
         let count = self.requests.count.saturating_add(1);
-        self.requests = Requests { count, m0, follows_export: self.written != 0 };
+        self.requests = Requests { count, m0, follows_export: !self.is_empty() };
     }
 
     #[inline]

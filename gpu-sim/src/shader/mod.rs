@@ -44,6 +44,7 @@ mod wave;
 pub use code_cache::Programs;
 pub use counts::{Counts, CountsByShader};
 pub use declared::{Shader, Stage};
+pub(crate) use exported::Exports as WaveExports;
 pub use exported::{DUAL_SOURCE_EXPORT, Exported, Requests};
 pub use messages::Messages;
 pub use unit::{ComputeUnit, Options, Stop};

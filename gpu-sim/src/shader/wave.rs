@@ -171,6 +171,10 @@ impl Wave {
         self.state.exports.get(target)
     }
 
+    pub(crate) fn exports(&self) -> &super::WaveExports {
+        &self.state.exports
+    }
+
     /// Gives each lane the exports of another.
     pub fn spread_exports(&mut self, sources: &Lanes<usize>) {
         let spread = |mask: u64| crate::lanes::mask_of(|lane| mask >> sources[lane] & 1 != 0);

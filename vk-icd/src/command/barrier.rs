@@ -19,10 +19,12 @@ use crate::sync::Event;
 pub(super) struct Running {
     pub draws: bool,
     pub dispatches: bool,
+    /// There has been a barrier that the ring of task shaders has not waited for.
+    pub holds_tasks: bool,
 }
 
 impl Running {
-    pub const ANYTHING: Self = Self { draws: true, dispatches: true };
+    pub const ANYTHING: Self = Self { draws: true, dispatches: true, holds_tasks: true };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +65,14 @@ impl Stream {
 }
 
 impl Recorder {
+    /// Between the driver's own.
+    pub fn order_dispatches(&mut self) {
+        self.wait_for_dispatches();
+        self.stream.invalidate_caches(Caches::AboveL2, self.device.generation());
+    }
+
     pub fn barrier(&mut self) {
+        self.running.holds_tasks = true;
         self.wait_for_dispatches();
         self.flush_draws();
         self.stream.invalidate_caches(Caches::Data, self.device.generation());

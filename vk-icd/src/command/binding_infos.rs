@@ -4,9 +4,14 @@ use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
 
 use super::Recorder;
 use crate::ffi::Given;
+use crate::physical::{MESH_STAGES, RAY_STAGES};
 
 fn points(stages: Stages) -> impl Iterator<Item = Point> {
-    let all = [(Stages::ALL_GRAPHICS, Point::GRAPHICS), (Stages::COMPUTE, Point::COMPUTE)];
+    let all = [
+        (Stages::ALL_GRAPHICS | MESH_STAGES, Point::GRAPHICS),
+        (Stages::COMPUTE, Point::COMPUTE),
+        (RAY_STAGES, Point::RAY_TRACING_KHR),
+    ];
     all.into_iter().filter(move |(own, _)| stages.intersects(*own)).map(|(_, point)| point)
 }
 

@@ -57,12 +57,14 @@ impl Recorder {
         match pipeline {
             Pipeline::Compute(pipeline) => self.compute.bind(pipeline),
             Pipeline::Graphics(pipeline) => self.graphics.bind(pipeline),
+            Pipeline::Rays(pipeline) => self.rays.pipeline = Some(pipeline.clone()),
         }
     }
 
     pub fn change_bindings(&mut self, point: vk::PipelineBindPoint) -> &mut Bindings {
         let bindings = match point {
             vk::PipelineBindPoint::COMPUTE => &mut self.compute.bindings,
+            vk::PipelineBindPoint::RAY_TRACING_KHR => &mut self.rays.bindings,
             _ => &mut self.graphics.bindings,
         };
         bindings.is_written = false;

@@ -94,6 +94,10 @@ impl CommandBuffer {
     pub fn end(&self) -> Result {
         let recorder = &mut *self.recorder.lock();
         recorder.status?;
+        if let Some(tasks) = &mut recorder.tasks {
+            // A primary command buffer copies a secondary's.
+            if self.is_secondary { tasks.check()? } else { tasks.finish(&recorder.device.heap)? }
+        }
         match recorder.stream.ring() {
             Ring::Compute if self.is_secondary => recorder.stream.check(),
             _ => recorder.stream.finish(&recorder.device.heap),
@@ -101,7 +105,8 @@ impl CommandBuffer {
     }
 
     pub fn commands(&self) -> Option<Commands> {
-        self.recorder.lock().stream.commands()
+        let recorder = self.recorder.lock();
+        recorder.stream.commands_with(recorder.tasks.as_deref())
     }
 }
 
@@ -150,7 +155,11 @@ impl Recorder {
 
     pub fn execute(&mut self, secondaries: Vec<&CommandBuffer>) {
         for secondary in secondaries {
-            self.stream.execute(&secondary.recorder.lock().stream);
+            let secondary = secondary.recorder.lock();
+            self.stream.execute(&secondary.stream);
+            if let Some(tasks) = &secondary.tasks {
+                self.task_stream().execute(tasks);
+            }
         }
         self.running = Running::ANYTHING;
         self.mark_all_changed();

@@ -91,6 +91,7 @@ impl Recorder {
 
     fn order(&mut self, [before, after]: [Scope; 2]) {
         let work = before.stages & !NO_WORK;
+        self.running.holds_tasks = true;
         // A rendering's resolves are dispatches too.
         if !DRAWS_SHADERS.contains(work) {
             self.wait_for_dispatches();

@@ -11,7 +11,8 @@ use amdgpu::registers::COMPUTE_START_X;
 use super::user_data::halves;
 use super::{Bindings, Recorder};
 use crate::buffer::Buffer;
-use crate::pipeline::ComputePipeline;
+use crate::pipeline::{ComputePipeline, Program};
+use crate::registers::Prebuilt;
 
 #[derive(Clone, Default)]
 pub struct ComputeState {
@@ -64,10 +65,16 @@ impl Recorder {
     pub fn dispatch_indirect(&mut self, buffer: &Buffer, offset: u64) {
         let address = buffer.address(offset);
         let initiator = self.prepare_dispatch(|_| address) | FORCE_START_AT_000.of(true);
+        self.dispatch_from(buffer.address(0), offset, initiator);
+    }
+
+    pub(super) fn dispatch_from(&mut self, base: u64, offset: u64, initiator: u32) {
         if self.stream.ring() == Ring::Compute {
-            return self.stream.launch(Packet::DispatchIndirectAt { address, initiator });
+            return self
+                .stream
+                .launch(Packet::DispatchIndirectAt { address: base + offset, initiator });
         }
-        self.stream.push(Packet::SetBase { address: buffer.address(0), for_dispatches: true });
+        self.stream.push(Packet::SetBase { address: base, for_dispatches: true });
         self.stream.launch(Packet::DispatchIndirect { offset: offset as u32, initiator });
     }
 
@@ -88,6 +95,20 @@ impl Recorder {
         launch.initiator
     }
 
+    fn initiator_of(&self, program: &Program) -> u32 {
+        COMPUTE_SHADER_EN.of(true)
+            | CS_W32_EN.of(self.stream.map(), program.shader.statistics.wave_size == 32)
+    }
+
+    /// For a trace or a task shader, of which nothing is remembered. Gives the packet's initiator.
+    pub(super) fn write_program(&mut self, program: &Program, registers: &Prebuilt) -> u32 {
+        self.stream.has_scratch_dispatch |= program.scratch.is_some();
+        self.stream.set_prebuilt(registers);
+        self.write_user_data(program);
+        self.compute.mark_changed();
+        self.initiator_of(program)
+    }
+
     fn write_compute_state(&mut self) -> Launch {
         let pipeline = self.compute.pipeline.take().expect("no compute pipeline is bound");
         let program = pipeline.program();
@@ -97,9 +118,8 @@ impl Recorder {
         }
         self.write_user_data(program);
         self.compute.bindings.is_written = true;
-        let is_narrow = program.shader.statistics.wave_size == 32;
         let launch = Launch {
-            initiator: COMPUTE_SHADER_EN.of(true) | CS_W32_EN.of(self.stream.map(), is_narrow),
+            initiator: self.initiator_of(program),
             takes_counts: pipeline.counts_register.is_some(),
         };
         self.compute.pipeline = Some(pipeline);

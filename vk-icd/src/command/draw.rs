@@ -18,7 +18,7 @@ struct Arguments<'a> {
     count_address: Option<u64>,
 }
 
-fn initiator(is_indexed: bool) -> u32 {
+pub(super) fn initiator(is_indexed: bool) -> u32 {
     VGT_DRAW_INITIATOR::SOURCE_SELECT.of(if is_indexed {
         DI_SRC_SEL_DMA
     } else {
@@ -225,7 +225,7 @@ impl Recorder {
     }
 
     #[inline(never)]
-    fn draw_each_view(&mut self, draw: Packet) {
+    pub(super) fn draw_each_view(&mut self, draw: Packet) {
         for view in self.graphics.targets.views() {
             for &register in &self.graphics.executable().view_registers {
                 self.stream.set_many(register, &[view]);

@@ -131,7 +131,8 @@ impl Recorder {
     #[inline(never)]
     fn write_bindings(&mut self) -> Option<()> {
         let executable = self.graphics.executable.take()?;
-        executable.programs.iter().for_each(|program| self.write_user_data(program));
+        let drawn = executable.programs.iter().skip(executable.task.is_some().into());
+        drawn.for_each(|program| self.write_user_data(program));
         let graphics = &mut self.graphics;
         (graphics.executable, graphics.arguments) = (Some(executable), None);
         graphics.bindings.is_written = true;

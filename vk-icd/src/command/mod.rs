@@ -14,9 +14,11 @@ mod draw;
 mod dynamic_state;
 mod feedback;
 mod graphics;
+mod meshes;
 mod rate_image;
 mod rendering;
 mod stream;
+mod trace;
 mod transfer;
 mod user_data;
 mod vertex_input;
@@ -54,10 +56,13 @@ pub type PushConstants = [u32; MAX_PUSH_CONSTANT_BYTES / 4];
 pub struct Recorder {
     pub device: Arc<Device>,
     pub stream: Stream,
+    /// The packets of its task shaders, for the compute ring.
+    tasks: Option<Box<Stream>>,
     /// Empty between draws, and kept for its room.
     settings: Settings,
     pub compute: ComputeState,
     pub graphics: GraphicsState,
+    rays: trace::RayState,
     links: Links,
     feedback: FeedbackState,
     pub queries: ActiveQueries,
@@ -82,6 +87,8 @@ impl Recorder {
             device,
             compute: ComputeState::default(),
             graphics: GraphicsState::default(),
+            rays: Default::default(),
+            tasks: None,
             links: Links::default(),
             feedback: FeedbackState::default(),
             queries: ActiveQueries::default(),

@@ -125,6 +125,18 @@ impl Stream {
         segment.push(packet);
     }
 
+    /// With an address, the packet is skipped if the word there is zero, and heeds no other condition.
+    pub fn draw_if(&mut self, address: Option<u64>, packet: Packet) {
+        let Some(address) = address else { return self.draw(packet) };
+        self.context.write_arrays(&mut self.current);
+        let mut alone = CommandStream::new(self.map);
+        alone.push(packet);
+        self.push_together(&[
+            Packet::ConditionalExecute { address, dwords: alone.words().len() as u32 },
+            packet,
+        ]);
+    }
+
     /// A packet that the end of a buffer must not part from the last.
     pub fn follow_with(&mut self, packet: Packet) {
         self.current.push(packet);
@@ -266,7 +278,13 @@ impl Stream {
             address: block.address(),
             dwords: *dwords,
             has_scratch_dispatch: self.has_scratch_dispatch,
+            tasks: None,
         })
+    }
+
+    pub fn commands_with(&self, tasks: Option<&Self>) -> Option<Commands> {
+        let tasks = tasks.and_then(Self::commands).map(|it| (it.address, it.dwords));
+        self.commands().map(|own| Commands { tasks, ..own })
     }
 }
 
@@ -303,6 +321,7 @@ mod tests {
         assert!(is_written(&|s| s.set(CB_TARGET_MASK, 1)));
         assert!(!is_written(&|s| s.set(CB_TARGET_MASK, 1)));
         assert!(is_written(&|s| s.call(Commands {
+            tasks: None,
             address: 256,
             dwords: 8,
             has_scratch_dispatch: false

@@ -36,7 +36,9 @@ impl Recorder {
                 | UserData::BaseInstance
                 | UserData::DrawIndex
                 | UserData::ViewIndex
-                | UserData::NumWorkgroups => {}
+                | UserData::NumWorkgroups
+                | UserData::GridSize(_)
+                | UserData::TaskEntry => {}
                 UserData::Set(set) => {
                     put(&halves(self.bindings_of(program).sets[usize::from(set)]))
                 }
@@ -68,8 +70,9 @@ impl Recorder {
     }
 
     fn bindings_of(&self, program: &Program) -> &Bindings {
-        match BindPoint::of(program.shader.hardware_stage) {
-            BindPoint::Graphics => &self.graphics.bindings,
+        match BindPoint::of(&program.shader) {
+            BindPoint::Graphics | BindPoint::Task => &self.graphics.bindings,
+            BindPoint::Compute if program.shader.stage.traces_rays() => &self.rays.bindings,
             BindPoint::Compute => &self.compute.bindings,
         }
     }
@@ -84,6 +87,13 @@ impl Recorder {
             UserData::NextPart => return Some(program.jumps[1]),
             UserData::DynamicBuffers => {
                 bindings.dynamic_table(&program.shader.interface.dynamic_sets)
+            }
+            UserData::BindingTables | UserData::LaunchSize | UserData::RayPipeline => {
+                return self.rays.address_of(data);
+            }
+            UserData::TaskRing => return Some(self.device.gang.as_ref()?.ring.address()),
+            UserData::MeshRing => {
+                return self.attempt(self.device.stage_rings.meshes(&*self.device.gpu));
             }
             UserData::PushConstants => self.push_constants.to_vec(),
             UserData::VertexBuffers => return Some(self.vertex_table()),

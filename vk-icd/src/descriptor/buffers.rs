@@ -19,6 +19,7 @@ pub enum Described<'a> {
     Sampler(Option<&'a Sampler>),
     Image(Option<&'a Given<vk::DescriptorImageInfo>>),
     Memory(Option<&'a Given<vk::DescriptorAddressInfoEXT<'a>>>),
+    Tree(u64),
 }
 
 pub fn properties() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'static> {
@@ -47,6 +48,7 @@ pub fn properties() -> vk::PhysicalDeviceDescriptorBufferPropertiesEXT<'static> 
         storage_buffer_descriptor_size: bytes(Type::STORAGE_BUFFER),
         robust_storage_buffer_descriptor_size: bytes(Type::STORAGE_BUFFER),
         input_attachment_descriptor_size: bytes(Type::INPUT_ATTACHMENT),
+        acceleration_structure_descriptor_size: bytes(Type::ACCELERATION_STRUCTURE_KHR),
         max_sampler_descriptor_buffer_range: MAX_ALLOCATION_BYTES,
         max_resource_descriptor_buffer_range: MAX_ALLOCATION_BYTES,
         sampler_descriptor_buffer_address_space_size: anywhere,
@@ -73,6 +75,7 @@ pub fn describe(
     };
     match info.described() {
         Described::Sampler(Some(sampler)) => put(0, &sampler.words),
+        Described::Tree(address) => put(0, &[address as u32, (address >> 32) as u32]),
         Described::Image(Some(image)) => {
             let planes =
                 image.view().into_iter().flat_map(|view: &ImageView| view.descriptors(info.ty));

@@ -74,6 +74,7 @@ fn descriptor_in_set(kind: Type) -> Option<DescriptorType> {
         Type::UNIFORM_BUFFER => DescriptorType::UniformBuffer,
         Type::STORAGE_BUFFER => DescriptorType::StorageBuffer,
         Type::INPUT_ATTACHMENT => DescriptorType::InputAttachment,
+        Type::ACCELERATION_STRUCTURE_KHR => DescriptorType::AccelerationStructure,
         _ => return None,
     })
 }

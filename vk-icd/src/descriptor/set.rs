@@ -10,6 +10,7 @@ use spirv_compile::Conversion;
 
 use super::SetLayout;
 use super::layout::{Binding, resource_bytes, sampler_bytes};
+use crate::acceleration::AccelerationStructure;
 use crate::ffi::Given;
 use crate::gpu::Region;
 use crate::image::BufferView;
@@ -29,6 +30,7 @@ pub enum Value {
     Image(vk::DescriptorType, Given<vk::DescriptorImageInfo>),
     Buffer(Given<vk::DescriptorBufferInfo>),
     BufferView(Given<vk::BufferView>),
+    Tree(Given<vk::AccelerationStructureKHR>),
     Inline([u8; 4]),
 }
 
@@ -87,6 +89,10 @@ impl DescriptorSet {
             Value::BufferView(view) => {
                 let words = view.object::<BufferView>().map(|view| view.words);
                 self.memory.write(offset, &words.unwrap_or_default());
+            }
+            Value::Tree(tree) => {
+                let address = tree.object::<AccelerationStructure>().map_or(0, |it| it.address);
+                self.memory.write(offset, &[address]);
             }
             Value::Inline(bytes) => self.memory.write(offset, &bytes),
         }

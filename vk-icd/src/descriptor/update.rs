@@ -13,6 +13,7 @@ enum Form {
     Image,
     Buffer,
     BufferView,
+    Tree,
     Inline,
 }
 
@@ -24,6 +25,7 @@ impl Form {
             | Type::UNIFORM_BUFFER_DYNAMIC
             | Type::STORAGE_BUFFER_DYNAMIC => Self::Buffer,
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Self::BufferView,
+            Type::ACCELERATION_STRUCTURE_KHR => Self::Tree,
             Type::INLINE_UNIFORM_BLOCK => Self::Inline,
             _ => Self::Image,
         }
@@ -54,6 +56,14 @@ pub fn apply_write(set: &DescriptorSet, write: &Given<vk::WriteDescriptorSet>) {
         Form::Buffer => write_all(set, start, write.buffers().iter().map(|&it| Value::Buffer(it))),
         Form::BufferView => {
             write_all(set, start, write.buffer_views().iter().map(|&it| Value::BufferView(it)))
+        }
+        Form::Tree => {
+            let given = write.next::<vk::WriteDescriptorSetAccelerationStructureKHR>();
+            write_all(
+                set,
+                start,
+                given.map_or(&[][..], |it| it.trees()).iter().map(|&it| Value::Tree(it)),
+            );
         }
         Form::Inline => {
             let block = write.next::<vk::WriteDescriptorSetInlineUniformBlock>();
@@ -99,6 +109,7 @@ pub fn apply_template(set: &DescriptorSet, template: &UpdateTemplate, data: Unty
             Form::BufferView => {
                 write_all(set, start, places.map(|it| Value::BufferView(data.at(it))))
             }
+            Form::Tree => write_all(set, start, places.map(|it| Value::Tree(data.at(it)))),
             Form::Inline => write_all(
                 set,
                 start,

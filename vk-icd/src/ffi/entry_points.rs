@@ -30,10 +30,10 @@ use crate::sync::{Event, Fence, Semaphore};
 use crate::wsi::{self, Surface, Swapchain};
 
 /// For calls that ask nothing of this driver, such as flushing memory that is always coherent.
-fn nothing() {}
+pub(super) fn nothing() {}
 
 /// For what no advertised feature allows.
-fn not_present() -> vk::Result {
+pub(super) fn not_present() -> vk::Result {
     vk::Result::ERROR_FEATURE_NOT_PRESENT
 }
 
@@ -68,6 +68,7 @@ entry_points! { pub fn of_instance {
     PFN_vkGetPhysicalDeviceProperties2 => physical::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties => physical::queue_families(gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2 => physical::queue_families2(gpu, #n, list[n]);
+    PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR => physical::matrices::products(gpu, #n, list[n]);
     PFN_vkGetPhysicalDeviceMemoryProperties => memory::properties(gpu) -> properties;
     PFN_vkGetPhysicalDeviceMemoryProperties2 => memory::properties2(gpu, properties);
     PFN_vkGetPhysicalDeviceExternalBufferProperties => physical::external::buffer(gpu, info, properties);
@@ -107,6 +108,7 @@ entry_points! { pub fn of_instance {
 pub fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
     [
         super::frequent::table,
+        super::rays::table,
         resources,
         pipelines,
         execution,

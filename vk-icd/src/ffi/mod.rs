@@ -16,6 +16,7 @@ mod frequent;
 mod given;
 pub mod newer;
 mod objects;
+mod rays;
 mod structures;
 mod table;
 mod versions;

@@ -58,6 +58,10 @@ feature_structures! {
         pipeline_protected_access pipeline_robustness host_image_copy push_descriptor
     }
     PhysicalDevicePipelineBinaryFeaturesKHR = 1000483000 { pipeline_binaries }
+    PhysicalDeviceShaderBfloat16FeaturesKHR = 1000141000 {
+        shader_bfloat16_type shader_bfloat16_dot_product shader_bfloat16_cooperative_matrix
+    }
+    PhysicalDeviceShaderFloat8FeaturesEXT = 1000567000 { shader_float8 shader_float8_cooperative_matrix }
     PhysicalDeviceMaintenance8FeaturesKHR = 1000574000 { maintenance8 }
     PhysicalDeviceMaintenance9FeaturesKHR = 1000584000 { maintenance9 }
     PhysicalDeviceShaderFmaFeaturesKHR = 1000579000 {
@@ -77,6 +81,13 @@ feature_structures! {
 structure!(PhysicalDeviceComputeShaderDerivativesPropertiesKHR = 1000511000 {
     mesh_and_task_shader_derivatives: Bool32,
 });
+
+pub const SHADER_BFLOAT16_NAME: &std::ffi::CStr = c"VK_KHR_shader_bfloat16";
+pub const SHADER_FLOAT8_NAME: &std::ffi::CStr = c"VK_EXT_shader_float8";
+pub const COMPONENT_TYPE_BFLOAT16: ComponentTypeKHR = ComponentTypeKHR::from_raw(1000141000);
+/// E4M3 and E5M2.
+pub const COMPONENT_TYPES_FLOAT8: [ComponentTypeKHR; 2] =
+    [ComponentTypeKHR::from_raw(1000491002), ComponentTypeKHR::from_raw(1000491003)];
 
 pub const DEFAULT_VERTEX_ATTRIBUTE_ZERO_ZERO_ZERO_ONE: i32 = 1;
 

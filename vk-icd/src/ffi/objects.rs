@@ -170,10 +170,12 @@ macro_rules! shared_objects {
 
 objects! {
     shared: false;
+    AccelerationStructureKHR: crate::acceleration::AccelerationStructure,
     Buffer: buffer::Buffer,
     BufferView: image::BufferView,
     CommandBuffer: command::CommandBuffer,
     CommandPool: command::CommandPool,
+    DeferredOperationKHR: pipeline::DeferredOperation,
     DescriptorPool: descriptor::DescriptorPool,
     DescriptorSet: descriptor::DescriptorSet,
     DescriptorUpdateTemplate: descriptor::UpdateTemplate,

@@ -10,6 +10,7 @@ use super::newer as vk;
 
 use super::convert::FromC;
 use super::{Given, Untyped};
+use crate::acceleration::AccelerationStructure;
 use crate::buffer::Buffer;
 use crate::command::{CommandBuffer, CommandPool};
 use crate::descriptor::buffers::Described;
@@ -57,6 +58,29 @@ members! {
         regions: &[vk::BufferCopy2<'_>] = p_regions[region_count],
     }
 
+    vk::AccelerationStructureCreateInfoKHR<'_> { subject: &Buffer = buffer, }
+    vk::AccelerationStructureDeviceAddressInfoKHR<'_> { subject: &AccelerationStructure = acceleration_structure, }
+    vk::AccelerationStructureVersionInfoKHR<'_> { version: Untyped<'_> = p_version_data, }
+    vk::AccelerationStructureBuildGeometryInfoKHR<'_> {
+        source: &AccelerationStructure = src_acceleration_structure,
+        target: &AccelerationStructure = dst_acceleration_structure,
+    }
+    vk::CopyAccelerationStructureInfoKHR<'_> {
+        source: &AccelerationStructure = src,
+        target: &AccelerationStructure = dst,
+    }
+    vk::CopyAccelerationStructureToMemoryInfoKHR<'_> { source: &AccelerationStructure = src, }
+    vk::CopyMemoryToAccelerationStructureInfoKHR<'_> { target: &AccelerationStructure = dst, }
+    vk::WriteDescriptorSetAccelerationStructureKHR<'_> {
+        trees: &[Given<vk::AccelerationStructureKHR>] = p_acceleration_structures[acceleration_structure_count],
+    }
+    vk::RayTracingPipelineCreateInfoKHR<'_> {
+        shaders: &[Given<vk::PipelineShaderStageCreateInfo<'_>>] = p_stages[stage_count],
+        groups: &[vk::RayTracingShaderGroupCreateInfoKHR<'_>] = p_groups[group_count],
+        libraries: Option<&Given<vk::PipelineLibraryCreateInfoKHR<'_>>> = p_library_info,
+        dynamic: Option<&Given<vk::PipelineDynamicStateCreateInfo<'_>>> = p_dynamic_state,
+        resources: &PipelineLayout = layout,
+    }
     vk::BufferViewCreateInfo<'_> { subject: &Buffer = buffer, }
     vk::ImageViewCreateInfo<'_> { subject: &Image = image, }
     vk::BindImageMemoryInfo<'_> { target: &Image = image, source: &DeviceMemory = memory, }
@@ -424,6 +448,9 @@ impl Given<vk::DescriptorGetInfoEXT<'_>> {
                 | Type::STORAGE_IMAGE
                 | Type::INPUT_ATTACHMENT => {
                     Described::Image(FromC::from_c(self.data.p_sampled_image))
+                }
+                Type::ACCELERATION_STRUCTURE_KHR => {
+                    Described::Tree(self.data.acceleration_structure)
                 }
                 _ => Described::Memory(FromC::from_c(self.data.p_uniform_buffer)),
             }

@@ -99,6 +99,10 @@ pub fn of_buffer(format: vk::Format) -> Feature {
     let texels = Feature::UNIFORM_TEXEL_BUFFER | Feature::STORAGE_TEXEL_BUFFER | FORMATLESS;
     let is_64_bit = table::is_64_bit(format);
     only_if(format != vk::Format::A8_UNORM_KHR, Feature::VERTEX_BUFFER)
+        | only_if(
+            crate::acceleration::vertices(format).is_some(),
+            Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR,
+        )
         | only_if(!encoding.is_for_vertices_alone(), texels)
         | only_if(encoding.has_atomics() || is_64_bit, Feature::STORAGE_TEXEL_BUFFER_ATOMIC)
 }

@@ -34,6 +34,9 @@ fn offered(physical: &PhysicalDevice, mut features: Feature) -> Feature {
     if !crate::physical::shading_rate::has_rate_images(&physical.chip.target) {
         features &= !Feature::FRAGMENT_SHADING_RATE_ATTACHMENT_KHR;
     }
+    if !physical.chip.target.has_ray_intersection {
+        features &= !Feature::ACCELERATION_STRUCTURE_VERTEX_BUFFER_KHR;
+    }
     let of_draws = ATTACHMENT | Feature::COLOR_ATTACHMENT_BLEND | Feature::VERTEX_BUFFER;
     if physical.chip.draws() { features } else { features & !of_draws }
 }

@@ -122,6 +122,8 @@ pub struct Commands {
     pub dwords: u32,
     /// Some dispatch of theirs uses scratch memory.
     pub has_scratch_dispatch: bool,
+    /// The address and the length of packets that the compute ring runs beside them.
+    pub tasks: Option<(u64, u32)>,
 }
 
 /// A part of an allocation.

@@ -58,7 +58,15 @@ impl Gpu for Simulated {
     fn submit(&self, ring: Ring, commands: &[Commands]) -> Result<u64> {
         let convert = |&Commands { address, dwords, .. }| IndirectBuffer { address, dwords };
         let buffers: Vec<_> = commands.iter().map(convert).collect();
-        self.0.submit(ring, &buffers).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+        let tasks = commands.iter().filter_map(|it| it.tasks);
+        let tasks =
+            Vec::from_iter(tasks.map(|(address, dwords)| IndirectBuffer { address, dwords }));
+        let submitted = if tasks.is_empty() {
+            self.0.submit(ring, &buffers)
+        } else {
+            self.0.submit_gang(&buffers, &tasks)
+        };
+        submitted.map_err(|_| vk::Result::ERROR_DEVICE_LOST)
     }
 
     fn wait(&self, _: Ring, submission: u64) -> Result {

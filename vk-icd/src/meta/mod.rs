@@ -5,6 +5,7 @@ mod clear;
 mod query;
 mod rectangle;
 mod transfer;
+mod trees;
 
 use std::any::TypeId;
 use std::hash::Hash;
@@ -54,7 +55,7 @@ pub struct Internal<'a, S> {
 pub struct InternalPipelines(Mutex<FxHashMap<u128, Pipeline>>);
 
 impl Device {
-    fn internal_pipeline(
+    pub fn internal_pipeline(
         &self,
         key: u128,
         build: impl FnOnce(&mut Compiler) -> Result<Pipeline>,

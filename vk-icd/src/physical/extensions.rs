@@ -171,6 +171,31 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         ..newer(c"VK_KHR_pipeline_binary")
     },
     extension!(khr::pipeline_library),
+    // Meshes, rays and matrices.
+    extension!(ext::mesh_shader: vkCmdDrawMeshTasksEXT vkCmdDrawMeshTasksIndirectEXT
+        vkCmdDrawMeshTasksIndirectCountEXT),
+    extension!(khr::acceleration_structure: vkCreateAccelerationStructureKHR
+        vkDestroyAccelerationStructureKHR vkGetAccelerationStructureDeviceAddressKHR
+        vkGetAccelerationStructureBuildSizesKHR vkGetDeviceAccelerationStructureCompatibilityKHR
+        vkCmdBuildAccelerationStructuresKHR vkCmdBuildAccelerationStructuresIndirectKHR
+        vkCmdCopyAccelerationStructureKHR vkCmdCopyAccelerationStructureToMemoryKHR
+        vkCmdCopyMemoryToAccelerationStructureKHR vkCmdWriteAccelerationStructuresPropertiesKHR
+        vkBuildAccelerationStructuresKHR vkCopyAccelerationStructureKHR
+        vkCopyAccelerationStructureToMemoryKHR vkCopyMemoryToAccelerationStructureKHR
+        vkWriteAccelerationStructuresPropertiesKHR),
+    extension!(khr::deferred_host_operations: vkCreateDeferredOperationKHR vkDestroyDeferredOperationKHR
+        vkGetDeferredOperationMaxConcurrencyKHR vkGetDeferredOperationResultKHR vkDeferredOperationJoinKHR),
+    extension!(khr::ray_query),
+    extension!(khr::ray_tracing_pipeline: vkCreateRayTracingPipelinesKHR vkCmdTraceRaysKHR
+        vkCmdTraceRaysIndirectKHR vkGetRayTracingShaderGroupHandlesKHR
+        vkGetRayTracingCaptureReplayShaderGroupHandlesKHR vkGetRayTracingShaderGroupStackSizeKHR
+        vkCmdSetRayTracingPipelineStackSizeKHR),
+    extension!(khr::ray_tracing_maintenance1: vkCmdTraceRaysIndirect2KHR),
+    extension!(khr::ray_tracing_position_fetch),
+    extension!(ext::pipeline_library_group_handles),
+    extension!(khr::cooperative_matrix),
+    newer(crate::ffi::newer::SHADER_BFLOAT16_NAME),
+    newer(crate::ffi::newer::SHADER_FLOAT8_NAME),
     // Part of Vulkan 1.1.
     extension!(khr::_16bit_storage),
     extension!(khr::bind_memory2: vkBindBufferMemory2KHR vkBindImageMemory2KHR),

@@ -37,6 +37,7 @@ macro_rules! features {
             $(wanted.fill(|| with!($version { $($own)* $($($has)*)* }));)*
             $($(wanted.fill(|| with!($part { $($has)* }));)*)*
             $(wanted.fill(|| with!($extension $members));)*
+            super::newer_stages::withdraw(&physical.chip.target, wanted);
         }
 
         /// The core features that `info` turns on, or an error if it asks for any that is missing.
@@ -126,6 +127,33 @@ features! {
         PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
         PhysicalDeviceShaderObjectFeaturesEXT { shader_object }
         PhysicalDeviceShaderModuleIdentifierFeaturesEXT { shader_module_identifier }
+        PhysicalDeviceMeshShaderFeaturesEXT {
+            task_shader mesh_shader multiview_mesh_shader mesh_shader_queries
+            !primitive_fragment_shading_rate_mesh_shader
+        }
+        PhysicalDeviceAccelerationStructureFeaturesKHR {
+            acceleration_structure descriptor_binding_acceleration_structure_update_after_bind
+            !acceleration_structure_capture_replay !acceleration_structure_indirect_build
+            !acceleration_structure_host_commands
+        }
+        PhysicalDeviceRayQueryFeaturesKHR { ray_query }
+        PhysicalDeviceRayTracingPipelineFeaturesKHR {
+            ray_tracing_pipeline ray_tracing_pipeline_trace_rays_indirect ray_traversal_primitive_culling
+            !ray_tracing_pipeline_shader_group_handle_capture_replay
+            !ray_tracing_pipeline_shader_group_handle_capture_replay_mixed
+        }
+        PhysicalDeviceRayTracingMaintenance1FeaturesKHR {
+            ray_tracing_maintenance1 ray_tracing_pipeline_trace_rays_indirect2
+        }
+        PhysicalDeviceRayTracingPositionFetchFeaturesKHR { ray_tracing_position_fetch }
+        PhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT { pipeline_library_group_handles }
+        PhysicalDeviceCooperativeMatrixFeaturesKHR {
+            cooperative_matrix cooperative_matrix_robust_buffer_access
+        }
+        PhysicalDeviceShaderBfloat16FeaturesKHR {
+            shader_bfloat16_type shader_bfloat16_cooperative_matrix !shader_bfloat16_dot_product
+        }
+        PhysicalDeviceShaderFloat8FeaturesEXT { shader_float8 shader_float8_cooperative_matrix }
         PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
         PhysicalDevicePipelineBinaryFeaturesKHR { pipeline_binaries }
 

@@ -4,6 +4,8 @@ mod extensions;
 pub mod external;
 mod features;
 pub mod limits;
+pub mod matrices;
+mod newer_stages;
 mod properties;
 mod queue_family;
 mod shader_core;
@@ -21,6 +23,7 @@ use ash::vk;
 pub use extensions::Extension;
 pub(crate) use extensions::extension;
 pub use features::{check_features, features, features2};
+pub use newer_stages::{MESH_STAGES, RAY_STAGES};
 pub use properties::{properties, properties2};
 pub use queue_family::{check_priority, queue_families, queue_families2, ring_of_family};
 
@@ -83,8 +86,10 @@ impl PhysicalDevice {
             // From gfx11 such a gather cannot have an offset too.
             (texture_gather_bias_lod::NAME, Opcode::image_gather4_l_o.available(&self.chip.target)),
         ];
-        let all = extensions::DEVICE_EXTENSIONS.iter();
-        all.filter(move |extension| !conditions.contains(&(extension.name, false)))
+        let (all, newer) = (extensions::DEVICE_EXTENSIONS.iter(), newer_stages::conditions(target));
+        all.filter(move |extension| {
+            !conditions.iter().chain(&newer).any(|it| *it == (extension.name, false))
+        })
     }
 }
 

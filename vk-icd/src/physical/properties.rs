@@ -163,6 +163,7 @@ pub fn properties2(physical: &PhysicalDevice, wanted: &mut Wanted<vk::PhysicalDe
     });
     super::vulkan14::fill(physical, wanted);
     of_graphics_state(physical, wanted);
+    super::newer_stages::properties(&physical.chip.target, wanted);
     wanted.fill(crate::descriptor::buffers::properties);
     wanted.fill(newer::PhysicalDeviceComputeShaderDerivativesPropertiesKHR::default);
     wanted.fill(|| newer::PhysicalDeviceMaintenance9PropertiesKHR {
@@ -216,7 +217,7 @@ fn vulkan11(physical: &PhysicalDevice) -> vk::PhysicalDeviceVulkan11Properties<'
             }
             true => Stage::ALL_GRAPHICS | Stage::COMPUTE,
             false => Stage::COMPUTE,
-        },
+        } | super::newer_stages::stages(&physical.chip.target),
         subgroup_supported_operations: Operation::BASIC
             | Operation::VOTE
             | Operation::ARITHMETIC

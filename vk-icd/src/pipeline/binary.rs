@@ -51,6 +51,9 @@ impl PipelineBinary {
         let sides = match pipeline {
             Pipeline::Compute(pipeline) => &[Some(pipeline.programs.clone()), None],
             Pipeline::Graphics(pipeline) => &pipeline.sides,
+            Pipeline::Rays(pipeline) => {
+                &[pipeline.stages.first().filter(|it| !it.is_empty()).cloned(), None]
+            }
         };
         sides
             .iter()
@@ -141,6 +144,8 @@ impl PipelineBinary {
         );
         let own =
             graphics.map(|it| key_of(device, it)).or_else(|| compute.map(|it| key_of(device, it)));
+        let rays = info.and_then(Given::next::<vk::RayTracingPipelineCreateInfoKHR>);
+        let own = own.or_else(|| rays.map(|it| key_of(device, it)));
         report_key(digest(&(device.physical.cache_uuid, device.compiler, own.transpose()?)), key);
         Ok(())
     }

@@ -13,6 +13,7 @@ pub struct FrontEnd {
     pub tessellation: Option<Tessellation>,
     pub has_geometry_ring: bool,
     pub uses_ngg: bool,
+    pub is_mesh: bool,
     pub exports_rates: bool,
     /// Without NGG: those that go to one shader engine before the next has its turn.
     pub primitives_in_group: u32,
@@ -32,6 +33,7 @@ impl FrontEnd {
             tessellation: hull.map(|it| it.tessellation),
             has_geometry_ring: geometry.is_some(),
             uses_ngg: vertex.is_some_and(|it| it.is_primitive_shader),
+            is_mesh: vertex.is_some_and(|it| it.mesh.is_some()),
             exports_rates: vertex.is_some_and(|it| it.shading_rate),
             primitives_in_group: group.unwrap_or(PRIMITIVES_IN_GROUP),
             primitive: vertex.and_then(|it| it.primitive),

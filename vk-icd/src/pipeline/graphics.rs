@@ -8,7 +8,7 @@ use spirv_compile::{HardwareStage, Layout, Stage};
 use super::code::KeptCode;
 use super::compile::Extent;
 use super::link::RecentLinks;
-use super::stages::{STAGES, check_stage, flags_of};
+use super::stages::{STAGES, check_stage, flags_of, sort};
 use super::{
     Compiler, CreateInfo, Executable, Pipeline, PipelineBinary, PipelineLayout, Programs, StageCode,
 };
@@ -50,7 +50,8 @@ impl GraphicsPipeline {
         layout: &Layout,
     ) -> Result {
         let (description, device, flags) = (&self.description, compiler.device, flags_of(stages));
-        let is_before = flags.contains(vk::ShaderStageFlags::VERTEX);
+        let is_before =
+            flags.intersects(vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::MESH_EXT);
         let has_other_side =
             self.sides[1].is_none() && description.parts.contains(Parts::FRAGMENT_SHADER);
         let is_whole = is_before && (has_other_side || !description.may_rasterize());
@@ -180,7 +181,7 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
             pipeline.sides[1] = None;
         }
         if !stages.is_empty() {
-            stages.sort_by_key(|code| Stage::ALL.iter().position(|&it| it == code.stage));
+            sort(&mut stages);
             pipeline.compile(compiler, &stages, &PipelineLayout::union(&layouts).for_compiler)?;
         }
         Ok(Pipeline::Graphics(Arc::new(pipeline)))

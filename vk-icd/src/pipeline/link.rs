@@ -12,14 +12,16 @@ use spirv_compile::parts::{self, Handover};
 use spirv_compile::{HardwareStage, Shader, StageInterface, State, UserData};
 
 use super::compile::run_compiler;
-use super::{FrontEnd, GraphicsPipeline, Program, Programs, ShaderObject, TargetFormats};
+use super::{
+    BindPoint, FrontEnd, GraphicsPipeline, Program, Programs, ShaderObject, TargetFormats,
+};
 use crate::device::Device;
 use crate::digest::digest;
 use crate::registers::{self, PixelTraits, Prebuilt};
 use crate::state::{DrawState, Exports};
 use crate::{Result, host_memory};
 
-pub const GRAPHICS_STAGES: usize = 5;
+pub const GRAPHICS_STAGES: usize = 7;
 /// They keep the code of shaders that may have been destroyed.
 const MOST_RECENT_LINKS: usize = 64;
 
@@ -37,6 +39,8 @@ pub struct Executable {
     pub front: FrontEnd,
     pub pixel: PixelTraits,
     pub registers: Prebuilt,
+    /// The compute ring's, if the first program is a task shader.
+    pub task: Option<Box<Prebuilt>>,
     /// Those of a draw's base vertex, base instance and index.
     pub arguments: [Option<Register>; 3],
     pub view_registers: ArrayVec<Register, GRAPHICS_STAGES>,
@@ -114,8 +118,9 @@ impl BoundShaders {
     ) -> Result<Arc<Executable>> {
         let RecentLinks(recent) = match self {
             Self::Pipeline(pipeline) => &pipeline.links,
-            Self::Objects([Some(vertex), ..]) => &vertex.links,
-            Self::Objects(_) => return Err(refuse("no vertex shader is bound")),
+            Self::Objects(objects) => {
+                &objects.iter().flatten().next().ok_or_else(|| refuse("no shader is bound"))?.links
+            }
         };
         if let Some(known) = recent.read().get(key) {
             return Ok(known.clone());
@@ -138,8 +143,10 @@ impl BoundShaders {
         }
         let (mut glue, mut shaders, mut places) = (Vec::new(), Vec::new(), Vec::new());
         let mut parts = groups.iter().flat_map(|it| it.iter());
-        let scratch =
-            parts.clone().filter_map(|it| it.scratch.as_ref()).max_by_key(|it| it.wave_bytes);
+        let [scratch, task_scratch] = [BindPoint::Graphics, BindPoint::Task].map(|point| {
+            let own = parts.clone().filter(|it| BindPoint::of(&it.shader) == point);
+            own.filter_map(|it| it.scratch.as_ref()).max_by_key(|it| it.wave_bytes)
+        });
         while let Some(first) = parts.next() {
             let is_half =
                 |it: &Program| matches!(it.shader.interface.stage, StageInterface::Merged { .. });
@@ -172,6 +179,8 @@ impl BoundShaders {
         }
         parts::connect(&mut shaders, key.patch_vertices).map_err(refuse)?;
         let programs = shaders.into_iter().zip(places).map(|(shader, (address, jumps))| {
+            let scratch =
+                if BindPoint::of(&shader) == BindPoint::Task { task_scratch } else { scratch };
             Program::of_parts(device, shader, address, jumps, scratch.cloned())
         });
         let executable = Executable::new(device, programs.collect(), key.domain_origin)?;
@@ -191,18 +200,20 @@ impl Executable {
         programs: Programs,
         origin: vk::TessellationDomainOrigin,
     ) -> Result<Self> {
-        let [first, .., last] = &programs[..] else {
-            return Err(refuse("no vertex shader is bound"));
+        let task = programs.first().filter(|it| BindPoint::of(&it.shader) == BindPoint::Task);
+        let drawn = &programs[usize::from(task.is_some())..];
+        let [first, .., last] = drawn else {
+            return Err(refuse("no vertex or mesh shader is bound"));
         };
         let pixel = last.shader.interface.stage.fragment().ok_or(vk::Result::ERROR_UNKNOWN)?;
         let front = FrontEnd::of(&programs);
         let arguments = [UserData::BaseVertex, UserData::BaseInstance, UserData::DrawIndex];
-        let view_registers = ArrayVec::from_iter(
-            programs.iter().filter_map(|it| it.register_of(UserData::ViewIndex)),
-        );
+        let view_registers =
+            ArrayVec::from_iter(drawn.iter().filter_map(|it| it.register_of(UserData::ViewIndex)));
         Ok(Self {
             pixel: PixelTraits::of(pixel, device.target()),
-            registers: registers::executable(&programs, &front, origin, device.target())?,
+            registers: registers::executable(drawn, &front, origin, device.target())?,
+            task: task.map(|it| Box::new(registers::compute_pipeline(it, device.target()))),
             arguments: arguments.map(|it| first.register_of(it)),
             has_plain_draws: view_registers.is_empty() && !front.exports_rates,
             view_registers,

@@ -14,6 +14,7 @@ mod layout;
 mod link;
 mod object;
 mod program;
+mod rays;
 mod stages;
 mod targets;
 
@@ -34,6 +35,7 @@ pub use layout::PipelineLayout;
 pub use link::{BoundShaders, Executable, Glue, LinkKey};
 pub use object::{BINARY_VERSION, ShaderObject};
 pub use program::{BindPoint, Program, Programs, ScratchRings};
+pub use rays::{DeferredOperation, RayPipeline};
 pub use stages::STAGES;
 pub use targets::TargetFormats;
 
@@ -45,19 +47,21 @@ use crate::{Result, host_memory};
 pub enum Pipeline {
     Compute(Arc<ComputePipeline>),
     Graphics(Arc<GraphicsPipeline>),
+    Rays(Arc<RayPipeline>),
 }
 
 impl Pipeline {
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        let groups = match self {
-            Self::Compute(pipeline) => [Some(&pipeline.programs), None],
-            Self::Graphics(pipeline) => pipeline.sides.each_ref().map(Option::as_ref),
+        let groups: Vec<&Programs> = match self {
+            Self::Compute(pipeline) => vec![&pipeline.programs],
+            Self::Graphics(pipeline) => pipeline.sides.iter().flatten().collect(),
+            Self::Rays(pipeline) => pipeline.stages.iter().collect(),
         };
-        groups.into_iter().flatten().flat_map(|it| it.iter())
+        groups.into_iter().flat_map(|it| it.iter())
     }
 }
 
-/// The create info of either kind of pipeline.
+/// The create info of any kind of pipeline.
 pub trait CreateInfo: vk::TaggedStructure + Sized {
     fn create_flags(&self) -> vk::PipelineCreateFlags;
     fn build(info: &Given<Self>, compiler: &mut Compiler) -> Result<Pipeline>;

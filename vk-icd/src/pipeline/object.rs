@@ -2,7 +2,7 @@
 //!
 //! One that may come before a control or a geometry shader is compiled once more for each, since it
 //! then runs in that stage's waves. Linked shaders that make a whole pipeline are compiled as one, which
-//! the vertex shader's object holds.
+//! the vertex or the mesh shader's object holds.
 
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use spirv_compile::{Stage, State};
 use super::binary;
 use super::compile::Extent;
 use super::link::RecentLinks;
-use super::stages::{check_stage, flags_of};
+use super::stages::{check_stage, flags_of, sort};
 use super::{Compiler, ComputePipeline, PipelineLayout, Programs, StageCode};
 use crate::device::Device;
 
@@ -53,7 +53,8 @@ impl ShaderObject {
         };
         let linked = Vec::from_iter(infos.iter().filter(|it| is_linked(it)));
         let linked_stages = linked.iter().fold(Stages::empty(), |all, it| all | it.stage);
-        let is_whole = linked_stages.contains(Stages::VERTEX | Stages::FRAGMENT);
+        let is_whole = linked_stages.contains(Stages::FRAGMENT)
+            && linked_stages.intersects(Stages::VERTEX | Stages::MESH_EXT);
         for (info, handle) in infos.iter().zip(handles) {
             host_memory::check()?;
             let stage = check_stage(device, info.stage)?;
@@ -62,7 +63,7 @@ impl ShaderObject {
                     binary::read(device, stage, info.bytes())?
                         .ok_or(vk::Result::INCOMPATIBLE_SHADER_BINARY_EXT)?
                 }
-                Stage::Vertex if is_whole && is_linked(info) => {
+                Stage::Vertex | Stage::Mesh if is_whole && is_linked(info) => {
                     [Some(compile_linked(device, &linked)?), None, None]
                 }
                 _ if is_whole && is_linked(info) => Variants::default(),
@@ -102,7 +103,7 @@ fn compile_linked(device: &Device, infos: &[&Info]) -> Result<Programs> {
     let stages =
         infos.iter().map(|info| Ok(StageCode::of_object(check_stage(device, info.stage)?, info)));
     let mut stages = stages.collect::<Result<Vec<_>>>()?;
-    stages.sort_by_key(|code| Stage::ALL.iter().position(|&it| it == code.stage));
+    sort(&mut stages);
     let layouts =
         Vec::from_iter(infos.iter().map(|info| Arc::new(PipelineLayout::of_sets(info.sets()))));
     let layout = PipelineLayout::union(&layouts);

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use amdgpu::registers::RegisterMap;
 use parking_lot::Mutex;
-use spirv_compile::{HardwareStage, Shader};
+use spirv_compile::{HardwareStage, Shader, Stage};
 
 use crate::Result;
 use crate::device::Device;
@@ -33,21 +33,20 @@ pub struct Program {
     pub user_data: UserRegisters,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BindPoint {
     Graphics,
     Compute,
+    /// It has the graphics pipeline's descriptors, and runs on another ring.
+    Task,
 }
 
 impl BindPoint {
-    pub fn of(stage: HardwareStage) -> Self {
-        match stage {
-            HardwareStage::Hull
-            | HardwareStage::Geometry
-            | HardwareStage::Vertex
-            | HardwareStage::Primitive
-            | HardwareStage::Pixel => Self::Graphics,
+    pub fn of(shader: &Shader) -> Self {
+        match shader.hardware_stage {
+            HardwareStage::Compute if shader.stage == Stage::Task => Self::Task,
             HardwareStage::Compute => Self::Compute,
+            _ => Self::Graphics,
         }
     }
 }
@@ -55,17 +54,17 @@ impl BindPoint {
 impl Program {
     /// The stages of a pipeline share a ring, since they share the register that describes it.
     pub fn load(device: &Device, shaders: Vec<Shader>) -> Result<Arc<[Self]>> {
-        let wave_bytes = shaders.iter().map(|s| s.statistics.scratch_bytes).max().unwrap_or(0);
-        let scratch = match shaders.first() {
-            Some(first) => {
-                device.scratch.get(device, BindPoint::of(first.hardware_stage), wave_bytes)?
-            }
-            None => None,
-        };
+        let mut wave_bytes = [0; BindPoint::Task as usize + 1];
+        for shader in &shaders {
+            let most = &mut wave_bytes[BindPoint::of(shader) as usize];
+            *most = shader.statistics.scratch_bytes.max(*most);
+        }
         let load = |mut shader: Shader| {
+            let point = BindPoint::of(&shader);
+            let scratch = device.scratch.get(device, point, wave_bytes[point as usize])?;
             let words = std::mem::take(&mut shader.code);
             let code = device.heap.upload(&words)?;
-            let launch = Self::of_parts(device, shader, code.address(), [0; 2], scratch.clone());
+            let launch = Self::of_parts(device, shader, code.address(), [0; 2], scratch);
             Ok(Self { code: Some((code, words.len())), ..launch })
         };
         shaders.into_iter().map(load).collect()
@@ -103,16 +102,12 @@ pub struct ScratchRing {
     pub waves: u32,
 }
 
-/// The largest rings in use. Compute and graphics waves count their slots apart, and so must not
-/// share one.
+/// The largest rings in use. Each [`BindPoint`] counts its waves' slots apart, and so must have its own.
 #[derive(Default)]
-pub struct ScratchRings {
-    compute: Mutex<Weak<ScratchRing>>,
-    graphics: Mutex<Weak<ScratchRing>>,
-}
+pub struct ScratchRings([Mutex<Weak<ScratchRing>>; BindPoint::Task as usize + 1]);
 
 impl ScratchRings {
-    fn get(
+    pub(super) fn get(
         &self,
         device: &Device,
         point: BindPoint,
@@ -121,10 +116,7 @@ impl ScratchRings {
         if wave_bytes == 0 {
             return Ok(None);
         }
-        let mut largest = match point {
-            BindPoint::Graphics => self.graphics.lock(),
-            BindPoint::Compute => self.compute.lock(),
-        };
+        let mut largest = self.0[point as usize].lock();
         if let Some(ring) = largest.upgrade().filter(|ring| ring.wave_bytes >= wave_bytes) {
             return Ok(Some(ring));
         }

@@ -15,7 +15,7 @@ pub struct ApiStage {
 }
 
 /// In the order that they run.
-pub const STAGES: [ApiStage; 6] = [
+pub const STAGES: [ApiStage; 14] = [
     ApiStage { flag: Flag::VERTEX, stage: Stage::Vertex, name: "Vertex" },
     ApiStage {
         flag: Flag::TESSELLATION_CONTROL,
@@ -28,9 +28,21 @@ pub const STAGES: [ApiStage; 6] = [
         name: "Tessellation Evaluation",
     },
     ApiStage { flag: Flag::GEOMETRY, stage: Stage::Geometry, name: "Geometry" },
+    ApiStage { flag: Flag::TASK_EXT, stage: Stage::Task, name: "Task" },
+    ApiStage { flag: Flag::MESH_EXT, stage: Stage::Mesh, name: "Mesh" },
     ApiStage { flag: Flag::FRAGMENT, stage: Stage::Fragment, name: "Fragment" },
     ApiStage { flag: Flag::COMPUTE, stage: Stage::Compute, name: "Compute" },
+    ApiStage { flag: Flag::RAYGEN_KHR, stage: Stage::RayGeneration, name: "Ray Generation" },
+    ApiStage { flag: Flag::INTERSECTION_KHR, stage: Stage::Intersection, name: "Intersection" },
+    ApiStage { flag: Flag::ANY_HIT_KHR, stage: Stage::AnyHit, name: "Any-Hit" },
+    ApiStage { flag: Flag::CLOSEST_HIT_KHR, stage: Stage::ClosestHit, name: "Closest-Hit" },
+    ApiStage { flag: Flag::MISS_KHR, stage: Stage::Miss, name: "Miss" },
+    ApiStage { flag: Flag::CALLABLE_KHR, stage: Stage::Callable, name: "Callable" },
 ];
+
+pub fn sort(stages: &mut [StageCode]) {
+    stages.sort_by_key(|code| STAGES.iter().position(|it| it.stage == code.stage));
+}
 
 pub fn flags_of(stages: &[StageCode]) -> Flag {
     let present = STAGES.iter().filter(|known| stages.iter().any(|code| code.stage == known.stage));
@@ -48,6 +60,7 @@ pub fn check_stage(device: &Device, flag: Flag) -> Result<Stage> {
             device.features.tessellation_shader != vk::FALSE
         }
         Stage::Geometry => device.features.geometry_shader != vk::FALSE,
+        Stage::Task => device.gang.is_some(),
         _ => true,
     };
     STAGES.iter().find(|known| known.flag == flag).map(|it| it.stage).filter(is_on).ok_or_else(

@@ -5,10 +5,14 @@ use amdgpu::pm4::{CopyDestination, CopySource, Packet, ReleaseData, Ring};
 use amdgpu::registers::VGT_EVENT_TYPE::*;
 use amdgpu::registers::{COMPUTE_PIPELINESTAT_ENABLE, RegisterMap};
 use ash::vk::QueryType;
-use spirv_compile::PrimitiveCounter;
+use spirv_compile::{PrimitiveCounter, TaskRing};
 
 use super::QueryPool;
-use super::layout::{SHADER_GENERATED, SHADER_STATISTIC, STREAM_NEEDED, STREAM_WRITTEN};
+use super::layout::{
+    MESH_INVOCATIONS, SHADER_GENERATED, SHADER_STATISTIC, STREAM_NEEDED, STREAM_WRITTEN,
+    TASK_INVOCATIONS, field_of_tree,
+};
+use crate::acceleration::AccelerationStructure;
 use crate::command::Recorder;
 
 /// How many queries of each kind that counts primitives or invocations are active.
@@ -111,20 +115,49 @@ impl Recorder {
             QueryType::PRIMITIVES_GENERATED_EXT if target.has_ngg => {
                 (of_stream, &[(Generated(stream), SHADER_GENERATED)])
             }
+            QueryType::MESH_PRIMITIVES_GENERATED_EXT => (None, &[(MeshPrimitives, 0)]),
             _ => (of_stream, &[]),
         };
+        let place = |counter: PrimitiveCounter| {
+            self.device.primitive_counters.address() + u64::from(counter.offset())
+        };
+        let mut copied =
+            Vec::from_iter(by_shaders.iter().map(|&(counter, index)| (place(counter), index)));
+        if kind == QueryType::PIPELINE_STATISTICS && self.device.counts_meshes {
+            let of_tasks = self
+                .device
+                .gang
+                .as_ref()
+                .map(|it| it.ring.address() + u64::from(TaskRing::INVOCATIONS));
+            copied.push((place(MeshInvocations), MESH_INVOCATIONS));
+            copied.extend(of_tasks.map(|it| (it, TASK_INVOCATIONS)));
+        }
         if let Some(event) = event {
             self.stream.push(Packet::EventWrite { event, address: Some(address) });
         }
-        if !by_shaders.is_empty() {
+        if !copied.is_empty() {
             self.barrier();
         }
-        for &(counter, index) in by_shaders {
-            let source = CopySource::Memory(
-                self.device.primitive_counters.address() + u64::from(counter.offset()),
-            );
-            let destination = CopyDestination::Memory(address + 8 * u64::from(index));
-            self.stream.push(Packet::CopyData { source, destination, wide: true });
+        copied
+            .into_iter()
+            .for_each(|(source, index)| self.copy_counter(address + 8 * u64::from(index), source));
+    }
+
+    fn copy_counter(&mut self, to: u64, from: u64) {
+        let (source, destination) = (CopySource::Memory(from), CopyDestination::Memory(to));
+        self.stream.push(Packet::CopyData { source, destination, wide: true });
+    }
+
+    pub fn measure_trees(
+        &mut self,
+        trees: Vec<&AccelerationStructure>,
+        pool: &QueryPool,
+        first: u32,
+    ) {
+        let field = field_of_tree(pool.kind).expect("the pool is for trees");
+        for (query, tree) in (first..).zip(trees) {
+            self.copy_counter(pool.end_address(query), tree.address + u64::from(field));
+            self.make_available(pool, query);
         }
     }
 

@@ -12,6 +12,8 @@ pub const PAIR_BYTES: u64 = 16;
 
 /// In a sample of the chip's statistics, and of a stream's: what shaders count comes after them.
 pub(super) const SHADER_STATISTIC: u32 = 14;
+pub(super) const TASK_INVOCATIONS: u32 = 15;
+pub(super) const MESH_INVOCATIONS: u32 = 16;
 pub(super) const STREAM_NEEDED: u32 = 0;
 pub(super) const STREAM_WRITTEN: u32 = 1;
 pub(super) const SHADER_GENERATED: u32 = 2;
@@ -30,6 +32,20 @@ const STATISTICS: [(Statistic, Counter); 11] = [
     (Statistic::TESSELLATION_EVALUATION_SHADER_INVOCATIONS, Counter::DomainInvocations),
     (Statistic::COMPUTE_SHADER_INVOCATIONS, Counter::ComputeInvocations),
 ];
+
+/// Where a tree's header has the result of a query of it.
+pub(super) fn field_of_tree(kind: QueryType) -> Option<u32> {
+    use spirv_compile::rays::header;
+    match kind {
+        QueryType::ACCELERATION_STRUCTURE_COMPACTED_SIZE_KHR
+        | QueryType::ACCELERATION_STRUCTURE_SIZE_KHR => Some(header::COMPACT_BYTES),
+        QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_SIZE_KHR => Some(header::SERIALIZED_BYTES),
+        QueryType::ACCELERATION_STRUCTURE_SERIALIZATION_BOTTOM_LEVEL_POINTERS_KHR => {
+            Some(header::INSTANCES)
+        }
+        _ => None,
+    }
+}
 
 /// A counter at the beginning and at the end, by their indices.
 pub type Pair = [u32; 2];
@@ -57,14 +73,22 @@ impl Layout {
             }
             // Its beginning stays zero.
             QueryType::TIMESTAMP => sampled(1, &[&[0]]),
+            kind if field_of_tree(kind).is_some() => sampled(1, &[&[0]]),
+            QueryType::MESH_PRIMITIVES_GENERATED_EXT => sampled(1, &[&[0]]),
             QueryType::PIPELINE_STATISTICS => {
                 let wanted =
                     STATISTICS.iter().filter(|(flag, _)| info.pipeline_statistics.contains(*flag));
-                let sums = Vec::from_iter(wanted.map(|&(_, counter)| match counter {
+                let mut sums = Vec::from_iter(wanted.map(|&(_, counter)| match counter {
                     Counter::GeometryPrimitives => vec![counter as u32, SHADER_STATISTIC],
                     _ => vec![counter as u32],
                 }));
-                sampled(SHADER_STATISTIC + 2, &Vec::from_iter(sums.iter().map(Vec::as_slice)))
+                for (flag, index) in [
+                    (Statistic::TASK_SHADER_INVOCATIONS_EXT, TASK_INVOCATIONS),
+                    (Statistic::MESH_SHADER_INVOCATIONS_EXT, MESH_INVOCATIONS),
+                ] {
+                    sums.extend(info.pipeline_statistics.contains(flag).then(|| vec![index]));
+                }
+                sampled(MESH_INVOCATIONS + 2, &Vec::from_iter(sums.iter().map(Vec::as_slice)))
             }
             QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => {
                 sampled(2, &[&[STREAM_WRITTEN], &[STREAM_NEEDED]])

@@ -73,10 +73,12 @@ fn merged_stages(
     out.put(OC_LDS_EN, is_tessellated);
     out.put(SHARED_VGPR_CNT, program.shared_vgpr_steps());
     out.put(LDS_SIZE, program.lds_steps());
-    out.put_if_present(
-        VGT_SHADER_STAGES_EN::ES_EN,
-        if is_tessellated { ES_STAGE_DS } else { ES_STAGE_REAL },
-    );
+    if program.shader.stage != spirv_compile::Stage::Mesh {
+        out.put_if_present(
+            VGT_SHADER_STAGES_EN::ES_EN,
+            if is_tessellated { ES_STAGE_DS } else { ES_STAGE_REAL },
+        );
+    }
     out.put(VGT_SHADER_STAGES_EN::GS_W32_EN, target.wave_size == 32);
 
     out.put(CNT, invocations(group));
@@ -153,8 +155,18 @@ pub(super) fn primitive_shader(
     out.put(PRIMGEN_PASSTHRU_NO_MSG, group.passes_through && target.grants_ngg_room_unasked);
     out.put(NGG_WAVE_ID_EN, vertex.captures());
     out.put(VGT_PRIMITIVEID_EN::NGG_DISABLE_PROVOK_REUSE, vertex.primitive_id);
-    workgroup(out, group);
-    out.put(SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT, SPI_SHADER_FORMAT::SPI_SHADER_1COMP);
+    match &vertex.mesh {
+        Some(mesh) => super::mesh::workgroup(out, mesh, target),
+        None => workgroup(out, group),
+    }
+    let routes = vertex.mesh.is_some_and(|it| it.routes_primitives);
+    let format = if routes {
+        SPI_SHADER_FORMAT::SPI_SHADER_2COMP
+    } else {
+        SPI_SHADER_FORMAT::SPI_SHADER_1COMP
+    };
+    out.put(SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT, format);
+    out.put(VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD, routes);
     exports(out, vertex);
 }
 
@@ -207,6 +219,7 @@ pub(super) fn front_end(out: &mut Settings, front: &FrontEnd) {
             // Gfx10.3 can hang on reuse with tessellation and a geometry shader, without NGG.
             out.put(VGT_REUSE_OFF::REUSE_OFF, tessellation.is_some() && front.has_geometry_ring);
             if !front.uses_ngg {
+                out.put(VGT_DRAW_PAYLOAD_CNTL::EN_PRIM_PAYLOAD, false);
                 out.put(GE_CNTL::PRIM_GRP_SIZE, front.primitives_in_group);
                 out.put(GE_CNTL::VERT_GRP_SIZE, UNGROUPED);
             }
@@ -221,7 +234,10 @@ fn exports(out: &mut Settings, vertex: &VertexInterface) {
     for format in formats.into_iter().take(vertex.positions as usize) {
         out.put(format, SPI_SHADER_FORMAT::SPI_SHADER_4COMP);
     }
-    out.put(moved::VS_EXPORT_COUNT, vertex.parameters.len().saturating_sub(1) as u32);
+    let all = vertex.parameters.len() as u32;
+    let of_vertices = vertex.mesh.map_or(all, |it| it.vertex_parameters);
+    out.put(moved::VS_EXPORT_COUNT, of_vertices.saturating_sub(1));
+    out.put(moved::PRIM_EXPORT_COUNT, all - of_vertices);
     out.put_if_present(moved::NO_PC_EXPORT, vertex.parameters.is_empty());
     out.set(PA_CL_VS_OUT_CNTL, position_contents(vertex, out.map));
 }

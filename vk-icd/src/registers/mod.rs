@@ -4,6 +4,7 @@ mod blend;
 mod depth_stencil;
 mod draw;
 mod geometry;
+mod mesh;
 mod multisample;
 mod preamble;
 mod prebuilt;

@@ -20,6 +20,8 @@ pub fn primitive_assembly(out: &mut Settings, draw: &Draw) {
     use VGT_DI_PRIM_TYPE::*;
     let (state, front, map) = (draw.state, &draw.executable.front, out.map);
     let kind = match state.topology {
+        // Each point is a workgroup.
+        _ if front.is_mesh => DI_PT_POINTLIST,
         Topology::POINT_LIST => DI_PT_POINTLIST,
         Topology::LINE_LIST => DI_PT_LINELIST,
         Topology::LINE_STRIP => DI_PT_LINESTRIP,

@@ -170,7 +170,7 @@ pub(super) fn pixel_shader(
         (SPI_SHADER_COL_FORMAT, formats),
         (CB_SHADER_MASK, fragment.color_channels),
     ]);
-    out.put(moved::NUM_INTERP, fragment.interpolants.len() as u32);
+
     out.put(SPI_PS_IN_CONTROL::PS_W32_EN, target.wave_size == 32);
     out.put_if_present(SPI_SHADER_PGM_RSRC1_PS::MEM_ORDERED, true);
 
@@ -290,11 +290,27 @@ pub(super) fn interpolants(
 ) {
     use SPI_PS_INPUT_CNTL_0::*;
     let map = out.map;
+    let first_of_primitives =
+        vertex.mesh.map_or(vertex.parameters.len(), |it| it.vertex_parameters as usize);
+    let is_of_primitive =
+        |it: &Interpolant| vertex.parameters[first_of_primitives..].contains(&it.varying);
+    // Gfx10.3 counts those of primitives, which come last. Later chips mark each one.
+    let all = fragment.interpolants.len();
+    let first = fragment
+        .interpolants
+        .iter()
+        .position(is_of_primitive)
+        .filter(|_| map == RegisterMap::Gfx10);
+    out.put(moved::NUM_INTERP, first.unwrap_or(all) as u32);
+    out.put(SPI_PS_IN_CONTROL::NUM_PRIM_INTERP, (all - first.unwrap_or(all)) as u32);
     let control = |&Interpolant { varying, flat, per_vertex, .. }| match vertex
         .parameters
         .iter()
         .position(|&parameter| parameter == varying)
     {
+        Some(parameter) if parameter >= first_of_primitives => {
+            OFFSET.of(parameter as u32) | PRIM_ATTR.mask(map)
+        }
         // With both bits a flat input keeps each vertex's value, here in the API's order.
         Some(parameter) if per_vertex => {
             OFFSET.of(parameter as u32 | NO_PARAMETER)

@@ -12,6 +12,7 @@ use super::{
 use crate::Result;
 use crate::device::Device;
 use crate::ffi::Given;
+use crate::physical::MESH_STAGES;
 use crate::physical::limits::MAX_SAMPLES;
 use crate::pipeline::TargetFormats;
 
@@ -64,6 +65,9 @@ impl Description {
     /// Adds these parts. It reads only what Vulkan does not let hold rubbish.
     pub fn read(&mut self, device: &Device, info: &Info, parts: Parts, flags: Flag) -> Result {
         let dynamic = Groups::left_to_commands(info.dynamic().map_or(&[], |it| it.states()));
+        let has_meshes = parts.contains(Parts::PRE_RASTERIZATION_SHADERS)
+            && info.shaders().iter().any(|it| it.stage == vk::ShaderStageFlags::MESH_EXT);
+        let parts = if has_meshes { parts & !Parts::VERTEX_INPUT_INTERFACE } else { parts };
         self.parts |= parts;
         self.state.set |= Groups::of_parts(parts) - dynamic;
         if parts.contains(Parts::VERTEX_INPUT_INTERFACE) {
@@ -275,7 +279,8 @@ impl Description {
     pub fn for_compiler(&self, device: &Device, stages: vk::ShaderStageFlags) -> State {
         use vk::ShaderStageFlags as Stages;
         let (mut known, state) = (State::default(), &self.state);
-        let is_remade = stages.intersects(Stages::GEOMETRY | Stages::TESSELLATION_EVALUATION);
+        let is_remade =
+            stages.intersects(Stages::GEOMETRY | Stages::TESSELLATION_EVALUATION | MESH_STAGES);
         let has_topology =
             stages.contains(Stages::VERTEX) && self.parts.contains(Parts::VERTEX_INPUT_INTERFACE);
         known.multiview = self.targets.view_mask != 0;
@@ -285,6 +290,11 @@ impl Description {
         }
         if stages.intersects(Stages::ALL_GRAPHICS & !Stages::FRAGMENT) {
             self.tell_before_rasterizer(device, stages, &mut known);
+        }
+        if stages.intersects(MESH_STAGES) {
+            known.points =
+                !self.has(Groups::POLYGON_MODE) || state.polygon_mode == vk::PolygonMode::POINT;
+            known.counts_primitives = device.counts_primitives || device.counts_meshes;
         }
         if stages.contains(Stages::FRAGMENT) {
             self.tell_fragment(&mut known);

@@ -5,10 +5,13 @@
 //! vertices and primitives, which need not be those that came in. [`outputs`] holds it to its
 //! request. From gfx11, parameters go through memory ([`ring`]).
 
+mod mesh;
 mod outputs;
 mod ring;
 
 use amdgpu::registers::*;
+pub(super) use mesh::MeshStage;
+pub(crate) use mesh::launches_grid;
 use outputs::Outputs;
 use ring::AttributeRing;
 
@@ -81,7 +84,7 @@ impl PrimitiveStage {
             map: registers.map(),
             limits,
             inputs: Inputs::new(registers, stages, fed.vertices())?,
-            outputs: Outputs::new(registers, kind, machine.is_strict()),
+            outputs: Outputs::new(registers, kind, machine.is_strict())?,
             ring: AttributeRing::new(registers, machine, threads, exports.parameters())?,
         })
     }
@@ -147,7 +150,8 @@ impl PrimitiveStage {
             return Err(Fault::hang("an ordered workgroup ends, and has not released its turn"));
         }
 
-        self.outputs.collect(group, waves, self.groups.launch.lanes(), slot.as_ref(), shaded)
+        let given = [vertices.len(), threads.len()];
+        self.outputs.collect(given, waves, self.groups.launch.lanes(), slot.as_ref(), shaded)
     }
 }
 

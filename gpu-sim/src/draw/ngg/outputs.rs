@@ -8,11 +8,11 @@ use amdgpu::registers::*;
 
 use super::ring::Slot;
 use crate::draw::assembly::Kind;
-use crate::draw::shaded::{GARBAGE, Shaded};
-use crate::draw::subgroup::{Subgroup, corner_bits};
+use crate::draw::shaded::{GARBAGE, Shaded, routes_primitives};
+use crate::draw::subgroup::corner_bits;
 use crate::lanes::{first_lanes, has_lane};
-use crate::shader::Wave;
-use crate::{Fault, Result};
+use crate::shader::{Wave, WaveExports};
+use crate::{Fault, Result, modelled};
 
 /// M0 of a `GS_ALLOC_REQ`.
 mod request {
@@ -32,11 +32,13 @@ pub(super) struct Outputs {
     max_vertices: usize,
     /// The most primitives for each that came in.
     amplification: usize,
+    /// A primitive has a second word.
+    is_routed: bool,
     strict: bool,
 }
 
-fn exported_parameter(wave: &Wave, lane: usize, index: u8) -> [u32; 4] {
-    let export = wave.export(Export::PARAM0 + index).filter(|it| has_lane(it.exec, lane));
+fn exported_parameter(wave: &WaveExports, lane: usize, index: u8) -> [u32; 4] {
+    let export = wave.get(Export::PARAM0 + index).filter(|it| has_lane(it.exec, lane));
     std::array::from_fn(|channel| {
         let enabled = export.filter(|export| export.enable >> channel & 1 != 0);
         enabled.map_or(GARBAGE, |export| export.channels[channel][lane])
@@ -44,45 +46,55 @@ fn exported_parameter(wave: &Wave, lane: usize, index: u8) -> [u32; 4] {
 }
 
 impl Outputs {
-    pub fn new(registers: &RegisterFile, kind: Kind, strict: bool) -> Self {
-        Self {
+    pub fn new(registers: &RegisterFile, kind: Kind, strict: bool) -> Result<Self> {
+        use SPI_SHADER_FORMAT::{SPI_SHADER_1COMP, SPI_SHADER_2COMP};
+        let is_routed = routes_primitives(registers);
+        let format = if is_routed { SPI_SHADER_2COMP } else { SPI_SHADER_1COMP };
+        modelled::require(registers, &[(SPI_SHADER_IDX_FORMAT::IDX0_EXPORT_FORMAT, format)])?;
+        Ok(Self {
             kind,
+            is_routed,
             corner_bits: corner_bits(registers.map()),
             is_unasked: registers.flag(VGT_SHADER_STAGES_EN::PRIMGEN_PASSTHRU_NO_MSG),
             max_vertices: registers.field(GE_MAX_OUTPUT_PER_SUBGROUP::MAX_VERTS_PER_SUBGROUP)
                 as usize,
             amplification: registers.field(GE_NGG_SUBGRP_CNTL::PRIM_AMP_FACTOR) as usize,
             strict,
-        }
+        })
     }
 
+    /// `given` counts the vertices and the primitives that came in.
     pub fn collect(
         &self,
-        group: &Subgroup,
+        given: [usize; 2],
         waves: &[Wave],
         lanes: usize,
         slot: Option<&Slot>,
         shaded: &mut Shaded,
     ) -> Result<()> {
-        let [vertices, primitives] = self.room(group, waves)?;
-        if vertices.max(primitives) > waves.len() * lanes {
-            return Err(Fault::hang("room is asked for more exports than there are threads"));
-        }
+        let [vertices, primitives] = self.room(given, waves)?;
         let first = shaded.vertex_count;
-        for (index, wave) in waves.iter().enumerate() {
+        for index in 0..waves.len().max(vertices.max(primitives).div_ceil(lanes)) {
+            let row = waves.iter().find_map(|wave| wave.exports().row(index));
+            let Some(wave) = row.or(waves.get(index).map(Wave::exports)) else {
+                return Err(Fault::hang("room is asked for more exports than there are threads"));
+            };
             let share = |count: usize| count.saturating_sub(index * lanes).min(lanes);
             self.check_lanes(wave, Export::POS0, share(vertices), "vertices")?;
             self.check_lanes(wave, Export::PRIMITIVE, share(primitives), "primitives")?;
             if share(vertices) != 0 {
                 shaded.append(wave, share(vertices))?;
             }
-            let Some(export) = wave.export(Export::PRIMITIVE) else { continue };
+            let Some(export) = wave.get(Export::PRIMITIVE) else { continue };
             for (lane, &word) in export.channels[0][..share(primitives)].iter().enumerate() {
                 let Some(corners) = self.corners(word, vertices)? else { continue };
                 let corners = corners.map(|corner| (first + corner) as u32);
-                shaded.add_primitive(corners, |parameter| match slot {
-                    Some(slot) => slot.parameter(index * lanes + lane, parameter),
-                    None => Ok(exported_parameter(wave, lane, parameter)),
+                let route = if export.enable & 2 != 0 { export.channels[1][lane] } else { GARBAGE };
+                shaded.add_primitive(corners, self.is_routed.then_some(route), |parameter| {
+                    match slot {
+                        Some(slot) => slot.parameter(index * lanes + lane, parameter),
+                        None => Ok(exported_parameter(wave, lane, parameter)),
+                    }
                 })?;
             }
         }
@@ -95,11 +107,11 @@ impl Outputs {
     }
 
     /// The vertices and primitives that the chip has made room for.
-    fn room(&self, group: &Subgroup, waves: &[Wave]) -> Result<[usize; 2]> {
+    fn room(&self, given: [usize; 2], waves: &[Wave]) -> Result<[usize; 2]> {
         let requests: u32 = waves.iter().map(|wave| wave.requests().count).sum();
         let first = waves[0].requests();
         let [vertices, primitives] = match (self.is_unasked, requests, first.count) {
-            (true, 0, _) => [group.vertices.len(), group.threads.len()],
+            (true, 0, _) => given,
             (true, ..) => return Err(Fault::hang("GS_ALLOC_REQ under PRIMGEN_PASSTHRU_NO_MSG")),
             (false, 1, 1) => {
                 [request::VERTICES, request::PRIMITIVES].map(|it| it.get(first.m0) as _)
@@ -117,7 +129,7 @@ impl Outputs {
             "has one count of zero".into()
         } else if vertices > self.max_vertices {
             format!("is beyond {}", GE_MAX_OUTPUT_PER_SUBGROUP::MAX_VERTS_PER_SUBGROUP)
-        } else if primitives > group.threads.len() * self.amplification {
+        } else if primitives > given[1] * self.amplification {
             format!("is beyond {}", GE_NGG_SUBGRP_CNTL::PRIM_AMP_FACTOR)
         } else {
             return Ok([vertices, primitives]);
@@ -127,9 +139,9 @@ impl Outputs {
         )))
     }
 
-    fn check_lanes(&self, wave: &Wave, target: u8, count: usize, what: &str) -> Result<()> {
+    fn check_lanes(&self, wave: &WaveExports, target: u8, count: usize, what: &str) -> Result<()> {
         let (exported, expected) = (
-            wave.export(target).map_or(0, |it| it.exec),
+            wave.get(target).map_or(0, |it| it.exec),
             if count == 0 { 0 } else { first_lanes(count) },
         );
         let detail = format_args!("lanes {exported:#x} export {what}, with room for {expected:#x}");

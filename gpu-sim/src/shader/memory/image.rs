@@ -58,7 +58,7 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Image) -> Result<()> {
 }
 
 /// The first of consecutive rows that hold the address, and the index that it cannot reach.
-fn address_rows(steps: &mut Steps, inst: &Inst) -> (Row, usize) {
+pub(super) fn address_rows(steps: &mut Steps, inst: &Inst) -> (Row, usize) {
     if inst.scattered.is_empty() {
         return (Row::of(inst.srcs[1]), VGPRS);
     }

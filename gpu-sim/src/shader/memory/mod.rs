@@ -8,11 +8,12 @@ mod flat;
 mod gds;
 mod image;
 mod lds;
+mod ray;
 mod scalar;
 mod shuffle;
 mod transfer;
 
-use amdgpu::isa::{Fields, Inst, Opcode};
+use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags};
 
 use super::steps::Steps;
 use crate::{Fault, Result};
@@ -38,6 +39,10 @@ pub fn translate(steps: &mut Steps, inst: &Inst) -> Result<()> {
 
 fn access(steps: &mut Steps, inst: &Inst) -> Result<()> {
     match inst.fields {
+        Fields::Image(fields) if inst.opcode.has(OpcodeFlags::RAY) => {
+            ray::intersect(steps, inst, fields)
+        }
+        Fields::Ds(fields) if inst.opcode.has(OpcodeFlags::RAY) => ray::stack(steps, inst, fields),
         Fields::Smem(fields) => scalar::translate(steps, inst, fields),
         Fields::Ds(fields) if fields.gds => gds::translate(steps, inst, fields),
         Fields::Ds(fields) => lds::translate(steps, inst, fields),

@@ -30,7 +30,8 @@ impl Progress {
             Fields::Export(fields)
                 if fields.target < Export::PRIMITIVE || fields.is_for_pixels() =>
             {
-                if self.done {
+                // Each row has its own last export.
+                if self.done && !fields.row {
                     return Err(Fault::rule("export-after-done", "an earlier export had `done`"));
                 }
                 (self.began, self.done) = (true, fields.done);

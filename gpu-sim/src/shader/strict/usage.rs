@@ -87,7 +87,10 @@ impl Usage {
         let opcode = inst.opcode;
         let unnamed = |flag, operand| if opcode.has(flag) { operand } else { Operand::None };
         let to_lds = matches!(inst.fields, Fields::Buffer(fields) if fields.lds);
-        let swaps = matches!(opcode, Opcode::v_swap_b32 | Opcode::v_swap_b16);
+        let changes_source = matches!(
+            opcode,
+            Opcode::v_swap_b32 | Opcode::v_swap_b16 | Opcode::ds_bvh_stack_rtn_b32
+        );
         let scattered = inst.scattered.registers().map(|reg| Operand::Reg(reg, 1));
         let read = [
             unnamed(Flags::READS_VCC, Operand::mask(Reg::VCC, target)),
@@ -96,7 +99,7 @@ impl Usage {
         let written = [
             unnamed(Flags::WRITES_EXEC, EXEC),
             unnamed(Flags::WRITES_M0, M0),
-            if swaps { inst.srcs[0] } else { Operand::None },
+            if changes_source { inst.srcs[0] } else { Operand::None },
         ];
         let of_parts = inst.dual_parts().into_iter().flatten().map(|part| part.srcs[2]);
         let read: Vec<_> =

@@ -21,6 +21,8 @@ pub enum Kind {
     VectorMemory,
     /// Where samples keep an order of their own.
     Samples,
+    /// Rays always do.
+    Rays,
     FlatMemory,
     FlatLds,
     Lds,
@@ -43,6 +45,7 @@ impl Kind {
             _ if inst.counts_as_store(target) => &[],
             (Format::Flat, _) if target.keeps_flat_in_order => &[Self::VectorMemory, Self::Lds],
             (Format::Flat, _) => &[Self::FlatMemory, Self::FlatLds],
+            (Format::Mimg, _) if inst.opcode.has(OpcodeFlags::RAY) => &[Self::Rays],
             (Format::Mimg, _) if target.has_split_counters && samples(inst.opcode) => {
                 &[Self::Samples]
             }
@@ -97,19 +100,22 @@ impl Kind {
 
     /// Whether it loads from vector memory.
     fn is_vector_load(self) -> bool {
-        matches!(self, Self::VectorMemory | Self::Samples)
+        matches!(self, Self::VectorMemory | Self::Samples | Self::Rays)
     }
 
     /// The name of its counter, and that counter's part of a wait.
     #[inline]
     fn counter(self, wait: WaitCount, target: &Target) -> (&'static str, u8) {
         match (self, target.has_split_counters) {
-            (Self::VectorMemory | Self::Samples | Self::FlatMemory, false) => ("vmcnt", wait.vm),
+            (Self::VectorMemory | Self::Samples | Self::Rays | Self::FlatMemory, false) => {
+                ("vmcnt", wait.vm)
+            }
             (Self::FlatLds | Self::Lds | Self::ScalarMemory | Self::Message, false) => {
                 ("lgkmcnt", wait.lgkm)
             }
             (Self::VectorMemory | Self::FlatMemory, true) => ("loadcnt", wait.vm),
             (Self::Samples, true) => ("samplecnt", wait.sample),
+            (Self::Rays, true) => ("bvhcnt", wait.bvh),
             (Self::FlatLds | Self::Lds, true) => ("dscnt", wait.lgkm),
             (Self::ScalarMemory | Self::Message, true) => ("kmcnt", wait.km),
             _ => ("expcnt", wait.exp),

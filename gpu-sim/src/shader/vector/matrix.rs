@@ -7,13 +7,62 @@ use amdgpu::Target;
 use amdgpu::isa::{Inst, Opcode, OpcodeFlags, Operand, OperandType, Vop3p};
 
 use super::modifiers::has_bit;
+use crate::float::{Precision, Rounding, Width};
 use crate::lanes::{LANES, first_lanes};
-use crate::shader::mode::Mode;
+
 use crate::shader::registers::{Registers, Row, Scalar};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
 
 const SIDE: usize = 16;
+
+#[derive(Clone, Copy)]
+enum Element {
+    Byte,
+    Word,
+    Float(Width),
+    /// Four bits of exponent and no infinity.
+    Fp8,
+    /// The upper byte of a half.
+    Bf8,
+}
+
+impl Element {
+    fn bits(self) -> usize {
+        match self {
+            Self::Byte | Self::Fp8 | Self::Bf8 => 8,
+            Self::Word | Self::Float(Width::SINGLE) => 32,
+            Self::Float(_) => 16,
+        }
+    }
+
+    /// `flag` says that a byte has a sign, or that a float is negated.
+    fn value(self, bits: u32, flag: bool) -> f64 {
+        let value = match self {
+            Self::Byte if flag => return (bits as i8).into(),
+            Self::Byte | Self::Word => return bits.cast_signed().into(),
+            Self::Float(width) => precision(width).read(bits.into()),
+            Self::Bf8 => precision(Width::HALF).read(u64::from(bits) << 8),
+            Self::Fp8 if bits & 0x7f == 0x7f => f64::NAN,
+            // In a half's fields, only the bias differs.
+            Self::Fp8 => {
+                256.0
+                    * precision(Width::HALF).read(((bits & 0x80) << 8 | (bits & 0x7f) << 7).into())
+            }
+        };
+        if flag { -value } else { value }
+    }
+}
+
+/// Products round to nearest and keep denormals in any mode.
+fn precision(width: Width) -> Precision {
+    Precision {
+        width,
+        rounding: Rounding::NearestEven,
+        denormal_inputs: true,
+        denormal_results: true,
+    }
+}
 
 /// Where the elements of an operand lie.
 #[derive(Clone, Copy)]
@@ -59,10 +108,6 @@ impl Spread {
     }
 
     fn read(self, registers: &Registers, row: usize, element: usize) -> u32 {
-        if !self.operand.is_vgpr() {
-            let ty = if self.bits == 16 { OperandType::F16 } else { OperandType::F32 };
-            return Scalar::halves(self.operand, ty)[0].read(registers) & self.mask();
-        }
         let (vgpr, lane, bit) = self.place(row, element);
         registers[vgpr][lane] >> bit & self.mask()
     }
@@ -80,33 +125,54 @@ fn groups(target: &Target) -> usize {
 
 pub fn translate(steps: &mut Steps, inst: &Inst, fields: Vop3p) -> Result<()> {
     let (target, strict) = (steps.target, steps.strict);
-    let (factor_bits, sum_bits) = match inst.opcode {
-        Opcode::v_wmma_f32_16x16x16_f16 => (16, 32),
-        Opcode::v_wmma_f16_16x16x16_f16 => (16, 16),
-        Opcode::v_wmma_i32_16x16x16_iu8 => (8, 32),
+    let [half, bfloat, single] = [Width::HALF, Width::BFLOAT, Width::SINGLE].map(Element::Float);
+    let (factors, sum) = match inst.opcode {
+        Opcode::v_wmma_f32_16x16x16_f16 => ([half; 2], single),
+        Opcode::v_wmma_f16_16x16x16_f16 => ([half; 2], half),
+        Opcode::v_wmma_f32_16x16x16_bf16 => ([bfloat; 2], single),
+        Opcode::v_wmma_bf16_16x16x16_bf16 => ([bfloat; 2], bfloat),
+        Opcode::v_wmma_i32_16x16x16_iu8 => ([Element::Byte; 2], Element::Word),
+        Opcode::v_wmma_f32_16x16x16_fp8_fp8 => ([Element::Fp8; 2], single),
+        Opcode::v_wmma_f32_16x16x16_fp8_bf8 => ([Element::Fp8, Element::Bf8], single),
+        Opcode::v_wmma_f32_16x16x16_bf8_fp8 => ([Element::Bf8, Element::Fp8], single),
+        Opcode::v_wmma_f32_16x16x16_bf8_bf8 => ([Element::Bf8; 2], single),
         opcode => return Err(Fault::unsupported(opcode)),
     };
-    let is_integer = inst.opcode.has(OpcodeFlags::CHOOSES_SIGNS);
-    if !is_integer && fields.neg_lo | fields.neg_hi != 0 {
-        return Err(Fault::unsupported("a negated matrix"));
+    let [a, b] = [0, 1].map(|slot| Spread::factors(inst.srcs[slot], factors[slot].bits(), target));
+    if !a.operand.is_vgpr() || !b.operand.is_vgpr() {
+        return Err(Fault::invalid("the factors of a matrix product are not in VGPRs"));
     }
-    let [a, b] = [0, 1].map(|slot| Spread::factors(inst.srcs[slot], factor_bits, target));
     let [c, result] = [inst.srcs[2], inst.defs[0]]
-        .map(|operand| Spread::sums(operand, sum_bits, has_bit(fields.op_sel, 2), target));
+        .map(|operand| Spread::sums(operand, sum.bits(), has_bit(fields.op_sel, 2), target));
+    let has_signs = inst.opcode.has(OpcodeFlags::CHOOSES_SIGNS);
     steps.push(move |machine| {
         let registers = &mut *machine.registers;
         if strict {
             check_spread(registers, [a.operand, b.operand], target)?;
         }
-        let sums: [[u32; SIDE]; SIDE] = std::array::from_fn(|column| {
-            std::array::from_fn(|row| {
-                let factors = |k| [a.read(registers, row, k), b.read(registers, column, k)];
-                let (factors, addend) = ((0..SIDE).map(factors), c.read(registers, column, row));
-                match is_integer {
-                    true => integer_sum(factors, addend, fields),
-                    false => float_sum(factors, addend, sum_bits),
-                }
+        let [rows, columns] = [(0, a), (1, b)].map(|(slot, spread)| {
+            each_element(|line, k| {
+                let flags = if k % 2 == 0 || has_signs { fields.neg_lo } else { fields.neg_hi };
+                factors[slot].value(spread.read(registers, line, k), has_bit(flags, slot))
             })
+        });
+        let sums = each_element(|column, row| {
+            let mut addend = match c.operand.is_vgpr() {
+                true => c.read(registers, column, row),
+                false => constant(registers, c.operand, sum),
+            };
+            if has_bit(fields.neg_hi, 2) && !has_signs {
+                addend &= c.mask() >> 1;
+            }
+            let addend = sum.value(addend, has_bit(fields.neg_lo, 2));
+            let products: f64 = rows[row].iter().zip(columns[column]).map(|(a, b)| a * b).sum();
+            match sum {
+                Element::Float(width) => {
+                    precision(width).round(precision(width).add(products, addend)) as u32
+                }
+                _ if fields.clamp => ((products + addend) as i32).cast_unsigned(),
+                _ => (products + addend) as i64 as u32,
+            }
         });
         for (column, sums) in sums.into_iter().enumerate() {
             (0..SIDE).for_each(|row| result.write(registers, column, row, sums[row]));
@@ -116,23 +182,18 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Vop3p) -> Result<()> {
     Ok(())
 }
 
-fn integer_sum(factors: impl Iterator<Item = [u32; 2]>, addend: u32, fields: Vop3p) -> u32 {
-    let extend = |byte: u32, slot| match has_bit(fields.neg_lo, slot) {
-        true => i32::from(byte as i8),
-        false => byte as i32,
-    };
-    let products: i32 = factors.map(|[a, b]| extend(a, 0) * extend(b, 1)).sum();
-    let add = if fields.clamp { i32::saturating_add } else { i32::wrapping_add };
-    add(products, addend as i32) as u32
+fn each_element<T>(value: impl Fn(usize, usize) -> T) -> [[T; SIDE]; SIDE] {
+    std::array::from_fn(|line| std::array::from_fn(|place| value(line, place)))
 }
 
-/// It rounds to nearest and keeps denormals in any mode.
-fn float_sum(factors: impl Iterator<Item = [u32; 2]>, addend: u32, bits: usize) -> u32 {
-    const KEEPS_DENORMALS: Mode = Mode(0xf0);
-    let half = KEEPS_DENORMALS.precision(OperandType::F16);
-    let sum = if bits == 16 { half } else { KEEPS_DENORMALS.precision(OperandType::F32) };
-    let products: f64 = factors.map(|[a, b]| half.read(a.into()) * half.read(b.into())).sum();
-    sum.round(sum.add(products, sum.read(addend.into()))) as u32
+/// Every element of a matrix that is an inline constant.
+fn constant(registers: &Registers, operand: Operand, element: Element) -> u32 {
+    let read = |ty| Scalar::halves(operand, ty)[0].read(registers);
+    match element {
+        Element::Float(Width::HALF) => read(OperandType::F16) & 0xffff,
+        Element::Float(Width::BFLOAT) => read(OperandType::F32) >> 16,
+        _ => read(OperandType::F32),
+    }
 }
 
 fn check_spread(registers: &Registers, factors: [Operand; 2], target: &Target) -> Result<()> {

@@ -70,13 +70,17 @@ impl Gpu for Kernel {
     }
 
     fn submit(&self, ring: Ring, commands: &[Commands]) -> Result<u64> {
-        let convert = |&Commands { address, dwords, .. }| abi::IbChunk {
+        let convert = |ring, (address, dwords): (u64, u32)| abi::IbChunk {
             address,
             bytes: 4 * dwords,
             engine: engine(ring),
             ..Zeroable::zeroed()
         };
-        let buffers: Vec<_> = commands.iter().map(convert).collect();
+        // The last buffer's ring leads a gang.
+        let tasks = commands.iter().filter_map(|it| Some(convert(Ring::Compute, it.tasks?)));
+        let buffers = Vec::from_iter(
+            tasks.chain(commands.iter().map(|it| convert(ring, (it.address, it.dwords)))),
+        );
         let counter = self.ordered_counter.filter(|_| ring == Ring::Graphics);
         self.card.node.submit(self.context, &buffers, counter.as_slice()).map_err(lost)
     }
