@@ -4,13 +4,16 @@ use ash::vk::{self, GeometryTypeKHR as Kind};
 use spirv_compile::rays::{Encoding, Job, Kernel, Shape, Vertices};
 
 use crate::Result;
+use crate::buffer::Buffer;
 use crate::device::Device;
 use crate::ffi::{Given, Untyped, Wanted};
 
 pub type BuildInfo<'a> = Given<vk::AccelerationStructureBuildGeometryInfoKHR<'a>>;
 
 pub struct AccelerationStructure {
-    pub address: u64,
+    /// Its memory may be bound later.
+    buffer: Given<vk::Buffer>,
+    offset: u64,
 }
 
 /// The member of a geometry's union that its type names.
@@ -22,11 +25,15 @@ pub enum Geometry<'a> {
 
 impl AccelerationStructure {
     pub fn new(info: &Given<vk::AccelerationStructureCreateInfoKHR>) -> Result<Self> {
-        Ok(Self { address: info.subject().address(info.offset) })
+        Ok(Self { buffer: *info.subject(), offset: info.offset })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.buffer.object::<Buffer>().map_or(0, |it| it.address(self.offset))
     }
 
     pub fn device_address(info: &Given<vk::AccelerationStructureDeviceAddressInfoKHR>) -> u64 {
-        info.subject().address
+        info.subject().address()
     }
 }
 

@@ -91,7 +91,7 @@ impl DescriptorSet {
                 self.memory.write(offset, &words.unwrap_or_default());
             }
             Value::Tree(tree) => {
-                let address = tree.object::<AccelerationStructure>().map_or(0, |it| it.address);
+                let address = tree.object::<AccelerationStructure>().map_or(0, |it| it.address());
                 self.memory.write(offset, &[address]);
             }
             Value::Inline(bytes) => self.memory.write(offset, &bytes),

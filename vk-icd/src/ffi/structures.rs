@@ -58,7 +58,7 @@ members! {
         regions: &[vk::BufferCopy2<'_>] = p_regions[region_count],
     }
 
-    vk::AccelerationStructureCreateInfoKHR<'_> { subject: &Buffer = buffer, }
+
     vk::AccelerationStructureDeviceAddressInfoKHR<'_> { subject: &AccelerationStructure = acceleration_structure, }
     vk::AccelerationStructureVersionInfoKHR<'_> { version: Untyped<'_> = p_version_data, }
     vk::AccelerationStructureBuildGeometryInfoKHR<'_> {
@@ -390,6 +390,7 @@ inner_structures! {
     vk::ComputePipelineCreateInfo<'_> { shader: vk::PipelineShaderStageCreateInfo<'_> = stage }
     vk::RenderingAttachmentInfo<'_> { clear: vk::ClearValue = clear_value }
     vk::PipelineSampleLocationsStateCreateInfoEXT<'_> { grid: vk::SampleLocationsInfoEXT<'_> = sample_locations_info }
+    vk::AccelerationStructureCreateInfoKHR<'_> { subject: vk::Buffer = buffer }
     vk::ClearAttachment { clear: vk::ClearValue = clear_value }
     vk::SamplerCustomBorderColorCreateInfoEXT<'_> { color: vk::ClearColorValue = custom_border_color }
 }

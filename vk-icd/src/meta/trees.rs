@@ -31,7 +31,7 @@ fn plan(info: &BuildInfo, ranges: Untyped) -> Result<Phases> {
     type Range = vk::AccelerationStructureBuildRangeInfoKHR;
     let range = |index: usize| *ranges.at::<Range>(index * size_of::<Range>());
     let shape = acceleration::shape(info, |index| range(index).primitive_count);
-    let common = shape.job(info.target().address, info.scratch());
+    let common = shape.job(info.target().address(), info.scratch());
     let (mut leaves, mut first_leaf) = (Vec::new(), 0);
     for (index, geometry) in info.geometries().into_iter().enumerate() {
         let (mut job, range) = (common, range(index));
@@ -45,7 +45,7 @@ fn plan(info: &BuildInfo, ranges: Untyped) -> Result<Phases> {
     }
     let mut phases = Phases::new();
     if info.mode == vk::BuildAccelerationStructureModeKHR::UPDATE {
-        let source = info.source().address;
+        let source = info.source().address();
         phases.extend(
             (source != common.tree).then(|| vec![copy_step(Kernel::Copy, common.tree, source)]),
         );
@@ -106,16 +106,16 @@ impl Recorder {
 
     /// Every copy is compact.
     pub fn copy_tree(&mut self, info: &Given<vk::CopyAccelerationStructureInfoKHR>) {
-        self.run_step(&copy_step(Kernel::Copy, info.target().address, info.source().address));
+        self.run_step(&copy_step(Kernel::Copy, info.target().address(), info.source().address()));
     }
 
     pub fn serialize_tree(&mut self, info: &Given<vk::CopyAccelerationStructureToMemoryInfoKHR>) {
-        let mut step = copy_step(Kernel::Serialize, info.address(), info.source().address);
+        let mut step = copy_step(Kernel::Serialize, info.address(), info.source().address());
         step.job.version = acceleration::version(&self.device);
         self.run_step(&step);
     }
 
     pub fn deserialize_tree(&mut self, info: &Given<vk::CopyMemoryToAccelerationStructureInfoKHR>) {
-        self.run_step(&copy_step(Kernel::Deserialize, info.target().address, info.address()));
+        self.run_step(&copy_step(Kernel::Deserialize, info.target().address(), info.address()));
     }
 }

@@ -156,7 +156,7 @@ impl Recorder {
     ) {
         let field = field_of_tree(pool.kind).expect("the pool is for trees");
         for (query, tree) in (first..).zip(trees) {
-            self.copy_counter(pool.end_address(query), tree.address + u64::from(field));
+            self.copy_counter(pool.end_address(query), tree.address() + u64::from(field));
             self.make_available(pool, query);
         }
     }

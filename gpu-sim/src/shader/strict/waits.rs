@@ -19,9 +19,8 @@ use crate::{Fault, Result};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     VectorMemory,
-    /// Where samples keep an order of their own.
+    /// These two where they keep an order of their own.
     Samples,
-    /// Rays always do.
     Rays,
     FlatMemory,
     FlatLds,
@@ -45,7 +44,9 @@ impl Kind {
             _ if inst.counts_as_store(target) => &[],
             (Format::Flat, _) if target.keeps_flat_in_order => &[Self::VectorMemory, Self::Lds],
             (Format::Flat, _) => &[Self::FlatMemory, Self::FlatLds],
-            (Format::Mimg, _) if inst.opcode.has(OpcodeFlags::RAY) => &[Self::Rays],
+            (Format::Mimg, _) if target.has_split_counters && inst.opcode.has(OpcodeFlags::RAY) => {
+                &[Self::Rays]
+            }
             (Format::Mimg, _) if target.has_split_counters && samples(inst.opcode) => {
                 &[Self::Samples]
             }
@@ -174,7 +175,10 @@ impl Event {
             _ if target.accelerates_point_samples && opcodes.into_iter().any(is_plain_sample) => {
                 false
             }
-            _ => samples(self.opcode) == samples(later.opcode),
+            _ => {
+                let [first, second] = opcodes.map(|it| (samples(it), it.has(OpcodeFlags::RAY)));
+                first == second
+            }
         };
         self.kind.is_ordered() && kinds == [self.kind] && is_in_order
     }
