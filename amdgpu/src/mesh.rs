@@ -12,6 +12,7 @@ pub mod routing {
     use crate::registers::Bits;
 
     pub const VIEWPORT: Bits = Bits::new(20, 23);
+    pub const SHADING_RATE: Bits = Bits::new(28, 31);
 
     pub fn layer(target: &Target) -> Bits {
         if target.launches_mesh_grids { Bits::new(0, 12) } else { Bits::new(17, 19) }

@@ -98,7 +98,14 @@ impl<'m> Combiners<'m> {
             }
         };
         Ok(Self {
-            vertex_mode: mode(VERTEX_RATE_COMBINER_MODE.moving())?,
+            // A mesh's rates come with its primitives.
+            vertex_mode: match registers.flag(VGT_SHADER_STAGES_EN::GS_FAST_LAUNCH) {
+                true if registers.flag(PA_CL_VS_OUT_CNTL::BYPASS_PRIM_RATE_COMBINER) => {
+                    SC_VRS_COMB_MODE_PASSTHRU
+                }
+                true => mode(PRIMITIVE_RATE_COMBINER_MODE.moving())?,
+                false => mode(VERTEX_RATE_COMBINER_MODE.moving())?,
+            },
             image: has_image.then(image).transpose()?,
             fixed: [
                 (sample_mode, Rate::FINE),

@@ -241,7 +241,7 @@ impl Setup<'_> {
             linear_scale: [1, 2].map(|k| self.shaded.position(self.vertices[k])[3]),
             depth_range: self.viewport.depth_range,
             layer: self.shaded.layer(self.primitive, self.provoking),
-            rate: self.shaded.rate(self.provoking),
+            rate: self.shaded.rate(self.primitive, self.provoking),
             back_facing: self.back_facing,
             attributes: attributes.clone(),
         });

@@ -279,7 +279,10 @@ impl<'a> Shaded<'a> {
         export.map_or(0, |export| self.layout.layer.get(export[2]))
     }
 
-    pub fn rate(&self, vertex: usize) -> Rate {
+    pub fn rate(&self, primitive: usize, vertex: usize) -> Rate {
+        if let Some(&route) = self.routes.get(primitive) {
+            return Rate::exported(routing::SHADING_RATE.get(route), self.layout.map);
+        }
         let export = PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE
             .on(self.layout.map)
             .and_then(|it| self.misc(vertex, it));

@@ -13,7 +13,7 @@ const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;
 pub struct Draw<'a> {
     pub vertex: &'a [u32],
     pub fragment: &'a [u32],
-    /// The tessellation and geometry shaders, if there are any.
+    /// The tessellation and geometry shaders, if there are any, or those in place of a vertex shader.
     pub between: &'a [(vk::ShaderStageFlags, &'a [u32])],
     pub patch_vertices: u32,
     pub resources: &'a [Resource<'a>],
@@ -103,7 +103,8 @@ impl Draw<'_> {
     }
 
     pub fn stages(&self) -> impl Iterator<Item = (vk::ShaderStageFlags, &[u32])> {
-        let first = [(vk::ShaderStageFlags::VERTEX, self.vertex)].into_iter();
+        let first =
+            [(vk::ShaderStageFlags::VERTEX, self.vertex)].into_iter().filter(|it| !it.1.is_empty());
         first
             .chain(self.between.iter().copied())
             .chain([(vk::ShaderStageFlags::FRAGMENT, self.fragment)])

@@ -327,8 +327,15 @@ fn create_device(
     let mut libraries = vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT::default();
     let mut objects = vk::PhysicalDeviceShaderObjectFeaturesEXT::default();
     let mut rates = vk::PhysicalDeviceFragmentShadingRateFeaturesKHR::default();
+    let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
+    let mut trees = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
+    let mut queries = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
+    let mut traces = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
+    let mut matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR::default();
     if newer {
         all = all.push_next(&mut libraries).push_next(&mut objects).push_next(&mut rates);
+        all = all.push_next(&mut meshes).push_next(&mut matrices);
+        all = all.push_next(&mut trees).push_next(&mut queries).push_next(&mut traces);
     }
     let mut all = all.push_next(&mut v13);
     // SAFETY: each structure outlives the call that reads it, and `v13` heads the chain.

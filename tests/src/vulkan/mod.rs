@@ -22,6 +22,7 @@ mod gpu;
 mod owned;
 mod parts;
 mod resources;
+mod trees;
 
 pub use bindings::{Bindings, Resource};
 pub use compute::{Compute, ComputePipeline};
@@ -31,3 +32,4 @@ pub use gpu::{Gpu, Options};
 pub use owned::Owned;
 pub use parts::{LIBRARY_PARTS, ShaderObjects};
 pub use resources::{Buffer, Image, ImageInfo};
+pub use trees::{Leaves, Tree};

@@ -15,9 +15,6 @@ use crate::{assembler, checked};
 /// Modules to a run of the assembler.
 const BATCH: usize = 48;
 
-/// The capabilities that ACO has on the newer chips, and that we refuse by name.
-const LACKING: [&str; 3] = ["CooperativeMatrixKHR", "Float8EXT", "BFloat16TypeKHR"];
-
 fn compile_all(spirv: &[u8], target: Target) -> Result<Vec<Shader>, Error> {
     let mut options = checked();
     options.target = target;
@@ -37,7 +34,7 @@ fn assert_compile_and_assemble(modules: &[(String, Vec<u8>)], target: Target) {
                 Ok(Ok(compiled)) => {
                     shaders.extend(compiled.into_iter().map(|shader| (name.clone(), shader)))
                 }
-                Ok(Err(error)) if LACKING.iter().any(|it| error.to_string().contains(it)) => {}
+
                 Ok(Err(error)) => problems.push(format!("{name}: {error:.300}")),
                 Err(_) => problems.push(format!("{name}: the compiler panicked")),
             }

@@ -129,7 +129,7 @@ fn a_type_that_is_defined_twice() {
 fn what_is_unsupported() {
     for (capabilities, name) in [
         ("OpCapability Kernel", "OpenCL"),
-        ("OpCapability RayQueryKHR", "ray tracing"),
+        ("OpCapability RayTracingNV", "ray tracing"),
         ("OpCapability CooperativeMatrixNV", "cooperative matrices"),
     ] {
         assert_refused(

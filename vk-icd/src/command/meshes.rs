@@ -123,7 +123,7 @@ impl Recorder {
         std::mem::swap(&mut self.stream, &mut tasks);
         let on_compute = self.write_program(program, task)
             | FORCE_START_AT_000.of(true)
-            | DISABLE_DISP_PREMPT_EN.of(self.stream.map(), true);
+            | DISABLE_DISP_PREMPT_EN.mask(self.stream.map());
         std::mem::swap(&mut self.stream, &mut tasks);
         if std::mem::take(&mut self.running.holds_tasks) || runs.is_some() {
             self.device

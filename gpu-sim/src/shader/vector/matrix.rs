@@ -41,6 +41,7 @@ impl Element {
         let value = match self {
             Self::Byte if flag => return (bits as i8).into(),
             Self::Byte | Self::Word => return bits.cast_signed().into(),
+            Self::Float(Width::BFLOAT) => f32::from_bits(bits << 16).into(),
             Self::Float(width) => precision(width).read(bits.into()),
             Self::Bf8 => precision(Width::HALF).read(u64::from(bits) << 8),
             Self::Fp8 if bits & 0x7f == 0x7f => f64::NAN,

@@ -52,6 +52,7 @@ impl Generator {
                 Inst::new(opcode, &[], &[], Fields::Buffer(Buffer::default()))
             }
             Format::Mubuf | Format::Mtbuf => self.buffer(access),
+            Format::Mimg if opcode.has(OpcodeFlags::RAY) => self.ray(opcode),
             Format::Mimg => self.image(access),
             Format::Exp => self.export(),
             Format::Ldsdir => self.lds_direct(opcode),
@@ -70,7 +71,9 @@ impl Generator {
 
     fn ds(&mut self, access: Access) -> Inst {
         let opcode = access.opcode;
-        let shuffles = opcode.name().contains("permute") || opcode == Opcode::ds_nop;
+        let shuffles = opcode.name().contains("permute")
+            || opcode == Opcode::ds_nop
+            || opcode.has(OpcodeFlags::RAY);
         let offset_bits = if opcode == Opcode::ds_swizzle_b32 { 0x1f } else { u16::MAX };
         let fields =
             Ds { offset: access.offset as u16 & offset_bits, gds: !shuffles && self.sometimes() };
@@ -168,6 +171,28 @@ impl Generator {
         let inst =
             Inst::new(opcode, &[access.in_place(result, data)], &srcs, Fields::Image(fields));
         Inst { scattered, ..inst }
+    }
+
+    /// A node's pointer, the extent and three vectors. From gfx11 each of the five is a tuple.
+    fn ray(&mut self, opcode: Opcode) -> Inst {
+        let mut rest = Vec::from_iter(
+            (1..12).map(|dword| Reg::vgpr(self.random.random_range(0..200) + dword)),
+        );
+        let first = self.vgprs(1);
+        if self.target.has_partial_nsa {
+            for dword in [1, 4, 5, 7, 8, 10, 11] {
+                rest[dword - 1] =
+                    if dword == 1 { Reg(first.registers().start as u16) } else { rest[dword - 2] }
+                        .plus(1);
+            }
+        }
+        let inst = Inst::new(
+            opcode,
+            &[self.vgprs(4)],
+            &[self.sgprs(4), first],
+            Fields::Image(Image::for_rays()),
+        );
+        Inst { scattered: Scattered::new(rest).unwrap(), ..inst }
     }
 
     fn flat(&mut self, access: Access) -> Inst {
