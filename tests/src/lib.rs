@@ -8,6 +8,7 @@ pub mod execution;
 pub mod generator;
 pub mod kernels;
 pub mod large;
+pub mod matrices;
 pub mod mutants;
 pub mod mutation;
 pub mod screen;

@@ -23,7 +23,9 @@ pub fn traverse(code: &Code) {
     let state = code.builder().variable(state);
     let (query, given) =
         (Query::new(code, state, code.u32(0).value, NODES), Arguments::given(code));
-    query.initialize(given.read_ray());
+    let mut traced = given.read_ray();
+    traced.flags = traced.flags | code.system(SystemValue::RayPipeline, pipeline::FLAGS);
+    query.initialize(traced);
     code.repeat(|| {
         code.break_if(!query.proceed());
         judge_candidate(query, Arguments { hit: on_stack(code, CANDIDATE), ..given });

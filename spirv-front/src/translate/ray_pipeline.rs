@@ -125,8 +125,7 @@ impl<'b> Translator<'b> {
         let [tree, flags, mask, offset, stride, miss, origin, t_min, direction, t_max, payload] =
             inst.words()?;
         let code = self.code;
-        let mut traced = self.ray([tree, flags, mask, origin, t_min, direction, t_max])?;
-        traced.flags = traced.flags | code.system(SystemValue::RayPipeline, pipeline::FLAGS);
+        let traced = self.ray([tree, flags, mask, origin, t_min, direction, t_max])?;
         let start = self.rays.traced.unwrap_or_else(|| self.scratch(ray::BYTES));
         self.rays.traced = Some(start);
 

@@ -72,9 +72,9 @@ pub fn check(modules: &[(String, Vec<u8>)], settings: &Settings) -> Report {
                 .unwrap_or_else(|_| Some(Finding::failure(&name, "something panicked")))
         };
         let runs_alone = |&index: &usize| {
-            !matches!(
+            matches!(
                 entries[index].stage,
-                Some(Stage::TessControl | Stage::TessEvaluation | Stage::Geometry)
+                None | Some(Stage::Vertex | Stage::Fragment | Stage::Compute)
             )
         };
         (0..entries.len()).filter(runs_alone).filter_map(check_entry).collect()

@@ -70,9 +70,7 @@ impl Work {
                 Self::Vertices(vertices(subject, style, count, rng, memory))
             }
             Stage::Fragment => Self::Fragments(Fragments::new(subject, style, quads, rng)),
-            Stage::TessControl | Stage::TessEvaluation | Stage::Geometry => {
-                unreachable!("it cannot run alone")
-            }
+            _ => unreachable!("it cannot run alone"),
         }
     }
 

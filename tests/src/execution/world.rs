@@ -159,6 +159,11 @@ impl<'a> World<'a> {
                 Content::Sampler(sampler)
             }
             DescriptorKind::Image | DescriptorKind::TexelBuffer => Content::UnusedImage,
+            // A null one, which every ray misses.
+            DescriptorKind::AccelerationStructure => {
+                self.memory.give(slot, &[0; 4]);
+                Content::UnusedImage
+            }
         };
         Some(Resource { binding, ty: declared.ty, slot, address, content })
     }

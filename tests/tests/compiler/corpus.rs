@@ -180,3 +180,28 @@ fn the_rest_compile_or_are_refused_as_unsupported() {
         }
     }
 }
+
+#[test]
+fn pipelines_of_rays_and_of_meshes_link() {
+    let Some(corpus) = shared("corpus") else { return };
+    let lists = ["ray-pipelines.txt", "pipelines.txt"]
+        .map(|it| fs::read_to_string(corpus.join(it)).unwrap());
+    let lines = Vec::from_iter(
+        lists[0].lines().chain(lists[1].lines().filter(|it| it.contains(".mesh.spv"))),
+    );
+    for target in [Target::GFX1030, Target::GFX1100, Target::GFX1201] {
+        let link = |line: &&str| {
+            let modules =
+                Vec::from_iter(line.split('+').map(|it| fs::read(corpus.join(it)).unwrap()));
+            let mut options = checked();
+            options.target = target;
+            let sources = Vec::from_iter(modules.iter().map(|it| Source::new(it)));
+            let shaders = spirv_compile::compile_pipeline(&sources, &options);
+            let shaders = shaders.unwrap_or_else(|error| panic!("{line}: {error}"));
+            Vec::from_iter(shaders.into_iter().map(|shader| (line.to_string(), shader)))
+        };
+        let shaders: Vec<_> = lines.par_iter().flat_map(link).collect();
+        assert!(shaders.len() > lines.len());
+        assert_eq!(Vec::from_iter(assembler::disagreement(&shaders, &target)), [""; 0]);
+    }
+}

@@ -1,5 +1,6 @@
 //! The front end alone, with the interpreter to tell what its output means.
 
+mod accelerated;
 mod claims;
 mod control;
 mod features;
