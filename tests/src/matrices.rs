@@ -73,7 +73,7 @@ pub fn product(lanes: u32) -> Result<Vec<u32>, rspirv::dr::Error> {
 /// The words of its three bindings, and those of the last afterwards.
 pub fn operands() -> ([Vec<u32>; 3], Vec<u32>) {
     // Sums of small integers are exact.
-    let mut random = StdRng::seed_from_u64(0);
+    let mut random = SmallRng::seed_from_u64(0);
     let [a, b, c] = [(); 3].map(|()| [(); SIDE * SIDE].map(|()| f32::from(random.random::<i8>())));
     let pack = |pair: &[f32]| {
         pair.iter().rfold(0, |word, &it| word << 16 | u32::from(f16::from_f32(it).to_bits()))

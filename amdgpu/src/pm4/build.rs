@@ -169,6 +169,13 @@ impl CommandStream {
                 let control = operation | DRAW_VISIBLE.of(run_if_set);
                 self.emit(SET_PREDICATION, &[&[control], &halves(address.unwrap_or(0))]);
             }
+            Packet::SetWordPredication { address, run_if_set } => {
+                use predication::*;
+                self.emit(
+                    SET_PREDICATION,
+                    &[&[OPERATION.of(BOOL32) | DRAW_VISIBLE.of(run_if_set)], &halves(address)],
+                );
+            }
             Packet::SetBase { address, for_dispatches } => {
                 let start = self.words.len();
                 self.emit(SET_BASE, &[&[set_base::INDIRECT_ARGUMENTS], &halves(address)]);

@@ -114,6 +114,7 @@ pub mod predication {
     pub const OPERATION: Bits = Bits::new(16, 18);
     pub const CLEAR: u32 = 0;
     pub const BOOL64: u32 = 3;
+    pub const BOOL32: u32 = 4;
 }
 
 pub mod draw_indirect {

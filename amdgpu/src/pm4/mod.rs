@@ -74,6 +74,11 @@ pub enum Packet<'a> {
         run_if_set: bool,
     },
 
+    /// From gfx10.3, the same for 32 bits.
+    SetWordPredication {
+        address: u64,
+        run_if_set: bool,
+    },
     /// The address that indirect draws add their offsets to. Dispatches have their own.
     SetBase {
         address: u64,

@@ -94,6 +94,14 @@ fn parse_body(first: u32, body: &[u32]) -> Option<Packet<'_>> {
         (COND_EXEC, &[low, high, _, dwords]) => {
             Packet::ConditionalExecute { address: join(low, high), dwords }
         }
+        (SET_PREDICATION, &[control, low, high])
+            if predication::OPERATION.get(control) == predication::BOOL32 =>
+        {
+            Packet::SetWordPredication {
+                address: join(low, high),
+                run_if_set: predication::DRAW_VISIBLE.is_set(control),
+            }
+        }
         (SET_PREDICATION, &[control, low, high]) => Packet::SetPredication {
             address: match predication::OPERATION.get(control) {
                 predication::CLEAR => None,

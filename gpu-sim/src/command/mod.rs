@@ -272,6 +272,9 @@ fn belongs(packet: &Packet, target: &Target, ring: Ring) -> bool {
         }
         TaskRing { .. } | DrawMeshesIndirect { .. } | DrawTasks { .. } => target.has_mesh_shaders,
         DrawMeshes { .. } => target.launches_mesh_grids,
+        SetWordPredication { .. } => {
+            map >= RegisterMap::Gfx10 && target.generation != Generation::Gfx10_1
+        }
         EndOfPipe { .. } => is_gfx8,
         ReleaseMem { .. } => !is_gfx8,
         AcquireMem { .. } => map == RegisterMap::Gfx9,
@@ -350,6 +353,9 @@ impl Engine<'_> {
             Packet::SetPredication { address, run_if_set } => {
                 let value = address.map(|address| self.fetch::<u64>(address)).transpose()?;
                 self.state.predicate = value.is_none_or(|value| (value != 0) == run_if_set);
+            }
+            Packet::SetWordPredication { address, run_if_set } => {
+                self.state.predicate = (self.fetch::<u32>(address)? != 0) == run_if_set;
             }
             Packet::WaitMemory { address, compare, reference, mask } => {
                 self.finish_draws()?;

@@ -28,7 +28,7 @@ fn with_rays(test: impl Fn(&Gpu) -> Result<()>) {
 
 /// Flat ones, each at its own depth.
 fn scattered(seed: u64, count: usize, size: f32) -> Vec<Triangle> {
-    let mut random = StdRng::seed_from_u64(seed);
+    let mut random = SmallRng::seed_from_u64(seed);
     let mut triangle = |_| {
         let [x, y, z]: [f32; 3] = random.random();
         from_fn(|_| [x + size * random.random::<f32>(), y + size * random.random::<f32>(), z])
