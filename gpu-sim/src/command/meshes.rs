@@ -111,7 +111,7 @@ impl Engine<'_> {
     }
 
     fn ring_counts(&self, ring: &TaskRing) -> Result<[u64; 3]> {
-        Ok(self.machine.memory.load(ring.control + control::WRITTEN)?)
+        self.machine.memory.load(ring.control + control::WRITTEN)
     }
 
     pub(super) fn dispatch_tasks(

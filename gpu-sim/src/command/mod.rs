@@ -273,7 +273,7 @@ fn belongs(packet: &Packet, target: &Target, ring: Ring) -> bool {
         TaskRing { .. } | DrawMeshesIndirect { .. } | DrawTasks { .. } => target.has_mesh_shaders,
         DrawMeshes { .. } => target.launches_mesh_grids,
         SetWordPredication { .. } => {
-            map >= RegisterMap::Gfx10 && target.generation != Generation::Gfx10_1
+            map >= RegisterMap::Gfx10 && !matches!(target.generation, Generation::Gfx10_1)
         }
         EndOfPipe { .. } => is_gfx8,
         ReleaseMem { .. } => !is_gfx8,

@@ -358,7 +358,12 @@ mod tests {
             primitives.push(if wide.is_empty() { &primitive.indices } else { wide }.to_vec());
             Ok(())
         };
-        let stages = Stages { tessellates: topology == DI_PT_PATCH, has_geometry, is_ngg: false };
+        let stages = Stages {
+            tessellates: topology == DI_PT_PATCH,
+            has_geometry,
+            is_ngg: false,
+            is_mesh: false,
+        };
         Assembler::new(&registers, &memory, stages, vertices).unwrap().assemble(collect).unwrap();
         primitives
     }

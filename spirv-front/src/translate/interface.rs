@@ -174,7 +174,7 @@ impl Linker<'_, '_> {
         limit!(location.saturating_add(locations), limits::LOCATIONS, "locations");
         self.next_location = Some(location + locations);
         self.per_primitive |=
-            u64::from(placement.per_primitive) * ((1 << locations) - 1) << location;
+            (u64::from(placement.per_primitive) * ((1 << locations) - 1)) << location;
 
         let at = placement.sample_point();
         let smooth = self.interpolates && !placement.flat && class == Class::Float && bits <= 32;

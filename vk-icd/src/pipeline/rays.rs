@@ -142,7 +142,7 @@ impl CreateInfo for vk::RayTracingPipelineCreateInfoKHR<'_> {
             .max()
             .unwrap_or(0);
         let spills = spills.next_multiple_of(16);
-        let mut described = [0; words::DWORDS as usize];
+        let mut described = [0; words::DWORDS];
         for (at, routine) in [(words::TRAVERSAL, &traversal), (words::EXIT, &exit)] {
             let address = routine.program().address;
             described[usize::from(at)..][..2]

@@ -99,7 +99,7 @@ impl Ray {
                 let node: [u32; 28] = read(port, address)?;
                 Ok(self.children(&node, |at| f32::from_bits(node[4 + at]), described))
             }
-            ..bvh::BOX_OF_HALVES => Err(Fault::unsupported("a node of several triangles")),
+            1..bvh::BOX_OF_HALVES => Err(Fault::unsupported("a node of several triangles")),
             // The other types are the driver's own.
             _ => Ok([NO_NODE; 4]),
         }
