@@ -140,7 +140,7 @@ fn packed_pairs_share_a_word_of_offsets() {
 }
 
 #[test]
-#[should_panic(expected = "no packet sets SPI_SHADER_PGM_LO_VS on Gfx11")]
+#[should_panic(expected = "Gfx11 has no SPI_SHADER_PGM_LO_VS")]
 fn a_register_that_a_chip_lacks_cannot_be_set() {
     CommandStream::new(RegisterMap::Gfx11).set(SPI_SHADER_PGM_LO_VS, 0);
 }

@@ -6,6 +6,7 @@
 
 pub mod division;
 pub mod elementary;
+pub mod halves;
 #[cfg(test)]
 mod tests;
 
@@ -119,7 +120,7 @@ impl Precision {
         let width = self.width;
         let magnitude = match width.magnitude(bits) {
             denormal if denormal < width.least_normal() && !self.denormal_inputs => 0.0,
-            bits if width == Width::HALF => half::f16::from_bits(bits as u16).to_f64_const(),
+            bits if width == Width::HALF => halves::widen(bits as u32, true).into(),
             bits if width == Width::SINGLE => f32::from_bits(bits as u32).into(),
             bits => f64::from_bits(bits),
         };

@@ -24,6 +24,35 @@ fn rounding_to_nearest_agrees_with_the_host() {
 }
 
 #[test]
+fn halves_by_way_of_singles_round_as_any_float_does() {
+    let half = |n: u32, factor: u32| n.wrapping_mul(factor) >> 16;
+    for (n, denormals) in (0..400_000).zip([true, false].into_iter().cycle()) {
+        let kept = precision(Width::HALF, Rounding::NearestEven);
+        let nearest = if denormals { kept } else { kept.flushing() };
+        let bits = [half(n / 2, 0x1_0000), half(n, 0x9e37_79b1), half(n, 0x85eb_ca6b)];
+        let [a, b, c] = bits.map(|bits| halves::widen(bits, denormals));
+        let [x, y, z] = bits.map(|bits| nearest.read(bits.into()));
+        let check = |ours: f32, real: Real| {
+            let same = u64::from(halves::round(ours, denormals)) == nearest.round(real);
+            assert!(same || ours.is_nan() && real.value.is_nan(), "{bits:x?}: {ours} for {real:?}");
+        };
+        check(a + b, nearest.add(x, y));
+        check(a * b, nearest.multiply(x, y));
+        check(halves::fused(a, b, c), nearest.fma(x, y, z));
+        check(a.recip(), x.recip().into());
+        check(a.sqrt(), x.sqrt().into());
+        check(x.sqrt().recip() as f32, x.sqrt().recip().into());
+
+        let (single, toward_zero) =
+            (a * b / 3.0, Precision { rounding: Rounding::TowardZero, ..nearest });
+        assert_eq!(
+            toward_zero.round(f64::from(single)),
+            halves::truncate(single, denormals).into()
+        );
+    }
+}
+
+#[test]
 fn directed_rounding_sees_errors_that_a_double_loses() {
     let sum = |rounding, a: f64, b: f64| {
         let double = precision(Width::DOUBLE, rounding);

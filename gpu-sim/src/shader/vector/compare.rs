@@ -2,9 +2,10 @@
 
 use amdgpu::isa::{OperandType, Select};
 
+use super::half::widen;
 use super::modifiers::extract;
 use super::operation::Operation;
-use super::single::{Flush, widen};
+use super::single::Flush;
 use crate::float::Width;
 use crate::lanes::{fill, mask_where};
 use crate::shader::registers::{Slot, Value, join};
@@ -32,7 +33,7 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) {
             if ty == OperandType::F16 {
                 values = values.map(|half| {
                     let row = steps.temporaries(1);
-                    widen(steps, row, half, precision.denormal_inputs);
+                    widen(steps, row, half, precision);
                     row.into()
                 });
                 flush = Flush::ALWAYS;

@@ -65,14 +65,12 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         }
     };
     let mut sources = [0, 1, 2].map(|slot| precision(operation.source_type(slot)));
-    let mut result = precision(operation.result_type());
+    let result = precision(operation.result_type());
     if opcode == v_div_fmas_f32 {
         // It reads denormals in any mode.
         sources.iter_mut().for_each(|source| source.denormal_inputs = true);
     }
-    if opcode == v_pack_b32_f16 {
-        result = sources[0];
-    }
+
     let args = move |bits: [u64; 3]| {
         let [a, b, c] = [0, 1, 2].map(|slot| sources[slot].read(bits[slot]));
         Args { a, b, c, bits, result }
@@ -242,7 +240,7 @@ fn to_float(opcode: Opcode) -> Option<fn(&Args) -> Real> {
         v_exp_f16 => |x| Precise::exp2(x.a).into(),
         v_log_f16 => |x| Precise::log2(x.a).into(),
 
-        v_cvt_f16_f32 | v_cvt_f32_f16 | v_cvt_f32_f64 | v_cvt_f64_f32 => |x| x.a.into(),
+        v_cvt_f16_f32 | v_cvt_f32_f64 | v_cvt_f64_f32 => |x| x.a.into(),
         v_cvt_f32_i32 | v_cvt_f64_i32 => |x| f64::from(x.bits[0] as i32).into(),
         v_cvt_f32_u32 | v_cvt_f64_u32 => |x| f64::from(x.bits[0] as u32).into(),
         v_cvt_f16_i16 => |x| f64::from(x.bits[0] as i16).into(),
@@ -269,13 +267,6 @@ fn to_integer(opcode: Opcode) -> Option<fn(&Args) -> u32> {
         v_cvt_norm_u16_f16 => |x| unorm16(x.a),
         v_cvt_pknorm_i16_f16 | v_cvt_pknorm_i16_f32 => |x| snorm16(x.a) | snorm16(x.b) << 16,
         v_cvt_pknorm_u16_f16 | v_cvt_pknorm_u16_f32 => |x| unorm16(x.a) | unorm16(x.b) << 16,
-        v_pack_b32_f16 => |x| {
-            // Denormals follow the mode, but a NaN keeps its bits.
-            let half = |value: f64, bits| {
-                if value.is_nan() { bits & 0xffff } else { x.result.round(value) }
-            };
-            (half(x.a, x.bits[0]) | half(x.b, x.bits[1]) << 16) as u32
-        },
         v_cvt_pk_u8_f32 => |x| {
             let mut bytes = (x.bits[2] as u32).to_le_bytes();
             bytes[x.bits[1] as usize % 4] = x.a.round_ties_even() as u8;

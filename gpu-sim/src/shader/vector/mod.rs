@@ -3,7 +3,9 @@
 
 mod compare;
 mod cross_lane;
+mod double;
 mod general_float;
+mod half;
 mod indexing;
 mod integer;
 mod interpolate;

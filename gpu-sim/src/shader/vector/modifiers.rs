@@ -4,8 +4,7 @@ use amdgpu::Target;
 use amdgpu::isa::{Fields, Inst, Opcode, OpcodeFlags, OperandType, OutputModifier, Select, Unused};
 
 use super::operation::Operation;
-use super::plain;
-use super::single;
+use super::{half, plain, single};
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Row, Slot, Value};
 use crate::shader::steps::Steps;
@@ -155,6 +154,9 @@ pub(super) fn scale_and_clamp(
     let nan_stays = !mode.has(Mode::DX10_CLAMP);
     if ty == OperandType::F32 {
         return single::scale_and_clamp(steps, dst, scale, clamp.then_some(nan_stays));
+    }
+    if ty == OperandType::F16 && scale.is_none() {
+        return half::clamp(steps, dst, precision, nan_stays);
     }
     let factor = scale.map(|scale| 2_f64.powi(scale));
     let source =

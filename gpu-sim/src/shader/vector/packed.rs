@@ -7,7 +7,7 @@ use amdgpu::isa::{
 
 use super::modifiers::{extract, has_bit, insert, scale_and_clamp, with_sign};
 use super::operation::Operation;
-use super::plain;
+use super::{half, plain};
 use crate::float::Precision;
 use crate::shader::registers::{Row, Slot, Value};
 use crate::shader::steps::Steps;
@@ -93,9 +93,12 @@ pub(super) fn translate(steps: &mut Steps, packed: &Operation, fields: Vop3p) ->
     Ok(())
 }
 
-/// The value at another width, in a temporary.
-fn convert(steps: &mut Steps, value: Value, from: Precision, to: Precision) -> Value {
+/// The single as a half, in a temporary.
+fn narrowed(steps: &mut Steps, value: Value, from: Precision, to: Precision) -> Value {
     let row = steps.temporaries(1);
+    if half::narrow(steps, row, value, to).is_some() {
+        return row.into();
+    }
     let function = move |[bits, ..]: [u64; 3]| (to.round(from.read(bits)), false);
     steps.lane_by_lane((row, 1), Slot::DISCARDED, [[value, Value::ZERO]; 3], Box::new(function));
     row.into()
@@ -110,7 +113,9 @@ fn mixed(steps: &mut Steps, operation: &Operation, fields: Vop3p) -> Result<()> 
     for (slot, source) in sources.iter_mut().enumerate() {
         if has_bit(fields.op_sel_hi, slot) {
             let selected = half_of(steps, *source, has_bit(fields.op_sel, slot));
-            *source = convert(steps, selected, half, single);
+            let row = steps.temporaries(1);
+            half::widen(steps, row, selected, half);
+            *source = row.into();
         }
         let (abs, neg) = (has_bit(fields.neg_hi, slot), has_bit(fields.neg_lo, slot));
         *source = with_sign(steps, *source, OperandType::F32, abs, neg);
@@ -122,7 +127,7 @@ fn mixed(steps: &mut Steps, operation: &Operation, fields: Vop3p) -> Result<()> 
     scale_and_clamp(steps, sum, OperandType::F32, OutputModifier::None, fields.clamp);
     if narrow {
         let upper = matches!(operation.opcode, Opcode::v_mad_mixhi_f16 | Opcode::v_fma_mixhi_f16);
-        let result = convert(steps, sum.into(), single, half);
+        let result = narrowed(steps, sum.into(), single, half);
         let select = if upper { Select::Word1 } else { Select::Word0 };
         insert(steps, operation.dst, result, select, Unused::Preserve);
     }

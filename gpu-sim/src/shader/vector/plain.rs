@@ -3,7 +3,7 @@
 use amdgpu::isa::Format;
 
 use super::operation::Operation;
-use super::{compare, general_float, integer, single};
+use super::{compare, double, general_float, half, integer, single};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
 
@@ -14,6 +14,8 @@ pub fn translate(steps: &mut Steps, operation: &Operation) -> Result<()> {
     }
     single::translate(steps, operation)
         .or_else(|| integer::translate(steps, operation))
+        .or_else(|| half::translate(steps, operation))
+        .or_else(|| double::translate(steps, operation))
         .or_else(|| general_float::translate(steps, operation))
         .ok_or_else(|| Fault::unsupported(operation.opcode))
 }

@@ -41,7 +41,7 @@ impl Flush {
     }
 
     #[inline(always)]
-    fn result(self, value: f32) -> f32 {
+    pub fn result(self, value: f32) -> f32 {
         Self::keep(value, self.1)
     }
 }
@@ -130,7 +130,6 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
     use Opcode::*;
     let (opcode, dst, [a, b, c]) = (operation.opcode, operation.dst, operation.low());
     let precision = steps.mode.precision(OperandType::F32);
-    let half = steps.mode.precision(OperandType::F16);
     let nearest = precision.rounding == Rounding::NearestEven;
     let ieee = steps.mode.has(Mode::IEEE);
     let sources = if opcode == v_subrev_f32 { [b, a, c] } else { [a, b, c] };
@@ -171,16 +170,6 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         v_cvt_f32_ubyte0 | v_cvt_f32_ubyte1 | v_cvt_f32_ubyte2 | v_cvt_f32_ubyte3 => {
             let shift = 8 * (opcode as u32 - v_cvt_f32_ubyte0 as u32);
             steps.unary(dst, a, move |a: u32| f32::from((a >> shift) as u8));
-        }
-        v_cvt_f32_f16 => widen(steps, dst, a, half.denormal_inputs),
-        v_cvt_pkrtz_f16_f32 => {
-            let half = move |bits| truncate_to_half(f32::from_bits(bits), half.denormal_results);
-            steps.map_long(
-                dst,
-                [a, b],
-                #[inline(always)]
-                move |[a, b]| half(a) | half(b) << 16,
-            );
         }
 
         v_rcp_f32 | v_rcp_iflag_f32 => kernels.flushing().approximate(f64::recip, f32::recip),
@@ -233,20 +222,6 @@ pub fn scale_and_clamp(steps: &mut Steps, dst: Row, scale: Option<i32>, clamp: O
     }
 }
 
-/// From a half to a single.
-pub fn widen(steps: &mut Steps, dst: Row, half: Value, denormals: bool) {
-    const DENORMAL_UNIT: f32 = 1.0 / (1 << 24) as f32;
-    let unit = if denormals { DENORMAL_UNIT } else { 0.0 };
-    steps.map_long(dst, [half], move |[half]| {
-        let magnitude = match half & 0x7fff {
-            denormal @ ..0x400 => (denormal as i32 as f32 * unit).to_bits(),
-            special @ 0x7c00.. => special << 13 | EXPONENT | u32::from(special > 0x7c00) << 22,
-            normal => (normal << 13) + ((127 - 15) << 23),
-        };
-        half << 16 & SIGN | magnitude
-    });
-}
-
 /// Zero times anything is zero.
 #[inline(always)]
 fn legacy_product(a: f32, b: f32) -> f32 {
@@ -259,25 +234,6 @@ fn legacy_product(a: f32, b: f32) -> f32 {
 fn saturate(value: f32, low: f64, high: f64) -> u32 {
     let whole = f64::from(if value.is_nan() { 0.0 } else { value.trunc() });
     (whole.clamp(low, high) + TO_INTEGER).to_bits() as u32
-}
-
-#[inline(always)]
-fn truncate_to_half(value: f32, denormals: bool) -> u32 {
-    const INFINITY: u32 = 0x7c00;
-    const QUIET: u32 = 0x200;
-    const REBIAS: u32 = (127 - 15) << 10;
-    let magnitude = value.to_bits() & !SIGN;
-    let (field, kept) = (magnitude >> 23, magnitude >> 13);
-    let half = if magnitude >= EXPONENT {
-        INFINITY | kept & 0x3ff | if magnitude > EXPONENT { QUIET } else { 0 }
-    } else if field > 127 - 15 {
-        (kept - REBIAS).min(INFINITY - 1)
-    } else if denormals {
-        (kept & 0x3ff | 0x400) >> (128 - 15 - field).min(31)
-    } else {
-        0
-    };
-    (value.to_bits() & SIGN) >> 16 | half
 }
 
 /// Where a direction meets a cube, before the division by its major axis.
