@@ -8,6 +8,7 @@ pub enum Data {
     /// Zero-extended. Only on [`Op::Const`].
     Constant(u64),
     Index(u32),
+    Operation(Op),
     Slot(Slot),
     Memory(Memory),
     Binding(Binding),

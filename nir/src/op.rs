@@ -224,6 +224,8 @@ operations! {
     /// `low, high`: a value of twice their size. Its low half is `uresize`.
     Pack "pack" 2 Given [ALU];
     HighHalf "high_half" 1 Given [ALU];
+    /// With `Data::Operation`: that operation on each half of its 32-bit arguments, a shift's count too.
+    Pairwise "pairwise" _ B32 [PURE];
     /// These five convert two 32-bit values to 16 bits each, clamping, the first in the low half.
     PackHalfTowardZero "pack_half_toward_zero" 2 B32 [ALU FLOAT];
     PackUnorm "pack_unorm" 2 B32 [ALU FLOAT];

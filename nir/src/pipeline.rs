@@ -4,8 +4,8 @@ use crate::analysis::{Liveness, Structure, ValueUsage};
 use crate::passes::addresses::Addresses;
 use crate::passes::memory::Merger;
 use crate::passes::{
-    conversions, dead_code, derivatives, division, hoist, idioms, indexed, interpolation, overtime,
-    shared_size, sink, subgroup, trim,
+    conversions, dead_code, derivatives, division, halves, hoist, idioms, indexed, interpolation,
+    overtime, shared_size, sink, subgroup, trim,
 };
 use crate::rebuild::flatten;
 use crate::rebuild::unroll::{longest_unrolled, may_unroll};
@@ -32,11 +32,13 @@ pub struct Options {
     pub optimize: bool,
     /// Validate the shader after every pass.
     pub validate: bool,
+    /// The chip computes two 16-bit values at once, and stores such texels.
+    pub packs_halves: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, validate: false }
+        Self { optimize: true, validate: false, packs_halves: false }
     }
 }
 
@@ -82,6 +84,9 @@ pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
         shader = Pass::DERIVATIVES.run(shader, options)?;
     }
     if options.optimize {
+        if options.packs_halves {
+            shader = Pass::HALVES.run(shader, options)?;
+        }
         if shader.info.shared_bytes > 0 {
             shader = Pass::SHARED_SIZE.run(shader, options)?;
         }
@@ -116,19 +121,21 @@ impl Pass {
     const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
     const SHARED_SIZE: Self =
         Self { name: "shared_size", apply: |shader, _| shared_size::run(shader) };
+    const HALVES: Self = Self { name: "halves", apply: |shader, _| halves::run(shader) };
     const HOIST: Self = Self { name: "hoist", apply: |shader, _| hoist::run(shader) };
     const SINK: Self = Self { name: "sink", apply: |shader, _| sink::run(shader) };
     const DERIVATIVES: Self =
         Self { name: "derivatives", apply: |shader, _| derivatives::run(shader) };
     const OVERTIME: Self = Self { name: "overtime", apply: |shader, _| overtime::run(shader) };
 
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::SSA,
         Self::RESHAPE,
         Self::INDEXED,
         Self::LEGALIZE,
         Self::DEAD_CODE,
         Self::DERIVATIVES,
+        Self::HALVES,
         Self::SHARED_SIZE,
         Self::HOIST,
         Self::SINK,

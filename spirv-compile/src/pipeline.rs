@@ -238,7 +238,11 @@ impl<'a> Unit<'a> {
 
     fn nir_options(&self) -> nir::Options {
         let debug = &self.options.debug;
-        nir::Options { optimize: !debug.no_optimization, validate: debug.switches.validate }
+        nir::Options {
+            optimize: !debug.no_optimization,
+            validate: debug.switches.validate,
+            packs_halves: self.options.target.has_packed_math,
+        }
     }
 
     /// Dumps and validates what a pass gave, if asked to.

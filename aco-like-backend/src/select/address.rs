@@ -175,6 +175,14 @@ impl Selector<'_> {
         let has_global_memory = target.has_global_memory;
         let needs_no_register = !has_global_memory || target.has_constant_scratch_address;
         let (limit, widest) = match memory.space {
+            // Pieces that go in pairs have offsets of 8 bits, which count elements.
+            Space::Shared
+                if matches!(memory.align, 4 | 8)
+                    && bytes >= 2 * u32::from(memory.align)
+                    && offset.is_some() =>
+            {
+                (u32::from(memory.align) << u8::BITS, 4)
+            }
             Space::Shared => (LDS_OFFSETS, 4),
             Space::Scratch => scratch_limits(target),
             Space::Global => (target.global_offsets.max as u32 + 1, 4),

@@ -20,10 +20,14 @@ pub fn assign(
     target: &Target,
 ) -> Vec<Bank> {
     // On gfx10 another wave of the group can write LDS between the two passes of a wave64's load.
-    // What is taken to be uniform must then come from one lane.
+    // What is relied on to be uniform must then come from one lane.
     let tears = target.runs_in_halves() && shader.info.workgroup_invocations() > target.wave_size;
+    let has_lds = shader.info.shared_bytes > 0;
+    let relied_on = if tears && has_lds { find_relied_on(shader, divergence) } else { Vec::new() };
     let may_tear = |value: Value| {
-        tears && shader[value].op == Op::Load && shader[value].data.memory().space == Space::Shared
+        relied_on.get(value.index()) == Some(&true)
+            && shader[value].op == Op::Load
+            && shader[value].data.memory().space == Space::Shared
     };
     let mut banks = vec![Bank::Scalar; shader.value_count()];
     let mut scalar_phis = Vec::new();
@@ -43,6 +47,30 @@ pub fn assign(
         }
     }
     banks
+}
+
+/// By value: whether it reaches a uniform result by more than float arithmetic, which each lane does
+/// for itself.
+fn find_relied_on(shader: &Shader, divergence: &Divergence) -> Vec<bool> {
+    let mut relied_on = vec![false; shader.value_count()];
+    for &phi in
+        shader.body.iter().filter(|&&it| shader[it].op == Op::Phi && !divergence.is_divergent(it))
+    {
+        shader.args(phi).iter().for_each(|arg| relied_on[arg.index()] = true);
+    }
+    for &user in shader.body.iter().rev() {
+        let inst = &shader[user];
+        let is_by_lane = inst.op.is(Properties::FLOAT.union(Properties::ALU))
+            && inst.ty != Type::BOOL
+            || inst.op == Op::Extract;
+        let relies = match inst.op {
+            _ if is_by_lane => relied_on[user.index()],
+            op if op.is(Properties::ALU) || op == Op::Phi => !divergence.is_divergent(user),
+            _ => true,
+        };
+        shader.args(user).iter().for_each(|arg| relied_on[arg.index()] |= relies);
+    }
+    relied_on
 }
 
 /// For a uniform value.

@@ -45,6 +45,8 @@ impl Selector<'_> {
             }
             _ if !users.is_local => false,
             Op::Vector => true,
+            Op::Pack if self.op(users.first_user) == Op::Pairwise => true,
+            Op::Pairwise if self.pairwise_op(value) == Some(Op::FNeg) => true,
             Op::FMul if users.absorbs.contains(Absorbs::PRODUCT) => true,
             _ if inst.ty == Type::BOOL => users.distance <= COMPARISON_REACH,
             _ if users.absorbs.contains(Absorbs::FIELD) && self.field_of(value).is_some() => true,
@@ -61,10 +63,12 @@ impl Selector<'_> {
             (_, FSaturate) | (FMin | FMax, FMin | FMax) | (FAdd | FMul, FNeg) | (FFloor, FToS) => {
                 true
             }
-            // Half of a packed instruction.
-            (FAdd | FMul | Fma | FMin | FMax | FSaturate | FResizeTowardZero, _) if bits == 16 => {
-                true
-            }
+            // Half of a packed conversion.
+            (FResizeTowardZero, _) if bits == 16 => true,
+            (Pairwise, Pairwise) => matches!(
+                (self.pairwise_op(value), self.pairwise_op(user)),
+                (Some(FMul), Some(FAdd | FNeg)) | (_, Some(FSaturate))
+            ),
             (_, FMul) => op.is(Properties::ALU) && self.output_modifier(user).is_some(),
             // A boolean as a carry or a choice of constants, and an integer multiply-add.
             (UResize, IAdd | ISub | UToF | SToF) | (IMul, IAdd) => true,

@@ -189,14 +189,15 @@ impl Selector<'_> {
     }
 
     /// Whether a 32-bit image result is fetched as 16-bit floats, because nothing else is made of
-    /// it. The texture unit rounds as it likes, so the shader must not have asked for a mode. A gather
-    /// never is: gfx9 would skip one whose result lay in the wave's last VGPRs.
+    /// it. The texture unit rounds as it likes, so the shader must not have asked for a mode. On gfx9 a
+    /// gather never is: it would be skipped if its result lay in the wave's last VGPRs.
     pub(super) fn returns_halves(&self, value: Value) -> bool {
         let inst = &self.shader[value];
         let is_plain_float = |image: Image| {
             image.numeric == Numeric::Float && !image.sparse && image.dim != Dim::Buffer
         };
-        matches!(inst.op, Op::ImageSample | Op::ImageLoad)
+        let is_gather = inst.op == Op::ImageGather && !self.program.target.miscounts_half_gathers;
+        (is_gather || matches!(inst.op, Op::ImageSample | Op::ImageLoad))
             && self.combine
             && !self.shader.info.is_invariant
             && self.program.target.has_d16

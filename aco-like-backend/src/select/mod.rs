@@ -35,6 +35,7 @@ mod min_max;
 mod mode;
 mod multiply_add;
 mod packed;
+mod permutation;
 mod reduce;
 mod resize;
 mod salu;
@@ -141,7 +142,8 @@ impl<'a> Selector<'a> {
         let inst = &self.shader[value];
         self.program.line = inst.line;
         self.copies.tick();
-        if inst.op.is(Properties::ALU) || matches!(inst.op, Op::Vector | Op::Extract) {
+        if inst.op.is(Properties::ALU) || matches!(inst.op, Op::Vector | Op::Extract | Op::Pairwise)
+        {
             if self.needs_lowering(value) {
                 return Err(self.unsupported(value, "in the back end"));
             }
@@ -251,6 +253,7 @@ impl<'a> Selector<'a> {
         match inst.op {
             Op::Vector => self.vector(value, self.bank(value)).into(),
             Op::Extract => self.extract(value),
+            Op::Pairwise => self.pairwise(value).into(),
             _ if inst.ty == Type::BOOL => self.boolean(value).into(),
             Op::Select => self.select(value).into(),
             Op::UResize | Op::SResize | Op::Pack | Op::HighHalf => self.resize(value),
@@ -265,6 +268,7 @@ impl<'a> Selector<'a> {
     fn needs_lowering(&self, value: Value) -> bool {
         match self.op(value) {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
+            Op::Pairwise => !self.program.target.has_packed_math,
             Op::UMulHigh | Op::SMulHigh => self.bits(value) != 32,
             Op::FToU | Op::FToS => self.bits(value) == 64,
             Op::UToF | Op::SToF => self.bits(self.args(value)[0]) == 64,

@@ -16,14 +16,26 @@ const PERMUTE: Fields = Fields::Ds(Ds { offset: 0, gds: false });
 impl Selector<'_> {
     pub(super) fn shuffle(&mut self, shuffle: Value) -> Operand {
         let (value, lane) = (self.args(shuffle)[0], self.args(shuffle)[1]);
+        let table = self.combine.then(|| self.lanes_chosen(lane)).flatten();
+        if let Some(permuted) = table.as_ref().and_then(|it| self.permute_by_pattern(value, it)) {
+            return permuted;
+        }
         let address = self.valu(v_lshlrev_b32, (2, lane));
         let reach = self.program.target.permute_lanes;
-        let crosses =
-            (reach < self.program.target.wave_size && !self.stays_in_half(shuffle)).then(|| {
-                let half = self.valu(v_and_b32, (reach, lane));
-                let sides = [self.valu(v_cmp_ne_u32, (0, half)), self.lanes_of(u64::MAX << reach)];
-                self.program.emit(s_xor_b64, self.program.lane_mask_class(), &sides)
-            });
+        let crossing = table.map(|it| {
+            (0..).zip(it).fold(0, |lanes, (own, it)| lanes | u64::from(own ^ it >= reach) << own)
+        });
+        let crosses = (reach < self.program.target.wave_size
+            && crossing != Some(0)
+            && !self.stays_in_half(shuffle))
+        .then(|| {
+            if let Some(lanes) = crossing {
+                return self.lanes_of(lanes);
+            }
+            let half = self.valu(v_and_b32, (reach, lane));
+            let sides = [self.valu(v_cmp_ne_u32, (0, half)), self.lanes_of(u64::MAX << reach)];
+            self.program.emit(s_xor_b64, self.program.lane_mask_class(), &sides)
+        });
         self.each_dword(value, Bank::Vector, |this, dword| {
             let near = this.moved_by(ds_bpermute_b32, &[address, dword], PERMUTE);
             crosses.map_or(near, |crosses| {

@@ -67,6 +67,14 @@ fn memory_kind(inst: &Inst) -> usize {
     usize::from(matches!(inst.data, Data::Memory(memory) if memory.space == Space::Shared))
 }
 
+/// How things stood where an open construct began.
+#[derive(Clone, Copy)]
+struct Outer {
+    scope: u32,
+    position: u32,
+    lanes_changed: u32,
+}
+
 pub struct Builder {
     shader: Shader,
     /// Given to each new instruction.
@@ -78,9 +86,11 @@ pub struct Builder {
     tables: Tables,
     scope: u32,
     root_scope: u32,
-    outer_scopes: SmallVec<[u32; 16]>,
+    outer_scopes: SmallVec<[Outer; 8]>,
     /// The position after the last instruction that may have changed which lanes are active.
     lanes_changed: u32,
+    /// The same for the last jump or kill, whose lanes do not come back at the end of an `if`.
+    lanes_left: u32,
     /// By [`memory_kind`]: the same for the last that may have changed what a load reads.
     written: [u32; 2],
     /// The last bracket opened a loop.
@@ -118,6 +128,7 @@ impl Builder {
             root_scope,
             outer_scopes: SmallVec::new(),
             lanes_changed: 0,
+            lanes_left: 0,
             written: [0; 2],
             is_at_header: false,
             offered: Value::NONE,
@@ -307,17 +318,24 @@ impl Builder {
     /// For an operation that changes lanes.
     #[inline]
     fn follow_control(&mut self, op: Op) {
-        self.lanes_changed = self.shader.body.len() as u32;
+        let position = self.shader.body.len() as u32;
+        let mut outer = Outer { scope: self.scope, position, lanes_changed: self.lanes_changed };
+        self.lanes_changed = position;
         self.is_at_header = op == Op::Loop;
         let is_open = &mut self.tables.is_open;
         if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)
-            && let Some(outer) = self.outer_scopes.pop()
+            && let Some(closed) = self.outer_scopes.pop()
         {
             is_open[self.scope as usize] = false;
-            self.scope = outer;
+            (self.scope, outer) = (closed.scope, closed);
+            if op == Op::EndIf && self.lanes_left < closed.position {
+                self.lanes_changed = closed.lanes_changed;
+            }
+        } else if !matches!(op, Op::If | Op::Loop) {
+            self.lanes_left = position;
         }
         if matches!(op, Op::If | Op::Else | Op::Loop) {
-            self.outer_scopes.push(self.scope);
+            self.outer_scopes.push(outer);
             self.scope = is_open.len() as u32;
             is_open.push(true);
         }

@@ -9,7 +9,9 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Access, Data, Divergence, Inst, Mobility, Op, Properties, Shader, Value, image_arg};
+use crate::{
+    Access, Data, Divergence, Inst, Mobility, Op, Properties, Shader, Value, Values, image_arg,
+};
 
 /// The most instructions that move for one derivative. A cube's projection takes about a dozen.
 const MAX_MOVED: usize = 32;
@@ -90,7 +92,7 @@ struct Mover {
     ranks: Vec<Rank>,
     added: Vec<Value>,
     /// By the coordinates, and by how many registers their sample takes before and after them.
-    kept: FxHashMap<(Value, u32, u32), Value>,
+    kept: FxHashMap<(Values, u32, u32), Value>,
     used_slots: u32,
 }
 
@@ -153,7 +155,10 @@ impl Mover {
         let count = |slots: &[usize]| slots.iter().filter_map(|&it| args[it].present()).count();
         let coordinates = args[image_arg::COORDINATES];
         let (before, after) = (count(&LEADING) as u32, count(&[image_arg::MIN_LOD]) as u32);
-        let key = (coordinates, before, after);
+        // Each arm has a vector of its own.
+        let is_vector = self.shader[coordinates].op == Op::Vector;
+        let components = if is_vector { self.shader.args(coordinates) } else { &[coordinates] };
+        let key = (Values::from_slice(components), before, after);
         // One that was kept within an inner construct may be out of scope by now.
         let is_usable = |kept: &&Value| self.ranks[kept.index()].position == fork;
         let kept = match self.kept.get(&key).filter(is_usable) {

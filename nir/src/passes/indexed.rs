@@ -1,10 +1,15 @@
 //! Lowers the variables whose rows are still chosen at run time.
 //!
 //! Two of the five strategies give variables again, with constant rows, which the next rebuild promotes.
+//! Variables in scratch memory share it if they are never alive together.
+
+use std::ops::Range;
+
+use super::variable_lives::{Lives, Role};
 
 use crate::{
-    Access, Builder, Data, Divergence, Inst, Memory, Op, Rebuilder, Shader, Slot, Space, Type,
-    Value, Values, Variable,
+    Access, Builder, Data, Divergence, Flags, Inst, Memory, Op, Rebuilder, Shader, Slot, Space,
+    Type, Value, Values, Variable,
 };
 
 /// The most rows that are chosen between by selects, if the index is uniform and if it is not.
@@ -15,6 +20,11 @@ const MAX_SELECTED_DWORDS: u32 = 64;
 const MAX_INDEXED_DWORDS: u32 = 32;
 /// A larger table of constants is left in scratch memory, whose size is checked.
 const MAX_TABLE_BYTES: u64 = 1 << 20;
+
+/// A copy in scratch memory of more bytes than this is a loop, which moves as many in each trip.
+const COPIED_BYTES: u32 = 64;
+/// How many variables a new one is held against, to find it room among them.
+const MAX_NEIGHBOURS: usize = 256;
 
 #[derive(Clone, Copy)]
 enum Strategy {
@@ -71,14 +81,35 @@ fn copied_input(shader: &Shader, row: Value, stored: Value) -> Option<CopiedInpu
 pub fn run(mut shader: Shader) -> Shader {
     let mut rebuilder = Rebuilder::new(&mut shader);
     let old = rebuilder.old;
-    let mut accesses = survey(old);
+    let lives = old.variables.iter().any(|&it| !fits_registers(it)).then(|| Lives::analyze(old));
+    let owner = |variable| lives.as_ref().map_or(variable, |it| it.owner(variable));
+    let mut accesses = survey(old, owner);
     let mut strategies = vec![None; old.variables.len()];
+    let mut scratch = Scratch { start: old.info.scratch_bytes, placed: Vec::new() };
     rebuilder.run(|r, access| {
         let Data::Slot(slot) = old[access].data else { return None };
-        let (index, args) = (slot.variable as usize, r.args(access));
-        let variable = old.variables[index];
-        let strategy = *strategies[index]
-            .get_or_insert_with(|| choose_strategy(r, variable, &mut accesses[index]));
+        let (index, args) = (owner(slot.variable) as usize, r.args(access));
+        let (variable, is_store) = (old.variables[index], args.len() > 1);
+        if is_store && index != slot.variable as usize {
+            return Some(Value::NONE);
+        }
+        let strategy = *strategies[index].get_or_insert_with(|| {
+            choose_strategy(r, variable, &mut accesses[index]).unwrap_or_else(|| {
+                let is_apart =
+                    |other| lives.as_ref().is_some_and(|it| it.are_apart(index as u32, other));
+                Strategy::Scratch(scratch.place(r, index as u32, bytes_of(variable), is_apart))
+            })
+        });
+        if let (Some(lives), Strategy::Scratch(to), true) =
+            (&lives, strategy, is_store && bytes_of(variable) > COPIED_BYTES)
+            && let Role::Ends(source) | Role::Within(source) = lives.role(access, slot.variable)
+            && let Some(Strategy::Scratch(from)) = strategies[owner(source) as usize]
+        {
+            if matches!(lives.role(access, slot.variable), Role::Ends(_)) {
+                copy_scratch(r, [from, to], bytes_of(variable));
+            }
+            return Some(Value::NONE);
+        }
         let access = LoadOrStore {
             variable,
             column: slot.column,
@@ -97,15 +128,88 @@ pub fn run(mut shader: Shader) -> Shader {
     rebuilder.finish()
 }
 
-fn survey(shader: &Shader) -> Vec<Accesses> {
+/// The variables in scratch memory, each with its bytes.
+struct Scratch {
+    start: u32,
+    placed: Vec<(u32, Range<u32>)>,
+}
+
+impl Scratch {
+    /// The lowest place that no variable has while this one is alive.
+    fn place(
+        &mut self,
+        b: &mut Builder,
+        variable: u32,
+        bytes: u32,
+        is_apart: impl Fn(u32) -> bool,
+    ) -> u32 {
+        let used = &mut b.shader_mut().info.scratch_bytes;
+        let aligned = |offset: u32| {
+            offset.checked_next_multiple_of(size_of::<u64>() as u32).unwrap_or(u32::MAX)
+        };
+        let mut start = aligned(*used);
+        if self.placed.len() < MAX_NEIGHBOURS {
+            start = aligned(self.start);
+            for (_, taken) in self.placed.iter().filter(|it| !is_apart(it.0)) {
+                if taken.start < start.saturating_add(bytes) {
+                    start = start.max(aligned(taken.end));
+                }
+            }
+            let rank = self.placed.partition_point(|it| it.1.start < start);
+            self.placed.insert(rank, (variable, start..start.saturating_add(bytes)));
+        }
+        *used = start.saturating_add(bytes).max(*used);
+        start
+    }
+}
+
+fn copy_scratch(b: &mut Builder, [from, to]: [u32; 2], bytes: u32) {
+    let copy = |b: &mut Builder, offset: Value, bytes: u32| {
+        let memory = |start| {
+            Data::Memory(Memory {
+                offset: start,
+                ..Memory::new(Space::Scratch, Access::empty(), 4)
+            })
+        };
+        let data = b.push(
+            Inst::new(Op::Load, Type::vector(32, (bytes / 4) as u8), memory(from)),
+            &[Value::NONE, offset],
+        );
+        b.push(Inst::new(Op::Store, Type::VOID, memory(to)), &[Value::NONE, offset, data]);
+    };
+    let counter = Variable { element: Type::B32, rows: 1, columns: 1 };
+    let (zero, whole, variable) = (b.u32(0), bytes - bytes % COPIED_BYTES, b.variable(counter));
+    let slot = LoadOrStore { variable: counter, column: 0, row: zero, stored: None };
+    slot.store(b, variable, zero, zero);
+    b.control(Op::Loop, Flags::KEEP_BRANCH, &[]);
+    let offset = slot.load(b, variable, zero);
+    let offset = b.op_imm(Op::UMin, offset, (whole - COPIED_BYTES).into());
+    copy(b, offset, COPIED_BYTES);
+    let next = b.op_imm(Op::IAdd, offset, COPIED_BYTES.into());
+    slot.store(b, variable, zero, next);
+    let is_done = b.op_imm(Op::IEq, next, whole.into());
+    b.op(Op::If, &[is_done]);
+    for bracket in [Op::Break, Op::Else, Op::EndIf, Op::Continue, Op::EndLoop] {
+        b.op(bracket, &[]);
+    }
+    if whole < bytes {
+        let rest = b.u32(whole);
+        copy(b, rest, bytes - whole);
+    }
+}
+
+/// The accesses of a variable that is only a name for another count as that one's.
+fn survey(shader: &Shader, owner: impl Fn(u32) -> u32) -> Vec<Accesses> {
     let divergence = Divergence::analyze(shader);
     let mut by_variable = vec![Accesses::default(); shader.variables.len()];
     for &value in &shader.body {
         let Data::Slot(slot) = shader[value].data else { continue };
-        let (accesses, args) = (&mut by_variable[slot.variable as usize], shader.args(value));
+        let (accesses, args) =
+            (&mut by_variable[owner(slot.variable) as usize], shader.args(value));
         accesses.divergent_rows |= divergence.is_divergent(args[0]);
         if let [row, stored] = *args
             && shader[stored].op != Op::Undef
+            && owner(slot.variable) == slot.variable
         {
             accesses.note_input(slot.column, copied_input(shader, row, stored));
             match (shader.constant(row), shader.constant(stored)) {
@@ -128,7 +232,19 @@ pub fn fits_registers(Variable { element, rows, columns }: Variable) -> bool {
         && rows * u32::from(columns) * element.bytes().div_ceil(4) <= MAX_SELECTED_DWORDS
 }
 
-fn choose_strategy(b: &mut Builder, variable: Variable, accesses: &mut Accesses) -> Strategy {
+/// In whole dwords.
+fn bytes_of(variable: Variable) -> u32 {
+    let cells = u64::from(variable.rows) * u64::from(variable.columns);
+    let bytes = cells * u64::from(stored_type(variable).bytes());
+    u32::try_from(bytes.next_multiple_of(4)).unwrap_or(u32::MAX)
+}
+
+/// `None` if only scratch memory will do.
+fn choose_strategy(
+    b: &mut Builder,
+    variable: Variable,
+    accesses: &mut Accesses,
+) -> Option<Strategy> {
     let Variable { element, rows, columns } = variable;
     let size = stored_type(variable).bytes();
     let cells = u64::from(rows) * u64::from(columns);
@@ -140,7 +256,7 @@ fn choose_strategy(b: &mut Builder, variable: Variable, accesses: &mut Accesses)
     let is_table = !accesses.stores_computed_values
         && accesses.constants.is_sorted_by(|a, b| (a.0, a.1) < (b.0, b.1));
 
-    if !accesses.inputs.is_empty() && !accesses.stores_other_than_inputs {
+    Some(if !accesses.inputs.is_empty() && !accesses.stores_other_than_inputs {
         Strategy::Inputs
     } else if rows <= MAX_UNIFORM_SELECTS && fits_registers(variable) {
         Strategy::Selects(b.variable(variable))
@@ -166,11 +282,8 @@ fn choose_strategy(b: &mut Builder, variable: Variable, accesses: &mut Accesses)
     } else if fits_registers(variable) {
         Strategy::Selects(b.variable(variable))
     } else {
-        let used = &mut b.shader_mut().info.scratch_bytes;
-        let start = used.checked_next_multiple_of(size.max(4)).unwrap_or(u32::MAX);
-        *used = u32::try_from(u64::from(start) + bytes.next_multiple_of(4)).unwrap_or(u32::MAX);
-        Strategy::Scratch(start)
-    }
+        return None;
+    })
 }
 
 struct LoadOrStore {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Rebuilder;
 use crate::analysis::{Construct, Structure};
-use crate::passes::indexed;
+
 use crate::{Data, Flags, MAX_INSTRUCTIONS, Op, Properties, Shader, Value, fold};
 
 const MAX_TRIPS: usize = 32;
@@ -18,7 +18,9 @@ const MAX_OUTER_TRIPS: usize = 2;
 const MAX_SIZE: usize = MAX_TRIPS * 26;
 /// The same where the loads of several trips could then be waited for together.
 const MAX_SIZE_TO_OVERLAP: usize = 2 * MAX_SIZE;
-/// The same where it may keep a variable out of scratch memory.
+/// The same for a search, whose early exits leave most of its trips unused.
+const MAX_SIZE_TO_SEARCH: usize = MAX_SIZE / 8;
+/// The same where it gives a variable constant rows.
 const MAX_SIZE_TO_PROMOTE: usize = 4 * MAX_SIZE;
 /// The most trips and instructions where the source asks for unrolling.
 const MAX_TRIPS_ON_REQUEST: usize = 256;
@@ -105,8 +107,7 @@ impl Rebuilder<'_> {
             }
             if let Data::Slot(slot) = inst.data {
                 let variable = old.variables[slot.variable as usize];
-                frees_variable |= !indexed::fits_registers(variable)
-                    && variable.rows as usize >= trips
+                frees_variable |= variable.rows as usize >= trips
                     && self
                         .slice(index, old.args(value)[0])
                         .is_some_and(|it| it.iter().any(|it| old[it.0].op == Op::Phi));
@@ -117,6 +118,8 @@ impl Rebuilder<'_> {
             size <= MAX_SIZE_ON_REQUEST
         } else if frees_variable {
             size <= MAX_SIZE_TO_PROMOTE
+        } else if construct.breaks.len() > 1 {
+            size <= MAX_SIZE_TO_SEARCH && !has_loop
         } else {
             size <= limit && (!has_loop || trips <= MAX_OUTER_TRIPS)
         };

@@ -122,6 +122,7 @@ impl Fields for Data {
         match self {
             Self::None | Self::Constant(_) => Vec::new(),
             Self::Index(index) => vec![("index", index)],
+            Self::Operation(op) => vec![("op", op)],
             Self::System(value, component) => vec![("value", value), ("component", component)],
             Self::Slot(it) => list!(it: variable column),
             Self::Memory(it) => list!(it: space access align atomic offset),
@@ -183,6 +184,7 @@ pub(crate) fn blank_data(op: Op) -> Data {
             acquire: false,
             release: false,
         }),
+        Pairwise => Data::Operation(None),
         Reduce | InclusiveScan | ExclusiveScan => {
             Data::Reduction(Reduction { op: None, cluster: 64 })
         }

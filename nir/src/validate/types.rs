@@ -71,6 +71,9 @@ fn arguments_fit(shader: &Shader, inst: &Inst, args: &[Type]) -> bool {
             args.len() == ty.count.into() && args.iter().all(|&arg| arg == ty.component())
         }
         (Extract, Data::Index(index)) => ty == args[0].component() && index < args[0].count.into(),
+        (Pairwise, Data::Operation(op)) => {
+            op.info().arity == Some(args.len() as u8) && args.iter().all(|&arg| arg == ty)
+        }
         (ExtractIndexed, _) => ty == args[0].component() && args[1] == Type::B32,
         (InsertIndexed, _) => args[1..] == [Type::B32, ty.component()],
         (If | Terminate | Demote, _) => args[0] == Type::BOOL,

@@ -11,7 +11,7 @@ mod validation;
 use nir::interpret::{Buffer, Resources, dispatch};
 use nir::{Options, Shader};
 
-const CHECKED: Options = Options { optimize: true, validate: true };
+const CHECKED: Options = Options { optimize: true, validate: true, packs_halves: false };
 
 fn compile(shader: &Shader, options: Options) -> Shader {
     let compiled = nir::optimize(shader.clone(), options).and_then(|it| nir::finalize(it, options));

@@ -102,8 +102,11 @@ impl Lowering<'_> {
                 let (shift, width) = self.target().wave_index_bits;
                 bit_field(b, packed, shift, width)
             }
+            // The back end finds the pattern of a shuffle only in a count of lanes.
             SubgroupInvocation
-                if info.stage == nir::Stage::Compute && info.workgroup_size[1..] == [1, 1] =>
+                if info.stage == nir::Stage::Compute
+                    && info.workgroup_size[1..] == [1, 1]
+                    && !self.usage.shuffles =>
             {
                 let id = self.system(b, LocalInvocationId, 0);
                 b.op_imm(Op::And, id, (info.subgroup_size - 1).into())

@@ -26,6 +26,7 @@ pub(super) struct ShaderUsage<'a> {
     /// The z of `FragCoord`.
     pub reads_depth: bool,
     pub kills: bool,
+    pub shuffles: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
     uses: OnceCell<nir::ValueUsage>,
@@ -47,6 +48,7 @@ impl<'a> ShaderUsage<'a> {
             reads_vertices: false,
             reads_depth: false,
             kills: false,
+            shuffles: false,
             lone_atomics: Vec::new(),
             divergence: OnceCell::new(),
         };
@@ -64,6 +66,7 @@ impl<'a> ShaderUsage<'a> {
                 Op::Else => lone[depth] = lone[depth - 1],
                 Op::EndIf => lone.truncate(depth),
                 Op::Input if depth > 0 => usage.guarded_inputs.push(value),
+                Op::Shuffle => usage.shuffles = true,
                 Op::Atomic if lone[depth] => usage.lone_atomics.push(value),
                 _ => {}
             }

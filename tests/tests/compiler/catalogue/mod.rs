@@ -14,6 +14,8 @@
 //! | `> TEXT` | A declaration |
 //! | `! REASON` | It is not interpreted, and checks its own results |
 
+mod random_halves;
+
 use amdgpu::Target;
 use anyhow::{Result, ensure};
 use ash::vk;
@@ -196,6 +198,18 @@ fn check_all(cases: &str) -> Option<()> {
 #[test]
 fn floats() {
     check_all(include_str!("floats.txt"));
+}
+
+#[test]
+fn halves() {
+    check_all(include_str!("halves.txt"));
+}
+
+/// `HALVES_SEEDS` asks for another number of them.
+#[test]
+fn random_halves() {
+    let seeds = std::env::var("HALVES_SEEDS").map_or(24, |it| it.parse().unwrap());
+    check_all(&Vec::from_iter((0..seeds).map(random_halves::case)).join("\n\n"));
 }
 
 #[test]
