@@ -11,6 +11,7 @@ use amdgpu::pm4::Ring;
 use crate::command::Processor;
 use crate::memory::{ADDRESS_MASK, Block, FreeRanges, Memory, PAGE_SIZE, Span};
 use crate::queue::{Queue, lock};
+use crate::shader::Stretch;
 use crate::{Fault, Options, Result};
 
 /// The upper half of every address in [`Window::Address32`], as the amdgpu kernel driver has it.
@@ -47,6 +48,9 @@ pub struct IndirectBuffer {
     pub dwords: u32,
 }
 
+/// Is told what a submission has run, before that counts as ended.
+pub type Profiler = Box<dyn Fn(&[Stretch]) + Send + Sync>;
+
 /// A simulated GPU, which runs the submissions of both its rings in one order, on threads of its own.
 /// The first submission starts them, so that a program that only compiles does not wait for them.
 pub struct Device {
@@ -72,6 +76,11 @@ impl Device {
 
     pub fn options(&self) -> &Options {
         &self.queue.options
+    }
+
+    /// Only before the first submission, and only once.
+    pub fn profile(&self, profiler: Profiler) -> bool {
+        self.processor.get().is_none() && self.queue.profiler.set(profiler).is_ok()
     }
 
     /// Zeroed memory, mapped for both the GPU and the host until it is dropped.

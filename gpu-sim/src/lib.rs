@@ -24,7 +24,8 @@ mod workers;
 
 pub use command::Omission;
 pub use device::{
-    ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, TIMESTAMP_FREQUENCY, Window,
+    ADDRESS32_HIGH, BUFFER_ALIGNMENT, Buffer, Device, IndirectBuffer, Profiler,
+    TIMESTAMP_FREQUENCY, Window,
 };
 pub use fault::{Fault, FaultKind, Result};
 pub use options::Options;

@@ -3,16 +3,17 @@
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use amdgpu::pm4::Ring;
 
 use crate::memory::Memory;
-use crate::{Fault, IndirectBuffer, Options, Result, TIMESTAMP_FREQUENCY};
+use crate::{Fault, IndirectBuffer, Options, Profiler, Result, TIMESTAMP_FREQUENCY};
 
 pub(crate) struct Queue {
     pub options: Options,
+    pub profiler: OnceLock<Profiler>,
     memory: Mutex<Arc<Memory>>,
     state: Mutex<State>,
     changed: Condvar,
@@ -37,6 +38,7 @@ impl Queue {
     pub fn new(options: Options) -> Self {
         Self {
             options,
+            profiler: OnceLock::new(),
             memory: Mutex::default(),
             state: Mutex::default(),
             changed: Condvar::new(),

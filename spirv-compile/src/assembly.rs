@@ -3,42 +3,30 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use aco_like_backend::{Binary, Listed};
-use amdgpu::Target;
+use aco_like_backend::Listed;
 use amdgpu::isa::{Fields, OpcodeFlags};
 
-use crate::quotes::{Quotes, printable};
+use crate::findings::{Findings, printable};
 
 const DATA_WORDS_PER_LINE: usize = 4;
 /// Of a file's name or a line's text. A line may be quoted for every instruction.
 const MOST_QUOTED_CHARACTERS: usize = 200;
 
-pub(crate) fn write(
-    symbol: &str,
-    shader: &nir::Shader,
-    binary: &Binary,
-    quotes: &Quotes,
-    target: &Target,
-) -> String {
+pub(crate) fn write(findings: &Findings) -> String {
     let mut text = String::new();
-    write_to(&mut text, symbol, shader, binary, quotes, target).expect("a string takes any text");
+    write_to(&mut text, findings).expect("a string takes any text");
     text
 }
 
-fn write_to(
-    out: &mut String,
-    symbol: &str,
-    shader: &nir::Shader,
-    binary: &Binary,
-    quotes: &Quotes,
-    target: &Target,
-) -> fmt::Result {
-    let targets = BTreeSet::from_iter(binary.listing.iter().filter_map(branch_target));
+fn write_to(out: &mut String, findings: &Findings) -> fmt::Result {
+    let Findings { target, symbol, statistics, code, listing, .. } = findings;
+    let quotes = findings.quotes();
+    let targets = BTreeSet::from_iter(listing.iter().filter_map(branch_target));
     // Local labels carry the symbol, so that the listings of several entry points can be joined.
     let label = |word: u32| format!(".L{symbol}_{:x}", word * 4);
     writeln!(out, "{symbol}:")?;
     let mut last_place = None;
-    for (index, listed) in binary.listing.iter().enumerate() {
+    for (index, listed) in listing.iter().enumerate() {
         if targets.contains(&listed.word) {
             writeln!(out, "{}:", label(listed.word))?;
         }
@@ -58,11 +46,11 @@ fn write_to(
         }
     }
     // Not indented, since tools count the indented lines as instructions.
-    let data = binary.words.len() - shader.constant_data.len().div_ceil(4);
-    if let padding @ 1.. = data - binary.code_words as usize {
+    let data = code.len() - statistics.constant_bytes as usize / 4;
+    if let padding @ 1.. = data - statistics.code_bytes as usize / 4 {
         writeln!(out, ".rept {padding}\ns_code_end\n.endr")?;
     }
-    for words in binary.words[data..].chunks(DATA_WORDS_PER_LINE) {
+    for words in code[data..].chunks(DATA_WORDS_PER_LINE) {
         let words: Vec<_> = words.iter().map(|word| format!("{word:#010x}")).collect();
         writeln!(out, ".long {}", words.join(", "))?;
     }
@@ -70,7 +58,7 @@ fn write_to(
 }
 
 /// The index of the word that a branch goes to.
-pub(crate) fn branch_target(listed: &Listed) -> Option<u32> {
+pub fn branch_target(listed: &Listed) -> Option<u32> {
     match listed.inst.fields {
         Fields::Imm(offset) if listed.inst.opcode.has(OpcodeFlags::BRANCH) => {
             (listed.word + 1).checked_add_signed((offset as i16).into())

@@ -39,6 +39,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! The default feature builds the command. With `default-features = false`, none of its dependencies
+//! are built.
+//!
 //! What these pages do not show is shared with Vermilion's driver and tests, and may change in any
 //! release.
 
@@ -47,8 +50,9 @@ mod conversion;
 mod defaults;
 mod elf;
 mod error;
+#[doc(hidden)]
+pub mod findings;
 mod format;
-mod html;
 mod interface;
 mod layout;
 mod link;
@@ -58,13 +62,16 @@ mod options;
 pub mod parts;
 mod pipeline;
 mod plan;
-mod quotes;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub mod profile;
 #[doc(hidden)]
 pub mod set_layout;
 mod shader;
 mod source;
 mod stages;
 mod state;
+#[cfg(feature = "files")]
 #[doc(hidden)]
 pub mod state_file;
 
@@ -75,8 +82,6 @@ pub use conversion::Conversion;
 pub use elf::write_elf;
 pub use error::{Error, ErrorKind};
 pub use format::Format;
-#[doc(hidden)]
-pub use html::write_html;
 pub use interface::*;
 pub use layout::*;
 pub use options::*;

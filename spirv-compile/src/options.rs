@@ -45,9 +45,9 @@ pub struct Keep {
     pub nir: bool,
     pub backend: bool,
     pub cfg: bool,
-    /// What `write_html` needs, for the command's page.
+    /// What the command's statistics and pages are made of.
     #[doc(hidden)]
-    pub html: bool,
+    pub findings: bool,
 }
 
 /// Switches for tests and for finding faults.

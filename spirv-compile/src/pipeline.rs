@@ -8,15 +8,13 @@ use nir::Location;
 use spirv_front::{Module, Reflection, SourceText, Translation};
 
 use crate::error::{Error, Result};
-use crate::html::Findings;
+use crate::findings::{DebugInfo, Findings};
 use crate::link::{self, Linkage};
 use crate::lower::{self, Context, Part};
 use crate::plan::Plan;
-use crate::quotes::Quotes;
 use crate::source::Names;
 use crate::{
     HardwareStage, Layout, Listings, Options, Primitive, Shader, Source, Stage, State, Statistics,
-    assembly,
 };
 
 /// For tests: `nir` before lowering, as the front end gives it and after optimisation.
@@ -61,7 +59,7 @@ impl<'a> Unit<'a> {
             });
         }
         let (mut unit, shader) = Self::new(names, translation, options);
-        if options.keep.assembly || options.keep.html {
+        if options.keep.assembly || options.keep.findings {
             unit.texts = Module::from_bytes(source.spirv)?.source_texts();
         }
         unit.inspect("translate", &shader)?;
@@ -158,8 +156,8 @@ impl<'a> Unit<'a> {
         self.scratch_per_wave(shader.info.scratch_bytes)?;
         let (launch, mut interface) = abi.assign_registers(&shader, &options.target);
         let keep = aco_like_backend::Keep {
-            listing: options.keep.assembly,
-            usage: options.keep.html,
+            listing: false,
+            usage: options.keep.assembly || options.keep.findings,
             ir: options.keep.backend,
             cfg: options.keep.cfg,
         };
@@ -169,20 +167,22 @@ impl<'a> Unit<'a> {
         interface.complete(&binary);
         let statistics = self.statistics(&shader, &binary)?;
         let mut listings = Listings::default();
-        if options.keep.assembly || options.keep.html {
-            let quotes = Quotes::new(&shader, self.texts, &binary.listing);
+        if let Some(usage) = binary.usage {
+            let findings = Findings {
+                target: options.target,
+                entry: self.names.entry.clone(),
+                symbol: self.names.symbol.clone(),
+                stage: self.stage,
+                statistics,
+                code: binary.words.clone(),
+                listing: binary.listing,
+                usage,
+                debug: DebugInfo::new(&shader, self.texts),
+            };
             if options.keep.assembly {
-                listings.assembly =
-                    assembly::write(&self.names.symbol, &shader, &binary, &quotes, &options.target);
+                listings.assembly = findings.assembly();
             }
-            listings.html = binary.usage.map(|usage| {
-                Box::new(Findings {
-                    target: options.target,
-                    listing: binary.listing,
-                    usage,
-                    quotes,
-                })
-            });
+            listings.findings = options.keep.findings.then(|| Box::new(findings));
         }
         if options.keep.nir {
             listings.nir = shader.to_string();

@@ -5,7 +5,7 @@ use amdgpu::timing::{self, Estimate};
 use serde::{Deserialize, Serialize};
 use spirv_front::Reflection;
 
-use crate::html::Findings;
+use crate::findings::Findings;
 use crate::{HardwareStage, Interface};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -137,5 +137,6 @@ pub struct Listings {
     pub backend: String,
     /// The control-flow graphs, for Graphviz.
     pub cfg: String,
-    pub(crate) html: Option<Box<Findings>>,
+    #[doc(hidden)]
+    pub findings: Option<Box<Findings>>,
 }

@@ -1,184 +1,142 @@
-"use strict";
+/** The table of shaders, sorted and filtered. Only the rows near those in sight are in the document. */
+class Table {
+  static ROW_HEIGHT = 20;
+  static SPARE_ROWS = 100;
 
-/** Links a section's source, assembly, graph and plot. An instruction is known by its index. */
-function link(section) {
-  const one = (selector) => section.querySelector(selector);
-  const all = (selector) => [...section.querySelectorAll(selector)];
-  const [source, assembly, graph] = [".source", ".assembly", ".graph"].map((pane) => one(`${pane} .scroll`));
-  const [plot, rows, blocks, nodes] = [one(".plot"), all(".block p"), all(".block"), all(".graph a")];
-  const indices = new Map(rows.map((row, index) => [row, index]));
-  const blockNumbers = new Map(blocks.map((block, number) => [block, number]));
-  const blockOf = (index) => blockNumbers.get(rows[index].parentNode);
-  const lines = new Map(all(".source [data-line]").map((line) => [line.dataset.line, line]));
-  const ofLine = Map.groupBy(rows.keys(), (index) => rows[index].dataset.line);
-  const ofBlock = Map.groupBy(rows.keys(), blockOf);
-  const edges = all(".edge");
-  const marked = { hovered: [], picked: [], current: [] };
+  constructor(nav, onPick) {
+    const one = (selector) => nav.querySelector(selector);
+    [this.view, this.body, this.filter, this.count] = [".rows", "tbody", "input", "output"].map(one);
+    this.headings = [...nav.querySelectorAll("th")];
+    this.rows = [...this.body.rows];
+    this.body.replaceChildren();
+    this.body.hidden = this.filter.hidden = false;
+    // The history keeps these over a reload.
+    this.order = history.state?.order ?? null;
+    this.filter.value = history.state?.filter ?? "";
 
-  function setClass(name, elements) {
-    marked[name].forEach((element) => element.classList.remove(name));
-    marked[name] = [...new Set(elements)].filter(Boolean);
-    marked[name].forEach((element) => element.classList.add(name));
+    this.filter.addEventListener("input", () => this.arrange());
+    this.view.addEventListener("scroll", () => this.draw());
+    new ResizeObserver(() => this.draw()).observe(this.view);
+    this.view.addEventListener("click", (event) => {
+      const [heading, row] = ["th", "tbody tr"].map((it) => event.target.closest(it));
+      event.preventDefault();
+      if (heading) this.sortBy(heading);
+      if (row) onPick(this.rows.indexOf(row));
+    });
+    this.view.addEventListener("keydown", (event) => {
+      const next = moved(event.key, this.shown.indexOf(this.picked), this.shown.length);
+      if (next === undefined) return;
+      event.preventDefault();
+      this.view.focus();
+      onPick(this.rows.indexOf(this.shown[next]));
+    });
+    this.arrange();
   }
 
-  /** Marks instructions in every pane. Edges are marked for the block in question, if any. */
-  function mark(name, chosen, block) {
-    const parts = (index) => [rows[index], lines.get(rows[index].dataset.line), nodes[blockOf(index)]];
-    const touches = ({ dataset }) => +dataset.from === block || +dataset.to === block;
-    setClass(name, [...chosen.flatMap(parts), ...edges.filter(touches)]);
-    const starts = chosen.filter((index, at) => chosen[at - 1] !== index - 1);
-    const ends = chosen.filter((index, at) => chosen[at + 1] !== index + 1);
-    const bands = starts.map((start, at) => `M${start} 0H${ends[at] + 1}V1H${start}z`);
-    one(`.overlay .${name}`).setAttribute("d", bands.join(""));
+  get state() {
+    return { order: this.order, filter: this.filter.value };
   }
 
-  /** Scrolls one pane, where `scrollIntoView` would move the page too. */
-  function reveal(pane, element) {
-    if (!element) return;
-    const [view, box] = [pane, element].map((it) => it.getBoundingClientRect());
-    if (box.top < view.top + 24 || box.bottom > view.bottom - 24) {
-      pane.scrollTop += box.top - view.top - view.height / 3;
+  /** The largest number comes first, and a second click turns the order round. */
+  sortBy({ cellIndex: column, classList }) {
+    const sign = this.order?.column === column ? -this.order.sign : classList.contains("number") ? -1 : 1;
+    this.order = { column, sign };
+    this.arrange();
+  }
+
+  arrange() {
+    const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const textOf = (row) => (row.words ??= Array.from(row.cells, (cell) => cell.textContent).join(" ").toLowerCase());
+    this.shown = this.rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    const { column, sign } = this.order ?? {};
+    if (this.headings[column]) {
+      const isNumber = this.headings[column].classList.contains("number");
+      const keyOf = ({ dataset, textContent }) => (isNumber ? parseFloat(dataset.n ?? textContent) || 0 : textContent);
+      const compare = isNumber ? (a, b) => a - b : new Intl.Collator().compare;
+      const keyed = this.shown.map((row) => [keyOf(row.cells[column]), row]);
+      this.shown = keyed.sort(([a], [b]) => sign * compare(a, b)).map(([, row]) => row);
     }
+    this.headings.forEach((it, at) => (it.ariaSort = at !== column ? null : sign > 0 ? "ascending" : "descending"));
+    this.count.value = `${words.length ? `${this.shown.length} of ` : ""}${this.rows.length} shaders`;
+    history.replaceState(this.state, "");
+    this.drawn = null;
+    this.scrollTo(0);
   }
 
-  /** An instruction and the others of its line, a line's, or a block's. */
-  function instruction(index) {
-    const line = rows[index].dataset.line;
-    return { index, chosen: line ? ofLine.get(line) : [index], block: blockOf(index) };
+  scrollTo(top) {
+    this.draw(top);
+    this.view.scrollTop = top;
   }
 
-  function subjectOf({ target, clientX }) {
-    const [link, row] = [target.closest("a"), target.closest("p, button")];
-    if (link) {
-      const block = blockNumbers.get(document.getElementById(link.getAttribute("href").slice(1)));
-      return { index: ofBlock.get(block)[0], chosen: ofBlock.get(block), block };
-    }
-    if (indices.has(row)) return instruction(indices.get(row));
-    if (row?.dataset.line) {
-      // Each click goes on to the line's next run of instructions.
-      const chosen = ofLine.get(row.dataset.line);
-      const current = lines.get(row.dataset.line).classList.contains("picked") ? indices.get(marked.current[0]) : -1;
-      const next = chosen.find((index, at) => index > current && chosen[at - 1] !== index - 1);
-      return { index: next ?? chosen[0], chosen };
-    }
-    if (target.dataset.instruction) return instruction(+target.dataset.instruction);
-    if (!plot.contains(target)) return null;
-    const { left, width } = plot.getBoundingClientRect();
-    const index = Math.max(0, Math.min(rows.length - 1, Math.floor(((clientX - left) / width) * rows.length)));
-    return instruction(index);
+  draw(top = this.view.scrollTop) {
+    const { ROW_HEIGHT, SPARE_ROWS } = Table;
+    const step = (pixels) => Math.floor(pixels / ROW_HEIGHT / SPARE_ROWS);
+    const first = clamp((step(top) - 1) * SPARE_ROWS, 0, this.shown.length);
+    const end = Math.min((step(top + this.view.clientHeight) + 2) * SPARE_ROWS, this.shown.length);
+    if (this.drawn === `${first} ${end}`) return;
+    this.drawn = `${first} ${end}`;
+    this.body.replaceChildren(...this.shown.slice(first, end));
+    this.body.parentNode.style.margin = `${first * ROW_HEIGHT}px 0 ${(this.shown.length - end) * ROW_HEIGHT}px`;
   }
 
-  function pick({ index, chosen, block }, from) {
-    mark("picked", chosen, block);
-    setClass("current", [rows[index]]);
-    reveal(assembly, rows[index]);
-    const line = chosen.map((it) => lines.get(rows[it].dataset.line)).find(Boolean);
-    if (!source.contains(from)) reveal(source, line);
-    if (!graph.contains(from)) reveal(graph, nodes[blockOf(index)]);
+  pick(number) {
+    this.picked?.classList.remove("picked");
+    this.picked = this.rows[number];
+    this.picked.classList.add("picked");
+    const top = this.shown.indexOf(this.picked) * Table.ROW_HEIGHT;
+    // The headings cover one row.
+    const room = this.view.clientHeight - 2 * Table.ROW_HEIGHT;
+    if (top >= 0) this.scrollTo(clamp(this.view.scrollTop, top - room, top));
   }
-
-  function describe(index) {
-    const [offset, , , sgprs, vgprs, code] = [...rows[index].children].map((cell) => cell.textContent);
-    return `0x${offset} ${code.split(" ")[0]}: ${vgprs} VGPRs, ${sgprs} SGPRs`;
-  }
-
-  /** Shows in the plot and the graph what is in sight. It goes by sizes, to lay out no hidden block. */
-  function showWindow() {
-    const indexAt = (y) => {
-      const number = Math.max(0, blocks.findLastIndex((block) => block.offsetTop - blocks[0].offsetTop <= y));
-      const [block, members] = [blocks[number], ofBlock.get(number)];
-      const part = (y - block.offsetTop + blocks[0].offsetTop) / block.offsetHeight;
-      return members[0] + Math.min(1, part) * members.length;
-    };
-    const [first, last] = [0, assembly.clientHeight].map((y) => indexAt(assembly.scrollTop + y));
-    one(".window").setAttribute("x", first);
-    one(".window").setAttribute("width", last - first < rows.length ? last - first : 0);
-    if (assembly.matches(":hover")) reveal(graph, nodes[blockOf(Math.floor((first + last) / 2))]);
-  }
-
-  section.addEventListener("pointermove", (event) => {
-    const subject = subjectOf(event);
-    mark("hovered", subject?.chosen ?? [], subject?.block);
-    const isOnPlot = plot.contains(event.target);
-    one("output").value = isOnPlot ? describe(subject.index) : "";
-    if (isOnPlot && event.buttons) pick(subject, plot);
-  });
-  section.addEventListener("pointerleave", () => mark("hovered", []));
-  section.addEventListener("click", (event) => {
-    const subject = subjectOf(event);
-    if (!subject || !getSelection().isCollapsed) return;
-    event.preventDefault();
-    highlightRegisters(rows, assembly.contains(event.target) ? registersAt(event) : null);
-    pick(subject, event.target);
-  });
-  addEventListener("keydown", ({ key }) => {
-    if (key !== "Escape") return;
-    mark("picked", []);
-    setClass("current", []);
-    highlightRegisters(rows, null);
-  });
-  assembly.addEventListener("scroll", showWindow);
-  new ResizeObserver(() => section.hidden || showWindow()).observe(assembly);
-  reveal(source, one(".source [data-line]"));
-}
-
-/** The registers that some operands name, and where in the text. */
-function registersIn(text) {
-  const pattern = /\b(?:([sv])(?:(\d+)\b|\[(\d+):(\d+)\])|(vcc|exec|m0)(?:_lo|_hi)?\b)/g;
-  return [...text.matchAll(pattern)].map(({ 0: name, 1: bank, 2: only, 3: first, 4: last, 5: special, index }) => ({
-    bank: bank ?? special,
-    first: +(only ?? first ?? 0),
-    last: +(only ?? last ?? 0),
-    start: index,
-    end: index + name.length,
-  }));
-}
-
-const operandsOf = (row) => row.querySelector("b").nextSibling;
-
-function rangeOf(text, { start, end }) {
-  const range = new Range();
-  range.setStart(text, start);
-  range.setEnd(text, end);
-  return range;
-}
-
-function registersAt({ target, clientX }) {
-  const text = operandsOf(target.closest("p"));
-  return registersIn(text.data).find((registers) => {
-    const { left, right } = rangeOf(text, registers).getBoundingClientRect();
-    return left <= clientX && clientX <= right;
-  });
-}
-
-/** Highlights every operand that overlaps these registers. */
-function highlightRegisters(rows, wanted) {
-  if (!CSS.highlights) return;
-  const highlight = new Highlight();
-  const overlaps = ({ bank, first, last }) => bank === wanted.bank && first <= wanted.last && wanted.first <= last;
-  for (const text of wanted ? rows.map(operandsOf) : []) {
-    for (const { start, end } of registersIn(text.data).filter(overlaps)) {
-      highlight.add(new StaticRange({ startContainer: text, startOffset: start, endContainer: text, endOffset: end }));
-    }
-  }
-  CSS.highlights.set("register", highlight);
 }
 
 const sections = [...document.querySelectorAll("section")];
-const linked = new Set();
+const nav = document.querySelector("nav");
+const parsed = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+
+async function unpack({ textContent }) {
+  const bytes = Uint8Array.from(atob(textContent), (character) => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate-raw"))).text();
+}
+
+/** A section that the page holds packed or not at all, under a heading like the first one's. */
+async function sectionOf(row) {
+  const [file, ...others] = Array.from(row.cells, (cell) => cell.textContent);
+  const heading = sections[0].querySelector("h1").cloneNode(true);
+  const texts = [file.slice(0, file.lastIndexOf("/") + 1), file.slice(file.lastIndexOf("/") + 1), ...others];
+  [...heading.children].forEach((part, index) => (part.textContent = texts[index]));
+  // The packs come after this script, so that the table is there before they are read.
+  await parsed;
+  const [section, pack] = [document.createElement("section"), document.getElementById(`p${row.dataset.pack}`)];
+  section.innerHTML = pack ? await unpack(pack) : document.getElementById("left-out").innerHTML;
+  section.prepend(heading);
+  return section;
+}
 
 /** Shows only the section that the address names, or the first. */
-function show() {
-  const shown = document.getElementById(location.hash.slice(1))?.closest("section") ?? sections[0];
-  const entries = document.querySelectorAll("nav tbody tr");
-  sections.forEach((section, number) => {
-    section.hidden = section !== shown;
-    entries[number]?.classList.toggle("picked", section === shown);
-  });
-  if (shown && !linked.has(shown)) link(shown);
-  linked.add(shown);
+async function show() {
+  const named = +location.hash.match(/^#s(\d+)$/)?.[1];
+  const number = named < (table?.rows.length ?? 1) ? named : 0;
+  table?.pick(number);
+  const section = sections[number] ?? (table && (await sectionOf(table.picked)));
+  // Another row may have been picked meanwhile.
+  if (!section || (table && table.picked !== table.rows[number])) return;
+  for (const other of document.querySelectorAll("section")) {
+    if (sections.includes(other)) other.hidden = other !== section;
+    else other.remove();
+  }
+  if (!section.isConnected) sections.at(-1).after(section);
+  if (table) document.title = `${table.picked.cells[0].textContent} · spirv-compile`;
+  if (!section.takeKey && section.querySelector(".panes")) link(section);
 }
 
 document.body.classList.add("scripted");
+// With their ids, the browser would scroll the table out of sight.
+sections.forEach((section) => section.removeAttribute("id"));
+const table = nav && new Table(nav, (number) => {
+  history.pushState(table.state, "", `#s${number}`);
+  show();
+});
 addEventListener("hashchange", show);
+addEventListener("keydown", (event) => document.querySelector("section:not([hidden])")?.takeKey?.(event));
 show();

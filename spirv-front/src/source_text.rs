@@ -18,11 +18,13 @@ const MOST_GROWTH: usize = 4;
 /// line ends included, so the lines from there on cannot be counted.
 const OVERWRITTEN: u8 = 0xff;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct SourceText {
     /// As in [`nir::Shader::files`].
     pub file: String,
     pub text: String,
+    /// The text stops where glslang 12 damaged it.
+    pub is_damaged: bool,
 }
 
 impl Module<'_> {
@@ -33,11 +35,15 @@ impl Module<'_> {
         self.instructions(HEADER_WORDS as u32..end).for_each(|inst| reader.read(inst));
         let texts = reader.files.iter().map(|(name, pieces)| {
             // A piece may end within a character, so they are joined as bytes.
+            let mut is_damaged = false;
             let text = pieces.iter().flat_map(|words| string_bytes(words));
-            let text = decode(text.take_while(|&byte| byte != OVERWRITTEN));
-            SourceText { file: decode(string_bytes(name)), text }
+            let text = decode(text.take_while(|&byte| {
+                is_damaged = byte == OVERWRITTEN;
+                !is_damaged
+            }));
+            SourceText { file: decode(string_bytes(name)), text, is_damaged }
         });
-        texts.filter(|source| !source.text.is_empty()).collect()
+        texts.filter(|source| source.is_damaged || !source.text.is_empty()).collect()
     }
 }
 

@@ -13,6 +13,7 @@ use crate::monitor::Monitor;
 use crate::physical::{Extension, PhysicalDevice, check_features, check_priority, ring_of_family};
 use crate::pipeline::{Glue, ScratchRings};
 use crate::private_data::PrivateData;
+use crate::profile::Profile;
 use crate::query::PAIR_BYTES;
 use crate::queue::Queue;
 use crate::rings::{GeometryRings, StageRings};
@@ -58,6 +59,7 @@ pub struct Device {
     pub counts_primitives: bool,
     pub internal_pipelines: InternalPipelines,
     pub glue: Glue,
+    pub profile: Option<Arc<parking_lot::Mutex<Profile>>>,
     pub private_data: PrivateData,
     extensions: Vec<&'static Extension>,
 }
@@ -74,6 +76,8 @@ impl Device {
 
         let mut compiler = spirv_compile::Options::default();
         compiler.target = physical.chip.target;
+        let profile = Profile::start(&*gpu);
+        compiler.keep.findings = profile.is_some();
         let robustness = info.next::<vk::PhysicalDeviceRobustness2FeaturesEXT>();
         let robustness = robustness.map(|given| **given).unwrap_or_default();
         // Any pipeline may then ask for robustness, and all get it.
@@ -149,6 +153,7 @@ impl Device {
                 .is_some_and(|it| it.primitives_generated_query != vk::FALSE),
             internal_pipelines: InternalPipelines::default(),
             glue: Glue::default(),
+            profile,
             private_data: PrivateData::default(),
             extensions,
         })

@@ -22,6 +22,7 @@ mod monitor;
 mod physical;
 mod pipeline;
 mod private_data;
+mod profile;
 mod query;
 mod queue;
 mod registers;

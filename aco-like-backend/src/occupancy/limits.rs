@@ -1,11 +1,13 @@
 //! Explains an occupancy: what each resource allows, and what less of it would.
 
+use serde::{Deserialize, Serialize};
+
 use super::Occupancy;
 use crate::ir::Bank;
 use crate::liveness::Demand;
 
 /// Why a shader has the occupancy that it has.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Limits {
     /// Registers count up to the last that the code names, without rounding or VCC.
     pub vgprs: Claim,
@@ -18,7 +20,7 @@ pub struct Limits {
     pub group_waves: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ceiling {
     Chip,
     /// No more than this many workgroups are resident together.
@@ -28,7 +30,7 @@ pub enum Ceiling {
 }
 
 /// How much of a resource a shader takes, and the waves that each amount would allow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Claim {
     pub used: u32,
     /// What it would use if nothing were spilled. A saving counts from here.
@@ -40,7 +42,7 @@ pub struct Claim {
     pub steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Step {
     pub up_to: u32,
     pub waves: u32,

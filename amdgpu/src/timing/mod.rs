@@ -7,11 +7,13 @@
 //! What lies between a backward branch and its target counts [`LOOP_TRIPS`] times.
 
 mod cycles;
+mod stalls;
 
 use std::collections::VecDeque;
 
 use cycles::{Unit, occupation, turns};
 pub use cycles::{completion_cycles, issue_cycles, result_cycles};
+pub use stalls::{Stall, busy_cycles, stalls};
 
 use crate::Target;
 use crate::isa::{self, DecodeError, Fields, Format, Inst, Opcode, OpcodeFlags, Reg, WaitCount};
@@ -42,7 +44,7 @@ pub fn estimate(
         insts.push((at, inst));
         at += length;
     }
-    let mut wave = Wave { clock: 0, counters: Default::default(), ready: [0; Reg::COUNT] };
+    let mut wave = Wave::default();
     let (mut latency, mut busy) = (0.0, [0.0; Unit::Export as usize + 1]);
     for ((_, inst), weight) in insts.iter().zip(weights(&insts, words.len())) {
         latency += weight * wave.run(inst, target) as f64;
@@ -81,6 +83,12 @@ struct Wave {
     counters: [VecDeque<u64>; 6],
     /// When each register's arithmetic result can be read.
     ready: [u64; Reg::COUNT],
+}
+
+impl Default for Wave {
+    fn default() -> Self {
+        Self { clock: 0, counters: Default::default(), ready: [0; Reg::COUNT] }
+    }
 }
 
 impl Wave {

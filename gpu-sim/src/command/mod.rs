@@ -107,7 +107,10 @@ impl Condition {
 impl<'q> Processor<'q> {
     pub fn new(queue: &'q Queue) -> Result<Self> {
         let share = Arc::default();
-        let workers = Workers::new(&queue.options, &share)?;
+        let mut workers = Workers::new(&queue.options, &share)?;
+        if queue.profiler.get().is_some() {
+            workers.units().for_each(ComputeUnit::start_profile);
+        }
         Ok(Self {
             queue,
             programs: Programs::default(),
@@ -144,6 +147,9 @@ impl<'q> Processor<'q> {
         self.workers.units().for_each(ComputeUnit::invalidate_l1);
         if self.queue.options.counts {
             report::counts(submission, &mut self.workers);
+        }
+        if let Some(profiler) = self.queue.profiler.get() {
+            profiler(&Vec::from_iter(self.workers.units().flat_map(ComputeUnit::take_profile)));
         }
         Ok(())
     }

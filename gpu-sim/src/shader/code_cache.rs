@@ -89,7 +89,12 @@ pub struct InstructionCache {
 }
 
 impl InstructionCache {
-    pub fn get(&mut self, entry: Entry, memory: &Memory, shared: &Programs) -> Result<&Program> {
+    pub fn get(
+        &mut self,
+        entry: Entry,
+        memory: &Memory,
+        shared: &Programs,
+    ) -> Result<&Arc<Program>> {
         let epoch = shared.epoch.load(Ordering::Acquire);
         if std::mem::replace(&mut self.epoch, epoch) != epoch {
             self.programs.clear();

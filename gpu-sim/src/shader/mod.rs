@@ -15,7 +15,7 @@
 //! | Steps | `steps`, `kernels` |
 //! | Instructions as steps | `vector`, `checks`, `scalar`, `control`, `memory`, `export` |
 //! | Programs | `program`, `translate`, `code_cache` |
-//! | Running them | `unit` |
+//! | Running them | `profile`, `unit` |
 
 mod checks;
 mod code_cache;
@@ -30,6 +30,7 @@ mod memory;
 mod messages;
 mod mode;
 mod port;
+mod profile;
 mod program;
 mod registers;
 mod scalar;
@@ -46,5 +47,6 @@ pub use counts::{Counts, CountsByShader};
 pub use declared::{Shader, Stage};
 pub use exported::{Exported, Requests};
 pub use messages::Messages;
+pub use profile::Stretch;
 pub use unit::{ComputeUnit, Options, Stop};
 pub use wave::{OrderedWave, Wave};

@@ -10,6 +10,7 @@ use super::counts::{Counts, CountsByShader};
 use super::declared::{Shader, Stage, TargetKind};
 use super::mode::Mode;
 use super::port::{Caches, Port, Texturing};
+use super::profile::{Profile, Stretch, Tally};
 use super::program::{Block, Exit, Program};
 use super::registers::Slot;
 use super::steps::Machine;
@@ -73,6 +74,7 @@ pub struct ComputeUnit {
     texturing: Box<Texturing>,
     share: Arc<Mutex<GlobalShare>>,
     counts: CountsByShader,
+    profile: Option<Profile>,
     /// By all waves.
     blocks_run: u64,
     /// That of the thread, while it runs this unit.
@@ -94,6 +96,7 @@ impl ComputeUnit {
             texturing: Box::default(),
             share,
             counts: CountsByShader::new(),
+            profile: None,
             blocks_run: 0,
             journal: Journal::default(),
         }
@@ -122,6 +125,15 @@ impl ComputeUnit {
 
     pub fn take_counts(&mut self) -> CountsByShader {
         std::mem::take(&mut self.counts)
+    }
+
+    pub(crate) fn start_profile(&mut self) {
+        self.profile = Some(Profile::default());
+    }
+
+    /// What has run since the last call.
+    pub(crate) fn take_profile(&mut self) -> impl Iterator<Item = Stretch> {
+        self.profile.iter_mut().flat_map(Profile::take)
     }
 
     /// Puts a wave at the start of a shader. Its registers hold anything until they are set.
@@ -206,7 +218,13 @@ impl ComputeUnit {
         loop {
             let program = self.code.get(machine.state.entry, memory, programs)?;
             let before = machine.state.blocks_run;
-            let pause = run_program(&mut machine, program, &mut counts)?;
+            let pause = match (&mut counts, &mut self.profile) {
+                (None, None) => run_program::<false>(&mut machine, program, None, None)?,
+                (counts, profile) => {
+                    let tally = profile.as_mut().map(|profile| profile.of(program));
+                    run_program::<true>(&mut machine, program, counts.as_deref_mut(), tally)?
+                }
+            };
             self.blocks_run += machine.state.blocks_run - before;
             match pause {
                 Pause::Stopped(stop) => return Ok(Some(stop)),
@@ -224,10 +242,11 @@ impl ComputeUnit {
     }
 }
 
-fn run_program(
+fn run_program<const COUNTS: bool>(
     machine: &mut Machine,
     program: &Program,
-    counts: &mut Option<&mut Counts>,
+    mut counts: Option<&mut Counts>,
+    mut tally: Option<&mut Tally>,
 ) -> Result<Pause> {
     if std::mem::take(&mut machine.state.halfway)
         && let Some(block) = program.blocks.get(machine.state.block)
@@ -245,11 +264,15 @@ fn run_program(
         if state.blocks_run.is_multiple_of(TIME_SLICE) {
             return Ok(Pause::SliceOver);
         }
-        if let Some(counts) = counts {
+        if COUNTS && let Some(counts) = &mut counts {
             **counts += block.counts;
         }
         let mut steps = block.steps.iter();
-        if let Err(fault) = steps.try_for_each(|step| step(machine)) {
+        let ran = match &mut tally {
+            Some(tally) if COUNTS => tally.run(machine, block, &mut steps),
+            _ => steps.try_for_each(|step| step(machine)),
+        };
+        if let Err(fault) = ran {
             let index = block.steps.len() - steps.len() - 1;
             return Err(locate_step(fault, block, index, machine.state.target()));
         }

@@ -88,6 +88,11 @@ pub trait Gpu: Send + Sync {
         Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE)
     }
 
+    /// Has executed instructions counted, and says whether it can.
+    fn profile(&self, _profiler: gpu_sim::Profiler) -> bool {
+        false
+    }
+
     /// The clock that queries read.
     fn timestamp(&self) -> Result<u64>;
 

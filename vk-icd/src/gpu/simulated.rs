@@ -51,6 +51,10 @@ impl Gpu for Simulated {
         Ok(Arc::new(buffer.map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?))
     }
 
+    fn profile(&self, profiler: gpu_sim::Profiler) -> bool {
+        self.0.profile(profiler)
+    }
+
     fn timestamp(&self) -> Result<u64> {
         Ok(self.0.timestamp())
     }

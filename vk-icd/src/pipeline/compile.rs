@@ -44,6 +44,7 @@ impl<'a> Compiler<'a> {
     pub fn new(device: &'a Device, cache: Option<&'a PipelineCache>, flags: Flag) -> Self {
         // The cache keeps no listings.
         let cache = cache.filter(|_| !flags.contains(Flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR));
+        let cache = cache.filter(|_| device.profile.is_none());
         Self {
             device,
             cache,
@@ -93,6 +94,8 @@ impl<'a> Compiler<'a> {
     ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
         let mut options = self.options(layout, state);
+        // A profile is of the application's shaders.
+        options.keep.findings = options.keep.findings && stages.iter().all(StageCode::is_dumped);
         if let [StageCode { stage: Stage::Compute, wave_size: Some(lanes), .. }] = stages {
             options.target = options.target.with_wave_size(*lanes).unwrap_or(options.target);
         }

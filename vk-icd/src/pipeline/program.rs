@@ -65,6 +65,9 @@ impl Program {
         let load = |mut shader: Shader| {
             let words = std::mem::take(&mut shader.code);
             let code = device.heap.upload(&words)?;
+            if let Some(profile) = &device.profile {
+                profile.lock().load(code.address(), &words, shader.listings.findings.take());
+            }
             let launch = Self::of_parts(device, shader, code.address(), [0; 2], scratch.clone());
             Ok(Self { code: Some((code, words.len())), ..launch })
         };

@@ -4,25 +4,35 @@ use std::io::{IsTerminal, stdout};
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand};
-use spirv_compile::{Debug, Keep, Options, Stage};
+use spirv_compile::state_file::StateFile;
+use spirv_compile::{Debug, Options, Stage};
 
 use crate::compare::Tables;
-use crate::files::is_standard_stream;
+use crate::diff::Shaders;
+use crate::files::{self, InputKind, is_standard_stream};
 use crate::formats::{Emit, Format, TableFormat};
+use crate::job::Job;
 use crate::messages::escaped;
-use crate::plan::is_state_file;
+use crate::require::Requirement;
+use crate::sources::SourceOptions;
 use crate::specialization::Specialization;
 use crate::targets::Targets;
+use crate::{output, plan};
 
-pub const EXAMPLES: &str = "  spirv-compile shader.spv --target steam-deck --wave 32
+pub const EXAMPLES: &str = "  spirv-compile shader.frag --target rx7900 -D SHADOWS=1
+  spirv-compile shader.spv --target steam-deck --wave 32 --require 'waves_per_simd>=8'
+  spirv-compile game.foz --skip-unsupported -o game.html
+  spirv-compile diff old.frag new.frag
   spirv-compile shader.spv -o shader.elf
   spirv-compile --link lit.vert.spv lit.frag.spv --state lit.toml
   spirv-compile shaders --target rx580,vega10,navi21 --stats tsv -o new.tsv
   spirv-compile compare old.tsv new.tsv --fail-above 5";
-pub const EXIT_STATUS: &str = "Exits with 1 if any input fails, and with 2 for wrong usage.";
+pub const EXIT_STATUS: &str =
+    "Exits with 1 if any input fails or breaks a requirement, and with 2 for wrong usage.";
 
 /// Compiles SPIR-V shaders to AMD GPU machine code.
 #[derive(Parser)]
@@ -42,6 +52,8 @@ pub struct Arguments {
 pub enum Command {
     /// Compares two tables that `--stats` wrote
     Compare(Tables),
+    /// Shows how the code of two shaders differs, or that of one on two chips
+    Diff(Box<Shaders>),
     /// Prints the manual page, as roff
     Man,
     /// Prints a script that completes arguments in a shell
@@ -53,7 +65,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Compile {
-    /// SPIR-V modules, folders to search for *.spv, state files (*.toml) that name modules, or - for standard input
+    /// SPIR-V modules, source files, state files (*.toml), Fossilize databases (*.foz), folders of shaders, profiles, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// Write to this file. Without --emit or --stats its extension picks the format, as in .s, .html, .tsv or .elf
@@ -68,6 +80,25 @@ pub struct Compile {
     /// Write a table with a row for each entry point, in place of code
     #[arg(long, value_name = "FORMAT", conflicts_with = "emit")]
     stats: Option<TableFormat>,
+    /// List and leave out what the chip or the compiler cannot run, without failing
+    #[arg(long)]
+    pub skip_unsupported: bool,
+    /// Fail unless every shader has this in a column of --stats, such as 'waves_per_simd>=8'
+    #[arg(long, value_name = "CONDITION")]
+    pub require: Vec<Requirement>,
+    /// How many files to compile at once [default: the number of cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Compile each entry point N times from cold, and report the least CPU time
+    #[arg(long, value_name = "N")]
+    repeat: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+// What is compiled, and how. As a doc comment, this would be taken for the command's description.
+#[derive(Args)]
+pub struct Settings {
     #[command(flatten)]
     pub targets: Targets,
     /// Compile the stages of a graphics pipeline together, from several modules or from one
@@ -85,18 +116,17 @@ pub struct Compile {
     /// Set a specialization constant to an integer, a float, true or false
     #[arg(long, value_name = "ID=VALUE")]
     pub spec: Vec<Specialization>,
-    /// How many files to compile at once [default: the number of cores]
-    #[arg(short, long, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Compile each entry point N times from cold, and report the least CPU time
-    #[arg(long, value_name = "N")]
-    pub repeat: Option<NonZeroU32>,
+    /// Of a Fossilize database, compile only the pipelines whose hash starts so
+    #[arg(long, value_name = "HASH", value_parser = |it: &str| Ok::<_, String>(it.to_ascii_lowercase()))]
+    pub pipeline: Option<String>,
     /// Check both IRs between passes, and the register allocation
     #[arg(long)]
     validate: bool,
     /// Switches for finding faults in the compiler
     #[arg(long, hide = true, value_delimiter = ',', value_parser = Debug::NAMES)]
     debug: Vec<String>,
+    #[command(flatten)]
+    pub sources: SourceOptions,
 }
 
 fn stage_parser() -> impl TypedValueParser<Value = Stage> {
@@ -108,9 +138,7 @@ fn stage_parser() -> impl TypedValueParser<Value = Stage> {
 impl Compile {
     /// `None` for standard output.
     pub fn output_file(&self) -> Option<&Path> {
-        self.output
-            .as_deref()
-            .filter(|path| !is_standard_stream(path) && *path != Path::new("/dev/stdout"))
+        output::file(self.output.as_deref())
     }
 
     /// `None` if only the output's name could tell, and it does not.
@@ -123,16 +151,46 @@ impl Compile {
         }
     }
 
-    pub fn wants_table(&self) -> bool {
-        matches!(self.format(), Some(Format::Table(_)))
+    /// Of compiling that is timed.
+    pub fn rounds(&self) -> u32 {
+        let wants_time = matches!(self.format(), Some(Format::Table(_)))
+            || self.require.iter().any(|it| it.column.name == "time_us");
+        self.repeat.map_or(wants_time.into(), u32::from)
     }
 
-    pub fn has_state_inputs(&self) -> bool {
-        self.inputs.iter().any(|input| is_state_file(input))
+    pub fn threads(&self) -> usize {
+        self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from)
     }
 
+    /// Exits if the arguments make no sense together.
+    pub fn check_usage(&self) {
+        let is_binary = self.format().is_some_and(Format::is_binary);
+        let settings = &self.settings;
+        settings.check_usage(&self.inputs);
+        let is_many = |input: &PathBuf| {
+            input.is_dir()
+                || InputKind::of(input) == InputKind::Database && settings.pipeline.is_none()
+        };
+        let problem = if !is_binary {
+            return;
+        } else if !settings.link && (self.inputs.len() > 1 || self.inputs.iter().any(is_many)) {
+            "elf and bin take one module or pipeline; for more, use --stats or --emit asm"
+        } else if settings.targets.are_several() {
+            "elf and bin take one target and wave size; for more, use --stats or --emit asm"
+        } else if self.skip_unsupported {
+            "elf and bin hold all that was asked for, so --skip-unsupported cannot be used"
+        } else if self.output_file().is_none() && stdout().is_terminal() {
+            "elf and bin are not written to a terminal; use -o FILE"
+        } else {
+            return;
+        };
+        refuse(problem)
+    }
+}
+
+impl Settings {
     /// Without listings, which a compile that is timed does not write.
-    pub fn options(&self) -> Options<'static> {
+    pub fn options<'a>(&self) -> Options<'a> {
         let mut options = Options::default();
         options.debug.switches.validate = self.validate;
         for name in &self.debug {
@@ -141,38 +199,63 @@ impl Compile {
         options
     }
 
-    pub fn keep(&self) -> Keep {
-        let mut keep = Keep::default();
-        let Some(Format::Code(emit)) = self.format() else { return keep };
-        keep.assembly = emit == Emit::Asm;
-        keep.html = emit == Emit::Html;
-        keep.nir = emit == Emit::Nir;
-        keep.backend = emit == Emit::Backend;
-        keep.cfg = emit == Emit::Cfg;
-        keep
-    }
-
-    /// Exits if the arguments make no sense together.
-    pub fn check_usage(&self) {
-        let is_binary = self.format().is_some_and(Format::is_binary);
-        let has_folder = self.inputs.iter().any(|input| input.is_dir());
-        let read = || self.inputs.iter().chain(&self.state);
-        let problem = if self.link && (has_folder || self.has_state_inputs()) {
+    /// Exits if they make no sense with these inputs.
+    pub fn check_usage(&self, inputs: &[PathBuf]) {
+        let has = |kind| inputs.iter().any(|input| InputKind::of(input) == kind);
+        let has_pipelines = has(InputKind::State) || has(InputKind::Database);
+        let problem = if self.link && (has_pipelines || inputs.iter().any(|it| it.is_dir())) {
             "--link takes the modules of a pipeline's stages, or one module that holds them all"
-        } else if self.state.is_some() && self.has_state_inputs() {
-            "an input that ends in .toml is its own state, so it cannot be used with --state"
-        } else if is_binary && !self.link && (self.inputs.len() > 1 || has_folder) {
-            "elf and bin take one module or pipeline; for more, use --stats or --emit asm"
-        } else if is_binary && self.targets.are_several() {
-            "elf and bin take one target and wave size; for more, use --stats or --emit asm"
-        } else if is_binary && self.output_file().is_none() && stdout().is_terminal() {
-            "elf and bin are not written to a terminal; use -o FILE"
-        } else if read().filter(|input| is_standard_stream(input)).count() > 1 {
+        } else if self.state.is_some() && has_pipelines {
+            "an input that ends in .toml or .foz is its own state, so it cannot be used with --state"
+        } else if inputs.iter().chain(&self.state).filter(|it| is_standard_stream(it)).count() > 1 {
             "standard input can be read only once"
         } else {
             return;
         };
         refuse(problem)
+    }
+
+    /// That of `--state`. Exits if the targets make no sense with it.
+    pub fn read_state(&self, inputs: &[PathBuf]) -> Result<Option<StateFile>> {
+        let read = |path| plan::read_state(path).with_context(|| files::name(path));
+        let state = self.state.as_deref().map(read).transpose()?;
+        // An input that is a state file may bring its own target.
+        if !inputs.iter().any(|input| InputKind::of(input) == InputKind::State)
+            && let Err(problem) = self.targets.resolve(state.as_ref())
+        {
+            refuse(problem);
+        }
+        Ok(state)
+    }
+
+    /// Exits if writing there would harm a file that is read.
+    pub fn check_output(
+        &self,
+        path: Option<&Path>,
+        inputs: &[PathBuf],
+        jobs: &[Job],
+        state: Option<&StateFile>,
+    ) {
+        let named =
+            self.state.iter().zip(state).flat_map(|(path, it)| plan::named_modules(path, it));
+        let given = inputs.iter().chain(&self.state).cloned();
+        if let Err(problem) =
+            output::check_spares(path, jobs.iter().flat_map(Job::paths).chain(given).chain(named))
+        {
+            refuse(problem);
+        }
+    }
+
+    /// Why these inputs gave no entry point.
+    pub fn nothing_found(&self, inputs: &[PathBuf]) -> String {
+        let wanted = match (self.stage, &self.entry, &self.pipeline) {
+            (Some(stage), ..) => format!("a {} entry point", stage.name()),
+            (_, Some(name), _) => format!("an entry point named {name:?}"),
+            (.., Some(hash)) => format!("a pipeline whose hash starts with {hash}"),
+            _ => "a pipeline with a shader in it".into(),
+        };
+        let names = Vec::from_iter(inputs.iter().map(|path| files::name(path)));
+        format!("{}: no input has {wanted}", names.join(", "))
     }
 }
 

@@ -15,7 +15,7 @@ const WAIT: Style = Style::new().dimmed();
 
 /// By how a mnemonic starts. The first that fits counts, and what none fits is [`MEMORY`].
 const MNEMONICS: [(&[&str], Style); 5] = [
-    (&["s_waitcnt", "s_nop", "s_barrier"], WAIT),
+    (&["s_wait", "s_nop", "s_barrier", "s_delay"], WAIT),
     (&["s_branch", "s_cbranch", "s_setpc", "s_endpgm"], CONTROL),
     (&["s_load", "s_buffer"], MEMORY),
     (&["s_"], SCALAR),

@@ -7,14 +7,49 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use spirv_compile::profile::COUNTS_EXTENSION;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::sources;
+
 const MAX_INPUT_BYTES: u64 = spirv_front::limits::MODULE_BYTES as u64;
+const MAX_PROFILE_BYTES: u64 = 1 << 30;
+const SPIRV_MAGIC: u32 = 0x0723_0203;
 
 pub struct Input {
     pub path: PathBuf,
-    /// Why a folder could not be searched.
-    problem: Option<String>,
+    /// Why it could not be searched or opened.
+    pub problem: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InputKind {
+    /// Or its source.
+    Module,
+    State,
+    Database,
+    /// Those of a profile.
+    Counts,
+}
+
+impl InputKind {
+    pub fn of(path: &Path) -> Self {
+        match &*extension(path) {
+            "toml" => Self::State,
+            "foz" => Self::Database,
+            COUNTS_EXTENSION => Self::Counts,
+            _ => Self::Module,
+        }
+    }
+}
+
+/// In small letters.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes())
 }
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -26,7 +61,7 @@ pub fn identity(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-/// The paths in their order, each folder replaced by its modules in order of name.
+/// The paths in their order, each folder replaced by its inputs in order of name.
 pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for path in paths {
@@ -34,20 +69,34 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
             inputs.push(Input { path: path.clone(), problem: None });
             continue;
         }
-        let before = inputs.len();
-        inputs.extend(modules_in(path));
-        if inputs.len() == before {
-            inputs.push(Input {
-                path: path.clone(),
-                problem: Some("the folder holds no .spv file".into()),
-            });
-        }
+        let found = inputs_in(path);
+        let problem = "the folder holds no .spv file, database, shader source or profile";
+        inputs.extend(
+            found.is_empty().then(|| Input { path: path.clone(), problem: Some(problem.into()) }),
+        );
+        inputs.extend(found);
     }
     inputs
 }
 
+/// A profile's counts, or else modules and databases, or else source files: those often lie beside
+/// what they were compiled to.
+fn inputs_in(folder: &Path) -> Vec<Input> {
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name();
+    let paths = entries.into_iter().flatten().map(DirEntry::into_path);
+    let counts = paths.filter(|path| InputKind::of(path) == InputKind::Counts && is_file(path));
+    let mut found = Vec::from_iter(counts.map(|path| Input { path, problem: None }));
+    let is_compiled = |path: &Path| matches!(&*extension(path), "spv" | "foz");
+    for is_wanted in [is_compiled, sources::is_shader] {
+        if found.is_empty() {
+            found = search(folder, is_wanted);
+        }
+    }
+    found
+}
+
 /// Each folder is searched once, under the name that takes the fewest links.
-fn modules_in(root: &Path) -> Vec<Input> {
+fn search(root: &Path, is_wanted: fn(&Path) -> bool) -> Vec<Input> {
     let (mut modules, mut searched) = (Vec::new(), BTreeSet::new());
     let mut pending = VecDeque::from([root.to_owned()]);
     while let Some(folder) = pending.pop_front() {
@@ -59,7 +108,7 @@ fn modules_in(root: &Path) -> Vec<Input> {
         let entries = WalkDir::new(&folder).min_depth(1).sort_by_file_name().into_iter();
         for entry in entries.filter_entry(|it| !it.file_type().is_dir() || is_new(it.path())) {
             match entry {
-                Ok(entry) if is_module(entry.path()) => {
+                Ok(entry) if is_wanted(entry.path()) && is_file(entry.path()) => {
                     modules.push(Input { path: entry.into_path(), problem: None })
                 }
                 Ok(entry) if links_to_other_folder(&entry) => pending.push_back(entry.into_path()),
@@ -89,21 +138,13 @@ fn links_to_other_folder(entry: &DirEntry) -> bool {
 }
 
 /// A broken link counts, to be reported. A pipe does not, since reading it might never end.
-fn is_module(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
-        && fs::metadata(path).map_or(true, |metadata| metadata.is_file())
+fn is_file(path: &Path) -> bool {
+    fs::metadata(path).map_or(true, |metadata| metadata.is_file())
 }
 
 impl Input {
     pub fn name(&self) -> String {
         name(&self.path)
-    }
-
-    pub fn read(&self) -> Result<Vec<u8>> {
-        match &self.problem {
-            Some(problem) => bail!("{problem}"),
-            None => read(&self.path),
-        }
     }
 }
 
@@ -125,12 +166,22 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_up_to(path, MAX_INPUT_BYTES)
+}
+
+pub fn read_of_profile(path: &Path) -> Result<Vec<u8>> {
+    let length = fs::metadata(path).map_or(0, |metadata| metadata.len());
+    ensure!(length <= MAX_PROFILE_BYTES, "too large: over {} MiB", MAX_PROFILE_BYTES >> 20);
+    read_up_to(path, MAX_PROFILE_BYTES)
+}
+
+fn read_up_to(path: &Path, most: u64) -> Result<Vec<u8>> {
     let source: Box<dyn Read> = match is_standard_stream(path) {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(path).context("cannot open it")?),
     };
     let mut bytes = Vec::new();
-    source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes).context("cannot read it")?;
-    ensure!(bytes.len() as u64 <= MAX_INPUT_BYTES, "too large: over {} MiB", MAX_INPUT_BYTES >> 20);
+    source.take(most + 1).read_to_end(&mut bytes).context("cannot read it")?;
+    ensure!(bytes.len() as u64 <= most, "too large: over {} MiB", most >> 20);
     Ok(bytes)
 }

@@ -1,201 +1,129 @@
-//! Compiles what one job asks for, for each target.
+//! The inputs, cut into what one thread takes at a time.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use rustix::time::{ClockId, clock_gettime};
-use spirv_compile::state_file::StateFile;
-use spirv_compile::{Estimate, Layout, Options, Shader, Stage, Target};
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
 
-use crate::arguments::Compile;
-use crate::messages::escaped;
-use crate::plan::{Job, Part, Unit};
-use crate::specialization;
+use crate::arguments::Settings;
+use crate::files::{self, Input, InputKind};
+use crate::fossilize::{Databases, PipelineId};
+use crate::outcome::Outcome;
+use crate::profile::{Profile, Profiled};
+use crate::{messages, output, plan};
 
-/// What became of an entry point, or of a file in which none was found.
-pub struct Outcome {
-    pub file: String,
-    pub entry: Option<String>,
-    pub stage: Option<Stage>,
-    pub target: Target,
-    pub words: Option<usize>,
-    /// The error is one line.
-    pub result: Result<Compiled, String>,
+/// As much as the main thread has, so that `-j` changes nothing for deeply nested source.
+const STACK_BYTES: usize = 8 << 20;
+
+pub enum Job {
+    /// Each entry point by itself.
+    Module(Input),
+    /// The stages of a graphics pipeline, from several modules or from one.
+    Linked(Vec<Input>),
+    /// A state file that names its modules.
+    Pipeline(Input),
+    /// A pipeline in the Fossilize database at this path.
+    Recorded(Arc<Databases<File>>, PathBuf, PipelineId),
+    Profiled(Profiled),
 }
 
-pub struct Compiled {
-    pub shader: Shader,
-    /// `None` if it is the shader's own, by reflection.
-    pub layout: Option<Layout>,
-    /// If it was asked for. A pipeline's time is split evenly.
-    pub time: Option<Duration>,
-    /// Only for a table.
-    pub estimate: Option<Estimate>,
-}
-
-impl Outcome {
-    pub fn title(&self) -> String {
-        escaped(&match &self.entry {
-            Some(entry) => format!("{}: {entry}", self.file),
-            None => self.file.clone(),
-        })
-    }
-
-    fn holds(&self, stage: Stage) -> bool {
-        self.stage == Some(stage)
-            || self.result.as_ref().is_ok_and(|it| it.shader.stages.contains(&stage))
-    }
-
-    /// A hardware shader goes by its last stage, and by the files of all. `None` for the pixel shader of
-    /// a pipeline that has no fragment stage.
-    fn of_shader(unit: &Unit, target: Target, compiled: Compiled) -> Option<Self> {
-        let shader = &compiled.shader;
-        let is_held =
-            |part: &&Part| part.entry.stage.is_some_and(|stage| shader.stages.contains(&stage));
-        let parts = Vec::from_iter(unit.parts.iter().filter(is_held));
-        let mut files = Vec::from_iter(parts.iter().map(|part| part.file.as_str()));
-        files.dedup();
-        let last = parts.last()?;
-        let entry =
-            format!("{}{}", last.entry.name, if shader.is_copy_shader() { " (copy)" } else { "" });
-        let words = parts.iter().map(|part| part.spirv.len() / 4).sum();
-        Some(Self {
-            file: files.join(" + "),
-            entry: Some(entry),
-            words: Some(words),
-            ..Self::new(last, target, Ok(compiled))
-        })
-    }
-
-    fn new(part: &Part, target: Target, result: Result<Compiled, String>) -> Self {
-        Self {
-            file: part.file.clone(),
-            entry: Some(part.entry.name.clone()),
-            stage: part.entry.stage,
-            target,
-            words: Some(part.spirv.len() / 4),
-            result,
+impl Job {
+    /// In the order of the inputs, but for the shaders of profiles, which come last.
+    pub fn all(paths: &[PathBuf], settings: &Settings) -> Vec<Self> {
+        let inputs = files::find_inputs(paths);
+        if settings.link {
+            return vec![Self::Linked(inputs)];
         }
-    }
-}
-
-/// The outcomes of one entry point stand together, in the order of the targets.
-pub fn run(job: &Job, state: Option<&StateFile>, arguments: &Compile) -> Vec<Outcome> {
-    let planned = contain(|| {
-        let plan = job.plan(state, arguments)?;
-        Ok((arguments.targets.resolve(plan.state.as_deref())?, plan))
-    });
-    let (targets, plan) = match planned {
-        Ok(planned) => planned,
-        Err(reason) => return failed(job, &reason, arguments.targets.resolve(state).ok()),
-    };
-    let mut outcomes = Vec::new();
-    for unit in &plan.units {
-        let first = outcomes.len();
-        for &target in &targets {
-            match contain(|| compile(unit, target, plan.state.as_deref(), arguments)) {
-                Ok(shaders) => outcomes.extend(
-                    shaders.into_iter().filter_map(|it| Outcome::of_shader(unit, target, it)),
-                ),
-                Err(reason) => outcomes.extend(
-                    unit.parts.iter().map(|part| Outcome::new(part, target, Err(reason.clone()))),
-                ),
+        let (mut databases, mut profile) = (Databases::default(), Profile::default());
+        let opened = Vec::from_iter(inputs.iter().map(|input| match InputKind::of(&input.path) {
+            _ if input.problem.is_some() => Ok(Vec::new()),
+            InputKind::Database => open_database(&mut databases, input),
+            InputKind::Counts => profile.add(&input.path).map(|()| Vec::new()),
+            InputKind::Module | InputKind::State => Ok(Vec::new()),
+        }));
+        let (databases, mut jobs) = (Arc::new(databases), Vec::new());
+        let is_wanted =
+            |id: &PipelineId| settings.pipeline.as_ref().is_none_or(|it| id.hash().starts_with(it));
+        for (mut input, opened) in inputs.into_iter().zip(opened) {
+            let pipelines = opened.map_err(|error| input.problem = Some(format!("{error:#}")));
+            let recorded = |id| Self::Recorded(databases.clone(), input.path.clone(), id);
+            jobs.extend(pipelines.into_iter().flatten().filter(is_wanted).map(recorded));
+            match InputKind::of(&input.path) {
+                _ if input.problem.is_some() => jobs.push(Self::Module(input)),
+                InputKind::Module => jobs.push(Self::Module(input)),
+                InputKind::State => jobs.push(Self::Pipeline(input)),
+                InputKind::Database | InputKind::Counts => {}
             }
         }
-        outcomes[first..].sort_by_key(|it| {
-            (Stage::ALL.iter().position(|&stage| Some(stage) == it.stage), it.entry.clone())
-        });
-    }
-    // A pipeline is compiled whole, even if one stage is asked for.
-    outcomes.retain(|outcome| arguments.stage.is_none_or(|stage| outcome.holds(stage)));
-    outcomes
-}
-
-fn failed(job: &Job, reason: &str, targets: Option<Vec<Target>>) -> Vec<Outcome> {
-    let outcome = |target| {
-        let result = Err(reason.into());
-        Outcome { file: job.name(), entry: None, stage: None, target, words: None, result }
-    };
-    targets.unwrap_or(vec![Options::default().target]).into_iter().map(outcome).collect()
-}
-
-/// A fault in the compiler should cost one row, and not the whole folder.
-fn contain<T>(run: impl FnOnce() -> Result<T>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(run))
-        .unwrap_or_else(|_| Err(anyhow!("internal error: the compiler panicked")))
-        .map_err(|error| escaped(&format!("{error:#}")))
-}
-
-fn compile(
-    unit: &Unit,
-    target: Target,
-    file: Option<&StateFile>,
-    arguments: &Compile,
-) -> Result<Vec<Compiled>> {
-    let mut sources = Vec::from_iter(unit.parts.iter().map(Part::source));
-    let constants = sources.iter().map(|it| specialization::resolve(&arguments.spec, file, it));
-    let constants = constants.collect::<Result<Vec<_>>>()?;
-    for (source, constants) in sources.iter_mut().zip(&constants) {
-        source.specialization = constants;
+        jobs.into_iter().chain(profile.into_shaders().map(Self::Profiled)).collect()
     }
 
-    let mut options = arguments.options();
-    options.target = target;
-    if let Some(file) = file {
-        options.robust_buffers = file.robust_buffers;
-        options.null_descriptors = file.null_descriptors;
-    }
-    // Linked stages' default pipeline is worked out here too, where it is not timed.
-    let pipeline = match (file, unit.is_linked) {
-        (Some(file), _) => Some(file.pipeline(&sources, &options)?),
-        (None, true) => Some(StateFile::default().pipeline(&sources, &options)?),
-        (None, false) => None,
-    };
-    (options.layout, options.state) =
-        pipeline.as_ref().map(|(layout, state)| (layout, state)).unzip();
-
-    let (shaders, time) = measure(&options, arguments, |options| match &sources[..] {
-        [only] if !unit.is_linked => spirv_compile::compile(only, options).map(|it| vec![it]),
-        linked => spirv_compile::compile_pipeline(linked, options),
-    })?;
-    let rows = shaders
-        .iter()
-        .filter(|it| sources.iter().any(|source| source.stage == Some(it.stage)))
-        .count();
-    let compiled = |mut shader: Shader| {
-        let mut estimate = None;
-        if arguments.wants_table() {
-            estimate = shader.estimate(&target);
-            shader.code = Vec::new();
+    pub fn name(&self) -> String {
+        match self {
+            Self::Module(input) | Self::Pipeline(input) => input.name(),
+            Self::Linked(inputs) => Vec::from_iter(inputs.iter().map(Input::name)).join(" + "),
+            Self::Recorded(_, path, id) => format!("{}:{}", files::name(path), id.hash()),
+            Self::Profiled(shader) => files::name(&shader.path),
         }
-        let time = time.map(|time| time / rows as u32);
-        Compiled { shader, layout: options.layout.cloned(), time, estimate }
+    }
+
+    /// The files that it reads.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Module(Input { path, .. })
+            | Self::Recorded(_, path, _)
+            | Self::Profiled(Profiled { path, .. }) => vec![path.clone()],
+            Self::Linked(inputs) => inputs.iter().map(|input| input.path.clone()).collect(),
+            Self::Pipeline(Input { path, .. }) => {
+                // A pipe can be read only once.
+                let state = path.is_file().then(|| plan::read_state(path).ok()).flatten();
+                let mut paths = state.map_or(Vec::new(), |state| plan::named_modules(path, &state));
+                paths.push(path.clone());
+                paths
+            }
+        }
+    }
+}
+
+fn open_database(databases: &mut Databases<File>, input: &Input) -> Result<Vec<PipelineId>> {
+    ensure!(!input.path.exists() || input.path.is_file(), "a database must be a regular file");
+    let (pipelines, is_cut) = databases.add(File::open(&input.path).context("cannot open it")?)?;
+    if is_cut {
+        messages::warn(&input.path, "it ends within an entry, which is left out");
+    }
+    Ok(pipelines)
+}
+
+/// The outcomes in the order of the jobs, whichever thread ran each.
+pub fn run_all(
+    jobs: &[Job],
+    threads: usize,
+    run: impl Fn(&Job) -> Vec<Outcome> + Sync,
+) -> Result<Vec<Outcome>> {
+    if let [only] = jobs {
+        return Ok(run(only));
+    }
+    // It is drawn only if standard error is a terminal.
+    let progress = ProgressBar::new(jobs.len() as u64)
+        .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?)
+        .with_finish(ProgressFinish::AndClear);
+    let run = |job| {
+        let outcomes = run(job);
+        progress.inc(1);
+        outcomes
     };
-    Ok(shaders.into_iter().map(compiled).collect())
-}
-
-/// The shaders, and the least time of the rounds that were asked for, which write no listing.
-fn measure(
-    options: &Options,
-    arguments: &Compile,
-    compile: impl Fn(&Options) -> Result<Vec<Shader>, spirv_compile::Error>,
-) -> Result<(Vec<Shader>, Option<Duration>)> {
-    let (mut shaders, mut least) = (Vec::new(), None::<Duration>);
-    for _ in 0..arguments.repeat.map_or(arguments.wants_table().into(), u32::from) {
-        let start = thread_time();
-        let compiled = compile(options)?;
-        let time = thread_time() - start;
-        (shaders, least) = (compiled, Some(least.map_or(time, |least| least.min(time))));
-    }
-    if !arguments.wants_table() {
-        let mut options = *options;
-        options.keep = arguments.keep();
-        shaders = compile(&options)?;
-    }
-    Ok((shaders, least))
-}
-
-fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+    Ok(match threads.min(jobs.len()) {
+        0 | 1 => jobs.iter().flat_map(run).collect(),
+        threads => {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .stack_size(STACK_BYTES)
+                .start_handler(|_| _ = output::interruptions().thread_block())
+                .build()?;
+            pool.install(|| jobs.par_iter().with_max_len(1).flat_map_iter(run).collect())
+        }
+    })
 }

@@ -1,32 +1,44 @@
 //! The `spirv-compile` command, which `docs/command.md` describes.
 
 mod arguments;
+mod code;
 mod colour;
 mod compare;
+mod diff;
 mod emit;
+mod figures;
 mod files;
 mod formats;
+mod fossilize;
+mod html;
 mod job;
+mod kind;
+mod listing;
 mod manual;
 mod messages;
+mod occupancy;
+mod outcome;
 mod output;
 mod plan;
+mod profile;
 mod reflection;
+mod request;
+mod require;
+mod sources;
 mod specialization;
 mod table;
 mod targets;
+mod words;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::Parser;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
 
 use crate::arguments::{Arguments, Command, Compile};
 use crate::formats::Format;
-use crate::job::Outcome;
-use crate::plan::Job;
+use crate::job::Job;
+use crate::request::Request;
 
 fn main() -> ExitCode {
     env_logger::init();
@@ -40,6 +52,7 @@ fn main() -> ExitCode {
 fn run(arguments: &Arguments) -> Result<ExitCode> {
     let text = match &arguments.command {
         Some(Command::Compare(tables)) => return compare::run(tables),
+        Some(Command::Diff(shaders)) => return diff::run(shaders),
         Some(Command::Man) => manual::page()?,
         Some(Command::Completions { shell }) => manual::completions(*shell),
         None if arguments.list_targets => targets::list().into(),
@@ -51,7 +64,7 @@ fn run(arguments: &Arguments) -> Result<ExitCode> {
 fn compile(arguments: &Compile) -> Result<ExitCode> {
     arguments.check_usage();
     let path = arguments.output_file();
-    let (bytes, all_compiled) = produce(arguments).unwrap_or_else(|error| {
+    let (bytes, is_success) = produce(arguments).unwrap_or_else(|error| {
         messages::complain(format_args!("{error:#}"));
         (None, false)
     });
@@ -63,26 +76,15 @@ fn compile(arguments: &Compile) -> Result<ExitCode> {
         (None, Some(path)) => bail!("{} was not written", files::name(path)),
         (None, None) => {}
     }
-    Ok(if all_compiled { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// What to write, if anything, and whether every entry point compiled.
+/// What to write, if anything, and whether every entry point compiled and met the requirements.
 fn produce(arguments: &Compile) -> Result<(Option<Vec<u8>>, bool)> {
-    let read_state = |path| plan::read_state(path).with_context(|| files::name(path));
-    let state = arguments.state.as_deref().map(read_state).transpose()?;
-    // An input that is a state file may bring its own target.
-    if !arguments.has_state_inputs()
-        && let Err(problem) = arguments.targets.resolve(state.as_ref())
-    {
-        arguments::refuse(problem);
-    }
-    let jobs = Job::all(arguments);
-    let named =
-        arguments.state.iter().zip(&state).flat_map(|(path, it)| plan::named_modules(path, it));
-    let inputs = jobs.iter().flat_map(Job::paths).chain(arguments.state.clone()).chain(named);
-    if let Err(problem) = output::check_spares(arguments.output_file(), inputs) {
-        arguments::refuse(problem);
-    }
+    let (settings, inputs) = (&arguments.settings, &arguments.inputs);
+    let state = settings.read_state(inputs)?;
+    let jobs = Job::all(inputs, settings);
+    settings.check_output(arguments.output_file(), inputs, &jobs, state.as_ref());
     let Some(format) = arguments.format() else {
         let name = arguments.output_file().map(files::name).unwrap_or_default();
         arguments::refuse(format_args!(
@@ -90,51 +92,33 @@ fn produce(arguments: &Compile) -> Result<(Option<Vec<u8>>, bool)> {
         ));
     };
 
-    let outcomes = run_all(&jobs, arguments, |job| job::run(job, state.as_ref(), arguments))?;
-    if let (Some(stage), []) = (arguments.stage, &outcomes[..]) {
-        let names = Vec::from_iter(arguments.inputs.iter().map(|path| files::name(path)));
-        bail!("{}: no input has a {} entry point", names.join(", "), stage.name());
+    let request = Request {
+        settings,
+        state: state.as_ref(),
+        format: Some(format),
+        wants_figures: !arguments.require.is_empty(),
+        rounds: arguments.rounds(),
+        sections: Default::default(),
+    };
+    let mut outcomes = job::run_all(&jobs, arguments.threads(), |job| request.run(job))?;
+    if outcomes.is_empty() {
+        bail!(settings.nothing_found(inputs));
     }
-    messages::report(&outcomes, arguments);
+    outcome::rank(&mut outcomes);
+    messages::report(&outcomes, settings, arguments.skip_unsupported);
+    let breaches = outcomes
+        .iter()
+        .flat_map(|outcome| arguments.require.iter().filter_map(|it| it.breach(outcome)));
+    let is_met = breaches.map(|breach| messages::complain(format_args!("{breach}"))).count() == 0;
 
-    let all_compiled = outcomes.iter().all(|outcome| outcome.result.is_ok());
+    let mut failures = outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err());
+    let all_compiled = failures.all(|failure| arguments.skip_unsupported && failure.is_unsupported);
     let bytes = match format {
         Format::Table(format) => Some(table::write(format, &outcomes)?),
         // A file that lacks some of what was asked for would pass for a good one.
-        _ if !all_compiled && (arguments.output_file().is_some() || format.is_binary()) => None,
+        _ if !all_compiled && arguments.output_file().is_some() => None,
+        _ if !(all_compiled && is_met) && format.is_binary() => None,
         Format::Code(emit) => Some(emit::write(emit, &outcomes, arguments)?),
     };
-    Ok((bytes, all_compiled))
-}
-
-/// The outcomes in the order of the jobs, whichever thread ran each.
-fn run_all(
-    jobs: &[Job],
-    arguments: &Compile,
-    run: impl Fn(&Job) -> Vec<Outcome> + Sync,
-) -> Result<Vec<Outcome>> {
-    if let [only] = jobs {
-        return Ok(run(only));
-    }
-    // It is drawn only if standard error is a terminal.
-    let progress = ProgressBar::new(jobs.len() as u64)
-        .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?)
-        .with_finish(ProgressFinish::AndClear);
-    let run = |job| {
-        let outcomes = run(job);
-        progress.inc(1);
-        outcomes
-    };
-    let threads =
-        arguments.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
-    Ok(match threads.min(jobs.len()) {
-        1 => jobs.iter().flat_map(run).collect(),
-        threads => {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .start_handler(|_| _ = output::interruptions().thread_block())
-                .build()?;
-            pool.install(|| jobs.par_iter().with_max_len(1).flat_map_iter(run).collect())
-        }
-    })
+    Ok((bytes, all_compiled && is_met))
 }

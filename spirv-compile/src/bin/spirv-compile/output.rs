@@ -10,7 +10,10 @@ use nix::sys::signal::{SigSet, SigmaskHow, Signal};
 
 use crate::files::{self, identity, is_standard_stream};
 
-const SPIRV_MAGIC: u32 = 0x0723_0203;
+/// What `-o` names, or `None` for standard output.
+pub fn file(given: Option<&Path>) -> Option<&Path> {
+    given.filter(|path| !is_standard_stream(path) && *path != Path::new("/dev/stdout"))
+}
 
 /// Fails if writing there, or else to standard output, would harm an input under any of its names.
 pub fn check_spares(path: Option<&Path>, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
@@ -38,7 +41,7 @@ fn stream_metadata(stream: BorrowedFd) -> io::Result<Metadata> {
 fn holds_spirv(path: &Path) -> bool {
     let mut word = [0; 4];
     File::open(path).and_then(|mut file| file.read_exact(&mut word)).is_ok()
-        && [SPIRV_MAGIC.to_le_bytes(), SPIRV_MAGIC.to_be_bytes()].contains(&word)
+        && files::is_spirv(&word)
 }
 
 /// Writes to a file, or else to standard output.

@@ -8,48 +8,50 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_compile::state_file::StateFile;
 use spirv_compile::{EntryPoint, Source, Stage};
 
-use crate::arguments::Compile;
+use crate::arguments::Settings;
 use crate::files::{self, Input};
-use crate::specialization;
-
-/// What one thread takes at a time.
-pub enum Job {
-    /// Each entry point by itself.
-    Module(Input),
-    /// The stages of a graphics pipeline, from several modules or from one.
-    Linked(Vec<Input>),
-    /// A state file that names its modules.
-    Pipeline(Input),
-}
+use crate::fossilize::{self, Extent, Setting};
+use crate::job::Job;
+use crate::{sources, specialization};
 
 pub struct Plan<'a> {
     pub state: Option<Cow<'a, StateFile>>,
+    /// In place of a state file.
+    pub recorded: Option<Setting>,
     pub units: Vec<Unit>,
 }
 
 /// What one call of the compiler takes.
 pub struct Unit {
     pub parts: Vec<Part>,
-    /// A vertex shader may be linked with no fragment shader, and then loses its varyings.
-    pub is_linked: bool,
+    pub extent: Extent,
 }
 
 pub struct Part {
     pub file: String,
     pub spirv: Rc<[u8]>,
-    pub entry: EntryPoint,
+    pub entry: Entry,
+    /// Those that its pipeline was recorded with.
+    constants: Vec<(u32, u64)>,
+}
+
+pub struct Entry {
+    pub name: String,
+    /// `None` for a stage that is not supported.
+    pub stage: Option<Stage>,
 }
 
 impl Part {
+    fn new(input: &Input, spirv: Rc<[u8]>, EntryPoint { name, stage, .. }: EntryPoint) -> Self {
+        Self { file: input.name(), spirv, entry: Entry { name, stage }, constants: Vec::new() }
+    }
+
     pub fn source(&self) -> Source<'_> {
         let mut source = Source::new(&self.spirv);
         (source.entry, source.stage) = (Some(self.entry.name.as_str()), self.entry.stage);
+        source.specialization = &self.constants;
         source
     }
-}
-
-pub fn is_state_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
 pub fn read_state(path: &Path) -> Result<StateFile> {
@@ -69,87 +71,78 @@ fn named_module(path: &Path, state: &StateFile, stage: Stage) -> Option<PathBuf>
     Some(path.with_file_name(state.stage(stage)?.module.as_ref()?))
 }
 
-impl Job {
-    pub fn all(arguments: &Compile) -> Vec<Self> {
-        let inputs = files::find_inputs(&arguments.inputs);
-        if arguments.link {
-            return vec![Self::Linked(inputs)];
+pub fn of<'a>(job: &Job, state: Option<&'a StateFile>, settings: &Settings) -> Result<Plan<'a>> {
+    let units = match job {
+        Job::Module(input) => each_alone(input, state, settings)?,
+        Job::Linked(inputs) => vec![linked(inputs, state, settings)?],
+        Job::Pipeline(input) => {
+            let state = read_state(&input.path)?;
+            let units = vec![pipeline(input, &state, settings)?];
+            return Ok(Plan { state: Some(Cow::Owned(state)), recorded: None, units });
         }
-        let job = |input: Input| match is_state_file(&input.path) {
-            true => Self::Pipeline(input),
-            false => Self::Module(input),
-        };
-        inputs.into_iter().map(job).collect()
-    }
-
-    pub fn name(&self) -> String {
-        match self {
-            Self::Module(input) | Self::Pipeline(input) => input.name(),
-            Self::Linked(inputs) => Vec::from_iter(inputs.iter().map(Input::name)).join(" + "),
+        Job::Recorded(databases, _, id) => {
+            ensure!(state.is_none(), "it has its own state, so --state cannot be used");
+            return Ok(recorded(databases.pipeline(*id)?, &job.name(), settings));
         }
-    }
-
-    /// The files that it reads.
-    pub fn paths(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Module(input) => vec![input.path.clone()],
-            Self::Linked(inputs) => inputs.iter().map(|input| input.path.clone()).collect(),
-            Self::Pipeline(Input { path, .. }) => {
-                // A pipe can be read only once.
-                let state = path.is_file().then(|| read_state(path).ok()).flatten();
-                let mut paths = state.map_or(Vec::new(), |state| named_modules(path, &state));
-                paths.push(path.clone());
-                paths
-            }
-        }
-    }
-
-    pub fn plan<'a>(&self, state: Option<&'a StateFile>, arguments: &Compile) -> Result<Plan<'a>> {
-        let units = match self {
-            Self::Module(input) => each_alone(input, state, arguments)?,
-            Self::Linked(inputs) => vec![linked(inputs, state, arguments)?],
-            Self::Pipeline(input) => {
-                let state = read_state(&input.path)?;
-                let units = vec![pipeline(input, &state, arguments)?];
-                return Ok(Plan { state: Some(Cow::Owned(state)), units });
-            }
-        };
-        Ok(Plan { state: state.map(Cow::Borrowed), units })
-    }
+        Job::Profiled(_) => Vec::new(),
+    };
+    Ok(Plan { state: state.map(Cow::Borrowed), recorded: None, units })
 }
 
-fn each_alone(input: &Input, state: Option<&StateFile>, arguments: &Compile) -> Result<Vec<Unit>> {
-    let spirv: Rc<[u8]> = input.read()?.into();
-    let mut entries = entry_points(&spirv, arguments.entry.as_deref(), arguments.stage)?;
+fn recorded(pipeline: fossilize::Pipeline, name: &str, settings: &Settings) -> Plan<'static> {
+    let fossilize::Pipeline { stages, extent, setting } = pipeline;
+    let parts = stages.into_iter().map(|code| Part {
+        file: name.into(),
+        spirv: code.spirv.into(),
+        entry: Entry { name: code.entry, stage: Some(code.stage) },
+        constants: code.constants,
+    });
+    let mut units = match extent {
+        Extent::Alone => parts.map(|part| Unit { parts: vec![part], extent }).collect(),
+        Extent::Side | Extent::Whole => vec![Unit { parts: parts.collect(), extent }],
+    };
+    let is_wanted = |part: &Part| settings.entry.as_ref().is_none_or(|it| *it == part.entry.name);
+    units.retain(|unit| unit.parts.iter().any(is_wanted));
+    Plan { state: None, recorded: Some(setting), units }
+}
+
+fn read_module(input: &Input, settings: &Settings) -> Result<Rc<[u8]>> {
+    if let Some(problem) = &input.problem {
+        bail!("{problem}");
+    }
+    let entry = settings.entry.as_deref();
+    Ok(sources::read_module(&input.path, &settings.sources, entry, settings.stage)?.into())
+}
+
+fn each_alone(input: &Input, state: Option<&StateFile>, settings: &Settings) -> Result<Vec<Unit>> {
+    let spirv = read_module(input, settings)?;
+    let mut entries = entry_points(&spirv, settings.entry.as_deref(), settings.stage)?;
     entries.retain(|entry| {
-        let wanted = entry.stage.and_then(|stage| wanted_name(stage, state, arguments));
+        let wanted = entry.stage.and_then(|stage| wanted_name(stage, state, settings));
         wanted.is_none_or(|name| name == entry.name)
     });
     ensure!(!entries.is_empty(), "it has no entry point of the name that the state file gives");
-    let part = |entry| Part { file: input.name(), spirv: spirv.clone(), entry };
+    let part = |entry| Part::new(input, spirv.clone(), entry);
     Ok(entries
         .into_iter()
-        .map(|entry| Unit { parts: vec![part(entry)], is_linked: false })
+        .map(|entry| Unit { parts: vec![part(entry)], extent: Extent::Alone })
         .collect())
 }
 
 /// Of several modules that have a stage, the first gives the vertex shader and the last any other.
-fn linked(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> Result<Unit> {
+fn linked(inputs: &[Input], state: Option<&StateFile>, settings: &Settings) -> Result<Unit> {
     // Of several modules, an error must say which.
     let in_module = |input: &Input, error: anyhow::Error| match inputs {
         [_] => error,
         _ => error.context(input.name()),
     };
-    let read = |input: &Input| input.read().map(Rc::from).map_err(|error| in_module(input, error));
+    let read =
+        |input: &Input| read_module(input, settings).map_err(|error| in_module(input, error));
     let modules: Vec<Rc<[u8]>> = inputs.iter().map(read).collect::<Result<_>>()?;
     let part = |(index, stage): (usize, Stage)| {
         let (input, spirv) = (&inputs[index], modules[index].clone());
-        let entry = only_entry_point(&spirv, wanted_name(stage, state, arguments), stage);
-        Ok(Part {
-            file: input.name(),
-            spirv,
-            entry: entry.map_err(|error| in_module(input, error))?,
-        })
+        let entry = only_entry_point(&spirv, wanted_name(stage, state, settings), stage);
+        Ok(Part::new(input, spirv, entry.map_err(|error| in_module(input, error))?))
     };
     let chosen = Vec::from_iter(
         Stage::ALL.into_iter().filter(|&it| it != Stage::Compute).filter_map(|stage| {
@@ -171,35 +164,36 @@ fn linked(inputs: &[Input], state: Option<&StateFile>, arguments: &Compile) -> R
         part((at, Stage::Fragment))?;
         bail!("{} has no stage that the other modules lack", inputs[at].name());
     }
-    Ok(Unit { parts: chosen.into_iter().map(part).collect::<Result<_>>()?, is_linked: true })
+    Ok(Unit { parts: chosen.into_iter().map(part).collect::<Result<_>>()?, extent: Extent::Whole })
 }
 
-fn pipeline(input: &Input, state: &StateFile, arguments: &Compile) -> Result<Unit> {
+fn pipeline(input: &Input, state: &StateFile, settings: &Settings) -> Result<Unit> {
     let mut parts = Vec::new();
     for stage in Stage::ALL {
         let Some(module) = named_module(&input.path, state, stage) else {
             continue;
         };
         let context = || format!("the module {:?}", files::name(&module));
-        let spirv = files::read(&module).with_context(context)?;
-        let name = wanted_name(stage, Some(state), arguments);
+        let name = wanted_name(stage, Some(state), settings);
+        let spirv = sources::read_module(&module, &settings.sources, name, Some(stage))
+            .with_context(context)?;
         let entry = only_entry_point(&spirv, name, stage).with_context(context)?;
-        parts.push(Part { file: input.name(), spirv: spirv.into(), entry });
+        parts.push(Part::new(input, spirv.into(), entry));
     }
     match Vec::from_iter(parts.iter().flat_map(|part| part.entry.stage))[..] {
         [] => bail!("it names no `module`; to use it for other inputs, give it to --state"),
         [_, .., Stage::Compute] => bail!("it names both a compute and a graphics module"),
-        [only] => Ok(Unit { parts, is_linked: only == Stage::Vertex }),
-        _ => Ok(Unit { parts, is_linked: true }),
+        [only] if only != Stage::Vertex => Ok(Unit { parts, extent: Extent::Alone }),
+        _ => Ok(Unit { parts, extent: Extent::Whole }),
     }
 }
 
 fn wanted_name<'a>(
     stage: Stage,
     state: Option<&'a StateFile>,
-    arguments: &'a Compile,
+    settings: &'a Settings,
 ) -> Option<&'a str> {
-    arguments.entry.as_deref().or_else(|| state?.stage(stage)?.entry.as_deref())
+    settings.entry.as_deref().or_else(|| state?.stage(stage)?.entry.as_deref())
 }
 
 fn entry_points(spirv: &[u8], name: Option<&str>, stage: Option<Stage>) -> Result<Vec<EntryPoint>> {

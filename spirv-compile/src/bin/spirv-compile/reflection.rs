@@ -2,21 +2,20 @@
 
 use serde_json::{Value, json};
 use spirv_compile::reflection::{Descriptor, InterfaceSlot, Numeric, SpecializationConstant};
-use spirv_compile::{Layout, Place};
+use spirv_compile::{Layout, Place, Shader};
 
-use crate::job::{Compiled, Outcome};
+use crate::outcome::Outcome;
 use crate::specialization::type_name;
 
-pub fn describe(outcome: &Outcome, compiled: &Compiled) -> Value {
-    let shader = &compiled.shader;
+pub fn describe(outcome: &Outcome, shader: &Shader, layout: &Option<Layout>) -> Value {
     let reflection = &shader.reflection;
-    let layout = compiled.layout.clone().unwrap_or_else(|| Layout::reflected(reflection));
+    let layout = layout.clone().unwrap_or_else(|| Layout::reflected(reflection));
     json!({
         "file": outcome.file,
         "entry": shader.entry,
         "target": outcome.target.name,
         "wave_size": outcome.target.wave_size,
-                "stage": shader.stage.name(),
+        "stage": shader.stage.name(),
         "stages": Value::from_iter(shader.stages.iter().map(|stage| stage.name())),
         "descriptors": Value::from_iter(reflection.descriptors.iter().map(|it| descriptor(it, &layout))),
         "push_constant_bytes": reflection.push_constant_bytes,

@@ -46,7 +46,7 @@ pub fn of_stage(state: &StateFile, stage: Stage) -> Result<Vec<Specialization>> 
 }
 
 /// Each id with the bits of its value, in the type that the module gives it. The last of an id wins,
-/// and the arguments come after the file.
+/// and the arguments come after the file, and that after those that the source has.
 pub fn resolve(
     arguments: &[Specialization],
     state: Option<&StateFile>,
@@ -55,10 +55,10 @@ pub fn resolve(
     let from_file = state.zip(source.stage).map(|(state, stage)| of_stage(state, stage));
     let given = &[&from_file.transpose()?.unwrap_or_default(), arguments].concat();
     if given.is_empty() {
-        return Ok(Vec::new());
+        return Ok(source.specialization.to_vec());
     }
     let declared = declared_constants(given, source)?;
-    let mut resolved = std::collections::BTreeMap::new();
+    let mut resolved = std::collections::BTreeMap::from_iter(source.specialization.iter().copied());
     for Specialization { id, value, text } in given {
         let Some(constant) = declared.iter().find(|constant| constant.id == *id) else {
             // As in Vulkan this is no error, so that one setting serves a whole folder.

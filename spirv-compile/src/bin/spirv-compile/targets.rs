@@ -48,6 +48,10 @@ impl TypedValueParser for ChipParser {
 }
 
 impl Targets {
+    pub fn are_given(&self) -> bool {
+        !self.chips.is_empty() || !self.wave_sizes.is_empty()
+    }
+
     pub fn are_several(&self) -> bool {
         self.chips.windows(2).any(|two| two[0] != two[1])
             || self.wave_sizes.windows(2).any(|two| two[0] != two[1])

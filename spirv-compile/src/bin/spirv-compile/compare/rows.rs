@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,24 +13,16 @@ use unicode_normalization::UnicodeNormalization;
 use super::records::{self, Record};
 use crate::files;
 use crate::messages::escaped;
-use crate::table::{self, OK};
+use crate::table::{self, Group, OCCUPANCY, OK};
 
 /// In the order that they are shown.
-const METRICS: [&str; 12] = [
-    "time_us",
-    "instructions",
-    "code_bytes",
-    "sgprs",
-    "vgprs",
-    "spilled_sgprs",
-    "spilled_vgprs",
-    "scratch_bytes",
-    "lds_bytes",
-    OCCUPANCY,
-    "latency",
-    "inverse_throughput",
-];
-const OCCUPANCY: &str = "waves_per_simd";
+static METRICS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let costs = table::COLUMNS.iter().filter(|column| column.group == Group::Cost);
+    costs
+        .map(|column| column.name)
+        .chain(["executed_instructions", "executed_cycles", "memory_bytes"])
+        .collect()
+});
 
 /// A column whose figures are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +34,7 @@ impl Metric {
     }
 
     pub fn parser() -> impl TypedValueParser<Value = Self> {
-        PossibleValuesParser::new(METRICS).try_map(|name| name.parse::<Self>())
+        PossibleValuesParser::new(&*METRICS).try_map(|name| name.parse::<Self>())
     }
 
     pub fn more_is_better(self) -> bool {
@@ -73,7 +66,7 @@ pub struct Row {
     /// With its wave size. Empty if the table does not name targets.
     pub target: String,
     pub status: String,
-    figures: [Option<f64>; METRICS.len()],
+    figures: Vec<Option<f64>>,
     /// The figure in which the file ends, with no line break to show that it is whole.
     pub open_figure: Option<Metric>,
 }
@@ -154,7 +147,7 @@ struct Columns {
 impl Columns {
     fn new(header: &Record, records: &[Record]) -> Result<Self> {
         let mut places = BTreeMap::new();
-        for name in table::columns() {
+        for name in table::names() {
             for place in header.find(name) {
                 ensure!(places.insert(name, place).is_none(), "two columns are named `{name}`");
             }
@@ -163,10 +156,11 @@ impl Columns {
         let mut columns = Self { places, filled: Vec::new(), count };
         let is_filled = |name: &&str| {
             let has_it = |record| columns.cell(record, name).is_some_and(|cell| !cell.is_empty());
-            // An entry point's name may be empty.
-            *name == "stage" || *name != "entry" && records.iter().any(has_it)
+            // An entry point's name may be empty, and a shader may have no vector instruction.
+            *name == "stage"
+                || !["entry", "lane_use_percent"].contains(name) && records.iter().any(has_it)
         };
-        columns.filled = table::columns().filter(is_filled).collect();
+        columns.filled = table::names().filter(is_filled).collect();
         Ok(columns)
     }
 
@@ -188,8 +182,9 @@ impl Columns {
         }
         let (has, needs) = (record.cells.len(), self.count);
         // Editors drop the tabs at the end of a failed row, which has no figures.
-        let is_trimmed =
-            !is_ok && !record.is_open && (has..needs).all(|at| self.metric_at(at).is_some());
+        let is_trimmed = !is_ok
+            && !record.is_open
+            && self.places.get("wave_size").or(self.places.get("status")) < Some(&has);
         ensure!(has >= needs || is_trimmed, "the row is cut short: it has {has} of {needs} cells");
         ensure!(
             record.cells.iter().skip(needs).all(String::is_empty),
@@ -199,10 +194,7 @@ impl Columns {
             ensure!(!text(name).is_empty(), "`{name}` is empty");
         }
 
-        let mut figures = [None; METRICS.len()];
-        for (figure, name) in figures.iter_mut().zip(METRICS) {
-            *figure = count(name, text(name))?;
-        }
+        let figures = METRICS.iter().map(|name| count(name, text(name))).collect::<Result<_>>()?;
         let chip = comparable(text("target")).to_ascii_lowercase();
         let target = match count("wave_size", text("wave_size"))? {
             Some(lanes) if lanes != 64.0 && !chip.is_empty() => format!("{chip} wave{lanes}"),

@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use aco_like_backend::Listed;
 use amdgpu::isa::Opcode;
+use serde::{Deserialize, Serialize};
 use spirv_front::SourceText;
 
 const TAB_WIDTH: usize = 4;
@@ -19,7 +20,7 @@ const TAB_WIDTH: usize = 4;
 const OPTION_COMMENT: &str = "// OpModuleProcessed ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Place {
+pub struct Place {
     /// Equal names have equal numbers.
     file: usize,
     pub line: u32,
@@ -27,17 +28,38 @@ pub(crate) struct Place {
 
 /// A row of one of the texts.
 #[derive(Clone, Debug)]
-pub(crate) struct Row {
+pub struct Row {
     pub text: usize,
     /// From 0.
     pub index: usize,
     bytes: Range<usize>,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Quotes {
-    pub texts: Vec<SourceText>,
+/// What the modules of a shader say of its source.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DebugInfo {
     files: Vec<String>,
+    /// For each [`nir::Line`] from 1: the index of its file, and its number there.
+    lines: Vec<(u32, u32)>,
+    texts: Vec<SourceText>,
+}
+
+impl DebugInfo {
+    pub(crate) fn new(shader: &nir::Shader, mut texts: Vec<SourceText>) -> Self {
+        texts.iter_mut().for_each(|source| remove_preamble(&mut source.text));
+        let lines = shader.locations.iter().map(|it| (it.file, it.line)).collect();
+        Self { files: shader.files.clone(), lines, texts }
+    }
+
+    pub fn has_line(&self, line: nir::Line) -> bool {
+        line.0 as usize <= self.lines.len()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Quotes<'a> {
+    pub texts: &'a [SourceText],
+    files: &'a [String],
     /// For each [`nir::Line`].
     lines: Vec<Option<Place>>,
     /// For each instruction.
@@ -53,30 +75,29 @@ struct Candidate {
     is_disputed: bool,
 }
 
-impl Quotes {
-    pub fn new(shader: &nir::Shader, mut texts: Vec<SourceText>, listing: &[Listed]) -> Self {
+impl<'a> Quotes<'a> {
+    pub(super) fn new(debug: &'a DebugInfo, listing: &[Listed]) -> Self {
+        let texts = &debug.texts;
         let mut numbers = HashMap::new();
         let number =
             |(index, name): (usize, &String)| *numbers.entry(unescaped(name)).or_insert(index);
-        let files = Vec::from_iter(shader.files.iter().enumerate().map(number));
-        let place = |location: &nir::SourceLocation| {
-            let file = *files.get(location.file as usize)?;
-            (location.line > 0).then_some(Place { file, line: location.line })
+        let files = Vec::from_iter(debug.files.iter().enumerate().map(number));
+        let place = |&(file, line): &(u32, u32)| {
+            (line > 0).then_some(Place { file: *files.get(file as usize)?, line })
         };
-        let lines = Vec::from_iter([None].into_iter().chain(shader.locations.iter().map(place)));
+        let lines = Vec::from_iter([None].into_iter().chain(debug.lines.iter().map(place)));
         let mut places = Vec::from_iter(listing.iter().map(|listed| lines[listed.line.0 as usize]));
         for index in (1..listing.len()).rev() {
             if serves_next(listing[index - 1].inst.opcode) {
                 places[index - 1] = places[index].or(places[index - 1]);
             }
         }
-        texts.iter_mut().for_each(|source| remove_preamble(&mut source.text));
         let mut best: HashMap<_, _> =
             places.iter().flatten().map(|&place| (place, Candidate::default())).collect();
         for index in 0..texts.len() {
-            offer_rows(&texts, index, &numbers, &mut best);
+            offer_rows(texts, index, &numbers, &mut best);
         }
-        Self { texts, files: shader.files.clone(), lines, places, best }
+        Self { texts, files: &debug.files, lines, places, best }
     }
 
     /// By the instruction's index in the listing.
@@ -88,7 +109,7 @@ impl Quotes {
         self.lines[line.0 as usize]
     }
 
-    pub fn file_name(&self, place: Place) -> &str {
+    pub fn file_name(&self, place: Place) -> &'a str {
         &self.files[place.file]
     }
 
@@ -97,8 +118,8 @@ impl Quotes {
     }
 
     /// Without its indentation, and never empty.
-    pub fn text_at(&self, place: Place) -> Option<&str> {
-        self.row_at(place).map(|row| row.trimmed(&self.texts)).filter(|text| !text.is_empty())
+    pub fn text_at(&self, place: Place) -> Option<&'a str> {
+        self.row_at(place).map(|row| row.trimmed(self.texts)).filter(|text| !text.is_empty())
     }
 }
 
@@ -111,7 +132,7 @@ impl Row {
 /// A wait belongs to the instruction that needs it.
 fn serves_next(opcode: Opcode) -> bool {
     use Opcode::*;
-    matches!(opcode, s_waitcnt | s_waitcnt_vscnt | s_nop | s_clause)
+    matches!(opcode, s_nop | s_clause | s_delay_alu) || opcode.name().starts_with("s_wait")
 }
 
 /// Some compilers double the backslashes of a path in `#line`, and some take them as they stand.
@@ -213,7 +234,7 @@ fn without_comments<'a>(row: &'a str, in_comment: &mut bool) -> Cow<'a, str> {
 
 /// Users' text as one line of about this length at most, with nothing that a terminal, an editor or
 /// an assembler would act on.
-pub(crate) fn printable(text: &str, most_characters: usize) -> String {
+pub fn printable(text: &str, most_characters: usize) -> String {
     let mut line = String::new();
     let mut column = 0;
     for character in text.chars() {

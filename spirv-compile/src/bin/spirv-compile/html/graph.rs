@@ -8,7 +8,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::code::{self, Block, Code, Kind};
+use crate::code::{Block, Code};
+use crate::kind::{Kind, Mix};
 
 pub const NODE_WIDTH: f32 = 156.0;
 pub const NODE_HEIGHT: f32 = 40.0;
@@ -115,7 +116,7 @@ impl Node {
             mnemonic => mnemonic.strip_prefix("s_cbranch_").unwrap_or_default(),
         };
         let mut end = 0.0;
-        let stretch = |(kind, count)| {
+        let stretch = |(kind, count): (Kind, u32)| {
             let width = (count as f32 / instructions.len() as f32 * NODE_WIDTH * 4.0).floor() / 4.0;
             end += width;
             (kind, end - width, width)
@@ -125,7 +126,7 @@ impl Node {
             instructions: instructions.len(),
             vgprs: instructions.iter().map(|it| it.live.vgprs).max().unwrap_or(0),
             exit: block.target.map_or(exit.into(), |target| format!("{exit} → B{target}")),
-            mix: code::mix(instructions).into_iter().map(stretch).collect(),
+            mix: Mix::of(instructions.iter().map(|it| it.kind)).present().map(stretch).collect(),
         }
     }
 }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use aco_like_backend::{Listed, Live};
-use amdgpu::isa::{Format, Opcode, OpcodeFlags, Operand};
-use amdgpu::timing;
+use amdgpu::isa::{Opcode, OpcodeFlags, Operand};
+use amdgpu::timing::{self, Stall};
+use spirv_compile::findings::{Findings, Place, Quotes, branch_target};
 
-use super::Findings;
-use super::source::{Link, Sources};
-use crate::assembly::branch_target;
+use crate::kind::Kind;
+use crate::profile::Work;
 
 pub struct Code {
     pub instructions: Vec<Instruction>,
@@ -20,6 +20,7 @@ pub struct Code {
 
 pub struct Instruction {
     pub byte: u32,
+    pub opcode: Opcode,
     pub mnemonic: String,
     pub operands: String,
     pub kind: Kind,
@@ -27,7 +28,10 @@ pub struct Instruction {
     pub target: Option<usize>,
     pub cycles: u32,
     pub live: Live,
-    pub source: Option<Link>,
+    pub place: Option<Place>,
+    pub stall: Option<Stall>,
+    /// Nothing, without a profile.
+    pub work: Work,
 }
 
 pub struct Block {
@@ -37,57 +41,11 @@ pub struct Block {
     pub loop_depth: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Vector,
-    Scalar,
-    VectorMemory,
-    ScalarMemory,
-    Lds,
-    Export,
-    Wait,
-    Control,
-}
-
-impl Kind {
-    const ALL: [Self; 8] = {
-        use Kind::*;
-        [Vector, Scalar, VectorMemory, ScalarMemory, Lds, Export, Wait, Control]
-    };
-
-    fn of(opcode: Opcode) -> Self {
-        use Opcode::*;
-        match opcode.format() {
-            _ if matches!(opcode, s_waitcnt | s_waitcnt_vscnt | s_nop | s_barrier) => Self::Wait,
-            _ if opcode.has(OpcodeFlags::JUMP) => Self::Control,
-            Format::Smem => Self::ScalarMemory,
-            Format::Ds => Self::Lds,
-            Format::Exp => Self::Export,
-            format if format.is_valu() => Self::Vector,
-            format if format.is_salu() => Self::Scalar,
-            format if format.is_vmem() => Self::VectorMemory,
-            _ => Self::Control,
-        }
-    }
-
-    /// Also its class in the style.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Vector => "VALU",
-            Self::Scalar => "SALU",
-            Self::VectorMemory => "VMEM",
-            Self::ScalarMemory => "SMEM",
-            Self::Lds => "LDS",
-            Self::Export => "export",
-            Self::Wait => "wait",
-            Self::Control => "control",
-        }
-    }
-}
-
 impl Code {
-    pub fn new(findings: &Findings, sources: &Sources) -> Self {
+    /// `work` is empty, or has that of each instruction.
+    pub fn new(findings: &Findings, quotes: &Quotes, work: &[Work]) -> Self {
         let listing = &findings.listing;
+        let stalls = timing::stalls(listing.iter().map(|listed| &listed.inst), &findings.target);
         let targets = Vec::from_iter((0..listing.len()).map(|index| destination(listing, index)));
         let leaves = OpcodeFlags::BRANCH | OpcodeFlags::JUMP | OpcodeFlags::ENDS;
         let after_exits =
@@ -102,13 +60,16 @@ impl Code {
             let opcode = listed.inst.opcode;
             Instruction {
                 byte: listed.word * 4,
+                opcode,
                 mnemonic: mnemonic.into(),
                 operands: if opcode.has(OpcodeFlags::BRANCH) { "" } else { operands }.into(),
                 kind: Kind::of(opcode),
                 target: targets[index].map(block_at),
                 cycles: timing::issue_cycles(opcode, &findings.target),
                 live: findings.usage.live[index],
-                source: findings.quotes.place_of(index).map(|place| sources.link(place)),
+                place: quotes.place_of(index),
+                stall: stalls[index],
+                work: work.get(index).copied().unwrap_or_default(),
             }
         };
         let instructions = Vec::from_iter(listing.iter().enumerate().map(instruction));
@@ -137,15 +98,12 @@ impl Code {
         self.loops.iter().map(move |blocks| of(blocks.start).start..of(blocks.end - 1).end)
     }
 
-    pub fn mix(&self) -> Vec<(Kind, usize)> {
-        mix(&self.instructions)
+    /// That of an instruction which waits for memory or an export, and not just for arithmetic.
+    pub fn long_stall(&self, instruction: &Instruction) -> Option<Stall> {
+        let is_arithmetic =
+            |index: usize| matches!(self.instructions[index].kind, Kind::Vector | Kind::Scalar);
+        instruction.stall.filter(|stall| !is_arithmetic(stall.cause))
     }
-}
-
-/// How many there are of each kind that occurs.
-pub fn mix(instructions: &[Instruction]) -> Vec<(Kind, usize)> {
-    let count = |kind| (kind, instructions.iter().filter(|it| it.kind == kind).count());
-    Kind::ALL.into_iter().map(count).filter(|&(_, count)| count > 0).collect()
 }
 
 /// The index of the instruction that this one may go to, other than the next.

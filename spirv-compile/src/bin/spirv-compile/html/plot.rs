@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use aco_like_backend::{Claim, Live, RegisterUsage, Step};
+use aco_like_backend::{Live, Step};
+
+use crate::occupancy::{Occupancy, Resource};
 
 pub struct Plot {
     pub banks: [Curve; 2],
@@ -25,20 +27,13 @@ pub struct Curve {
 }
 
 impl Plot {
-    pub fn new(usage: &RegisterUsage) -> Self {
-        let limits = &usage.limits;
-        let waves = limits.vgprs.waves.min(limits.sgprs.waves).min(limits.lds.waves);
-        let curve = |name, claim: &Claim, count: fn(&Live) -> u32| {
-            let goal = claim.next_step().filter(|_| claim.waves == waves);
-            Curve::new(
-                name,
-                &Vec::from_iter(usage.live.iter().map(count)),
-                goal,
-                claim.needed > claim.used,
-            )
+    pub fn new(live: &[Live], occupancy: &Occupancy) -> Self {
+        let curve = |name, bank, count: fn(&Live) -> u32| {
+            let (claim, counts) = (occupancy.claim(bank), Vec::from_iter(live.iter().map(count)));
+            Curve::new(name, &counts, occupancy.goal(bank), claim.needed > claim.used)
         };
-        let vgprs = curve("VGPR", &limits.vgprs, |live| live.vgprs);
-        Self { banks: [vgprs, curve("SGPR", &limits.sgprs, |live| live.sgprs)] }
+        let vgprs = curve("VGPR", Resource::Vgprs, |live| live.vgprs);
+        Self { banks: [vgprs, curve("SGPR", Resource::Sgprs, |live| live.sgprs)] }
     }
 }
 
@@ -46,7 +41,7 @@ impl Curve {
     fn new(name: &'static str, counts: &[u32], goal: Option<Step>, is_spilled: bool) -> Self {
         let peak = counts.iter().copied().max().unwrap_or(0);
         let highest = peak.max(goal.map_or(0, |goal| goal.up_to));
-        let height = highest + highest / 8 + 1;
+        let height = highest.saturating_add(highest / 8 + 1);
         let (mut path, mut end) = (format!("M0 {height}"), 0);
         for run in counts.chunk_by(u32::eq) {
             end += run.len();
