@@ -1,5 +1,6 @@
 //! Internal to Vermilion: end-to-end tests and benchmarks.
 
+pub mod browser;
 pub mod cases;
 pub mod chip;
 pub mod corpus;

@@ -1,13 +1,18 @@
 //! The command, run as a user would.
 
+mod answers;
+mod browsing;
 mod compare;
+mod diff;
 mod files;
 mod folder;
+mod fossilize;
 mod links;
 mod outputs;
 mod page;
 mod pipelines;
 mod source_lines;
+mod sources;
 mod spills;
 mod stages;
 mod stored;
@@ -22,7 +27,10 @@ use serde_json::{Value, json};
 use crate::folder::{FRAGMENT, Folder, KERNEL, VERTEX, module, rows};
 
 const COLUMNS: &str = "file entry target stage status words time_us instructions code_bytes sgprs vgprs \
-    spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput";
+    spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput \
+    limited_by save_sgprs save_vgprs save_lds_bytes waves_after_saving used_sgprs used_vgprs live_sgprs live_vgprs \
+    shared_vgprs input_lds_bytes valu_instructions salu_instructions vmem_instructions smem_instructions \
+    lds_instructions export_instructions wait_instructions control_instructions";
 
 #[test]
 fn assembly_has_source_lines_and_ends_with_statistics() {
@@ -109,7 +117,7 @@ fn a_bad_file_in_a_folder_is_a_row_and_stops_nothing() {
     assert_eq!(rows[0].join(" "), COLUMNS);
     assert!(rows.iter().all(|row| row.len() == rows[0].len()));
     assert_eq!(rows[1][..5], ["shaders/lit.frag.spv", "main", "gfx900", "frag", "ok"]);
-    assert!(rows[1][5..].iter().all(|cell| cell.parse::<u32>().is_ok()));
+    assert!(rows[1][5..].iter().all(|cell| cell.parse::<u32>().is_ok() || *cell == "chip"));
     assert!(rows[3][4].contains("empty"));
     assert_eq!(rows[4][3..5], ["comp", "ok"]);
 
@@ -147,12 +155,13 @@ fn bad_input_is_named_and_leaves_the_output_alone() {
     let folder = Folder::new();
     folder.write("kept.elf", "old");
     folder.write("empty.spv", "");
+    folder.write("text.spv", folder.read("shaders/lit.frag"));
     folder.write("short.spv", &folder.read("shaders/lit.vert.spv")[..202]);
     folder.write("kernel.spv", module(&[(VERTEX, "v"), (KERNEL, "k")]));
     let causes = [
         ("empty.spv", "empty"),
         ("short.spv", "cut short"),
-        ("shaders/lit.frag", "GLSL"),
+        ("text.spv", "GLSL"),
         ("kernel.spv", "Kernel"),
         ("missing.spv", "No such file"),
     ];

@@ -2,80 +2,15 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
 use spirv_compile::{Options, Source, Target};
 use walkdir::WalkDir;
 
 use crate::folder::{FRAGMENT, Folder, VERTEX, module};
-use crate::tools::{self, Debugged, glsl, quoted, shared};
-
-/// What `visit.js` sees of a page in Chromium.
-fn visit(folder: &Folder, page: &str) -> Option<Value> {
-    folder.write("page.html", format!("{page}<script>{}</script>", include_str!("visit.js")));
-    let arguments = [
-        "--headless",
-        // It has no sandbox for root, which CI runs as.
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--user-data-dir=profile",
-        "--window-size=1400,900",
-        "--virtual-time-budget=1000",
-        "--dump-dom",
-        "page.html",
-    ];
-    let document = String::from_utf8(tools::run(folder, "chromium", &arguments)?).unwrap();
-    let (_, body) = document.split_once("<body").expect(&document);
-    let seen = body.split_once("<!--seen:").and_then(|(_, rest)| rest.rsplit_once("-->"));
-    Some(serde_json::from_str(seen.expect(body).0).unwrap())
-}
+use crate::tools::{glsl, shared};
 
 /// Each stretch of the page from `start` to the next `end`.
 pub fn between<'a>(page: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
     page.split(start).skip(1).map(move |rest| rest.split_once(end).unwrap().0)
-}
-
-#[test]
-fn the_panes_are_linked_in_a_browser() {
-    let folder = Folder::new();
-    let Some(()) = glsl(&folder, "march.comp", include_str!("march.comp")) else { return };
-    let page = folder.succeeds("march.comp.spv --target gfx900,gfx1030 --emit html").out;
-    let Some(seen) = visit(&folder, &page) else { return };
-    let says =
-        |key: &str, part: &str| assert!(seen[key].to_string().contains(part), "{key}: {seen:#}");
-    says("heading", "gfx900");
-    says("secondHeading", "gfx1030");
-    says("hoveredLine", "[\"imageStore(");
-    says("pickedMnemonics", "v_sin_f32");
-    says("lastBlockEnd", "s_endpgm");
-    says("plotEnd", "s_endpgm");
-    says("heaviestLine", "taps[i] = textureLod(");
-    assert!(!seen["pickedMnemonics"].to_string().contains("image_"), "{seen:#}");
-    assert_eq!([&seen["pickedIsInSight"], &seen["blockIsInSight"]], [true; 2]);
-    assert_eq!(seen["peak"][0], seen["peak"][1]);
-    assert!(seen["highlightedOperands"].as_u64() >= Some(2), "{seen:#}");
-    assert_ne!(seen["backgrounds"][0], seen["backgrounds"][1]);
-    assert_eq!([&seen["foreign"], &seen["requests"]], [0, 0]);
-}
-
-#[test]
-fn names_and_source_stay_text_in_a_browser() {
-    let folder = Folder::new();
-    let odd = r#"</script></title></style><img src=x onerror="document.title=1">'&amp;{{ 1 }}<!--"#;
-    let strings = &format!("%a = OpString {0}\nOpSource GLSL 450 %a {0}", quoted(odd));
-    let module =
-        Debugged { entry: odd, strings, lines: ["OpLine %a 1 0", ""], ..Debugged::default() };
-    let Some(()) = module.assemble(&folder) else { return };
-    let path = "\"><img\u{a0}src=x><script>&lt;.spv";
-    folder.write(path, folder.read("m.spv"));
-    let output = folder.command("--emit html").args([path, "m.spv"]).output().unwrap();
-    let Some(seen) = visit(&folder, str::from_utf8(&output.stdout).unwrap()) else { return };
-    assert_eq!([&seen["files"], &seen["source"]], [&json!([odd]); 2]);
-    assert_eq!(seen["title"], format!("{path} · spirv-compile"));
-    assert!(seen["heading"].as_str().unwrap().starts_with(&format!("{path} {odd}")), "{seen:#}");
-    assert_eq!([&seen["scripts"], &seen["foreign"], &seen["requests"]], [2, 0, 0]);
 }
 
 #[test]
@@ -172,7 +107,10 @@ fn a_loop_is_found_though_its_jump_is_long() {
     let Some(()) = glsl(&folder, "a.comp", &text) else { return };
     let page = folder.succeeds("a.comp.spv --emit html").out;
     let jumps = Vec::from_iter(between(&page, ">s_setpc_b64<", "</p>"));
-    assert!(!jumps.is_empty() && jumps.iter().all(|jump| jump.contains("<a href=")), "{jumps:?}");
+    assert!(
+        !jumps.is_empty() && jumps.iter().all(|jump| jump.contains("<a data-block=")),
+        "{jumps:?}"
+    );
     assert!(page.contains(" blocks, 1 loop<") && page.contains("class=\"edge back\""));
 }
 
@@ -182,16 +120,16 @@ fn on_real_shaders_the_page_changes_no_code_and_plots_no_more_registers_than_it_
     let paths =
         WalkDir::new(corpus).sort_by_file_name().into_iter().map(|it| it.unwrap().into_path());
     let modules = paths.filter(|path| path.extension().is_some_and(|it| it == "spv"));
-    let mut checked = 0;
+    let (folder, mut checked) = (Folder::new(), 0);
     for (path, target) in modules.step_by(23).zip(Target::DISTINCT.into_iter().cycle()) {
         let (spirv, mut options) = (fs::read(&path).unwrap(), Options::default());
         options.target = target;
         let Ok(plain) = spirv_compile::compile(&Source::new(&spirv), &options) else { continue };
-        assert!(spirv_compile::write_html([("", &plain)]).is_err());
-        options.keep.html = true;
+        options.keep.findings = true;
         let shader = spirv_compile::compile(&Source::new(&spirv), &options).unwrap();
         assert!(shader.code == plain.code, "{path:?}");
-        let page = spirv_compile::write_html([("", &shader)]).unwrap();
+        let line = format!("- --target {} --wave {} --emit html", target.name, target.wave_size);
+        let page = folder.run_with(&line, &spirv, "off").out;
         let peaks =
             Vec::from_iter(between(&page, ">peak ", "<").map(|it| it.parse::<u32>().unwrap()));
         let statistics = shader.statistics;

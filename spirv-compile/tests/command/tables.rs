@@ -30,7 +30,7 @@ fn a_table_cut_anywhere_in_a_row_is_an_error_that_names_the_line() {
     folder.fails("compare cut old", 1, "cut: line 4: ");
     folder.write("cut", table.trim_end());
     folder.succeeds("compare old cut --fail-above 0");
-    folder.fails("compare old cut --fail-above inverse_throughput=0", 1, "end the line");
+    folder.fails("compare old cut --fail-above control_instructions=0", 1, "end the line");
 }
 
 #[test]
@@ -54,9 +54,9 @@ fn an_empty_or_odd_cell_is_an_error_that_names_the_line() {
     let json = folder.succeeds("shaders --stats json").out;
     let at = json.rfind("\"vgprs\"").unwrap();
     folder.write("new", format!("{}\"other{}", &json[..at], &json[at + 1..]));
-    folder.fails("compare old new", 1, "new: line 44: `vgprs` is empty");
+    folder.fails("compare old new", 1, "new: line 82: `vgprs` is empty");
     folder.write("new", &json[..at]);
-    folder.fails("compare old new", 1, "at line 55");
+    folder.fails("compare old new", 1, "at line 93");
 }
 
 #[test]

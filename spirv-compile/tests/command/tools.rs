@@ -3,9 +3,13 @@
 use std::process::Command;
 
 #[allow(dead_code)]
+#[path = "../../../tests/src/browser.rs"]
+mod browser;
+#[allow(dead_code)]
 #[path = "../../../tests/src/environment.rs"]
 mod environment;
 
+pub use self::browser::Browser;
 pub use self::environment::{shared, tool};
 use crate::folder::Folder;
 

@@ -23,6 +23,7 @@ mod mutable_descriptors;
 mod out_of_memory;
 mod package;
 mod pipelines;
+mod profile;
 mod programs;
 mod render_passes;
 mod swapchain;

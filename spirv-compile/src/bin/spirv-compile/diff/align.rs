@@ -33,10 +33,10 @@ impl Hunk {
         self.stretches.iter().any(|stretch| !stretch.is_equal)
     }
 
-    /// Of each side, side by side.
-    pub fn rows(&self) -> impl Iterator<Item = (bool, [Option<usize>; 2])> {
+    /// Whether each is equal and starts a stretch, and its instruction on each side.
+    pub fn rows(&self) -> impl Iterator<Item = (bool, bool, [Option<usize>; 2])> {
         self.stretches.iter().flat_map(|Stretch { is_equal, sides }| {
-            let row = move |row| (*is_equal, sides.clone().map(|mut side| side.nth(row)));
+            let row = move |row| (*is_equal, row == 0, sides.clone().map(|mut side| side.nth(row)));
             (0..sides[0].len().max(sides[1].len())).map(row)
         })
     }

@@ -209,7 +209,7 @@ impl<'a> Pair<'a> {
 
     fn summary(&self) -> String {
         let (mut changed, mut renamed) = ([0, 0], 0);
-        for (is_equal, row) in self.hunks.iter().flat_map(Hunk::rows) {
+        for (is_equal, _, row) in self.hunks.iter().flat_map(Hunk::rows) {
             let operands = [0, 1]
                 .map(|side| row[side].map(|at| &self.sides[side].code.instructions[at].operands));
             renamed += usize::from(is_equal && operands[0] != operands[1]);
