@@ -121,7 +121,8 @@ impl Recorded {
         }
         let at_peak = self.at_peak.iter().map(|&(at, vgprs)| Some((line(at)?, vgprs.into())));
         let usage = RegisterUsage { live, at_peak: at_peak.collect::<Option<_>>()?, limits };
-        let is_whole = at == words.len() && at > 0;
+        let is_plain = symbol.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+        let is_whole = at == words.len() && at > 0 && is_plain;
         let findings =
             Findings { target, entry, symbol, stage, statistics, code, listing, usage, debug };
         is_whole.then_some(findings)

@@ -6,7 +6,7 @@ use aco_like_backend::{Listed, RegisterUsage};
 use amdgpu::Target;
 use amdgpu::timing::{self, Estimate};
 
-pub use self::quotes::{DebugInfo, Place, Quotes, printable};
+pub use self::quotes::{DebugInfo, Place, Quotes, line_numbers, printable};
 pub use crate::assembly::branch_target;
 use crate::{Stage, Statistics};
 

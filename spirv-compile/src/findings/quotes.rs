@@ -159,20 +159,39 @@ fn offer_rows(
     best: &mut HashMap<Place, Candidate>,
 ) {
     let own_file = numbers.get(&unescaped(&texts[text].file)).copied();
-    let (mut file, mut next_line, mut end) = (own_file, Some(1u32), 0);
-    let (mut in_comment, mut directive_names_itself) = (false, false);
-    for (index, whole) in texts[text].text.split_inclusive('\n').enumerate() {
+    let (mut file, mut end) = (own_file, 0);
+    for (index, Numbered { whole, line, has_code, next_file }) in numbered(&texts[text].text).enumerate() {
         end += whole.len();
-        let code = without_comments(whole, &mut in_comment);
-        let code = code.trim();
-        if let Some((file_number, line)) = file.zip(next_line)
+        if let Some((file_number, line)) = file.zip(line)
             && let Some(candidate) = best.get_mut(&Place { file: file_number, line })
         {
             let start = end - whole.trim_start().len();
             let row = Row { text, index, bytes: start..start + whole.trim().len() };
-            let has_code = !code.is_empty() && !code.starts_with('#');
             candidate.offer(row, (has_code, file == own_file), texts);
         }
+        if let Some(name) = next_file {
+            file = numbers.get(&name).copied();
+        }
+    }
+}
+
+/// A row of a text, with its line end.
+struct Numbered<'a> {
+    whole: &'a str,
+    /// `None` if it is not known, or the row is a `#line` itself.
+    line: Option<u32>,
+    has_code: bool,
+    /// What it names for the rows after it.
+    next_file: Option<String>,
+}
+
+fn numbered(text: &str) -> impl Iterator<Item = Numbered<'_>> {
+    let (mut next_line, mut in_comment, mut directive_names_itself) = (Some(1u32), false, false);
+    text.split_inclusive('\n').map(move |whole| {
+        let code = without_comments(whole, &mut in_comment);
+        let code = code.trim();
+        let has_code = !code.is_empty() && !code.starts_with('#');
+        let mut row = Numbered { whole, line: next_line, has_code, next_file: None };
         next_line = next_line.and_then(|line| line.checked_add(1));
         if let Some(operands) = directive(code, "version") {
             // Desktop GLSL before 3.30.
@@ -182,11 +201,15 @@ fn offer_rows(
             let number = operands.split([' ', '\t', '"']).next().and_then(|it| it.parse().ok());
             next_line =
                 number.and_then(|line: u32| line.checked_add(directive_names_itself.into()));
-            if let Some(name) = operands.split('"').nth(1) {
-                file = numbers.get(&unescaped(name)).copied();
-            }
+            (row.line, row.next_file) = (None, operands.split('"').nth(1).map(unescaped));
         }
-    }
+        row
+    })
+}
+
+/// Each row of a text, with the number that `#line` gives it.
+pub fn line_numbers(text: &str) -> impl Iterator<Item = (&str, Option<u32>)> {
+    numbered(text).map(|row| (row.whole, row.line))
 }
 
 impl Candidate {

@@ -47,9 +47,9 @@ fn the_panes_are_linked() {
     page.expect("getSelection().toString().includes('v_sin') && texts('.current b') == 's_endpgm'");
 
     page.click("one('.stalls button')");
-    assert!(page.text("texts('.current .stall')").contains("for image_sample_l of line "));
+    assert!(page.text("texts('.current .stall')").contains("for image_sample_lz of line 33"));
     page.click("one('.current .stall')");
-    page.expect("texts('.current b') == 'image_sample_l'");
+    page.expect("texts('.current b') == 'image_sample_lz'");
     assert_eq!(page.see("performance.getEntriesByType('resource').length"), 0);
 }
 

@@ -182,6 +182,7 @@ fn dxc_is_told_the_profile_and_its_preprocessed_text_reaches_the_page() {
     let Some(mut page) = Browser::open(&folder.path("page.html"), [1400, 900]) else { return };
     page.click("holding('.file p', 'return sqrt(x);')");
     page.expect("holding('.block .picked', 'v_sqrt').textContent.includes('root.hlsli:2')");
+    assert_eq!(page.text("texts('.file i')"), ",,1,2,3,,2,3,4");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv_compile::findings::{Findings, Place, Quotes, printable};
+use spirv_compile::findings::{Findings, Place, Quotes, line_numbers, printable};
 
 use crate::code::Code;
 use crate::profile::Work;
@@ -27,7 +27,7 @@ pub struct File {
 }
 
 pub struct Row {
-    pub number: usize,
+    pub number: Option<u32>,
     pub text: String,
     pub follows_gap: bool,
     /// If it has code.
@@ -39,7 +39,7 @@ pub struct Row {
 pub struct Line {
     /// What its row and its instructions have in common.
     pub key: usize,
-    /// Its row's number, or in an included file that file's name and its own number.
+    /// Its number, after its file's name if that is included.
     pub label: String,
     pub instructions: u32,
     /// The most that are live at one of them.
@@ -75,14 +75,13 @@ impl Sources {
         let mut unquoted: BTreeMap<&str, Vec<Row>> = BTreeMap::new();
         for (key, (&place, line)) in lines.iter_mut().enumerate() {
             let (row, file) = (quotes.row_at(place), quotes.file_name(place));
-            let number = row.map_or(place.line as usize, |row| row.index + 1);
             line.key = key;
             line.label =
-                if Some(file) == main { number.to_string() } else { short_place(quotes, place) };
+                if Some(file) == main { place.line.to_string() } else { short_place(quotes, place) };
             match row {
                 Some(row) => _ = quoted.entry(row.text).or_default().insert(row.index, place),
                 None => unquoted.entry(file).or_default().push(Row {
-                    number,
+                    number: Some(place.line),
                     text: String::new(),
                     follows_gap: false,
                     place: Some(place),
@@ -149,9 +148,9 @@ fn rows(text: &str, places: &BTreeMap<usize, Place>) -> Vec<Row> {
         places.range(index.saturating_sub(CONTEXT_ROWS)..=index + CONTEXT_ROWS).next().is_some()
     };
     let mut next = 0;
-    let shown = text.lines().enumerate().filter(|&(index, _)| is_whole || is_near_code(index));
-    let row = |(index, text): (usize, &str)| Row {
-        number: index + 1,
+    let shown = line_numbers(text).enumerate().filter(|&(index, _)| is_whole || is_near_code(index));
+    let row = |(index, (text, number)): (usize, (&str, _))| Row {
+        number,
         text: printable(text.trim_end(), MOST_CHARACTERS),
         follows_gap: std::mem::replace(&mut next, index + 1) != index,
         place: places.get(&index).copied(),
