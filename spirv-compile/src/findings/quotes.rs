@@ -160,7 +160,9 @@ fn offer_rows(
 ) {
     let own_file = numbers.get(&unescaped(&texts[text].file)).copied();
     let (mut file, mut end) = (own_file, 0);
-    for (index, Numbered { whole, line, has_code, next_file }) in numbered(&texts[text].text).enumerate() {
+    for (index, Numbered { whole, line, has_code, next_file }) in
+        numbered(&texts[text].text).enumerate()
+    {
         end += whole.len();
         if let Some((file_number, line)) = file.zip(line)
             && let Some(candidate) = best.get_mut(&Place { file: file_number, line })

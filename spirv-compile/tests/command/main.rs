@@ -194,6 +194,19 @@ fn wrong_usage_exits_with_2() {
 }
 
 #[test]
+fn the_library_alone_has_none_of_the_commands_dependencies() {
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.args(["tree", "--frozen", "--no-default-features", "--edges=normal", "--prefix=none"]);
+    let tree = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).output().unwrap().stdout;
+    let tree = String::from_utf8(tree).unwrap();
+    let has = |name: &str| tree.lines().any(|line| line.split(' ').next() == Some(name));
+    assert!(has("aco-like-backend"), "{tree}");
+    for name in ["anyhow", "askama", "clap", "naga", "rayon", "serde_json", "toml"] {
+        assert!(!has(name), "{name}: {tree}");
+    }
+}
+
+#[test]
 fn rust_log_turns_on_logging() {
     assert!(
         Folder::new().run_with("shaders/lit.vert.spv", &[], "debug").err.contains("translate: ")

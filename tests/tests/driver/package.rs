@@ -11,11 +11,12 @@ use vermilion_tests::shim::Client;
 use crate::programs::success;
 
 /// Some of the files, each with something that it holds.
-const CONTENTS: [(&str, &str); 6] = [
+const CONTENTS: [(&str, &str); 7] = [
     ("lib/vermilion/vermilion_icd.json", "./libvulkan_vermilion.so"),
     ("share/bash-completion/completions/spirv-compile", "--target"),
     ("share/fish/vendor_completions.d/spirv-compile.fish", "-l target"),
     ("share/zsh/vendor-completions/_spirv-compile", "#compdef spirv-compile"),
+    ("share/doc/vermilion/CHANGELOG.md", "Upgrading"),
     ("share/doc/vermilion/copyright", "MIT License"),
     ("share/doc/vermilion/docs/driver.md", "VERMILION_TARGET"),
 ];
@@ -37,7 +38,7 @@ fn check(prefix: &Path, [vkcube, vulkaninfo]: &[PathBuf; 2]) {
     assert!(success(Command::new("zcat").arg(page)).contains(".TH spirv-compile 1"));
     assert!(prefix.join("share/doc/vermilion/licenses").read_dir().unwrap().count() > 10);
 
-    let shader = "share/doc/vermilion/examples/shaders/lit.frag.spv";
+    let shader = "share/doc/vermilion/examples/shaders/lit.frag";
     assert!(success(installed(prefix, "spirv-compile").arg(shader)).contains("s_endpgm"));
 
     let mut summary = installed(prefix, "with-vermilion");
@@ -48,7 +49,10 @@ fn check(prefix: &Path, [vkcube, vulkaninfo]: &[PathBuf; 2]) {
         assert!(summary.contains(&Client::Radv.device_name()));
     }
     if let Some(screen) = Screen::start() {
-        screen.assert_cube_spins(installed(prefix, "with-vermilion").arg(vkcube));
+        let mut cube = installed(prefix, "with-vermilion");
+        screen.assert_cube_spins(cube.arg(vkcube).env("VERMILION_PROFILE", "profile"));
+        let page = success(installed(prefix, "spirv-compile").args(["profile", "--emit", "html"]));
+        assert!(page.contains("Ranked by their share"));
     }
 }
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{env, fs, thread};
 
+use amdgpu::Target;
 use serde_json::Value;
 use vermilion_tests::browser::Browser;
 use vermilion_tests::environment::tool;
-use vermilion_tests::vulkan::{Compute, Draw, Driver, Gpu, Resource, built};
+use vermilion_tests::vulkan::{Compute, Draw, Driver, Gpu, Resource, built, choice_of};
 
 use crate::glsl;
 use crate::programs::success;
@@ -66,7 +67,8 @@ fn play(folder: &Path, profile: &Path, target: &str) -> Option<Output> {
     let mut again = Command::new(env::current_exe().unwrap());
     again.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
     again.env("VERMILION_PROFILE", profile).env(MODULE, folder.join("comp.spv"));
-    let output = again.env("VERMILION_TARGET", target).env_remove("RUST_LOG").output().unwrap();
+    let output =
+        again.envs([choice_of(Target::by_name(target))]).env_remove("RUST_LOG").output().unwrap();
     assert!(output.status.success(), "{output:?}");
     Some(output)
 }

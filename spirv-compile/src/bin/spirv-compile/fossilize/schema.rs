@@ -47,11 +47,15 @@ records! {
         vertex_binding_divisors: Vec<VertexBinding>,
         mutable_descriptor_type_lists: Vec<Vec<i32>>,
         provoking_vertex_mode: i32,
+        fragment_size: Size,
+        combiner_ops: Vec<i32>,
         required_subgroup_size: u32,
         null_descriptor: u32,
         storage_buffers: i32,
         uniform_buffers: i32,
     }
+
+    Size { width: u32, height: u32, }
 
     Module {
         code_size: usize,

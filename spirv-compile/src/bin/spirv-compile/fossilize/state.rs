@@ -75,6 +75,7 @@ impl<R: Read + Seek> Databases<R> {
         known.attributes = input.map(attributes).transpose()?.unwrap_or_default();
         read_assembly(pieces, &mut known);
         let has_samples = read_multisample(pieces, &mut known)?;
+        known.coarse_shading = may_shade_coarsely(pieces);
 
         let mut has_colors = false;
         for piece in pieces.0 {
@@ -190,6 +191,16 @@ fn read_assembly(pieces: Pieces, state: &mut State) {
     state.patch_vertices = (pieces.find(|it| &it.tessellation_state))
         .filter(|_| pieces.is_fixed(DynamicState::PATCH_CONTROL_POINTS_EXT))
         .map(|it| it.patch_control_points);
+}
+
+fn may_shade_coarsely(pieces: Pieces) -> bool {
+    let kind = StructureType::PIPELINE_FRAGMENT_SHADING_RATE_STATE_CREATE_INFO_KHR;
+    let keep = vk::FragmentShadingRateCombinerOpKHR::KEEP.as_raw();
+    !pieces.is_fixed(DynamicState::FRAGMENT_SHADING_RATE_KHR)
+        || pieces.0.iter().filter_map(|piece| piece.p_next.find(kind)).any(|rate| {
+            rate.fragment_size.width.max(rate.fragment_size.height) > 1
+                || rate.combiner_ops.iter().any(|&op| op != keep)
+        })
 }
 
 /// Says whether the number of samples is known.

@@ -14,7 +14,7 @@ use crate::figures::Figures;
 use crate::profile::Work;
 
 /// More gains little, and would take longer than compiling.
-const LEVEL: u8 = 3;
+const LEVEL: u8 = 5;
 
 pub struct Packed {
     /// Of its text.

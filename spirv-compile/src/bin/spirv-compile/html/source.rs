@@ -76,8 +76,11 @@ impl Sources {
         for (key, (&place, line)) in lines.iter_mut().enumerate() {
             let (row, file) = (quotes.row_at(place), quotes.file_name(place));
             line.key = key;
-            line.label =
-                if Some(file) == main { place.line.to_string() } else { short_place(quotes, place) };
+            line.label = if Some(file) == main {
+                place.line.to_string()
+            } else {
+                short_place(quotes, place)
+            };
             match row {
                 Some(row) => _ = quoted.entry(row.text).or_default().insert(row.index, place),
                 None => unquoted.entry(file).or_default().push(Row {
@@ -148,7 +151,8 @@ fn rows(text: &str, places: &BTreeMap<usize, Place>) -> Vec<Row> {
         places.range(index.saturating_sub(CONTEXT_ROWS)..=index + CONTEXT_ROWS).next().is_some()
     };
     let mut next = 0;
-    let shown = line_numbers(text).enumerate().filter(|&(index, _)| is_whole || is_near_code(index));
+    let shown =
+        line_numbers(text).enumerate().filter(|&(index, _)| is_whole || is_near_code(index));
     let row = |(index, (text, number)): (usize, (&str, _))| Row {
         number,
         text: printable(text.trim_end(), MOST_CHARACTERS),
