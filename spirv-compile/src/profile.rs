@@ -19,6 +19,8 @@ const VERSION: u32 = 1;
 
 /// How many waves ran an instruction, and the lanes that they had in EXEC.
 pub type Count = [u64; 2];
+/// A shader's id, and the count of each of its instructions.
+pub type Counted = (u64, Vec<Count>);
 
 pub fn shader_file(id: u64) -> String {
     format!("{id:016x}.shader")
@@ -30,8 +32,8 @@ pub fn write_counts(id: u64, counts: &[Count]) -> Vec<u8> {
     words.flat_map(u64::to_le_bytes).collect()
 }
 
-/// Each shader's id and counts, and whether the file is whole.
-pub fn read_counts(bytes: &[u8]) -> Result<(Vec<(u64, Vec<Count>)>, bool)> {
+/// Also says whether the file is whole.
+pub fn read_counts(bytes: &[u8]) -> Result<(Vec<Counted>, bool)> {
     let body = bytes.strip_prefix(&COUNTS_MAGIC);
     let body = body.ok_or_else(|| invalid("it is not counts that VERMILION_PROFILE wrote"))?;
     let (mut pairs, left) = body.as_chunks::<{ size_of::<Count>() }>();

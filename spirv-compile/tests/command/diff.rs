@@ -51,6 +51,11 @@ fn one_shader_is_compared_on_two_chips_though_they_spell_opcodes_differently() {
     );
     assert!(changed(&diff, '+').contains(&"s_delay_alu"), "{diff}");
     assert!(!changed(&diff, '+').contains(&"buffer_load_b32"), "{diff}");
+    let halved = folder.succeeds("diff shaders/reduce.comp.spv --target gfx1100 --wave 64,32").out;
+    assert!(
+        halved.contains("(comp, gfx1100)\n+++ ") && halved.contains("gfx1100 wave32)\n"),
+        "{halved}"
+    );
     let same = folder.succeeds("diff shaders/lit.frag.spv shaders/lit.frag.spv").out;
     assert!(same.ends_with(
         "No figure changed.\n0 instructions removed, 0 added, 0 with other registers only.\n"

@@ -115,6 +115,8 @@ fn wgsl_needs_no_tool() {
     folder.fails("a.wgsl -D scale=much", 1, "-D scale=much: expected a number");
     folder.write("a.wgsl", WGSL.replace("sqrt", "root"));
     folder.fails("a.wgsl", 1, "a.wgsl:5:18");
+    folder.write("a.wgsl", "");
+    folder.fails("a.wgsl", 1, "it has no entry point");
 }
 
 #[test]

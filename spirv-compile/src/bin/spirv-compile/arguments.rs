@@ -44,7 +44,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub compile: Compile,
     /// List the chips, with their wave sizes and other names
-    #[arg(long, exclusive = true)]
+    #[arg(long, exclusive = true, help_heading = None)]
     pub list_targets: bool,
 }
 

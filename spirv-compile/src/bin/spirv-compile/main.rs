@@ -93,12 +93,9 @@ fn produce(arguments: &Compile) -> Result<(Option<Vec<u8>>, bool)> {
     };
 
     let request = Request {
-        settings,
-        state: state.as_ref(),
-        format: Some(format),
         wants_figures: !arguments.require.is_empty(),
         rounds: arguments.rounds(),
-        sections: Default::default(),
+        ..Request::new(settings, state.as_ref(), Some(format))
     };
     let mut outcomes = job::run_all(&jobs, arguments.threads(), |job| request.run(job))?;
     if outcomes.is_empty() {

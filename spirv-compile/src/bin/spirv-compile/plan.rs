@@ -144,20 +144,18 @@ fn linked(inputs: &[Input], state: Option<&StateFile>, settings: &Settings) -> R
         let entry = only_entry_point(&spirv, wanted_name(stage, state, settings), stage);
         Ok(Part::new(input, spirv, entry.map_err(|error| in_module(input, error))?))
     };
-    let chosen = Vec::from_iter(
-        Stage::ALL.into_iter().filter(|&it| it != Stage::Compute).filter_map(|stage| {
-            let mut holders = (0..modules.len())
-                .filter(|&at| entry_points(&modules[at], None, Some(stage)).is_ok());
-            Some((
-                if stage == Stage::Vertex {
-                    holders.next().or(Some(0))
-                } else {
-                    holders.next_back()
-                }?,
-                stage,
-            ))
-        }),
+    let holder = |stage: Stage| {
+        let mut all =
+            (0..modules.len()).filter(|&at| entry_points(&modules[at], None, Some(stage)).is_ok());
+        Some((if stage == Stage::Vertex { all.next() } else { all.next_back() }?, stage))
+    };
+    let mut chosen = Vec::from_iter(
+        Stage::ALL.into_iter().filter(|&it| it != Stage::Compute).filter_map(holder),
     );
+    // So that an error says what the first module has in place of a stage that can begin.
+    if !chosen.iter().any(|(_, stage)| ["vert", "mesh"].contains(&stage.name())) {
+        chosen.insert(0, (0, Stage::Vertex));
+    }
     // A module that adds nothing is taken for the fragment shader, so that an error says what it has.
     let unused = (0..modules.len()).find(|&at| chosen.iter().all(|it| it.0 != at));
     if let Some(at) = unused.or((chosen.len() == 1).then_some(0)) {

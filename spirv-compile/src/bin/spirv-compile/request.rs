@@ -19,10 +19,13 @@ use crate::outcome::{Compiled, Failure, Outcome, Product};
 use crate::plan::{self, Part, Plan, Unit};
 use crate::profile::{Executed, Profiled, Work};
 use crate::specialization;
+use crate::targets::Targets;
 
 /// What all the jobs of a command have in common.
 pub struct Request<'a> {
     pub settings: &'a Settings,
+    /// Those of the settings, or some of them.
+    pub targets: &'a Targets,
     /// That of `--state`.
     pub state: Option<&'a StateFile>,
     /// `None` keeps the findings.
@@ -34,7 +37,16 @@ pub struct Request<'a> {
     pub sections: Sections,
 }
 
-impl Request<'_> {
+impl<'a> Request<'a> {
+    pub fn new(
+        settings: &'a Settings,
+        state: Option<&'a StateFile>,
+        format: Option<Format>,
+    ) -> Self {
+        let (targets, sections) = (&settings.targets, Sections::default());
+        Self { settings, targets, state, format, wants_figures: false, rounds: 0, sections }
+    }
+
     /// The outcomes of one entry point stand together, in the order of the targets.
     pub fn run(&self, job: &Job) -> Vec<Outcome> {
         let outcomes = contain(|| match job {
@@ -55,7 +67,7 @@ impl Request<'_> {
             let result = Err(failure.clone());
             Outcome { file: job.name(), entry: None, stage: None, target, words: None, result }
         };
-        let targets = self.settings.targets.resolve(self.state);
+        let targets = self.targets.resolve(self.state);
         targets.unwrap_or(vec![Options::default().target]).into_iter().map(outcome).collect()
     }
 
@@ -84,7 +96,7 @@ impl Request<'_> {
     }
 
     fn compile_all(&self, plan: &Plan) -> Result<Vec<Outcome>> {
-        let mut targets = self.settings.targets.resolve(plan.state.as_deref())?;
+        let mut targets = self.targets.resolve(plan.state.as_deref())?;
         if let Some(lanes) = plan.recorded.as_ref().and_then(|it| it.wave_size) {
             targets.iter_mut().for_each(|it| *it = it.with_wave_size(lanes).unwrap_or(*it));
             targets.dedup();

@@ -9,7 +9,7 @@ use spirv_compile::{Options, Target};
 
 const WAVE_SIZES: [u32; 2] = [32, 64];
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Targets {
     /// The chips to compile for, by any name that --list-targets shows [default: gfx900]
     #[arg(long = "target", value_name = "CHIP", value_delimiter = ',')]
@@ -83,6 +83,15 @@ impl Targets {
             }
         }
         Ok(targets)
+    }
+
+    /// What asks for just one of them, for each.
+    pub fn each(&self, state: Option<&StateFile>) -> Vec<Self> {
+        let alone = |target: Target| Self {
+            chips: self.chips.iter().copied().filter(|it| it.name == target.name).collect(),
+            wave_sizes: Vec::from_iter(self.wave_sizes.first().map(|_| target.wave_size)),
+        };
+        self.resolve(state).into_iter().flatten().map(alone).collect()
     }
 
     pub fn without_the_wave_size(&self) -> impl Iterator<Item = &Target> {

@@ -102,22 +102,23 @@ pub fn run(arguments: &Shaders) -> Result<ExitCode> {
     output::write(path, text.as_bytes()).map(|()| ExitCode::SUCCESS)
 }
 
-/// The old side has the first input and the first target, and the new side the last of each.
 fn compile(arguments: &Shaders) -> Result<[Vec<Outcome>; 2]> {
-    let settings = &arguments.settings;
-    let inputs = Vec::from_iter([&arguments.old].into_iter().chain(&arguments.new).cloned());
+    let Shaders { old, new, settings, .. } = arguments;
+    let inputs = [old, new.as_ref().unwrap_or(old)].map(PathBuf::clone);
     settings.check_usage(&inputs);
     let state = settings.read_state(&inputs)?;
-    let targets = settings.targets.resolve(state.as_ref()).map_or(1, |it| it.len());
-    if targets > 2 || inputs.len() + targets < 3 {
-        refuse("diff takes two inputs, or two targets or wave sizes, or both");
-    }
-    let jobs = Vec::from_iter(inputs.chunks(1).map(|input| Job::all(input, settings)));
-    for jobs in &jobs {
+    let targets = match settings.targets.each(state.as_ref())[..] {
+        [ref first, ref last] => [first.clone(), last.clone()],
+        [] | [_] if new.is_some() => [settings.targets.clone(), settings.targets.clone()],
+        _ => refuse("diff takes two inputs, or two targets or wave sizes, or both"),
+    };
+    let side = |number: usize| {
+        let input = &inputs[number..=number];
+        let jobs = Job::all(input, settings);
         settings.check_output(
             output::file(arguments.output.as_deref()),
-            &inputs,
-            jobs,
+            input,
+            &jobs,
             state.as_ref(),
         );
         if jobs.len() > 1 {
@@ -125,35 +126,15 @@ fn compile(arguments: &Shaders) -> Result<[Vec<Outcome>; 2]> {
                 "diff takes one shader or pipeline on each side; for more, use --stats and compare",
             );
         }
-    }
-    let request = Request {
-        settings,
-        state: state.as_ref(),
-        format: None,
-        wants_figures: true,
-        rounds: 0,
-        sections: Default::default(),
+        let request =
+            Request { targets: &targets[number], ..Request::new(settings, state.as_ref(), None) };
+        let outcomes = Vec::from_iter(jobs.iter().flat_map(|job| request.run(job)));
+        ensure!(!outcomes.is_empty(), settings.nothing_found(input));
+        Ok(outcomes)
     };
-    let mut all = Vec::from_iter(
-        jobs.iter().map(|jobs| Vec::from_iter(jobs.iter().flat_map(|job| request.run(job)))),
-    );
-    let found = all
-        .iter()
-        .position(Vec::is_empty)
-        .map_or(Ok(()), |at| Err(settings.nothing_found(&inputs[at..=at])));
-    found.map_err(anyhow::Error::msg)?;
-
-    let (old, new) = (all.remove(0), all.pop());
-    let (first, last) = match settings.targets.resolve(state.as_ref()).as_deref() {
-        Ok(&[first, last]) => (Some(first), Some(last)),
-        _ => (None, None),
-    };
-    let (old, rest): (Vec<_>, Vec<_>) =
-        old.into_iter().partition(|it| first.is_none_or(|first| it.target == first));
-    let mut new = new.unwrap_or(rest);
-    new.retain(|it| last.is_none_or(|last| it.target == last));
-
-    let (count, mut both) = (old.len(), Vec::from_iter(old.into_iter().chain(new)));
+    let mut both = side(0)?;
+    let count = both.len();
+    both.extend(side(1)?);
     messages::report(&both, settings, false);
     ensure!(
         both.iter().all(|it| it.result.is_ok()),

@@ -1,6 +1,6 @@
 //! WGSL, through naga.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use naga::back::pipeline_constants::process_overrides;
 use naga::back::{PipelineConstants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
@@ -12,6 +12,7 @@ pub fn compile(text: &str, name: &str, defines: &[String]) -> Result<Vec<u8>> {
     let refusal = |text| Diagnostics { tool: "naga", text };
     let module = naga::front::wgsl::parse_str(text)
         .map_err(|error| refusal(error.emit_to_string_with_path(text, name)))?;
+    ensure!(!module.entry_points.is_empty(), "it has no entry point");
     let info = Validator::new(ValidationFlags::all(), Capabilities::all())
         .validate(&module)
         .map_err(|error| refusal(error.emit_to_string_with_path(text, name)))?;
