@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::{env, fs, thread};
 
 use amdgpu::Target;
@@ -74,9 +75,11 @@ fn play(folder: &Path, profile: &Path, target: &str) -> Option<Output> {
 }
 
 fn command(folder: &Path, line: &str) -> Command {
-    let program = env::var_os("SPIRV_COMPILE")
-        .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), PathBuf::from);
-    let mut command = Command::new(program);
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+        env::var_os("SPIRV_COMPILE")
+            .map_or_else(|| built(&["-p", "spirv-compile"], "spirv-compile"), PathBuf::from)
+    });
+    let mut command = Command::new(&*PROGRAM);
     command.args(line.split(' ')).current_dir(folder);
     command
 }

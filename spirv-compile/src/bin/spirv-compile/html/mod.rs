@@ -31,8 +31,8 @@ const SCRIPT: &str = concat!(
 );
 /// If the sections have more text than this, all but the first are packed.
 const MOST_PLAIN_BYTES: usize = 1 << 20;
-/// Chromium opens so much in about two seconds. Past it, the cheapest shaders have only their rows.
-const MOST_PACKED_BYTES: usize = 80 << 20;
+/// Chromium opens so much in a second or two. Past it, the cheapest shaders have only their rows.
+const MOST_PACKED_BYTES: usize = 48 << 20;
 
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "minimize")]
