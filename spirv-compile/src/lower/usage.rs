@@ -28,6 +28,7 @@ pub(super) struct ShaderUsage<'a> {
     pub kills: bool,
     pub intersects_rays: bool,
     pub multiplies_float8: bool,
+    pub shuffles: bool,
     /// The atomics that at most one lane of a subgroup runs, in order.
     pub lone_atomics: Vec<Value>,
     uses: OnceCell<nir::ValueUsage>,
@@ -51,6 +52,7 @@ impl<'a> ShaderUsage<'a> {
             kills: false,
             intersects_rays: false,
             multiplies_float8: false,
+            shuffles: false,
             lone_atomics: Vec::new(),
             divergence: OnceCell::new(),
         };
@@ -68,6 +70,7 @@ impl<'a> ShaderUsage<'a> {
                 Op::Else => lone[depth] = lone[depth - 1],
                 Op::EndIf => lone.truncate(depth),
                 Op::Input if depth > 0 => usage.guarded_inputs.push(value),
+                Op::Shuffle => usage.shuffles = true,
                 Op::Atomic if lone[depth] => usage.lone_atomics.push(value),
                 _ => {}
             }
