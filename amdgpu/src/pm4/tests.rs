@@ -151,3 +151,38 @@ fn errors_name_the_packet() {
     let error = parse(&[0xc000_3400, 0]).unwrap_err();
     assert!(error.to_string().contains("STRMOUT_BUFFER_UPDATE"), "{error}");
 }
+
+#[test]
+fn the_packets_of_meshes_and_tasks_are_read_back() {
+    use crate::registers::{COMPUTE_USER_DATA_0 as FIRST, RegisterMap};
+    // A parsed register is known only by its address.
+    let register = |index| {
+        crate::registers::Register::at(FIRST.nth(index).address(RegisterMap::Gfx11).unwrap())
+    };
+    let (entry, sizes, index, initiator) = (register(0), Some(register(1)), Some(register(4)), 2);
+    let grids = super::Grids {
+        address: 64,
+        stride: 12,
+        count: 3,
+        count_address: Some(1 << 40),
+        sizes,
+        index,
+        initiator,
+    };
+    let bare = super::Grids { count_address: None, sizes: None, index: None, ..grids };
+    for packet in [
+        Packet::DrawMeshes { grid: [1, 2, 3], initiator },
+        Packet::DrawMeshesIndirect { grids, is_grid: true },
+        Packet::DrawMeshesIndirect { grids: bare, is_grid: false },
+        Packet::TaskRing { address: 1 << 40 },
+        Packet::DispatchTasks { grid: [1, 2, 3], entry, initiator },
+        Packet::DispatchTasksIndirect { grids, entry },
+        Packet::DispatchTasksIndirect { grids: bare, entry },
+        Packet::DrawTasks { entry, sizes, is_grid: false, initiator },
+        Packet::SetWordPredication { address: 1 << 40, run_if_set: true },
+    ] {
+        let mut stream = CommandStream::new(RegisterMap::Gfx11);
+        stream.push(packet);
+        assert_eq!(parse(stream.words()).unwrap().packet, packet);
+    }
+}

@@ -34,7 +34,7 @@ impl Packed<'_> {
         misplaces_depth: bool,
     ) -> Self {
         let [x_shift, y_shift] = rate.0;
-        let quads_in_row = BLOCK as usize / 2 >> x_shift;
+        let quads_in_row = (BLOCK as usize / 2) >> x_shift;
         let fragments: Lanes<usize> = fill(|pixel| {
             let (x, y) = (LANE_X[pixel] as usize >> x_shift, LANE_Y[pixel] as usize >> y_shift);
             4 * (y / 2 * quads_in_row + x / 2) + y % 2 * 2 + x % 2

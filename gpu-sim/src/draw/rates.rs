@@ -109,7 +109,7 @@ impl<'m> Combiners<'m> {
             image: has_image.then(image).transpose()?,
             fixed: [
                 (sample_mode, Rate::FINE),
-                (mode(moved::VRS_OVERRIDE_RATE_COMBINER_MODE.into())?, overriding),
+                (mode(moved::VRS_OVERRIDE_RATE_COMBINER_MODE)?, overriding),
             ],
             forbidden: forbidden(registers, machine, samples),
         })

@@ -104,7 +104,7 @@ impl Exports {
                 *values = fill(|lane| match target.wrapping_sub(dual) {
                     parity @ 0..2 => {
                         let source = sources[lane & !1 | parity];
-                        pair[source % 2][channel][source & !1 | lane % 2]
+                        pair[source % 2][channel][source & !1 | (lane % 2)]
                     }
                     _ => old[sources[lane]],
                 });

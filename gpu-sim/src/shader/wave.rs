@@ -178,8 +178,8 @@ impl Wave {
     /// Gives each lane the exports of another.
     pub fn spread_exports(&mut self, sources: &Lanes<usize>) {
         let spread = |mask: u64| crate::lanes::mask_of(|lane| mask >> sources[lane] & 1 != 0);
-        self.state.initial_exec = spread(self.state.initial_exec);
-        self.state.exports.valid_mask = self.state.exports.valid_mask.map(spread);
+        let masks = [Some(&mut self.state.initial_exec), self.state.exports.valid_mask.as_mut()];
+        masks.into_iter().flatten().for_each(|mask| *mask = spread(*mask));
         self.state.exports.spread(sources);
     }
 

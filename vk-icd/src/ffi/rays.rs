@@ -27,6 +27,7 @@ entry_points! { pub fn table {
     PFN_vkCmdCopyMemoryToAccelerationStructureKHR => Recorder.deserialize_tree(info);
     PFN_vkCmdWriteAccelerationStructuresPropertiesKHR => Recorder.measure_trees(#n, trees[n], #kind, pool, first);
     PFN_vkCmdBuildAccelerationStructuresIndirectKHR => nothing(#buffer, #n, #infos, #addresses, #strides, #counts);
+    PFN_vkGetAccelerationStructureOpaqueCaptureDescriptorDataEXT => not_present(#device, #info, #bytes);
     PFN_vkBuildAccelerationStructuresKHR => not_present(#device, #operation, #n, #infos, #ranges);
     PFN_vkCopyAccelerationStructureKHR => not_present(#device, #operation, #info);
     PFN_vkCopyAccelerationStructureToMemoryKHR => not_present(#device, #operation, #info);

@@ -80,7 +80,8 @@ pub const DEVICE_EXTENSIONS: &[Extension] = &[
         vkGetDescriptorSetLayoutBindingOffsetEXT vkGetDescriptorEXT vkCmdBindDescriptorBuffersEXT
         vkCmdSetDescriptorBufferOffsetsEXT vkCmdBindDescriptorBufferEmbeddedSamplersEXT
         vkGetBufferOpaqueCaptureDescriptorDataEXT vkGetImageOpaqueCaptureDescriptorDataEXT
-        vkGetImageViewOpaqueCaptureDescriptorDataEXT vkGetSamplerOpaqueCaptureDescriptorDataEXT),
+        vkGetImageViewOpaqueCaptureDescriptorDataEXT vkGetSamplerOpaqueCaptureDescriptorDataEXT
+        vkGetAccelerationStructureOpaqueCaptureDescriptorDataEXT),
     extension!(ext::global_priority),
     extension!(ext::global_priority_query),
     extension!(ext::index_type_uint8),

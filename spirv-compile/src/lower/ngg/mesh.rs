@@ -289,7 +289,8 @@ impl Lowering<'_> {
         let (mesh, zero) = (self.mesh(), b.u32(0));
         let is_owner = b.op(Op::ULt, &[mesh.thread, counts[owner as usize]]);
         b.op(Op::If, &[is_owner]);
-        let has_size = self.context.plan.primitive == Some(Primitive::Point);
+        let has_size =
+            self.context.state.points || self.context.plan.primitive == Some(Primitive::Point);
         let written =
             mesh.outputs.of(owner).filter(|it| has_size || it.location != Location::PointSize);
         let load = |varying| (varying, mesh.outputs.access(b, varying, [mesh.thread, zero], None));
