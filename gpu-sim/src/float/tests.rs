@@ -41,7 +41,7 @@ fn halves_by_way_of_singles_round_as_any_float_does() {
         check(halves::fused(a, b, c), nearest.fma(x, y, z));
         check(a.recip(), x.recip().into());
         check(a.sqrt(), x.sqrt().into());
-        check(x.sqrt().recip() as f32, x.sqrt().recip().into());
+        check(halves::odd(Precise::exp2(x)), Precise::exp2(x).into());
 
         let (single, toward_zero) =
             (a * b / 3.0, Precision { rounding: Rounding::TowardZero, ..nearest });
@@ -49,6 +49,19 @@ fn halves_by_way_of_singles_round_as_any_float_does() {
             toward_zero.round(f64::from(single)),
             halves::truncate(single, denormals).into()
         );
+    }
+}
+
+#[test]
+fn halves_are_converted_alike_with_and_without_vector_instructions() {
+    for first in (0..1 << 16).step_by(64) {
+        let bits = std::array::from_fn(|lane| 0xabcd_0000 + first + lane as u32);
+        let singles = halves::widen_lanes(&bits, true).map(f32::to_bits);
+        assert_eq!(singles, bits.map(|half| halves::widen(half, true).to_bits()));
+        for nudge in [0, 0xfff, 0x1000, 0x1001, 0x40_0000] {
+            let near = singles.map(|single| f32::from_bits(single.wrapping_add(nudge)));
+            assert_eq!(halves::round_lanes(&near, true), near.map(|it| halves::round(it, true)));
+        }
     }
 }
 

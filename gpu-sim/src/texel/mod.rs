@@ -120,7 +120,7 @@ impl Codec {
     }
 
     /// A value as a `d16` load returns it.
-    #[inline]
+    #[inline(always)]
     pub fn narrow(&self, value: u32) -> u16 {
         if self.number.is_integer() {
             value as u16

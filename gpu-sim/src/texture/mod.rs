@@ -22,7 +22,7 @@ use amdgpu::Target;
 use amdgpu::descriptor::ImageDescriptor;
 use amdgpu::isa::{self, Data, Opcode, OpcodeFlags};
 
-use crate::lanes::{LANES, Lanes, per_lane};
+use crate::lanes::{LANES, Lanes, fill, vectorized};
 use crate::memory::{Memory, Span};
 use crate::{Fault, Result};
 use address::Address;
@@ -169,9 +169,19 @@ impl Request<'_> {
 fn pack_halves(codec: crate::texel::Codec, components: usize, results: &mut Results) {
     results[components] = [0; LANES];
     for pair in 0..components.div_ceil(2) {
-        let half =
-            |which: usize, lane: usize| u32::from(codec.narrow(results[2 * pair + which][lane]));
-        results[pair] = per_lane(|lane| half(0, lane) | half(1, lane) << 16);
+        let [low, high] = [&results[2 * pair], &results[2 * pair + 1]];
+        results[pair] = vectorized(
+            #[inline(always)]
+            || {
+                fill(
+                    #[inline(always)]
+                    |lane| {
+                        u32::from(codec.narrow(low[lane]))
+                            | u32::from(codec.narrow(high[lane])) << 16
+                    },
+                )
+            },
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use amdgpu::isa::{Dpp, Dpp8, DppControl, Fields, Inst, Opcode, OperandType, Select, Unused};
 
 use super::modifiers::{extract, has_bit, insert};
-use crate::lanes::{LANES, Lanes, fill, has_lane, lanes_of, mask_of};
+use crate::lanes::{LANES, Lanes, fill, has_lane, mask_of, mask_where};
 use crate::shader::registers::{Registers, Row, Scalar, Slot, Value, join, lane_fill};
 use crate::shader::steps::Steps;
 use crate::{Fault, Result};
@@ -181,10 +181,8 @@ pub fn begin_dpp(steps: &mut Steps, value: Value, fields: Dpp) -> Value {
             registers[shuffled] = fill(|lane| values[lane] & lane_fill(sourced, lane));
             let mut written = exec & enabled;
             if !fields.bound_ctrl {
-                written &= sourced;
-                for lane in lanes_of(if readable == u64::MAX { 0 } else { written }) {
-                    written ^= u64::from(!has_lane(exec, sources[lane] as usize)) << lane;
-                }
+                written &=
+                    sourced & mask_where(|lane| has_lane(readable, sources[lane] as usize % LANES));
             }
             registers.set_pair(Slot::SAVED_EXEC, exec);
             registers.set_pair(Slot::EXEC, written);

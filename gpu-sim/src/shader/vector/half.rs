@@ -5,8 +5,10 @@ use amdgpu::isa::{Opcode, OperandType};
 
 use super::general_float::as_chosen;
 use super::operation::Operation;
+use crate::float::elementary::Precise;
 use crate::float::single::{max, median, min};
 use crate::float::{Precision, Rounding, halves};
+use crate::lanes::{LANES, fill};
 use crate::shader::mode::Mode;
 use crate::shader::registers::{Row, Value};
 use crate::shader::steps::{Captured, Steps};
@@ -17,17 +19,20 @@ fn kernel<const N: usize>(
     (operation, precision): (&Operation, Precision),
     f: impl Fn([f32; N]) -> f32 + Captured,
 ) {
-    let Precision { denormal_inputs, denormal_results, .. } = precision;
-    steps.map_long(
-        operation.dst,
-        operation.low(),
+    let (dst, inputs) = (operation.dst, steps.inputs(operation.low::<N>()));
+    steps.kernel(
         #[inline(always)]
-        move |sources: [u32; N]| {
-            let singles = crate::lanes::fill(
+        move |registers| {
+            let mut singles = [[0.0; LANES]; N];
+            for (singles, halves) in singles.iter_mut().zip(inputs.read(registers)) {
+                *singles = halves::widen_lanes(halves, precision.denormal_inputs);
+            }
+            let results = fill(
                 #[inline(always)]
-                |slot| halves::widen(sources[slot], denormal_inputs),
+                |lane| f(fill(|slot| singles[slot][lane])),
             );
-            halves::round(f(singles), denormal_results)
+            let rounded = halves::round_lanes(&results, precision.denormal_results);
+            registers.merge(dst, &rounded, registers.exec());
         },
     );
 }
@@ -67,7 +72,19 @@ pub(super) fn translate(steps: &mut Steps, operation: &Operation) -> Option<()> 
         }
         v_rcp_f16 => kernel(steps, on, |[a]| a.recip()),
         v_sqrt_f16 => kernel(steps, on, |[a]| a.sqrt()),
-        v_rsq_f16 => kernel(steps, on, |[a]| f64::from(a).sqrt().recip() as f32),
+        v_rsq_f16 => kernel(steps, on, |[a]| halves::odd(f64::from(a).sqrt().recip())),
+        v_exp_f16 => kernel(
+            steps,
+            on,
+            #[inline(always)]
+            |[a]| halves::odd(Precise::exp2(a.into())),
+        ),
+        v_log_f16 => kernel(
+            steps,
+            on,
+            #[inline(always)]
+            |[a]| halves::odd(Precise::log2(a.into())),
+        ),
 
         v_min_f16 if !ieee => kernel(steps, on, |[a, b]| min(a, b)),
         v_max_f16 if !ieee => kernel(steps, on, |[a, b]| max(a, b)),
