@@ -11,6 +11,7 @@ mod links;
 mod outputs;
 mod page;
 mod pipelines;
+mod rays;
 mod source_lines;
 mod sources;
 mod spills;
@@ -30,7 +31,7 @@ const COLUMNS: &str = "file entry target stage status words time_us instructions
     spilled_sgprs spilled_vgprs scratch_bytes lds_bytes waves_per_simd wave_size latency inverse_throughput \
     limited_by save_sgprs save_vgprs save_lds_bytes waves_after_saving used_sgprs used_vgprs live_sgprs live_vgprs \
     shared_vgprs input_lds_bytes valu_instructions salu_instructions vmem_instructions smem_instructions \
-    lds_instructions export_instructions wait_instructions control_instructions";
+    lds_instructions export_instructions wait_instructions control_instructions stack_bytes";
 
 #[test]
 fn assembly_has_source_lines_and_ends_with_statistics() {

@@ -56,7 +56,7 @@ fn pipeline() -> Option<Folder> {
 }
 
 /// These columns of each row, joined by spaces.
-fn table(folder: &Folder, line: &str, columns: &[&str]) -> Vec<String> {
+pub fn table(folder: &Folder, line: &str, columns: &[&str]) -> Vec<String> {
     let text = folder.succeeds(&format!("{line} --stats tsv")).out;
     let rows = rows(&text);
     let at = |name| rows[0].iter().position(|it| it == name).unwrap();

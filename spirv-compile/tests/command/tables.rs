@@ -30,7 +30,7 @@ fn a_table_cut_anywhere_in_a_row_is_an_error_that_names_the_line() {
     folder.fails("compare cut old", 1, "cut: line 4: ");
     folder.write("cut", table.trim_end());
     folder.succeeds("compare old cut --fail-above 0");
-    folder.fails("compare old cut --fail-above control_instructions=0", 1, "end the line");
+    folder.fails("compare old cut --fail-above stack_bytes=0", 1, "end the line");
 }
 
 #[test]

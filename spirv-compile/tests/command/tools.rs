@@ -28,7 +28,14 @@ pub fn run(folder: &Folder, name: &str, arguments: &[&str]) -> Option<Vec<u8>> {
 /// Compiles GLSL, with its text, to `NAME.spv`.
 pub fn glsl(folder: &Folder, name: &str, text: &str) -> Option<()> {
     folder.write(name, text);
-    run(folder, "glslangValidator", &["-V", "-g", name, "-o", &format!("{name}.spv")]).map(drop)
+    let is_new = ["GL_EXT_ray_tracing", "GL_EXT_mesh_shader"].iter().any(|it| text.contains(it));
+    let version = if is_new { "vulkan1.2" } else { "vulkan1.0" };
+    run(
+        folder,
+        "glslangValidator",
+        &["-V", "-g", "--target-env", version, name, "-o", &format!("{name}.spv")],
+    )
+    .map(drop)
 }
 
 /// A string in SPIR-V assembly.

@@ -26,10 +26,11 @@ use vermilion_tests::vulkan::Driver;
 
 type Part = fn() -> Result<()>;
 
-const PARTS: [(&str, Part); 8] = [
+const PARTS: [(&str, Part); 9] = [
     ("linking", linking::run),
     ("pipelines", pipelines::run),
     ("stages", pipelines::run_stages),
+    ("meshes-and-rays", pipelines::run_meshes_and_rays),
     ("startup", startup::run),
     ("code", || code::run(Target::GFX900)),
     ("passes", passes::run),

@@ -20,6 +20,8 @@ struct Times {
     words: u32,
     aco: f64,
     ours: f64,
+    /// Our instructions over ACO's.
+    size: f64,
 }
 
 pub fn run() -> Result<()> {
@@ -51,6 +53,27 @@ pub fn run_stages() -> Result<()> {
     Ok(())
 }
 
+/// Those with a mesh shader, and those with a ray query.
+pub fn run_meshes_and_rays() -> Result<()> {
+    let (folder, listed) = (shared("corpus").context("no ../shared")?, listed()?);
+    let with_extension = |name: &str| {
+        let asks = |module: &str| {
+            let bytes = fs::read(folder.join(module)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).contains(name)
+        };
+        Vec::from_iter(listed.iter().filter(|line| line.split('+').any(asks)).cloned())
+    };
+    for (kind, extension) in [("meshes", "SPV_EXT_mesh_shader"), ("queries", "SPV_KHR_ray_query")] {
+        println!("{kind}");
+        report_header();
+        for target in [Target::GFX1030, Target::GFX1100, Target::GFX1201] {
+            let name = format!("{kind}-{}", target.name);
+            report(target.name, &measure(&name, &target, &with_extension(extension))?);
+        }
+    }
+    Ok(())
+}
+
 fn listed() -> Result<Vec<String>> {
     let text = fs::read_to_string(shared("corpus/pipelines.txt").context("no ../shared")?)?;
     Ok(text.lines().map(String::from).collect())
@@ -76,7 +99,7 @@ fn measure(kind: &str, target: &Target, pipelines: &[String]) -> Result<Vec<Time
 
 fn times_in((aco, ours): (&str, &str)) -> Option<Times> {
     let [aco, ours] = [aco, ours].map(|row| Vec::from_iter(row.split('\t')));
-    let (&[file, stage, "ok", words, aco, ..], &[same, _, "ok", _, ours, ..]) =
+    let (&[file, stage, "ok", words, aco, theirs, ..], &[same, _, "ok", _, ours, size, ..]) =
         (&aco[..], &ours[..])
     else {
         return None;
@@ -88,13 +111,14 @@ fn times_in((aco, ours): (&str, &str)) -> Option<Times> {
     }
     // Whole microseconds, cut off.
     let [aco, ours] = [aco.parse().ok()?, ours.parse().ok()?].map(|time: f64| time + 0.5);
-    Some(Times { words: words.parse().ok()?, aco, ours })
+    let size = size.parse::<f64>().ok()? / theirs.parse::<f64>().ok()?;
+    Some(Times { words: words.parse().ok()?, aco, ours, size })
 }
 
 fn report_header() {
     println!(
-        "{:<10}{:>10}{:>10}{:>10}{:>15}{:>15}",
-        "", "pipelines", "ACO µs", "our µs", "times as fast", "nine in ten"
+        "{:<10}{:>10}{:>10}{:>10}{:>15}{:>15}{:>15}",
+        "", "pipelines", "ACO µs", "our µs", "times as fast", "nine in ten", "instructions"
     );
 }
 
@@ -104,5 +128,6 @@ fn report(name: &str, group: &[Times]) {
     let mut ratios = Vec::from_iter(group.iter().map(|times| times.aco / times.ours));
     ratios.sort_by(f64::total_cmp);
     let (count, decile) = (group.len(), ratios[ratios.len() / 10]);
-    println!("{name:<10}{count:>10}{aco:>10.0}{ours:>10.0}{:>15.2}{decile:>15.2}", aco / ours);
+    let (speed, size) = (aco / ours, geometric_mean(group.iter().map(|times| times.size)));
+    println!("{name:<10}{count:>10}{aco:>10.0}{ours:>10.0}{speed:>15.2}{decile:>15.2}{size:>15.3}");
 }

@@ -61,6 +61,9 @@ fn write_figures(out: &mut String, figures: &Figures) -> fmt::Result {
         write!(out, ", and {inputs} per wave for interpolated inputs")?;
     }
     writeln!(out, "\n; Scratch: {scratch_bytes} bytes per wave")?;
+    if let bytes @ 1.. = statistics.stack_bytes {
+        writeln!(out, "; Stack: {bytes} bytes per lane")?;
+    }
     figures.estimate.map_or(Ok(()), |it| {
         let (alone, each) = (it.latency, it.inverse_throughput);
         writeln!(

@@ -88,7 +88,7 @@ impl Occupancy {
 
     /// Whether its waves come and go in workgroups that could limit it.
     pub fn has_workgroups(&self) -> bool {
-        self.stage == Stage::Compute || self.limits.group_waves > 1
+        matches!(self.stage, Stage::Compute | Stage::Task) || self.limits.group_waves > 1
     }
 
     pub fn advice(&self) -> String {
@@ -117,7 +117,7 @@ impl Occupancy {
             (Resource::Vgprs, _) => ("VGPR", ""),
             (Resource::Sgprs, _) => ("SGPR", ""),
             (Resource::Lds, Stage::Fragment) => ("byte", " of LDS for interpolated inputs"),
-            (Resource::Lds, Stage::Compute) => ("byte", " of LDS"),
+            (Resource::Lds, Stage::Compute | Stage::Task) => ("byte", " of LDS"),
             (Resource::Lds, _) => ("byte", " of LDS for inputs and outputs"),
         };
         let (bound, fewer) = (bound(self.claim(resource)), counted(self.saving(resource), unit));

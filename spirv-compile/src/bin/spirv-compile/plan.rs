@@ -149,11 +149,23 @@ fn linked(inputs: &[Input], state: Option<&StateFile>, settings: &Settings) -> R
             (0..modules.len()).filter(|&at| entry_points(&modules[at], None, Some(stage)).is_ok());
         Some((if stage == Stage::Vertex { all.next() } else { all.next_back() }?, stage))
     };
+    let holds = |stage: Stage| holder(stage).is_some();
+    let has_rays = Stage::ALL.into_iter().any(|stage| stage.traces_rays() && holds(stage));
+    if has_rays && !holds(Stage::Vertex) && !holds(Stage::Mesh) {
+        let mut parts = Vec::new();
+        for (input, spirv) in inputs.iter().zip(&modules) {
+            parts.extend(ray_stages(input, spirv, settings).map_err(|it| in_module(input, it))?);
+        }
+        return Ok(Unit { parts, extent: Extent::Whole });
+    }
     let mut chosen = Vec::from_iter(
-        Stage::ALL.into_iter().filter(|&it| it != Stage::Compute).filter_map(holder),
+        Stage::ALL
+            .into_iter()
+            .filter(|&it| it != Stage::Compute && !it.traces_rays())
+            .filter_map(holder),
     );
     // So that an error says what the first module has in place of a stage that can begin.
-    if !chosen.iter().any(|(_, stage)| ["vert", "mesh"].contains(&stage.name())) {
+    if !chosen.iter().any(|(_, stage)| matches!(stage, Stage::Vertex | Stage::Mesh)) {
         chosen.insert(0, (0, Stage::Vertex));
     }
     // A module that adds nothing is taken for the fragment shader, so that an error says what it has.
@@ -163,6 +175,13 @@ fn linked(inputs: &[Input], state: Option<&StateFile>, settings: &Settings) -> R
         bail!("{} has no stage that the other modules lack", inputs[at].name());
     }
     Ok(Unit { parts: chosen.into_iter().map(part).collect::<Result<_>>()?, extent: Extent::Whole })
+}
+
+fn ray_stages(input: &Input, spirv: &Rc<[u8]>, settings: &Settings) -> Result<Vec<Part>> {
+    let mut entries = entry_points(spirv, settings.entry.as_deref(), None)?;
+    entries.retain(|entry| entry.stage.is_some_and(Stage::traces_rays));
+    ensure!(!entries.is_empty(), "it has no ray tracing stage, as the other modules do");
+    Ok(entries.into_iter().map(|entry| Part::new(input, spirv.clone(), entry)).collect())
 }
 
 fn pipeline(input: &Input, state: &StateFile, settings: &Settings) -> Result<Unit> {

@@ -142,19 +142,23 @@ impl<'a> Request<'a> {
         };
         let time = least_time(self.rounds, || compile(&options))?;
         options.keep = self.keep();
-        let mut shaders = compile(&options)?;
 
-        // A pipeline that has no fragment stage still ends in a pixel shader.
-        let held = |shader: &Shader| {
+        let held = |index: usize, shader: &Shader| {
+            // Several modules may have one ray tracing stage, and each gives a shader.
+            if shader.stages.iter().any(|stage| stage.traces_rays()) {
+                return vec![&unit.parts[index]];
+            }
             let is_held =
                 |part: &&Part| part.entry.stage.is_some_and(|it| shader.stages.contains(&it));
             Vec::from_iter(unit.parts.iter().filter(is_held))
         };
-        shaders.retain(|shader| !held(shader).is_empty());
+        let shaders = compile(&options)?.into_iter().enumerate();
+        let mut shaders = Vec::from_iter(shaders.map(|(index, it)| (held(index, &it), it)));
+        // A pipeline that has no fragment stage still ends in a pixel shader.
+        shaders.retain(|(parts, _)| !parts.is_empty());
         let time = time.map(|time| time / shaders.len().max(1) as u32);
         // A hardware shader goes by its last stage, and by the files of all.
-        let outcome = |shader: Shader| {
-            let parts = held(&shader);
+        let outcome = |(parts, shader): (Vec<&Part>, Shader)| {
             let mut files = Vec::from_iter(parts.iter().map(|part| part.file.as_str()));
             files.dedup();
             let last = parts[parts.len() - 1];

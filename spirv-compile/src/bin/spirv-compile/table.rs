@@ -94,6 +94,7 @@ pub static COLUMNS: &[Column] = &[
     figure!("export_instructions", Cost, |it| it.mix.count(Kind::Export)),
     figure!("wait_instructions", Cost, |it| it.mix.count(Kind::Wait)),
     figure!("control_instructions", Cost, |it| it.mix.count(Kind::Control)),
+    figure!("stack_bytes", Cost, |it| it.statistics.stack_bytes),
     executed!("share_percent", |it| hundredths(it.share)),
     executed!("executed_waves", |it| it.waves as u64),
     executed!("executed_instructions", |it| it.work.instructions as u64),
