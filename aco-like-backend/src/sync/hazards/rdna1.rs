@@ -32,6 +32,19 @@ pub struct Unfinished {
     accesses_before_branch: u8,
 }
 
+fn wait_for_stores() -> Inst {
+    Inst::new(Op::Wait(WaitCount { vs: 0, ..WaitCount::NONE }), &[], &[])
+}
+
+fn wait_for_exec_reads() -> Inst {
+    dependency_wait(DependencyWait { sa_sdst: 0, ..DependencyWait::NONE })
+}
+
+/// The chip would drop a `v_nop` before it issues.
+fn move_to_itself(vgpr: Operand) -> Inst {
+    Inst::new(Opcode::v_mov_b32, &[vgpr], &[vgpr])
+}
+
 impl Unfinished {
     fn vector(&mut self, inst: &Inst, mut written: Sgprs, insert: &mut impl FnMut(Inst)) {
         let writes_exec = inst.has(OpcodeFlags::WRITES_EXEC);
@@ -41,11 +54,10 @@ impl Unfinished {
             self.read_by_scalar_loads = 0;
         }
         if self.is_exec_read && written & EXEC != 0 {
-            insert(dependency_wait(DependencyWait { sa_sdst: 0, ..DependencyWait::NONE }));
+            insert(wait_for_exec_reads());
         }
-        // The chip drops a `v_nop` before it issues.
         if self.follows_cmpx && permutes(inst) {
-            insert(Inst::new(Opcode::v_mov_b32, &inst.srcs[..1], &inst.srcs[..1]));
+            insert(move_to_itself(inst.srcs[0]));
         }
         self.is_exec_read &= written == 0;
         (self.read_by_memory, self.follows_cmpx) = (0, writes_exec);
@@ -73,12 +85,26 @@ impl Unfinished {
 
     fn access(&mut self, inst: &Inst, kind: u8, read: Sgprs, insert: &mut impl FnMut(Inst)) {
         if self.accesses_before_branch & !kind != 0 {
-            insert(Inst::new(Op::Wait(WaitCount { vs: 0, ..WaitCount::NONE }), &[], &[]));
+            insert(wait_for_stores());
         } else if self.follows_writelane && inst.has_scattered_address() {
             insert(Inst::control(Opcode::s_nop, 0));
         }
         (self.accesses, self.accesses_before_branch) = (kind, 0);
         self.read_by_memory |= read | EXEC;
+    }
+
+    /// The code after a jump knows of no hazard. The waits before it end those of reads by memory.
+    fn jump(&mut self, insert: &mut impl FnMut(Inst)) {
+        if self.accesses | self.accesses_before_branch != 0 {
+            insert(wait_for_stores());
+        }
+        if self.is_exec_read {
+            insert(wait_for_exec_reads());
+        }
+        if self.follows_cmpx {
+            insert(move_to_itself(Operand::fixed(Reg::vgpr(0), 1)));
+        }
+        *self = Self::default();
     }
 
     fn branch(&mut self) {
@@ -113,6 +139,7 @@ impl Analysis for Rdna1 {
                 }
             }
             Op::ExitIfNoneLive => state.branch(),
+            Op::Machine(Opcode::s_setpc_b64) => state.jump(insert),
             Op::Machine(opcode) => match opcode.format() {
                 Format::Sopp | Format::Exp => {}
                 Format::Ds => state.access(inst, LDS, read(), insert),
