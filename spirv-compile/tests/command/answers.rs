@@ -102,6 +102,7 @@ fn a_broken_requirement_fails_and_names_the_shader() {
         ("waves>1", "waves_per_simd, "),
         ("vgprs<many", "is a number"),
         ("stage<a", "is text"),
+        ("stage!==vert", "a comparison"),
     ];
     for (condition, cause) in mistakes {
         folder.fails(&format!("shaders --require {condition}"), 2, cause);
