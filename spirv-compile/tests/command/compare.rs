@@ -90,3 +90,11 @@ fn a_table_saved_on_windows_is_read() {
     folder.write("new", format!("\u{feff}{}", table.replace('\n', "\r\n")));
     assert_eq!(folder.succeeds("compare old new").out, folder.succeeds("compare old old").out);
 }
+
+#[test]
+fn json_whose_rows_share_no_keys_is_refused_before_it_is_spread_out() {
+    let folder = Folder::new();
+    let objects = Vec::from_iter((0..1000).map(|key| format!(r#"{{"{key}": 1}}"#)));
+    folder.write("wide", format!("[{}]", objects.join(",")));
+    folder.fails("compare wide wide", 1, "wide: it has over 256 columns");
+}

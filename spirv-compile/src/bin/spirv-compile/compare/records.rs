@@ -1,6 +1,6 @@
 //! Splits a table into cells: as `--stats` wrote it, or as a spreadsheet saved it again.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use csv::ReaderBuilder;
 use serde_json::{Deserializer, Map, Value};
 
@@ -8,6 +8,8 @@ use crate::table::cell_text;
 
 const REQUIRED_COLUMNS: [&str; 3] = ["file", "stage", "status"];
 const DELIMITERS: [u8; 3] = *b"\t,;";
+/// Of JSON. Each row gets a cell for every key, so a small file could otherwise fill the memory.
+const MOST_KEYS: usize = 256;
 
 pub struct Record {
     /// Where it starts, from 1.
@@ -103,6 +105,7 @@ fn from_json(text: &str) -> Result<Vec<Record>> {
         serde_json::from_str(text).context("it is not JSON that --stats wrote")?;
     let keys: Map<_, _> =
         objects.iter().flat_map(Map::keys).map(|key| (key.clone(), Value::Null)).collect();
+    ensure!(keys.len() <= MOST_KEYS, "it has over {MOST_KEYS} columns");
     let header = Record { line: 1, cells: keys.keys().cloned().collect(), is_open: false };
     let rows = objects.iter().zip(object_lines(text)).map(|(object, line)| {
         let cell = |key| object.get(key).map(cell_text).unwrap_or_default().trim().into();
