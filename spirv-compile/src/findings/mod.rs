@@ -1,12 +1,16 @@
 //! What a compile keeps so that its code can be explained: in a listing, a table or a page.
 
+mod numbering;
+mod printable;
 mod quotes;
 
 use aco_like_backend::{Listed, RegisterUsage};
 use amdgpu::Target;
 use amdgpu::timing::{self, Estimate};
 
-pub use self::quotes::{DebugInfo, Place, Quotes, line_numbers, printable};
+pub use self::numbering::line_numbers;
+pub use self::printable::{needs_escape, printable};
+pub use self::quotes::{DebugInfo, Place, Quotes};
 pub use crate::assembly::branch_target;
 use crate::{Stage, Statistics};
 

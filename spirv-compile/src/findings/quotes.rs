@@ -5,7 +5,6 @@
 //! of the file's own text is preferred to one in another, such as a preprocessed copy, and a row of
 //! code to a blank, a comment or a directive. Where that leaves rows that differ, none is quoted.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -14,7 +13,7 @@ use amdgpu::isa::Opcode;
 use serde::{Deserialize, Serialize};
 use spirv_front::SourceText;
 
-const TAB_WIDTH: usize = 4;
+use super::numbering::{Numbered, numbered, unescaped};
 
 /// Before SPIR-V 1.1, glslang puts its options in such comments ahead of the text, and `#line 1`.
 const OPTION_COMMENT: &str = "// OpModuleProcessed ";
@@ -135,11 +134,6 @@ fn serves_next(opcode: Opcode) -> bool {
     matches!(opcode, s_nop | s_clause | s_delay_alu) || opcode.name().starts_with("s_wait")
 }
 
-/// Some compilers double the backslashes of a path in `#line`, and some take them as they stand.
-fn unescaped(name: &str) -> String {
-    name.replace(r"\\", r"\")
-}
-
 fn remove_preamble(text: &mut String) {
     let mut rest = text.as_str();
     while let Some((_, next)) = rest.strip_prefix(OPTION_COMMENT).and_then(|it| it.split_once('\n'))
@@ -177,43 +171,6 @@ fn offer_rows(
     }
 }
 
-/// A row of a text, with its line end.
-struct Numbered<'a> {
-    whole: &'a str,
-    /// `None` if it is not known, or the row is a `#line` itself.
-    line: Option<u32>,
-    has_code: bool,
-    /// What it names for the rows after it.
-    next_file: Option<String>,
-}
-
-fn numbered(text: &str) -> impl Iterator<Item = Numbered<'_>> {
-    let (mut next_line, mut in_comment, mut directive_names_itself) = (Some(1u32), false, false);
-    text.split_inclusive('\n').map(move |whole| {
-        let code = without_comments(whole, &mut in_comment);
-        let code = code.trim();
-        let has_code = !code.is_empty() && !code.starts_with('#');
-        let mut row = Numbered { whole, line: next_line, has_code, next_file: None };
-        next_line = next_line.and_then(|line| line.checked_add(1));
-        if let Some(operands) = directive(code, "version") {
-            // Desktop GLSL before 3.30.
-            directive_names_itself = operands.starts_with("14") || operands.starts_with("15");
-        } else if let Some(operands) = directive(code, "line") {
-            // A macro in place of the number leaves the lines unknown.
-            let number = operands.split([' ', '\t', '"']).next().and_then(|it| it.parse().ok());
-            next_line =
-                number.and_then(|line: u32| line.checked_add(directive_names_itself.into()));
-            (row.line, row.next_file) = (None, operands.split('"').nth(1).map(unescaped));
-        }
-        row
-    })
-}
-
-/// Each row of a text, with the number that `#line` gives it.
-pub fn line_numbers(text: &str) -> impl Iterator<Item = (&str, Option<u32>)> {
-    numbered(text).map(|row| (row.whole, row.line))
-}
-
 impl Candidate {
     fn offer(&mut self, row: Row, rank: (bool, bool), texts: &[SourceText]) {
         match &self.row {
@@ -224,61 +181,4 @@ impl Candidate {
             _ => *self = Self { rank, row: Some(row), is_disputed: false },
         }
     }
-}
-
-/// The operands, if the row is this directive.
-fn directive<'a>(code: &'a str, name: &str) -> Option<&'a str> {
-    let operands = code.strip_prefix('#')?.trim_start().strip_prefix(name)?;
-    operands.starts_with([' ', '\t']).then(|| operands.trim_start())
-}
-
-/// `in_comment` says whether a block comment is open, before the row and after it.
-fn without_comments<'a>(row: &'a str, in_comment: &mut bool) -> Cow<'a, str> {
-    if !*in_comment && !row.contains('/') {
-        return row.into();
-    }
-    let (mut code, mut in_string) = (String::new(), false);
-    let mut characters = row.chars().peekable();
-    while let Some(character) = characters.next() {
-        match (*in_comment, character, characters.peek()) {
-            (false, '/', Some('/')) if !in_string => break,
-            (false, '/', Some('*')) | (true, '*', Some('/')) if !in_string => {
-                *in_comment = !*in_comment;
-                characters.next();
-                code.push(' ');
-            }
-            (true, ..) => {}
-            (false, ..) => {
-                in_string ^= character == '"';
-                code.push(character);
-            }
-        }
-    }
-    code.into()
-}
-
-/// Users' text as one line of about this length at most, with nothing that a terminal, an editor or
-/// an assembler would act on.
-pub fn printable(text: &str, most_characters: usize) -> String {
-    let mut line = String::new();
-    let mut column = 0;
-    for character in text.chars() {
-        if column >= most_characters {
-            return line + "...";
-        }
-        let breaks_or_reorders =
-            matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if character == '\t' {
-            let spaces = TAB_WIDTH - column % TAB_WIDTH;
-            line.extend(std::iter::repeat_n(' ', spaces));
-            column += spaces;
-        } else if character.is_control() || breaks_or_reorders {
-            line.extend(character.escape_default());
-            column += character.escape_default().len();
-        } else {
-            line.push(character);
-            column += 1;
-        }
-    }
-    line
 }

@@ -61,3 +61,9 @@ fn a_replaced_output_keeps_its_permissions() {
     folder.succeeds("shaders -o private.s");
     assert_eq!(fs::metadata(folder.path("private.s")).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+fn a_name_cannot_reverse_the_rest_of_its_line() {
+    let run = Folder::new().fails("a\u{202e}b.spv --stats tsv", 1, r"a\u{202e}b.spv: cannot open");
+    assert_eq!(rows(&run.out)[1][0], r"a\u{202e}b.spv");
+}

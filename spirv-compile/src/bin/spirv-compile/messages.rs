@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use spirv_compile::findings::needs_escape;
+
 use crate::arguments::Settings;
 use crate::files;
 use crate::outcome::{Failure, Outcome};
@@ -26,7 +28,7 @@ pub fn pass_on(text: &str) {
 pub fn escaped(text: &str) -> String {
     let mut line = String::new();
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') {
+        if needs_escape(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);
