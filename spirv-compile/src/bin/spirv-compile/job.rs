@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
+use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 use crate::arguments::Settings;
 use crate::files::{self, Input, InputKind};
@@ -118,12 +119,17 @@ pub fn run_all(
     Ok(match threads.min(jobs.len()) {
         0 | 1 => jobs.iter().flat_map(run).collect(),
         threads => {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .stack_size(STACK_BYTES)
-                .start_handler(|_| _ = output::interruptions().thread_block())
-                .build()?;
-            pool.install(|| jobs.par_iter().with_max_len(1).flat_map_iter(run).collect())
+            let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+            builder.build_scoped(work, |pool| {
+                pool.install(|| jobs.par_iter().with_max_len(1).flat_map_iter(run).collect())
+            })?
         }
     })
+}
+
+/// A thread may linger while the output is written, so it must then block interruptions. It may not
+/// before, since the tools that it starts would inherit that, and outlive a Ctrl-C.
+fn work(thread: ThreadBuilder) {
+    thread.run();
+    _ = output::interruptions().thread_block();
 }

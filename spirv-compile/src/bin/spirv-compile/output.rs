@@ -60,7 +60,7 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     written.with_context(|| format!("cannot write {}", files::name(path)))
 }
 
-/// What ends the process from outside. Every thread but the one that writes must block them.
+/// What ends the process from outside. While a file is written, every thread must block them.
 pub fn interruptions() -> SigSet {
     use Signal::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
     SigSet::from_iter([SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM, SIGXCPU, SIGXFSZ])
