@@ -217,3 +217,27 @@ fn direct3d_bytecode_is_recognised() {
         folder.fails("a.cso", 1, advice);
     }
 }
+
+#[test]
+fn a_tool_can_be_interrupted_whichever_thread_starts_it() {
+    let folder = Folder::new();
+    folder.write("glslangValidator", "#!/bin/sh\nexec /bin/grep SigBlk /proc/self/status\n");
+    fs::set_permissions(folder.path("glslangValidator"), Permissions::from_mode(0o755)).unwrap();
+    let blocked = |line: &str| {
+        let output = folder.command(line).env("PATH", folder.path("")).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        said.lines().find(|it| it.starts_with("SigBlk")).expect(&said).to_owned()
+    };
+    assert_eq!(blocked("shaders/lit.frag shaders/lit.frag -j 2"), blocked("shaders/lit.frag"));
+}
+
+#[test]
+fn wgsl_that_overflows_nagas_stack_costs_only_its_own_row() {
+    let folder = Folder::new();
+    let sum = "a + ".repeat(300_000);
+    let text = format!("@fragment fn main() -> @location(0) f32 {{ let a = 1.0; return {sum}a; }}");
+    folder.write("long.wgsl", text);
+    let line = "long.wgsl shaders/lit.vert.spv --stats tsv";
+    let table = folder.fails(line, 1, "long.wgsl: naga ended with").out;
+    assert_eq!(rows(&table)[2][4], "ok");
+}

@@ -42,8 +42,9 @@ use crate::request::Request;
 
 fn main() -> ExitCode {
     env_logger::init();
+    let start = || sources::wgsl::run_as_child().unwrap_or_else(|| run(&Arguments::parse()));
     // A preloaded library may have changed the mode. The threads that are started inherit this one.
-    host_floats::with_default_mode(|| run(&Arguments::parse())).unwrap_or_else(|error| {
+    host_floats::with_default_mode(start).unwrap_or_else(|error| {
         messages::complain(format_args!("{error:#}"));
         ExitCode::FAILURE
     })

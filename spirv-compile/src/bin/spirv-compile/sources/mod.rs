@@ -1,7 +1,8 @@
 //! From a file of any kind to SPIR-V.
 
+mod direct3d;
 mod external;
-mod wgsl;
+pub mod wgsl;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -127,7 +128,9 @@ pub fn read_module(
     stage: Option<Stage>,
 ) -> Result<Vec<u8>> {
     let bytes = files::read(path)?;
-    refuse_direct3d(&bytes)?;
+    if let Some(bytecode) = direct3d::Bytecode::of(&bytes) {
+        bail!(bytecode.advice());
+    }
     // Some projects keep their modules under the source's extension.
     let Some(language) = Language::of(path).filter(|_| !files::is_spirv(&bytes)) else {
         return Ok(bytes);
@@ -140,23 +143,4 @@ pub fn read_module(
     let stage = StageNames::of_file(path).or_else(|| StageNames::named(stage?.name()));
     let call = external::Call { path, language, stage, entry, options };
     call.compile(&text, text.as_bytes() == bytes)
-}
-
-/// Direct3D's container has a count of parts at byte 28, and then the offset of each.
-fn refuse_direct3d(bytes: &[u8]) -> Result<()> {
-    if !bytes.starts_with(b"DXBC") {
-        return Ok(());
-    }
-    let words = bytes.as_chunks().0.iter().skip(7);
-    let mut words = words.map(|&word| u32::from_le_bytes(word) as usize);
-    let parts = words.next().unwrap_or(0);
-    if words.take(parts).any(|at| bytes.get(at..).is_some_and(|it| it.starts_with(b"DXIL"))) {
-        bail!(
-            "it is DXIL; convert it with `dxil-spirv FILE --output FILE.spv`, or give the HLSL source"
-        );
-    }
-    bail!(
-        "it is DXBC; convert it with `vkd3d-compiler -x dxbc-tpf -b spirv-binary -o FILE.spv FILE`, \
-         or give the HLSL source"
-    )
 }

@@ -1,15 +1,72 @@
 //! WGSL, through naga.
+//!
+//! naga recurses once for each term of a sum and each `else if`, and a stack overflow cannot be caught.
+//! So it runs in a process of its own, as the other languages' tools do: this program, started again.
 
-use anyhow::{Context, Result, ensure};
+use std::io::{self, Write};
+use std::process::{Command, ExitCode, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
 use naga::back::pipeline_constants::process_overrides;
 use naga::back::{PipelineConstants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::Diagnostics;
+use crate::output;
+
+/// The first argument of that process. The file's name and the definitions follow.
+const AS_CHILD: &str = "--internal-wgsl";
+
+// Its exit status says what it has written to standard output.
+const MODULE: u8 = 0;
+const REASON: u8 = 3;
+const DIAGNOSTICS: u8 = 4;
 
 /// One module with all the entry points.
 pub fn compile(text: &str, name: &str, defines: &[String]) -> Result<Vec<u8>> {
-    let refusal = |text| Diagnostics { tool: "naga", text };
+    let run = || {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args([AS_CHILD, name]).args(defines).stderr(Stdio::null());
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        // If it has ended without reading, its status says why.
+        _ = child.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
+        child.wait_with_output()
+    };
+    let ran = run().context("cannot run naga")?;
+    let said = || String::from_utf8_lossy(&ran.stdout).into_owned();
+    match ran.status.code().and_then(|code| code.try_into().ok()) {
+        Some(MODULE) => Ok(ran.stdout),
+        Some(REASON) => bail!(said()),
+        Some(DIAGNOSTICS) => bail!(refusal(said())),
+        _ => bail!(
+            "naga ended with {}, as it does on a very long expression or chain of `else if`",
+            ran.status
+        ),
+    }
+}
+
+/// `None` unless this process was started by [`compile`].
+pub fn run_as_child() -> Option<Result<ExitCode>> {
+    let mut arguments = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned());
+    let name = arguments.next().filter(|first| first == AS_CHILD).and(arguments.next())?;
+    Some(answer(&name, &Vec::from_iter(arguments)))
+}
+
+fn answer(name: &str, defines: &[String]) -> Result<ExitCode> {
+    let text = io::read_to_string(io::stdin())?;
+    let (status, bytes) = match translate(&text, name, defines).map_err(anyhow::Error::downcast) {
+        Ok(module) => (MODULE, module),
+        Err(Ok(Diagnostics { text, .. })) => (DIAGNOSTICS, text.into()),
+        Err(Err(error)) => (REASON, format!("{error:#}").into()),
+    };
+    output::write(None, &bytes).map(|()| status.into())
+}
+
+fn refusal(text: String) -> Diagnostics {
+    Diagnostics { tool: "naga", text }
+}
+
+fn translate(text: &str, name: &str, defines: &[String]) -> Result<Vec<u8>> {
     let module = naga::front::wgsl::parse_str(text)
         .map_err(|error| refusal(error.emit_to_string_with_path(text, name)))?;
     ensure!(!module.entry_points.is_empty(), "it has no entry point");
