@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 use crate::code::Instruction;
 
@@ -43,15 +43,7 @@ impl Hunk {
 }
 
 pub fn hunks(listings: [&[Instruction]; 2]) -> Vec<Hunk> {
-    let mut numbers = HashMap::new();
-    let [old, new] = listings.map(|listing| {
-        Vec::from_iter(listing.iter().map(|it| {
-            let next = numbers.len();
-            *numbers.entry((it.opcode, shape(&it.operands))).or_insert(next)
-        }))
-    });
-    let deadline = Some(Instant::now() + PATIENCE);
-    let steps = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+    let steps = edit_script(listings);
     let (mut hunks, mut open, mut at) = (Vec::new(), Vec::new(), [0, 0]);
     for (index, step) in steps.iter().enumerate() {
         let mut take = |is_equal, lengths: [usize; 2]| {
@@ -60,19 +52,32 @@ pub fn hunks(listings: [&[Instruction]; 2]) -> Vec<Hunk> {
             (lengths != [0, 0]).then_some(Stretch { is_equal, sides })
         };
         let (tag, lengths) = (step.tag(), [step.old_range().len(), step.new_range().len()]);
-        let [after, before] =
-            [index > 0, index + 1 < steps.len()].map(|it| CONTEXT * usize::from(it));
-        if tag != DiffTag::Equal || lengths[0] <= after + before + 1 && steps.len() > 1 {
+        // Of equal rows, the first go with the change above them and the last with that below.
+        let [head, tail] = [index > 0, index + 1 < steps.len()].map(|it| CONTEXT * usize::from(it));
+        let is_too_short_to_fold = lengths[0] <= head + tail + 1 && steps.len() > 1;
+        if tag != DiffTag::Equal || is_too_short_to_fold {
             open.extend(take(tag == DiffTag::Equal, lengths));
             continue;
         }
-        open.extend(take(true, [after; 2]));
+        open.extend(take(true, [head; 2]));
         hunks.push(std::mem::take(&mut open));
-        hunks.push(Vec::from_iter(take(true, [lengths[0] - after - before; 2])));
-        open.extend(take(true, [before; 2]));
+        hunks.push(Vec::from_iter(take(true, [lengths[0] - head - tail; 2])));
+        open.extend(take(true, [tail; 2]));
     }
     let all = hunks.into_iter().chain([open]).filter(|stretches| !stretches.is_empty());
     all.map(|stretches| Hunk { stretches }).collect()
+}
+
+/// By Myers' algorithm ("An O(ND) Difference Algorithm and Its Variations", 1986).
+fn edit_script(listings: [&[Instruction]; 2]) -> Vec<DiffOp> {
+    let mut numbers = HashMap::new();
+    let [old, new] = listings.map(|listing| {
+        Vec::from_iter(listing.iter().map(|it| {
+            let next = numbers.len();
+            *numbers.entry((it.opcode, shape(&it.operands))).or_insert(next)
+        }))
+    });
+    capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + PATIENCE))
 }
 
 /// The operands, with each register's bank in place of its name.
