@@ -105,37 +105,27 @@ impl<'a> StageCode<'a> {
             }
         };
         Self {
-            stage,
-            code,
-            entry: info.entry(),
             specialization: constants(info.specialization()),
-            view_is_device: false,
             wave_size: required_wave_size(info),
+            ..Self::plain(stage, code, info.entry())
         }
     }
 
     pub fn of_object(stage: Stage, info: &'a Given<vk::ShaderCreateInfoEXT>) -> Self {
-        let (code, specialization) = (Code::Inline(info.bytes()), constants(info.specialization()));
         Self {
-            stage,
-            code,
-            entry: info.entry(),
-            specialization,
-            view_is_device: false,
+            specialization: constants(info.specialization()),
             wave_size: required_wave_size(info),
+            ..Self::plain(stage, Code::Inline(info.bytes()), info.entry())
         }
     }
 
     pub fn internal(stage: Stage, spirv: &'a [u32]) -> Self {
-        let code = Code::Internal(bytemuck::cast_slice(spirv));
-        Self {
-            stage,
-            code,
-            entry: "main",
-            specialization: Vec::new(),
-            wave_size: None,
-            view_is_device: false,
-        }
+        Self::plain(stage, Code::Internal(bytemuck::cast_slice(spirv)), "main")
+    }
+
+    fn plain(stage: Stage, code: Code<'a>, entry: &'a str) -> Self {
+        let specialization = Vec::new();
+        Self { stage, code, entry, specialization, wave_size: None, view_is_device: false }
     }
 
     fn spirv(&self) -> &'a [u8] {
@@ -146,7 +136,7 @@ impl<'a> StageCode<'a> {
         }
     }
 
-    pub(super) fn is_dumped(&self) -> bool {
+    pub(super) fn has_applications_spirv(&self) -> bool {
         !matches!(self.code, Code::Internal(_)) && !self.spirv().is_empty()
     }
 
@@ -187,14 +177,10 @@ impl<'a> StageCode<'a> {
 
 impl KeptCode {
     pub fn code(&self) -> StageCode<'_> {
-        let (code, specialization) = (Code::Module(&self.module), self.specialization.clone());
         StageCode {
-            stage: self.stage,
-            code,
-            entry: &self.entry,
-            specialization,
-            wave_size: None,
+            specialization: self.specialization.clone(),
             view_is_device: self.view_is_device,
+            ..StageCode::plain(self.stage, Code::Module(&self.module), &self.entry)
         }
     }
 }

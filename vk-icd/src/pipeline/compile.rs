@@ -94,8 +94,9 @@ impl<'a> Compiler<'a> {
     ) -> Result<Arc<[Program]>> {
         let sources = Vec::from_iter(stages.iter().map(StageCode::source));
         let mut options = self.options(layout, state);
-        // A profile is of the application's shaders.
-        options.keep.findings = options.keep.findings && stages.iter().all(StageCode::is_dumped);
+        // Only the application's shaders are profiled or dumped.
+        let is_applications = stages.iter().all(StageCode::has_applications_spirv);
+        options.keep.findings &= is_applications;
         if let [StageCode { stage: Stage::Compute, wave_size: Some(lanes), .. }] = stages {
             options.target = options.target.with_wave_size(*lanes).unwrap_or(options.target);
         }
@@ -105,7 +106,7 @@ impl<'a> Compiler<'a> {
             self.key = Some(key());
             return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
         }
-        if stages.iter().all(StageCode::is_dumped) {
+        if is_applications {
             dump::save(sources.iter().copied(), &options);
         }
         let Some(cache) = self.cache else {
