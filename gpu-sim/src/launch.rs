@@ -39,9 +39,30 @@ struct StageRegisters {
     wgp_mode: Option<MovingField>,
     mem_ordered: MovingField,
     shared_vgprs: MovingField,
+}
+
+/// Those that the graphics stages have in common, and that compute has for itself.
+struct SharedRegisters {
     scratch_ring: Register,
     scratch_base: Register,
     border_table: Register,
+}
+
+impl SharedRegisters {
+    const COMPUTE: Self = Self {
+        scratch_ring: COMPUTE_TMPRING_SIZE,
+        scratch_base: COMPUTE_DISPATCH_SCRATCH_BASE_LO,
+        border_table: TA_CS_BC_BASE_ADDR,
+    };
+    const GRAPHICS: Self = Self {
+        scratch_ring: SPI_TMPRING_SIZE,
+        scratch_base: SPI_GFX_SCRATCH_BASE_LO,
+        border_table: TA_BC_BASE_ADDR,
+    };
+
+    fn of(stage: HardwareStage) -> Self {
+        if stage == HardwareStage::Compute { Self::COMPUTE } else { Self::GRAPHICS }
+    }
 }
 
 impl StageRegisters {
@@ -58,9 +79,6 @@ impl StageRegisters {
                 wgp_mode: Some(COMPUTE_PGM_RSRC1::WGP_MODE),
                 mem_ordered: COMPUTE_PGM_RSRC1::MEM_ORDERED,
                 shared_vgprs: COMPUTE_PGM_RSRC3::SHARED_VGPR_CNT.moving(),
-                scratch_ring: COMPUTE_TMPRING_SIZE,
-                scratch_base: COMPUTE_DISPATCH_SCRATCH_BASE_LO,
-                border_table: TA_CS_BC_BASE_ADDR,
             },
             HardwareStage::Vertex => Self {
                 stage: Stage::Vertex,
@@ -71,9 +89,6 @@ impl StageRegisters {
                 wgp_mode: None,
                 mem_ordered: SPI_SHADER_PGM_RSRC1_VS::MEM_ORDERED,
                 shared_vgprs: SPI_SHADER_PGM_RSRC2_VS::SHARED_VGPR_CNT,
-                scratch_ring: SPI_TMPRING_SIZE,
-                scratch_base: SPI_GFX_SCRATCH_BASE_LO,
-                border_table: TA_BC_BASE_ADDR,
             },
             HardwareStage::Hull => Self {
                 stage: Stage::Hull,
@@ -84,9 +99,6 @@ impl StageRegisters {
                 wgp_mode: Some(SPI_SHADER_PGM_RSRC1_HS::WGP_MODE),
                 mem_ordered: SPI_SHADER_PGM_RSRC1_HS::MEM_ORDERED,
                 shared_vgprs: SPI_SHADER_PGM_RSRC2_HS::SHARED_VGPR_CNT,
-                scratch_ring: SPI_TMPRING_SIZE,
-                scratch_base: SPI_GFX_SCRATCH_BASE_LO,
-                border_table: TA_BC_BASE_ADDR,
             },
             HardwareStage::Geometry | HardwareStage::Primitive => Self {
                 stage: if stage == HardwareStage::Geometry {
@@ -101,9 +113,6 @@ impl StageRegisters {
                 wgp_mode: Some(SPI_SHADER_PGM_RSRC1_GS::WGP_MODE),
                 mem_ordered: SPI_SHADER_PGM_RSRC1_GS::MEM_ORDERED,
                 shared_vgprs: SPI_SHADER_PGM_RSRC2_GS::SHARED_VGPR_CNT,
-                scratch_ring: SPI_TMPRING_SIZE,
-                scratch_base: SPI_GFX_SCRATCH_BASE_LO,
-                border_table: TA_BC_BASE_ADDR,
             },
             HardwareStage::Pixel => Self {
                 stage: Stage::Pixel,
@@ -114,9 +123,6 @@ impl StageRegisters {
                 wgp_mode: None,
                 mem_ordered: SPI_SHADER_PGM_RSRC1_PS::MEM_ORDERED,
                 shared_vgprs: SPI_SHADER_PGM_RSRC2_PS::SHARED_VGPR_CNT,
-                scratch_ring: SPI_TMPRING_SIZE,
-                scratch_base: SPI_GFX_SCRATCH_BASE_LO,
-                border_table: TA_BC_BASE_ADDR,
             },
         }
     }
@@ -147,6 +153,7 @@ impl Launch {
         };
         let map = registers.map();
         let at = StageRegisters::of(hardware_stage, map);
+        let shared = SharedRegisters::of(hardware_stage);
         let is_wave32 = registers.flag(match hardware_stage {
             HardwareStage::Compute => COMPUTE_DISPATCH_INITIATOR::CS_W32_EN,
             HardwareStage::Vertex => VGT_SHADER_STAGES_EN::VS_W32_EN,
@@ -158,14 +165,14 @@ impl Launch {
             .with_wave_size(if is_wave32 { 32 } else { 64 })
             .ok_or_else(|| Fault::invalid(format_args!("wave32 on {}", chip.name)))?;
         let (rsrc1, rsrc2) = (registers.get(at.resources), registers.get(at.resources.plus(1)));
-        let ring = registers.get(at.scratch_ring);
+        let ring = registers.get(shared.scratch_ring);
         let has_scratch = RSRC2::SCRATCH_EN.is_set(rsrc2);
         let scratch_bytes =
             if has_scratch { RING::WAVESIZE.get(map, ring) * target.scratch_granule } else { 0 };
         // From gfx11 the ring has a part for each shader engine, and its base is a register.
         let scratch_base = target
             .starts_with_scratch_base
-            .then(|| registers.address(at.scratch_base, at.scratch_base.plus(1)));
+            .then(|| registers.address(shared.scratch_base, shared.scratch_base.plus(1)));
         let rings = if scratch_base.is_some() { Product::of(chip).shader_engines } else { 1 };
 
         let high_bit = at.user_sgprs_high_bit.map_or(0, |field| registers.field(field));
@@ -203,7 +210,7 @@ impl Launch {
             } else {
                 0
             },
-            border_table: registers.address(at.border_table, at.border_table.plus(1)),
+            border_table: registers.address(shared.border_table, shared.border_table.plus(1)),
             has_export_memory: registers.get(SPI_SHADER_COL_FORMAT) != 0
                 || registers.get(SPI_SHADER_Z_FORMAT) != 0,
         };

@@ -122,27 +122,31 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Interp) -> Result<()> {
     Ok(())
 }
 
+fn half(is_upper: bool) -> Select {
+    if is_upper { Select::Word1 } else { Select::Word0 }
+}
+
+/// One half of a dword, as a single.
+fn widen(steps: &mut Steps, dword: Value, is_upper: bool) -> Result<Value> {
+    let (selected, wide) = (extract(steps, dword, half(is_upper), false), steps.temporaries(1));
+    plain::translate(steps, &Operation::new(Opcode::v_cvt_f32_f16, wide, &[selected]))?;
+    Ok(wide.into())
+}
+
 /// The 16-bit opcodes, for which each parameter's dword holds two halves. The first step of the
 /// two gives a single.
 fn halves(steps: &mut Steps, inst: &Inst, fields: Interp) -> Result<()> {
     let dst = Row::of(inst.defs[0]);
     let [coordinate, other] =
         [0, 1].map(|slot| Value::halves(inst.srcs[slot], OperandType::F32)[0]);
-    let half = |upper| if upper { Select::Word1 } else { Select::Word0 };
-    let widen = |steps: &mut Steps, value: Value| -> Result<Value> {
-        let (selected, wide) =
-            (extract(steps, value, half(fields.high), false), steps.temporaries(1));
-        plain::translate(steps, &Operation::new(Opcode::v_cvt_f32_f16, wide, &[selected]))?;
-        Ok(wide.into())
-    };
     let parameter = |steps: &mut Steps, parameter| {
         let row = steps.temporaries(1);
         fetch(steps, fields, row, parameter);
-        widen(steps, row.into())
+        widen(steps, row.into(), fields.high)
     };
     let (slope, start) = match inst.opcode {
         Opcode::v_interp_p1ll_f16 => (parameter(steps, P10)?, parameter(steps, P0)?),
-        Opcode::v_interp_p1lv_f16 => (parameter(steps, P10)?, widen(steps, other)?),
+        Opcode::v_interp_p1lv_f16 => (parameter(steps, P10)?, widen(steps, other, fields.high)?),
         _ => (parameter(steps, P20)?, other),
     };
     let narrow = inst.opcode.info().defs[0] == OperandType::F16;
@@ -201,15 +205,11 @@ pub fn across_quads(steps: &mut Steps, inst: &Inst, fields: Vinterp) -> Result<(
         }
         _ => [Some(P20), None, None],
     };
-    let half = |bit| if has_bit(fields.op_sel, bit) { Select::Word1 } else { Select::Word0 };
     let mut sources = [Value::ZERO; 3];
     for (slot, source) in sources.iter_mut().enumerate() {
         *source = places[slot].map_or(vgprs[slot].into(), |at| quad_lane(steps, vgprs[slot], at));
         if info.srcs[slot] == OperandType::F16 {
-            let (selected, wide) =
-                (extract(steps, *source, half(slot), false), steps.temporaries(1));
-            plain::translate(steps, &Operation::new(v_cvt_f32_f16, wide, &[selected]))?;
-            *source = wide.into();
+            *source = widen(steps, *source, has_bit(fields.op_sel, slot))?;
         }
         *source = with_sign(steps, *source, OperandType::F32, false, has_bit(fields.neg, slot));
     }
@@ -222,7 +222,7 @@ pub fn across_quads(steps: &mut Steps, inst: &Inst, fields: Vinterp) -> Result<(
     scale_and_clamp(steps, sum, OperandType::F32, OutputModifier::None, fields.clamp);
     if narrow {
         plain::translate(steps, &Operation::new(v_cvt_f16_f32, sum, &[sum.into()]))?;
-        insert(steps, dst, sum.into(), half(3), Unused::Preserve);
+        insert(steps, dst, sum.into(), half(has_bit(fields.op_sel, 3)), Unused::Preserve);
     }
     steps.mode = mode;
     Ok(())
