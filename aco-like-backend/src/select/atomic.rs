@@ -1,11 +1,27 @@
 //! Atomic operations on memory.
 
+use std::sync::LazyLock;
+
 use amdgpu::isa::{self, Data, Format, Opcode, OpcodeFlags};
 use nir::{AtomicOp, Space, Value};
 
 use super::{Selector, dwords};
 use crate::Error;
 use crate::ir::{Bank, Class, Inst, Operand};
+
+/// Sorted by what they do.
+static ATOMICS: LazyLock<Vec<(isa::AtomicOp, Opcode)>> = LazyLock::new(|| {
+    let mut atomics = Vec::from_iter(Opcode::ALL.iter().filter_map(|&opcode| {
+        if let Data::Atomic(op) = opcode.info().data { Some((op, opcode)) } else { None }
+    }));
+    atomics.sort_by_key(|&(op, _)| op as u8);
+    atomics
+});
+
+fn opcodes_for(op: isa::AtomicOp) -> impl Iterator<Item = Opcode> {
+    let from_first = &ATOMICS[ATOMICS.partition_point(|it| (it.0 as u8) < op as u8)..];
+    from_first.iter().take_while(move |it| it.0 == op).map(|it| it.1)
+}
 
 fn operation(op: AtomicOp) -> isa::AtomicOp {
     match op {
@@ -42,7 +58,6 @@ impl Selector<'_> {
             let data_bits = || info.srcs.last().map_or(0, |ty| ty.bits());
             info.format == format
                 && opcode.available(&self.program.target)
-                && info.data == Data::Atomic(operation(op))
                 && match format {
                     Format::Mimg => bits >= 32,
                     Format::Ds => {
@@ -56,7 +71,7 @@ impl Selector<'_> {
                 }
         };
         let missing = || self.unsupported(value, &format!("{op:?} of {bits} bits in this memory"));
-        Opcode::ALL.iter().copied().find(fits).ok_or_else(missing)
+        opcodes_for(operation(op)).find(fits).ok_or_else(missing)
     }
 
     /// The new value and then, if there is one, the value to compare with.
