@@ -1,6 +1,6 @@
 //! Internal to Vermilion: `nir` to AMD GPU machine code. Knows neither SPIR-V nor Vulkan.
 //!
-//! `pipeline.rs` lists the passes, and `docs/back-end.md` gives ACO's words for ours.
+//! `pipeline.rs` lists the passes, and `docs/internals/back-end.md` gives ACO's words for ours.
 
 mod allocate;
 mod branches;

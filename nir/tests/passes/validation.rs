@@ -41,7 +41,7 @@ fn the_parser_names_the_line() {
 
 #[test]
 fn the_example_in_the_manual_is_valid_and_prints_as_written() {
-    let example = include_str!("../../../docs/ir.md").split("```\n").nth(1).unwrap();
+    let example = include_str!("../../../docs/internals/ir.md").split("```\n").nth(1).unwrap();
     let shader = nir::parse(example).unwrap();
     nir::validate(&shader).unwrap();
     assert_eq!(shader.to_string(), example);

@@ -1,4 +1,4 @@
-//! The text form, which `docs/back-end.md` describes. It shows all that a pass can see, so a
+//! The text form, which `docs/internals/back-end.md` describes. It shows all that a pass can see, so a
 //! program that is printed and parsed compiles to the same code.
 
 mod operands;
