@@ -105,7 +105,10 @@ impl History {
                 self.has_exported_rates = registers.flag(PA_CL_VS_OUT_CNTL::USE_VTX_VRS_RATE);
             }
         }
-        self.check_index_type(state, is_indexed)?;
+        // On gfx10.3 RADV counts on the type's staying, so the chip must keep it.
+        if registers.map() != RegisterMap::Gfx10 {
+            self.check_index_type(state, is_indexed)?;
+        }
         self.check_binning(registers, target)?;
         check_guard_band(state)
     }

@@ -19,7 +19,7 @@ impl Subgroup<'_> {
             Op::Nop | Op::Barrier | Op::EndPrimitive => {}
             Op::LoadInput | Op::LoadOutput | Op::StoreOutput => self.access_patch(value),
             Op::EmitVertex => self.emit_vertex(value),
-            Op::MatrixProduct => self.multiply_matrices(value),
+            Op::MatrixProduct => self.multiply_matrices(value)?,
             Op::IntersectRay => self.intersect_ray(value, host)?,
             Op::ReadClock => self.define(value, |_, _| Datum::UNDEFINED),
             Op::Vector => {

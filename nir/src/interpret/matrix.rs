@@ -2,7 +2,7 @@
 
 use super::doubt::precision;
 use super::subgroup::Subgroup;
-use super::{Datum, Doubt};
+use super::{Datum, Doubt, Trap};
 use crate::fold::{decode_float, encode_float, sign_extend};
 use crate::{Element, Spread, Value};
 
@@ -12,13 +12,13 @@ const SIDE: usize = Spread::SIDE as usize;
 type Lines = [[Datum; SIDE]; SIDE];
 
 impl Subgroup<'_> {
-    pub fn multiply_matrices(&mut self, value: Value) {
+    pub fn multiply_matrices(&mut self, value: Value) -> Result<(), Trap> {
         let (inst, args) = (&self.shader[value], self.shader.args(value));
         let (product, lanes) = (inst.data.product(), self.shader.info.subgroup_size);
         let repeats = u32::from(self.shader[args[0]].ty.count) == Spread::SIDE;
         let [factors, sums] = [false, true].map(|is_sum| Spread::new(lanes, repeats, is_sum));
-        let [a, b] = [0, 1].map(|at| self.gather(args[at], factors));
-        let (c, pitch) = (self.gather(args[2], sums), u32::from(inst.ty.count) / sums.count);
+        let (a, b) = (self.gather(args[0], factors)?, self.gather(args[1], factors)?);
+        let (c, pitch) = (self.gather(args[2], sums)?, u32::from(inst.ty.count) / sums.count);
         let is_whole = self.active.count_ones() == lanes && self.adrift == 0;
 
         self.define_vector(value, |this, lane, component| {
@@ -38,18 +38,23 @@ impl Subgroup<'_> {
             let doubt = Doubt::within(addend.doubt.spread() + precision * size * SIDE as f64);
             this.program.settled(Datum { bits, doubt }.only_if(is_sure && is_whole), inst.ty)
         });
+        Ok(())
     }
 
-    fn gather(&self, matrix: Value, spread: Spread) -> Lines {
+    /// The copies of an element differ if the shader has loaded from addresses that are not uniform.
+    fn gather(&self, matrix: Value, spread: Spread) -> Result<Lines, Trap> {
         let pitch = u32::from(self.shader[matrix].ty.count) / spread.count;
-        let mut lines = [[Datum::UNDEFINED; SIDE]; SIDE];
+        let mut lines = [[None::<Datum>; SIDE]; SIDE];
         for lane in super::lanes(self.active) {
             for index in 0..spread.count {
-                lines[lane % SIDE][spread.place(lane as u32, index) as usize] =
-                    self.component(matrix, (index * pitch) as usize, lane);
+                let held = self.component(matrix, (index * pitch) as usize, lane);
+                let element = &mut lines[lane % SIDE][spread.place(lane as u32, index) as usize];
+                if element.replace(held).is_some_and(|copy| copy.bits != held.bits) {
+                    return Err(Trap::DivergentMatrix);
+                }
             }
         }
-        lines
+        Ok(lines.map(|line| line.map(|it| it.unwrap_or(Datum::UNDEFINED))))
     }
 }
 

@@ -80,6 +80,8 @@ pub enum Trap {
     DoubtfulAddress,
     #[error("whether memory is written hangs on a value in doubt")]
     DoubtfulBranch,
+    #[error("the lanes disagree on a cooperative matrix")]
+    DivergentMatrix,
     #[error("the interpreter cannot run this {}", .0.info().name)]
     Unsupported(Op),
 }

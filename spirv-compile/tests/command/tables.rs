@@ -54,9 +54,9 @@ fn an_empty_or_odd_cell_is_an_error_that_names_the_line() {
     let json = folder.succeeds("shaders --stats json").out;
     let at = json.rfind("\"vgprs\"").unwrap();
     folder.write("new", format!("{}\"other{}", &json[..at], &json[at + 1..]));
-    folder.fails("compare old new", 1, "new: line 82: `vgprs` is empty");
+    folder.fails("compare old new", 1, "new: line 84: `vgprs` is empty");
     folder.write("new", &json[..at]);
-    folder.fails("compare old new", 1, "at line 93");
+    folder.fails("compare old new", 1, "at line 95");
 }
 
 #[test]
