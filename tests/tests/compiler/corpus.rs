@@ -35,7 +35,7 @@ fn assert_compile_and_assemble(modules: &[(String, Vec<u8>)], target: Target) {
                     shaders.extend(compiled.into_iter().map(|shader| (name.clone(), shader)))
                 }
 
-                // No device offers this size, which some modules have until they are specialised.
+                // Until they are specialised these have a size that no device offers, and arrays without elements.
                 Ok(Err(error)) if error.to_string().contains("a cooperative matrix of 1 by 1") => {}
                 Ok(Err(error)) => problems.push(format!("{name}: {error:.300}")),
                 Err(_) => problems.push(format!("{name}: the compiler panicked")),
