@@ -96,6 +96,11 @@ impl<'c> Pointer<'c> {
         Self { offset: code.int(sum), ..self }
     }
 
+    /// Another [offset](Self::offset) in the same space.
+    pub fn moved_to(self, offset: Int<'c>) -> Self {
+        Self { memory: Memory { offset: 0, ..self.memory }, offset, ..self }
+    }
+
     /// Its offset in its space.
     pub fn offset(self) -> Int<'c> {
         self.offset + u64::from(self.memory.offset)

@@ -1,14 +1,18 @@
 //! The traversal of a ray through two levels of trees, which stops at each hit that a shader must judge.
 //!
 //! It goes depth first, nearest child first. A box's other children wait on a stack in scratch memory,
-//! which [`MAX_LEVELS`] bounds, so no node needs to know its parent. Entering an instance marks the
-//! stack's *floor*, and the ray returns to the world's space when it pops below that.
+//! which [`MAX_LEVELS`] bounds, so no node needs to know its parent. Marks on the stack say where an
+//! instance ends, and where the ray does.
+//!
+//! There are two loops, as in Aila and Laine, "Understanding the Efficiency of Ray Traversal on GPUs"
+//! (2009). The inner one visits what the chip tests, boxes and triangles, and in it the ray never changes.
+//! The outer one takes the rest: instances, procedural boxes and marks.
 //!
 //! The state is one row of a variable, and what a shader never asks for is dead code.
 
 use super::tree::{self, MAX_LEVELS, NO_NODE, instance, primitive};
 use super::{Instance, Ray, Vector, flag, has};
-use crate::{Code, Float, Int, Local, Op, Pointer, Slot, Space, Type, Value};
+use crate::{Float, Int, Local, Op, Pointer, Slot, Type, Value};
 
 /// The columns of the state. An address takes two, and a vector three.
 const TOP: u8 = 0;
@@ -20,14 +24,20 @@ const WORLD: u8 = 5;
 const CURRENT: u8 = 11;
 const INVERSE_DIRECTION: u8 = 17;
 const BASE: u8 = 20;
-/// What to visit before the stack, or `NO_NODE`.
+/// What to visit next, and the offset of the stack's last entry, which comes after that.
 const NODE: u8 = 22;
-/// In bytes.
-const DEPTH: u8 = 23;
-const FLOOR: u8 = 24;
-const INSTANCE_FLAGS: u8 = 25;
-const CANDIDATE: u8 = 26;
+const LAST: u8 = 23;
+const INSTANCE_FLAGS: u8 = 24;
+const CANDIDATE: u8 = 25;
 const COMMITTED: u8 = CANDIDATE + Hit::ALL.len() as u8;
+
+/// The marks. Their types make the inner loop stop at them.
+const END_OF_RAY: u32 = NO_NODE;
+const END_OF_INSTANCE: u32 = NO_NODE - 1;
+/// The unused bytes below the stack, which keep the offsets of a push from being negative.
+const SLACK: u32 = 8;
+
+const CULLS_TRIANGLES: u64 = flag::CULL_FRONT | flag::CULL_BACK | flag::SKIP_TRIANGLES;
 
 /// Which of its two hits a query is asked about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,6 +76,24 @@ impl Hit {
     };
 }
 
+/// What the flags of a ray and of its instance ask for. It is worked out ahead of the inner loop.
+#[derive(Clone, Copy)]
+struct Rules<'c> {
+    all_are_opaque: Int<'c>,
+    /// Those that were built so.
+    some_are_opaque: Int<'c>,
+    flips_facing: Int<'c>,
+    /// Whether any flag culls triangles.
+    culls: Int<'c>,
+    ends_at_first_hit: Int<'c>,
+}
+
+impl<'c> Rules<'c> {
+    fn is_opaque(self, geometry: Int<'c>) -> Int<'c> {
+        self.all_are_opaque | self.some_are_opaque & has(geometry, primitive::OPAQUE.into())
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Query<'c> {
     state: Local<'c>,
@@ -74,15 +102,14 @@ pub struct Query<'c> {
 
 impl<'c> Query<'c> {
     /// A query is this many dwords of a variable, and this much scratch memory. A box leaves at most
-    /// three children waiting.
+    /// three children waiting, and each of the two trees a mark.
     pub const COLUMNS: u8 = COMMITTED + Hit::ALL.len() as u8;
-    pub const STACK_BYTES: u32 = 4 * 3 * 2 * MAX_LEVELS;
+    pub const STACK_BYTES: u32 = SLACK + 4 * 2 * (1 + 3 * MAX_LEVELS);
 
     /// The query in a row of a variable. The stacks of its rows follow each other from `stacks` on.
-    pub fn new(code: &'c Code, variable: u32, row: Value, stacks: u32) -> Self {
-        let stack = Pointer::within(Space::Scratch, code.int(row) * u64::from(Self::STACK_BYTES));
-        let state = Local { code, slot: Slot { variable, column: 0 }, row };
-        Self { state, stack: stack.plus(stacks) }
+    pub fn new(variable: u32, row: Int<'c>, stacks: Pointer<'c>) -> Self {
+        let state = Local { code: row.code, slot: Slot { variable, column: 0 }, row: row.value };
+        Self { state, stack: stacks.at(row * u64::from(Self::STACK_BYTES)) }
     }
 
     pub fn initialize(self, ray: Ray<'c>) {
@@ -91,8 +118,9 @@ impl<'c> Query<'c> {
         self.set_all(FLAGS, [ray.flags, ray.mask, ray.t_min.as_int()]);
         self.set_ray(WORLD, [ray.origin, ray.direction]);
         self.enter_world();
-        self.set(NODE, code.u32(tree::ROOT).unless(ray.tree.eq(0), u64::from(NO_NODE)));
-        self.set(DEPTH, code.u32(0));
+        self.set(NODE, code.u32(tree::ROOT).unless(ray.tree.eq(0), u64::from(END_OF_RAY)));
+        self.stack.store(SLACK, &[code.u32(END_OF_RAY)]);
+        self.set(LAST, self.stack.plus(SLACK).offset());
         self.set_hit(Found::Committed, Hit::Kind, code.u32(Hit::NOTHING));
         self.set_hit(Found::Committed, Hit::T, ray.t_max.as_int());
     }
@@ -103,19 +131,24 @@ impl<'c> Query<'c> {
         let has_candidate = code.local(code.bool(false));
         code.exactly(|| {
             code.repeat(|| {
-                code.when(self.get(NODE).eq(u64::from(NO_NODE)), || self.pop(has_candidate));
+                // Or the last candidate would be kept through the whole loop.
+                for field in Hit::ALL.into_iter().filter(|&it| it != Hit::Instance) {
+                    self.set_hit(Found::Candidate, field, code.int(code.undef(Type::B32)));
+                }
+                has_candidate.set(code.bool(false));
+                self.visit_boxes_and_triangles(has_candidate);
+                code.break_if(has_candidate.get());
+                code.when(self.get(NODE).eq(u64::from(END_OF_INSTANCE)), || {
+                    self.enter_world();
+                    self.pop();
+                });
                 let node = self.get(NODE);
-                let result = self.intersect(node);
-                let ty = node & ((1 << tree::TYPE_BITS) - 1);
-                let visit_leaf = || {
-                    self.set(NODE, code.u32(NO_NODE));
-                    code.either(
-                        ty.eq(u64::from(tree::INSTANCE)),
-                        || self.visit_instance(node),
-                        || self.visit_primitive(node, ty, result, has_candidate),
-                    );
-                };
-                code.either(ty.eq(u64::from(tree::BOX)), || self.visit_box(result), visit_leaf);
+                code.break_if(node.eq(u64::from(END_OF_RAY)));
+                code.when(type_of(node).eq(u64::from(tree::PROCEDURAL)), || {
+                    self.pop();
+                    self.visit_procedural(node, has_candidate);
+                });
+                code.when(type_of(node).eq(u64::from(tree::INSTANCE)), || self.visit_instance(node));
             })
         });
         has_candidate.get()
@@ -140,9 +173,7 @@ impl<'c> Query<'c> {
 
     /// Leaves nothing to visit.
     pub fn terminate_if(self, condition: Int<'c>) {
-        for (column, end) in [(NODE, NO_NODE), (DEPTH, 0), (FLOOR, 0)] {
-            self.set(column, self.get(column).unless(condition, u64::from(end)));
-        }
+        self.set(NODE, self.get(NODE).unless(condition, u64::from(END_OF_RAY)));
     }
 
     pub fn flags(self) -> Int<'c> {
@@ -173,108 +204,156 @@ impl<'c> Query<'c> {
         Instance::new(self.address(TOP), self.hit(found, Hit::Instance))
     }
 
-    fn pop(self, has_candidate: Local) {
-        let (code, depth) = (self.state.code, self.get(DEPTH));
-        code.when(depth.eq(self.get(FLOOR)), || {
-            // Or the last candidate would be kept through the whole loop.
-            for field in Hit::ALL.into_iter().filter(|&it| it != Hit::Instance) {
-                self.set_hit(Found::Candidate, field, code.int(code.undef(Type::B32)));
-            }
-            has_candidate.set(code.bool(false));
-            code.break_if(depth.eq(0));
-            self.enter_world();
-        });
-        self.set(DEPTH, depth - 4);
-        self.set(NODE, self.stack.at(depth - 4).dword(0));
+    fn last_entry(self) -> Pointer<'c> {
+        self.stack.moved_to(self.get(LAST))
     }
 
-    fn intersect(self, node: Int<'c>) -> [Int<'c>; 4] {
-        let code = self.state.code;
-        let vector = |first| code.vector(&self.vector(first).map(|it| it.value));
-        let args = [
-            Value::NONE,
-            (self.address(BASE) + node.resize(64, false)).value,
-            self.hit(Found::Committed, Hit::T).value,
-            vector(CURRENT),
-            vector(CURRENT + 3),
-            vector(INVERSE_DIRECTION),
-        ];
-        let result = code.typed(Op::IntersectRay, Type::vector(32, 4), &args);
-        [0, 1, 2, 3].map(|index| code.int(code.extract(result, index)))
+    fn pop(self) {
+        self.set(NODE, self.last_entry().dword(0));
+        self.set(LAST, self.get(LAST) - 4);
     }
 
-    fn visit_box(self, [nearest, second, third, fourth]: [Int<'c>; 4]) {
-        let code = self.state.code;
-        self.set(NODE, nearest);
-        code.when(second.ne(u64::from(NO_NODE)), || {
-            // A child that is missed is stored too, and overwritten by the next.
-            let mut depth = self.get(DEPTH);
-            for child in [fourth, third] {
-                self.stack.at(depth).store(0, &[child]);
-                depth = depth + code.u32(4).unless(child.eq(u64::from(NO_NODE)), 0);
-            }
-            self.stack.at(depth).store(0, &[second]);
-            self.set(DEPTH, depth + 4);
+    /// Until the next node is neither, or a triangle is a candidate.
+    fn visit_boxes_and_triangles(self, has_candidate: Local) {
+        let (code, rules) = (self.state.code, self.rules());
+        let [origin, direction, inverse] = [CURRENT, CURRENT + 3, INVERSE_DIRECTION]
+            .map(|first| code.vector(&self.vector(first).map(|it| it.value)));
+        let base = self.address(BASE);
+        code.repeat(|| {
+            let (node, end) = (self.get(NODE), self.hit(Found::Committed, Hit::T));
+            code.break_if(!type_of(node).ult(u64::from(tree::INSTANCE)));
+            // It is read whether it is needed or not, since the wait for the test hides that.
+            let waiting = self.last_entry().dword(0);
+            let pointer = base + node.resize(64, false);
+            let args = [Value::NONE, pointer.value, end.value, origin, direction, inverse];
+            let result = code.typed(Op::IntersectRay, Type::vector(32, 4), &args);
+            let result = [0, 1, 2, 3].map(|index| code.int(code.extract(result, index)));
+
+            let is_box = type_of(node).eq(u64::from(tree::BOX));
+            let [nearest, second, third, fourth] = result;
+            let descends = is_box & nearest.ne(u64::from(NO_NODE));
+            self.set(NODE, waiting.unless(descends, nearest));
+            self.set(LAST, self.get(LAST) - code.u32(4).unless(descends, 0));
+            code.when(is_box & second.ne(u64::from(NO_NODE)), || self.push([fourth, third], second));
+
+            // Most triangles are missed, and this tells so without a division.
+            let measures @ [t, divisor, ..] = result.map(Int::as_float);
+            let is_within_reach = t.abs().lt(divisor.abs() * end.as_float());
+            code.when(!is_box & is_within_reach, || {
+                self.visit_triangle(node, measures, rules, has_candidate)
+            });
         });
+    }
+
+    /// A child that is missed is stored too, and overwritten by the next. Only its id is negative.
+    fn push(self, farther: [Int<'c>; 2], nearer: Int<'c>) {
+        let mut last = self.get(LAST);
+        for (child, at) in farther.into_iter().zip([4, 8]) {
+            self.stack.moved_to(last).store(at, &[child]);
+            last = last + (child.shifted(Op::SShr, child.code.u32(31)) << 2);
+        }
+        self.stack.moved_to(last).store(12, &[nearer]);
+        self.set(LAST, last + 12);
     }
 
     fn visit_instance(self, node: Int<'c>) {
         let (code, entered) = (self.state.code, Instance::new(self.address(TOP), node));
         let [low, high, index_and_mask, flags] = entered.0.load(instance::BASE);
-        code.when((index_and_mask >> 24 & self.get(MASK)).ne(0), || {
-            self.enter(low.pack(high), entered.to_object(self.world_ray()), self.get(DEPTH));
+        let enter = || {
+            self.enter(low.pack(high), entered.to_object(self.world_ray()));
+            self.last_entry().store(4, &[code.u32(END_OF_INSTANCE)]);
+            self.set(LAST, self.get(LAST) + 4);
             self.set(INSTANCE_FLAGS, flags);
             self.set_hit(Found::Candidate, Hit::Instance, node);
             self.set(NODE, code.u32(tree::ROOT));
+        };
+        code.either((index_and_mask >> 24 & self.get(MASK)).ne(0), enter, || self.pop());
+    }
+
+    fn visit_triangle(self, node: Int<'c>, measures: [Float<'c>; 4], rules: Rules<'c>, found: Local) {
+        let (code, [t, divisor, u, v]) = (self.state.code, measures);
+        let [t, u, v] = [t, u, v].map(|it| it / divisor);
+        let is_front = code.f32(0.0).lt(divisor) ^ rules.flips_facing;
+        let [index, geometry] = self.ids(node);
+        let is_opaque = rules.is_opaque(geometry);
+        let is_near =
+            self.t_min().as_float().lt(t) & t.lt(self.hit(Found::Committed, Hit::T).as_float());
+        let counts = code.local(is_near);
+        code.when(rules.culls, || counts.set(is_near & !self.culls_triangle(is_front, is_opaque)));
+        code.when(counts.get(), || {
+            let describe = |found| {
+                let [is_front, opacity] = [is_front, is_opaque].map(|it| it.resize(32, false));
+                let [kind, t, u, v] = [code.u32(Hit::TRIANGLE), t.as_int(), u.as_int(), v.as_int()];
+                self.set_all(column_of(found, Hit::Kind), [kind, t, u, v, is_front, opacity]);
+                self.set_ids(found, node, [index, geometry]);
+            };
+            code.when(!is_opaque, || {
+                describe(Found::Candidate);
+                found.set(code.bool(true));
+                code.op(Op::Break, &[]);
+            });
+            describe(Found::Committed);
+            self.set_hit(Found::Committed, Hit::Instance, self.hit(Found::Candidate, Hit::Instance));
+            self.terminate_if(rules.ends_at_first_hit);
         });
     }
 
-    fn visit_primitive(self, node: Int<'c>, ty: Int<'c>, result: [Int<'c>; 4], found: Local) {
-        let (code, flags, of_instance) = (self.state.code, self.flags(), self.get(INSTANCE_FLAGS));
-        let is_triangle = ty.eq(u64::from(tree::TRIANGLE));
-        let [t, divisor, u, v] = result.map(Int::as_float);
-        let [t, u, v] = [t, u, v].map(|it| it / divisor);
-        let is_front = code.f32(0.0).lt(divisor) ^ has(of_instance, instance::FLIPS_FACING.into());
-        let is_culled = (is_front & has(flags, flag::CULL_FRONT)
-            | !is_front & has(flags, flag::CULL_BACK))
-            & !has(of_instance, instance::NEVER_CULLED.into());
-        let is_near =
-            self.t_min().as_float().lt(t) & t.lt(self.hit(Found::Committed, Hit::T).as_float());
-        let is_hit = is_triangle & is_near & !is_culled & !has(flags, flag::SKIP_TRIANGLES)
-            | !is_triangle & !has(flags, flag::SKIP_BOXES);
-
-        code.when(is_hit, || {
-            let [index, geometry] = tree::node(self.address(BASE), node).load(primitive::IDS);
-            const _: () = assert!(instance::FORCE_NOT_OPAQUE >> 1 == primitive::OPAQUE);
-            let as_built = geometry & !(of_instance >> 1) | of_instance;
-            let is_opaque = has(flags, flag::OPAQUE)
-                | has(as_built, primitive::OPAQUE.into()) & !has(flags, flag::NOT_OPAQUE);
-            let is_culled = is_opaque & has(flags, flag::CULL_OPAQUE)
-                | !is_opaque & has(flags, flag::CULL_NOT_OPAQUE);
-            code.when(!is_culled, || {
-                let kind = code.u32(Hit::PROCEDURAL).unless(is_triangle, u64::from(Hit::TRIANGLE));
-                let [is_front, opacity] = [is_front, is_opaque].map(|it| it.resize(32, false));
-                let measures = [kind, t.as_int(), u.as_int(), v.as_int(), is_front, opacity];
-                self.set_all(column_of(Found::Candidate, Hit::Kind), measures);
-                let ids = [node, index, geometry & tree::INDEX_MASK];
-                self.set_all(column_of(Found::Candidate, Hit::Leaf), ids);
-                found.set(code.bool(true));
-                code.break_if(!(is_triangle & is_opaque));
-                self.set_hit(Found::Candidate, Hit::Kind, code.u32(Hit::TRIANGLE));
-                self.confirm();
-            });
+    fn visit_procedural(self, node: Int<'c>, found: Local) {
+        let (code, ids) = (self.state.code, self.ids(node));
+        let is_opaque = self.rules().is_opaque(ids[1]);
+        code.when(!(has(self.flags(), flag::SKIP_BOXES) | self.culls_by_opacity(is_opaque)), || {
+            self.set_hit(Found::Candidate, Hit::Kind, code.u32(Hit::PROCEDURAL));
+            self.set_hit(Found::Candidate, Hit::IsOpaque, is_opaque.resize(32, false));
+            self.set_ids(Found::Candidate, node, ids);
+            found.set(code.bool(true));
+            code.op(Op::Break, &[]);
         });
+    }
+
+    fn rules(self) -> Rules<'c> {
+        let (of_ray, of_instance) = (self.flags(), self.get(INSTANCE_FLAGS));
+        let unless_overruled = |is_opaque: Int<'c>| {
+            has(of_ray, flag::OPAQUE) | is_opaque & !has(of_ray, flag::NOT_OPAQUE)
+        };
+        Rules {
+            all_are_opaque: unless_overruled(has(of_instance, instance::FORCE_OPAQUE.into())),
+            some_are_opaque: unless_overruled(!has(of_instance, instance::FORCE_NOT_OPAQUE.into())),
+            flips_facing: has(of_instance, instance::FLIPS_FACING.into()),
+            culls: has(of_ray, CULLS_TRIANGLES | flag::CULL_OPAQUE | flag::CULL_NOT_OPAQUE),
+            ends_at_first_hit: has(of_ray, flag::TERMINATE_ON_FIRST_HIT),
+        }
+    }
+
+    fn culls_triangle(self, is_front: Int<'c>, is_opaque: Int<'c>) -> Int<'c> {
+        let by_facing = is_front & has(self.flags(), flag::CULL_FRONT)
+            | !is_front & has(self.flags(), flag::CULL_BACK);
+        by_facing & !has(self.get(INSTANCE_FLAGS), instance::NEVER_CULLED.into())
+            | has(self.flags(), flag::SKIP_TRIANGLES)
+            | self.culls_by_opacity(is_opaque)
+    }
+
+    fn culls_by_opacity(self, is_opaque: Int<'c>) -> Int<'c> {
+        is_opaque & has(self.flags(), flag::CULL_OPAQUE)
+            | !is_opaque & has(self.flags(), flag::CULL_NOT_OPAQUE)
+    }
+
+    /// A leaf's [`primitive::IDS`].
+    fn ids(self, leaf: Int<'c>) -> [Int<'c>; 2] {
+        tree::node(self.address(BASE), leaf).load(primitive::IDS)
+    }
+
+    fn set_ids(self, found: Found, leaf: Int<'c>, [index, geometry]: [Int<'c>; 2]) {
+        self.set_all(column_of(found, Hit::Leaf), [leaf, index, geometry & tree::INDEX_MASK]);
     }
 
     fn enter_world(self) {
-        self.enter(tree::base_of(self.address(TOP)), self.world_ray(), self.state.code.u32(0));
+        self.enter(tree::base_of(self.address(TOP)), self.world_ray());
     }
 
-    fn enter(self, base: Int<'c>, ray: [Vector<'c>; 2], floor: Int<'c>) {
+    fn enter(self, base: Int<'c>, ray: [Vector<'c>; 2]) {
         self.set_all(BASE, base.halves());
         self.set_ray(CURRENT, ray);
         self.set_all(INVERSE_DIRECTION, ray[1].map(|it| it.rcp().as_int()));
-        self.set(FLOOR, floor);
     }
 
     fn column(self, column: u8) -> Local<'c> {
@@ -316,4 +395,8 @@ impl<'c> Query<'c> {
 
 fn column_of(found: Found, field: Hit) -> u8 {
     field as u8 + if found == Found::Committed { COMMITTED } else { CANDIDATE }
+}
+
+fn type_of(node: Int<'_>) -> Int<'_> {
+    node & ((1 << tree::TYPE_BITS) - 1)
 }

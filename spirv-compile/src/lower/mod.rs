@@ -101,6 +101,10 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
     let old = r.old;
     let usage = ShaderUsage::scan(old);
     check::refuse_unsupported(&usage, context)?;
+    if usage.intersects_rays {
+        // Each test then reuses it, and none builds it in its loop.
+        tree_descriptor(&mut r);
+    }
     let outputs = if context.last.stage == Stage::Compute { 0 } else { USUAL_OUTPUTS };
     let mut lowering = Lowering {
         context,
@@ -142,6 +146,11 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
         },
     };
     Ok((r.finish(), abi))
+}
+
+fn tree_descriptor(r: &mut Rebuilder) -> Value {
+    let words = [0, 32, 64, 96].map(|at| r.u32((amdgpu::bvh::descriptor::ALL_MEMORY >> at) as u32));
+    r.vector(&words)
 }
 
 pub(crate) fn reads_view_index(shader: &Shader) -> bool {
@@ -323,9 +332,7 @@ impl<'a> Lowering<'a> {
             }
             (Op::IntersectRay, _) => {
                 let mut args = r.args(value);
-                let word = |at: u32| r.u32((amdgpu::bvh::descriptor::ALL_MEMORY >> at) as u32);
-                let descriptor = [0, 32, 64, 96].map(word);
-                args[0] = r.vector(&descriptor);
+                args[0] = tree_descriptor(r);
                 r.push(*inst, &args)
             }
             (Op::LoadOutput, _) => self.load_output(r, value),

@@ -22,7 +22,7 @@ pub fn traverse(code: &Code) {
     let state = Variable { element: Type::B32, rows: 1, columns: Query::COLUMNS };
     let state = code.builder().variable(state);
     let (query, given) =
-        (Query::new(code, state, code.u32(0).value, NODES), Arguments::given(code));
+        (Query::new(state, code.u32(0), on_stack(code, NODES)), Arguments::given(code));
     let mut traced = given.read_ray();
     traced.flags = traced.flags | code.system(SystemValue::RayPipeline, pipeline::FLAGS);
     query.initialize(traced);

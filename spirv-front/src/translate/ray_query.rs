@@ -1,7 +1,7 @@
 //! Ray queries. Each is a private variable, which holds the state of its traversal.
 
 use nir::rays::{Found, Hit, Query, Ray, Vector};
-use nir::{Flags, Float, Int};
+use nir::{Flags, Float, Int, Pointer, Space};
 use spirv::Op::{self, *};
 
 use super::Translator;
@@ -58,7 +58,8 @@ impl<'b> Translator<'b> {
         };
         self.rays.stacks.insert(place.variable, stacks);
         let row = self.code.int(place.row.value(self.code, Flags::NO_WRAP));
-        Ok(Query::new(self.code, place.variable, row.umin(u64::from(rows - 1)).value, stacks))
+        let stacks = Pointer::within(Space::Scratch, self.code.u32(0)).plus(stacks);
+        Ok(Query::new(place.variable, row.umin(u64::from(rows - 1)), stacks))
     }
 
     pub(super) fn ray_query(&mut self, inst: Instruction) -> Result<()> {
