@@ -148,7 +148,9 @@ impl<'c> Query<'c> {
                     self.pop();
                     self.visit_procedural(node, has_candidate);
                 });
-                code.when(type_of(node).eq(u64::from(tree::INSTANCE)), || self.visit_instance(node));
+                code.when(type_of(node).eq(u64::from(tree::INSTANCE)), || {
+                    self.visit_instance(node)
+                });
             })
         });
         has_candidate.get()
@@ -234,7 +236,9 @@ impl<'c> Query<'c> {
             let descends = is_box & nearest.ne(u64::from(NO_NODE));
             self.set(NODE, waiting.unless(descends, nearest));
             self.set(LAST, self.get(LAST) - code.u32(4).unless(descends, 0));
-            code.when(is_box & second.ne(u64::from(NO_NODE)), || self.push([fourth, third], second));
+            code.when(is_box & second.ne(u64::from(NO_NODE)), || {
+                self.push([fourth, third], second)
+            });
 
             // Most triangles are missed, and this tells so without a division.
             let measures @ [t, divisor, ..] = result.map(Int::as_float);
@@ -270,7 +274,13 @@ impl<'c> Query<'c> {
         code.either((index_and_mask >> 24 & self.get(MASK)).ne(0), enter, || self.pop());
     }
 
-    fn visit_triangle(self, node: Int<'c>, measures: [Float<'c>; 4], rules: Rules<'c>, found: Local) {
+    fn visit_triangle(
+        self,
+        node: Int<'c>,
+        measures: [Float<'c>; 4],
+        rules: Rules<'c>,
+        found: Local,
+    ) {
         let (code, [t, divisor, u, v]) = (self.state.code, measures);
         let [t, u, v] = [t, u, v].map(|it| it / divisor);
         let is_front = code.f32(0.0).lt(divisor) ^ rules.flips_facing;
@@ -293,7 +303,11 @@ impl<'c> Query<'c> {
                 code.op(Op::Break, &[]);
             });
             describe(Found::Committed);
-            self.set_hit(Found::Committed, Hit::Instance, self.hit(Found::Candidate, Hit::Instance));
+            self.set_hit(
+                Found::Committed,
+                Hit::Instance,
+                self.hit(Found::Candidate, Hit::Instance),
+            );
             self.terminate_if(rules.ends_at_first_hit);
         });
     }
@@ -301,13 +315,16 @@ impl<'c> Query<'c> {
     fn visit_procedural(self, node: Int<'c>, found: Local) {
         let (code, ids) = (self.state.code, self.ids(node));
         let is_opaque = self.rules().is_opaque(ids[1]);
-        code.when(!(has(self.flags(), flag::SKIP_BOXES) | self.culls_by_opacity(is_opaque)), || {
-            self.set_hit(Found::Candidate, Hit::Kind, code.u32(Hit::PROCEDURAL));
-            self.set_hit(Found::Candidate, Hit::IsOpaque, is_opaque.resize(32, false));
-            self.set_ids(Found::Candidate, node, ids);
-            found.set(code.bool(true));
-            code.op(Op::Break, &[]);
-        });
+        code.when(
+            !(has(self.flags(), flag::SKIP_BOXES) | self.culls_by_opacity(is_opaque)),
+            || {
+                self.set_hit(Found::Candidate, Hit::Kind, code.u32(Hit::PROCEDURAL));
+                self.set_hit(Found::Candidate, Hit::IsOpaque, is_opaque.resize(32, false));
+                self.set_ids(Found::Candidate, node, ids);
+                found.set(code.bool(true));
+                code.op(Op::Break, &[]);
+            },
+        );
     }
 
     fn rules(self) -> Rules<'c> {

@@ -10,6 +10,7 @@ use super::{Buffer, Gpu};
 #[derive(Clone, Copy)]
 pub enum Leaves<'a> {
     Triangles(&'a [[[f32; 3]; 3]]),
+    OpaqueTriangles(&'a [[[f32; 3]; 3]]),
     /// Each is its least corner and its greatest.
     Boxes(&'a [[[f32; 3]; 2]]),
     /// Each is moved by an offset. Its index is also its offset among the hit groups.
@@ -34,18 +35,19 @@ impl Leaves<'_> {
             .concat()
         };
         match self {
-            Self::Triangles(all) => (bytemuck::cast_slice(all).to_vec(), all.len()),
+            Self::Triangles(all) | Self::OpaqueTriangles(all) => {
+                (bytemuck::cast_slice(all).to_vec(), all.len())
+            }
             Self::Boxes(all) => (bytemuck::cast_slice(all).to_vec(), all.len()),
             Self::Instances(all) => ((0..).zip(all).flat_map(instance).collect(), all.len()),
         }
     }
 
-    /// No geometry is opaque.
     fn geometry(self, device_address: u64) -> vk::AccelerationStructureGeometryKHR<'static> {
         use vk::{AccelerationStructureGeometryDataKHR as Data, GeometryTypeKHR as Kind};
         let data = vk::DeviceOrHostAddressConstKHR { device_address };
         let (geometry_type, geometry) = match self {
-            Self::Triangles(all) => {
+            Self::Triangles(all) | Self::OpaqueTriangles(all) => {
                 let triangles = vk::AccelerationStructureGeometryTrianglesDataKHR::default()
                     .vertex_format(vk::Format::R32G32B32_SFLOAT)
                     .vertex_data(data)
@@ -65,7 +67,10 @@ impl Leaves<'_> {
                 (Kind::INSTANCES, Data { instances })
             }
         };
-        let flags = vk::GeometryFlagsKHR::NO_DUPLICATE_ANY_HIT_INVOCATION;
+        let flags = match self {
+            Self::OpaqueTriangles(_) => vk::GeometryFlagsKHR::OPAQUE,
+            _ => vk::GeometryFlagsKHR::NO_DUPLICATE_ANY_HIT_INVOCATION,
+        };
         vk::AccelerationStructureGeometryKHR {
             geometry_type,
             geometry,

@@ -1,6 +1,7 @@
 //! Acceleration structures, ray queries and ray tracing pipelines, against a search of every triangle.
 
 use std::array::from_fn;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ash::khr::{ray_query, ray_tracing_pipeline};
@@ -21,6 +22,21 @@ const COMMON: &str = "
     layout(push_constant) uniform Push { uvec2 tree; uint side; };
     layout(binding = 0) buffer Out { uint found[]; };
     vec3 origin(uint ray) { return vec3((vec2(ray % side, ray / side) + 0.5) / side, -1); }";
+
+#[derive(Clone, Copy)]
+struct Rays {
+    side: u32,
+    /// In GLSL, of a `ray`.
+    direction: &'static str,
+}
+
+const FEW: Rays = Rays { side: SIDE, direction: "vec3(0, 0, 1)" };
+
+impl Rays {
+    fn common(self) -> String {
+        format!("{COMMON} vec3 direction(uint ray) {{ return {}; }}", self.direction)
+    }
+}
 
 fn with_rays(test: impl Fn(&Gpu) -> Result<()>) {
     on_newer_drawing_chips(|gpu| if gpu.offers(ray_query::NAME) { test(gpu) } else { Ok(()) });
@@ -58,27 +74,27 @@ fn push(top: &Tree, side: u32) -> [u32; 3] {
 }
 
 /// The shader turns every third triangle down.
-fn query(gpu: &Gpu, bottom: &Tree, side: u32) -> Result<Vec<u32>> {
+fn query(gpu: &Gpu, top: &Tree, rays: Rays) -> Result<Vec<u32>> {
+    let (side, common) = (rays.side, rays.common());
     let source = format!(
         "#extension GL_EXT_ray_query : require
         #extension GL_EXT_ray_tracing : require
-        layout(local_size_x = 64) in; {COMMON}
+        layout(local_size_x = 64) in; {common}
         void main() {{
             rayQueryEXT query;
             uint ray = gl_GlobalInvocationID.x;
-            rayQueryInitializeEXT(query, accelerationStructureEXT(tree), 0, 0xff, origin(ray), 0, vec3(0, 0, 1), 9);
+            rayQueryInitializeEXT(query, accelerationStructureEXT(tree), 0, 0xff, origin(ray), 0, direction(ray), 9);
             while (rayQueryProceedEXT(query))
                 if (rayQueryGetIntersectionPrimitiveIndexEXT(query, false) % 3 != 0) rayQueryConfirmIntersectionEXT(query);
             bool is_hit = rayQueryGetIntersectionTypeEXT(query, true) != 0;
             found[ray] = is_hit ? rayQueryGetIntersectionPrimitiveIndexEXT(query, true) : -1;
         }}"
     );
-    let top = gpu.tree(Leaves::Instances(&[(bottom, [0.0; 3])]), None)?;
     let found = gpu.buffer(&vec![0; (side * side) as usize])?;
     gpu.run(&Compute {
         spirv: &glsl("comp", &source),
         resources: &[Resource::Storage(&found)],
-        push: &push(&top, side),
+        push: &push(top, side),
         groups: [side * side / 64, 1, 1],
         ..Compute::default()
     })?;
@@ -86,12 +102,8 @@ fn query(gpu: &Gpu, bottom: &Tree, side: u32) -> Result<Vec<u32>> {
 }
 
 fn check_queries(gpu: &Gpu, tree: &Tree, triangles: &[Triangle]) -> Result<()> {
-    assert_eq!(
-        query(gpu, tree, SIDE)?,
-        nearest(triangles, |it| it % 3 != 0),
-        "{}",
-        triangles.len()
-    );
+    let top = gpu.tree(Leaves::Instances(&[(tree, [0.0; 3])]), None)?;
+    assert_eq!(query(gpu, &top, FEW)?, nearest(triangles, |it| it % 3 != 0), "{}", triangles.len());
     Ok(())
 }
 
@@ -131,88 +143,120 @@ fn a_tree_is_updated_serialised_and_read_back() {
     });
 }
 
-/// Gives what each ray finds. Each stage but the any-hit shader has a group, in this order: generation,
-/// miss, callable, a hit group of triangles and one of boxes.
-fn trace(gpu: &Gpu, sources: [&str; 6], top: &Tree, side: u32) -> Result<Vec<u32>> {
-    use vk::RayTracingShaderGroupTypeKHR as Kind;
+/// Each shader is its stage and its source. A hit group lists its closest-hit shader first.
+type Group<'a> = &'a [(Stage, &'a str)];
+
+/// Gives what each ray finds, and how long the pipeline took to make. The groups are in the order of
+/// the binding tables: generation, miss, callable, hit. A lone hit group serves all instances.
+fn trace(gpu: &Gpu, groups: &[Group], top: &Tree, rays: Rays) -> Result<(Vec<u32>, Duration)> {
     const RECORD: u64 = 64;
-    let kinds = [
-        ("rgen", Stage::RAYGEN_KHR),
-        ("rmiss", Stage::MISS_KHR),
-        ("rcall", Stage::CALLABLE_KHR),
-        ("rchit", Stage::CLOSEST_HIT_KHR),
-        ("rahit", Stage::ANY_HIT_KHR),
-        ("rint", Stage::INTERSECTION_KHR),
-    ];
-    let modules = kinds.iter().zip(sources).map(|((name, _), source)| {
+    let (side, common, shaders) = (rays.side, rays.common(), groups.concat());
+    let modules = shaders.iter().map(|&(stage, source)| {
+        let name = match stage {
+            Stage::RAYGEN_KHR => "rgen",
+            Stage::MISS_KHR => "rmiss",
+            Stage::CALLABLE_KHR => "rcall",
+            Stage::CLOSEST_HIT_KHR => "rchit",
+            Stage::ANY_HIT_KHR => "rahit",
+            _ => "rint",
+        };
         gpu.shader(&glsl(
             name,
-            &format!("#extension GL_EXT_ray_tracing : require\n{COMMON} {source}"),
+            &format!("#extension GL_EXT_ray_tracing : require\n{common} {source}"),
         ))
     });
     let modules = modules.collect::<Result<Vec<_>>>()?;
-    let stages = Vec::from_iter(kinds.iter().zip(&modules).map(|(&(_, stage), module)| {
+    let stages = Vec::from_iter(shaders.iter().zip(&modules).map(|(&(stage, _), module)| {
         vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main")
     }));
-    let group = |ty, [general, closest, any, intersection]: [u32; 4]| {
-        let group =
-            vk::RayTracingShaderGroupCreateInfoKHR::default().ty(ty).general_shader(general);
-        group.closest_hit_shader(closest).any_hit_shader(any).intersection_shader(intersection)
-    };
-    let none = vk::SHADER_UNUSED_KHR;
-    let mut groups = Vec::from_iter((0..3).map(|it| group(Kind::GENERAL, [it, none, none, none])));
-    groups.push(group(Kind::TRIANGLES_HIT_GROUP, [none, 3, 4, none]));
-    groups.push(group(Kind::PROCEDURAL_HIT_GROUP, [none, 3, none, 5]));
+    let mut indices = 0..;
+    let described = Vec::from_iter(groups.iter().map(|group| describe(group, &mut indices)));
     let found = gpu.buffer(&vec![0; (side * side) as usize])?;
     let bindings = gpu.bindings(&[Resource::Storage(&found)])?;
     let info = vk::RayTracingPipelineCreateInfoKHR::default()
         .stages(&stages)
-        .groups(&groups)
+        .groups(&described)
         .max_pipeline_ray_recursion_depth(4)
         .layout(*bindings.layout);
     let functions = ray_tracing_pipeline::Device::new(&gpu.instance, &gpu.device);
     // SAFETY: each object outlives the submission, and each structure the call that reads it.
     unsafe {
+        let start = Instant::now();
         let made = functions.create_ray_tracing_pipelines(
             Default::default(),
             Default::default(),
             &[info],
             None,
         );
+        let (taken, count) = (start.elapsed(), groups.len());
         let pipeline = gpu.own(made.map_err(|it| it.1)?[0]);
-        let handles = functions.get_ray_tracing_shader_group_handles(*pipeline, 0, 5, 5 * 32)?;
+        let handles = functions.get_ray_tracing_shader_group_handles(
+            *pipeline,
+            0,
+            count as u32,
+            count * 32,
+        )?;
         let records = handles.chunks(32).flat_map(|it| [super::words_of(it), vec![0; 8]].concat());
         let table = gpu
             .buffer_for(vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR, &Vec::from_iter(records))?;
+        let region = |stage| {
+            let first = groups.iter().position(|it| it[0].0 == stage);
+            let count = groups.iter().filter(|it| it[0].0 == stage).count() as u64;
+            first.map_or_else(Default::default, |first| vk::StridedDeviceAddressRegionKHR {
+                device_address: table.address + first as u64 * RECORD,
+                stride: if (stage, count) == (Stage::CLOSEST_HIT_KHR, 1) { 0 } else { RECORD },
+                size: count * RECORD,
+            })
+        };
         let [generation, miss, callable, hit] =
-            [(0, 1), (1, 1), (2, 1), (3, 2)].map(|(first, count)| {
-                vk::StridedDeviceAddressRegionKHR {
-                    device_address: table.address + first * RECORD,
-                    stride: RECORD,
-                    size: count * RECORD,
-                }
-            });
+            [Stage::RAYGEN_KHR, Stage::MISS_KHR, Stage::CALLABLE_KHR, Stage::CLOSEST_HIT_KHR]
+                .map(region);
         gpu.submit(|device, commands| {
             device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::RAY_TRACING_KHR, *pipeline);
             bindings.bind(commands, vk::PipelineBindPoint::RAY_TRACING_KHR, &push(top, side));
             functions.cmd_trace_rays(commands, &generation, &miss, &hit, &callable, side, side, 1);
         })?;
+        Ok((found.words(), taken))
     }
-    Ok(found.words())
 }
+
+/// Its shaders take the next indices.
+fn describe(
+    group: Group,
+    indices: impl Iterator<Item = u32>,
+) -> vk::RayTracingShaderGroupCreateInfoKHR<'static> {
+    use vk::RayTracingShaderGroupTypeKHR as Kind;
+    let none = vk::SHADER_UNUSED_KHR;
+    let info = vk::RayTracingShaderGroupCreateInfoKHR::default().general_shader(none);
+    let empty = info.closest_hit_shader(none).any_hit_shader(none).intersection_shader(none);
+    group.iter().zip(indices).fold(empty, |info, (&(stage, _), index)| match stage {
+        Stage::CLOSEST_HIT_KHR => info.ty(Kind::TRIANGLES_HIT_GROUP).closest_hit_shader(index),
+        Stage::ANY_HIT_KHR => info.any_hit_shader(index),
+        Stage::INTERSECTION_KHR => info.ty(Kind::PROCEDURAL_HIT_GROUP).intersection_shader(index),
+        _ => info.ty(Kind::GENERAL).general_shader(index),
+    })
+}
+
+const GENERATION: Group = &[(Stage::RAYGEN_KHR, "layout(location = 0) rayPayloadEXT uint payload;
+    void main() {
+        uint ray = gl_LaunchIDEXT.y * gl_LaunchSizeEXT.x + gl_LaunchIDEXT.x;
+        traceRayEXT(accelerationStructureEXT(tree), 0, 0xff, 0, 0, 0, origin(ray), 0, direction(ray), 9, 0);
+        found[ray] = payload;
+    }")];
+const MISS: Group = &[(
+    Stage::MISS_KHR,
+    "layout(location = 0) rayPayloadInEXT uint payload; void main() { payload = 999; }",
+)];
+const CALLABLE: Group = &[(
+    Stage::CALLABLE_KHR,
+    "layout(location = 0) callableDataInEXT uint data; void main() { data *= 1000; }",
+)];
+const PAYLOAD: &str = "layout(location = 0) rayPayloadInEXT uint payload;";
 
 /// A box in front of the triangles is hit on the left half, and its shader traces on from there. So lanes
 /// part, and one stage is on the stack twice.
-const STAGES: [&str; 6] = [
-    "layout(location = 0) rayPayloadEXT uint payload;
-    void main() {
-        uint ray = gl_LaunchIDEXT.y * gl_LaunchSizeEXT.x + gl_LaunchIDEXT.x;
-        traceRayEXT(accelerationStructureEXT(tree), 0, 0xff, 0, 0, 0, origin(ray), 0, vec3(0, 0, 1), 9, 0);
-        found[ray] = payload;
-    }",
-    "layout(location = 0) rayPayloadInEXT uint payload; void main() { payload = 999; }",
-    "layout(location = 0) callableDataInEXT uint data; void main() { data *= 1000; }",
-    "layout(location = 0) rayPayloadInEXT uint payload; layout(location = 1) rayPayloadEXT uint inner;
+const EVERY_STAGE: [Group; 5] = {
+    const CLOSEST_HIT: (Stage, &str) = (Stage::CLOSEST_HIT_KHR, "layout(location = 0) rayPayloadInEXT uint payload; layout(location = 1) rayPayloadEXT uint inner;
     layout(location = 2) callableDataEXT uint data; hitAttributeEXT vec2 attributes;
     void main() {
         payload = gl_PrimitiveID;
@@ -221,11 +265,18 @@ const STAGES: [&str; 6] = [
         traceRayEXT(accelerationStructureEXT(tree), 0, 0xff, 0, 0, 0, gl_WorldRayOriginEXT, gl_HitTEXT + 0.1, vec3(0, 0, 1), 9, 1);
         executeCallableEXT(0, 2);
         payload = inner + data;
-    }",
-    "void main() { if (gl_PrimitiveID % 3 == 0) ignoreIntersectionEXT; }",
-    "hitAttributeEXT vec2 attributes;
-    void main() { attributes = vec2(gl_LaunchIDEXT.y + 1); if (gl_ObjectRayOriginEXT.x < 0.5) reportIntersectionEXT(0.5, 7); }",
-];
+    }");
+    const ANY_HIT: &str = "void main() { if (gl_PrimitiveID % 3 == 0) ignoreIntersectionEXT; }";
+    const INTERSECTION: &str = "hitAttributeEXT vec2 attributes;
+    void main() { attributes = vec2(gl_LaunchIDEXT.y + 1); if (gl_ObjectRayOriginEXT.x < 0.5) reportIntersectionEXT(0.5, 7); }";
+    [
+        GENERATION,
+        MISS,
+        CALLABLE,
+        &[CLOSEST_HIT, (Stage::ANY_HIT_KHR, ANY_HIT)],
+        &[CLOSEST_HIT, (Stage::INTERSECTION_KHR, INTERSECTION)],
+    ]
+};
 
 #[test]
 fn every_stage_of_a_pipeline_is_called_and_returns() {
@@ -239,23 +290,120 @@ fn every_stage_of_a_pipeline_is_called_and_returns() {
             (0..).zip(nearest(&triangles, |it| it % 3 != 0)).map(|(ray, hit): (u32, u32)| {
                 hit.min(999) + if ray % SIDE < SIDE / 2 { 1000 * (ray / SIDE + 1) } else { 0 }
             });
-        assert_eq!(trace(gpu, STAGES, &top, SIDE)?, Vec::from_iter(expected));
+        assert_eq!(trace(gpu, &EVERY_STAGE, &top, FEW)?.0, Vec::from_iter(expected));
         Ok(())
     });
 }
 
-/// With `VERMILION_DEBUG=counts`, its fourth submission is the queries and its last the pipeline.
+/// Copies of a tree, whose leaves lie in a cube of this size, scattered over the unit cube.
+fn copies<'a>(tree: &'a Tree, count: usize, size: f32) -> Vec<(&'a Tree<'a>, [f32; 3])> {
+    let mut random = SmallRng::seed_from_u64(5);
+    (0..count).map(|_| (tree, from_fn(|_| (1.0 - size) * random.random::<f32>()))).collect()
+}
+
+fn shrunk(triangles: Vec<Triangle>, size: f32) -> Vec<Triangle> {
+    triangles.into_iter().map(|it| it.map(|corner| corner.map(|it| it * size))).collect()
+}
+
+#[test]
+fn a_ray_goes_in_and_out_of_overlapping_instances() {
+    with_rays(|gpu| {
+        let triangles = shrunk(scattered(6, 20, 0.5), 0.5);
+        for is_opaque in [false, true] {
+            let leaves = if is_opaque { Leaves::OpaqueTriangles } else { Leaves::Triangles };
+            let bottom = gpu.tree(leaves(&triangles), None)?;
+            let instances = copies(&bottom, 9, 0.5);
+            let moved = Vec::from_iter(instances.iter().flat_map(|&(_, by)| {
+                triangles.iter().map(move |it| it.map(|corner| from_fn(|at| corner[at] + by[at])))
+            }));
+            let own = |index: u32| if index == MISSED { index } else { index % 20 };
+            let expected = nearest(&moved, |it| is_opaque || own(it) % 3 != 0).into_iter().map(own);
+            let top = gpu.tree(Leaves::Instances(&instances), None)?;
+            assert_eq!(query(gpu, &top, FEW)?, Vec::from_iter(expected));
+        }
+        Ok(())
+    });
+}
+
+fn driver_to_measure() -> Option<Gpu> {
+    Gpu::open_with(Options {
+        driver: Driver::Environment,
+        debug: "",
+        newer: true,
+        ..Options::default()
+    })
+}
+
+/// Of 100,000 triangles, as a landscape has them.
+fn hills() -> Vec<Triangle> {
+    const CELLS: [u32; 2] = [250, 200];
+    let corner = |x: u32, y: u32| {
+        let [x, y] = [x as f32 / CELLS[0] as f32, y as f32 / CELLS[1] as f32];
+        [x, y, 0.1 * ((17.0 * x).sin() + (13.0 * y + 5.0 * x).cos())]
+    };
+    let cells = (0..CELLS[0]).flat_map(|x| (0..CELLS[1]).map(move |y| (x, y)));
+    let halves = |(x, y)| {
+        [(x, y), (x + 1, y + 1)].map(|(a, b)| [corner(a, b), corner(x + 1, y), corner(x, y + 1)])
+    };
+    cells.flat_map(halves).collect()
+}
+
+/// With `VERMILION_DEBUG=counts`, each line that it prints names the counts before it.
 #[test]
 #[ignore = "a measurement, for whichever driver the environment chooses"]
 fn trace_a_hundred_thousand_triangles() -> Result<()> {
-    let options =
-        Options { driver: Driver::Environment, debug: "", newer: true, ..Options::default() };
-    let Some(gpu) = Gpu::open_with(options) else { return Ok(()) };
-    let triangles = scattered(4, 100_000, 0.01);
-    let bottom = gpu.tree(Leaves::Triangles(&triangles), None)?;
-    let top = gpu.tree(Leaves::Instances(&[(&bottom, [0.0; 3])]), None)?;
-    let queried = query(&gpu, &bottom, 128)?;
-    let traced = trace(&gpu, STAGES, &top, 128)?;
-    assert!(queried.iter().zip(traced).all(|(&a, b)| b == if a == MISSED { 999 } else { a }));
+    let Some(gpu) = driver_to_measure() else { return Ok(()) };
+    let closest_hit = format!("{PAYLOAD} void main() {{ payload = gl_PrimitiveID; }}");
+    let plain = [GENERATION, MISS, &[(Stage::CLOSEST_HIT_KHR, &closest_hit)]];
+    let parallel = Rays { side: 128, ..FEW };
+    let stray = Rays {
+        direction: "vec3(vec2(ray * uvec2(2654435761u, 2246822519u) >> 24) / 1024 - 0.125, 1)",
+        ..parallel
+    };
+    let (cloud, hills) = (scattered(4, 100_000, 0.01), hills());
+    let tuft = shrunk(scattered(4, 1000, 0.05), 0.2);
+    for (scene, leaves, count, groups, rays) in [
+        ("a cloud with any-hit", Leaves::Triangles(&cloud), 1, &EVERY_STAGE[..], parallel),
+        ("an opaque cloud", Leaves::OpaqueTriangles(&cloud), 1, &plain, parallel),
+        ("hills", Leaves::OpaqueTriangles(&hills), 1, &plain, parallel),
+        ("hills, with stray rays", Leaves::OpaqueTriangles(&hills), 1, &plain, stray),
+        ("100 instances", Leaves::OpaqueTriangles(&tuft), 100, &plain, parallel),
+        ("100 instances, with stray rays", Leaves::OpaqueTriangles(&tuft), 100, &plain, stray),
+        ("100 instances with any-hit", Leaves::Triangles(&tuft), 100, &EVERY_STAGE[..4], parallel),
+    ] {
+        let bottom = gpu.tree(leaves, None)?;
+        let instances = copies(&bottom, count, if count == 1 { 1.0 } else { 0.2 });
+        let top = gpu.tree(Leaves::Instances(&instances), None)?;
+        let queried = query(&gpu, &top, rays)?;
+        eprintln!("That was the queries in {scene}");
+        let (traced, _) = trace(&gpu, groups, &top, rays)?;
+        eprintln!("That was the pipeline in {scene}");
+        assert!(queried.iter().zip(traced).all(|(&a, b)| b == if a == MISSED { 999 } else { a }));
+    }
+    Ok(())
+}
+
+/// Each group has a closest-hit shader of its own, and one instance that runs it.
+#[test]
+#[ignore = "a measurement, for whichever driver the environment chooses"]
+fn compile_five_hundred_hit_groups() -> Result<()> {
+    let Some(gpu) = driver_to_measure() else { return Ok(()) };
+    let wall =
+        gpu.tree(Leaves::OpaqueTriangles(&[[[0.0; 3], [3.0, 0.0, 0.0], [0.0, 3.0, 0.0]]]), None)?;
+    // The first also compiles the driver's routines.
+    for count in [1, 125, 250, 500] {
+        let sources = Vec::from_iter(
+            (0..count).map(|it| format!("{PAYLOAD} void main() {{ payload = {count} * {it}; }}")),
+        );
+        let hits = Vec::from_iter(sources.iter().map(|it| [(Stage::CLOSEST_HIT_KHR, &it[..])]));
+        let groups =
+            Vec::from_iter([GENERATION, MISS].into_iter().chain(hits.iter().map(|it| &it[..])));
+        let walls =
+            Vec::from_iter((0..count).map(|it| (&wall, [0.0, 0.0, 1.0 - it as f32 / 512.0])));
+        let (found, taken) =
+            trace(&gpu, &groups, &gpu.tree(Leaves::Instances(&walls), None)?, FEW)?;
+        assert!(found.iter().all(|&it| it == count * (count - 1)));
+        eprintln!("{count} hit groups: {taken:.1?}");
+    }
     Ok(())
 }
