@@ -2,6 +2,7 @@
 
 mod compute_ring;
 mod draws;
+mod meshes;
 mod ngg;
 mod packets;
 mod stages;

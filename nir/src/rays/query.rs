@@ -12,7 +12,7 @@
 
 use super::tree::{self, MAX_LEVELS, NO_NODE, instance, primitive};
 use super::{Instance, Ray, Vector, flag, has};
-use crate::{Float, Int, Local, Op, Pointer, Slot, Type, Value};
+use crate::{Access, Float, Int, Local, Op, Pointer, Slot, Type, Value};
 
 /// The columns of the state. An address takes two, and a vector three.
 const TOP: u8 = 0;
@@ -34,6 +34,8 @@ const COMMITTED: u8 = CANDIDATE + Hit::ALL.len() as u8;
 /// The marks. Their types make the inner loop stop at them.
 const END_OF_RAY: u32 = NO_NODE;
 const END_OF_INSTANCE: u32 = NO_NODE - 1;
+/// This one is never on the stack. It costs the inner loop less than a second exit would.
+const AT_CANDIDATE: u32 = NO_NODE - 8;
 /// The unused bytes below the stack, which keep the offsets of a push from being negative.
 const SLACK: u32 = 8;
 
@@ -135,9 +137,14 @@ impl<'c> Query<'c> {
                 for field in Hit::ALL.into_iter().filter(|&it| it != Hit::Instance) {
                     self.set_hit(Found::Candidate, field, code.int(code.undef(Type::B32)));
                 }
-                has_candidate.set(code.bool(false));
-                self.visit_boxes_and_triangles(has_candidate);
-                code.break_if(has_candidate.get());
+                self.visit_boxes_and_triangles();
+                code.when(self.get(NODE).eq(u64::from(AT_CANDIDATE)), || {
+                    self.pop();
+                    self.set_hit(Found::Candidate, Hit::Kind, code.u32(Hit::TRIANGLE));
+                    self.set_hit(Found::Candidate, Hit::IsOpaque, code.u32(0));
+                    has_candidate.set(code.bool(true));
+                    code.op(Op::Break, &[]);
+                });
                 code.when(self.get(NODE).eq(u64::from(END_OF_INSTANCE)), || {
                     self.enter_world();
                     self.pop();
@@ -171,6 +178,16 @@ impl<'c> Query<'c> {
             self.set_hit(Found::Candidate, Hit::T, t.as_int());
             self.confirm();
         });
+    }
+
+    /// For a caller that keeps the committed hit elsewhere: drops it, and ends the ray at this distance.
+    pub fn forget_committed(self, t_max: Float<'c>) {
+        let code = self.state.code;
+        for field in Hit::ALL {
+            self.set_hit(Found::Committed, field, code.int(code.undef(Type::B32)));
+        }
+        self.set_hit(Found::Committed, Hit::Kind, code.u32(Hit::NOTHING));
+        self.set_hit(Found::Committed, Hit::T, t_max.as_int());
     }
 
     /// Leaves nothing to visit.
@@ -216,7 +233,7 @@ impl<'c> Query<'c> {
     }
 
     /// Until the next node is neither, or a triangle is a candidate.
-    fn visit_boxes_and_triangles(self, has_candidate: Local) {
+    fn visit_boxes_and_triangles(self) {
         let (code, rules) = (self.state.code, self.rules());
         let [origin, direction, inverse] = [CURRENT, CURRENT + 3, INVERSE_DIRECTION]
             .map(|first| code.vector(&self.vector(first).map(|it| it.value)));
@@ -225,26 +242,26 @@ impl<'c> Query<'c> {
             let (node, end) = (self.get(NODE), self.hit(Found::Committed, Hit::T));
             code.break_if(!type_of(node).ult(u64::from(tree::INSTANCE)));
             // It is read whether it is needed or not, since the wait for the test hides that.
-            let waiting = self.last_entry().dword(0);
+            self.set(NODE, self.last_entry().dword(0));
             let pointer = base + node.resize(64, false);
             let args = [Value::NONE, pointer.value, end.value, origin, direction, inverse];
             let result = code.typed(Op::IntersectRay, Type::vector(32, 4), &args);
             let result = [0, 1, 2, 3].map(|index| code.int(code.extract(result, index)));
 
             let is_box = type_of(node).eq(u64::from(tree::BOX));
-            let [nearest, second, third, fourth] = result;
-            let descends = is_box & nearest.ne(u64::from(NO_NODE));
-            self.set(NODE, waiting.unless(descends, nearest));
-            self.set(LAST, self.get(LAST) - code.u32(4).unless(descends, 0));
-            code.when(is_box & second.ne(u64::from(NO_NODE)), || {
-                self.push([fourth, third], second)
-            });
-
             // Most triangles are missed, and this tells so without a division.
             let measures @ [t, divisor, ..] = result.map(Int::as_float);
             let is_within_reach = t.abs().lt(divisor.abs() * end.as_float());
             code.when(!is_box & is_within_reach, || {
-                self.visit_triangle(node, measures, rules, has_candidate)
+                self.visit_triangle(node, pointer, measures, rules)
+            });
+
+            let [nearest, second, third, fourth] = result;
+            let descends = is_box & nearest.ne(u64::from(NO_NODE));
+            self.set(NODE, self.get(NODE).unless(descends, nearest));
+            self.set(LAST, self.get(LAST) - code.u32(4).unless(descends, 0));
+            code.when(is_box & second.ne(u64::from(NO_NODE)), || {
+                self.push([fourth, third], second)
             });
         });
     }
@@ -261,7 +278,7 @@ impl<'c> Query<'c> {
     }
 
     fn visit_instance(self, node: Int<'c>) {
-        let (code, entered) = (self.state.code, Instance::new(self.address(TOP), node));
+        let (code, entered) = (self.state.code, Instance(tree::node(self.address(BASE), node)));
         let [low, high, index_and_mask, flags] = entered.0.load(instance::BASE);
         let enter = || {
             self.enter(low.pack(high), entered.to_object(self.world_ray()));
@@ -274,17 +291,20 @@ impl<'c> Query<'c> {
         code.either((index_and_mask >> 24 & self.get(MASK)).ne(0), enter, || self.pop());
     }
 
+    /// The stack's last entry is about to be popped.
     fn visit_triangle(
         self,
         node: Int<'c>,
+        pointer: Int<'c>,
         measures: [Float<'c>; 4],
         rules: Rules<'c>,
-        found: Local,
     ) {
         let (code, [t, divisor, u, v]) = (self.state.code, measures);
         let [t, u, v] = [t, u, v].map(|it| it / divisor);
         let is_front = code.f32(0.0).lt(divisor) ^ rules.flips_facing;
-        let [index, geometry] = self.ids(node);
+        const _: () = assert!(tree::TRIANGLE == 0);
+        let [index, geometry] =
+            Pointer::global(tree::address_of(pointer), Access::READ_ONLY).load(primitive::IDS);
         let is_opaque = rules.is_opaque(geometry);
         let is_near =
             self.t_min().as_float().lt(t) & t.lt(self.hit(Found::Committed, Hit::T).as_float());
@@ -292,28 +312,28 @@ impl<'c> Query<'c> {
         code.when(rules.culls, || counts.set(is_near & !self.culls_triangle(is_front, is_opaque)));
         code.when(counts.get(), || {
             let describe = |found| {
-                let [is_front, opacity] = [is_front, is_opaque].map(|it| it.resize(32, false));
-                let [kind, t, u, v] = [code.u32(Hit::TRIANGLE), t.as_int(), u.as_int(), v.as_int()];
-                self.set_all(column_of(found, Hit::Kind), [kind, t, u, v, is_front, opacity]);
+                let measures = [t.as_int(), u.as_int(), v.as_int(), is_front.resize(32, false)];
+                self.set_all(column_of(found, Hit::T), measures);
                 self.set_ids(found, node, [index, geometry]);
             };
-            code.when(!is_opaque, || {
+            let commit = || {
+                describe(Found::Committed);
+                self.set_hit(Found::Committed, Hit::Kind, code.u32(Hit::TRIANGLE));
+                let instance = self.hit(Found::Candidate, Hit::Instance);
+                self.set_hit(Found::Committed, Hit::Instance, instance);
+                self.terminate_if(rules.ends_at_first_hit);
+            };
+            code.either(is_opaque, commit, || {
                 describe(Found::Candidate);
-                found.set(code.bool(true));
-                code.op(Op::Break, &[]);
+                self.set(NODE, code.u32(AT_CANDIDATE));
+                self.set(LAST, self.get(LAST) + 4);
             });
-            describe(Found::Committed);
-            self.set_hit(
-                Found::Committed,
-                Hit::Instance,
-                self.hit(Found::Candidate, Hit::Instance),
-            );
-            self.terminate_if(rules.ends_at_first_hit);
         });
     }
 
     fn visit_procedural(self, node: Int<'c>, found: Local) {
-        let (code, ids) = (self.state.code, self.ids(node));
+        let (code, ids) =
+            (self.state.code, tree::node(self.address(BASE), node).load(primitive::IDS));
         let is_opaque = self.rules().is_opaque(ids[1]);
         code.when(
             !(has(self.flags(), flag::SKIP_BOXES) | self.culls_by_opacity(is_opaque)),
@@ -352,11 +372,6 @@ impl<'c> Query<'c> {
     fn culls_by_opacity(self, is_opaque: Int<'c>) -> Int<'c> {
         is_opaque & has(self.flags(), flag::CULL_OPAQUE)
             | !is_opaque & has(self.flags(), flag::CULL_NOT_OPAQUE)
-    }
-
-    /// A leaf's [`primitive::IDS`].
-    fn ids(self, leaf: Int<'c>) -> [Int<'c>; 2] {
-        tree::node(self.address(BASE), leaf).load(primitive::IDS)
     }
 
     fn set_ids(self, found: Found, leaf: Int<'c>, [index, geometry]: [Int<'c>; 2]) {

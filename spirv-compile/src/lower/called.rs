@@ -44,20 +44,30 @@ impl Lowering<'_> {
     fn jump_to_deepest(&mut self, b: &mut Builder) {
         let yielded @ [low, high, site, frame] = self.results(b);
         let code = Code::new(&mut *b);
-        let lane = (self.context.plan.role == Role::Called).then(|| {
+        let [low, high] = [low, high].map(|half| code.int(half));
+        let read = |op, lane: &[Value]| {
+            let [low, high] =
+                [low, high].map(|it| code.int(code.op(op, &[&[it.value], lane].concat())));
+            low.pack(high)
+        };
+        let ballot = |condition: Value| code.int(code.typed(Op::Ballot, Type::B64, &[condition]));
+        let first = read(Op::ReadFirst, &[]);
+        let address = if self.context.plan.role == Role::Called {
+            // Often all lanes need one shader, and there is nothing to choose.
+            code.op(Op::If, &[ballot(low.pack(high).ne(first).value).ne(0).value]);
             // Of two lanes with one frame, that which is in the middle of a shader goes first.
             let depth = code.int(frame) + code.int(site).umin(1);
             let all = Reduction { op: Op::UMax, cluster: self.target().wave_size as u8 };
             let deepest =
                 code.with_data(Op::Reduce, Type::B32, Data::Reduction(all), &[depth.value]);
-            let lanes = code.typed(Op::Ballot, Type::B64, &[depth.eq(code.int(deepest)).value]);
-            code.int(lanes).trailing_zeros().value
-        });
-        let [low, high] = [low, high].map(|half| match lane {
-            Some(lane) => code.int(code.op(Op::ReadLane, &[half, lane])),
-            None => code.int(code.op(Op::ReadFirst, &[half])),
-        });
-        let address = low.pack(high).value;
+            let lane = ballot(depth.eq(code.int(deepest)).value).trailing_zeros();
+            let chosen = read(Op::ReadLane, &[lane.value]);
+            code.op(Op::Else, &[]);
+            code.op(Op::EndIf, &[]);
+            code.typed(Op::Phi, Type::B64, &[chosen.value, first.value])
+        } else {
+            first.value
+        };
 
         let ids = [0, 1, 2].map(|axis| self.ray_system(b, SystemValue::LaunchId, axis));
         for (argument, value) in LANE_STATE.into_iter().zip(ids.into_iter().chain(yielded)) {

@@ -51,6 +51,12 @@ pub struct StateFile {
     mesh: Option<StageTable>,
     fragment: Option<StageTable>,
     compute: Option<StageTable>,
+    ray_generation: Option<StageTable>,
+    intersection: Option<StageTable>,
+    any_hit: Option<StageTable>,
+    closest_hit: Option<StageTable>,
+    miss: Option<StageTable>,
+    callable: Option<StageTable>,
     bindings: Option<Bindings>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     samplers: Vec<ConvertingSampler>,
@@ -164,6 +170,12 @@ impl StateFile {
             mesh: table(Stage::Mesh),
             fragment: table(Stage::Fragment),
             compute: table(Stage::Compute),
+            ray_generation: table(Stage::RayGeneration),
+            intersection: table(Stage::Intersection),
+            any_hit: table(Stage::AnyHit),
+            closest_hit: table(Stage::ClosestHit),
+            miss: table(Stage::Miss),
+            callable: table(Stage::Callable),
             bindings: options.layout.cloned().map(|layout| Bindings { layout, typed: Vec::new() }),
             samplers: options.layout.map_or(Vec::new(), |it| it.converting_samplers.clone()),
             attributes: state
@@ -191,13 +203,12 @@ impl StateFile {
             Stage::Compute => self.compute.as_ref(),
             Stage::Task => self.task.as_ref(),
             Stage::Mesh => self.mesh.as_ref(),
-            // A pipeline has any number of each, and they share only the layout.
-            Stage::RayGeneration
-            | Stage::Intersection
-            | Stage::AnyHit
-            | Stage::ClosestHit
-            | Stage::Miss
-            | Stage::Callable => None,
+            Stage::RayGeneration => self.ray_generation.as_ref(),
+            Stage::Intersection => self.intersection.as_ref(),
+            Stage::AnyHit => self.any_hit.as_ref(),
+            Stage::ClosestHit => self.closest_hit.as_ref(),
+            Stage::Miss => self.miss.as_ref(),
+            Stage::Callable => self.callable.as_ref(),
         }
     }
 

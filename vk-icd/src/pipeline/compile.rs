@@ -107,7 +107,7 @@ impl<'a> Compiler<'a> {
             return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
         }
         if is_applications {
-            dump::save(sources.iter().copied(), &options);
+            dump::save(&sources, &options);
         }
         let Some(cache) = self.cache else {
             return Program::load(self.device, self.compile(&sources, &options, extent)?);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Once};
 
 use spirv_compile::state_file::StateFile;
-use spirv_compile::{Options, Source};
+use spirv_compile::{Options, Source, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
 const VARIABLE: &str = "VERMILION_DUMP";
@@ -16,23 +16,21 @@ const VARIABLE: &str = "VERMILION_DUMP";
 static FOLDER: LazyLock<Option<PathBuf>> =
     LazyLock::new(|| std::path::absolute(std::env::var_os(VARIABLE)?).ok());
 
-pub fn save<'a>(stages: impl IntoIterator<Item = Source<'a>>, options: &Options) {
+pub fn save(stages: &[Source], options: &Options) {
     static WARNING: Once = Once::new();
     let Some(folder) = &*FOLDER else { return };
-    if let Err(error) = save_in(folder, stages, options) {
+    // A file holds one shader of each stage. Those that trace rays are compiled alone anyway.
+    let mut files = stages.chunk_by(|_, next| !next.stage.is_some_and(Stage::traces_rays));
+    if let Err(error) = files.try_for_each(|stages| save_in(folder, stages, options)) {
         let (folder, cause) = (folder.display(), error.kind());
         WARNING.call_once(|| log::warn!("{VARIABLE}: cannot write to {folder}: {cause}"));
     }
 }
 
 /// The state file comes last, so that whoever finds it finds its modules.
-fn save_in<'a>(
-    folder: &Path,
-    stages: impl IntoIterator<Item = Source<'a>>,
-    options: &Options,
-) -> io::Result<()> {
+fn save_in(folder: &Path, stages: &[Source], options: &Options) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let saved = stages.into_iter().map(|source| Ok((write(folder, source.spirv, "spv")?, source)));
+    let saved = stages.iter().map(|&source| Ok((write(folder, source.spirv, "spv")?, source)));
     let state = StateFile::describe(&saved.collect::<io::Result<Vec<_>>>()?, options);
     write(folder, state.to_text().as_bytes(), "toml").map(drop)
 }

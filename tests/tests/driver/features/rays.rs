@@ -1,6 +1,7 @@
 //! Acceleration structures, ray queries and ray tracing pipelines, against a search of every triangle.
 
 use std::array::from_fn;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -147,11 +148,13 @@ fn a_tree_is_updated_serialised_and_read_back() {
 type Group<'a> = &'a [(Stage, &'a str)];
 
 /// Gives what each ray finds, and how long the pipeline took to make. The groups are in the order of
-/// the binding tables: generation, miss, callable, hit. A lone hit group serves all instances.
+/// the binding tables: generation, miss, callable, hit. A lone hit group serves all instances. A shader's
+/// specialization constant 0 is its index.
 fn trace(gpu: &Gpu, groups: &[Group], top: &Tree, rays: Rays) -> Result<(Vec<u32>, Duration)> {
     const RECORD: u64 = 64;
     let (side, common, shaders) = (rays.side, rays.common(), groups.concat());
-    let modules = shaders.iter().map(|&(stage, source)| {
+    let mut modules = HashMap::new();
+    for &(stage, source) in HashSet::<_>::from_iter(&shaders) {
         let name = match stage {
             Stage::RAYGEN_KHR => "rgen",
             Stage::MISS_KHR => "rmiss",
@@ -160,14 +163,17 @@ fn trace(gpu: &Gpu, groups: &[Group], top: &Tree, rays: Rays) -> Result<(Vec<u32
             Stage::ANY_HIT_KHR => "rahit",
             _ => "rint",
         };
-        gpu.shader(&glsl(
-            name,
-            &format!("#extension GL_EXT_ray_tracing : require\n{common} {source}"),
-        ))
-    });
-    let modules = modules.collect::<Result<Vec<_>>>()?;
-    let stages = Vec::from_iter(shaders.iter().zip(&modules).map(|(&(stage, _), module)| {
-        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(**module).name(c"main")
+        let text = format!("#extension GL_EXT_ray_tracing : require\n{common} {source}");
+        modules.insert((stage, source), gpu.shader(&glsl(name, &text))?);
+    }
+    let entry = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+    let numbers = Vec::from_iter((0..shaders.len() as u32).map(u32::to_ne_bytes));
+    let numbers = Vec::from_iter(
+        numbers.iter().map(|it| vk::SpecializationInfo::default().map_entries(&entry).data(it)),
+    );
+    let stages = Vec::from_iter(shaders.iter().zip(&numbers).map(|(shader, number)| {
+        let info = vk::PipelineShaderStageCreateInfo::default().stage(shader.0).name(c"main");
+        info.module(*modules[shader]).specialization_info(number)
     }));
     let mut indices = 0..;
     let described = Vec::from_iter(groups.iter().map(|group| describe(group, &mut indices)));
@@ -366,6 +372,7 @@ fn trace_a_hundred_thousand_triangles() -> Result<()> {
         ("a cloud with any-hit", Leaves::Triangles(&cloud), 1, &EVERY_STAGE[..], parallel),
         ("an opaque cloud", Leaves::OpaqueTriangles(&cloud), 1, &plain, parallel),
         ("hills", Leaves::OpaqueTriangles(&hills), 1, &plain, parallel),
+        ("hills with any-hit", Leaves::Triangles(&hills), 1, &EVERY_STAGE[..4], parallel),
         ("hills, with stray rays", Leaves::OpaqueTriangles(&hills), 1, &plain, stray),
         ("100 instances", Leaves::OpaqueTriangles(&tuft), 100, &plain, parallel),
         ("100 instances, with stray rays", Leaves::OpaqueTriangles(&tuft), 100, &plain, stray),
@@ -383,27 +390,33 @@ fn trace_a_hundred_thousand_triangles() -> Result<()> {
     Ok(())
 }
 
-/// Each group has a closest-hit shader of its own, and one instance that runs it.
+/// Each group has a closest-hit shader of its own, and a wall that runs it. The last wall is the nearest.
+fn time_hit_groups(gpu: &Gpu, count: u32) -> Result<Duration> {
+    let wall = [[0.0; 3], [3.0, 0.0, 0.0], [0.0, 3.0, 0.0]];
+    let wall = gpu.tree(Leaves::OpaqueTriangles(&[wall]), None)?;
+    let walls = Vec::from_iter((0..count).map(|it| (&wall, [0.0, 0.0, 1.0 - it as f32 / 512.0])));
+    let source = format!(
+        "{PAYLOAD} layout(constant_id = 0) const uint INDEX = 0; void main() {{ payload = INDEX; }}"
+    );
+    let hit = [(Stage::CLOSEST_HIT_KHR, &source[..])];
+    let groups = [vec![GENERATION, MISS], vec![&hit; count as usize]].concat();
+    let (found, taken) = trace(gpu, &groups, &gpu.tree(Leaves::Instances(&walls), None)?, FEW)?;
+    assert_eq!(found, [count + 1; (SIDE * SIDE) as usize]);
+    Ok(taken)
+}
+
+#[test]
+fn the_last_of_five_hundred_hit_groups_is_run() {
+    with_rays(|gpu| time_hit_groups(gpu, 500).map(drop));
+}
+
 #[test]
 #[ignore = "a measurement, for whichever driver the environment chooses"]
-fn compile_five_hundred_hit_groups() -> Result<()> {
+fn time_many_hit_groups() -> Result<()> {
     let Some(gpu) = driver_to_measure() else { return Ok(()) };
-    let wall =
-        gpu.tree(Leaves::OpaqueTriangles(&[[[0.0; 3], [3.0, 0.0, 0.0], [0.0, 3.0, 0.0]]]), None)?;
-    // The first also compiles the driver's routines.
-    for count in [1, 125, 250, 500] {
-        let sources = Vec::from_iter(
-            (0..count).map(|it| format!("{PAYLOAD} void main() {{ payload = {count} * {it}; }}")),
-        );
-        let hits = Vec::from_iter(sources.iter().map(|it| [(Stage::CLOSEST_HIT_KHR, &it[..])]));
-        let groups =
-            Vec::from_iter([GENERATION, MISS].into_iter().chain(hits.iter().map(|it| &it[..])));
-        let walls =
-            Vec::from_iter((0..count).map(|it| (&wall, [0.0, 0.0, 1.0 - it as f32 / 512.0])));
-        let (found, taken) =
-            trace(&gpu, &groups, &gpu.tree(Leaves::Instances(&walls), None)?, FEW)?;
-        assert!(found.iter().all(|&it| it == count * (count - 1)));
-        eprintln!("{count} hit groups: {taken:.1?}");
+    for count in [125, 250, 500] {
+        let times = (0..5).map(|_| time_hit_groups(&gpu, count)).collect::<Result<Vec<_>>>()?;
+        eprintln!("{count} hit groups: {:.1?}", times.iter().min().unwrap());
     }
     Ok(())
 }
