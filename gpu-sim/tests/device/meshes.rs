@@ -3,10 +3,14 @@
 use amdgpu::Target;
 use amdgpu::mesh::LDS_BYTES;
 use amdgpu::pm4::{Grids, Packet, Ring};
+use amdgpu::product::Product;
 use amdgpu::registers::*;
 use gpu_sim::{Options, Result};
 
 use crate::Rig;
+
+/// What the attribute ring's base and size count.
+const RING_STEP: u64 = 1 << 16;
 
 /// A gfx11 workgroup that exports nothing.
 #[rustfmt::skip]
@@ -23,6 +27,9 @@ fn draw(strict: bool, lds_bytes: u32, [vertices, primitives]: [u32; 2]) -> Resul
     let map = rig.stream.map();
     rig.program(SPI_SHADER_PGM_LO_ES, EMPTY);
     rig.program(SPI_SHADER_PGM_LO_PS, &EMPTY[2..]);
+    // A step for each shader engine, and one to spare for alignment.
+    let steps = Product::of(&Target::GFX1100).shader_engines as usize + 1;
+    let ring = rig.keep(&vec![0; steps * RING_STEP as usize / 4]).div_ceil(RING_STEP);
     let lds = SPI_SHADER_PGM_RSRC2_GS::LDS_SIZE.of(lds_bytes / Target::LDS_ENCODING_GRANULE);
     let one_each =
         GE_CNTL::VERTS_PER_SUBGRP.of(map, 1_u32) | GE_CNTL::PRIMS_PER_SUBGRP.of(map, 1_u32);
@@ -47,6 +54,7 @@ fn draw(strict: bool, lds_bytes: u32, [vertices, primitives]: [u32; 2]) -> Resul
         (SPI_PS_IN_CONTROL, 0),
         (SPI_PS_INPUT_ENA, SPI_PS_INPUT_ENA::PERSP_CENTER_ENA.of(true)),
         (SPI_PS_INPUT_ADDR, SPI_PS_INPUT_ADDR::PERSP_CENTER_ENA.of(true)),
+        (SPI_ATTRIBUTE_RING_BASE, ring as u32),
         (CB_TARGET_MASK, 0),
         (PA_SC_BINNER_CNTL_0, PA_SC_BINNER_CNTL_0::FLUSH_ON_BINNING_TRANSITION.of(true)),
     ] {
