@@ -257,6 +257,7 @@ const CALLABLE: Group = &[(
     Stage::CALLABLE_KHR,
     "layout(location = 0) callableDataInEXT uint data; void main() { data *= 1000; }",
 )];
+const ANY_HIT: &str = "void main() { if (gl_PrimitiveID % 3 == 0) ignoreIntersectionEXT; }";
 const PAYLOAD: &str = "layout(location = 0) rayPayloadInEXT uint payload;";
 
 /// A box in front of the triangles is hit on the left half, and its shader traces on from there. So lanes
@@ -272,7 +273,6 @@ const EVERY_STAGE: [Group; 5] = {
         executeCallableEXT(0, 2);
         payload = inner + data;
     }");
-    const ANY_HIT: &str = "void main() { if (gl_PrimitiveID % 3 == 0) ignoreIntersectionEXT; }";
     const INTERSECTION: &str = "hitAttributeEXT vec2 attributes;
     void main() { attributes = vec2(gl_LaunchIDEXT.y + 1); if (gl_ObjectRayOriginEXT.x < 0.5) reportIntersectionEXT(0.5, 7); }";
     [
@@ -361,6 +361,7 @@ fn trace_a_hundred_thousand_triangles() -> Result<()> {
     let Some(gpu) = driver_to_measure() else { return Ok(()) };
     let closest_hit = format!("{PAYLOAD} void main() {{ payload = gl_PrimitiveID; }}");
     let plain = [GENERATION, MISS, &[(Stage::CLOSEST_HIT_KHR, &closest_hit)]];
+    let judging = [GENERATION, MISS, &[plain[2][0], (Stage::ANY_HIT_KHR, ANY_HIT)]];
     let parallel = Rays { side: 128, ..FEW };
     let stray = Rays {
         direction: "vec3(vec2(ray * uvec2(2654435761u, 2246822519u) >> 24) / 1024 - 0.125, 1)",
@@ -369,14 +370,15 @@ fn trace_a_hundred_thousand_triangles() -> Result<()> {
     let (cloud, hills) = (scattered(4, 100_000, 0.01), hills());
     let tuft = shrunk(scattered(4, 1000, 0.05), 0.2);
     for (scene, leaves, count, groups, rays) in [
-        ("a cloud with any-hit", Leaves::Triangles(&cloud), 1, &EVERY_STAGE[..], parallel),
+        ("a cloud with every stage", Leaves::Triangles(&cloud), 1, &EVERY_STAGE[..], parallel),
+        ("a cloud with any-hit", Leaves::Triangles(&cloud), 1, &judging, parallel),
         ("an opaque cloud", Leaves::OpaqueTriangles(&cloud), 1, &plain, parallel),
         ("hills", Leaves::OpaqueTriangles(&hills), 1, &plain, parallel),
-        ("hills with any-hit", Leaves::Triangles(&hills), 1, &EVERY_STAGE[..4], parallel),
+        ("hills with any-hit", Leaves::Triangles(&hills), 1, &judging, parallel),
         ("hills, with stray rays", Leaves::OpaqueTriangles(&hills), 1, &plain, stray),
         ("100 instances", Leaves::OpaqueTriangles(&tuft), 100, &plain, parallel),
         ("100 instances, with stray rays", Leaves::OpaqueTriangles(&tuft), 100, &plain, stray),
-        ("100 instances with any-hit", Leaves::Triangles(&tuft), 100, &EVERY_STAGE[..4], parallel),
+        ("100 instances with any-hit", Leaves::Triangles(&tuft), 100, &judging, parallel),
     ] {
         let bottom = gpu.tree(leaves, None)?;
         let instances = copies(&bottom, count, if count == 1 { 1.0 } else { 0.2 });
