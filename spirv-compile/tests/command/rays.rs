@@ -77,3 +77,12 @@ fn a_mesh_pipeline_links_in_any_order() {
     assert_eq!(table(&folder, line, &["stage"]), ["task", "mesh", "frag"]);
     assert_ne!(table(&folder, "--target rx7900 a.mesh.spv", &["lds_bytes"]), ["0"]);
 }
+
+#[test]
+fn a_state_file_names_a_ray_tracing_stage() {
+    let Some(folder) = modules() else { return };
+    folder.write("hit.toml", "target = 'gfx1100'\n[closest_hit]\nmodule = 'a.rchit.spv'");
+    let figures = ["stage", "instructions"];
+    let alone = table(&folder, "--target gfx1100 a.rchit.spv", &figures);
+    assert_eq!(table(&folder, "hit.toml", &figures), alone);
+}
