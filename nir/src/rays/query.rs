@@ -266,7 +266,8 @@ impl<'c> Query<'c> {
         });
     }
 
-    /// A child that is missed is stored too, and overwritten by the next. Only its id is negative.
+    /// A child that is missed is stored too, and overwritten by the next. Only its id is negative, since
+    /// no buffer has 16 GiB.
     fn push(self, farther: [Int<'c>; 2], nearer: Int<'c>) {
         let mut last = self.get(LAST);
         for (child, at) in farther.into_iter().zip([4, 8]) {
