@@ -20,6 +20,8 @@ pub struct Frame<'b> {
     is_entry_point: bool,
     /// The innermost loop around the call.
     pub callers_loop: Option<Value>,
+    /// The function's own.
+    pub words: &'b [u32],
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,9 @@ impl<'b> Translator<'b> {
         let body = self.prepare(position, arguments)?;
         let has_false_paths = body.plan.has_false_paths;
         let (is_entry_point, callers_loop) = (result.is_none(), self.innermost_loop);
-        let frame = Frame { returned: None, has_false_paths, is_entry_point, callers_loop };
+        let words =
+            &self.module.words()[function.words.start as usize..function.words.end as usize];
+        let frame = Frame { words, returned: None, has_false_paths, is_entry_point, callers_loop };
         let caller = std::mem::replace(&mut self.frame, frame);
         if let Some(ty) = result.filter(|_| function.value_returns > 1) {
             let temporary = self.temporary(ty)?;

@@ -9,6 +9,7 @@ use spirv::Op;
 use super::Translator;
 use super::types::{Class, Kind, Ty};
 use crate::binary::{Id, Instruction};
+use crate::decorations::Marks;
 use crate::error::{Result, invalid, require};
 
 /// Its scalars are in columns. A vector is one column.
@@ -19,15 +20,30 @@ struct Matrix<'b> {
     rows: usize,
     columns: usize,
     bits: u8,
+    /// In place of the scalars, for a product that has not been computed.
+    deferred: Option<&'b Deferred<'b>>,
 }
+
+struct Deferred<'b> {
+    sides: [Matrix<'b>; 2],
+    factors: &'b [Matrix<'b>],
+}
+
+/// A product's reader is looked for so many instructions ahead, in a function of up to so many words.
+const MAX_LOOKAHEAD: usize = 16;
+const MAX_SEARCHED_WORDS: usize = 8192;
 
 /// The most factors that a product of matrices is taken apart into.
 const MAX_FACTORS: usize = 8;
 
-/// Products of matrices, by their scalars, so that it does not matter which variables they have
-/// been through. One that only transforms a vector need not be computed.
+/// Products of matrices. One that only transforms a vector need not be computed.
 #[derive(Default)]
-pub struct Products<'b>(FxHashMap<&'b [Value], Product<'b>>);
+pub struct Products<'b> {
+    /// By their scalars, so that it does not matter which variables they have been through.
+    computed: FxHashMap<&'b [Value], Product<'b>>,
+    /// Those that wait for their only reader.
+    deferred: Vec<(Id, Matrix<'b>)>,
+}
 
 #[derive(Clone, Copy)]
 struct Product<'b> {
@@ -48,12 +64,17 @@ impl<'b> Matrix<'b> {
         Self { rows: 1, columns: self.scalars.len(), ..self }
     }
 
+    fn computed(self, arena: &'b Bump) -> Self {
+        self.deferred.map_or(self, |it| it.sides[0].times(it.sides[1], arena))
+    }
+
     fn times(self, right: Self, arena: &'b Bump) -> Self {
+        let (left, right) = (self.computed(arena), right.computed(arena));
         let scalars = arena.alloc_slice_fill_with(self.rows * right.columns, |index| {
             let (row, column) = (index % self.rows, index / self.rows);
-            sum_of_products(self.columns, |at| self.at(row, at) * right.at(at, column)).value
+            sum_of_products(self.columns, |at| left.at(row, at) * right.at(at, column)).value
         });
-        Self { scalars, columns: right.columns, ..self }
+        Self { scalars, columns: right.columns, ..left }
     }
 
     /// The determinant of some rows and columns, expanded along the first column. The builder
@@ -90,9 +111,16 @@ fn sum_of_products<'c>(count: usize, product: impl Fn(usize) -> Float<'c>) -> Fl
     }
     // No later pass may reorder the sum. A factor of 1 leaves a term that is no product, and if the
     // sum starts with that, every product has something to fuse with.
-    let mut terms: SmallVec<[Float; 4]> =
-        [first].into_iter().chain((1..count).map(product)).collect();
-    terms.sort_by_key(|term| code.builder().fusable_product(term.value).is_some());
+    let mut terms = SmallVec::<[Float; 4]>::new();
+    let mut others = 0;
+    for term in [first].into_iter().chain((1..count).map(product)) {
+        if code.builder().fusable_product(term.value).is_some() {
+            terms.push(term);
+        } else {
+            terms.insert(others, term);
+            others += 1;
+        }
+    }
     terms[1..].iter().fold(terms[0], |sum, &term| term + sum)
 }
 
@@ -116,7 +144,27 @@ impl<'b> Translator<'b> {
             "%{id} has floats of another size"
         );
         self.charge(operand.ty)?;
-        Ok(Matrix { code: self.code, scalars: operand.scalars, rows, columns, bits })
+        Ok(Matrix {
+            code: self.code,
+            scalars: operand.scalars,
+            rows,
+            columns,
+            bits,
+            deferred: None,
+        })
+    }
+
+    /// The same for a product, which may read one that was deferred.
+    fn factor(&mut self, inst: Instruction, id: Id) -> Result<Matrix<'b>> {
+        let Some(at) = self.products.deferred.iter().rposition(|it| it.0 == id) else {
+            return self.matrix(inst, id);
+        };
+        let (_, matrix) = self.products.deferred.remove(at);
+        require!(
+            dimensions(self.result_type(inst)?)?.2 == matrix.bits,
+            "%{id} has floats of another size"
+        );
+        Ok(matrix)
     }
 
     fn result_matrix(
@@ -138,35 +186,66 @@ impl<'b> Translator<'b> {
     }
 
     pub(super) fn matrix_product(&mut self, inst: Instruction) -> Result<()> {
-        let (left, right) = (self.matrix(inst, inst.word(2)?)?, self.matrix(inst, inst.word(3)?)?);
+        let (left, right) = (self.factor(inst, inst.word(2)?)?, self.factor(inst, inst.word(3)?)?);
         let (left, right) = match inst.op {
             Op::Dot | Op::VectorTimesMatrix => (left.as_row(), right),
             Op::OuterProduct => (left, right.as_row()),
             _ => (left, right),
         };
         require!(left.columns == right.rows, "the sizes of the factors do not match");
+        let is_of_matrices = inst.op == Op::MatrixTimesMatrix && self.may_reassociate(left.bits);
+        let factors = is_of_matrices.then(|| self.joined_factors([left, right])).flatten();
+        if let Some(factors) = factors
+            && self.only_feeds_a_product(inst)
+        {
+            let size = (left.rows, right.columns, left.bits);
+            require!(dimensions(self.result_type(inst)?)? == size, "the result has another size");
+            let deferred = Some(&*self.arena.alloc(Deferred { sides: [left, right], factors }));
+            let product = Matrix { scalars: &[], columns: right.columns, deferred, ..left };
+            self.products.deferred.push((inst.word(1)?, product));
+            return Ok(());
+        }
         let product = self.multiply(left, right);
-        if inst.op == Op::MatrixTimesMatrix && self.may_reassociate(left.bits) {
-            self.remember_factors(product, [left, right]);
+        if let Some(factors) = factors {
+            let in_loop = self.innermost_loop;
+            self.products.computed.insert(product.scalars, Product { factors, in_loop });
         }
         self.result(inst, product.scalars)
     }
 
-    fn remember_factors(&mut self, product: Matrix<'b>, sides: [Matrix<'b>; 2]) {
+    fn joined_factors(&self, sides: [Matrix<'b>; 2]) -> Option<&'b [Matrix<'b>]> {
         let mut factors = SmallVec::<[Matrix; MAX_FACTORS]>::new();
         for side in sides {
             factors.extend_from_slice(self.factors_of(side).unwrap_or(&[side]));
         }
-        if factors.len() <= MAX_FACTORS {
-            let factors = self.arena.alloc_slice_copy(&factors);
-            self.products
-                .0
-                .insert(product.scalars, Product { factors, in_loop: self.innermost_loop });
-        }
+        (factors.len() <= MAX_FACTORS).then(|| &*self.arena.alloc_slice_copy(&factors))
+    }
+
+    /// Whether the result's only reader follows in the block, and may take it apart as well. Most
+    /// vertex shaders would otherwise spend half of their translation on products that are dead.
+    fn only_feeds_a_product(&self, inst: Instruction) -> bool {
+        let (id, words) = (inst.operands[1], self.frame.words);
+        let rest = inst.end()..self.module.words().len() as u32;
+        let mut following = (self.module.instructions(rest).take(MAX_LOOKAHEAD))
+            .take_while(|it| !matches!(it.op, Op::Label | Op::FunctionCall | Op::FunctionEnd));
+        let takes_apart = |next: Instruction| match (next.op, next.operands) {
+            (Op::MatrixTimesVector, &[_, result, matrix, _])
+            | (Op::VectorTimesMatrix, &[_, result, _, matrix]) => (matrix == id).then_some(result),
+            (Op::MatrixTimesMatrix, &[_, result, a, b]) => (a == id || b == id).then_some(result),
+            _ => None,
+        };
+        words.len() <= MAX_SEARCHED_WORDS
+            && following
+                .find_map(takes_apart)
+                .is_some_and(|it| !self.decorations().marks(it).contains(Marks::EXACT))
+            && words.iter().filter(|&&word| word == id).count() == 2
     }
 
     fn factors_of(&self, matrix: Matrix<'b>) -> Option<&'b [Matrix<'b>]> {
-        let Product { factors, in_loop } = *self.products.0.get(matrix.scalars)?;
+        if let Some(deferred) = matrix.deferred {
+            return Some(deferred.factors);
+        }
+        let Product { factors, in_loop } = *self.products.computed.get(matrix.scalars)?;
         let mut scalars = factors.iter().flat_map(|factor| factor.scalars);
         let is_usable = factors[0].rows == matrix.rows
             && (in_loop == self.innermost_loop || self.code.is_invariant.get())

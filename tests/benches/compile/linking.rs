@@ -136,13 +136,14 @@ fn words(path: &Path) -> Result<Vec<u32>> {
 
 /// The least time of a few, without that of destroying what is made, and the last of those.
 fn timed<T>(mut make: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
-    let mut least = f64::MAX;
-    for _ in 1..ROUNDS {
+    let (mut least, mut last) = (f64::MAX, None);
+    for _ in 0..ROUNDS {
+        drop(last.take());
         let start = Instant::now();
-        let _made = make()?;
+        last = Some(make()?);
         least = least.min(start.elapsed().as_secs_f64() * 1e6);
     }
-    Ok((least, make()?))
+    Ok((least, last.context("there are no rounds")?))
 }
 
 /// Set layouts for what the shaders use. `None` unless each has one entry point called `main`, and
