@@ -41,7 +41,7 @@ pub mod ray {
 }
 
 pub mod hit {
-    pub const BYTES: u32 = ATTRIBUTES + ATTRIBUTE_BYTES;
+    pub const BYTES: u32 = VERDICT + 4;
     pub const T: u32 = 0;
     pub const KIND: u32 = 4;
     pub const PRIMITIVE: u32 = 8;
@@ -49,11 +49,12 @@ pub mod hit {
     /// The ids of two nodes.
     pub const INSTANCE: u32 = 16;
     pub const LEAF: u32 = 20;
-    pub const IS_OPAQUE: u32 = 24;
-    /// What an any-hit shader has made of it.
-    pub const VERDICT: u32 = 28;
-    pub const ATTRIBUTES: u32 = 32;
+    pub const ATTRIBUTES: u32 = 24;
     pub const ATTRIBUTE_BYTES: u32 = 32;
+    /// Only a procedural hit has this.
+    pub const IS_OPAQUE: u32 = ATTRIBUTES + ATTRIBUTE_BYTES;
+    /// What an any-hit shader has made of it.
+    pub const VERDICT: u32 = IS_OPAQUE + 4;
 
     /// The kind of a triangle's back. Its front is one less.
     pub const BACK_FACE: u32 = 0xff;

@@ -1,13 +1,15 @@
-//! Ray tracing: the [`tree`] of an acceleration structure, its traversal by a [`Query`], and how the
-//! shaders of a pipeline [`call`] each other.
+//! Ray tracing: the [`tree`] of an acceleration structure, a ray's [`Walk`] through it, a [`Query`],
+//! and how the shaders of a pipeline [`call`] each other.
 
 pub mod call;
 mod instance;
 mod query;
 pub mod tree;
+mod walk;
 
 pub use instance::Instance;
 pub use query::{Found, Hit, Query};
+pub use walk::{Leaf, TriangleHit, Walk};
 
 use crate::{Float, Int};
 

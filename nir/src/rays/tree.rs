@@ -66,6 +66,14 @@ pub const INDEX_MASK: u64 = (1 << 24) - 1;
 /// An address has copies of its highest bit in this many more.
 const SIGN_BITS: u32 = 16;
 
+pub fn type_of(id: Int<'_>) -> Int<'_> {
+    id & ((1 << TYPE_BITS) - 1)
+}
+
+pub fn has_type(id: Int<'_>, wanted: u32) -> Int<'_> {
+    type_of(id).eq(u64::from(wanted))
+}
+
 /// What ids are added to, to name the nodes of the tree at an address.
 pub fn base_of(address: Int<'_>) -> Int<'_> {
     address << SIGN_BITS >> (SIGN_BITS + TYPE_BITS)

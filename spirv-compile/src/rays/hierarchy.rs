@@ -30,8 +30,7 @@ pub(super) fn start(thread: Thread) {
         let [greatest, least] = [i32::MAX, i32::MIN].map(|it| code.u32(it as u32));
         at(thread.scratch()).store(0, &[greatest, greatest, greatest, least, least, least]);
         tree.store(RANGE, &[code.u32(0), thread.count()]);
-        let is_top =
-            (thread.leaf_id() & ((1 << tree::TYPE_BITS) - 1)).eq(u64::from(tree::INSTANCE));
+        let is_top = tree::has_type(thread.leaf_id(), tree::INSTANCE);
         tree.store(header::INSTANCES, &[code.u32(0).unless(is_top, thread.count()), code.u32(0)]);
     });
 }
@@ -171,7 +170,7 @@ pub(super) fn fit(thread: Thread) {
             let leaf = (child - thread.leaf_id()).shifted(Op::UShr, thread.leaf_shift());
             Bounds::load(thread.leaf_bounds(leaf)).store(bounds);
         };
-        let is_box = (child & ((1 << tree::TYPE_BITS) - 1)).eq(u64::from(tree::BOX));
+        let is_box = tree::has_type(child, tree::BOX);
         code.either(
             child.eq(u64::from(NO_NODE)),
             || Bounds::empty(code).store(bounds),

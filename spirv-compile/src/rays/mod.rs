@@ -1,6 +1,7 @@
 //! The shaders that a driver needs beside the application's to trace rays: those that build and copy
 //! acceleration structures, and those that start, traverse for and end a pipeline's waves.
 
+mod candidates;
 mod copy;
 mod hierarchy;
 mod job;
@@ -55,7 +56,10 @@ pub enum Routine {
     Launch {
         is_row: bool,
     },
-    Traversal,
+    /// Only a pipeline with any-hit or intersection shaders needs one that judges hits.
+    Traversal {
+        judges_hits: bool,
+    },
     Exit,
 }
 
@@ -65,7 +69,7 @@ pub fn compile(routine: Routine, options: &Options) -> Result<Shader> {
         Routine::Kernel(_) => (Stage::Compute, Role::Main, [GROUP_THREADS, 1, 1]),
         Routine::Launch { is_row: true } => (Stage::RayGeneration, Role::Launch, [lanes, 1, 1]),
         Routine::Launch { .. } => (Stage::RayGeneration, Role::Launch, [8, lanes / 8, 1]),
-        Routine::Traversal => (Stage::RayGeneration, Role::Called, [1; 3]),
+        Routine::Traversal { .. } => (Stage::RayGeneration, Role::Called, [1; 3]),
         Routine::Exit => (Stage::Compute, Role::Main, [1; 3]),
     };
     with_default_mode(|| {
@@ -75,7 +79,7 @@ pub fn compile(routine: Routine, options: &Options) -> Result<Shader> {
         code.exactly(|| match routine {
             Routine::Kernel(kernel) => write_kernel(kernel, Thread::new(&code)),
             Routine::Launch { .. } => traversal::launch(&code),
-            Routine::Traversal => traversal::traverse(&code),
+            Routine::Traversal { judges_hits } => traversal::traverse(&code, judges_hits),
             Routine::Exit => {}
         });
         let (unit, _) = Unit::empty(stage, options);

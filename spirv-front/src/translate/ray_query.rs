@@ -69,7 +69,9 @@ impl<'b> Translator<'b> {
                 let ray = self.ray(ray)?;
                 self.query(query)?.initialize(ray);
             }
-            RayQueryTerminateKHR => self.query(inst.word(0)?)?.terminate_if(self.code.bool(true)),
+            RayQueryTerminateKHR => {
+                self.query(inst.word(0)?)?.walk.terminate_if(self.code.bool(true))
+            }
             RayQueryConfirmIntersectionKHR => self.query(inst.word(0)?)?.confirm(),
             RayQueryGenerateIntersectionKHR => {
                 let [t] = self.floats(inst.word(1)?)?;
@@ -100,10 +102,10 @@ impl<'b> Translator<'b> {
         let matrix = |to_object| (0..12).map(|at| instance().transform(to_object, at)).collect();
         Ok(match inst.op {
             RayQueryProceedKHR => vec![query.proceed()],
-            RayQueryGetRayTMinKHR => vec![query.t_min()],
-            RayQueryGetRayFlagsKHR => vec![query.flags()],
-            RayQueryGetWorldRayOriginKHR => vector(query.world_ray()[0]),
-            RayQueryGetWorldRayDirectionKHR => vector(query.world_ray()[1]),
+            RayQueryGetRayTMinKHR => vec![query.walk.t_min()],
+            RayQueryGetRayFlagsKHR => vec![query.walk.flags()],
+            RayQueryGetWorldRayOriginKHR => vector(query.walk.world_ray()[0]),
+            RayQueryGetWorldRayDirectionKHR => vector(query.walk.world_ray()[1]),
             // Candidates are numbered from zero, since there is always one.
             RayQueryGetIntersectionTypeKHR => {
                 vec![hit(Hit::Kind) - u64::from(found == Found::Candidate)]

@@ -39,6 +39,7 @@ pub struct RayPipeline {
     pub default_stack: Option<u32>,
     /// What the routines are told of it.
     pub words: Block,
+    traversal: Arc<ComputePipeline>,
     /// Below the stack: the most spills of any shader, and the traversal's frame.
     reserved_bytes: u32,
     /// For tiles and for rows, those that have had the largest stack.
@@ -133,8 +134,10 @@ impl CreateInfo for vk::RayTracingPipelineCreateInfoKHR<'_> {
                 groups.extend_from_slice(&library.groups);
             }
         }
+        let judges_hits =
+            shaders(&stages).any(|it| matches!(it.stage, Stage::AnyHit | Stage::Intersection));
         let [traversal, exit] =
-            [Routine::Traversal, Routine::Exit].map(|it| device.ray_routine(it));
+            [Routine::Traversal { judges_hits }, Routine::Exit].map(|it| device.ray_routine(it));
         let (traversal, exit) = (traversal?, exit?);
         let spills = shaders(&stages).chain([&traversal.program().shader]);
         let spills = spills
@@ -165,6 +168,7 @@ impl CreateInfo for vk::RayTracingPipelineCreateInfoKHR<'_> {
             words: device.heap.upload(&described)?,
             reserved_bytes: spills + traversal.program().shader.statistics.stack_bytes,
             launches: Default::default(),
+            traversal,
             stages,
             groups,
         })))
@@ -232,11 +236,8 @@ impl RayPipeline {
         {
             return Ok(known.clone());
         }
-        let (start, traversal) = (
-            device.ray_routine(Routine::Launch { is_row })?,
-            device.ray_routine(Routine::Traversal)?,
-        );
-        let (start, traversal) = (start.program(), traversal.program());
+        let start = device.ray_routine(Routine::Launch { is_row })?;
+        let (start, traversal) = (start.program(), self.traversal.program());
         let all = Vec::from_iter(shaders(&self.stages).chain([&start.shader, &traversal.shader]));
         let mut shader = parts::join(&all, &start.shader);
         shader.statistics.scratch_bytes = wave_bytes;

@@ -311,6 +311,13 @@ fn shrunk(triangles: Vec<Triangle>, size: f32) -> Vec<Triangle> {
     triangles.into_iter().map(|it| it.map(|corner| corner.map(|it| it * size))).collect()
 }
 
+/// The triangles of each instance in turn, in the world's space.
+fn placed(triangles: &[Triangle], instances: &[(&Tree, [f32; 3])]) -> Vec<Triangle> {
+    Vec::from_iter(instances.iter().flat_map(|&(_, by)| {
+        triangles.iter().map(move |it| it.map(|corner| from_fn(|at| corner[at] + by[at])))
+    }))
+}
+
 #[test]
 fn a_ray_goes_in_and_out_of_overlapping_instances() {
     with_rays(|gpu| {
@@ -319,13 +326,66 @@ fn a_ray_goes_in_and_out_of_overlapping_instances() {
             let leaves = if is_opaque { Leaves::OpaqueTriangles } else { Leaves::Triangles };
             let bottom = gpu.tree(leaves(&triangles), None)?;
             let instances = copies(&bottom, 9, 0.5);
-            let moved = Vec::from_iter(instances.iter().flat_map(|&(_, by)| {
-                triangles.iter().map(move |it| it.map(|corner| from_fn(|at| corner[at] + by[at])))
-            }));
+            let moved = placed(&triangles, &instances);
             let own = |index: u32| if index == MISSED { index } else { index % 20 };
             let expected = nearest(&moved, |it| is_opaque || own(it) % 3 != 0).into_iter().map(own);
             let top = gpu.tree(Leaves::Instances(&instances), None)?;
             assert_eq!(query(gpu, &top, FEW)?, Vec::from_iter(expected));
+        }
+        Ok(())
+    });
+}
+
+/// Most hits are ignored, so a lane finds more than it can hold. The first instance is opaque.
+#[test]
+fn a_hit_is_judged_at_most_once_and_only_while_the_ray_reaches_it() {
+    const FAULT: u32 = 1 << 16;
+    const TRACED: &str =
+        "struct Traced { uint found; float reach; bool has_fault; uint judged[9]; };";
+    with_rays(|gpu| {
+        let triangles = shrunk(scattered(7, 32, 1.5), 0.5);
+        let bottom = gpu.tree(Leaves::Triangles(&triangles), None)?;
+        let opaque = gpu.tree(Leaves::OpaqueTriangles(&triangles), None)?;
+        let mut instances = copies(&bottom, 9, 0.5);
+        instances[0].0 = &opaque;
+        let expected = nearest(&placed(&triangles, &instances), |it| it < 32 || it % 8 == 0);
+        let top = gpu.tree(Leaves::Instances(&instances), None)?;
+        for (flags, on_accepting, finds_nearest) in [
+            ("0", "traced.reach = gl_HitTEXT", true),
+            ("0", "traced.reach = 0; terminateRayEXT", false),
+            ("gl_RayFlagsTerminateOnFirstHitEXT", "traced.reach = 0", false),
+        ] {
+            let generation = format!(
+                "{TRACED} layout(location = 0) rayPayloadEXT Traced traced;
+                void main() {{
+                    uint ray = gl_LaunchIDEXT.y * gl_LaunchSizeEXT.x + gl_LaunchIDEXT.x;
+                    traced = Traced(0, 9, false, uint[](0, 0, 0, 0, 0, 0, 0, 0, 0));
+                    traceRayEXT(accelerationStructureEXT(tree), {flags}, 0xff, 0, 0, 0, origin(ray), 0, direction(ray), 9, 0);
+                    found[ray] = traced.has_fault ? {FAULT} : traced.found;
+                }}"
+            );
+            let [miss, closest_hit, any_hit] = [
+                "traced.found = -1;",
+                "traced.found = 32 * gl_InstanceID + gl_PrimitiveID;",
+                &format!(
+                    "uint own = 1u << gl_PrimitiveID;
+                    if (gl_HitTEXT > traced.reach || (traced.judged[gl_InstanceID] & own) != 0) traced.has_fault = true;
+                    traced.judged[gl_InstanceID] |= own;
+                    if (gl_PrimitiveID % 8 != 0) ignoreIntersectionEXT;
+                    {on_accepting};"
+                ),
+            ]
+            .map(|body| format!("{TRACED} layout(location = 0) rayPayloadInEXT Traced traced; void main() {{ {body} }}"));
+            let groups: [Group; 3] = [
+                &[(Stage::RAYGEN_KHR, &generation)],
+                &[(Stage::MISS_KHR, &miss)],
+                &[(Stage::CLOSEST_HIT_KHR, &closest_hit), (Stage::ANY_HIT_KHR, &any_hit)],
+            ];
+            for (found, &nearest) in trace(gpu, &groups, &top, FEW)?.0.into_iter().zip(&expected) {
+                assert_ne!(found, FAULT);
+                assert_eq!(found == MISSED, nearest == MISSED);
+                assert!(found == nearest || !finds_nearest, "{found} is not {nearest}");
+            }
         }
         Ok(())
     });
