@@ -23,7 +23,10 @@ pub(super) fn combiners(out: &mut Settings, draw: &Draw) {
     let mode = |op: Op| if is_fine { SC_VRS_COMB_MODE_PASSTHRU } else { op.as_raw() as u32 };
     out.put(GE_VRS_RATE::RATE_X, is_coarse[0] && !is_fine);
     out.put(GE_VRS_RATE::RATE_Y, is_coarse[1] && !is_fine);
-    out.put(VERTEX_RATE_COMBINER_MODE, mode(vertex_op));
+    // A mesh's rates come with its primitives.
+    let is_mesh = draw.executable.front.is_mesh;
+    out.put(VERTEX_RATE_COMBINER_MODE, mode(if is_mesh { Op::KEEP } else { vertex_op }));
+    out.put(PRIMITIVE_RATE_COMBINER_MODE, mode(if is_mesh { vertex_op } else { Op::KEEP }));
     out.put(HTILE_RATE_COMBINER_MODE, mode(if has_image { image_op } else { Op::KEEP }));
     // Without this, shading at a rate of one pixel would override sample shading.
     out.put(SAMPLE_ITER_COMBINER_MODE, SC_VRS_COMB_MODE_OVERRIDE);

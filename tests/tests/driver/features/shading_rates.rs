@@ -26,7 +26,7 @@ fn reported(x: u32, y: u32, [width, height]: [u32; 2]) -> [u32; 4] {
     [2 * (x - x % width) + width, 2 * (y - y % height) + height, rate, 1]
 }
 
-fn draw_at(gpu: &Gpu, commands: vk::CommandBuffer, [width, height]: [u32; 2], ops: [Op; 2]) {
+fn set_rate(gpu: &Gpu, commands: vk::CommandBuffer, [width, height]: [u32; 2], ops: [Op; 2]) {
     let functions = fragment_shading_rate::Device::new(&gpu.instance, &gpu.device);
     // SAFETY: the command buffer is being recorded, with a pipeline bound.
     unsafe {
@@ -35,8 +35,13 @@ fn draw_at(gpu: &Gpu, commands: vk::CommandBuffer, [width, height]: [u32; 2], op
             &vk::Extent2D { width, height },
             &ops,
         );
-        gpu.device.cmd_draw(commands, 3, 1, 0, 0);
     }
+}
+
+fn draw_at(gpu: &Gpu, commands: vk::CommandBuffer, size: [u32; 2], ops: [Op; 2]) {
+    set_rate(gpu, commands, size, ops);
+    // SAFETY: as above.
+    unsafe { gpu.device.cmd_draw(commands, 3, 1, 0, 0) }
 }
 
 #[test]
@@ -118,6 +123,31 @@ fn an_attachment_gives_a_rate_for_each_block() {
             let expected =
                 (0..256).flat_map(|at| reported(at % 16, at / 16, size(at % 16, at / 16)));
             assert_eq!(target.read(4)?, Vec::from_iter(expected), "{layers}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_mesh_has_a_rate_of_one_pixel_to_combine_with() {
+    with_rates(|gpu| {
+        let source = "#extension GL_EXT_mesh_shader : require
+            layout(triangles, max_vertices = 3, max_primitives = 1) out;
+            void main() {
+                SetMeshOutputsEXT(3, 1);
+                for (int at = 0; at < 3; at++) gl_MeshVerticesEXT[at].gl_Position = vec4(4 * vec2(at & 1, at >> 1) - 1, 0, 1);
+                gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+            }";
+        let between = &[(vk::ShaderStageFlags::MESH_EXT, &crate::glsl("mesh", source)[..])];
+        let draw = Draw { between, fragment: &reporter("1"), dynamic: DYNAMIC, ..Draw::default() };
+        let meshes = ash::ext::mesh_shader::Device::new(&gpu.instance, &gpu.device);
+        for (op, size) in [(Op::KEEP, [1, 2]), (Op::REPLACE, [1, 1])] {
+            let frame = gpu.draw_with(&draw, |_, commands| {
+                set_rate(gpu, commands, [1, 2], [op, Op::KEEP]);
+                // SAFETY: a pipeline of meshes is bound.
+                unsafe { meshes.cmd_draw_mesh_tasks(commands, 1, 1, 1) }
+            })?;
+            assert_eq!(frame.colours, each_pixel(|x, y| reported(x, y, size)), "{op:?}");
         }
         Ok(())
     });
