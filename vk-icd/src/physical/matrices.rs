@@ -34,8 +34,8 @@ pub fn products(
         );
     }
     for factors in pairs([Type::UINT8, Type::SINT8]) {
-        // The chip saturates only to the signed range.
-        let sums = [(Type::UINT32, false), (Type::SINT32, false), (Type::SINT32, true)];
+        // The chip saturates only to the signed range. Khronos' suite crashes if the list ends with such a one.
+        let sums = [(Type::SINT32, true), (Type::SINT32, false), (Type::UINT32, false)];
         all.extend(sums.map(|(sum, saturates)| (factors, sum, saturates)));
     }
     all.retain(|_| target.has_matrix_products);
