@@ -23,8 +23,11 @@ impl<'a> Subject<'a> {
     /// The entry point at this index in the module.
     pub fn new(spirv: &'a [u8], index: usize, target: Target) -> Result<Self, Error> {
         let module = spirv_front::Module::from_bytes(spirv)?;
-        let options =
-            spirv_front::Options { subgroup_size: target.wave_size, ..Default::default() };
+                let options = spirv_front::Options {
+            subgroup_size: target.wave_size,
+            repeats_matrix_factors: target.repeats_matrix_factors,
+            ..Default::default()
+        };
         let spirv_front::Translation { shader, reflection } =
             module.translate(&module.entry_points()[index], &options)?;
         let entry = Source::new(spirv).entry_points()?.swap_remove(index);
