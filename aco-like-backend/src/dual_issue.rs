@@ -66,7 +66,7 @@ fn find_partner(
         let theirs = touched[second];
         // The second may overwrite a source of the first, since both read before either writes.
         if is_candidate(other)
-            && (inst.defs[0].reg.0 ^ other.defs[0].reg.0) & 1 != 0
+            && (inst.defs[0].reg().0 ^ other.defs[0].reg().0) & 1 != 0
             && own.written & theirs.read == 0
             && !(between.meets(theirs) && between.meets(own))
             && let Some(pair) = paired(inst, other, target)

@@ -67,7 +67,7 @@ impl Pressure {
 
 /// Before the instruction of this index.
 fn live_vgprs(program: &Program, liveness: &Liveness, id: BlockId, index: usize) -> BTreeSet<Temp> {
-    let kept = |def: &Operand| def.temp().filter(|_| def.bank == Bank::Vector && !def.dies);
+    let kept = |def: &Operand| def.temp().filter(|_| def.bank() == Bank::Vector && !def.dies());
     let block = program.block(id);
     let mut live = BTreeSet::from_iter(liveness.live_in(id, Bank::Vector));
     live.extend(block.phis.iter().filter_map(|phi| kept(&phi.def)));

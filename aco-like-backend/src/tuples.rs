@@ -1,6 +1,6 @@
 //! Splits tuples that are only read in parts, so that each part's registers are free when it dies.
 
-use smallvec::SmallVec;
+use std::num::NonZero;
 
 use crate::ir::{Class, Inst, Op, Operand, Program};
 
@@ -15,14 +15,14 @@ pub fn split(program: &mut Program) {
         let mut insts = std::mem::take(&mut program.blocks[block].insts);
         for (at, inst) in insts.iter_mut().enumerate() {
             inst.srcs.iter_mut().for_each(|src| pieces.redirect(src));
-            for &def in inst.defs.iter().filter(|def| def.dwords > 1) {
+            for &def in inst.defs.iter().filter(|def| def.dwords() > 1) {
                 let Some(temp) = def.temp() else { continue };
                 let class = program.class(temp);
-                let Some(parts) = parts(class, joined[temp.index()]) else { continue };
+                let Some(ends) = part_ends(class, joined[temp.index()]) else { continue };
                 pieces.first[temp.index()] = Some(pieces.of_dword.len() as u32);
                 let mut split = Inst { line: inst.line, ..Inst::new(Op::Split, &[], &[def]) };
-                split.defs.reserve_exact(parts.len());
-                for (start, dwords) in parts {
+                split.defs.reserve_exact(ends.count_ones() as usize);
+                for (start, dwords) in parts(ends) {
                     let piece = program.temp(Class::new(class.bank, dwords));
                     pieces.of_dword.extend((0..dwords).map(|_| (piece, start)));
                     split.defs.push(piece);
@@ -53,8 +53,8 @@ impl Pieces {
         if let Some(temp) = src.temp()
             && let Some(first) = self.first[temp.index()]
         {
-            let (piece, start) = self.of_dword[first as usize + usize::from(src.offset)];
-            *src = piece.part(src.offset - start, src.dwords);
+            let (piece, start) = self.of_dword[first as usize + usize::from(src.offset())];
+            *src = piece.part(src.offset() - start, src.dwords());
         }
     }
 }
@@ -62,27 +62,29 @@ impl Pieces {
 /// For each temporary, bit `n` says that something reads dwords `n - 1` and `n` together.
 fn joined_dwords(program: &Program) -> Vec<u64> {
     let mut joined = vec![0u64; program.temp_count()];
-    program.sources().filter(|src| src.dwords > 1).for_each(|src| {
+    program.sources().for_each(|src| {
         if let Some(temp) = src.temp() {
-            joined[temp.index()] |= ((1 << (src.dwords - 1)) - 1) << (src.offset + 1);
+            joined[temp.index()] |= ((1 << (src.dwords() - 1)) - 1) << (src.offset() + 1);
         }
     });
     joined
 }
 
-/// The start and size of each part, if there are several and each can stay where it is.
-fn parts(class: Class, joined: u64) -> Option<SmallVec<[(u8, u8); 16]>> {
-    if class.is_lane_mask {
-        return None;
-    }
-    let mut parts = SmallVec::new();
-    let mut start = 0;
-    for end in (1..=class.dwords).filter(|&end| joined >> end & 1 == 0) {
-        if u32::from(start) % Class::new(class.bank, end - start).alignment() != 0 {
-            return None;
-        }
-        parts.push((start, end - start));
-        start = end;
-    }
-    (parts.len() > 1).then_some(parts)
+/// A bit for the last dword of each part, if there are several and each can stay where it is.
+fn part_ends(class: Class, joined: u64) -> Option<u64> {
+    let ends = !(joined >> 1) & u64::MAX >> (u64::BITS - u32::from(class.dwords));
+    let is_aligned = |(start, dwords): (u8, u8)| {
+        u32::from(start).is_multiple_of(Class::new(class.bank, dwords).alignment())
+    };
+    (!class.is_lane_mask && !ends.is_power_of_two() && parts(ends).all(is_aligned)).then_some(ends)
+}
+
+/// The start and size of each.
+fn parts(mut ends: u64) -> impl Iterator<Item = (u8, u8)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = std::mem::replace(&mut end, NonZero::new(ends)?.trailing_zeros() as u8 + 1);
+        ends &= ends - 1;
+        Some((start, end - start))
+    })
 }

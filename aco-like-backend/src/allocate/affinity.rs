@@ -56,14 +56,16 @@ impl Affinities {
             })
             .collect();
         affinities.coalesce_phis(program, liveness, &block_ends);
-        let mut mask_uses = vec![MaskUse::default(); temps];
+        let mut mask_uses = program.has_lane_masks().then(|| vec![MaskUse::default(); temps]);
         // Backwards, so that a result's merge set is known before its sources join it.
         for (block, &end) in program.blocks.iter().zip(&block_ends).rev() {
             let start = end - block.insts.len() as u32;
             for (position, inst) in (start..end).zip(&block.insts).rev() {
                 affinities.coalesce_sources(program, inst, position);
             }
-            affinities.choose_vcc(program, block, start, &mut mask_uses);
+            if let Some(mask_uses) = &mut mask_uses {
+                affinities.choose_vcc(program, block, start, mask_uses);
+            }
         }
         affinities
     }
@@ -112,7 +114,7 @@ impl Affinities {
                 .for_each(|def| claimed[def.index()] = id);
             for phi in &block.phis {
                 let def = self.web(phi.def.temp().expect("a phi defines a temporary"));
-                for (&src, &pred) in phi.srcs.iter().zip(block.preds(phi.def.bank)) {
+                for (&src, &pred) in phi.srcs.iter().zip(block.preds(phi.def.bank())) {
                     let mut end = block_ends[pred as usize];
                     if let Some(temp) = program.whole_temp(src)
                         && std::mem::replace(&mut claimed[temp.index()], id) != id
@@ -135,27 +137,27 @@ impl Affinities {
             *end = (*end).max(position);
             let mut offset = affinity.offset;
             for &src in &inst.srcs {
-                self.coalesce(program, src, inst.defs[0].bank, Affinity { offset, ..affinity });
-                offset += src.dwords;
+                self.coalesce(program, src, inst.defs[0].bank(), Affinity { offset, ..affinity });
+                offset += src.dwords();
             }
         } else if matches!(inst.op, Op::Split) {
             self.coalesce_split(program, inst);
         } else if let Some(src) = preferred_source(inst, program)
             && let Some(affinity) = self.get(def)
         {
-            self.coalesce(program, src, inst.defs[0].bank, affinity);
+            self.coalesce(program, src, inst.defs[0].bank(), affinity);
         }
     }
 
     /// Puts a tuple where its parts are wanted. If only phis want them, it is their merge set.
     fn coalesce_split(&mut self, program: &Program, inst: &Inst) {
-        let (tuple, dwords) = (inst.srcs[0], inst.srcs[0].dwords);
+        let (tuple, dwords) = (inst.srcs[0], inst.srcs[0].dwords());
         let Some(temp) = program.whole_temp(tuple).filter(|_| tuple.is_vgpr()) else { return };
         let mut start = 0;
         let parts: SmallVec<[(Temp, u8); 4]> = (inst.defs.iter())
             .filter_map(|def| {
-                start += def.dwords;
-                Some((def.temp()?, start - def.dwords))
+                start += def.dwords();
+                Some((def.temp()?, start - def.dwords()))
             })
             .collect();
         // The tuple follows the first part whose merge set has room for all of it.
@@ -188,7 +190,8 @@ impl Affinities {
 
     /// Only a source that dies can hand its registers on. It keeps the first affinity that it gets.
     fn coalesce(&mut self, program: &Program, src: Operand, bank: Bank, affinity: Affinity) {
-        let Some(temp) = program.whole_temp(src).filter(|_| src.dies && src.bank == bank) else {
+        let Some(temp) = program.whole_temp(src).filter(|_| src.dies() && src.bank() == bank)
+        else {
             return;
         };
         let web = self.web(temp);
@@ -201,31 +204,31 @@ impl Affinities {
     /// going backwards, to each that dies before the last one chosen is defined.
     fn choose_vcc(&mut self, program: &Program, block: &Block, start: u32, uses: &mut [MaskUse]) {
         let end = start + block.insts.len() as u32;
-        let mut free_until = end;
+        let (mut free_until, dwords) = (end, program.lane_mask_class().dwords);
+        let may_be_mask = |it: &Operand| (it.bank() == Bank::Scalar) & (it.dwords() == dwords);
         for (position, inst) in (start..end).zip(&block.insts).rev() {
             let Some(opcode) = inst.opcode() else { continue };
-            let has_short_form =
-                matches!(opcode.on(&program.target).format, Format::Vop2 | Format::Vopc);
             let is_mask = |types: &[OperandType], slot| {
-                has_short_form && types.get(slot) == Some(&OperandType::Mask)
+                types.get(slot) == Some(&OperandType::Mask)
+                    && matches!(opcode.on(&program.target).format, Format::Vop2 | Format::Vopc)
             };
-            for (slot, def) in inst.defs.iter().enumerate().filter(|(_, def)| def.is_sgpr()) {
+            for (slot, def) in inst.defs.iter().enumerate().filter(|(_, def)| may_be_mask(def)) {
                 let Some(temp) = def.temp().filter(|&temp| !program.is_accumulator(temp)) else {
                     continue;
                 };
                 let unread = MaskUse { death: position, gains_from_vcc: false };
                 let MaskUse { death, gains_from_vcc } =
-                    if def.dies { unread } else { uses[temp.index()] };
+                    if def.dies() { unread } else { uses[temp.index()] };
                 let gains = gains_from_vcc || is_mask(opcode.info().defs, slot);
-                if gains && (def.dies || death > position) && death <= free_until {
+                if gains && (def.dies() || death > position) && death <= free_until {
                     self.wants_vcc[temp.index()] = true;
                     free_until = position;
                 }
             }
-            for (slot, src) in inst.srcs.iter().enumerate().filter(|(_, src)| src.is_sgpr()) {
+            for (slot, src) in inst.srcs.iter().enumerate().filter(|(_, src)| may_be_mask(src)) {
                 let Some(temp) = src.temp() else { continue };
                 let MaskUse { death, gains_from_vcc } = &mut uses[temp.index()];
-                *death = if src.dies { position } else { *death };
+                *death = if src.dies() { position } else { *death };
                 *gains_from_vcc |= is_mask(opcode.info().srcs, slot);
             }
         }
@@ -240,5 +243,5 @@ pub fn preferred_source(inst: &Inst, program: &Program) -> Option<Operand> {
         Op::Machine(opcode) if accumulating_form(opcode, &program.target).is_some() => 2,
         _ => return None,
     };
-    Some(inst.srcs[slot]).filter(|src| src.temp().is_some() && src.bank == inst.defs[0].bank)
+    Some(inst.srcs[slot]).filter(|src| src.temp().is_some() && src.bank() == inst.defs[0].bank())
 }

@@ -66,7 +66,7 @@ impl Checker<'_> {
         for succ in block.succs(self.bank) {
             let mut entry = state.clone();
             for (def, src) in self.program.block(succ).phi_sources(self.bank, id) {
-                if src.kind != Kind::Undefined && !holds(&state, def, src) {
+                if src.kind() != Kind::Undefined && !holds(&state, def, src) {
                     report(format!("the phi {def} of block {succ} does not get {src}"));
                 }
                 self.define(def, &mut entry, report);
@@ -76,11 +76,11 @@ impl Checker<'_> {
     }
 
     fn instruction(&self, inst: &Inst, state: &mut State, report: &mut dyn FnMut(String)) {
-        let ours = |operand: &&Operand| operand.temp().is_some() && operand.bank == self.bank;
+        let ours = |operand: &&Operand| operand.temp().is_some() && operand.bank() == self.bank;
         if inst.op == Op::Move {
             let before = state.clone();
             for (def, src) in inst.defs.iter().zip(&inst.srcs).filter(|(def, _)| ours(def)) {
-                for dword in 0..def.dwords {
+                for dword in 0..def.dwords() {
                     state[slot(*def, dword)] = match src.is_constant() {
                         true => symbol(*src, dword),
                         false => before[slot(*src, dword)],
@@ -101,7 +101,7 @@ impl Checker<'_> {
                 report(format!("in `{inst:#}`, {def} shares a register that it must not"));
             }
             if index == 0
-                && inst.tied.is_some_and(|tied| inst.srcs[usize::from(tied)].reg != def.reg)
+                && inst.tied.is_some_and(|tied| inst.srcs[usize::from(tied)].reg() != def.reg())
             {
                 report(format!("`{inst:#}` is not tied"));
             }
@@ -111,14 +111,14 @@ impl Checker<'_> {
 
     fn define(&self, def: Operand, state: &mut State, report: &mut dyn FnMut(String)) {
         let target = &self.program.target;
-        let (first, end) = (slot(def, 0) as u32, slot(def, def.dwords) as u32);
+        let (first, end) = (slot(def, 0) as u32, slot(def, def.dwords()) as u32);
         let exists = match self.bank {
-            Bank::Vector => def.reg.is_vgpr() && end <= target.addressable_vgprs,
+            Bank::Vector => def.reg().is_vgpr() && end <= target.addressable_vgprs,
             Bank::Scalar => {
-                let alignment = u32::from(def.dwords).next_power_of_two().min(4);
+                let alignment = u32::from(def.dwords()).next_power_of_two().min(4);
                 let in_file =
-                    end <= target.addressable_sgprs || (def.reg == Reg::VCC && def.dwords <= 2);
-                !def.reg.is_vgpr() && in_file && first % alignment == 0
+                    end <= target.addressable_sgprs || (def.reg() == Reg::VCC && def.dwords() <= 2);
+                !def.reg().is_vgpr() && in_file && first % alignment == 0
             }
         };
         if !exists {
@@ -129,24 +129,24 @@ impl Checker<'_> {
                 *held = Symbol::Unknown;
             }
         }
-        (0..def.dwords).for_each(|dword| state[slot(def, dword)] = symbol(def, dword));
+        (0..def.dwords()).for_each(|dword| state[slot(def, dword)] = symbol(def, dword));
     }
 }
 
 fn slot(operand: Operand, dword: u8) -> usize {
-    operand.reg.index() % 256 + usize::from(dword)
+    operand.reg().index() % 256 + usize::from(dword)
 }
 
 fn symbol(operand: Operand, dword: u8) -> Symbol {
     match operand.temp() {
-        Some(temp) => Symbol::Dword(temp, operand.offset + dword),
+        Some(temp) => Symbol::Dword(temp, operand.offset() + dword),
         None => operand.part(dword, 1).constant_bits().map_or(Symbol::Unknown, Symbol::Constant),
     }
 }
 
 /// Whether the registers of `place` hold `value`.
 fn holds(state: &State, place: Operand, value: Operand) -> bool {
-    (0..place.dwords).all(|dword| state[slot(place, dword)] == symbol(value, dword))
+    (0..place.dwords()).all(|dword| state[slot(place, dword)] == symbol(value, dword))
 }
 
 fn overlap(a: Operand, b: Operand) -> bool {

@@ -75,7 +75,7 @@ impl Allocator<'_> {
     fn hint(&self, inst: &Inst, slot: usize, class: Class) -> Hint {
         let suggested = match inst.op {
             Op::Vector => self.best_overlap(inst, class),
-            _ if slot == 0 => preferred_source(inst, self.program).map(|src| src.reg),
+            _ if slot == 0 => preferred_source(inst, self.program).map(|src| src.reg()),
             _ => None,
         };
         // VCC stays with the masks that were chosen for it.
@@ -131,9 +131,9 @@ impl Allocator<'_> {
         let starts = || {
             let mut offset = 0;
             inst.srcs.iter().filter_map(move |src| {
-                let start = tuple_start(src.reg, offset);
-                offset += src.dwords;
-                Some((start.filter(|_| src.dies && src.bank == class.bank)?, src.dwords))
+                let start = tuple_start(src.reg(), offset);
+                offset += src.dwords();
+                Some((start.filter(|_| src.dies() && src.bank() == class.bank)?, src.dwords()))
             })
         };
         let dwords_in_place = |start: Reg| -> u8 {

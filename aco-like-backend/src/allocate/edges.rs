@@ -55,7 +55,7 @@ fn may_need_moves(block: &Block, bank: Bank) -> bool {
 impl Allocator<'_> {
     pub(super) fn enter_block(&mut self, id: BlockId) -> Result<(), Error> {
         self.snapshots.current = id;
-        self.program.block_mut(id).phis.retain(|phi| !phi.def.dies);
+        self.program.block_mut(id).phis.retain(|phi| !phi.def.dies());
         for bank in Bank::BOTH {
             let pred = self.model_predecessor(id, bank);
             if pred.is_some_and(|pred| self.is_left_as_wanted(id, bank, pred)) {
@@ -84,7 +84,7 @@ impl Allocator<'_> {
     /// so counting tells.
     fn is_left_as_wanted(&self, id: BlockId, bank: Bank, pred: BlockId) -> bool {
         pred + 1 == id
-            && self.program.block(id).phis.iter().all(|phi| phi.def.bank != bank)
+            && self.program.block(id).phis.iter().all(|phi| phi.def.bank() != bank)
             && self.file.taken_count(bank) as i32 == self.liveness.entry_demand[id as usize][bank]
     }
 
@@ -113,8 +113,8 @@ impl Allocator<'_> {
         for (def, mut src) in phis {
             let temp = def.temp().expect("a phi defines one");
             self.locate(&mut src);
-            if src.temp().is_some() && self.file.fits(src.reg, self.program.class(temp)) {
-                let reg = self.choose_tied(temp, src.reg);
+            if src.temp().is_some() && self.file.fits(src.reg(), self.program.class(temp)) {
+                let reg = self.choose_tied(temp, src.reg());
                 self.occupy(temp, reg);
             } else {
                 uncoalesced.push(temp);
@@ -180,8 +180,7 @@ impl Allocator<'_> {
         let (assignments, snapshot) = (&self.assignments, &mut self.snapshots.assignments);
         if self.program.block(id).exit != Exit::End {
             // VCC lies beyond the bound, so the contents leave it out.
-            let in_vcc =
-                self.file.owner(Reg::VCC.index()).map(|temp| (temp, assignments[temp.index()]));
+            let in_vcc = self.file.owner(Reg::VCC).map(|temp| (temp, assignments[temp.index()]));
             for bank in Bank::BOTH {
                 self.file.contents(bank).for_each(|assignment| snapshot.push(assignment));
             }
@@ -231,10 +230,10 @@ impl Allocator<'_> {
                 moves.srcs.push(self.operand(temp, at_exit));
             }
         }
-        for phi in self.program.block(id).phis.iter().filter(|phi| phi.def.bank == bank) {
+        for phi in self.program.block(id).phis.iter().filter(|phi| phi.def.bank() == bank) {
             let mut src = phi.srcs[edge];
             self.locate(&mut src);
-            if src.kind != Kind::Undefined && (src.is_constant() || src.reg != phi.def.reg) {
+            if src.kind() != Kind::Undefined && (src.is_constant() || src.reg() != phi.def.reg()) {
                 moves.defs.push(phi.def);
                 moves.srcs.push(src);
             }

@@ -1,7 +1,6 @@
 //! The state of the registers at one point of the program.
 
 use std::num::NonZero;
-use std::ops::Range;
 
 use amdgpu::isa::Reg;
 
@@ -31,6 +30,15 @@ impl RegSet {
         }
     }
 
+    /// Whether any of so many registers from `reg` is a member.
+    #[inline]
+    fn meets(&self, reg: Reg, dwords: u32) -> bool {
+        let (first, shift) = (number(reg) as usize / 64, number(reg) % 64);
+        let bits = !u64::MAX.unbounded_shl(dwords);
+        self.0[first] & bits << shift != 0
+            || shift + dwords > 64 && self.0[first + 1] & bits >> (64 - shift) != 0
+    }
+
     fn members(self) -> impl Iterator<Item = u32> {
         (0..).zip(self.0).flat_map(|(word, mut rest)| {
             std::iter::from_fn(move || {
@@ -39,12 +47,6 @@ impl RegSet {
                 Some(word * 64 + bit)
             })
         })
-    }
-
-    /// One past the highest member.
-    fn end(self) -> u32 {
-        let last = self.0.iter().rposition(|&word| word != 0);
-        last.map_or(0, |word| word as u32 * 64 + self.0[word].ilog2() + 1)
     }
 
     pub fn within(self, other: Self) -> Self {
@@ -120,12 +122,9 @@ pub fn nth(bank: Bank, number: u32) -> Reg {
     }
 }
 
-pub fn indices(reg: Reg, dwords: u8) -> Range<usize> {
-    reg.index()..reg.index() + usize::from(dwords)
-}
-
 pub struct RegisterFile {
-    owners: [Option<Temp>; Reg::COUNT],
+    /// Of the registers that are taken.
+    owners: [Temp; Reg::COUNT],
     taken: [RegSet; 2],
     /// How many registers of each bank may be handed out.
     bounds: [u32; 2],
@@ -137,7 +136,7 @@ pub struct RegisterFile {
 impl RegisterFile {
     pub fn new(bounds: [u32; 2]) -> Self {
         let mut file = Self {
-            owners: [None; Reg::COUNT],
+            owners: [Temp(0); Reg::COUNT],
             taken: Default::default(),
             bounds: [0; 2],
             within_bounds: Default::default(),
@@ -148,8 +147,7 @@ impl RegisterFile {
     }
 
     pub fn clear(&mut self, bank: Bank) {
-        let end = std::mem::take(&mut self.taken[bank as usize]).end();
-        self.owners[nth(bank, 0).index()..][..end as usize].fill(None);
+        self.taken[bank as usize] = RegSet::default();
     }
 
     pub fn taken_count(&self, bank: Bank) -> u32 {
@@ -173,19 +171,22 @@ impl RegisterFile {
         self.whole_groups[bank as usize]
     }
 
-    pub fn owner(&self, register: usize) -> Option<Temp> {
-        self.owners[register]
+    pub fn owner(&self, reg: Reg) -> Option<Temp> {
+        self.taken[usize::from(reg.is_vgpr())].meets(reg, 1).then(|| self.owners[reg.index()])
     }
 
     #[inline(always)]
-    pub fn set(&mut self, reg: Reg, class: Class, owner: Option<Temp>) {
-        let taken = &mut self.taken[class.bank as usize];
-        if class.dwords == 1 {
-            self.owners[reg.index()] = owner;
-            return taken.set(reg, 1, owner.is_some());
+    pub fn take(&mut self, reg: Reg, class: Class, owner: Temp) {
+        self.taken[class.bank as usize].set(reg, class.dwords.into(), true);
+        match class.dwords {
+            1 => self.owners[reg.index()] = owner,
+            dwords => self.owners[reg.index()..][..dwords.into()].fill(owner),
         }
-        self.owners[indices(reg, class.dwords)].fill(owner);
-        taken.set(reg, class.dwords.into(), owner.is_some());
+    }
+
+    #[inline(always)]
+    pub fn release(&mut self, reg: Reg, class: Class) {
+        self.taken[class.bank as usize].set(reg, class.dwords.into(), false);
     }
 
     /// The free registers within the bound.
@@ -200,7 +201,7 @@ impl RegisterFile {
         (in_bounds || (reg == Reg::VCC && class.is_lane_mask))
             && reg.is_vgpr() == (class.bank == Bank::Vector)
             && number(reg).is_multiple_of(class.alignment())
-            && self.owners[indices(reg, class.dwords)].iter().all(Option::is_none)
+            && !self.taken[class.bank as usize].meets(reg, class.dwords.into())
     }
 
     /// Each temporary of a bank within the bound, with its first register.
@@ -209,8 +210,7 @@ impl RegisterFile {
         let taken = self.taken[bank as usize].within(self.within_bounds[bank as usize]);
         taken.members().map(move |number| nth(bank, number)).filter_map(move |reg| {
             let owner = self.owners[reg.index()];
-            let is_first = std::mem::replace(&mut previous, owner) != owner;
-            Some((owner.filter(|_| is_first)?, reg))
+            (previous.replace(owner) != Some(owner)).then_some((owner, reg))
         })
     }
 }

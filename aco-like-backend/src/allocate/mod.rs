@@ -112,7 +112,7 @@ impl Allocator<'_> {
         self.locate_sources(inst);
         // A result may overwrite a source that dies here, unless that is read late.
         // Releasing twice does no harm while nothing has taken the registers.
-        let dying = inst.srcs.iter().filter(|src| src.dies).filter_map(|src| src.temp());
+        let dying = inst.srcs.iter().filter(|src| src.dies()).filter_map(|src| src.temp());
         dying.filter(|&temp| !inst.reads_late(temp)).for_each(|temp| self.release(temp));
         self.assign_results(inst)?;
         if inst.late_sources != 0 {
@@ -120,7 +120,7 @@ impl Allocator<'_> {
             late.for_each(|temp| self.release(temp));
         }
         // Results that nothing reads are written all the same, so they go only now.
-        let unread = inst.defs.iter().filter(|def| def.dies).filter_map(|def| def.temp());
+        let unread = inst.defs.iter().filter(|def| def.dies()).filter_map(|def| def.temp());
         unread.for_each(|temp| self.release(temp));
         Ok(())
     }
@@ -128,21 +128,22 @@ impl Allocator<'_> {
     #[inline(always)]
     fn assign_results(&mut self, inst: &mut Inst) -> Result<(), Error> {
         let mut split_at =
-            inst.srcs.first().map(|src| src.reg).filter(|_| matches!(inst.op, Op::Split));
+            inst.srcs.first().map(|src| src.reg()).filter(|_| matches!(inst.op, Op::Split));
         for slot in 0..inst.defs.len() {
             let def = inst.defs[slot];
             let Some(temp) = def.temp() else { continue };
             let reg = match (inst.op, inst.tied, &mut split_at) {
                 // Arguments are precoloured.
                 (Op::Arguments, ..) => {
-                    self.file.raise_bound(def.bank, file::number(def.reg) + u32::from(def.dwords));
-                    def.reg
+                    self.file
+                        .raise_bound(def.bank(), file::number(def.reg()) + u32::from(def.dwords()));
+                    def.reg()
                 }
                 // The parts of a split stay where they are, so it takes no code.
-                (_, _, Some(next)) => std::mem::replace(next, next.plus(def.dwords.into())),
+                (_, _, Some(next)) => std::mem::replace(next, next.plus(def.dwords().into())),
                 (_, Some(tied), _) if slot == 0 => {
                     let src = inst.srcs[usize::from(tied)];
-                    self.choose_tied(temp, src.reg)
+                    self.choose_tied(temp, src.reg())
                 }
                 _ => match self.choose(temp, inst, slot) {
                     Some(reg) => reg,
@@ -154,7 +155,7 @@ impl Allocator<'_> {
                 self.start_snapshots();
             }
             self.occupy(temp, reg);
-            inst.defs[slot].reg = reg;
+            inst.defs[slot] = def.with_reg(reg);
         }
         Ok(())
     }
@@ -176,7 +177,7 @@ impl Allocator<'_> {
         };
         for (operand, temp) in in_flight.iter().filter_map(|it| Some((it, it.temp()?))) {
             self.is_loading[temp.index()] = loads;
-            if operand.dies {
+            if operand.dies() {
                 let class = self.program.class(temp);
                 self.preferences.reserve(
                     self.assignments[temp.index()],
@@ -194,9 +195,10 @@ impl Allocator<'_> {
         let own = self.program.temp(self.program.class(result));
         self.assignments.push(UNASSIGNED);
         self.is_loading.push(false);
-        let mut src = std::mem::replace(&mut inst.srcs[tied], Operand { dies: true, ..own });
+        let src = std::mem::replace(&mut inst.srcs[tied], own.with_death(true));
         // It outlives the copy if the instruction reads it in another slot too.
-        src.dies &= inst.srcs.iter().all(|other| other.kind != src.kind);
+        let src =
+            src.with_death(src.dies() && !inst.srcs.iter().any(|other| other.has_kind_of(src)));
         let mut copy = Inst { line: inst.line, ..Inst::new(Op::Copy, &[own], &[src]) };
         self.tied_result = Some(result);
         self.instruction(&mut copy)?;
@@ -214,23 +216,24 @@ impl Allocator<'_> {
     #[inline]
     fn locate(&self, operand: &mut Operand) {
         if let Some(temp) = operand.temp() {
-            operand.reg = self.assignments[temp.index()].plus(operand.offset.into());
+            *operand =
+                operand.with_reg(self.assignments[temp.index()].plus(operand.offset().into()));
         }
     }
 
     /// A whole temporary, at this register.
     fn operand(&self, temp: Temp, reg: Reg) -> Operand {
-        Operand { reg, ..Operand::whole(temp, self.program.class(temp)) }
+        Operand::whole(temp, self.program.class(temp)).with_reg(reg)
     }
 
     #[inline(always)]
     fn occupy(&mut self, temp: Temp, reg: Reg) {
         self.assignments[temp.index()] = reg;
-        self.file.set(reg, self.program.class(temp), Some(temp));
+        self.file.take(reg, self.program.class(temp), temp);
     }
 
     #[inline(always)]
     fn release(&mut self, temp: Temp) {
-        self.file.set(self.assignments[temp.index()], self.program.class(temp), None);
+        self.file.release(self.assignments[temp.index()], self.program.class(temp));
     }
 }

@@ -12,7 +12,7 @@ use amdgpu::isa::Reg;
 use smallvec::SmallVec;
 
 use super::Allocator;
-use super::file::{RegSet, indices, nth, number};
+use super::file::{RegSet, nth, number};
 use crate::Error;
 use crate::ir::{Bank, Class, Inst, Op, Temp};
 use crate::liveness::dying_sources;
@@ -41,7 +41,7 @@ impl Allocator<'_> {
         for &(moved, to) in &moves {
             match inst.defs[..slot].iter_mut().find(|def| def.temp() == Some(moved)) {
                 // It holds nothing yet, so it needs no move.
-                Some(earlier_result) => earlier_result.reg = to,
+                Some(earlier_result) => *earlier_result = earlier_result.with_reg(to),
                 None => {
                     copy.defs.push(self.operand(moved, to));
                     copy.srcs.push(self.operand(moved, self.assignments[moved.index()]));
@@ -100,7 +100,7 @@ impl Allocator<'_> {
 
     fn occupants(&self, reg: Reg, class: Class) -> SmallVec<[Temp; 8]> {
         let mut temps: SmallVec<_> =
-            indices(reg, class.dwords).filter_map(|register| self.file.owner(register)).collect();
+            (0..class.dwords).filter_map(|at| self.file.owner(reg.plus(at.into()))).collect();
         temps.dedup();
         temps
     }

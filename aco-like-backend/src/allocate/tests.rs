@@ -29,9 +29,9 @@ impl Generator {
 
     /// One dword of some visible temporary.
     fn dword(&mut self, bank: Bank) -> Operand {
-        let of_bank = self.visible.iter().filter(|value| value.bank == bank);
+        let of_bank = self.visible.iter().filter(|value| value.bank() == bank);
         let value = *of_bank.choose(&mut self.random).unwrap();
-        value.part(self.random.random_range(0..value.dwords), 1)
+        value.part(self.random.random_range(0..value.dwords()), 1)
     }
 
     fn region(&mut self, depth: u32) {
@@ -48,7 +48,7 @@ impl Generator {
         let bank = *Bank::BOTH.choose(&mut self.random).unwrap();
         let class = Class::new(bank, *[1, 1, 2, 4, 8].choose(&mut self.random).unwrap());
         let whole =
-            *self.visible.iter().filter(|v| v.bank == bank).choose(&mut self.random).unwrap();
+            *self.visible.iter().filter(|v| v.bank() == bank).choose(&mut self.random).unwrap();
         let opcode = if bank == Bank::Scalar { Opcode::s_add_u32 } else { Opcode::v_add_u32 };
         let value = match self.random.random_range(0..4) {
             0 => {
@@ -57,7 +57,7 @@ impl Generator {
             }
             1 => {
                 let (def, other) =
-                    (self.program.temp(Class::new(bank, whole.dwords)), self.dword(bank));
+                    (self.program.temp(Class::new(bank, whole.dwords())), self.dword(bank));
                 self.program.push(Inst::new(opcode, &[def], &[other, whole])).tied = Some(1);
                 def
             }
@@ -116,7 +116,7 @@ impl Generator {
         self.program.block_mut(before).exit = Exit::Jump(header);
         let banks = [Bank::Scalar, Bank::Scalar, Bank::Vector, Bank::Vector, Bank::Vector];
         for initial in banks.map(|bank| self.dword(bank)) {
-            let def = self.program.temp(Class::new(initial.bank, 1));
+            let def = self.program.temp(Class::new(initial.bank(), 1));
             self.program.block_mut(header).phis.push(Phi { def, srcs: [initial][..].into() });
             self.visible.push(def);
         }
@@ -172,7 +172,7 @@ fn the_checker_notices_a_wrong_source() {
         let mut program = allocated(seed, 90);
         let reads_vgpr = |inst: &&mut Inst| inst.is(Opcode::v_add_u32) && inst.srcs[0].is_vgpr();
         let Some(inst) = insts(&mut program).filter(reads_vgpr).last() else { continue };
-        inst.srcs[0].reg = inst.srcs[0].reg.plus(1);
+        inst.srcs[0] = inst.srcs[0].with_reg(inst.srcs[0].reg().plus(1));
         assert!(check(&program).unwrap_err().contains("does not find"), "seed {seed}");
     }
 }
@@ -185,7 +185,8 @@ fn the_checker_notices_lost_moves_and_misaligned_tuples() {
     assert!(check(&program).is_err());
 
     let mut defs = insts(&mut misaligned).flat_map(|inst| &mut inst.defs);
-    defs.find(|def| def.is_sgpr() && def.dwords > 1).unwrap().reg = Reg::sgpr(1);
+    let tuple = defs.find(|def| def.is_sgpr() && def.dwords() > 1).unwrap();
+    *tuple = tuple.with_reg(Reg::sgpr(1));
     drop(defs);
     assert!(check(&misaligned).unwrap_err().contains("misaligned"));
 }

@@ -33,7 +33,7 @@ pub fn simplify(program: &mut Lowered) -> bool {
 /// Whether all of EXEC is its result. In wave32, a mask of 64 bits may be written over it.
 #[inline(always)]
 fn sets_exec(inst: &Inst, exec: Operand) -> bool {
-    inst.defs.first().is_some_and(|def| def.reg == Reg::EXEC && def.dwords >= exec.dwords)
+    inst.defs.first().is_some_and(|def| def.reg() == Reg::EXEC && def.dwords() >= exec.dwords())
 }
 
 /// Gives whether EXEC is read before it is written.
@@ -76,7 +76,7 @@ fn shorten(insts: &mut Vec<Inst>, exec: Operand, target: &Target, dropped: &mut 
 fn shorter_form(insts: &[Inst], exec: Operand, target: &Target) -> Option<(usize, Inst)> {
     let [first, second, rest @ ..] = insts else { return None };
     let saved = *first.defs.first().filter(|_| sets_exec(second, exec))?;
-    let is_last_use = |src: Operand| src.dies && src.is_sgpr() && src.reg == saved.reg;
+    let is_last_use = |src: Operand| src.dies() && src.is_sgpr() && src.reg() == saved.reg();
     let sized = |wide: Opcode| wide.for_lane_masks(target);
     let makes_exec = |inst: &Inst, wide| inst.is(sized(wide)) && inst.defs[0] == exec;
     let narrows = first.is(sized(s_and_saveexec_b64));
@@ -88,7 +88,7 @@ fn shorter_form(insts: &[Inst], exec: Operand, target: &Target) -> Option<(usize
     } else if first.is(sized(s_mov_b64)) && first.srcs[0] == exec && makes_exec(second, s_mov_b64) {
         // Into the second arm, and straight on to the union of both.
         let third = rest.first().filter(|third| makes_exec(third, s_or_b64))?;
-        (third.srcs[0] == exec && is_last_use(third.srcs[1]) && second.srcs[0].reg != saved.reg)
+        (third.srcs[0] == exec && is_last_use(third.srcs[1]) && second.srcs[0].reg() != saved.reg())
             .then(|| (3, Inst::new(sized(s_or_b64), &[exec], &[exec, second.srcs[0]])))
     } else {
         None
@@ -109,14 +109,14 @@ pub fn narrow_by_comparing(block: &mut LinearBlock, exec: Operand, target: &Targ
         if (keeps || removes)
             && !scc_is_read
             && let ([def], &[all, mask]) = (&inst.defs[..], &inst.srcs[..])
-            && (*def, all, mask.dies) == (exec, exec, true)
+            && (*def, all, mask.dies()) == (exec, exec, true)
             // The nearest instruction that has to do with either defines the mask.
             && let Some(source) =
                 (at.saturating_sub(REACH)..at).rfind(|&it| !is_bystander(&earlier[it], mask))
             && earlier[source]
                 .defs
                 .first()
-                .is_some_and(|def| def.kind == mask.kind && def.reg == mask.reg)
+                .is_some_and(|def| def.has_kind_of(mask) && def.reg() == mask.reg())
             // It is a comparison that has a `v_cmpx`.
             && let Some(test) = earlier[source].opcode()
             && let Some(test) = if keeps { Some(test) } else { test.inverted() }

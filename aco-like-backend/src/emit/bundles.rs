@@ -22,11 +22,11 @@ impl Emitter<'_> {
     pub(super) fn bundle(&mut self, inst: &Inst) -> Encoded {
         match inst.op {
             Op::ExtractIndexed => {
-                self.count_registers(inst.srcs[0].to_isa());
+                self.count_registers(inst.srcs[0].registers().end);
                 self.indexed_move(INDEX_SOURCE, inst.srcs[1], inst.defs[0], inst.srcs[0].part(0, 1))
             }
             Op::InsertIndexed => {
-                self.count_registers(inst.defs[0].to_isa());
+                self.count_registers(inst.defs[0].registers().end);
                 self.indexed_move(INDEX_RESULT, inst.srcs[1], inst.defs[0].part(0, 1), inst.srcs[2])
             }
             Op::ConstantAddress => {

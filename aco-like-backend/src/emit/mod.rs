@@ -12,7 +12,7 @@ use amdgpu::isa::{self, Export, Fields, Format, Opcode, Reg, Scattered};
 use nir::{Access, Line};
 
 use self::branches::{Jump, RelativeAddress, Unlinked};
-use crate::ir::{Bank, BlockId, Inst, Lowered, Op};
+use crate::ir::{BlockId, Inst, Lowered, Op, Operand};
 use crate::liveness::Demand;
 use crate::lower::Spare;
 use crate::{Error, Listed};
@@ -117,25 +117,35 @@ impl Emitter<'_> {
     fn instruction(&mut self, inst: &Inst) -> Encoded {
         self.line = inst.line;
         let Op::Machine(opcode) = inst.op else { return self.bundle(inst) };
-        let mut machine = isa::Inst::new(opcode, &[], &[], inst.fields);
         // Beyond the opcode's own slots are operands that only say what else it touches.
         let info = opcode.info();
-        for (slot, def) in machine.defs.iter_mut().zip(&inst.defs).take(info.defs.len()) {
-            *slot = def.to_isa();
-            self.count_registers(*slot);
-        }
         let srcs = if opcode.format() == Format::Exp { 4 } else { info.srcs.len() };
-        for (slot, src) in machine.srcs.iter_mut().zip(&inst.srcs).take(srcs) {
-            *slot = src.to_isa();
-            self.count_registers(*slot);
-        }
-        inst.srcs.iter().skip(srcs).for_each(|src| self.count_registers(src.to_isa()));
+        let mut machine = isa::Inst {
+            opcode,
+            defs: self.slots(&inst.defs, info.defs.len()),
+            srcs: self.slots(&inst.srcs, srcs),
+            fields: inst.fields,
+            scattered: Scattered::default(),
+        };
         if info.format.is_vmem() {
             self.finish_access(inst, &mut machine);
         } else if let Fields::Export(export) = &mut machine.fields {
             self.finish_export(export);
         }
         self.put_counted(&machine)
+    }
+
+    /// The first `used` of the operands, as the encoder takes them. All are counted.
+    #[inline(always)]
+    fn slots<const N: usize>(&mut self, operands: &[Operand], used: usize) -> [isa::Operand; N] {
+        let mut slots = [isa::Operand::None; N];
+        for (slot, operand) in operands.iter().enumerate() {
+            self.count_registers(operand.registers().end);
+            if slot < used.min(N) {
+                slots[slot] = operand.to_isa();
+            }
+        }
+        slots
     }
 
     /// Adds the cache bits, and the rest of a non-sequential address.
@@ -146,7 +156,7 @@ impl Emitter<'_> {
             // The first part is a tuple too, if it is the pointer to a node.
             let parts = inst.srcs[1..2].iter().filter(|_| !rest.is_empty()).chain(rest);
             let registers =
-                parts.flat_map(|src| (0..src.dwords).map(|n| src.reg.plus(n.into()))).skip(1);
+                parts.flat_map(|src| (0..src.dwords()).map(|n| src.reg().plus(n.into()))).skip(1);
             if !rest.is_empty() {
                 machine.srcs[1] = inst.srcs[1].part(0, 1).to_isa();
             }
@@ -185,7 +195,7 @@ impl Emitter<'_> {
     }
 
     fn put(&mut self, inst: &isa::Inst) -> Encoded {
-        inst.defs.iter().chain(&inst.srcs).for_each(|&operand| self.count_registers(operand));
+        inst.defs.iter().chain(&inst.srcs).for_each(|it| self.count_registers(it.registers().end));
         self.put_counted(inst)
     }
 
@@ -203,18 +213,13 @@ impl Emitter<'_> {
         isa::encode(inst, &self.program.target, &mut self.code.words)
     }
 
+    /// Notes an operand whose registers end at this index.
     #[inline]
-    fn count_registers(&mut self, operand: isa::Operand) {
-        let isa::Operand::Reg(reg, dwords) = operand else { return };
-        let (bank, first) = match reg {
-            _ if reg.is_vgpr() => (Bank::Vector, reg.0 - Reg::vgpr(0).0),
-            _ if u32::from(reg.0) < self.program.target.addressable_sgprs => (Bank::Scalar, reg.0),
-            _ => return,
-        };
-        let end = i32::from(first) + i32::from(dwords);
-        if end > self.code.named[bank] {
-            self.code.named[bank] = end;
-        }
+    fn count_registers(&mut self, end: usize) {
+        let (end, first_vgpr) = (end as u32, u32::from(Reg::vgpr(0).0));
+        let is_numbered = end <= self.program.target.addressable_sgprs;
+        let named = Demand::new(end * u32::from(is_numbered), end.saturating_sub(first_vgpr));
+        self.code.named = self.code.named.max(named);
     }
 
     /// Where the next instruction will be.

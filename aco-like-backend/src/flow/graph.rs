@@ -82,7 +82,7 @@ impl Flow<'_> {
             // In a block of its own, since copies for a jump's target still need the lanes.
             let block = self.jump();
             self.bind(Label { linear: smallvec![block], ..Label::default() });
-            let none = Operand::integer(0, self.program().exec().dwords);
+            let none = Operand::integer(0, self.program().exec().dwords());
             self.set_exec(Logic::Move, &[none]);
         }
         let block = self.jump();

@@ -66,7 +66,7 @@ impl Flow<'_> {
         });
         let mask_phi = (class.is_lane_mask && arrival != Arrival::Together).then(|| {
             let initial =
-                prepared.map(|(_, mask)| mask).filter(|mask| mask.kind != Kind::Undefined);
+                prepared.map(|(_, mask)| mask).filter(|mask| mask.kind() != Kind::Undefined);
             let initial = initial.unwrap_or(self.no_lanes());
             let starts_clear = arrival == Arrival::Apart && initial == self.no_lanes();
             MaskPhi { accumulator: self.accumulator(initial), starts_clear }

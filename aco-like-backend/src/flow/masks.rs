@@ -49,11 +49,11 @@ impl Flow<'_> {
     }
 
     pub(super) fn no_lanes(&self) -> Operand {
-        Operand::integer(0, self.exec().dwords)
+        Operand::integer(0, self.exec().dwords())
     }
 
     pub(super) fn all_lanes(&self) -> Operand {
-        Operand::integer(-1, self.exec().dwords)
+        Operand::integer(-1, self.exec().dwords())
     }
 
     pub(super) fn assign(&mut self, def: Operand, logic: Logic, srcs: &[Operand]) {

@@ -13,6 +13,7 @@ mod graphs;
 mod inst;
 mod lowered;
 mod operand;
+mod packed;
 mod program;
 mod properties;
 mod text;
@@ -21,6 +22,7 @@ mod validate;
 pub use inst::*;
 pub use lowered::*;
 pub use operand::*;
+pub use packed::{Kind, Operand};
 pub use program::*;
 pub use text::{ParseError, reprint};
 #[cfg(test)]

@@ -2,6 +2,8 @@
 
 use amdgpu::isa::{self, OperandType, Reg};
 
+use super::{Kind, Operand};
+
 /// A register file, SGPRs or VGPRs. It is not one of the banks within the VGPRs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
@@ -16,6 +18,7 @@ impl Bank {
 /// The registers that a temporary needs. A value under 32 bits takes a whole register, whose upper
 /// bits are unspecified.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(align(4))]
 pub struct Class {
     pub bank: Bank,
     pub dwords: u8,
@@ -42,14 +45,8 @@ impl Class {
     }
 }
 
-/// Packed, as [`Bits`] is, so that an operand has no padding and an instruction is quick to move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(Rust, packed(2))]
 pub struct Temp(pub u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(Rust, packed(2))]
-pub struct Bits(pub u32);
 
 impl Temp {
     pub fn index(self) -> usize {
@@ -57,46 +54,10 @@ impl Temp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// An unused slot.
-    None,
-    /// Any value will do. Only in phis, copies and vectors.
-    Undefined,
-    Temp(Temp),
-    /// A constant by its source field, so what it means depends on the type of the source.
-    Inline(u8),
-    Literal(Bits),
-    /// A register that is not allocated, such as EXEC or M0.
-    Fixed,
-    /// One of the VGPRs set aside for code that reads or writes inactive lanes too.
-    WaveVgpr(u8),
-    /// One of the VGPRs in which the two halves of a wave64 on gfx10 see each other's lanes.
-    SharedVgpr(u8),
-}
-
-/// A source or a destination. A source may be a part of a temporary; a destination is all of one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Operand {
-    pub kind: Kind,
-    pub bank: Bank,
-    pub dwords: u8,
-    /// Where in the temporary the part starts, in dwords.
-    pub offset: u8,
-    /// The kill flag, which liveness sets: nothing reads the temporary after this instruction.
-    pub dies: bool,
-    /// The part's first register, once there is one.
-    pub reg: Reg,
-}
-
 impl Operand {
     pub const NONE: Self = Self::of(Kind::None, Bank::Scalar, 0);
     pub const ZERO: Self = Self::of_constant(isa::Operand::ZERO, 1);
     pub const M0: Self = Self::fixed(Reg::M0, 1);
-
-    const fn of(kind: Kind, bank: Bank, dwords: u8) -> Self {
-        Self { kind, bank, dwords, offset: 0, dies: false, reg: Reg(0) }
-    }
 
     pub const fn whole(temp: Temp, class: Class) -> Self {
         Self::of(Kind::Temp(temp), class.bank, class.dwords)
@@ -108,7 +69,7 @@ impl Operand {
 
     pub const fn fixed(reg: Reg, dwords: u8) -> Self {
         let bank = if reg.is_vgpr() { Bank::Vector } else { Bank::Scalar };
-        Self { reg, ..Self::of(Kind::Fixed, bank, dwords) }
+        Self::of(Kind::Fixed, bank, dwords).with_reg(reg)
     }
 
     pub const fn wave_vgpr(index: u8, dwords: u8) -> Self {
@@ -138,7 +99,7 @@ impl Operand {
     }
 
     pub const fn literal(bits: u32) -> Self {
-        Self::of(Kind::Literal(Bits(bits)), Bank::Scalar, 1)
+        Self::of(Kind::Literal(bits), Bank::Scalar, 1)
     }
 
     /// A constant for a 32-bit source, inline if it can be.
@@ -159,66 +120,60 @@ impl Operand {
     }
 
     /// `dwords` of this operand, starting `offset` dwords in.
+    #[inline]
     pub fn part(self, offset: u8, dwords: u8) -> Self {
-        debug_assert!(offset + dwords <= self.dwords);
-        match self.kind {
-            _ if dwords == self.dwords => self,
+        debug_assert!(offset + dwords <= self.dwords());
+        let reg = self.reg().plus(offset.into());
+        match self.kind() {
+            _ if dwords == self.dwords() => self,
             Kind::Inline(_) => {
                 let wide = self.to_isa().constant_bits(OperandType::I64).unwrap_or(0);
                 Self::constant((wide >> (32 * offset)) as u32)
             }
-            Kind::WaveVgpr(index) => Self {
-                reg: self.reg.plus(offset.into()),
-                ..Self::wave_vgpr(index + offset, dwords)
-            },
-            _ => Self {
-                dwords,
-                offset: self.offset + offset,
-                reg: self.reg.plus(offset.into()),
-                ..self
-            },
+            Kind::WaveVgpr(index) => Self::wave_vgpr(index + offset, dwords).with_reg(reg),
+            _ => self.with_dwords(dwords).with_offset(self.offset() + offset).with_reg(reg),
         }
     }
 
     #[inline]
     pub fn temp(self) -> Option<Temp> {
-        match self.kind {
+        match self.kind() {
             Kind::Temp(temp) => Some(temp),
             _ => None,
         }
     }
 
     pub fn is_constant(self) -> bool {
-        matches!(self.kind, Kind::Inline(_) | Kind::Literal(_))
+        matches!(self.kind(), Kind::Inline(_) | Kind::Literal(_))
     }
 
     pub fn is_literal(self) -> bool {
-        matches!(self.kind, Kind::Literal(_))
+        matches!(self.kind(), Kind::Literal(_))
     }
 
     #[inline]
     pub fn is_register(self) -> bool {
-        matches!(self.kind, Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_))
+        matches!(self.kind(), Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_))
     }
 
     pub fn is_vgpr(self) -> bool {
-        self.is_register() && self.bank == Bank::Vector
+        self.is_register() && self.bank() == Bank::Vector
     }
 
     pub fn is_sgpr(self) -> bool {
-        self.is_register() && self.bank == Bank::Scalar
+        self.is_register() && self.bank() == Bank::Scalar
     }
 
     /// The numbers of its registers, after allocation. Empty for a constant.
     #[inline]
     pub fn registers(self) -> std::ops::Range<usize> {
-        let dwords = if self.is_register() { self.dwords } else { 0 };
-        self.reg.index()..self.reg.index() + usize::from(dwords)
+        let dwords = if self.is_register() { self.dwords() } else { 0 };
+        self.reg().index()..self.reg().index() + usize::from(dwords)
     }
 
     #[inline]
     pub fn span(self) -> Span {
-        Span { first: self.reg, end: self.reg.plus(self.registers().len() as u32) }
+        Span { first: self.reg(), end: self.reg().plus(self.registers().len() as u32) }
     }
 
     /// Whether it names any of these registers, after allocation.
@@ -234,7 +189,7 @@ impl Operand {
     pub fn footprint(self) -> u64 {
         let registers = self.registers();
         // The low SGPRs and the low VGPRs get bits of their own.
-        let first = registers.start + if self.reg.is_vgpr() { 32 } else { 0 };
+        let first = registers.start + if self.reg().is_vgpr() { 32 } else { 0 };
         (!u64::MAX.unbounded_shl(registers.len() as u32)).rotate_left(first as u32)
     }
 
@@ -248,12 +203,12 @@ impl Operand {
 
     /// The operand as the encoder takes it, after allocation.
     pub fn to_isa(self) -> isa::Operand {
-        match self.kind {
+        match self.kind() {
             Kind::None | Kind::Undefined => isa::Operand::None,
             Kind::Inline(field) => isa::Operand::Inline(field),
-            Kind::Literal(Bits(bits)) => isa::Operand::Literal(bits),
+            Kind::Literal(bits) => isa::Operand::Literal(bits),
             Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_) => {
-                isa::Operand::Reg(self.reg, self.dwords)
+                isa::Operand::Reg(self.reg(), self.dwords())
             }
         }
     }

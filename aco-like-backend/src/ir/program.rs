@@ -121,7 +121,7 @@ impl Block {
         bank: Bank,
         pred: BlockId,
     ) -> impl Iterator<Item = (Operand, Operand)> {
-        let phis = self.phis.iter().filter(move |phi| phi.def.bank == bank);
+        let phis = self.phis.iter().filter(move |phi| phi.def.bank() == bank);
         let mut edge = None;
         phis.map(move |phi| (phi.def, phi.srcs[*edge.get_or_insert_with(|| self.edge(bank, pred))]))
     }
@@ -227,6 +227,11 @@ impl Program {
         })
     }
 
+    /// Other than accumulators.
+    pub fn has_lane_masks(&self) -> bool {
+        self.classes.iter().filter(|it| it.is_lane_mask).count() > self.accumulators().count()
+    }
+
     pub fn is_accumulator(&self, temp: Temp) -> bool {
         self.accumulators.get(temp.index()) == Some(&true)
     }
@@ -239,7 +244,7 @@ impl Program {
     /// The temporary that an operand names, if it names all of it.
     #[inline]
     pub fn whole_temp(&self, operand: Operand) -> Option<Temp> {
-        operand.temp().filter(|&temp| self.class(temp).dwords == operand.dwords)
+        operand.temp().filter(|&temp| self.class(temp).dwords == operand.dwords())
     }
 
     /// The length of a table indexed by [`Temp`].

@@ -44,7 +44,7 @@ impl Inst {
 
     /// Whether it is a scalar load through a descriptor, and not from an address.
     pub fn is_scalar_buffer_load(&self) -> bool {
-        self.format() == Some(Format::Smem) && self.srcs[0].dwords == 4
+        self.format() == Some(Format::Smem) && self.srcs[0].dwords() == 4
     }
 
     /// Whether a temporary is among the [`late_sources`](Self::late_sources).
@@ -139,5 +139,5 @@ impl Inst {
 
 /// Whether an operand is the fixed lane mask or register that starts at `reg`, or a half of it.
 fn names(operands: &[Operand], reg: Reg) -> bool {
-    operands.iter().any(|operand| operand.kind == Kind::Fixed && operand.reg.0 & !1 == reg.0)
+    operands.iter().any(|operand| operand.kind() == Kind::Fixed && operand.reg().0 & !1 == reg.0)
 }

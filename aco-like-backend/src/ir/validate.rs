@@ -63,10 +63,11 @@ impl Validator<'_> {
     fn block(&mut self, block: &Block) {
         for phi in &block.phis {
             let suits = |src: &Operand| {
-                src.dwords == phi.def.dwords && (!src.is_register() || src.bank == phi.def.bank)
+                src.dwords() == phi.def.dwords()
+                    && (!src.is_register() || src.bank() == phi.def.bank())
             };
             let fits =
-                phi.srcs.len() == block.preds(phi.def.bank).len() && phi.srcs.iter().all(suits);
+                phi.srcs.len() == block.preds(phi.def.bank()).len() && phi.srcs.iter().all(suits);
             self.require(fits, || format!("the phi {} has the wrong sources", phi.def));
         }
         let mut scc_is_set = false;
@@ -86,16 +87,22 @@ impl Validator<'_> {
         let check = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         for operand in inst.defs.iter().chain(&inst.srcs) {
             let Some(class) = operand.temp().map(|temp| self.program.class(temp)) else { continue };
-            let inside = operand.offset + operand.dwords <= class.dwords;
-            check(inside && operand.bank == class.bank, "an operand is no part of its temporary")?;
+            let inside = operand.offset() + operand.dwords() <= class.dwords;
+            check(
+                inside && operand.bank() == class.bank,
+                "an operand is no part of its temporary",
+            )?;
         }
         let is_whole = |def: &Operand| def.temp() == self.program.whole_temp(*def);
         check(inst.defs.iter().all(is_whole), "it defines a part")?;
         if let Some(tied) = inst.tied {
-            check(inst.srcs[usize::from(tied)].dwords == inst.defs[0].dwords, "tied sizes differ")?;
+            check(
+                inst.srcs[usize::from(tied)].dwords() == inst.defs[0].dwords(),
+                "tied sizes differ",
+            )?;
         }
         let dwords =
-            |operands: &[Operand]| operands.iter().map(|o| u32::from(o.dwords)).sum::<u32>();
+            |operands: &[Operand]| operands.iter().map(|o| u32::from(o.dwords())).sum::<u32>();
         match inst.op {
             Op::Copy | Op::Vector | Op::Split => {
                 check(dwords(&inst.defs) == dwords(&inst.srcs), "the sizes differ")?;
@@ -111,7 +118,7 @@ impl Validator<'_> {
                     "the chip lacks it",
                 )?;
                 check(
-                    inst.srcs.iter().all(|src| src.kind != Kind::Undefined),
+                    inst.srcs.iter().all(|src| src.kind() != Kind::Undefined),
                     "a source is undefined",
                 )?;
                 let has_vgpr = inst.defs.iter().chain(&inst.srcs).any(|operand| operand.is_vgpr());
@@ -159,6 +166,7 @@ impl Validator<'_> {
 
 fn constant_bus_reads(inst: &Inst) -> usize {
     let scalars = inst.srcs.iter().filter(|src| src.is_sgpr() || src.is_literal());
-    let distinct: FxHashSet<_> = scalars.map(|src| (src.kind, src.offset, src.dwords)).collect();
+    let distinct: FxHashSet<_> =
+        scalars.map(|src| (src.kind(), src.offset(), src.dwords())).collect();
     distinct.len() + usize::from(inst.has(OpcodeFlags::READS_VCC))
 }

@@ -1,32 +1,40 @@
 //! Counting registers in both banks at once.
 
+use std::hint::select_unpredictable;
 use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
 
 use crate::ir::{Bank, Class};
 
 /// A number of registers in each bank.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Demand([i32; 2]);
+pub struct Demand {
+    sgprs: i32,
+    vgprs: i32,
+}
 
 impl Demand {
     pub fn new(sgprs: u32, vgprs: u32) -> Self {
-        Self([sgprs as i32, vgprs as i32])
+        Self { sgprs: sgprs as i32, vgprs: vgprs as i32 }
     }
 
     #[inline]
     pub fn of(class: Class) -> Self {
-        match class.bank {
-            Bank::Scalar => Self([class.dwords.into(), 0]),
-            Bank::Vector => Self([0, class.dwords.into()]),
-        }
+        let vgprs = i32::from(class.dwords) * class.bank as i32;
+        Self { sgprs: i32::from(class.dwords) - vgprs, vgprs }
+    }
+
+    /// Itself or nothing, without a branch.
+    #[inline]
+    pub fn only_if(self, counts: bool) -> Self {
+        select_unpredictable(counts, self, Self::default())
     }
 
     pub fn max(self, other: Self) -> Self {
-        Self([self.0[0].max(other.0[0]), self.0[1].max(other.0[1])])
+        Self { sgprs: self.sgprs.max(other.sgprs), vgprs: self.vgprs.max(other.vgprs) }
     }
 
     pub fn exceeds(self, limit: Self) -> bool {
-        self.0[0] > limit.0[0] || self.0[1] > limit.0[1]
+        self.sgprs > limit.sgprs || self.vgprs > limit.vgprs
     }
 }
 
@@ -34,13 +42,19 @@ impl Index<Bank> for Demand {
     type Output = i32;
 
     fn index(&self, bank: Bank) -> &i32 {
-        &self.0[bank as usize]
+        match bank {
+            Bank::Scalar => &self.sgprs,
+            Bank::Vector => &self.vgprs,
+        }
     }
 }
 
 impl IndexMut<Bank> for Demand {
     fn index_mut(&mut self, bank: Bank) -> &mut i32 {
-        &mut self.0[bank as usize]
+        match bank {
+            Bank::Scalar => &mut self.sgprs,
+            Bank::Vector => &mut self.vgprs,
+        }
     }
 }
 
@@ -48,7 +62,7 @@ impl Add for Demand {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self([self.0[0] + other.0[0], self.0[1] + other.0[1]])
+        Self { sgprs: self.sgprs + other.sgprs, vgprs: self.vgprs + other.vgprs }
     }
 }
 
@@ -56,7 +70,7 @@ impl Sub for Demand {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self([self.0[0] - other.0[0], self.0[1] - other.0[1]])
+        Self { sgprs: self.sgprs - other.sgprs, vgprs: self.vgprs - other.vgprs }
     }
 }
 

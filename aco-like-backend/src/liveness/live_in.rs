@@ -107,7 +107,7 @@ fn uses(program: &Program) -> [Vec<Use>; 2] {
         if let Some(temp) = src.temp().filter(|temp| defining_blocks[temp.index()] != block)
             && std::mem::replace(&mut noted_in[temp.index()], block) != block
         {
-            uses[src.bank as usize].push(Use {
+            uses[src.bank() as usize].push(Use {
                 temp,
                 block,
                 defined_in: defining_blocks[temp.index()],
@@ -128,7 +128,7 @@ fn uses(program: &Program) -> [Vec<Use>; 2] {
     }
     for block in &program.blocks {
         for phi in &block.phis {
-            let edges = phi.srcs.iter().zip(block.preds(phi.def.bank));
+            let edges = phi.srcs.iter().zip(block.preds(phi.def.bank()));
             edges.for_each(|(src, &pred)| note(src, pred, &defining_blocks));
         }
     }

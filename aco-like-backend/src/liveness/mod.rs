@@ -6,6 +6,8 @@ mod demand;
 mod live_in;
 mod overflow;
 
+use std::hint::select_unpredictable;
+
 pub use self::demand::Demand;
 use self::live_in::LiveIn;
 pub use self::overflow::Overflow;
@@ -32,9 +34,9 @@ impl DemandChange {
     fn freeing(freed: Demand, inst: &Inst, program: &Program) -> Self {
         let (mut defined, mut kept) = (Demand::default(), Demand::default());
         for def in inst.defs.iter().filter(|def| def.temp().is_some()) {
-            let size = Demand::of(Class::new(def.bank, def.dwords));
+            let size = Demand::of(Class::new(def.bank(), def.dwords()));
             defined += size;
-            kept += if def.dies { Demand::default() } else { size };
+            kept += size.only_if(!def.dies());
         }
         let mut reusable = if needs_tied_copy(inst, program) { Demand::default() } else { freed };
         if inst.late_sources != 0 && reusable != Demand::default() {
@@ -50,15 +52,15 @@ impl DemandChange {
 #[inline]
 pub fn dying_sources(inst: &Inst) -> impl Iterator<Item = Temp> {
     let srcs = inst.srcs.as_slice();
-    srcs.iter().enumerate().filter(|(_, src)| src.dies).filter_map(move |(index, src)| {
-        src.temp().filter(|&temp| srcs[..index].iter().all(|earlier| earlier.temp() != Some(temp)))
+    srcs.iter().enumerate().filter(|(_, src)| src.dies()).filter_map(move |(index, src)| {
+        src.temp().filter(|_| !srcs[..index].iter().any(|earlier| earlier.has_kind_of(*src)))
     })
 }
 
 /// Whether the tied source must be copied, because its registers are not the instruction's to take.
 #[inline]
 pub fn needs_tied_copy(inst: &Inst, program: &Program) -> bool {
-    let is_free = |src: Operand| src.dies && program.whole_temp(src).is_some();
+    let is_free = |src: Operand| src.dies() && program.whole_temp(src).is_some();
     inst.tied
         .is_some_and(|tied| inst.defs[0].temp().is_some() && !is_free(inst.srcs[usize::from(tied)]))
 }
@@ -125,9 +127,7 @@ impl Liveness {
         sweep.block_end = sweep.step;
         let mut demand = Demand::default();
         self.for_each_live_out(program, id, |temp| {
-            if sweep.read(temp) {
-                demand += Demand::of(program.class(temp));
-            }
+            demand += Demand::of(program.class(temp)).only_if(sweep.read(temp) == Found::Now);
         });
         let mut insts = std::mem::take(&mut program.block_mut(id).insts);
         for inst in insts.iter_mut().rev() {
@@ -136,10 +136,9 @@ impl Liveness {
             let mut freed = Demand::default();
             for src in inst.srcs.iter_mut() {
                 let Some(temp) = src.temp() else { continue };
-                if sweep.read(temp) {
-                    freed += Demand::of(program.class(temp));
-                }
-                src.dies = sweep.found[temp.index()] == sweep.step;
+                let found = sweep.read(temp);
+                freed += Demand::of(program.class(temp)).only_if(found == Found::Now);
+                *src = src.with_death(found != Found::Before);
             }
             let change = DemandChange::freeing(freed, inst, program);
             demand -= change.after;
@@ -161,20 +160,29 @@ struct Sweep {
     block_end: u32,
 }
 
+/// When a temporary that is read was found to be live.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Found {
+    Now,
+    /// By another read in this step.
+    InThisStep,
+    Before,
+}
+
 impl Sweep {
-    /// Gives whether it was dead until now.
     #[inline]
-    fn read(&mut self, temp: Temp) -> bool {
+    fn read(&mut self, temp: Temp) -> Found {
         let found = &mut self.found[temp.index()];
         let was_dead = *found < self.block_end;
-        *found = if was_dead { self.step } else { *found };
-        was_dead
+        let known = if *found == self.step { Found::InThisStep } else { Found::Before };
+        *found = select_unpredictable(was_dead, self.step, *found);
+        select_unpredictable(was_dead, Found::Now, known)
     }
 
     #[inline]
     fn define(&mut self, def: &mut Operand) {
         if let Some(temp) = def.temp() {
-            def.dies = std::mem::take(&mut self.found[temp.index()]) < self.block_end;
+            *def = def.with_death(std::mem::take(&mut self.found[temp.index()]) < self.block_end);
         }
     }
 }

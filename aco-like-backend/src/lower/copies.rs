@@ -19,30 +19,30 @@ struct Move {
 impl Lowering {
     pub(super) fn copy(&mut self, pairs: impl Iterator<Item = (Operand, Operand)>) {
         let mut moves: SmallVec<[Move; 8]> = SmallVec::new();
-        for (to, from) in pairs.filter(|(_, from)| from.kind != Kind::Undefined) {
-            if from.is_constant() || to.reg != from.reg {
+        for (to, from) in pairs.filter(|(_, from)| from.kind() != Kind::Undefined) {
+            if from.is_constant() || to.reg() != from.reg() {
                 moves.extend(
-                    (0..to.dwords).map(|n| Move { to: to.part(n, 1), from: from.part(n, 1) }),
+                    (0..to.dwords()).map(|n| Move { to: to.part(n, 1), from: from.part(n, 1) }),
                 );
             }
         }
         let is_read = |moves: &[Move], reg: Reg| {
-            moves.iter().any(|other| other.from.is_register() && other.from.reg == reg)
+            moves.iter().any(|other| other.from.is_register() && other.from.reg() == reg)
         };
         while !moves.is_empty() {
-            let Some(ready) = moves.iter().position(|next| !is_read(&moves, next.to.reg)) else {
+            let Some(ready) = moves.iter().position(|next| !is_read(&moves, next.to.reg())) else {
                 // Every destination is read, so no source is a constant or in the other bank.
                 let Move { to, from } = moves.remove(0);
                 self.swap(to, from);
                 moves
                     .iter_mut()
-                    .filter(|other| other.from.reg == to.reg)
+                    .filter(|other| other.from.reg() == to.reg())
                     .for_each(|other| other.from = from);
-                moves.retain(|other| other.to.reg != other.from.reg);
+                moves.retain(|other| other.to.reg() != other.from.reg());
                 continue;
             };
             let low = moves.remove(ready);
-            let high = moves.get(ready).filter(|high| !is_read(&moves, high.to.reg));
+            let high = moves.get(ready).filter(|high| !is_read(&moves, high.to.reg()));
             match high.and_then(|&high| as_pair(low, high)) {
                 Some(pair) => {
                     moves.remove(ready);
@@ -77,8 +77,8 @@ impl Lowering {
 /// Two moves as one of an SGPR pair.
 fn as_pair(low: Move, high: Move) -> Option<Move> {
     let pair = |low: Operand, high: Operand| {
-        let aligned = low.is_sgpr() && high.is_sgpr() && low.reg.0.is_multiple_of(2);
-        (aligned && high.reg == low.reg.plus(1)).then(|| Operand::fixed(low.reg, 2))
+        let aligned = low.is_sgpr() && high.is_sgpr() && low.reg().0.is_multiple_of(2);
+        (aligned && high.reg() == low.reg().plus(1)).then(|| Operand::fixed(low.reg(), 2))
     };
     let from = match (low.from.constant_bits(), high.from.constant_bits()) {
         (Some(low), Some(high)) => match (u64::from(high) << 32 | u64::from(low)) as i64 {
@@ -123,7 +123,7 @@ mod tests {
             lowering.copy(pairs.iter().copied());
 
             let read = |file: &[u32], from: Operand| {
-                from.constant_bits().unwrap_or(file[from.reg.index()])
+                from.constant_bits().unwrap_or(file[from.reg().index()])
             };
             let start: Vec<u32> = (1000..).take(Reg::COUNT).collect();
             let mut file = start.clone();
@@ -131,13 +131,13 @@ mod tests {
                 assert!(!inst.writes_scc());
                 let before = file.clone();
                 for (to, from) in inst.defs.iter().zip(&inst.srcs) {
-                    (0..to.dwords).for_each(|n| {
-                        file[to.part(n, 1).reg.index()] = read(&before, from.part(n, 1))
+                    (0..to.dwords()).for_each(|n| {
+                        file[to.part(n, 1).reg().index()] = read(&before, from.part(n, 1))
                     });
                 }
             }
             for (to, from) in pairs {
-                assert_eq!(file[to.reg.index()], read(&start, from), "{to} = {from}");
+                assert_eq!(file[to.reg().index()], read(&start, from), "{to} = {from}");
             }
         }
     }

@@ -4,7 +4,7 @@ use amdgpu::Target;
 use amdgpu::isa::{Fields, Format, Opcode, OpcodeFlags, OperandType, Reg, Shuffled, Vop3};
 
 use super::{Lowering, scratch};
-use crate::ir::{Bits, Inst, Kind, Op, Operand};
+use crate::ir::{Inst, Kind, Op, Operand};
 
 /// The two-source opcode that does the same when the third source is the result.
 pub fn accumulating_form(opcode: Opcode, target: &Target) -> Option<Opcode> {
@@ -56,7 +56,7 @@ impl Lowering {
     /// From gfx11 a 32-bit encoding spends a bit of each 16-bit operand on its half.
     #[inline]
     fn reaches_halves(&self, inst: &Inst, opcode: Opcode) -> bool {
-        let is_near = |it: &Operand| !it.is_vgpr() || it.reg < Reg::vgpr(128);
+        let is_near = |it: &Operand| !it.is_vgpr() || it.reg() < Reg::vgpr(128);
         opcode.on(&self.target).halves == 0 || inst.defs.iter().chain(&inst.srcs).all(is_near)
     }
 
@@ -87,7 +87,7 @@ impl Lowering {
     fn choose_vector_encoding(&mut self, inst: &mut Inst) {
         let Op::Machine(long) = inst.op else { return };
         let accumulates =
-            inst.srcs.get(2).is_some_and(|src| src.is_vgpr() && src.reg == inst.defs[0].reg);
+            inst.srcs.get(2).is_some_and(|src| src.is_vgpr() && src.reg() == inst.defs[0].reg());
         let opcode = accumulating_form(long, &self.target).filter(|_| accumulates).unwrap_or(long);
         match opcode.on(&self.target).format {
             _ if !self.reaches_halves(inst, opcode) => {}
@@ -117,11 +117,11 @@ impl Lowering {
 
 /// A non-sequential address whose registers turned out to be in a row takes no extra dwords.
 fn join_address(inst: &mut Inst) {
-    let first = inst.srcs[1].reg;
+    let first = inst.srcs[1].reg();
     if let Some(rest @ [.., last]) = inst.srcs.get(Inst::DATA + 1..)
-        && (1..).zip(rest).all(|(place, src)| src.reg == first.plus(place))
+        && (1..).zip(rest).all(|(place, src)| src.reg() == first.plus(place))
     {
-        inst.srcs[1] = Operand::fixed(first, rest.len() as u8 + last.dwords);
+        inst.srcs[1] = Operand::fixed(first, rest.len() as u8 + last.dwords());
         inst.srcs.truncate(Inst::DATA + 1);
     }
 }
@@ -129,7 +129,7 @@ fn join_address(inst: &mut Inst) {
 fn masks_are_vcc(inst: &Inst, opcode: Opcode) -> bool {
     let info = opcode.info();
     let fits = |(&ty, operand): (&OperandType, &Operand)| {
-        ty != OperandType::Mask || (operand.is_sgpr() && operand.reg == Reg::VCC)
+        ty != OperandType::Mask || (operand.is_sgpr() && operand.reg() == Reg::VCC)
     };
     info.defs.iter().zip(&inst.defs).all(fits) && info.srcs.iter().zip(&inst.srcs).all(fits)
 }
@@ -138,12 +138,12 @@ fn masks_are_vcc(inst: &Inst, opcode: Opcode) -> bool {
 fn shorten_literal(inst: &mut Inst, opcode: Opcode, target: &Target) {
     use Opcode::*;
     let Some(slot) = inst.srcs.iter().position(|src| src.is_literal()) else { return };
-    let Kind::Literal(Bits(bits)) = inst.srcs[slot].kind else { return };
+    let Kind::Literal(bits) = inst.srcs[slot].kind() else { return };
     let is_short = i16::try_from(bits as i32).is_ok();
     let reversed = Operand::constant(bits.reverse_bits());
     let other = inst.srcs.get(slot ^ 1).copied().filter(|other| other.is_sgpr());
     let in_place =
-        other.is_some_and(|other| inst.defs.first().is_some_and(|def| def.reg == other.reg));
+        other.is_some_and(|other| inst.defs.first().is_some_and(|def| def.reg() == other.reg()));
     let short = match opcode {
         s_mov_b32 if is_short => s_movk_i32,
         s_mov_b32 | v_mov_b32 if !reversed.is_literal() => {

@@ -106,8 +106,8 @@ impl Lowering {
             Op::Vector => {
                 let mut offset = 0;
                 self.copy(inst.srcs.iter().map(|&src| {
-                    offset += src.dwords;
-                    (inst.defs[0].part(offset - src.dwords, src.dwords), src)
+                    offset += src.dwords();
+                    (inst.defs[0].part(offset - src.dwords(), src.dwords()), src)
                 }));
             }
             Op::Jump => {
@@ -139,7 +139,7 @@ impl Lowering {
         const LOOK_BACK: usize = 64;
         let spare = self.spare.sgprs.part(0, 1);
         let writes_spare =
-            |inst: &&Inst| inst.defs.iter().any(|def| def.is_sgpr() && def.reg == spare.reg);
+            |inst: &&Inst| inst.defs.iter().any(|def| def.is_sgpr() && def.reg() == spare.reg());
         let last = self.code.iter().rev().take(LOOK_BACK).find(writes_spare);
         if !last.is_some_and(|inst| inst.is(Opcode::s_mov_b32) && inst.srcs[0] == constant) {
             self.push(Opcode::s_mov_b32, &[spare], &[constant]);
@@ -179,7 +179,7 @@ impl Lowering {
     fn without_helpers(&mut self, mut inst: Inst) {
         let live = inst.srcs.pop().expect("an exact instruction names the live lanes");
         inst.exact = false;
-        let saved = self.spare.sgprs.part(0, self.exec.dwords);
+        let saved = self.spare.sgprs.part(0, self.exec.dwords());
         // After another exact instruction, its narrowed EXEC serves this one too.
         if self.after_exact == Some(self.code.len()) {
             self.code.pop();

@@ -44,8 +44,10 @@ impl Spare {
 
     pub fn find(program: &Program, launch: &Launch, uses_scratch: bool) -> Self {
         let (mut named_pairs, mut used_vgprs) = (0u64, Reg::vgpr(0).index());
-        let mut note = |def: &Operand| match def.kind {
-            Kind::Temp(_) if def.reg.is_vgpr() => used_vgprs = used_vgprs.max(def.registers().end),
+        let mut note = |def: &Operand| match def.kind() {
+            Kind::Temp(_) if def.reg().is_vgpr() => {
+                used_vgprs = used_vgprs.max(def.registers().end)
+            }
             Kind::Temp(_) => {
                 let Range { start, end } = def.registers();
                 named_pairs |= (1 << end.div_ceil(2)) - (1 << (start / 2));
@@ -83,11 +85,11 @@ impl Spare {
     /// Gives registers to an instruction's wave VGPRs and shared VGPRs.
     pub(super) fn place_vgprs(&self, inst: &mut Inst) {
         for operand in inst.defs.iter_mut().chain(inst.srcs.iter_mut()) {
-            match operand.kind {
-                Kind::WaveVgpr(index) => operand.reg = self.first_wave_vgpr.plus(index.into()),
-                Kind::SharedVgpr(index) => operand.reg = self.first_shared_vgpr.plus(index.into()),
-                _ => {}
-            }
+            *operand = operand.with_reg(match operand.kind() {
+                Kind::WaveVgpr(index) => self.first_wave_vgpr.plus(index.into()),
+                Kind::SharedVgpr(index) => self.first_shared_vgpr.plus(index.into()),
+                _ => continue,
+            });
         }
     }
 }

@@ -46,10 +46,10 @@ impl Lowering {
     pub(super) fn spill(&mut self, slot: u32, value: Operand) {
         if value.is_vgpr() {
             return self.in_scratch(slot, value, |part, base| {
-                Inst::new(STORES[usize::from(part.dwords - 1)], &[], &[Operand::NONE, base, part])
+                Inst::new(STORES[usize::from(part.dwords() - 1)], &[], &[Operand::NONE, base, part])
             });
         }
-        for (slot, sgpr) in (slot..).zip((0..value.dwords).map(|dword| value.part(dword, 1))) {
+        for (slot, sgpr) in (slot..).zip((0..value.dwords()).map(|dword| value.part(dword, 1))) {
             match self.lane(slot) {
                 Some((vgpr, lane)) => self.push(v_writelane_b32, &[vgpr], &[sgpr, lane]),
                 None => self.in_scratch_row(slot, |this, address, data| {
@@ -66,10 +66,10 @@ impl Lowering {
     pub(super) fn reload(&mut self, slot: u32, value: Operand) {
         if value.is_vgpr() {
             return self.in_scratch(slot, value, |part, base| {
-                Inst::new(LOADS[usize::from(part.dwords - 1)], &[part], &[Operand::NONE, base])
+                Inst::new(LOADS[usize::from(part.dwords() - 1)], &[part], &[Operand::NONE, base])
             });
         }
-        for (slot, sgpr) in (slot..).zip((0..value.dwords).map(|dword| value.part(dword, 1))) {
+        for (slot, sgpr) in (slot..).zip((0..value.dwords()).map(|dword| value.part(dword, 1))) {
             match self.lane(slot) {
                 Some((vgpr, lane)) => self.push(v_readlane_b32, &[sgpr], &[vgpr, lane]),
                 None => self.in_scratch_row(slot, |this, address, data| {
@@ -95,7 +95,7 @@ impl Lowering {
         let (row, lane) = (slot / self.target.wave_size, slot % self.target.wave_size);
         let byte = self.layout.first_row_byte + (row - self.layout.row_vgprs) * 4;
         let [address, data] = [0, 1].map(|index| self.row_vgpr(self.layout.row_vgprs + index));
-        let saved = self.spare.sgprs.part(0, self.exec.dwords);
+        let saved = self.spare.sgprs.part(0, self.exec.dwords());
         self.push_for_masks(s_mov_b64, saved, &[self.exec]);
         self.push_for_masks(s_bfm_b64, self.exec, &[1, lane].map(Operand::constant));
         self.push(v_mov_b32, &[address], &[Operand::constant(byte)]);
@@ -113,7 +113,7 @@ impl Lowering {
         let (window, widest) = scratch_limits(&self.target);
         // A buffer's scalar offset is not interleaved, so it counts the bytes of all lanes.
         let scale = if self.target.has_global_memory { 1 } else { self.target.wave_size };
-        for first in (0..value.dwords).step_by(widest.into()) {
+        for first in (0..value.dwords()).step_by(widest.into()) {
             let byte = self.layout.first_byte + (slot + u32::from(first)) * 4;
             let base = if byte < window && self.target.has_constant_scratch_address {
                 Operand::NONE
@@ -121,7 +121,7 @@ impl Lowering {
                 self.set_spare(Operand::constant(byte / window * window * scale));
                 self.spare.sgprs.part(0, 1)
             };
-            let part = value.part(first, (value.dwords - first).min(widest));
+            let part = value.part(first, (value.dwords() - first).min(widest));
             self.push_scratch(access(part, base), byte % window);
         }
     }

@@ -41,7 +41,7 @@ pub enum ImplicitState {
 pub fn changed_state(inst: &Inst) -> Option<ImplicitState> {
     // A sample only reads its wave VGPRs, and what writes them next is never hoisted.
     let sources = if inst.format() == Some(Format::Mimg) { &[] } else { &inst.srcs[..] };
-    let is_wave_vgpr = |operand: &Operand| matches!(operand.kind, Kind::WaveVgpr(_));
+    let is_wave_vgpr = |operand: &Operand| matches!(operand.kind(), Kind::WaveVgpr(_));
     // What writes a VGPR reads EXEC, so it stays below the arguments in VGPRs.
     if matches!(inst.op, Op::Arguments) && inst.defs.iter().all(|def| def.is_vgpr()) {
         return Some(ImplicitState::Exec);
@@ -57,7 +57,7 @@ pub fn changed_state(inst: &Inst) -> Option<ImplicitState> {
         return Some(ImplicitState::Control);
     }
     let fixed = inst.defs.iter().find(|def| def.temp().is_none());
-    match (inst.writes_exec(), inst.writes_m0(), fixed.map(|def| def.reg)) {
+    match (inst.writes_exec(), inst.writes_m0(), fixed.map(|def| def.reg())) {
         (false, false, None) => None,
         (true, false, None | Some(Reg::EXEC)) => Some(ImplicitState::Exec),
         (false, true, None | Some(Reg::M0)) => Some(ImplicitState::M0),

@@ -100,7 +100,7 @@ impl Node {
     fn add_role(&mut self, inst: &Inst, must_stay: bool, program: &Program) {
         self.is_split = matches!(inst.op, Op::Split) && self.insts.len() == 1;
         if is_load(inst) {
-            self.loaded_dwords = inst.defs.first().map_or(0, |def| def.dwords);
+            self.loaded_dwords = inst.defs.first().map_or(0, |def| def.dwords());
         }
         let mut results = inst.defs.iter().filter_map(|def| def.temp());
         let accumulates = results.any(|temp| program.is_accumulator(temp));
@@ -276,7 +276,7 @@ impl Graph {
     pub fn growth(&self, index: usize, block: &Block, program: &Program) -> Demand {
         let mut growth = Demand::default();
         for inst in self.insts(index, block) {
-            for temp in inst.defs.iter().filter(|def| !def.dies).filter_map(|def| def.temp()) {
+            for temp in inst.defs.iter().filter(|def| !def.dies()).filter_map(|def| def.temp()) {
                 growth += Demand::of(program.class(temp));
             }
             for temp in dying_sources(inst) {

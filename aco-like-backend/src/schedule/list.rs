@@ -11,6 +11,7 @@
 //! A node is not hoisted if it is [`Role::Immovable`], lies beyond the window, depends on a node
 //! that is not placed, or meets a [`Refusal`].
 
+use std::hint::select_unpredictable;
 use std::num::NonZero;
 
 use super::graph::{Edge, Graph, NONE, ResultTimes, Role};
@@ -20,6 +21,15 @@ use crate::liveness::Demand;
 /// How far below the front a node may be and still be hoisted: the bits of [`Progress::ready`].
 const WINDOW: usize = 128;
 
+/// Each of those bits. Shifting two words takes longer than this load.
+static BITS: [u128; WINDOW] = {
+    let (mut bits, mut index) = ([0; WINDOW], 0);
+    while index < WINDOW {
+        bits[index] = 1 << index;
+        index += 1;
+    }
+    bits
+};
 /// Addresses are computed for this many loads ahead. More would take the registers for the results.
 const LOOKAHEAD: u32 = 8;
 
@@ -86,8 +96,8 @@ pub fn run(graph: &mut Graph, program: &Program, block: &Block, limits: HoistLim
         Lister { graph, block, program, limits, schedule, progress: Progress::default() };
     (0..WINDOW.min(lister.graph.nodes.len())).for_each(|node| lister.note_if_ready(node));
     while lister.progress.front < lister.graph.nodes.len() {
-        let node = lister.pick();
-        lister.place(node);
+        let next = lister.pick();
+        lister.place(next);
     }
     lister.schedule
 }
@@ -120,10 +130,10 @@ impl Lister<'_> {
     fn note_if_ready(&mut self, index: usize) {
         let below = index - self.progress.front;
         let Some(node) = self.graph.nodes.get(index).filter(|_| below < WINDOW) else { return };
-        if node.unplaced_inputs == 0 && !node.placed && node.role != Role::Immovable {
-            self.progress.ready |= 1 << below;
-            self.progress.urgent |= u128::from(node.feeds_load != NONE || node.is_split) << below;
-        }
+        let is_ready = (node.unplaced_inputs == 0) & !node.placed & (node.role != Role::Immovable);
+        let is_urgent = (node.feeds_load != NONE) | node.is_split;
+        self.progress.ready |= select_unpredictable(is_ready, BITS[below], 0);
+        self.progress.urgent |= select_unpredictable(is_ready & is_urgent, BITS[below], 0);
     }
 
     #[inline]
@@ -163,11 +173,11 @@ impl Lister<'_> {
     }
 
     /// The front always fits, and each refusal blocks a node, so this ends.
-    fn pick(&mut self) -> usize {
+    fn pick(&mut self) -> Rank {
         loop {
-            let Rank { priority, index, .. } = self.best_candidate();
+            let best @ Rank { priority, index, .. } = self.best_candidate();
             if index == self.progress.front || self.try_hoist(index, priority != Priority::FILLER) {
-                return index;
+                return best;
             }
         }
     }
@@ -253,8 +263,8 @@ impl Lister<'_> {
         self.schedule.peak = peak;
     }
 
-    fn place(&mut self, index: usize) {
-        let results = self.issue(index);
+    fn place(&mut self, Rank { start, index, .. }: Rank) {
+        let results = self.issue(index, start);
         self.graph.retire_sources(index, self.block);
         self.release_users(index, results);
         self.advance();
@@ -262,15 +272,14 @@ impl Lister<'_> {
 
     /// Appends a node to the schedule, and runs the clock on.
     #[inline(always)]
-    fn issue(&mut self, index: usize) -> ResultTimes {
-        let start = self.rank(index).start;
+    fn issue(&mut self, index: usize, start: u32) -> ResultTimes {
         let (progress, schedule) = (&mut self.progress, &mut self.schedule);
         let node = &mut self.graph.nodes[index];
         node.insts.clone().for_each(|inst| schedule.order.push(inst));
         schedule.stalls += start - schedule.cycles;
         schedule.cycles = start + node.issue;
-        progress.ready &= !(1 << (index - progress.front));
-        progress.urgent &= progress.ready;
+        let others = !BITS[index - progress.front];
+        (progress.ready, progress.urgent) = (progress.ready & others, progress.urgent & others);
         node.placed = true;
         if node.scalars_done > progress.scalars_awaited {
             progress.scalars_awaited = progress.scalars_done;

@@ -136,7 +136,7 @@ impl Selector<'_> {
         match self.read_dword(offset.into()) {
             operand if excess == 0 => operand,
             operand => self.reuse_or(Key::Sum(operand, excess), |this| {
-                this.binary(Op::IAdd, operand.bank, operand.into(), excess.into())
+                this.binary(Op::IAdd, operand.bank(), operand.into(), excess.into())
             }),
         }
     }

@@ -112,7 +112,7 @@ impl Selector<'_> {
         } else {
             self.uses(value) > 0
         };
-        let size = if format == Format::Mubuf { data[0].dwords } else { dwords(ty) };
+        let size = if format == Format::Mubuf { data[0].dwords() } else { dwords(ty) };
         let result = returns.then(|| self.program.temp(Class::new(Bank::Vector, size)));
         let inst = self.access(&address, opcode, result.as_slice(), data, 0);
         if format == Format::Mubuf {

@@ -19,7 +19,7 @@ pub enum Key {
     Copy(Operand, Bank),
     Field(Operand, Field),
     /// Up to four dwords. Only such small tuples tend to repeat.
-    Tuple([(Kind, u8); 4], Bank),
+    Tuple([Operand; 4], Bank),
     /// A boolean in the form that is not its own: a mask of a bit, or a bit of a mask.
     OtherForm(Value),
     Sum(Operand, u32),
@@ -79,11 +79,11 @@ impl Selector<'_> {
     /// Anything, in registers of this bank. A VGPR must be the same in all active lanes.
     #[inline]
     pub(super) fn copy_to(&mut self, operand: Operand, bank: Bank) -> Operand {
-        if operand.is_register() && operand.bank == bank {
+        if operand.is_register() && operand.bank() == bank {
             return operand;
         }
-        self.reuse_or(Key::Copy(operand, bank), |this| match operand.kind {
-            _ if operand.dwords > 1 => {
+        self.reuse_or(Key::Copy(operand, bank), |this| match operand.kind() {
+            _ if operand.dwords() > 1 => {
                 let parts = this.split(operand);
                 this.tuple(&parts, bank)
             }
@@ -110,7 +110,7 @@ impl Selector<'_> {
         }
         self.reuse_or(Key::Field(register, field), |this| {
             this.bit_field(
-                register.bank,
+                register.bank(),
                 register.into(),
                 field.offset(),
                 field.bits(),

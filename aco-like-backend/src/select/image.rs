@@ -76,7 +76,7 @@ impl Selector<'_> {
         let result = self.image_result(value, data, result_dwords);
         let fields = isa::Image {
             dmask: match op {
-                Op::ImageAtomic => (1 << data.dwords) - 1,
+                Op::ImageAtomic => (1 << data.dwords()) - 1,
                 Op::ImageLod if image.channels.count_ones() != count.into() => (1 << count) - 1,
                 _ => channels,
             },
@@ -138,7 +138,7 @@ impl Selector<'_> {
         let dwords = match self.op(value) {
             Op::ImageStore => return None,
             Op::ImageAtomic if self.uses(value) == 0 => return None,
-            Op::ImageAtomic => data.dwords,
+            Op::ImageAtomic => data.dwords(),
             _ => loaded_dwords,
         };
         Some(self.program.temp(Class::new(Bank::Vector, dwords)))

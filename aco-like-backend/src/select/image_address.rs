@@ -108,7 +108,7 @@ impl Selector<'_> {
     }
 
     fn write_wave_vgprs(&mut self, first: u8, dwords: &[Operand]) {
-        for (index, &dword) in (first..).zip(dwords).filter(|it| it.1.kind != Kind::Undefined) {
+        for (index, &dword) in (first..).zip(dwords).filter(|it| it.1.kind() != Kind::Undefined) {
             self.write(Opcode::v_mov_b32, Operand::wave_vgpr(index, 1), &[dword]);
         }
     }

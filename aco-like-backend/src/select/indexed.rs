@@ -15,7 +15,7 @@ impl Selector<'_> {
         }
         let tuple = self.vgprs(args[0]);
         // An index out of range would reach the registers of other values.
-        let count = u32::from(tuple.dwords);
+        let count = u32::from(tuple.dwords());
         let index = match self.fits(args[1], count.ilog2()) {
             true => self.sgprs(args[1]),
             false => self.salu(Opcode::s_min_u32, (args[1], count - 1)),
@@ -24,7 +24,7 @@ impl Selector<'_> {
             self.program.emit(ir::Op::ExtractIndexed, Class::V1, &[tuple, index])
         } else {
             let component = self.vgprs(args[2]);
-            let result = self.program.temp(Class::new(Bank::Vector, tuple.dwords));
+            let result = self.program.temp(Class::new(Bank::Vector, tuple.dwords()));
             let inst = Inst::new(ir::Op::InsertIndexed, &[result], &[tuple, index, component]);
             self.program.push(inst).tied = Some(0);
             result

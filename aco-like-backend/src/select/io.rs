@@ -58,11 +58,11 @@ impl Selector<'_> {
                     (Bank::Scalar, &mut scalars)
                 };
                 *temp = self.program.temp(Class::new(bank, size));
-                inst.defs.push(Operand { reg, ..*temp });
+                inst.defs.push(temp.with_reg(reg));
             }
         }
         self.program.push(scalars);
-        for temp in temps.iter_mut().filter(|temp| temp.kind == ir::Kind::Fixed) {
+        for temp in temps.iter_mut().filter(|temp| temp.kind() == ir::Kind::Fixed) {
             *temp = self.program.emit(ir::Op::Copy, Class::S1, &[*temp]);
         }
         for (value, index) in readers {

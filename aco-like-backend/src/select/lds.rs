@@ -112,7 +112,7 @@ impl Selector<'_> {
         };
         let data = [pair.first, pair.second].map(|store| self.vgprs(self.args(store)[2]));
         let opcodes = [[ds_write2_b32, ds_write2st64_b32], [ds_write2_b64, ds_write2st64_b64]];
-        let opcode = opcodes[usize::from(data[0].dwords - 1)][usize::from(pair.strided)];
+        let opcode = opcodes[usize::from(data[0].dwords() - 1)][usize::from(pair.strided)];
         self.push_pair(pair, Inst::new(opcode, &[], &data));
         true
     }

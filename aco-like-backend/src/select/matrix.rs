@@ -34,7 +34,7 @@ impl Selector<'_> {
             clamp: product.saturates,
             ..Vop3p::default()
         };
-        let sums = self.program.temp(Class::new(Bank::Vector, operands[2].dwords));
+        let sums = self.program.temp(Class::new(Bank::Vector, operands[2].dwords()));
         // The result may share no register with A or B, and with C all or none.
         let inst =
             Inst { tied: Some(2), late_sources: 0b11, ..Inst::new(opcode, &[sums], &operands) };

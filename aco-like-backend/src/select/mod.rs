@@ -231,8 +231,8 @@ impl<'a> Selector<'a> {
 
     /// Says that a whole temporary holds a value, in the form that its class implies.
     pub fn define(&mut self, value: Value, temp: Operand) {
-        let is_mask = matches!(temp.kind, Kind::Temp(id) if self.program.class(id).is_lane_mask);
-        self.banks[value.index()] = if is_mask { Bank::Vector } else { temp.bank };
+        let is_mask = matches!(temp.kind(), Kind::Temp(id) if self.program.class(id).is_lane_mask);
+        self.banks[value.index()] = if is_mask { Bank::Vector } else { temp.bank() };
         self.record(value, temp.into());
     }
 

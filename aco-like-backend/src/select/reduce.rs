@@ -81,7 +81,7 @@ impl Selector<'_> {
         }
         let in_last_lane = kind == Op::Reduce && cluster == wave_size;
 
-        let result: Dwords = (0..lanes.total.dwords)
+        let result: Dwords = (0..lanes.total.dwords())
             .map(|index| match in_last_lane {
                 true => self.read_lane(lanes.total.part(index, 1), wave_size - 1),
                 false => self.program.emit(v_mov_b32, Class::V1, &[lanes.total.part(index, 1)]),
@@ -212,7 +212,7 @@ impl Selector<'_> {
     }
 
     fn move_dwords(&mut self, opcode: Opcode, to: Operand, from: Operand, fields: Fields) {
-        for index in 0..to.dwords {
+        for index in 0..to.dwords() {
             self.write(opcode, to.part(index, 1), &[from.part(index, 1)]).fields = fields;
         }
     }
@@ -246,7 +246,7 @@ impl Selector<'_> {
         let Reduction { total, incoming, .. } = *lanes;
         if let Some(opcode) = lanes.opcode() {
             let size = opcode.info().defs[0].dwords() as u8;
-            for index in (0..total.dwords).step_by(size.into()) {
+            for index in (0..total.dwords()).step_by(size.into()) {
                 let [total, incoming] = [total, incoming].map(|whole| whole.part(index, size));
                 self.write(opcode, total, &[incoming, total]);
             }
@@ -282,7 +282,7 @@ impl Selector<'_> {
 impl Reduction {
     /// Each dword of the total, with that of what comes in.
     fn dwords(&self) -> impl Iterator<Item = (Operand, Operand)> {
-        (0..self.total.dwords)
+        (0..self.total.dwords())
             .map(|index| (self.total.part(index, 1), self.incoming.part(index, 1)))
     }
 

@@ -161,8 +161,8 @@ impl Selector<'_> {
             Input::Constant(constant) => constant,
             Input::Value(value) if self.op(value) == Op::Undef => 0,
             Input::Value(value) => self.shader.constant(value)?,
-            Input::Operand(Operand { kind: Kind::Undefined, .. }) => 0,
-            Input::Operand(operand) if operand.dwords == 1 => operand.constant_bits()?.into(),
+            Input::Operand(operand) if operand.kind() == Kind::Undefined => 0,
+            Input::Operand(operand) if operand.dwords() == 1 => operand.constant_bits()?.into(),
             Input::Operand(_) => return None,
         };
         if !source.field.is_whole() {

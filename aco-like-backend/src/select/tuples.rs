@@ -21,25 +21,28 @@ pub struct Tuples {
 pub fn is_in_place(dwords: &[Operand], bank: Bank) -> bool {
     let first = dwords[0];
     first.temp().is_some()
-        && first.bank == bank
-        && u32::from(first.offset).is_multiple_of(Class::new(bank, dwords.len() as u8).alignment())
-        && (first.offset..).zip(dwords).all(|(at, d)| d.kind == first.kind && d.offset == at)
+        && first.bank() == bank
+        && u32::from(first.offset())
+            .is_multiple_of(Class::new(bank, dwords.len() as u8).alignment())
+        && (first.offset()..).zip(dwords).all(|(at, d)| d.has_kind_of(first) && d.offset() == at)
 }
 
 impl Selector<'_> {
     /// One dword of an operand, which may turn out to be a constant or in the other bank.
     pub(super) fn dword(&self, operand: Operand, index: u8) -> Operand {
-        if operand.kind == Kind::Undefined {
+        if operand.kind() == Kind::Undefined {
             return Operand::undefined(Class::S1);
         }
         match operand.temp().and_then(|temp| *self.tuples.starts.get(temp.index())?) {
-            Some(start) => self.tuples.dwords[start as usize + usize::from(operand.offset + index)],
+            Some(start) => {
+                self.tuples.dwords[start as usize + usize::from(operand.offset() + index)]
+            }
             None => operand.part(index, 1),
         }
     }
 
     pub(super) fn split(&self, operand: Operand) -> Dwords {
-        (0..operand.dwords).map(|index| self.dword(operand, index)).collect()
+        (0..operand.dwords()).map(|index| self.dword(operand, index)).collect()
     }
 
     /// Single dwords, as consecutive registers of a bank.
@@ -49,13 +52,13 @@ impl Selector<'_> {
             return self.copy_to(first, bank);
         }
         if is_in_place(dwords, bank) {
-            return Operand { dwords: class.dwords, ..first };
+            return first.with_dwords(class.dwords);
         }
-        let mut key = [(Kind::None, 0); 4];
+        let mut key = [Operand::NONE; 4];
         if dwords.len() > key.len() {
             return self.new_tuple(dwords, bank);
         }
-        key.iter_mut().zip(dwords).for_each(|(part, dword)| *part = (dword.kind, dword.offset));
+        key.iter_mut().zip(dwords).for_each(|(part, dword)| *part = *dword);
         self.reuse_or(Key::Tuple(key, bank), |this| this.new_tuple(dwords, bank))
     }
 
@@ -82,7 +85,7 @@ impl Selector<'_> {
         }
         let Some(components) = self.pending(value, Op::Vector) else {
             let operand = self.operand(value);
-            return dwords.extend((0..operand.dwords).map(|index| self.dword(operand, index)));
+            return dwords.extend((0..operand.dwords()).map(|index| self.dword(operand, index)));
         };
         let bank = self.bank(value);
         match self.bits(value) {
@@ -130,7 +133,7 @@ impl Selector<'_> {
         let (dword, byte) = ((index * bytes / 4) as u8, (index * bytes % 4) as u8);
         if bytes == 8 {
             let halves = [self.dword(whole, dword), self.dword(whole, dword + 1)];
-            return self.tuple(&halves, whole.bank).into();
+            return self.tuple(&halves, whole.bank()).into();
         }
         ValueRegs { byte, ..self.dword(whole, dword).into() }
     }

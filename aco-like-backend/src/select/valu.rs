@@ -98,7 +98,7 @@ impl Selector<'_> {
         operands: &mut [Operand],
         fields: Fields,
     ) -> [Operand; 2] {
-        if operands.iter().any(|operand| operand.bank == Bank::Scalar) {
+        if operands.iter().any(|operand| operand.bank() == Bank::Scalar) {
             self.fit_constant_bus(opcode, operands);
             opcode = self.fit_literal(opcode, operands, fields);
         }
@@ -283,7 +283,7 @@ impl Selector<'_> {
             }
             let bank = match source.input {
                 Input::Value(value) => self.bank(value),
-                Input::Operand(operand) => operand.bank,
+                Input::Operand(operand) => operand.bank(),
                 Input::Constant(_) => Bank::Scalar,
             };
             let repeated = valu.sources[..index].iter().any(|other| other.input == source.input);

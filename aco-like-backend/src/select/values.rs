@@ -172,6 +172,6 @@ impl<'a> Selector<'a> {
     pub(super) fn is_undefined(&self, value: Value) -> bool {
         matches!(self.op(value), Op::Undef | Op::None)
             || (!self.is_pending(value)
-                && self.states[value.index()].regs.operand.kind == Kind::Undefined)
+                && self.states[value.index()].regs.operand.kind() == Kind::Undefined)
     }
 }

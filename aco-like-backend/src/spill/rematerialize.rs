@@ -41,8 +41,8 @@ pub fn scalar_loads(program: &Program) -> Remats {
         {
             let mut start = 0;
             for (part, temp) in inst.defs.iter().filter_map(|def| Some((def, def.temp()?))) {
-                remats[temp.index()] = part_of(&load, start, part.dwords).map(Box::new);
-                start += part.dwords;
+                remats[temp.index()] = part_of(&load, start, part.dwords()).map(Box::new);
+                start += part.dwords();
             }
         }
     }

@@ -44,13 +44,13 @@ struct Renamed {
 impl Renamed {
     /// What takes the place of a source that it holds.
     fn part_for(self, src: Operand) -> Operand {
-        self.copy.part(src.offset - self.offset, src.dwords)
+        self.copy.part(src.offset() - self.offset, src.dwords())
     }
 
     fn holds(self, src: Operand) -> bool {
-        let alignment = Class::new(src.bank, src.dwords).alignment();
-        src.offset.checked_sub(self.offset).is_some_and(|start| {
-            start + src.dwords <= self.copy.dwords && u32::from(start) % alignment == 0
+        let alignment = Class::new(src.bank(), src.dwords()).alignment();
+        src.offset().checked_sub(self.offset).is_some_and(|start| {
+            start + src.dwords() <= self.copy.dwords() && u32::from(start) % alignment == 0
         })
     }
 }
@@ -128,7 +128,7 @@ impl Rewriter<'_> {
                 // The other parts of a split may still be needed.
                 is_rematerialized = inst.op != Op::Split;
             } else {
-                def.kind = self.program.temp(self.program.class(temp)).kind;
+                *def = def.with_kind(self.program.temp(self.program.class(temp)).kind());
                 self.last_copies[temp.index()] = Some((Renamed { copy: *def, offset: 0 }, here));
                 spills.push(Inst::new(Op::Spill(self.slots.of(temp)), &[], &[*def]));
             }
@@ -143,7 +143,7 @@ impl Rewriter<'_> {
             class if class.bank == bank && !self.spilled[temp.index()] => i32::from(class.dwords),
             _ => 0,
         };
-        let defined = |def: &Operand| def.temp().filter(|_| !def.dies).map_or(0, held);
+        let defined = |def: &Operand| def.temp().filter(|_| !def.dies()).map_or(0, held);
         let block = program.block(id);
         let mut demand: i32 = liveness.live_in(id, bank).map(held).sum();
         demand += block.phis.iter().map(|phi| defined(&phi.def)).sum::<i32>();
@@ -164,10 +164,10 @@ impl Rewriter<'_> {
             return None;
         }
         let (dwords, between) =
-            (i32::from(renamed.copy.dwords), &mut demands[since.index..=here.index]);
+            (i32::from(renamed.copy.dwords()), &mut demands[since.index..=here.index]);
         // The demand here has counted the source itself.
         let last = between.len() - 1;
-        let growth = |at: usize| dwords - if at == last { i32::from(src.dwords) } else { 0 };
+        let growth = |at: usize| dwords - if at == last { i32::from(src.dwords()) } else { 0 };
         let fits =
             |(at, demand): (usize, &i32)| growth(at) == 0 || demand + growth(at) <= self.limit;
         if !between.iter().enumerate().all(fits) {
@@ -180,10 +180,10 @@ impl Rewriter<'_> {
     /// Reloads just the part that is read, or rematerialises the whole.
     fn reload(&mut self, src: Operand, code: &mut Vec<Inst>) -> Renamed {
         let temp = src.temp().expect("only temporaries are spilled");
-        let class = Class { dwords: src.dwords, ..self.program.class(temp) };
+        let class = Class { dwords: src.dwords(), ..self.program.class(temp) };
         let Some(remat) = &self.candidates.remats[temp.index()] else {
-            let slot = self.slots.of(temp) + u32::from(src.offset);
-            return Renamed { copy: self.read_slot(slot, class, code), offset: src.offset };
+            let slot = self.slots.of(temp) + u32::from(src.offset());
+            return Renamed { copy: self.read_slot(slot, class, code), offset: src.offset() };
         };
         let copy = self.program.temp(self.program.class(temp));
         code.push_mut(Inst::clone(remat)).defs[0] = copy;
@@ -205,7 +205,7 @@ impl Rewriter<'_> {
             if phis.is_empty() { Vec::new() } else { self.program.block(id).preds(bank).to_vec() };
         for (edge, pred) in preds.into_iter().enumerate() {
             let mut code = EdgeCode::default();
-            for phi in phis.iter_mut().filter(|phi| phi.def.bank == bank) {
+            for phi in phis.iter_mut().filter(|phi| phi.def.bank() == bank) {
                 self.phi_source(phi, edge, &defs, &mut code);
             }
             let in_order = [code.saves, code.spills, code.reloads].into_iter().flatten();
@@ -224,8 +224,8 @@ impl Rewriter<'_> {
         code: &mut EdgeCode,
     ) {
         let (src, spilled_phi) = (&mut phi.srcs[edge], self.spilled(phi.def));
-        let is_in_its_slot = spilled_phi.is_some() && src.kind == phi.def.kind;
-        if src.kind == Kind::Undefined || is_in_its_slot {
+        let is_in_its_slot = spilled_phi.is_some() && src.has_kind_of(phi.def);
+        if src.kind() == Kind::Undefined || is_in_its_slot {
             return;
         }
         let EdgeCode { saves, spills, reloads } = code;
@@ -233,9 +233,9 @@ impl Rewriter<'_> {
         match self.spilled(*src) {
             Some(temp) if phi_defs.contains(&temp) => {
                 let Renamed { copy, .. } = self.reload(*src, saves);
-                let slot = self.slots.fresh(copy.dwords);
+                let slot = self.slots.fresh(copy.dwords());
                 saves.push(Inst::new(Op::Spill(slot), &[], &[copy]));
-                *src = self.read_slot(slot, Class::new(copy.bank, copy.dwords), code);
+                *src = self.read_slot(slot, Class::new(copy.bank(), copy.dwords()), code);
             }
             Some(_) => *src = self.reload(*src, code).part_for(*src),
             None => {}

@@ -133,7 +133,7 @@ impl Walk<'_> {
     }
 
     fn define(&mut self, def: Operand) {
-        def.temp().filter(|_| !def.dies).into_iter().for_each(|temp| self.hold(temp));
+        def.temp().filter(|_| !def.dies()).into_iter().for_each(|temp| self.hold(temp));
     }
 
     fn hold(&mut self, temp: Temp) {
@@ -169,7 +169,7 @@ impl Walk<'_> {
 pub fn extra_dwords(inst: &Inst, program: &Program, bank: Bank, spilled: &[bool]) -> i32 {
     let is_spilled = |temp: Temp| spilled[temp.index()];
     let dwords = |operand: &Operand| match operand.temp() {
-        Some(_) if operand.bank == bank => i32::from(operand.dwords),
+        Some(_) if operand.bank() == bank => i32::from(operand.dwords()),
         _ => 0,
     };
     let reloaded = (inst.srcs.iter().enumerate())

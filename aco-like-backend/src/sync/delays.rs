@@ -127,7 +127,7 @@ impl Delays {
         // A comparison's mask is forwarded at once.
         let has_mask = opcode.info().srcs.last() == Some(&OperandType::Mask);
         let data = inst.srcs[..inst.srcs.len() - usize::from(has_mask)].iter();
-        let writes = data.filter(|src| src.is_register()).map(|src| self.writes[src.reg.index()]);
+        let writes = data.filter(|src| src.is_register()).map(|src| self.writes[src.reg().index()]);
         let latest = writes.max_by_key(|write| write.done)?;
         let stall = latest.done.checked_sub(self.clock)?;
         self.clock = latest.done;

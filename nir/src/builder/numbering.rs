@@ -1,7 +1,8 @@
 //! Finds an earlier instruction that computes the same.
 //!
 //! An instruction is filed under its newest argument, which has room for a few. That takes no
-//! hashing, and stays in the cache however large the shader is. Only the rest go into a hash table.
+//! hashing, and stays in the cache however large the shader is. The rest go into a hash table, as do
+//! those that differ by their data: loads and the like come in dozens on the same arguments.
 
 use std::hash::{Hash, Hasher};
 
@@ -51,7 +52,8 @@ impl Numbering {
     /// The bucket of a computation, and the value there or else [`Value::NONE`].
     #[inline(always)]
     pub fn find(&self, shader: &Shader, inst: &Inst, args: &[Value]) -> (Bucket, Value) {
-        if let Some(&newest) = args.iter().max() {
+        const FEW: u32 = USERS as u32;
+        if let (Data::None | Data::Index(..FEW), Some(&newest)) = (inst.data, args.iter().max()) {
             let users = self.users.get(newest.index()).unwrap_or(&[Value::NONE; USERS]);
             for (index, &user) in users.iter().enumerate() {
                 if user == Value::NONE || computes(shader, user, inst, args) {

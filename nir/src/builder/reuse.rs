@@ -5,7 +5,7 @@
 //! arguments have changed, so a change spreads only to the users that may now simplify.
 
 use super::numbering::Numbering;
-use super::{Builder, Facts};
+use super::{Builder, EVERYWHERE, Facts};
 use crate::{Inst, MAX_INSTRUCTIONS, Op, Properties, Shader, Value};
 
 /// An arena may hold this many values for each in the body, and some more, before it is compacted.
@@ -20,14 +20,6 @@ pub(crate) struct Tables {
     pub(super) numbering: Numbering,
     /// By scope, over all the builds of this arena. Scope 0 has the constants, and never closes.
     pub(super) is_open: Vec<bool>,
-}
-
-/// How much of the builder's work an old instruction needs again.
-enum Work {
-    Nothing,
-    /// Its new arguments are such that no rule looks into them.
-    Numbering,
-    All,
 }
 
 impl Builder {
@@ -62,6 +54,32 @@ impl Builder {
         (self.shader[offered].op == op && !self.is_placed(offered)).then_some(offered)
     }
 
+    /// Whether an argument is as its users knew it. `new` is what it has become, or `Value::NONE` for
+    /// a constant that nothing has asked for.
+    #[inline(always)]
+    pub(crate) fn is_unchanged(&self, old: Value, new: Value) -> bool {
+        let facts = &self.tables.facts[old.index()];
+        ((new == old) | (facts.scope == EVERYWHERE)) & !facts.has_changed
+    }
+
+    /// Lists an instruction whose arguments are unchanged, unless it must be built again for its own sake.
+    #[inline(always)]
+    pub(crate) fn try_place(&mut self, value: Value) -> bool {
+        let stays = self.is_waiting(value);
+        if stays {
+            let position = self.shader.body.len() as u32;
+            let facts = &mut self.tables.facts[value.index()];
+            (facts.scope, facts.position, facts.has_changed) = (self.scope, position, false);
+            self.shader.body.push(value);
+        }
+        stays
+    }
+
+    #[inline(always)]
+    fn is_waiting(&self, value: Value) -> bool {
+        self.tables.facts[value.index()].is_settled & !self.is_placed(value)
+    }
+
     /// Builds an instruction of this arena again. Its arguments have become `args`.
     #[inline(always)]
     pub(crate) fn push_again<const N: usize>(
@@ -70,43 +88,14 @@ impl Builder {
         old_args: [Value; N],
         mut args: [Value; N],
     ) -> Value {
-        match self.work_for((value, inst), old_args, args) {
-            Work::Nothing => {
-                let position = self.shader.body.len() as u32;
-                let facts = &mut self.tables.facts[value.index()];
-                (facts.scope, facts.position, facts.has_changed) = (self.scope, position, false);
-                self.shader.body.push(value);
-                value
-            }
-            Work::Numbering => self.number_alu(*inst, &mut args),
-            Work::All => self.push(*inst, &args),
-        }
-    }
-
-    #[inline(always)]
-    fn work_for<const N: usize>(
-        &self,
-        (value, inst): (Value, &Inst),
-        old_args: [Value; N],
-        args: [Value; N],
-    ) -> Work {
-        let facts = &self.tables.facts;
-        let any_changed = args.iter().fold(false, |any, arg| any | facts[arg.index()].has_changed);
-        if !facts[value.index()].is_settled | any_changed | self.is_placed(value) {
-            return Work::All;
-        }
-        if args == old_args {
-            return Work::Nothing;
-        }
-        let stays_opaque = |(&new, old): (&Value, Value)| new == old || self.is_opaque(new);
-        let are_distinct = args.first() != args.get(1);
-        match inst.op.is(Properties::ALU)
-            && are_distinct
-            && args.iter().zip(old_args).all(stays_opaque)
-        {
-            true => Work::Numbering,
-            false => Work::All,
-        }
+        let shows_nothing_new = |(&new, old): (&Value, Value)| {
+            !self.tables.facts[new.index()].has_changed && (new == old || self.is_opaque(new))
+        };
+        let no_rule_applies = inst.op.is(Properties::ALU)
+            && self.is_waiting(value)
+            && args.first() != args.get(1)
+            && args.iter().zip(old_args).all(shows_nothing_new);
+        if no_rule_applies { self.number_alu(*inst, &mut args) } else { self.push(*inst, &args) }
     }
 
     /// Whether no rule can learn anything from a value.

@@ -139,7 +139,7 @@ impl Rebuilder<'_> {
             header_phis.push(phi);
             self.slots.assign(slot, phi, 0);
         }
-        self.frames.push(Frame::Loop(OpenLoop { end, mark, header, header_phis, exit }));
+        self.frames.push(Frame::Loop(Box::new(OpenLoop { end, mark, header, header_phis, exit })));
         self.open_loops.push(self.frames.len() - 1);
     }
 

@@ -73,7 +73,7 @@ pub struct Rebuilder<'a> {
 /// A construct of the new shader that is still open.
 enum Frame {
     Fork(Fork),
-    Loop(OpenLoop),
+    Loop(Box<OpenLoop>),
 }
 
 /// What the walk does next.
@@ -270,8 +270,21 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// Builds an old instruction again, on the new values of its arguments.
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, old: Value) -> Value {
+        if self.shares_arena && self.old[old].op.is(Properties::PURE) {
+            let mut is_same = true;
+            self.old.for_each_arg(old, |arg| {
+                is_same &= self.builder.is_unchanged(arg, self.slots.get(arg.0))
+            });
+            if is_same && self.builder.try_place(old) {
+                return old;
+            }
+        }
+        self.build_again(old)
+    }
+
+    fn build_again(&mut self, old: Value) -> Value {
         let inst = &self.old[old];
         match *self.old.args(old) {
             _ if !inst.op.is(Properties::PURE) => self.copy_other(old),
@@ -330,7 +343,7 @@ impl<'a> Rebuilder<'a> {
     fn after_jump(&mut self) -> Step {
         match self.frames.pop().expect("a jump is in a loop") {
             Frame::Fork(fork) => self.close_arm(fork, false),
-            Frame::Loop(open) => self.close_loop(open),
+            Frame::Loop(open) => self.close_loop(*open),
         }
     }
 

@@ -11,8 +11,8 @@ const CLASSES: usize = 64;
 const BUCKETS: usize = 32;
 
 struct Sieve {
-    /// By argument, and by the class of the operation that gives it: the rules that allow that.
-    allowed: [[Candidates; CLASSES]; 3],
+    /// By the class of the operation that gives an argument, and by its place: the rules that allow that.
+    allowed: [[Candidates; 3]; CLASSES],
     /// By the [`bucket`] of a 32-bit constant: the rules that allow it as the second argument.
     for_constant: [Candidates; BUCKETS],
     /// The rules that are also tried with the first two arguments exchanged.
@@ -38,7 +38,7 @@ static SIEVES: [Sieve; Op::ALL.len()] = {
 
 impl Sieve {
     const EMPTY: Self = Self {
-        allowed: [[0; CLASSES]; 3],
+        allowed: [[0; 3]; CLASSES],
         for_constant: [Candidates::MAX; BUCKETS],
         swappable: 0,
         repeating: 0,
@@ -54,19 +54,19 @@ impl Sieve {
         }
         let (mut names, mut index) = (0, 0);
         while index < args.len() {
-            let allowed = &mut self.allowed[index];
+            let allowed = &mut self.allowed;
             match args[index] {
                 Pattern::Any(name) => {
                     self.repeating |= if names & 1 << name != 0 { rule } else { 0 };
                     names |= 1 << name;
                     let mut class = 0;
                     while class < CLASSES {
-                        allowed[class] |= rule;
+                        allowed[class][index] |= rule;
                         class += 1;
                     }
                 }
-                Pattern::Op(op, _) => allowed[class(op)] |= rule,
-                _ => allowed[class(Op::Const)] |= rule,
+                Pattern::Op(op, _) => allowed[class(op)][index] |= rule,
+                _ => allowed[class(Op::Const)][index] |= rule,
             }
             index += 1;
         }
@@ -94,7 +94,7 @@ const fn class(op: Op) -> usize {
 #[inline(always)]
 pub(crate) fn candidates(shader: &Shader, op: Op, args: &[Value]) -> Candidates {
     let sieve = &SIEVES[op as usize];
-    let allowed = |place: usize, arg: Value| sieve.allowed[place][class(shader[arg].op)];
+    let allowed = |place: usize, arg: Value| sieve.allowed[class(shader[arg].op)][place];
     let &[a, b, ref rest @ ..] = args else { return allowed(0, args[0]) };
     let mut rules = allowed(0, a) & allowed(1, b) | allowed(0, b) & allowed(1, a) & sieve.swappable;
     if let (Data::Constant(bits), Type::B32) = (shader[b].data, shader[b].ty) {

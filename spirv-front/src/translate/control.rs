@@ -212,13 +212,15 @@ impl<'b> Translator<'b> {
         let mut offset = block.start;
         while offset < block.terminator {
             let inst = self.module.at(offset)?;
-            offset = inst.end();
-            match inst.op {
+            let start = std::mem::replace(&mut offset, inst.end());
+            let built = match inst.op {
                 spirv::Op::FunctionCall => self.call(inst),
                 spirv::Op::Phi => self.phi(inst, self.heads_loop(index)),
                 _ => self.instruction(inst),
+            };
+            if let Err(error) = built {
+                return Err(error.within(self.module.at(start)?));
             }
-            .map_err(|error| error.within(inst))?;
             self.check_size()?;
         }
         if function.has_phis {

@@ -23,7 +23,7 @@ impl<'a> Subject<'a> {
     /// The entry point at this index in the module.
     pub fn new(spirv: &'a [u8], index: usize, target: Target) -> Result<Self, Error> {
         let module = spirv_front::Module::from_bytes(spirv)?;
-                let options = spirv_front::Options {
+        let options = spirv_front::Options {
             subgroup_size: target.wave_size,
             repeats_matrix_factors: target.repeats_matrix_factors,
             ..Default::default()

@@ -148,7 +148,9 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
         let keeps =
             flags.contains(Flag::LIBRARY_KHR | Flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT);
         let parts = own_parts(info, flags.contains(Flag::LIBRARY_KHR) || !handles.is_empty());
-        let mut pipeline = GraphicsPipeline::default();
+        // It is large, so it is filled in where it will stay.
+        let mut shared = Arc::<GraphicsPipeline>::default();
+        let pipeline = Arc::get_mut(&mut shared).expect("it is new");
         // With a binary the stages' code is not given.
         let binary = PipelineBinary::given(compiler.device, info)?;
         let mut stages =
@@ -184,6 +186,6 @@ impl CreateInfo for vk::GraphicsPipelineCreateInfo<'_> {
             sort(&mut stages);
             pipeline.compile(compiler, &stages, &PipelineLayout::union(&layouts).for_compiler)?;
         }
-        Ok(Pipeline::Graphics(Arc::new(pipeline)))
+        Ok(Pipeline::Graphics(shared))
     }
 }

@@ -109,10 +109,12 @@ fn create_one<Info: CreateInfo>(
 ) -> Result<Pipeline> {
     use vk::PipelineCreationFeedbackFlags as Feedback;
     host_memory::check()?;
-    let start = Instant::now();
+    // Reading the clock would add a tenth to a link.
+    let feedback =
+        info.next::<vk::PipelineCreationFeedbackCreateInfo>().map(|it| (it, Instant::now()));
     let mut compiler = Compiler::new(device, cache, flags(info));
     let pipeline = Info::build(info, &mut compiler)?;
-    if let Some(feedback) = info.next::<vk::PipelineCreationFeedbackCreateInfo>() {
+    if let Some((feedback, start)) = feedback {
         let mut flags = Feedback::VALID;
         if compiler.hit_cache {
             flags |= Feedback::APPLICATION_PIPELINE_CACHE_HIT;

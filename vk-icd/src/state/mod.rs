@@ -58,10 +58,12 @@ macro_rules! groups {
             /// Takes the groups that another has set, and gives those that changed.
             pub fn adopt(&mut self, other: &Self) -> Groups {
                 let mut changed = Groups::empty();
-                $($(if other.set.contains(Groups::$group) && self.$field != other.$field {
-                    self.$field.clone_from(&other.$field);
-                    changed |= Groups::$group;
-                })*)*
+                                $(if other.set.intersects($(Groups::$group)|*) {
+                    $(if other.set.contains(Groups::$group) && self.$field != other.$field {
+                        self.$field.clone_from(&other.$field);
+                        changed |= Groups::$group;
+                    })*
+                })*
                 self.set |= other.set;
                 changed
             }

@@ -6,7 +6,7 @@ use std::fmt::{Formatter, Result};
 use amdgpu::isa::Reg;
 
 use super::words::{Parsed, Word, expected};
-use crate::ir::{Bank, Bits, Class, Kind, Operand, Program, Temp};
+use crate::ir::{Bank, Class, Kind, Operand, Program, Temp};
 
 /// Tables are indexed by temporary, so a wild number would take all memory.
 const MOST_TEMPS: u32 = 1 << 24;
@@ -47,7 +47,7 @@ impl Sort {
 
     fn of(operand: Operand, program: Option<&Program>) -> Self {
         match operand.temp().zip(program) {
-            _ if operand.bank == Bank::Vector => Self::Vgprs,
+            _ if operand.bank() == Bank::Vector => Self::Vgprs,
             Some((temp, program)) if program.is_accumulator(temp) => Self::Accumulator,
             Some((temp, program)) if program.class(temp).is_lane_mask => Self::LaneMask,
             _ => Self::Sgprs,
@@ -67,7 +67,8 @@ pub fn write(
     program: Option<&Program>,
     is_allocated: bool,
 ) -> Result {
-    let Operand { kind, dwords, offset, dies, reg, .. } = operand;
+    let (kind, dwords, offset) = (operand.kind(), operand.dwords(), operand.offset());
+    let (dies, reg) = (operand.dies(), operand.reg());
     let sort = Sort::of(operand, program);
     let is_one = |usual| (sort, dwords) == (usual, 1);
     let (shows_class, shows_registers) = match kind {
@@ -81,7 +82,7 @@ pub fn write(
     match kind {
         Kind::None => write!(f, "off"),
         Kind::Undefined => write!(f, "undef"),
-        Kind::Literal(Bits(bits)) => write!(f, "{bits:#x}"),
+        Kind::Literal(bits) => write!(f, "{bits:#x}"),
         Kind::Inline(_) => match operand.constant_bits().unwrap_or(0) as i32 {
             integer @ -16..=64 => write!(f, "{integer}"),
             bits => write!(f, "{:?}", f32::from_bits(bits as u32)),
@@ -125,29 +126,31 @@ pub fn is_operand(word: &str) -> bool {
 pub fn read(word: &str, is_allocated: bool) -> Parsed<(Operand, Sort)> {
     let (text, dies) = word.strip_suffix('!').map_or((word, false), |rest| (rest, true));
     if let Some(fixed) = if text == "off" { Some(Operand::NONE) } else { read_registers(text) } {
-        return Ok((Operand { dies, ..fixed }, Sort::of(fixed, None)));
+        return Ok((fixed.with_death(dies), Sort::of(fixed, None)));
     }
     let (text, registers) = split_suffix(text, '@');
     let (name, class) = split_suffix(text, ':');
     let bare = read_name(name)?;
     let (sort, dwords) = match class {
         Some(class) => read_class(class).ok_or_else(|| expected("a class such as v2", class))?,
-        None if bare.dwords > 0 => (Sort::of(bare, None), bare.dwords),
+        None if bare.dwords() > 0 => (Sort::of(bare, None), bare.dwords()),
         None => return Err(format!("`{word}` lacks a class, such as `:v2`")),
     };
-    if bare.offset.checked_add(dwords).is_none() {
+    if bare.offset().checked_add(dwords).is_none() {
         return Err(format!("`{word}` is a part of no temporary"));
     }
     if bare.temp().is_some() && registers.is_some() != is_allocated {
         let wanted = if is_allocated { "must" } else { "cannot" };
         return Err(format!("`{word}` {wanted} name its registers here"));
     }
-    let mut operand = Operand { bank: sort.class(dwords).bank, dwords, dies, ..bare };
+    let mut operand = bare.with_bank(sort.class(dwords).bank).with_dwords(dwords).with_death(dies);
     if let Some(registers) = registers {
-        let suits =
-            |it: &Operand| bare.is_register() && (it.bank, it.dwords) == (operand.bank, dwords);
+        let suits = |it: &Operand| {
+            bare.is_register() && (it.bank(), it.dwords()) == (operand.bank(), dwords)
+        };
         let fixed = read_registers(registers).filter(suits);
-        operand.reg = fixed.ok_or_else(|| format!("`{text}` cannot be in `{registers}`"))?.reg;
+        let fixed = fixed.ok_or_else(|| format!("`{text}` cannot be in `{registers}`"))?;
+        operand = operand.with_reg(fixed.reg());
     }
     Ok((operand, sort))
 }
@@ -164,9 +167,7 @@ fn read_name(name: &str) -> Parsed<Operand> {
         let (number, offset) = part.unwrap_or((temp, "0"));
         match u32::read(number)? {
             MOST_TEMPS.. => Err(format!("temporaries are numbered below {MOST_TEMPS}")),
-            number => {
-                Ok(Operand { offset: u8::read(offset)?, ..Operand::whole(Temp(number), no_class) })
-            }
+            number => Ok(Operand::whole(Temp(number), no_class).with_offset(u8::read(offset)?)),
         }
     } else if name == "undef" {
         Ok(Operand::undefined(no_class))

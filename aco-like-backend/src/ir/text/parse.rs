@@ -180,11 +180,11 @@ impl Parser {
 
     fn destination(&mut self, word: &str, is_allocated: bool) -> Parsed<Operand> {
         let (def, sort) = operands::read(word, is_allocated)?;
-        if sort == Sort::Accumulator && u32::from(def.dwords) != self.target.lane_mask_dwords() {
+        if sort == Sort::Accumulator && u32::from(def.dwords()) != self.target.lane_mask_dwords() {
             return Err(format!("`{word}` is not as large as a lane mask"));
         }
         if let Some(temp) = def.temp() {
-            self.defined.entry(temp).or_insert((sort, def.dwords));
+            self.defined.entry(temp).or_insert((sort, def.dwords()));
         }
         Ok(def)
     }

@@ -105,7 +105,7 @@ fn listing(program: &Program) -> String {
 
     let mut names = vec![String::new(); program.temp_count()];
     for def in scalars.defs.iter().chain(&vectors.defs) {
-        names[def.temp().unwrap().index()] = ARGUMENTS[def.reg.index() % 256 / 8].0.into();
+        names[def.temp().unwrap().index()] = ARGUMENTS[def.reg().index() % 256 / 8].0.into();
     }
     let temps = insts_shown.iter().flat_map(|inst| &inst.defs).filter_map(|def| def.temp());
     temps.enumerate().for_each(|(number, temp)| names[temp.index()] = number.to_string());

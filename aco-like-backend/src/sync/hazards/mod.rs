@@ -53,9 +53,9 @@ impl Named {
     fn by(operands: &[Operand]) -> Self {
         let mut named = Self::default();
         for operand in operands.iter().filter(|operand| operand.is_register()) {
-            match operand.reg.is_vgpr() {
+            match operand.reg().is_vgpr() {
                 true => named.vgprs |= operand.footprint(),
-                false => named.sgprs |= ((1 << operand.dwords) - 1) << operand.reg.0,
+                false => named.sgprs |= ((1 << operand.dwords()) - 1) << operand.reg().0,
             }
         }
         named

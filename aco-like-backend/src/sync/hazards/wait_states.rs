@@ -115,7 +115,7 @@ impl WaitStates {
             }
         } else if inst.writes_m0() {
             add(Cause::ScalarWritesM0, &Operand::M0);
-        } else if let Some(data) = stored_data(inst).filter(|data| data.dwords > 2) {
+        } else if let Some(data) = stored_data(inst).filter(|data| data.dwords() > 2) {
             add(Cause::WideStore, data);
         }
     }
