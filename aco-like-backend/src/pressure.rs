@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use nir::Line;
 
 use crate::ir::{Bank, BlockId, Op, Operand, Program, Temp};
-use crate::liveness::{Demand, DemandChange, Liveness, dying_sources};
+use crate::liveness::{Demand, Liveness, dying_sources};
 use crate::{Limits, Listed, Live, RegisterUsage};
 
 pub struct Pressure {
@@ -28,7 +28,7 @@ impl Pressure {
         for ((id, block), &at_entry) in (0..).zip(&program.blocks).zip(&liveness.entry_demand) {
             let mut demand = at_entry + throughout;
             for (index, inst) in block.insts.iter().enumerate() {
-                let change = DemandChange::of(inst, program);
+                let change = liveness.changes_from(id)[index];
                 let [sgprs, vgprs] = [Bank::Scalar, Bank::Vector]
                     .map(|bank| (demand + change.peak)[bank].max(0) as u32);
                 if inst.op == Op::Arguments {

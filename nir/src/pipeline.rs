@@ -43,77 +43,79 @@ impl Default for Options {
 }
 
 /// Takes a shader from the front end to SSA form, without variables, nops or dead code.
-pub fn optimize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
-    options.check("the front end", &shader)?;
-    if is_plain(&shader) {
+pub fn optimize(shader: &mut Shader, options: Options) -> Result<(), Error> {
+    options.check("the front end", shader)?;
+    if is_plain(shader) {
         shader.variables.clear();
         return Pass::DEAD_CODE.run(shader, options);
     }
-    refine(Pass::SSA.run(shader, options)?, options)
+    Pass::SSA.run(shader, options)?;
+    refine(shader, options)
 }
 
 /// The rest of [`optimize`], for a shader that has just been rebuilt.
-pub fn refine(mut shader: Shader, options: Options) -> Result<Shader, Error> {
-    let longest = longest_unrolled(&shader);
+pub fn refine(shader: &mut Shader, options: Options) -> Result<(), Error> {
+    let longest = longest_unrolled(shader);
     for _ in 0..MAX_RESHAPES {
         if !options.optimize || !shader.has_control_flow() {
             break;
         }
-        let loops = count(&shader, Op::Continue);
-        shader = options.step(Pass::RESHAPE.name, move || reshape(shader, longest))?;
-        if loops == 0 || shader.is_pruned || count(&shader, Op::Continue) == loops {
+        let loops = count(shader, Op::Continue);
+        options.step(Pass::RESHAPE.name, shader, |shader| reshape(shader, longest))?;
+        if loops == 0 || shader.is_pruned || count(shader, Op::Continue) == loops {
             break;
         }
     }
     if !shader.variables.is_empty() {
-        shader = Pass::INDEXED.run(shader, options)?;
-        shader = Pass::SSA.run(shader, options)?;
+        Pass::INDEXED.run(shader, options)?;
+        Pass::SSA.run(shader, options)?;
     }
     Pass::DEAD_CODE.run(shader, options)
 }
 
 /// For an optimised shader of any stage but the fragment's: turns its calls and terminations into plain
 /// control flow. One that is called then ends in `yield`, and has its frame's size as scratch bytes.
-pub fn remove_calls(shader: Shader, options: Options) -> Result<Shader, Error> {
-    if !shader.info.stage.is_called() && count(&shader, Op::Terminate) == 0 {
-        return Ok(shader);
+pub fn remove_calls(shader: &mut Shader, options: Options) -> Result<(), Error> {
+    if !shader.info.stage.is_called() && count(shader, Op::Terminate) == 0 {
+        return Ok(());
     }
-    Pass::SSA.run(Pass::RESUME.run(shader, options)?, options)
+    Pass::RESUME.run(shader, options)?;
+    Pass::SSA.run(shader, options)
 }
 
 /// Readies a shader for the back end, once its inputs, outputs and descriptors are lowered.
-pub fn finalize(mut shader: Shader, options: Options) -> Result<Shader, Error> {
-    options.check("lowering", &shader)?;
+pub fn finalize(shader: &mut Shader, options: Options) -> Result<(), Error> {
+    options.check("lowering", shader)?;
     if !shader.variables.is_empty() {
-        shader = Pass::SSA.run(shader, options)?;
+        Pass::SSA.run(shader, options)?;
     }
-    shader = Pass::LEGALIZE.run(shader, options)?;
-    shader = Pass::DEAD_CODE.run(shader, options)?;
+    Pass::LEGALIZE.run(shader, options)?;
+    Pass::DEAD_CODE.run(shader, options)?;
     if shader.info.stage == Stage::Fragment {
-        shader = Pass::DERIVATIVES.run(shader, options)?;
+        Pass::DERIVATIVES.run(shader, options)?;
     }
     if options.optimize {
         if options.packs_halves {
-            shader = Pass::HALVES.run(shader, options)?;
+            Pass::HALVES.run(shader, options)?;
         }
         if shader.info.shared_bytes > 0 {
-            shader = Pass::SHARED_SIZE.run(shader, options)?;
+            Pass::SHARED_SIZE.run(shader, options)?;
         }
         if shader.has_control_flow() {
-            shader = Pass::HOIST.run(shader, options)?;
+            Pass::HOIST.run(shader, options)?;
         }
-        shader = Pass::SINK.run(shader, options)?;
+        Pass::SINK.run(shader, options)?;
     }
     if shader.info.demotes_kills {
-        shader = Pass::OVERTIME.run(shader, options)?;
+        Pass::OVERTIME.run(shader, options)?;
     }
-    Ok(shader)
+    Ok(())
 }
 
 /// A step of [`optimize`] or [`finalize`].
 pub struct Pass {
     pub name: &'static str,
-    apply: fn(Shader, Options) -> Shader,
+    apply: fn(&mut Shader, Options),
 }
 
 impl Pass {
@@ -121,11 +123,12 @@ impl Pass {
     const RESHAPE: Self = Self {
         name: "reshape",
         apply: |shader, _| {
-            let longest = longest_unrolled(&shader);
+            let longest = longest_unrolled(shader);
             reshape(shader, longest)
         },
     };
-    const INDEXED: Self = Self { name: "indexed", apply: |shader, _| indexed::run(shader) };
+    const INDEXED: Self =
+        Self { name: "indexed", apply: |shader, _| *shader = indexed::run(shader) };
     const LEGALIZE: Self = Self { name: "legalize", apply: legalize };
     const DEAD_CODE: Self = Self { name: "dead_code", apply: |shader, _| dead_code::run(shader) };
     const SHARED_SIZE: Self =
@@ -137,7 +140,7 @@ impl Pass {
         Self { name: "derivatives", apply: |shader, _| derivatives::run(shader) };
     const OVERTIME: Self = Self { name: "overtime", apply: |shader, _| overtime::run(shader) };
 
-    const RESUME: Self = Self { name: "resume", apply: |shader, _| resume::run(shader) };
+    const RESUME: Self = Self { name: "resume", apply: |shader, _| *shader = resume::run(shader) };
 
     pub const ALL: [Self; 12] = [
         Self::RESUME,
@@ -154,17 +157,22 @@ impl Pass {
         Self::OVERTIME,
     ];
 
-    pub fn run(&self, shader: Shader, options: Options) -> Result<Shader, Error> {
-        options.step(self.name, || (self.apply)(shader, options))
+    pub fn run(&self, shader: &mut Shader, options: Options) -> Result<(), Error> {
+        options.step(self.name, shader, |shader| (self.apply)(shader, options))
     }
 }
 
 impl Options {
-    fn step(self, pass: &'static str, apply: impl FnOnce() -> Shader) -> Result<Shader, Error> {
+    fn step(
+        self,
+        pass: &'static str,
+        shader: &mut Shader,
+        apply: impl FnOnce(&mut Shader),
+    ) -> Result<(), Error> {
         let mut watch = Stopwatch::start();
-        let shader = apply();
+        apply(shader);
         watch.lap(pass);
-        self.check(pass, &shader).map(|()| shader)
+        self.check(pass, shader)
     }
 
     fn check(self, pass: &'static str, shader: &Shader) -> Result<(), Error> {
@@ -196,42 +204,42 @@ fn count(shader: &Shader, op: Op) -> usize {
     shader.body.iter().filter(|&&value| shader[value].op == op).count()
 }
 
-fn build_ssa(mut shader: Shader, options: Options) -> Shader {
+fn build_ssa(shader: &mut Shader, options: Options) {
     let mut addresses = Addresses::default();
-    rebuild(&mut shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None })
+    *shader =
+        rebuild(shader, |r, old| if options.optimize { addresses.fold(r, old) } else { None });
 }
 
 /// If there is nothing to flatten or to unroll, this only drops the dead code.
-fn reshape(mut shader: Shader, longest: usize) -> Shader {
-    let structure = Structure::analyze(&shader);
-    let liveness = Liveness::analyze(&shader, &structure);
-    let flattened = flatten::choose_ifs(&shader, &structure, &liveness);
+fn reshape(shader: &mut Shader, longest: usize) {
+    let structure = Structure::analyze(shader);
+    let liveness = Liveness::analyze(shader, &structure);
+    let flattened = flatten::choose_ifs(shader, &structure, &liveness);
     let mut loops = structure.constructs.iter().filter(|construct| construct.is_loop);
-    if !flattened.contains(&true) && !loops.any(|it| may_unroll(&shader, &structure, it)) {
-        liveness.prune(&mut shader);
-        return shader;
+    if !flattened.contains(&true) && !loops.any(|it| may_unroll(shader, &structure, it)) {
+        return liveness.prune(shader);
     }
     let mut addresses = Addresses::default();
-    let mut rebuilder = Rebuilder::with_analyses(&mut shader, structure, liveness);
+    let mut rebuilder = Rebuilder::with_analyses(shader, structure, liveness);
     rebuilder.reshape(flattened, longest);
     rebuilder.run(|r, old| addresses.fold(r, old));
-    rebuilder.finish()
+    *shader = rebuilder.finish();
 }
 
 /// Lowers what the back end does not take, and in the same walk makes the last optimisations.
-fn legalize(mut shader: Shader, options: Options) -> Shader {
+fn legalize(shader: &mut Shader, options: Options) {
     let lower = |r: &mut Rebuilder<'_>, old: Value| {
         division::lower(r, old).or_else(|| conversions::lower(r, old))
     };
     if !options.optimize {
-        return rebuild(&mut shader, lower);
+        *shader = rebuild(shader, lower);
+        return;
     }
-    let mut rebuilder = Rebuilder::new(&mut shader);
-    let shader = rebuilder.old;
-    let divergence = Divergence::analyze(shader);
-    let usage = ValueUsage::analyze(shader, rebuilder.live_body());
+    let mut rebuilder = Rebuilder::new(shader);
+    let divergence = Divergence::analyze(rebuilder.old);
+    let usage = ValueUsage::analyze(rebuilder.old, rebuilder.live_body());
     let mut merger = Merger::plan(&rebuilder, &usage, &divergence);
-    if shader.info.stage == Stage::Fragment {
+    if rebuilder.old.info.stage == Stage::Fragment {
         interpolation::build_first(&mut rebuilder);
     }
     rebuilder.run(|r, old| {
@@ -241,5 +249,5 @@ fn legalize(mut shader: Shader, options: Options) -> Shader {
             .or_else(|| idioms::rewrite(r, old, &usage, &divergence))
             .or_else(|| subgroup::simplify(r, old, &divergence))
     });
-    rebuilder.finish()
+    *shader = rebuilder.finish();
 }

@@ -202,14 +202,16 @@ impl Shader {
     pub(crate) fn with_capacity(info: Info, values: usize) -> Self {
         let mut insts = Vec::with_capacity(values);
         insts.push(Inst::new(Op::None, Type::VOID, Data::None));
-        Self::with_arena(info, insts, Vec::new())
+        Self::with_arena(info, insts, Vec::with_capacity(values / 2))
     }
 
     /// A shader with the same instructions, room for this many, and no body.
     pub(crate) fn copy_arena(&self, values: usize) -> Self {
         let mut insts = Vec::with_capacity(values);
         insts.extend_from_slice(&self.insts);
-        Self::with_arena(self.info.clone(), insts, self.long_args.clone())
+        let mut long_args = Vec::with_capacity(self.long_args.len() + values / 2);
+        long_args.extend_from_slice(&self.long_args);
+        Self::with_arena(self.info.clone(), insts, long_args)
     }
 
     fn with_arena(info: Info, insts: Vec<Inst>, long_args: Vec<Value>) -> Self {

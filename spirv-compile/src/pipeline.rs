@@ -22,7 +22,9 @@ use crate::{
 pub fn debug_nir(source: &Source, options: &Options) -> Result<[nir::Shader; 2]> {
     let (unit, mut shader) = Unit::translate(source, options)?;
     unit.remove_ignored_point_size(&mut shader, None);
-    Ok([shader.clone(), unit.optimize(shader)?])
+    let translated = shader.clone();
+    unit.optimize(&mut shader)?;
+    Ok([translated, shader])
 }
 
 /// The hardware shader that a stage ends up in.
@@ -103,20 +105,20 @@ impl<'a> Unit<'a> {
         (unit, nir::Shader::new(nir::Info::new(nir::Stage::Vertex)))
     }
 
-    pub fn optimize(&self, shader: nir::Shader) -> Result<nir::Shader> {
-        let shader = nir::optimize(shader, self.nir_options())?;
-        self.inspect("optimize", &shader).map(|()| shader)
+    pub fn optimize(&self, shader: &mut nir::Shader) -> Result<()> {
+        nir::optimize(shader, self.nir_options())?;
+        self.inspect("optimize", shader)
     }
 
-    pub fn refine(&self, shader: nir::Shader) -> Result<nir::Shader> {
-        let shader = nir::refine(shader, self.nir_options())?;
-        self.inspect("refine", &shader).map(|()| shader)
+    pub fn refine(&self, shader: &mut nir::Shader) -> Result<()> {
+        nir::refine(shader, self.nir_options())?;
+        self.inspect("refine", shader)
     }
 
     pub fn generate(mut self, mut shader: nir::Shader, placement: Placement) -> Result<Shader> {
         let Placement { hardware_stage, merged, plan, linkage, handover } = placement;
         if self.stage == Stage::Task || self.stage.traces_rays() {
-            shader = nir::remove_calls(shader, self.nir_options())?;
+            nir::remove_calls(&mut shader, self.nir_options())?;
             self.scratch_per_wave(shader.info.scratch_bytes)?;
         }
         let (mut before, mut start) = (None, 0);
@@ -153,9 +155,9 @@ impl<'a> Unit<'a> {
             linkage,
             handover,
         };
-        let (shader, abi) = timed("lower", move || lower::lower(shader, &context))?;
+        let abi = timed("lower", || lower::lower(&mut shader, &context))?;
         self.inspect("lower", &shader)?;
-        let shader = nir::finalize(shader, self.nir_options())?;
+        nir::finalize(&mut shader, self.nir_options())?;
         self.inspect("finalize", &shader)?;
         self.scratch_per_wave(shader.info.scratch_bytes)?;
         let (launch, mut interface) = abi.assign_registers(&shader, &options.target);

@@ -62,9 +62,10 @@ fn compile_called(sources: &[Source], options: &Options) -> Result<Vec<Shader>> 
         if sources.len() > 1 {
             unit.names.symbol += &format!(".{}.{index}", unit.stage.name());
         }
-        let chain = vec![(unit, shader)];
+        let mut chain = vec![(unit, shader)];
         let plan = Plan::declared(&chain, &options.target, Extent::Alone)?;
-        Ok(generate(optimize_together(chain)?, &plan)?.swap_remove(0))
+        optimize_together(&mut chain)?;
+        Ok(generate(chain, &plan)?.swap_remove(0))
     };
     sources.iter().enumerate().map(compile).collect()
 }
@@ -82,7 +83,7 @@ pub(crate) fn compile_chain(
     {
         unit.remove_ignored_point_size(shader, plan.primitive);
     }
-    let chain = optimize_together(chain)?;
+    optimize_together(&mut chain)?;
     plan.lay_out(&chain, &options.target)?;
     if plan.geometry.is_some() && !plan.uses_ngg && options.target.wave_size != 64 {
         // Shaders have been told the size of their subgroups, so they start again.
@@ -204,25 +205,25 @@ fn tell_symbols_apart(chain: &mut Chain) {
 
 /// What is never read goes from the last stage back, so that each stage is optimised without it.
 /// Constants then go from the first stage on.
-fn optimize_together(translated: Chain) -> Result<Chain> {
-    let mut chain = Chain::with_capacity(translated.len());
-    for (unit, mut shader) in translated.into_iter().rev() {
-        if let Some((_, consumer)) = chain.last() {
-            remove_unread_outputs(&unit, &mut shader, consumer);
+fn optimize_together(chain: &mut Chain) -> Result<()> {
+    let mut consumer = None;
+    for (unit, shader) in chain.iter_mut().rev() {
+        if let Some(consumer) = consumer {
+            remove_unread_outputs(unit, shader, consumer);
         }
-        let shader = unit.optimize(shader)?;
-        chain.push((unit, shader));
+        unit.optimize(shader)?;
+        consumer = Some(&*shader);
     }
-    chain.reverse();
     for next in 1..chain.len() {
         if let ([.., (before, producer)], [(unit, consumer), ..]) = chain.split_at_mut(next)
             && let Some(simpler) = link::pass_constants_on(producer, consumer)
         {
-            *consumer = unit.refine(simpler)?;
+            *consumer = simpler;
+            unit.refine(consumer)?;
             remove_unread_outputs(before, producer, consumer);
         }
     }
-    Ok(chain)
+    Ok(())
 }
 
 fn remove_unread_outputs(unit: &Unit, producer: &mut nir::Shader, consumer: &nir::Shader) {
@@ -242,12 +243,11 @@ fn generate(mut chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
     };
     let alone =
         |hardware_stage| Placement { hardware_stage, merged: None, plan, linkage, handover: None };
-    let (mut shaders, mut chain) = (Vec::with_capacity(chain.len()), chain.into_iter().peekable());
-    while let Some(first) = chain.next() {
-        let (merged, (unit, shader)) = match chain.next_if(|(next, _)| next.stage.is_merged()) {
-            Some(second) => (Some(first), second),
-            None => (None, first),
-        };
+    let (mut shaders, mut chain) = (Vec::with_capacity(chain.len()), chain.into_iter());
+    loop {
+        let is_merged = chain.as_slice().get(1).is_some_and(|(next, _)| next.stage.is_merged());
+        let merged = if is_merged { chain.next() } else { None };
+        let Some((unit, shader)) = chain.next() else { return Ok(shaders) };
         let hardware_stage = plan.merged_into.unwrap_or(unit.stage).runs_as(plan);
         let is_copied = (unit.stage, hardware_stage) == (Stage::Geometry, HardwareStage::Geometry);
         let copy = is_copied.then(|| unit.copy_shader());
@@ -256,5 +256,4 @@ fn generate(mut chain: Chain, plan: &Plan) -> Result<Vec<Shader>> {
             shaders.push(unit.generate(shader, alone(HardwareStage::Vertex))?);
         }
     }
-    Ok(shaders)
 }

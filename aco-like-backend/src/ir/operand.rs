@@ -135,25 +135,12 @@ impl Operand {
         }
     }
 
-    #[inline]
-    pub fn temp(self) -> Option<Temp> {
-        match self.kind() {
-            Kind::Temp(temp) => Some(temp),
-            _ => None,
-        }
-    }
-
     pub fn is_constant(self) -> bool {
         matches!(self.kind(), Kind::Inline(_) | Kind::Literal(_))
     }
 
     pub fn is_literal(self) -> bool {
         matches!(self.kind(), Kind::Literal(_))
-    }
-
-    #[inline]
-    pub fn is_register(self) -> bool {
-        matches!(self.kind(), Kind::Temp(_) | Kind::Fixed | Kind::WaveVgpr(_) | Kind::SharedVgpr(_))
     }
 
     pub fn is_vgpr(self) -> bool {

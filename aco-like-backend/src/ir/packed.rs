@@ -33,14 +33,17 @@ pub struct Operand(u64);
 #[derive(Clone, Copy)]
 struct Field(u64);
 
-/// These two make up the kind.
-const PAYLOAD: Field = Field(0xffff_ffff);
-const VARIANT: Field = Field(0b111 << 32);
-const IS_VECTOR: Field = Field(1 << 35);
-const DIES: Field = Field(1 << 36);
-const REG: Field = Field(0x7ff << 37);
-const DWORDS: Field = Field(0xff << 48);
-const OFFSET: Field = Field(0xff << 56);
+/// With the payload it makes up the kind.
+const VARIANT: Field = Field(0b111);
+const IS_VECTOR: Field = Field(1 << 3);
+const DIES: Field = Field(1 << 4);
+const REG: Field = Field(0x7ff << 5);
+const DWORDS: Field = Field(0xff << 16);
+const OFFSET: Field = Field(0xff << 24);
+const PAYLOAD: Field = Field(0xffff_ffff << 32);
+
+/// The variant of a temporary. Those from here on are registers.
+const TEMP: u32 = 4;
 
 impl Operand {
     #[inline(always)]
@@ -66,7 +69,7 @@ impl Operand {
             1 => Kind::Undefined,
             2 => Kind::Inline(payload as u8),
             3 => Kind::Literal(payload),
-            4 => Kind::Temp(Temp(payload)),
+            TEMP => Kind::Temp(Temp(payload)),
             5 => Kind::Fixed,
             6 => Kind::WaveVgpr(payload as u8),
             _ => Kind::SharedVgpr(payload as u8),
@@ -80,12 +83,22 @@ impl Operand {
             Kind::Undefined => (1, 0),
             Kind::Inline(field) => (2, field as u32),
             Kind::Literal(bits) => (3, bits),
-            Kind::Temp(Temp(number)) => (4, number),
+            Kind::Temp(Temp(number)) => (TEMP, number),
             Kind::Fixed => (5, 0),
             Kind::WaveVgpr(index) => (6, index as u32),
             Kind::SharedVgpr(index) => (7, index as u32),
         };
         self.with(VARIANT, variant).with(PAYLOAD, payload)
+    }
+
+    #[inline]
+    pub const fn temp(self) -> Option<Temp> {
+        if self.get(VARIANT) == TEMP { Some(Temp(self.get(PAYLOAD))) } else { None }
+    }
+
+    #[inline]
+    pub const fn is_register(self) -> bool {
+        self.get(VARIANT) >= TEMP
     }
 
     /// Whether their kinds are equal, as those of two parts of one temporary are.

@@ -11,7 +11,7 @@ use std::hint::select_unpredictable;
 pub use self::demand::Demand;
 use self::live_in::LiveIn;
 pub use self::overflow::Overflow;
-use crate::ir::{Bank, BlockId, Class, Inst, Operand, Program, Temp};
+use crate::ir::{Bank, Block, BlockId, Class, Inst, Operand, Program, Temp};
 
 /// What an instruction does to the demand, relative to the demand before it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,16 +22,9 @@ pub struct DemandChange {
 }
 
 impl DemandChange {
-    /// Needs the instruction's deaths marked.
+    /// Needs the instruction's deaths marked. `freed` is what its sources give back.
     #[inline(always)]
-    pub fn of(inst: &Inst, program: &Program) -> Self {
-        let mut freed = Demand::default();
-        dying_sources(inst).for_each(|temp| freed += Demand::of(program.class(temp)));
-        Self::freeing(freed, inst, program)
-    }
-
-    #[inline(always)]
-    fn freeing(freed: Demand, inst: &Inst, program: &Program) -> Self {
+    fn of(freed: Demand, inst: &Inst, program: &Program) -> Self {
         let (mut defined, mut kept) = (Demand::default(), Demand::default());
         for def in inst.defs.iter().filter(|def| def.temp().is_some()) {
             let size = Demand::of(Class::new(def.bank(), def.dwords()));
@@ -70,12 +63,22 @@ pub struct Liveness {
     /// At the start of each block, its phis included.
     pub entry_demand: Vec<Demand>,
     pub max_demand: Demand,
+    /// Of each instruction, one block after another.
+    changes: Vec<DemandChange>,
+    block_starts: Vec<usize>,
 }
 
 impl Liveness {
     /// Also sets [`Operand::dies`] throughout.
     pub fn compute(program: &mut Program) -> Self {
+        let mut count = 0;
+        let start = |block: &Block| {
+            count += block.insts.len();
+            count - block.insts.len()
+        };
         let mut liveness = Self {
+            block_starts: program.blocks.iter().map(start).collect(),
+            changes: vec![DemandChange::default(); count],
             live_in: LiveIn::of(program),
             entry_demand: vec![Demand::default(); program.blocks.len()],
             max_demand: Demand::default(),
@@ -94,6 +97,11 @@ impl Liveness {
     pub fn refresh(&mut self, program: &mut Program, blocks: impl Iterator<Item = BlockId>) {
         let mut sweep = Sweep { found: vec![0; program.temp_count()], step: 0, block_end: 0 };
         blocks.for_each(|block| self.mark_deaths(program, block, &mut sweep));
+    }
+
+    /// Those of a block's instructions, and then of the blocks after it.
+    pub fn changes_from(&self, block: BlockId) -> &[DemandChange] {
+        &self.changes[self.block_starts[block as usize]..]
     }
 
     /// Without the block's own phis.
@@ -130,7 +138,8 @@ impl Liveness {
             demand += Demand::of(program.class(temp)).only_if(sweep.read(temp) == Found::Now);
         });
         let mut insts = std::mem::take(&mut program.block_mut(id).insts);
-        for inst in insts.iter_mut().rev() {
+        let changes = &mut self.changes[self.block_starts[id as usize]..][..insts.len()];
+        for (inst, change) in insts.iter_mut().zip(changes).rev() {
             sweep.step += 1;
             inst.defs.iter_mut().for_each(|def| sweep.define(def));
             let mut freed = Demand::default();
@@ -140,7 +149,7 @@ impl Liveness {
                 freed += Demand::of(program.class(temp)).only_if(found == Found::Now);
                 *src = src.with_death(found != Found::Before);
             }
-            let change = DemandChange::freeing(freed, inst, program);
+            *change = DemandChange::of(freed, inst, program);
             demand -= change.after;
             self.max_demand = self.max_demand.max(demand + change.peak);
         }

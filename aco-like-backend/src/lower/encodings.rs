@@ -131,7 +131,8 @@ fn masks_are_vcc(inst: &Inst, opcode: Opcode) -> bool {
     let fits = |(&ty, operand): (&OperandType, &Operand)| {
         ty != OperandType::Mask || (operand.is_sgpr() && operand.reg() == Reg::VCC)
     };
-    info.defs.iter().zip(&inst.defs).all(fits) && info.srcs.iter().zip(&inst.srcs).all(fits)
+    !info.takes(OperandType::Mask)
+        || info.defs.iter().zip(&inst.defs).all(fits) && info.srcs.iter().zip(&inst.srcs).all(fits)
 }
 
 /// Does without the extra dword where a 16-bit immediate or a reversed inline constant serves.

@@ -14,7 +14,7 @@ use super::effects::{
 };
 use super::in_flight::InFlight;
 use crate::ir::{Block, Inst, Op, Program};
-use crate::liveness::{Demand, DemandChange, dying_sources};
+use crate::liveness::{Demand, Liveness, dying_sources};
 
 pub const NONE: u32 = u32::MAX;
 
@@ -140,7 +140,7 @@ impl Graph {
         }
     }
 
-    pub fn build(&mut self, program: &Program, id: usize, entry_demand: Demand) {
+    pub fn build(&mut self, program: &Program, id: usize, liveness: &Liveness) {
         let block = &program.blocks[id];
         self.first_node += self.nodes.len() as u32;
         self.nodes.clear();
@@ -149,15 +149,15 @@ impl Graph {
         self.edges.reserve(block.insts.len() * 4);
         self.make_nodes(block);
         let mut last = LastWriters { state: [NONE; 3], memory: [NONE; 3] };
-        let mut demand = entry_demand;
+        let (mut demand, changes) = (liveness.entry_demand[id], liveness.changes_from(id as u32));
         for index in 0..self.nodes.len() as u32 {
             let before = demand;
-            let (control, mut newest_input) = (last.state[ImplicitState::Control as usize], None);
+            let (control, mut inputs_end) = (last.state[ImplicitState::Control as usize], 0);
             for at in self.nodes[index as usize].insts.clone() {
                 let inst = &block.insts[at as usize];
-                newest_input = newest_input.max(self.link_values(index, inst, id as u32));
+                inputs_end = inputs_end.max(self.link_values(index, inst, id as u32));
                 let node = &mut self.nodes[index as usize];
-                let change = DemandChange::of(inst, program);
+                let change = changes[at as usize];
                 node.peak = node.peak.max(demand + change.peak);
                 node.extra = node.peak - before;
                 demand += change.after;
@@ -169,7 +169,7 @@ impl Graph {
                 }
             }
             // An input that follows the last change of control depends on that already.
-            if newest_input.is_none_or(|input| input < control) {
+            if inputs_end <= control {
                 self.depend(index, control);
             }
         }
@@ -223,14 +223,14 @@ impl Graph {
         self.nodes.reverse();
     }
 
-    /// Gives the last of the other nodes that it reads.
-    fn link_values(&mut self, index: u32, inst: &Inst, block: u32) -> Option<u32> {
-        let mut newest = None;
+    /// Gives one past the last of the other nodes that it reads.
+    fn link_values(&mut self, index: u32, inst: &Inst, block: u32) -> u32 {
+        let mut end = 0;
         for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
             self.unplaced_reads[temp.index()] += 1;
             if let Some(producer) = self.producers[temp.index()].checked_sub(self.first_node) {
                 self.depend(index, producer);
-                newest = newest.max((producer != index).then_some(producer));
+                end = end.max(if producer == index { 0 } else { producer + 1 });
             } else if self.in_flight.is_awaited_in(temp, block) {
                 self.nodes[index as usize].earliest = REST_OF_LOAD;
             }
@@ -238,7 +238,7 @@ impl Graph {
         for temp in inst.defs.iter().filter_map(|def| def.temp()) {
             self.producers[temp.index()] = self.first_node + index;
         }
-        newest
+        end
     }
 
     fn depend(&mut self, user: u32, on: u32) {

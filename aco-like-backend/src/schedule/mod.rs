@@ -95,7 +95,7 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     fn list(&mut self, id: usize, for_loads: Demand) -> Schedule {
-        self.graph.build(self.program, id, self.liveness.entry_demand[id]);
+        self.graph.build(self.program, id, self.liveness);
         let limits = HoistLimits { for_loads, for_fillers: self.usual };
         list::run(&mut self.graph, self.program, &self.program.blocks[id], limits)
     }

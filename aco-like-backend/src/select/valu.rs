@@ -79,7 +79,7 @@ impl Selector<'_> {
         let info = valu.opcode.info();
         let mut reads = [Read::plain(Operand::NONE); 3];
         let reads = &mut reads[..info.srcs.len()];
-        for ((read, source), &ty) in reads.iter_mut().zip(valu.sources).zip(info.srcs) {
+        for ((read, &source), &ty) in reads.iter_mut().zip(&valu.sources).zip(info.srcs) {
             *read = self.read(source, ty);
         }
         let fields = self.encode_modifiers(&valu, reads);
@@ -107,6 +107,7 @@ impl Selector<'_> {
         for (def, &ty) in defs.iter_mut().zip(types) {
             *def = self.program.temp(match ty {
                 OperandType::Mask => self.program.lane_mask_class(),
+
                 _ => Class::new(Bank::Vector, ty.dwords() as u8),
             });
         }

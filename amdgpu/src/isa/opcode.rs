@@ -225,8 +225,18 @@ pub struct OpcodeInfo {
     pub defs: &'static [OperandType],
     /// Likewise for the sources.
     pub srcs: &'static [OperandType],
+    /// A bit for each type among those two.
+    pub(super) types: u32,
     pub data: Data,
     pub flags: OpcodeFlags,
+}
+
+impl OpcodeInfo {
+    /// Whether any result or source has this type.
+    #[inline]
+    pub const fn takes(&self, ty: OperandType) -> bool {
+        self.types & 1 << ty as u32 != 0
+    }
 }
 
 impl Opcode {

@@ -30,9 +30,9 @@ pub fn issue_cycles(opcode: Opcode, target: &Target) -> u32 {
     if !info.format.is_valu() {
         return if info.format == Format::Exp { 4 * vector } else { scalar };
     }
-    let has = |ty| info.defs.contains(&ty) || info.srcs.contains(&ty);
+
     let turns = match opcode {
-        _ if has(OperandType::F64) => {
+        _ if info.takes(OperandType::F64) => {
             let is_simple = !opcode.has(OpcodeFlags::TRANSCENDENTAL) && info.srcs.len() <= 2;
             if is_simple && is_gcn(target) { 8 } else { 16 }
         }
@@ -44,7 +44,7 @@ pub fn issue_cycles(opcode: Opcode, target: &Target) -> u32 {
         _ if opcode.has(OpcodeFlags::TRANSCENDENTAL) => 4,
         v_mul_lo_u32 | v_mul_hi_u32 | v_mul_hi_i32 | v_mad_u64_u32 | v_mad_i64_i32 => 4,
         v_fma_f32 if !target.has_fast_fma => 4,
-        _ if has(OperandType::I64) => 2,
+        _ if info.takes(OperandType::I64) => 2,
         // The second ALU, which VOPD reaches in a wave32, takes the other half of a wave64.
         _ if target.has_dual_issue && (opcode == v_fma_f32 || opcode.can_be_dual_y()) => return 1,
         _ => 1,

@@ -3,9 +3,8 @@
 use crate::Shader;
 use crate::analysis::{Liveness, Structure};
 
-pub fn run(mut shader: Shader) -> Shader {
+pub fn run(shader: &mut Shader) {
     if !shader.is_pruned {
-        Liveness::analyze(&shader, &Structure::analyze(&shader)).prune(&mut shader);
+        Liveness::analyze(shader, &Structure::analyze(shader)).prune(shader);
     }
-    shader
 }

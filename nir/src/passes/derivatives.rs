@@ -23,11 +23,11 @@ const LEADING: [usize; 3] = [image_arg::OFFSET, image_arg::BIAS, image_arg::REFE
 
 type Chain = SmallVec<[Value; MAX_MOVED]>;
 
-pub fn run(mut shader: Shader) -> Shader {
-    if !may_lose_derivatives(&shader) {
-        return shader;
+pub fn run(shader: &mut Shader) {
+    if !may_lose_derivatives(shader) {
+        return;
     }
-    let divergence = Divergence::within_quads(&shader);
+    let divergence = Divergence::within_quads(shader);
     let body = std::mem::take(&mut shader.body);
     let mut mover = Mover::new(shader, &body);
     // The starts of the constructs around the instruction, each with whether lanes part there.
@@ -58,7 +58,7 @@ pub fn run(mut shader: Shader) -> Shader {
             _ => {}
         }
     }
-    mover.finish(body)
+    mover.finish(body);
 }
 
 fn may_lose_derivatives(shader: &Shader) -> bool {
@@ -86,8 +86,8 @@ struct Rank {
     old_position: u32,
 }
 
-struct Mover {
-    shader: Shader,
+struct Mover<'a> {
+    shader: &'a mut Shader,
     /// By value.
     ranks: Vec<Rank>,
     added: Vec<Value>,
@@ -96,8 +96,8 @@ struct Mover {
     used_slots: u32,
 }
 
-impl Mover {
-    fn new(shader: Shader, body: &[Value]) -> Self {
+impl<'a> Mover<'a> {
+    fn new(shader: &'a mut Shader, body: &[Value]) -> Self {
         let mut ranks = vec![Rank::default(); shader.value_count()];
         for (position, value) in (0..).zip(body) {
             ranks[value.index()] = Rank { position, stays: true, old_position: position };
@@ -189,11 +189,10 @@ impl Mover {
         true
     }
 
-    fn finish(mut self, mut body: Vec<Value>) -> Shader {
+    fn finish(mut self, mut body: Vec<Value>) {
         body.append(&mut self.added);
         body.sort_by_key(|value| self.ranks[value.index()]);
         self.shader.body = body;
-        self.shader
     }
 }
 

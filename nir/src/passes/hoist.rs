@@ -44,11 +44,11 @@ struct Standing {
     read_through: Option<(usize, usize)>,
 }
 
-pub fn run(mut shader: Shader) -> Shader {
+pub fn run(shader: &mut Shader) {
     if !shader.body.iter().any(|&value| shader[value].op == Op::Continue) {
-        return shader;
+        return;
     }
-    let structure = Structure::analyze(&shader);
+    let structure = Structure::analyze(shader);
     let mut budgets = vec![Budget::FULL; structure.constructs.len()];
     let mut values = vec![Standing::default(); shader.value_count()];
     for &value in &shader.body {
@@ -80,7 +80,7 @@ pub fn run(mut shader: Shader) -> Shader {
         let mut charged = 0;
         while !structure[level].continues.is_empty()
             && args.iter().all(|arg| values[arg.index()].level < level)
-            && let Some(dwords) = dwords_held(&shader, value)
+            && let Some(dwords) = dwords_held(shader, value)
             && (inst.op != Op::Load || cannot_fault(structure[level].start))
             && let Some(left) = budgets[level].after(is_scalar_load, dwords, freed())
         {
@@ -103,13 +103,12 @@ pub fn run(mut shader: Shader) -> Shader {
         (values[value.index()].level, values[value.index()].charged) = (level, charged);
     }
     if hoisted.is_empty() {
-        return shader;
+        return;
     }
     hoisted.sort_by_key(|&(position, _)| position);
     let code = hoisted.into_iter().merge_by(staying, |early, own| early.0 <= own.0);
     shader.body.clear();
     shader.body.extend(code.map(|(_, value)| value));
-    shader
 }
 
 /// `None` if the instruction must stay, or is as cheap to repeat as to keep.

@@ -78,8 +78,8 @@ fn copied_input(shader: &Shader, row: Value, stored: Value) -> Option<CopiedInpu
     is_own.then_some((shader[stored].data, shader.constant(offset)?))
 }
 
-pub fn run(mut shader: Shader) -> Shader {
-    let mut rebuilder = Rebuilder::new(&mut shader);
+pub fn run(shader: &mut Shader) -> Shader {
+    let mut rebuilder = Rebuilder::new(shader);
     let old = rebuilder.old;
     let lives = old.variables.iter().any(|&it| !fits_registers(it)).then(|| Lives::analyze(old));
     let owner = |variable| lives.as_ref().map_or(variable, |it| it.owner(variable));

@@ -25,24 +25,26 @@ const MAX_UNIFORM_GAP: u32 = 16;
 const MAX_OPEN_STORES: usize = 64;
 
 /// All of an address but its constant offset.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Address {
     base: Value,
     offset: Value,
     space: u8,
 }
 
-/// Pieces with the same key may be merged.
+/// Pieces with the same key may be merged. It is one number, to be quick to sort by.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
-    epoch: u32,
-    address: Address,
-    access: u16,
-    bits: u8,
+struct Key(u128);
+
+impl Key {
+    fn new(epoch: u32, Address { base, offset, space }: Address, access: Access, bits: u8) -> Self {
+        let kind = u32::from(access.bits()) << 16 | u32::from(space) << 8 | u32::from(bits);
+        Self([epoch, base.0, offset.0, kind].iter().fold(0, |key, &it| key << 32 | u128::from(it)))
+    }
 }
 
 /// One component of a load or store.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Piece {
     key: Key,
     offset: u32,
@@ -58,7 +60,7 @@ struct Run {
 }
 
 /// Where a piece of an old access went: indices into the runs and the pieces.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 struct Member {
     access: Value,
     run: u32,
@@ -110,10 +112,15 @@ fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
 
 impl Merger {
     pub fn plan(r: &Rebuilder<'_>, usage: &ValueUsage, divergence: &Divergence) -> Self {
-        let mut merger = Self::default();
+        let mut merger =
+            Self { pieces: Vec::with_capacity(r.old.body.len() / 2), ..Self::default() };
         merger.sweep(r, usage);
-        merger.pieces.sort_unstable();
+        merger.pieces.sort_unstable_by_key(|it| {
+            let within = u64::from(it.position) << 8 | u64::from(it.component);
+            (it.key, u64::from(it.offset) << 32 | within)
+        });
         merger.members.reserve(merger.pieces.len());
+        merger.runs.reserve(merger.pieces.len() / 2);
         let mut start = 0;
         while start < merger.pieces.len() {
             let end = start + run_length(r.old, &merger.pieces[start..], divergence);
@@ -127,7 +134,9 @@ impl Merger {
             merger.runs.push(Run { pieces: start..end, loaded: Value::NONE });
             start = end;
         }
-        merger.members.sort_unstable();
+        merger
+            .members
+            .sort_unstable_by_key(|it| u64::from(it.access.0) << 32 | u64::from(it.piece));
         merger.forwarded.sort_unstable();
         merger
     }
@@ -212,7 +221,7 @@ impl Merger {
                 stream.stores.push(value);
                 (stream.store_epoch, u32::MAX)
             };
-            let key = Key { epoch, address, access: memory.access.bits(), bits: ty.bits };
+            let key = Key::new(epoch, address, memory.access, ty.bits);
             if bytes.end <= u32::MAX.into() {
                 let piece = |component: u8| {
                     let offset = memory.offset + u32::from(component) * ty.component().bytes();
@@ -309,9 +318,10 @@ fn memory_at(shader: &Shader, piece: &Piece) -> Memory {
 /// How many of these pieces go into one access with the first.
 fn run_length(shader: &Shader, pieces: &[Piece], divergence: &Divergence) -> usize {
     let first = &pieces[0];
-    let (Key { address, bits, .. }, memory) = (first.key, memory_at(shader, first));
-    let size = u32::from(bits / 8);
-    let is_load = shader[shader.body[first.position as usize]].op == Op::Load;
+    let (access, memory) = (shader.body[first.position as usize], memory_at(shader, first));
+    let (address, size) =
+        (address_of(shader, access), u32::from(moved_type(shader, access).bits / 8));
+    let is_load = shader[access].op == Op::Load;
     let is_uniform = memory.access.contains(Access::READ_ONLY)
         && !divergence.is_divergent(address.base)
         && !divergence.is_divergent(address.offset);

@@ -12,15 +12,15 @@ use crate::{Data, Divergence, Editor, Inst, Op, Shader, Type, Value};
 
 const MAX_ITERATIONS_OF_HELPERS: u64 = 1024;
 
-pub fn run(mut shader: Shader) -> Shader {
+pub fn run(shader: &mut Shader) {
     let repeats = |&value: &Value| shader[value].op == Op::Continue;
     if !shader.body.iter().any(repeats) {
-        return shader;
+        return;
     }
     let demotes = (0..shader.body.len()).filter(|&at| shader[shader.body[at]].op == Op::Demote);
     let demotes = Vec::from_iter(demotes);
     let demotes_before = |position: usize| demotes.partition_point(|&at| at < position);
-    let (structure, divergence) = (Structure::analyze(&shader), Divergence::analyze(&shader));
+    let (structure, divergence) = (Structure::analyze(shader), Divergence::analyze(shader));
     let end_of_helpers = shader.end_of_helpers();
     let (mut editor, mut end_of_outer_loop) = (Editor::default(), 0);
     for construct in structure.constructs.iter().filter(|it| !it.continues.is_empty()) {
@@ -31,16 +31,15 @@ pub fn run(mut shader: Shader) -> Shader {
         if construct.start < end_of_helpers && demotes_before(construct.end) > harmless {
             let last_phi = shader.phis_after(construct.start).last().copied();
             let is_outermost = construct.start >= end_of_outer_loop;
-            let code = count_and_leave(&mut shader, construct.continues.len(), is_outermost);
+            let code = count_and_leave(shader, construct.continues.len(), is_outermost);
             editor.insert_after(last_phi.unwrap_or(header), code);
             if is_outermost {
-                add_first_exit(&mut shader, construct.end);
+                add_first_exit(shader, construct.end);
                 end_of_outer_loop = construct.end;
             }
         }
     }
-    editor.apply(&mut shader);
-    shader
+    editor.apply(shader);
 }
 
 /// Gives the phis after a loop an undefined value for a new `break`, ahead of the others.

@@ -162,11 +162,11 @@ fn edge_at<'s>(shader: &'s Shader, all: &Structure, at: usize) -> Option<(&'s [V
 }
 
 /// The new shader has variables.
-pub fn run(mut old: Shader) -> Shader {
-    let structure = Structure::analyze(&old);
-    let plan = Plan::new(&old, &structure);
+pub fn run(old: &mut Shader) -> Shader {
+    let structure = Structure::analyze(old);
+    let plan = Plan::new(old, &structure);
     let code = Code::new(Builder::new(old.info.clone(), 2 * old.value_count()));
-    code.shader_mut().inherit(&mut old);
+    code.shader_mut().inherit(old);
     code.shader_mut().info.scratch_bytes = plan.frame_bytes;
     if plan.calls[old.body.len()] >> header::SITE_BITS != 0 {
         code.shader_mut().abandon();
@@ -184,7 +184,7 @@ pub fn run(mut old: Shader) -> Shader {
         assigned: Vec::new(),
         is_in_run: false,
         code: &code,
-        old: &old,
+        old: old,
         structure: &structure,
         plan: &plan,
     };

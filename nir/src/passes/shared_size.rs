@@ -4,8 +4,8 @@
 use crate::analysis::Bounds;
 use crate::{Data, Op, Shader, Space};
 
-pub fn run(mut shader: Shader) -> Shader {
-    let (bounds, declared) = (Bounds::analyze(&shader), u64::from(shader.info.shared_bytes));
+pub fn run(shader: &mut Shader) {
+    let (bounds, declared) = (Bounds::analyze(shader), u64::from(shader.info.shared_bytes));
     let mut reached = 0;
     for &value in &shader.body {
         let (inst, args) = (&shader[value], shader.args(value));
@@ -16,10 +16,9 @@ pub fn run(mut shader: Shader) -> Shader {
             let last = bounds.of(args[1]).max + u64::from(memory.offset);
             reached = reached.max(last + u64::from(data.ty.bytes()));
             if reached >= declared {
-                return shader;
+                return;
             }
         }
     }
     shader.info.shared_bytes = reached as u32;
-    shader
 }

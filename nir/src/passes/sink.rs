@@ -31,18 +31,18 @@ impl Uses {
     }
 }
 
-pub fn run(mut shader: Shader) -> Shader {
-    let structure = Structure::analyze(&shader);
-    let mut uses = uses_by_phis(&shader, &structure);
+pub fn run(shader: &mut Shader) {
+    let structure = Structure::analyze(shader);
+    let mut uses = uses_by_phis(shader, &structure);
     // By position: a list, through `next`, of the positions of what will stand there.
     let mut links = vec![u32::MAX; 2 * shader.body.len()];
     let (heads, next) = links.split_at_mut(shader.body.len());
     for (position, &value) in shader.body.iter().enumerate().rev() {
         let inst = &shader[value];
         let own = uses[value.index()];
-        let moves = own.first != u32::MAX && is_worth_sinking(&shader, value);
+        let moves = own.first != u32::MAX && is_worth_sinking(shader, value);
         let target = moves
-            .then(|| destination(&shader, &structure, position, own))
+            .then(|| destination(shader, &structure, position, own))
             .flatten()
             .unwrap_or(position);
         next[position] = std::mem::replace(&mut heads[target], position as u32);
@@ -66,7 +66,6 @@ pub fn run(mut shader: Shader) -> Shader {
         }
     }
     shader.body = body;
-    shader
 }
 
 /// A phi uses each argument on its edge, and not where the phi stands.

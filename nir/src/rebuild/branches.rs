@@ -194,7 +194,7 @@ impl Rebuilder<'_> {
                 self.slots.assign(first.slot, phi, first.until);
             }
         }
-        for (Assignment { slot, until, .. }, values) in selects {
+        for &(Assignment { slot, until, .. }, values) in &selects {
             let chosen = self.choose(fork.condition, values);
             self.slots.assign(slot, chosen, until);
         }

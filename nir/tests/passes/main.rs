@@ -14,7 +14,9 @@ use nir::{Options, Shader};
 const CHECKED: Options = Options { optimize: true, validate: true, packs_halves: false };
 
 fn compile(shader: &Shader, options: Options) -> Shader {
-    let compiled = nir::optimize(shader.clone(), options).and_then(|it| nir::finalize(it, options));
+    let mut copy = shader.clone();
+    let passed = nir::optimize(&mut copy, options).and_then(|()| nir::finalize(&mut copy, options));
+    let compiled = passed.map(|()| copy);
     compiled.unwrap_or_else(|error| panic!("{error}\n{shader}"))
 }
 

@@ -17,7 +17,7 @@ fn cases_match_their_snapshots() {
         nir::validate(&shader).unwrap();
         for name in text.lines().next().unwrap().strip_prefix("; passes: ").unwrap().split(' ') {
             let pass = Pass::ALL.iter().find(|pass| pass.name == name).unwrap();
-            shader = pass.run(shader, CHECKED).unwrap();
+            pass.run(&mut shader, CHECKED).unwrap();
         }
         insta::with_settings!({snapshot_path => "cases", prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), shader);

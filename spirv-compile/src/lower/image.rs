@@ -116,7 +116,8 @@ impl Lowering<'_> {
 impl Address {
     fn split(b: &mut Builder, args: &[Value], image: &Image) -> Self {
         let mut components = |slot: usize| -> Components {
-            args[slot].present().map(|vector| b.components(vector)).into_iter().flatten().collect()
+            let count = if args[slot] == Value::NONE { 0 } else { b.ty(args[slot]).count };
+            (0..count).map(|index| b.extract(args[slot], index.into())).collect()
         };
         let mut coordinates = components(COORDINATES);
         let layer = if image.arrayed { coordinates.pop() } else { None };

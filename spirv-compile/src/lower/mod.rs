@@ -96,8 +96,8 @@ struct Lowering<'a> {
     results: u32,
 }
 
-pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Abi)> {
-    let mut r = Rebuilder::new(&mut shader);
+pub(crate) fn lower(shader: &mut Shader, context: &Context) -> Result<Abi> {
+    let mut r = Rebuilder::new(shader);
     let old = r.old;
     let usage = ShaderUsage::scan(old);
     check::refuse_unsupported(&usage, context)?;
@@ -145,7 +145,8 @@ pub(crate) fn lower(mut shader: Shader, context: &Context) -> Result<(Shader, Ab
             ..Needs::default()
         },
     };
-    Ok((r.finish(), abi))
+    *shader = r.finish();
+    Ok(abi)
 }
 
 fn tree_descriptor(r: &mut Rebuilder) -> Value {

@@ -83,7 +83,8 @@ pub fn compile(routine: Routine, options: &Options) -> Result<Shader> {
             Routine::Exit => {}
         });
         let (unit, _) = Unit::empty(stage, options);
-        let shader = unit.optimize(code.finish())?;
+        let mut shader = code.finish();
+        unit.optimize(&mut shader)?;
         let placement = Placement {
             hardware_stage: HardwareStage::Compute,
             merged: None,

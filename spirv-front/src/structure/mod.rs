@@ -199,7 +199,7 @@ pub fn plan<'b>(
 impl<'b> Planner<'b, '_> {
     fn sequence(&mut self) -> Sequence {
         let list = self.plan.lists.len() as List;
-        self.plan.lists.push(BumpVec::new_in(self.arena));
+        self.plan.lists.push(BumpVec::with_capacity_in(4, self.arena));
         Sequence { list, tail: Tail::Open(list), depth: 0, exits: Exits::new(), end: None }
     }
 

@@ -63,7 +63,7 @@ impl<'b> Translator<'b> {
                 (Some(whole), Some(part)) if whole.bits == part.bits => {}
                 _ => ty.part(index)?.0.accept(part.ty)?,
             }
-            scalars.extend_from_slice_copy(part.scalars);
+            part.scalars.iter().for_each(|&scalar| scalars.push(scalar));
         }
         self.result(inst, scalars.into_bump_slice())
     }

@@ -51,8 +51,8 @@ impl<'b> Translator<'b> {
 
         let memory = Memory { space: place.space, access, align, atomic, offset };
         let result = if op == Op::Store { nir::Type::VOID } else { ty };
-        let mut args = [base, dynamic, Value::NONE, Value::NONE];
-        args[2..][..data.len()].copy_from_slice(data);
+        let datum = |index: usize| data.get(index).copied().unwrap_or(Value::NONE);
+        let args = [base, dynamic, datum(0), datum(1)];
         let value = self.code.push(
             Inst::new(op, result, Data::Memory(memory)).with_flags(flags),
             &args[..2 + data.len()],

@@ -72,7 +72,9 @@ fn translate(words: &[u32], subgroup_size: u32) -> Result<nir::Shader> {
 }
 
 fn optimize(shader: &nir::Shader) -> Result<nir::Shader> {
-    Ok(nir::optimize(shader.clone(), nir::Options { validate: true, ..Default::default() })?)
+    let mut shader = shader.clone();
+    nir::optimize(&mut shader, nir::Options { validate: true, ..Default::default() })?;
+    Ok(shader)
 }
 
 /// Makes a panic an error like any other, so that it shrinks too.

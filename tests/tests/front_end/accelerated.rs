@@ -9,9 +9,8 @@ use super::{translate, translate_with};
 
 /// Each buffer has the binding of its index. Gives the last one's words, before and after the passes.
 fn assert_leaves(shader: nir::Shader, buffers: &[Vec<u32>], expected: &[u32]) {
-    let optimized =
-        nir::optimize(shader.clone(), nir::Options { validate: true, ..Default::default() })
-            .unwrap();
+    let mut optimized = shader.clone();
+    nir::optimize(&mut optimized, nir::Options { validate: true, ..Default::default() }).unwrap();
     for shader in [shader, optimized] {
         let buffer = |(binding, words): (u32, &Vec<u32>)| Buffer {
             binding: (0, binding, 0),

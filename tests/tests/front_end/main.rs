@@ -27,9 +27,8 @@ fn translate(words: &[u32]) -> Result<Translation> {
 
 /// Runs one workgroup on a buffer at binding 0, before and after the passes.
 fn assert_computes(shader: nir::Shader, input: &[u32], expected: &[u32]) {
-    let optimized =
-        nir::optimize(shader.clone(), nir::Options { validate: true, ..Default::default() })
-            .unwrap();
+    let mut optimized = shader.clone();
+    nir::optimize(&mut optimized, nir::Options { validate: true, ..Default::default() }).unwrap();
     for shader in [shader, optimized] {
         let mut bytes = bytemuck::cast_slice(input).to_vec();
         bytes.resize(4 * BUFFER_WORDS, 0);

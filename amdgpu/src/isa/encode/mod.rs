@@ -78,6 +78,7 @@ fn sgpr(operand: Operand, dwords: u32, file: &ScalarFile) -> Checked<u32> {
 }
 
 /// Zero for an operand of no dwords, which must be absent.
+#[inline(always)]
 fn vgpr(operand: Operand, dwords: u32, file: &ScalarFile) -> Checked<u32> {
     if dwords == 0 {
         return require(operand == Operand::None, "an operand has no place").map(|()| 0);
@@ -178,10 +179,12 @@ impl Encoder<'_> {
     }
 
     /// The operand in a result slot and the dwords that it should have.
+    #[inline(always)]
     fn def(&self, slot: usize) -> (Operand, u32) {
         (self.inst.defs[slot], self.info.defs.get(slot).map_or(0, |ty| ty.dwords_on(self.target)))
     }
 
+    #[inline(always)]
     fn src(&self, slot: usize) -> (Operand, u32) {
         (self.inst.srcs[slot], self.info.srcs.get(slot).map_or(0, |ty| ty.dwords_on(self.target)))
     }

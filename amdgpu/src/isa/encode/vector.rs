@@ -48,6 +48,7 @@ impl Encoder<'_> {
         }
     }
 
+    #[inline(always)]
     fn vector_result(&self) -> Checked<u32> {
         if self.inst.opcode.compares_into_exec_alone(self.target) {
             let is_exec = self.inst.defs[0] == Operand::mask(Reg::EXEC, self.target);
@@ -68,8 +69,9 @@ impl Encoder<'_> {
         let is_vcc = |(ty, operand): (&OperandType, &Operand)| {
             *ty != OperandType::Mask || *operand == Operand::mask(Reg::VCC, self.target)
         };
-        let fits = self.info.defs.iter().zip(&self.inst.defs).all(is_vcc)
-            && self.info.srcs.iter().zip(&self.inst.srcs).all(is_vcc);
+        let fits = !self.info.takes(OperandType::Mask)
+            || self.info.defs.iter().zip(&self.inst.defs).all(is_vcc)
+                && self.info.srcs.iter().zip(&self.inst.srcs).all(is_vcc);
         require(fits, "a lane mask must be VCC in this encoding")?;
         Ok(if self.info.format == Format::Vopc { 0 } else { vop::DST.put(self.vector_result()?) })
     }

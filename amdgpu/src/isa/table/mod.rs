@@ -76,6 +76,7 @@ macro_rules! define {
             format: Format::$format,
             defs: &[$(OperandType::$def),*],
             srcs: &[$(OperandType::$src),*],
+                        types: 0 $(| 1 << OperandType::$def as u32)* $(| 1 << OperandType::$src as u32)*,
             data: data!($($($data)+)?),
             flags: OpcodeFlags::from_bits_retain(0 $(| OpcodeFlags::$flag.bits())*),
         },)*)*];

@@ -15,18 +15,18 @@ use crate::{
 
 const MAGNITUDES: u64 = 0x7fff_7fff;
 
-pub fn run(mut shader: Shader) -> Shader {
+pub fn run(shader: &mut Shader) {
     if !shader.body.iter().any(|&value| shader[value].ty.bits == 16) {
-        return shader;
+        return;
     }
-    let pairs = Pairs::choose(&shader);
-    let narrows_stores = shader.body.iter().any(|&it| stored_halves(&shader, it).is_some());
+    let pairs = Pairs::choose(shader);
+    let narrows_stores = shader.body.iter().any(|&it| stored_halves(shader, it).is_some());
     if pairs.is_empty() && !narrows_stores {
-        return shader;
+        return;
     }
-    join_phis(&mut shader, &pairs);
+    join_phis(shader, &pairs);
     let mut dwords = vec![Value::NONE; shader.value_count()];
-    let shader = rebuild(&mut shader, |r, old| match pairs.of_operation(old) {
+    *shader = rebuild(shader, |r, old| match pairs.of_operation(old) {
         Some([low, high]) if old == low => {
             let dword = pack_operations(r, &pairs, &dwords, [low, high]);
             dwords[low.index()] = dword;
@@ -35,7 +35,7 @@ pub fn run(mut shader: Shader) -> Shader {
         Some([low, _]) => Some(r.typed(Op::HighHalf, Type::B16, &[dwords[low.index()]])),
         None => narrow_store(r, old),
     });
-    super::dead_code::run(shader)
+    super::dead_code::run(shader);
 }
 
 fn pack_operations(

@@ -14,7 +14,6 @@ use libmimalloc_sys::*;
 use linked_list_allocator::Heap;
 
 use self::recent::SizeClass;
-pub use self::recent::keeping_blocks;
 
 /// Every block has this alignment. The `mimalloc` crate always asks for one, which takes a slower path.
 const WORD: usize = size_of::<usize>();

@@ -34,50 +34,34 @@ impl SizeClass {
     }
 }
 
-struct Recent {
-    stacks: [ArrayVec<FreeBlock, MOST_BLOCKS>; CLASSES],
-    /// By class: how many blocks it may keep now.
-    limits: [u8; CLASSES],
-}
-
-const KEEPING: [u8; CLASSES] = {
+/// By class: how many blocks it may keep.
+const LIMITS: [usize; CLASSES] = {
     let (mut limits, mut class) = ([0; CLASSES], 0);
     while class < CLASSES {
         let blocks = MOST_BYTES / (SMALLEST_BYTES << class);
-        limits[class] = if blocks < MOST_BLOCKS { blocks } else { MOST_BLOCKS } as u8;
+        limits[class] = if blocks < MOST_BLOCKS { blocks } else { MOST_BLOCKS };
         class += 1;
     }
     limits
 };
 
 thread_local! {
-    static RECENT: RefCell<Recent> = const {
-        let stacks = [const { ArrayVec::new_const() }; CLASSES];
-        RefCell::new(Recent { stacks, limits: [0; CLASSES] })
-    };
-}
-
-/// Only what is freed during `work` is kept. The blocks of other objects would pin pages all over the heap.
-pub fn keeping_blocks<T>(work: impl FnOnce() -> T) -> T {
-    let set = |limits| RECENT.try_with(|it| std::mem::replace(&mut it.borrow_mut().limits, limits));
-    let before = set(KEEPING);
-    let result = work();
-    _ = before.map(set);
-    result
+    static RECENT: RefCell<[ArrayVec<FreeBlock, MOST_BLOCKS>; CLASSES]> =
+        const { RefCell::new([const { ArrayVec::new_const() }; CLASSES]) };
 }
 
 #[inline]
 pub(super) fn take(class: SizeClass) -> Option<FreeBlock> {
-    RECENT.try_with(|recent| recent.borrow_mut().stacks[class.0].pop()).ok()?
+    RECENT.try_with(|recent| recent.borrow_mut()[class.0].pop()).ok()?
 }
 
 /// Drops the block if there is no room for it, or the thread is ending.
 #[inline]
 pub(super) fn keep(class: SizeClass, block: FreeBlock) {
     _ = RECENT.try_with(|recent| {
-        let Recent { stacks, limits } = &mut *recent.borrow_mut();
-        if stacks[class.0].len() < limits[class.0].into() {
-            _ = stacks[class.0].try_push(block);
+        let stack = &mut recent.borrow_mut()[class.0];
+        if stack.len() < LIMITS[class.0] {
+            _ = stack.try_push(block);
         }
     });
 }
@@ -97,7 +81,7 @@ mod tests {
     fn the_last_block_freed_is_the_next_given() {
         let (first, second) = (vec![1u8; 3000], vec![2u8; 3000]);
         let addresses = [second.as_ptr(), first.as_ptr()];
-        keeping_blocks(|| drop((first, second)));
+        drop((first, second));
         let again = [vec![0u8; 2049], vec![0u8; 4096]];
         assert_eq!(again.each_ref().map(|block| block.as_ptr()), addresses);
         assert!(again.iter().flatten().all(|&byte| byte == 0));
