@@ -45,7 +45,5 @@ fn is_used(def: Operand, used: &[bool]) -> bool {
 }
 
 fn mark(used: &mut [bool], operands: &[Operand]) {
-    for temp in operands.iter().filter_map(|operand| operand.temp()) {
-        used[temp.index()] = true;
-    }
+    operands.iter().filter_map(|operand| operand.temp()).for_each(|temp| used[temp.index()] = true);
 }

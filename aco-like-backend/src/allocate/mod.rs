@@ -165,7 +165,8 @@ impl Allocator<'_> {
     fn note_accesses_in_flight(&mut self, inst: &Inst, ends_block: bool) {
         let mut loads = inst.has(OpcodeFlags::LOAD);
         // A reader has waited for its sources. A split has not, and its parts are still loading.
-        for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
+        for src in &inst.srcs {
+            let Some(temp) = src.temp() else { continue };
             loads |=
                 std::mem::take(&mut self.is_loading[temp.index()]) && matches!(inst.op, Op::Split);
         }

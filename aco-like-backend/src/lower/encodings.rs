@@ -26,10 +26,11 @@ impl Lowering {
 
     fn shorten(&mut self, inst: &mut Inst) {
         let Op::Machine(opcode) = inst.op else { return };
-        if matches!(inst.fields, Fields::Vop3(modifiers) if modifiers == Vop3::default()) {
-            inst.fields = Fields::None;
-        }
         match inst.fields {
+            Fields::Vop3(modifiers) if modifiers == Vop3::default() => {
+                inst.fields = Fields::None;
+                self.shorten(inst);
+            }
             Fields::None => {
                 shorten_literal(inst, opcode, &self.target);
                 if opcode.format().is_valu() {

@@ -226,7 +226,8 @@ impl Graph {
     /// Gives one past the last of the other nodes that it reads.
     fn link_values(&mut self, index: u32, inst: &Inst, block: u32) -> u32 {
         let mut end = 0;
-        for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
+        for src in &inst.srcs {
+            let Some(temp) = src.temp() else { continue };
             self.unplaced_reads[temp.index()] += 1;
             if let Some(producer) = self.producers[temp.index()].checked_sub(self.first_node) {
                 self.depend(index, producer);
@@ -235,7 +236,8 @@ impl Graph {
                 self.nodes[index as usize].earliest = REST_OF_LOAD;
             }
         }
-        for temp in inst.defs.iter().filter_map(|def| def.temp()) {
+        for def in &inst.defs {
+            let Some(temp) = def.temp() else { continue };
             self.producers[temp.index()] = self.first_node + index;
         }
         end
@@ -292,7 +294,8 @@ impl Graph {
 
     pub fn retire_sources(&mut self, index: usize, block: &Block) {
         for inst in self.insts(index, block) {
-            for temp in inst.srcs.iter().filter_map(|src| src.temp()) {
+            for src in &inst.srcs {
+                let Some(temp) = src.temp() else { continue };
                 self.unplaced_reads[temp.index()] -= 1;
             }
         }

@@ -47,7 +47,8 @@ pub fn analyze(shader: &Shader) -> Vec<Users> {
     };
     let mut users = vec![unused; shader.value_count()];
     // The walk meets a loop's phi too late for what its arguments pass on to their own.
-    for &phi in shader.body.iter().filter(|&&value| shader[value].op == Op::Phi) {
+    let with_phis = if shader.has_control_flow() { &shader.body[..] } else { &[] };
+    for &phi in with_phis.iter().filter(|&&value| shader[value].op == Op::Phi) {
         shader.args(phi).iter().for_each(|arg| users[arg.index()].absorbs = Absorbs::empty());
     }
     // The places in the body of each value's first and last use.

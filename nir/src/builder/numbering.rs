@@ -130,6 +130,7 @@ fn hash(inst: &Inst, args: &[Value]) -> u32 {
         Data::None => {}
         Data::Constant(bits) => hasher.write_u64(bits),
         Data::Index(index) => hasher.write_u32(index),
+        Data::Memory(memory) => hasher.write_u32(memory.offset),
         data => data.hash(&mut hasher),
     }
     args.iter().for_each(|arg| hasher.write_u32(arg.0));

@@ -12,7 +12,7 @@ use crate::{LARGEST, geometric_mean, on_radv, on_vermilion, output_of, table_pat
 /// The drivers take turns after this many pipelines, so that other load falls on both.
 const TURN: usize = 16;
 /// The time is the least of three compiles, none of which a cache can serve.
-const ARGUMENTS: [&str; 5] = ["--linked", "--subgroup-size", "64", "--repeat", "3"];
+pub const ARGUMENTS: [&str; 5] = ["--linked", "--subgroup-size", "64", "--repeat", "3"];
 
 /// The times of one pipeline, in microseconds.
 #[derive(Clone, Copy)]

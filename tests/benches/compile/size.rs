@@ -7,10 +7,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use rustix::time::{ClockId, clock_gettime};
-use spirv_compile::{Options, Source};
+use spirv_compile::{Options, Source, Target};
 use vermilion_tests::large::SHAPES;
 
-use crate::{output_of, table_path};
+use crate::pipelines::ARGUMENTS;
+use crate::{geometric_mean, on_vermilion, output_of, table_path};
 
 /// Set for a copy of this program that compiles one module, so that each starts with a fresh heap.
 pub const MODULE: &str = "VERMILION_MEASURED_MODULE";
@@ -21,7 +22,8 @@ const ROUNDS: usize = 9;
 
 pub fn run() -> Result<()> {
     println!("At a million words, and as a multiple of 100,000:");
-    println!("{:<26}{:>8}{:>8}{:>8}{:>8}", "", "ms", "MB", "time", "memory");
+    println!("{:<26}{:>8}{:>8}{:>8}{:>8}{:>8}", "", "ms", "MB", "time", "memory", "driver");
+    let mut rows = Vec::new();
     for shape in &SHAPES {
         let paths = WORDS.map(|words| table_path(&format!("size-{words}.spv")));
         for (path, words) in paths.iter().zip(WORDS) {
@@ -29,18 +31,28 @@ pub fn run() -> Result<()> {
             fs::write(path, bytemuck::cast_slice(&module))?;
         }
         let mut rounds: Vec<_> = (0..ROUNDS).map(|_| round(&paths)).collect::<Result<_>>()?;
-        let [ms, mb, time, memory] = std::array::from_fn(|column| {
+        let medians: Row = std::array::from_fn(|column| {
             rounds.sort_by(|a, b| a[column].total_cmp(&b[column]));
             rounds[ROUNDS / 2][column]
         });
-        println!("{:<26}{ms:>8.0}{mb:>8.0}{time:>8.1}{memory:>8.1}", shape.name);
+        print_row(shape.name, medians);
+        rows.push(medians);
     }
+    let mean = |column: usize| geometric_mean(rows.iter().map(|row| row[column]));
+    print_row("geometric mean", std::array::from_fn(mean));
     Ok(())
 }
 
-/// A row of the table. The large module is compiled once amid ten compiles of the small one, so
+/// The first four are the library's, in a fresh process. The last is the driver's time.
+type Row = [f64; 5];
+
+fn print_row(name: &str, [ms, mb, time, memory, driver]: Row) {
+    println!("{name:<26}{ms:>8.0}{mb:>8.0}{time:>8.1}{memory:>8.1}{driver:>8.1}");
+}
+
+/// The large module is compiled once amid ten compiles of the small one, so
 /// that both are timed for as long, and meet the same disturbances.
-fn round([small, large]: &[PathBuf; 2]) -> Result<[f64; 4]> {
+fn round([small, large]: &[PathBuf; 2]) -> Result<Row> {
     const SMALL_RUNS: usize = WORDS[1] / WORDS[0];
     let mut modules = vec![small; SMALL_RUNS];
     modules.insert(SMALL_RUNS / 2, large);
@@ -48,7 +60,14 @@ fn round([small, large]: &[PathBuf; 2]) -> Result<[f64; 4]> {
     let (time, memory) = runs.remove(SMALL_RUNS / 2);
     let mean =
         |figure: fn(&(f64, f64)) -> f64| runs.iter().map(figure).sum::<f64>() / SMALL_RUNS as f64;
-    Ok([time * 1e3, memory / 1e3, time / mean(|run| run.0), memory / mean(|run| run.1)])
+    let in_driver = time_in_driver(large)? / time_in_driver(small)?;
+    Ok([time * 1e3, memory / 1e3, time / mean(|run| run.0), memory / mean(|run| run.1), in_driver])
+}
+
+fn time_in_driver(module: &Path) -> Result<f64> {
+    let table = output_of(on_vermilion(&Target::GFX900, "pipestat")?.args(ARGUMENTS).arg(module))?;
+    let time = table.lines().nth(1).and_then(|row| row.split('\t').nth(4));
+    time.and_then(|it| it.parse().ok()).with_context(|| format!("no time in {table}"))
 }
 
 /// Seconds and kilobytes.

@@ -15,8 +15,9 @@ use linked_list_allocator::Heap;
 
 use self::recent::SizeClass;
 
-/// Every block has this alignment. The `mimalloc` crate always asks for one, which takes a slower path.
-const WORD: usize = size_of::<usize>();
+/// As from `malloc`, every block of a class has this. The `mimalloc` crate always asks for an alignment,
+/// which takes a slower path.
+const ALIGNMENT: usize = 16;
 pub const RESERVE_BYTES: usize = 64 << 20;
 
 struct Allocator;
@@ -96,7 +97,7 @@ impl Drop for FreeBlock {
 /// Unless it is in the reserve, a block that has a class has all the bytes of that class.
 #[inline]
 fn class_of(layout: Layout) -> Option<SizeClass> {
-    SizeClass::holding(layout.size()).filter(|_| layout.align() <= WORD)
+    SizeClass::holding(layout.size()).filter(|_| layout.align() <= ALIGNMENT)
 }
 
 // SAFETY: Each call gives a block of the size and alignment, or null, and none unwinds.

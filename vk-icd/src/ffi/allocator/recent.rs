@@ -3,9 +3,9 @@
 //! mimalloc goes through all the free blocks of a page before it gives one out again, by which time
 //! that one has left the processor's cache. Here the last block in is the first out.
 
-use std::cell::RefCell;
-
-use arrayvec::ArrayVec;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
 
 use super::FreeBlock;
 
@@ -45,23 +45,53 @@ const LIMITS: [usize; CLASSES] = {
     limits
 };
 
+/// Free blocks of one class. Each starts with the address of the next, or with null.
+struct Stack {
+    top: Cell<*mut u8>,
+    len: Cell<usize>,
+}
+
+impl Stack {
+    #[inline]
+    fn push(&self, block: FreeBlock) {
+        let block = ManuallyDrop::new(block).0;
+        // SAFETY: Nothing uses the block, and every class has the size and alignment for an address.
+        unsafe { block.cast::<*mut u8>().write(self.top.replace(block)) };
+        self.len.update(|len| len + 1);
+    }
+
+    #[inline]
+    fn pop(&self) -> Option<FreeBlock> {
+        let block = NonNull::new(self.top.get())?;
+        // SAFETY: `push` wrote it, and has owned the block since.
+        self.top.set(unsafe { block.cast().read() });
+        self.len.update(|len| len - 1);
+        Some(FreeBlock(block.as_ptr()))
+    }
+}
+
+impl Drop for Stack {
+    fn drop(&mut self) {
+        while self.pop().is_some() {}
+    }
+}
+
 thread_local! {
-    static RECENT: RefCell<[ArrayVec<FreeBlock, MOST_BLOCKS>; CLASSES]> =
-        const { RefCell::new([const { ArrayVec::new_const() }; CLASSES]) };
+    static RECENT: [Stack; CLASSES] =
+        const { [const { Stack { top: Cell::new(ptr::null_mut()), len: Cell::new(0) } }; CLASSES] };
 }
 
 #[inline]
 pub(super) fn take(class: SizeClass) -> Option<FreeBlock> {
-    RECENT.try_with(|recent| recent.borrow_mut()[class.0].pop()).ok()?
+    RECENT.try_with(|stacks| stacks[class.0].pop()).ok()?
 }
 
 /// Drops the block if there is no room for it, or the thread is ending.
 #[inline]
 pub(super) fn keep(class: SizeClass, block: FreeBlock) {
-    _ = RECENT.try_with(|recent| {
-        let stack = &mut recent.borrow_mut()[class.0];
-        if stack.len() < LIMITS[class.0] {
-            _ = stack.try_push(block);
+    _ = RECENT.try_with(|stacks| {
+        if stacks[class.0].len.get() < LIMITS[class.0] {
+            stacks[class.0].push(block);
         }
     });
 }
@@ -85,6 +115,12 @@ mod tests {
         let again = [vec![0u8; 2049], vec![0u8; 4096]];
         assert_eq!(again.each_ref().map(|block| block.as_ptr()), addresses);
         assert!(again.iter().flatten().all(|&byte| byte == 0));
+    }
+
+    #[test]
+    fn every_class_has_the_alignment_that_is_counted_on() {
+        let blocks = (0..1000).map(|it| Vec::<u128>::with_capacity(1 + it % 9 + (it % 7) * 500));
+        assert!(Vec::from_iter(blocks).iter().all(|it| it.as_ptr().addr().is_multiple_of(16)));
     }
 
     #[test]
