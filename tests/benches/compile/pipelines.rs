@@ -11,7 +11,9 @@ use crate::{LARGEST, geometric_mean, on_radv, on_vermilion, output_of, table_pat
 
 /// The drivers take turns after this many pipelines, so that other load falls on both.
 const TURN: usize = 16;
-/// The time is the least of three compiles, none of which a cache can serve.
+/// Other load comes in bursts that outlast a turn. So each driver's time is its least in these rounds.
+const ROUNDS: usize = 3;
+/// In a round it is the least of three compiles, none of which a cache can serve.
 pub const ARGUMENTS: [&str; 5] = ["--linked", "--subgroup-size", "64", "--repeat", "3"];
 
 /// The times of one pipeline, in microseconds.
@@ -81,6 +83,16 @@ fn listed() -> Result<Vec<String>> {
 
 /// Those that both drivers take.
 fn measure(kind: &str, target: &Target, pipelines: &[String]) -> Result<Vec<Times>> {
+    let mut least = round(kind, target, pipelines)?;
+    for _ in 1..ROUNDS {
+        for (least, times) in least.iter_mut().zip(round(kind, target, pipelines)?) {
+            (least.aco, least.ours) = (least.aco.min(times.aco), least.ours.min(times.ours));
+        }
+    }
+    Ok(least)
+}
+
+fn round(kind: &str, target: &Target, pipelines: &[String]) -> Result<Vec<Times>> {
     let folder = shared("corpus").context("no ../shared")?;
     let mut tables = [String::new(), String::new()];
     for turn in pipelines.chunks(TURN) {
