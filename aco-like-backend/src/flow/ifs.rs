@@ -61,7 +61,11 @@ impl<'a> Flow<'a> {
         // An arm that jumps goes first and an empty one last, which takes the fewest masks.
         let inverted = construct.arm(0).is_empty() || construct.falls == [true, false];
         let order @ [first, second] = if inverted { [1, 0] } else { [0, 1] };
-        let arrival = if is_divergent { Arrival::Apart } else { Arrival::Together };
+        let arrival = match (is_divergent, construct.jumps_out() || construct.kills()) {
+            (false, _) => Arrival::Together,
+            (true, false) => Arrival::AllApart,
+            (true, true) => Arrival::Apart,
+        };
         let empty_path = (construct.falls == [true; 2] && construct.arm(second).is_empty())
             .then(|| construct.arm_edge(second));
         let join = self.join(construct.end + 1, arrival, empty_path);
@@ -173,6 +177,7 @@ impl<'a> Flow<'a> {
         point.reads_exec = frame.construct.jumps_out() && frame.construct.falls[arm];
         let linear = take(&mut point.label).linear;
         self.bind(Label { linear, logical });
+        self.settle_short_circuits(&mut frame.join);
         if unites_arms {
             masks.survivors = Some(self.compute(Logic::Move, &[self.exec()]));
         }

@@ -13,6 +13,7 @@ pub enum Logic {
     And,
     AndNot,
     Or,
+    OrNot,
     WholeQuads,
     /// Saves EXEC, and narrows it to the source.
     SaveAnd,
@@ -30,6 +31,7 @@ impl Logic {
             Self::And => s_and_b64,
             Self::AndNot => s_andn2_b64,
             Self::Or => s_or_b64,
+            Self::OrNot => s_orn2_b64,
             Self::WholeQuads => s_wqm_b64,
             Self::SaveAnd => s_and_saveexec_b64,
             Self::SaveAndNot => s_andn1_saveexec_b64,

@@ -64,6 +64,10 @@ impl Selector<'_> {
             (Op::SMax, Op::SMin) if self.are_ordered(other, args[1], true) => v_med3_i32,
             (Op::UMin, Op::UMax) if self.are_ordered(args[1], other, false) => v_med3_u32,
             (Op::UMax, Op::UMin) if self.are_ordered(other, args[1], false) => v_med3_u32,
+            (Op::SMin, Op::SMax) => v_maxmin_i32,
+            (Op::SMax, Op::SMin) => v_minmax_i32,
+            (Op::UMin, Op::UMax) => v_maxmin_u32,
+            (Op::UMax, Op::UMin) => v_minmax_u32,
             (Op::IAdd, Op::BitCount) if self.bits(args[0]) == 32 => {
                 return Some(Valu::new(v_bcnt_u32_b32, (args[0], other)));
             }

@@ -15,9 +15,17 @@ impl Selector<'_> {
 
     pub(super) fn min_max(&self, value: Value) -> Valu {
         let (op, bits, args) = (self.op(value), self.bits(value), self.args(value));
-        let (of_two, of_three) = match op {
-            Op::FMin => ([v_min_f16, v_min_f32, v_min_f64], [v_min3_f16, v_min3_f32]),
-            _ => ([v_max_f16, v_max_f32, v_max_f64], [v_max3_f16, v_max3_f32]),
+        let (of_two, of_three, (opposite, of_both)) = match op {
+            Op::FMin => (
+                [v_min_f16, v_min_f32, v_min_f64],
+                [v_min3_f16, v_min3_f32],
+                (Op::FMax, [v_maxmin_f16, v_maxmin_f32]),
+            ),
+            _ => (
+                [v_max_f16, v_max_f32, v_max_f64],
+                [v_max3_f16, v_max3_f32],
+                (Op::FMin, [v_minmax_f16, v_minmax_f32]),
+            ),
         };
         if let Some(clamp) = self.clamp(value) {
             return clamp;
@@ -31,8 +39,10 @@ impl Selector<'_> {
             return Valu::new(opcode, (source(a), source(b), source(c)));
         }
         for (inner, other) in [(args[0], args[1]), (args[1], args[0])] {
-            if let Some(&[a, b]) = self.pending(inner, op).filter(|_| bits < 64) {
-                let opcode = of_three[usize::from(bits / 32)];
+            let (inner_op, fused) =
+                if self.op(inner) == opposite { (opposite, of_both) } else { (op, of_three) };
+            if let Some(&[a, b]) = self.pending(inner, inner_op).filter(|_| bits < 64) {
+                let opcode = fused[usize::from(bits / 32)];
                 let valu = Valu::new(opcode, (source(a), source(b), source(other)));
                 if self.extra_instructions(&valu) == 0 {
                     return valu;

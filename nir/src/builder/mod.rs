@@ -199,6 +199,8 @@ impl Builder {
         }
         let unchanged_since = match inst.mobility(args) {
             Mobility::Free => 0,
+            // An earlier derivative had all the lanes of the quad that this one has.
+            Mobility::SameLanes if inst.op.is_derivative() || inst.has_implicit_lod(args) => 0,
             Mobility::SameLanes => self.lanes_changed,
             Mobility::Fixed
                 if inst.op == Op::Load

@@ -1,5 +1,7 @@
 //! Chooses the ifs that become selects: those whose arms are cheap, and harmless in any lane.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::{Liveness, Structure};
 use crate::{Access, Flags, MAX_PUSH_BYTES, Mobility, Op, Properties, Shader, Space, Value};
 
@@ -12,7 +14,7 @@ const NEVER: u32 = u32::MAX;
 /// By construct.
 pub(crate) fn choose_ifs(old: &Shader, structure: &Structure, liveness: &Liveness) -> Vec<bool> {
     let mut costs = vec![0u32; structure.constructs.len()];
-    let mut flattened = vec![false; costs.len()];
+    let (mut flattened, mut reads) = (vec![false; costs.len()], Reads::default());
     for &value in old.body.iter().filter(|&&value| liveness.is_live(value)) {
         let mut owner = structure.owner(value);
         let construct = &structure[owner];
@@ -32,12 +34,33 @@ pub(crate) fn choose_ifs(old: &Shader, structure: &Structure, liveness: &Livenes
                 owner = construct.parent;
                 old[value].ty.count.into()
             }
+            Op::Load if reads.cannot_fault(old, structure, value) => 1,
             _ if costs[owner] > MAX_COST_ON_REQUEST || owner == Structure::ROOT => continue,
             _ => cost(old, value),
         };
         costs[owner] = costs[owner].saturating_add(cost);
     }
     flattened
+}
+
+/// The descriptors that have been read through in the scope where they stand.
+#[derive(Default)]
+struct Reads(FxHashSet<Value>);
+
+impl Reads {
+    /// Whether a load reads a uniform through such a descriptor, further in. Those reads are
+    /// range-checked, so none faults if one has not.
+    fn cannot_fault(&mut self, shader: &Shader, structure: &Structure, load: Value) -> bool {
+        let (inst, args) = (&shader[load], shader.args(load));
+        if inst.data.memory().space != Space::Buffer || inst.mobility(args) != Mobility::Free {
+            return false;
+        }
+        if structure.owner(args[0]) == structure.owner(load) {
+            self.0.insert(args[0]);
+            return false;
+        }
+        shader.constant(args[1]).is_some() && self.0.contains(&args[0])
+    }
 }
 
 fn cost(shader: &Shader, value: Value) -> u32 {
@@ -60,6 +83,7 @@ fn cost(shader: &Shader, value: Value) -> u32 {
                     _ => NEVER,
                 },
                 _ if memory.access.contains(Access::SPECULATABLE) => MAX_COST / 2,
+
                 _ => NEVER,
             }
         }

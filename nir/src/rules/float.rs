@@ -74,7 +74,8 @@ rules! {
     FMin {
         (a a) ~ a;
         ((FMax a [0.0]) [1.0]) = (FSaturate a);
-        ((FSaturate a) [1.0]) = (FSaturate a);
+                ((FSaturate a) [1.0]) = (FSaturate a);
+        ((FMax (FSaturate a) b) [1.0]) = (FSaturate (FMax (FSaturate a) b));
         ((FMin a K) L) = (FMin a (FMin K L));
         ((FMin a b) a) = (FMin a b);
     }

@@ -1,5 +1,7 @@
 //! Atomics that the chip lacks, and atomics that many lanes aim at one address.
 
+use amdgpu::Target;
+use amdgpu::isa::Opcode;
 use nir::{
     AtomicOp, Builder, Data, Inst, Op, Properties, Rebuilder, Reduction, Space, Stage, Type, Value,
 };
@@ -21,8 +23,7 @@ impl Lowering<'_> {
             .filter(|_| self.usage.lone_atomics.binary_search(&atomic).is_err())
             .filter(|_| is_uniform(BASE) && is_uniform(OFFSET))
             .map(|op| Combining { op, result_used: self.usage.components(atomic) != 0 });
-        let is_native = memory.space == Space::Shared
-            && (inst.ty == Type::B32 || memory.atomic != AtomicOp::FAdd);
+        let is_native = has_float_atomic(self.target(), memory, inst.ty);
         let emit =
             |b: &mut Builder, args: &[Value]| match (combining, float_operation(memory.atomic)) {
                 (Some(combining), _) => {
@@ -45,8 +46,18 @@ impl Lowering<'_> {
     }
 }
 
-/// Every chip has these in LDS, but for the 64-bit sum. Elsewhere they become a loop, though gfx10
-/// has a minimum and a maximum there.
+/// Buffers and addresses have the same ones, and every maximum comes with its minimum.
+fn has_float_atomic(target: &Target, memory: nir::Memory, ty: Type) -> bool {
+    let opcode = match (memory.atomic == AtomicOp::FAdd, ty == Type::B32) {
+        (true, false) => return false,
+        _ if memory.space == Space::Shared => return true,
+        (true, true) => Opcode::buffer_atomic_add_f32,
+        (false, true) => Opcode::buffer_atomic_fmin,
+        (false, false) => Opcode::buffer_atomic_fmin_x2,
+    };
+    opcode.available(target)
+}
+
 pub(super) fn float_operation(atomic: AtomicOp) -> Option<Op> {
     atomic.operation().filter(|op| op.is(Properties::FLOAT))
 }

@@ -1,8 +1,9 @@
 //! What lowering builds gives the right values on the simulator.
 
 use ash::vk;
+use spirv_compile::{Source, Target};
 use vermilion_tests::shaders::glsl;
-use vermilion_tests::vulkan::{Compute, Draw, Driver, Gpu, ImageInfo, Resource};
+use vermilion_tests::vulkan::{Compute, Draw, Driver, Gpu, ImageInfo, Options, Resource};
 
 const HEADER: &str = "#version 460
 #extension GL_EXT_nonuniform_qualifier : require
@@ -162,6 +163,35 @@ fn float_sums_in_a_buffer_lose_no_lane_and_count_no_helper() {
     let resources = &[Resource::Storage(&sums)];
     gpu.draw(&Draw { vertex: &vertex, fragment: &fragment, resources, ..Draw::default() }).unwrap();
     assert_eq!(sums.words(), [19f32.to_bits(), 18f32.to_bits(), 24]);
+}
+
+#[test]
+fn float_atomics_take_a_loop_only_where_the_chip_lacks_them() {
+    let source = "#extension GL_EXT_shader_atomic_float2 : require
+    layout(binding = 0) buffer Result { float sum, least, most; uint ranks; };
+    layout(local_size_x = 64) in;
+    void main() {
+        float own = gl_LocalInvocationIndex + 1;
+        atomicAdd(ranks, uint(atomicAdd(sum, 1.0)));
+        atomicMin(least, -own);
+        atomicMax(most, own);
+    }";
+    let Some(spirv) = shader("comp", source) else { return };
+    for (target, loops) in
+        [(Target::GFX900, 3), (Target::GFX1030, 1), (Target::GFX1100, 0), (Target::GFX1201, 0)]
+    {
+        let mut options = spirv_compile::Options::default();
+        (options.target, options.keep.assembly) = (target, true);
+        let compiled = spirv_compile::compile(&Source::new(bytemuck::cast_slice(&spirv)), &options);
+        assert_eq!(compiled.unwrap().listings.assembly.matches("cmpswap").count(), loops);
+
+        let Some(gpu) = Gpu::open_with(Options { target, ..Options::default() }) else { return };
+        let result = gpu.buffer(&[0; 4]).unwrap();
+        let resources = &[Resource::Storage(&result)];
+        gpu.run(&Compute { spirv: &spirv, resources, ..Compute::default() }).unwrap();
+        let floats = [64f32, -64.0, 64.0].map(f32::to_bits);
+        assert_eq!(result.words(), [floats[0], floats[1], floats[2], 63 * 64 / 2]);
+    }
 }
 
 #[test]
