@@ -137,7 +137,7 @@ impl<'a> Mover<'a> {
         let mut next = 0;
         while let Some(&value) = chain.get(next) {
             next += 1;
-            if next > MAX_MOVED || !may_run_early(&self.shader, value) {
+            if next > MAX_MOVED || !may_run_early(self.shader, value) {
                 return None;
             }
             for &arg in self.shader.args(value) {

@@ -184,7 +184,7 @@ pub fn run(old: &mut Shader) -> Shader {
         assigned: Vec::new(),
         is_in_run: false,
         code: &code,
-        old: old,
+        old,
         structure: &structure,
         plan: &plan,
     };
