@@ -182,7 +182,10 @@ fn files_complete_each_other_and_damage_is_named() {
     let whole = folder.read("a.foz");
     let edited = |at: usize| [&whole[..at], &[!whole[at]], &whole[at + 1..]].concat();
     let identified = object(7, "computePipelines", 2, json!({ "stage": stage(32, 0) }));
+    let repeating = object(6, "graphicsPipelines", 2, json!({ "stages": vec![stage(1, 5); 300] }));
+    let repeated = [&whole[..], &module(5, &[0; 1 << 20]), &repeating].concat();
     let cases = [
+        (repeated, 1, "its stages have over 256 MiB of SPIR-V"),
         (whole[..whole.len() - 9].to_vec(), 0, "warning: b.foz: it ends within an entry"),
         ([&whole[..], &identified].concat(), 0, "skipped b.foz:0000000000000002: unsupported"),
         (edited(1), 1, "it is not a Fossilize database"),

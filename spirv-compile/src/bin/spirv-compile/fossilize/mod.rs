@@ -21,6 +21,8 @@ pub use self::state::GraphicsState;
 
 /// A pipeline has four parts, and libraries may be made of libraries.
 const MOST_LIBRARIES: usize = 16;
+/// Each stage has its own copy of its module, and a pipeline of rays may name one any number of times.
+const MOST_SPIRV_BYTES: usize = 256 << 20;
 
 /// With their names in [`Stage::name`].
 const STAGES: [(Flag, &str); 14] = [
@@ -167,7 +169,17 @@ impl<R: Read + Seek> Databases<R> {
         let discards = graphics.as_ref().is_some_and(|state| state.discards);
         let infos = || pieces.iter().flat_map(|piece| piece.stage.iter().chain(&piece.stages));
         let used = infos().filter(|info| !discards || info.stage != Flag::FRAGMENT.as_raw());
-        let mut stages = used.map(|info| self.stage(info)).collect::<Result<Vec<_>>>()?;
+        let (mut stages, mut spirv_bytes) = (Vec::new(), 0);
+        for info in used {
+            let code = self.stage(info)?;
+            spirv_bytes += code.spirv.len();
+            let mebibytes = MOST_SPIRV_BYTES >> 20;
+            ensure!(
+                spirv_bytes <= MOST_SPIRV_BYTES,
+                "its stages have over {mebibytes} MiB of SPIR-V"
+            );
+            stages.push(code);
+        }
         stages.sort_by_key(|code| Stage::ALL.iter().position(|&stage| stage == code.stage));
 
         let has = |part| pieces.iter().any(|piece| own_parts(piece).contains(part));
