@@ -27,7 +27,7 @@ use crate::memory::{Memory, Span};
 use crate::{Fault, Result};
 use address::Address;
 use blocks::BlockCache;
-pub use trace::{Touched, Trace};
+pub use trace::{OldTexel, Touched, Trace};
 use view::{Texture, Views};
 
 /// One image instruction with its operands.
@@ -86,6 +86,29 @@ impl TextureUnit {
         results: &mut Results,
         is_traced: impl FnOnce(Span) -> bool,
     ) -> Result<Used> {
+        self.run(memory, request, &[], results, is_traced)
+    }
+
+    /// Repeats a load, in which some lanes find `old_texels` in place of memory's.
+    pub fn load_again(
+        &mut self,
+        memory: &Memory,
+        request: &Request,
+        old_texels: &[OldTexel],
+        results: &mut Results,
+    ) -> Result<Used> {
+        self.run(memory, request, old_texels, results, |_| false)
+    }
+
+    #[inline(always)]
+    fn run(
+        &mut self,
+        memory: &Memory,
+        request: &Request,
+        old_texels: &[OldTexel],
+        results: &mut Results,
+        is_traced: impl FnOnce(Span) -> bool,
+    ) -> Result<Used> {
         self.trace.touched.clear();
         let result_dwords = request.result_dwords();
         if ImageDescriptor::is_null(&request.resource, request.target.generation) {
@@ -98,6 +121,7 @@ impl TextureUnit {
             request.select(&view.sizes(address.coordinates[0]), results);
         } else {
             let mut texture = Texture::new(view, memory, &mut self.blocks)?;
+            texture.old_texels = old_texels;
             if is_traced(texture.elements.span) {
                 self.trace.address = texture.elements.span.address();
                 self.trace.element_bytes = texture.elements.bytes;

@@ -11,6 +11,12 @@ pub struct Trace {
     pub touched: Vec<Touched>,
 }
 
+/// What a cache holds of the texel that a lane loads, where memory has moved on.
+pub struct OldTexel {
+    pub lane: usize,
+    pub dwords: [u32; 4],
+}
+
 pub struct Touched {
     pub offsets: Lanes,
     pub lanes: u64,

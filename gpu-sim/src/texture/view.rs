@@ -5,7 +5,7 @@ use amdgpu::descriptor::{ImageDescriptor, ImageType};
 use amdgpu::surface::{Addressing, MAX_LEVELS, Surface, SurfaceShape};
 
 use super::blocks::{self, BlockCache};
-use super::{GOLDEN_RATIO, Request, Results, Texels, Touched};
+use super::{GOLDEN_RATIO, OldTexel, Request, Results, Texels, Touched};
 use crate::elements::{Elements, NO_RAW, Placed, Raw};
 use crate::lanes::{LANES, Lanes, per_lane, vectorized_into};
 use crate::memory::Memory;
@@ -163,12 +163,13 @@ pub struct Texture<'a> {
     pub outcome: Result<()>,
     /// Where accesses are noted, if they are.
     pub touched: Option<&'a mut Vec<Touched>>,
+    pub old_texels: &'a [OldTexel],
 }
 
 impl<'a> Texture<'a> {
     pub fn new(view: &'a View, memory: &'a Memory, blocks: &'a mut BlockCache) -> Result<Self> {
         let (elements, is_cut) = view.surface.mapped_elements(memory)?;
-        Ok(Self { view, elements, blocks, is_cut, outcome: Ok(()), touched: None })
+        Ok(Self { view, elements, blocks, is_cut, outcome: Ok(()), touched: None, old_texels: &[] })
     }
 
     /// The offset of the element that holds each texel.
@@ -231,6 +232,9 @@ impl<'a> Texture<'a> {
     pub fn fetch_raw(&mut self, offsets: &Lanes, [x, y]: [&Lanes; 2], wanted: u64) -> Raw {
         let mut raw = NO_RAW;
         self.elements.gather(offsets, &mut raw);
+        for &OldTexel { lane, dwords } in self.old_texels {
+            raw.iter_mut().zip(dwords).for_each(|(row, dword)| row[lane] = dword);
+        }
         if self.is_cut && self.outcome.is_ok() {
             self.outcome = self.elements.check(offsets, wanted);
         }

@@ -47,8 +47,12 @@ pub fn translate(steps: &mut Steps, inst: &Inst, fields: Image) -> Result<()> {
         if dst.index() + used.result_dwords > VGPRS {
             return Err(Fault::invalid("the result runs past the last VGPR"));
         }
+        let old_texels = texels::follow(&mut machine.port, opcode, bypass)?;
+        let Texturing { unit, results } = &mut *machine.port.texturing;
+        if !old_texels.is_empty() {
+            unit.load_again(machine.port.memory, &request, &old_texels, results)?;
+        }
         registers.merge_all(dst, &results[..used.result_dwords]);
-        texels::follow(&mut machine.port, opcode, bypass)?;
         if is_strict && !target.has_image_dim {
             check_image_operands(machine, address, used.address_dwords)?;
         }

@@ -11,6 +11,7 @@ use std::ops::Range;
 use amdgpu::Generation::*;
 use amdgpu::Target;
 use amdgpu::isa::{CacheBits, Inst, OpcodeFlags};
+use rustc_hash::FxHashSet;
 
 use super::access::{Access, Size};
 use super::stores::UnfinishedStores;
@@ -65,6 +66,8 @@ struct Processor {
     is_spread: bool,
     wave: usize,
     stores: UnfinishedStores,
+    /// The texels that a spread workgroup has written since its last barrier.
+    fresh_texels: FxHashSet<u64>,
 }
 
 impl Caches {
@@ -86,6 +89,7 @@ impl Caches {
         if let Some(processor) = &mut self.processor {
             processor.is_spread = is_spread;
             processor.stores = UnfinishedStores::default();
+            processor.fresh_texels.clear();
         }
     }
 
@@ -122,7 +126,10 @@ impl Caches {
     }
 
     pub fn pass_barrier(&mut self) {
-        self.spread().into_iter().for_each(|processor| processor.stores.pass_barrier());
+        if let Some(processor) = self.spread() {
+            processor.stores.pass_barrier();
+            processor.fresh_texels.clear();
+        }
     }
 
     pub(super) fn before_load(&mut self, access: &Access, size: Size) -> Result<()> {
@@ -141,6 +148,16 @@ impl Caches {
     pub(super) fn follow_image_store(&mut self, address: u64, bytes: &[u8]) {
         self.vector.update(address, bytes);
         self.processor.iter_mut().for_each(|processor| processor.gl1.evict(address, bytes.len()));
+    }
+
+    pub(super) fn note_texel_write(&mut self, address: u64) {
+        if let Some(processor) = self.spread() {
+            processor.fresh_texels.insert(address);
+        }
+    }
+
+    pub(super) fn is_texel_raced_on(&mut self, address: u64) -> bool {
+        self.spread().is_some_and(|processor| processor.fresh_texels.contains(&address))
     }
 
     pub(super) fn has_gl1(&self) -> bool {

@@ -84,6 +84,25 @@ fn an_image_load_must_not_find_an_old_texel_in_a_cache() {
 }
 
 #[test]
+fn an_image_load_that_races_with_its_workgroup_gets_the_old_texel() {
+    let target = Target::GFX1030_WAVE32;
+    let Some(mut bench) = Bench::on(target, true) else { return };
+    bench.shader.wgp_mode = true;
+    let image = integers(target, ImageType::D2, [64, 4, 1]) + "v_mov_b32 v4, 0; v_mov_b32 v5, 0";
+    let texel = "v[4:5], s[8:15] dmask:1 dim:SQ_RSRC_IMG_2D unorm";
+    let load = format!("image_load v2, {texel}; s_waitcnt vmcnt(0)");
+    let mut exchange = |between: &str| {
+        bench.run_pair(&format!(
+            "{image}; {load}; s_barrier; s_cmp_eq_u32 s4, 0; s_cselect_b32 exec_lo, 1, 0; v_mov_b32 v3, 7
+            image_store v3, {texel}; s_mov_b32 exec_lo, 1; s_waitcnt_vscnt null, 0; {between}; {load}"
+        ))
+    };
+    assert_eq!(exchange("s_nop 0").unwrap(), 0);
+    assert_eq!(exchange("s_barrier").unwrap_err().broken_rule(), Some("stale-image"));
+    assert_eq!(exchange("s_barrier; buffer_gl0_inv").unwrap(), 7);
+}
+
+#[test]
 fn a_derivative_from_a_lane_that_did_not_run_is_garbage() {
     let Some(mut bench) = Bench::new(true) else { return };
     let mut level = |exec: u32| {
