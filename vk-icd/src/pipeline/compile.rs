@@ -9,6 +9,7 @@ use super::{PipelineCache, Program, StageCode, dump};
 use crate::device::Device;
 use crate::digest::digest;
 
+use crate::ffi::allocator::keeping_blocks;
 use crate::{Result, host_memory};
 
 /// A generous guess at the compiler's working memory, for each byte of SPIR-V.
@@ -143,16 +144,19 @@ impl<'a> Compiler<'a> {
         let spirv_bytes: usize = sources.iter().map(|source| source.spirv.len()).sum();
         let working_bytes = spirv_bytes.saturating_mul(WORKING_BYTES_PER_BYTE);
         host_memory::check_room_for(working_bytes.min(MOST_WORKING_BYTES))?;
-        match extent {
+        run_compiler(|| match extent {
             Extent::Whole => spirv_compile::compile_pipeline(sources, options),
             Extent::Side => parts::compile_side(sources, options),
             Extent::Unlinked(next) => parts::compile_unlinked(&sources[0], next, options),
-        }
-        .map_err(report_refusal)
+        })
     }
 }
 
-pub(super) fn report_refusal(error: spirv_compile::Error) -> vk::Result {
-    log::error!("cannot compile a pipeline: {error}");
-    vk::Result::ERROR_UNKNOWN
+pub(super) fn run_compiler<T>(
+    compile: impl FnOnce() -> std::result::Result<T, spirv_compile::Error>,
+) -> Result<T> {
+    keeping_blocks(compile).map_err(|error| {
+        log::error!("cannot compile a pipeline: {error}");
+        vk::Result::ERROR_UNKNOWN
+    })
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use spirv_compile::parts::{self, Handover};
 use spirv_compile::{HardwareStage, Shader, StageInterface, State, UserData};
 
-use super::compile::report_refusal;
+use super::compile::run_compiler;
 use super::{
     BindPoint, FrontEnd, GraphicsPipeline, Program, Programs, ShaderObject, TargetFormats,
 };
@@ -240,7 +240,7 @@ impl Glue {
         let (mut state, mut options) = (State::default(), device.compiler);
         tell(&mut state);
         options.state = Some(&state);
-        let shader = parts::compile_glue(handover, &options).map_err(report_refusal)?;
+        let shader = run_compiler(|| parts::compile_glue(handover, &options))?;
         let programs = Program::load(device, vec![shader])?;
         Ok(self.by_digest.write().entry(key).or_insert(programs).clone())
     }
@@ -250,10 +250,8 @@ impl Glue {
         if let Some(known) = self.empty_pixel_shader.get() {
             return Ok(known.clone());
         }
-        let programs = Program::load(
-            device,
-            parts::compile_side(&[], &device.compiler).map_err(report_refusal)?,
-        )?;
+        let programs =
+            Program::load(device, run_compiler(|| parts::compile_side(&[], &device.compiler))?)?;
         Ok(self.empty_pixel_shader.get_or_init(|| programs).clone())
     }
 }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use spirv_compile::rays::{self, Routine, flag, handle, pipeline as words};
 use spirv_compile::{Shader, Stage, parts};
 
-use super::compile::report_refusal;
+use super::compile::run_compiler;
 use super::stages::check_stage;
 use super::{
     BindPoint, Compiler, ComputePipeline, CreateInfo, Pipeline, PipelineBinary, PipelineCache,
@@ -65,7 +65,7 @@ impl DeferredOperation {
 impl Device {
     pub fn ray_routine(&self, routine: Routine) -> Result<Arc<ComputePipeline>> {
         let made = self.internal_pipeline(digest(&("rays", routine)), |_| {
-            let shader = rays::compile(routine, &self.compiler).map_err(report_refusal)?;
+            let shader = run_compiler(|| rays::compile(routine, &self.compiler))?;
             Ok(Pipeline::Compute(ComputePipeline::new(self, Program::load(self, vec![shader])?)?))
         });
         if let Pipeline::Compute(routine) = made? {

@@ -14,6 +14,7 @@ use libmimalloc_sys::*;
 use linked_list_allocator::Heap;
 
 use self::recent::SizeClass;
+pub use self::recent::keeping_blocks;
 
 /// As from `malloc`, every block of a class has this. The `mimalloc` crate always asks for an alignment,
 /// which takes a slower path.

@@ -76,21 +76,37 @@ impl Drop for Stack {
     }
 }
 
+struct Recent {
+    stacks: [Stack; CLASSES],
+    is_keeping: Cell<bool>,
+}
+
 thread_local! {
-    static RECENT: [Stack; CLASSES] =
-        const { [const { Stack { top: Cell::new(ptr::null_mut()), len: Cell::new(0) } }; CLASSES] };
+    static RECENT: Recent = const {
+        let stacks = [const { Stack { top: Cell::new(ptr::null_mut()), len: Cell::new(0) } }; CLASSES];
+        Recent { stacks, is_keeping: Cell::new(false) }
+    };
+}
+
+/// Only what is freed during `work` is kept. The blocks of other objects would pin pages all over the heap.
+pub fn keeping_blocks<T>(work: impl FnOnce() -> T) -> T {
+    let set = |is_keeping| RECENT.try_with(|recent| recent.is_keeping.replace(is_keeping));
+    let before = set(true);
+    let result = work();
+    _ = before.map(set);
+    result
 }
 
 #[inline]
 pub(super) fn take(class: SizeClass) -> Option<FreeBlock> {
-    RECENT.try_with(|stacks| stacks[class.0].pop()).ok()?
+    RECENT.try_with(|recent| recent.stacks[class.0].pop()).ok()?
 }
 
-/// Drops the block if there is no room for it, or the thread is ending.
+/// Drops the block if there is no room for it, no compile is running, or the thread is ending.
 #[inline]
 pub(super) fn keep(class: SizeClass, block: FreeBlock) {
-    _ = RECENT.try_with(|stacks| {
-        if stacks[class.0].len.get() < LIMITS[class.0] {
+    _ = RECENT.try_with(|Recent { stacks, is_keeping }| {
+        if is_keeping.get() && stacks[class.0].len.get() < LIMITS[class.0] {
             stacks[class.0].push(block);
         }
     });
@@ -111,7 +127,7 @@ mod tests {
     fn the_last_block_freed_is_the_next_given() {
         let (first, second) = (vec![1u8; 3000], vec![2u8; 3000]);
         let addresses = [second.as_ptr(), first.as_ptr()];
-        drop((first, second));
+        keeping_blocks(|| drop((first, second)));
         let again = [vec![0u8; 2049], vec![0u8; 4096]];
         assert_eq!(again.each_ref().map(|block| block.as_ptr()), addresses);
         assert!(again.iter().flatten().all(|&byte| byte == 0));
