@@ -22,7 +22,7 @@ const NO_CACHES: [(&str, &str); 3] = [
 const STRETCHES: usize = 5;
 /// Half of what 16 bytes in each of 2,000 rounds come to.
 const SLACK_KIB: usize = 16;
-/// The C library grows its heap in steps of 128 KiB. A page in each of 200 rounds is more than this.
+/// The C library grows its heap in steps of 128 KiB. A page in each of 160 rounds is more than this.
 const MAPPED_SLACK_KIB: usize = 512;
 
 /// What the process holds.
@@ -65,7 +65,9 @@ fn assert_nothing_leaks(rounds: usize, rare: usize, round: impl Fn(bool) -> Resu
     // Now and then an allocator takes or gives back a batch of pages. A leak grows all the time.
     let pauses = resident.windows(2).any(|pair| pair[1] < pair[0] + SLACK_KIB);
     assert!(pauses, "the resident memory keeps growing");
-    assert!(after.mapped_kib < before.mapped_kib + MAPPED_SLACK_KIB);
+    // One small block at the top of the C library's heap keeps all below it mapped, until the next round.
+    let mapped_kib = after.mapped_kib.min(ends[STRETCHES - 2].mapped_kib);
+    assert!(mapped_kib < before.mapped_kib + MAPPED_SLACK_KIB, "the mapped memory has grown");
     assert_eq!((after.threads, after.files), (before.threads, before.files));
 }
 
